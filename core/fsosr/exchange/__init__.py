@@ -1,0 +1,1 @@
+"""Label tables in, labelled sets out."""

@@ -1,0 +1,1 @@
+"""From features and examples to class scores and an unknown score."""

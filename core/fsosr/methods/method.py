@@ -1,0 +1,83 @@
+"""The interface that every recognition method implements."""
+
+from abc import ABC, abstractmethod
+from typing import ClassVar, NamedTuple
+
+import numpy as np
+
+from fsosr.arrays import Arrays, Floats, Ints, unit
+from fsosr.features import Features
+from fsosr.progress import OnProgress, silent
+
+UNLABELLED = -1
+REJECTED = -2
+"""An array of labels holds one of these two or a class id. Ids are stable, not consecutive."""
+
+_FOLDS = 5
+
+
+def classes_in(labels: Ints) -> Ints:
+    """The ids of the classes that have examples, ascending: the order of every per-class axis."""
+    return np.unique(labels[labels >= 0])
+
+
+class Evidence(NamedTuple):
+    """A method's scores on its own scale, before calibration.
+
+    logits: (images, classes), higher for a likelier class; strangeness: (images,), higher for an unknown.
+    """
+
+    logits: Floats
+    strangeness: Floats
+
+
+class Method(ABC):
+    """Turns features and examples into class scores and an unknown score.
+
+    The work is split by what it costs. `fit` is slow and runs in the background; `embed` runs once per image
+    and fit; `memorise` and `evidence` run after every new label, so they must cope with classes that `fit`
+    never saw. A method holds settings only. All that it learns is in the arrays that it returns, and the
+    same input always gives the same arrays.
+    """
+
+    needs_patches: ClassVar[bool] = False
+    fits_labels: ClassVar[bool] = False
+    """Whether `fit` reads the labels, so that a new label calls for a new fit."""
+    fit_sample: ClassVar[int] = 0
+    """The most unlabelled images that `fit` can use."""
+
+    def fit(self, features: Features, labels: Ints, on_progress: OnProgress = silent) -> Arrays:
+        """Learn the weights that the other steps take."""
+        return {}
+
+    @abstractmethod
+    def embed(self, weights: Arrays, features: Features) -> Floats:
+        """(images, width) float32. A row depends on its own image alone."""
+
+    @abstractmethod
+    def memorise(self, weights: Arrays, embedded: Floats, labels: Ints) -> Arrays:
+        """Sum up the labelled rows, which cover at least one class. The rest are a sample of the folder."""
+
+    @abstractmethod
+    def evidence(self, weights: Arrays, memory: Arrays, embedded: Floats) -> Evidence:
+        """Score images against the memorised classes. A row depends on its own image alone."""
+
+    def held_out(self, weights: Arrays, embedded: Floats, labels: Ints) -> tuple[Ints, Evidence]:
+        """The rows of the examples that can be left out, and the evidence for each while it is."""
+        fold = np.full(len(labels), -1)
+        for class_id in classes_in(labels):
+            rows = np.flatnonzero(labels == class_id)
+            if len(rows) > 1:
+                fold[rows] = np.arange(len(rows)) % _FOLDS
+        rows = np.flatnonzero(fold >= 0)
+        logits = np.empty((len(rows), len(classes_in(labels))), np.float32)
+        strangeness = np.empty(len(rows), np.float32)
+        for number in np.unique(fold[rows]):
+            memory = self.memorise(weights, embedded[fold != number], labels[fold != number])
+            out = fold[rows] == number
+            logits[out], strangeness[out] = self.evidence(weights, memory, embedded[rows[out]])
+        return rows, Evidence(logits, strangeness)
+
+    def directions(self, embedded: Floats) -> Floats:
+        """Unit vectors whose cosine says how alike two images are, for review and the map."""
+        return unit(embedded)

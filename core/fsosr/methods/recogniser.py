@@ -1,0 +1,65 @@
+"""A method with everything that it has learnt: what answers for a session, and what a session saves."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from fsosr.arrays import Arrays, Floats, Ints
+from fsosr.methods.calibration import calibrate, calibrated
+from fsosr.methods.method import Method, classes_in
+
+_BLOCK = 2048
+
+
+class Verdicts(NamedTuple):
+    """What a recogniser says of each image; every field is (images,).
+
+    best: the nearest class's id. confidence: the chance that the image is of that class.
+    margin: that chance less the second class's. unknown: from 0 to 1, higher is more unknown.
+    """
+
+    best: Ints
+    confidence: Floats
+    margin: Floats
+    unknown: Floats
+
+
+@dataclass(frozen=True)
+class Recogniser:
+    method: Method
+    weights: Arrays
+    classes: Ints
+    memory: Arrays
+    calibration: Arrays
+
+    @classmethod
+    def learn(cls, method: Method, weights: Arrays, embedded: Floats, labels: Ints) -> "Recogniser":
+        """Learn from the labelled rows, of at least one class. The other rows are a sample of the folder."""
+        memory = method.memorise(weights, embedded, labels)
+        evidence = method.evidence(weights, memory, embedded)
+        calibration = calibrate(evidence, labels, *method.held_out(weights, embedded, labels))
+        return cls(method, weights, classes_in(labels), memory, calibration)
+
+    @property
+    def threshold(self) -> float:
+        """The automatic threshold: an image with a higher unknown score fits no class."""
+        return float(self.calibration["threshold"].item())
+
+    def chances(self, embedded: Floats) -> tuple[Floats, Floats]:
+        """Each class's chance, (images, classes), and the unknown score, (images,)."""
+        return calibrated(self.calibration, self.method.evidence(self.weights, self.memory, embedded))
+
+    def judge(self, embedded: Floats) -> Verdicts:
+        """The verdicts on any number of embedded images, worked out in blocks to bound memory."""
+        count = len(embedded)
+        verdicts = Verdicts(np.empty(count, np.int64), *np.empty((3, count)))
+        for start in range(0, count, _BLOCK):
+            block = slice(start, start + _BLOCK)
+            chances, verdicts.unknown[block] = self.chances(embedded[block])
+            rows, best = np.arange(len(chances)), chances.argmax(axis=1)
+            verdicts.best[block] = self.classes[best]
+            verdicts.confidence[block] = chances[rows, best]
+            chances[rows, best] = 0
+            verdicts.margin[block] = verdicts.confidence[block] - chances.max(axis=1)
+        return verdicts

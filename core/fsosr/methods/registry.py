@@ -1,0 +1,34 @@
+"""The methods by name. They are imported on first use, because most of them load torch."""
+
+from pkgutil import resolve_name
+from typing import TYPE_CHECKING, NamedTuple
+
+from fsosr.errors import UserError
+
+if TYPE_CHECKING:
+    from fsosr.methods.method import Method
+
+
+class Entry(NamedTuple):
+    location: str
+    summary: str
+
+
+METHODS = {
+    "auto": Entry("auto:Auto", "Learns the shape of the whole folder first. The best all-round choice."),
+    "prototype": Entry("prototype:Prototype", "Compares with each class's average. Simple and instant."),
+    "fdol": Entry("fdol:Fdol", "Separates an object from its surroundings. For cluttered pictures."),
+    "mask-graph": Entry("mask_graph:MaskGraph", "Links similar images and discounts odd examples."),
+    "icor": Entry("icor:Icor", "One detector per class, which retraining teaches to refuse strangers."),
+    "pmal": Entry("pmal:Pmal", "Keeps several typical images per class. For classes with many looks."),
+    "gcr": Entry("gcr:Gcr", "Balances classes with many examples against classes with very few."),
+}
+DEFAULT_METHOD = "auto"
+
+
+def create_method(name: str, **settings: object) -> "Method":
+    """The method of that name; `settings` are its switches."""
+    if name not in METHODS:
+        raise UserError(f"There is no method called {name!r}; choose one of {', '.join(METHODS)}.")
+    method: Method = resolve_name(f"fsosr.methods.{METHODS[name].location}")(**settings)
+    return method

@@ -1,0 +1,44 @@
+"""What a session says about one image."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from enum import StrEnum
+from pathlib import Path
+
+
+class Status(StrEnum):
+    """Who labelled an image, or why it has no label."""
+
+    CONFIRMED = "confirmed"
+    """Labelled by the user. Nothing automatic changes it."""
+    ACCEPTED = "accepted"
+    """A suggestion taken in bulk, unseen. Exported, but never learnt from."""
+    SUGGESTED = "suggested"
+    """Labelled by the recogniser."""
+    UNKNOWN = "unknown"
+    """Fits no class, in the recogniser's view."""
+    REJECTED = "rejected"
+    """Fits no class, in the user's view."""
+    UNREADABLE = "unreadable"
+
+
+@dataclass(frozen=True, slots=True)
+class Result:
+    """One row of the CSV. Text that the CSV leaves empty is "" here, and a number or date is None."""
+
+    root: Path
+    relative: str
+    """The path below `root`, with forward slashes."""
+    status: Status
+    label: str = ""
+    best_class: str = ""
+    confidence: float | None = None
+    unknown_score: float | None = None
+    note: str = ""
+    taken: datetime | None = None
+    missing: bool = False
+    """The image has a label, but its file is gone or now holds another picture."""
+
+    @property
+    def path(self) -> Path:
+        return self.root / self.relative

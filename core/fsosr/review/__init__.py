@@ -1,0 +1,1 @@
+"""What to show the user next, and how far to trust the results."""

@@ -1,0 +1,1 @@
+"""One labelling job, saved as the user works."""

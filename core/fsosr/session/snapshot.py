@@ -1,0 +1,86 @@
+"""A session's state as plain values, cheap to send to another process."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fsosr.arrays import Floats, Ints, Mask
+from fsosr.results import Status
+
+STATUSES = tuple(Status)
+CODE = {status: code for code, status in enumerate(STATUSES)}
+"""How `Snapshot.status` stores each status."""
+WAITING = len(STATUSES)
+"""The status code of an unlabelled image whose features have yet to be made again."""
+NO_CLASS = -1
+
+
+class ClassInfo(NamedTuple):
+    id: int
+    name: str
+    colour: str
+
+
+class FolderInfo(NamedTuple):
+    """A folder that images are relative to. `scanned` is false for one that only examples came from."""
+
+    id: int
+    path: Path
+    scanned: bool
+    unfinished: bool
+    region: tuple[float, float, float, float] | None
+
+
+@dataclass(frozen=True)
+class Files:
+    """What changes only in a scan. Row for row with the snapshots that have the same `files_revision`.
+
+    The text columns are lists of str. `digest` is the key of the thumbnail; `taken` is NaT if not known.
+    """
+
+    files_revision: int
+    ids: Ints
+    folder: Ints
+    relative: list[str]
+    digest: list[str]
+    note: list[str]
+    taken: NDArray[np.datetime64]
+    size: Ints
+    width: Ints
+    height: Ints
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    """One row per image, by ascending id. `label` and `best` are class ids or NO_CLASS; scores may be NaN."""
+
+    revision: int
+    files_revision: int
+    ids: Ints
+    status: Ints
+    label: Ints
+    best: Ints
+    confidence: Floats
+    unknown: Floats
+    missing: Mask
+
+    classes: tuple[ClassInfo, ...]
+    folders: tuple[FolderInfo, ...]
+    threshold: float
+    automatic_threshold: float
+    threshold_is_manual: bool
+    method: str
+    answering: str
+    """The method behind these scores: the previous one until the chosen one is fitted."""
+    backbone: str
+    runtime: str
+    frozen: bool
+    retrained: bool
+    behind: int
+    """How many images lack features, for `Library.catch_up` to read."""
+    undo: str
+    redo: str
+    """What undo and redo would do, in a few words, or ""."""

@@ -1,0 +1,1 @@
+"""What all learnt methods share: the training loop, episodes, and common layers and losses."""

@@ -1,0 +1,71 @@
+"""The window's end of the line to an engine. Nothing here makes its caller wait, except `join`."""
+
+import contextlib
+import io
+import pickle
+import threading
+from collections.abc import Callable
+from pathlib import Path
+from queue import SimpleQueue
+
+from fsgui.engine.messages import Event, Quit, Request, Stopped
+from fsgui.engine.processes import end, spawn
+
+QUIT_SECONDS = 10
+
+
+class Engine:
+    """One engine process on one session. `on_event` is called from another thread, last with `Stopped`."""
+
+    def __init__(self, path: Path, create: bool, on_event: Callable[[Event], None]) -> None:
+        self._process, self._connection = spawn("fsgui.engine.server:serve", path, create)
+        self._outbox: SimpleQueue[Request] = SimpleQueue()
+        self._on_event = on_event
+        self._sender = threading.Thread(target=self._send_all, name="engine sender")
+        self._receiver = threading.Thread(target=self._receive_all, name="engine receiver", daemon=True)
+        self._sender.start()
+        self._receiver.start()
+
+    @property
+    def pid(self) -> int | None:
+        return self._process.pid
+
+    def send(self, request: Request) -> None:
+        self._outbox.put(request)
+
+    def join(self) -> None:
+        """Wait until an engine that was sent `Quit` has gone."""
+        self._receiver.join()
+
+    def _send_all(self) -> None:
+        with contextlib.suppress(OSError):
+            while True:
+                request = self._outbox.get()
+                self._connection.send(request)
+                if isinstance(request, Quit):
+                    break
+        end(self._process, QUIT_SECONDS)
+
+    def _receive_all(self) -> None:
+        try:
+            with contextlib.suppress(EOFError, OSError):
+                while True:
+                    self._on_event(pickle.load(_Interruptible(self._connection.recv_bytes())))
+        finally:
+            self.send(Quit())
+            self._sender.join()
+            self._connection.close()
+            self._on_event(Stopped())
+
+
+class _Interruptible:
+    """Bytes read through Python methods, so that unpickling lets the window's thread run between frames."""
+
+    def __init__(self, data: bytes) -> None:
+        self._stream = io.BytesIO(data)
+
+    def read(self, size: int) -> bytes:
+        return self._stream.read(size)
+
+    def readline(self) -> bytes:
+        return self._stream.readline()

@@ -1,0 +1,54 @@
+"""Child processes that never outlive their parent, however it ends."""
+
+import multiprocessing
+import os
+import signal
+import threading
+import time
+from collections.abc import Callable
+from multiprocessing.connection import Connection
+from multiprocessing.process import BaseProcess
+from pkgutil import resolve_name
+
+from fsgui.engine.log import start_logging
+
+GRACE_SECONDS = 2.0
+"""How long a process that should end may take to tidy up, such as removing half an export."""
+
+
+def spawn(location: str, *args: object) -> tuple[BaseProcess, Connection]:
+    """Run `module:function` on (connection, *args) in a new process; return it and our end of the pipe.
+
+    The function is named, not passed, so that only the child imports it.
+    """
+    context = multiprocessing.get_context("spawn")
+    ours, theirs = context.Pipe()
+    name = location.partition(":")[0].rpartition(".")[2]
+    process = context.Process(target=_run, args=(location, theirs, *args), name=name)
+    process.start()
+    theirs.close()
+    return process, ours
+
+
+def end(process: BaseProcess, patience: float = GRACE_SECONDS) -> None:
+    """Wait for a process that was asked to end, and kill it if it does not."""
+    process.join(patience)
+    process.kill()
+    process.join()
+
+
+def _run(location: str, *args: object) -> None:
+    # Ctrl+C in a terminal reaches the whole group, but only the window decides when to stop.
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=_follow_parent, daemon=True).start()
+    start_logging()
+    function: Callable[..., None] = resolve_name(location)
+    function(*args)
+
+
+def _follow_parent() -> None:
+    parent = multiprocessing.parent_process()
+    assert parent is not None
+    parent.join()
+    time.sleep(GRACE_SECONDS)
+    os._exit(1)

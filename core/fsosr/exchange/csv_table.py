@@ -1,0 +1,47 @@
+"""The results as CSV text that is safe to open in a spreadsheet."""
+
+import codecs
+import csv
+import re
+from collections.abc import Iterable
+from typing import BinaryIO
+
+from fsosr.results import Result
+
+COLUMNS = ("path", "status", "label", "best_class", "confidence", "unknown_score", "note", "root", "taken")
+MISSING_NOTE = "The file is gone or now holds another picture."
+
+# Text that already has the apostrophe gets one more, so that taking one off always restores it.
+_FORMULA = re.compile(r"'*\s*[=+\-@]")
+
+
+def write_csv(results: Iterable[Result], stream: BinaryIO) -> None:
+    """UTF-8 with no byte order mark. A byte of a file name that is not UTF-8 is spelt as an escape."""
+    writer = csv.writer(codecs.getwriter("utf-8")(stream, "backslashreplace"))
+    writer.writerow(COLUMNS)
+    writer.writerows(map(_cells, results))
+
+
+def unguard(cell: str) -> str:
+    """The text that a cell stood for before it was kept from running as a formula."""
+    return cell.removeprefix("'") if _FORMULA.match(cell) else cell
+
+
+def _guard(text: str, prefix: str = "'") -> str:
+    return prefix + text if _FORMULA.match(text) else text
+
+
+def _cells(result: Result) -> tuple[object, ...]:
+    return (
+        # Unlike an apostrophe, this prefix leaves a path that a program can open.
+        _guard(result.relative, "./"),
+        result.status,
+        _guard(result.label),
+        _guard(result.best_class),
+        None if result.confidence is None else f"{result.confidence:.4f}",
+        # Scores crowd near 0 and 1, where any rounding would tie them.
+        result.unknown_score,
+        MISSING_NOTE if result.missing else _guard(result.note),
+        _guard(str(result.root), "./"),
+        result.taken,
+    )

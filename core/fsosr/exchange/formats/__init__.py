@@ -1,0 +1,1 @@
+"""One file per export format. Each has a line in `fsosr.exchange.registry`."""

@@ -1,0 +1,19 @@
+"""Images and `metadata.jsonl`, for `datasets.load_dataset("imagefolder", data_dir=...)`."""
+
+import json
+from pathlib import Path
+
+from fsosr.exchange.formats.format import Format
+from fsosr.exchange.labelled_set import LabelledSet
+from fsosr.exchange.selection import Selection
+
+
+class HuggingFace(Format):
+    def write(self, selection: Selection, draft: Path) -> None:
+        labelled = LabelledSet(selection)
+        # Numbered, because the loader takes a word such as "test" or "val" in a file's name for a split.
+        paths = [f"images/{number:07}{picture.suffix}" for number, picture in enumerate(labelled.pictures)]
+        labelled.write(draft, paths)
+        with (draft / "metadata.jsonl").open("w", encoding="ascii") as file:
+            for picture, path in zip(labelled.pictures, paths, strict=True):
+                print(json.dumps({"file_name": path, "label": picture.label}), file=file)

@@ -1,0 +1,49 @@
+"""`tasks.json`, `config.xml` and `images/`, for a Label Studio that serves the export as local files."""
+
+from pathlib import Path
+from urllib.parse import quote
+from xml.etree import ElementTree
+
+from fsosr.exchange.formats.format import Format
+from fsosr.exchange.labelled_set import LabelledSet, write_json
+from fsosr.exchange.names import distinct, printable
+from fsosr.exchange.selection import Selection
+from fsosr.results import Result, Status
+
+
+class LabelStudio(Format):
+    def write(self, selection: Selection, draft: Path) -> None:
+        labelled = LabelledSet(selection)
+        choices = dict(zip(labelled.classes, distinct(labelled.classes, _choice), strict=True))
+        paths = [f"images/{picture.name}" for picture in labelled.pictures]
+        labelled.write(draft, paths, choices)
+        tasks = [
+            _task(picture.result, path, choices[picture.label])
+            for picture, path in zip(labelled.pictures, paths, strict=True)
+        ]
+        write_json(draft / "tasks.json", tasks)
+        _config(list(choices.values())).write(draft / "config.xml", encoding="utf-8")
+
+
+def _choice(name: str) -> str:
+    """In a config, `$` starts the name of a variable."""
+    return printable(name).replace("$", "_")
+
+
+def _task(result: Result, path: str, choice: str) -> dict[str, object]:
+    data = {"image": f"/data/local-files/?d={quote(path, errors='replace')}"}
+    answer = [{"from_name": "label", "to_name": "image", "type": "choices", "value": {"choices": [choice]}}]
+    if result.status is Status.SUGGESTED:
+        prediction = {"result": answer, "score": result.confidence, "model_version": "fsgui"}
+        return {"data": data, "predictions": [prediction]}
+    return {"data": data, "annotations": [{"result": answer}]}
+
+
+def _config(choices: list[str]) -> ElementTree.ElementTree:
+    view = ElementTree.Element("View")
+    ElementTree.SubElement(view, "Image", name="image", value="$image")
+    control = ElementTree.SubElement(view, "Choices", name="label", toName="image", choice="single")
+    for choice in choices:
+        ElementTree.SubElement(control, "Choice", value=choice)
+    ElementTree.indent(view)
+    return ElementTree.ElementTree(view)

@@ -1,0 +1,46 @@
+"""The CSV as a file: every image with its status, whatever `include` says."""
+
+import codecs
+from itertools import count
+from pathlib import Path
+
+from fsosr.errors import UserError
+from fsosr.exchange.csv_table import COLUMNS, write_csv
+from fsosr.exchange.formats.format import Format
+from fsosr.exchange.seal import is_sealed, seal
+from fsosr.exchange.selection import Selection
+from fsosr.exchange.staging import publish_file
+
+
+class Table(Format):
+    def select(self, selection: Selection) -> None:
+        """Every row says what it is, so none is left out."""
+
+    def check(self, destination: Path) -> None:
+        if destination.exists() and not (destination.is_file() and _is_results_or_empty(destination)):
+            raise UserError(f"{destination} exists and is not a table of results; choose a new file name.")
+
+    def write(self, selection: Selection, draft: Path) -> None:
+        with draft.open("wb") as file:
+            # Without the mark, Excel reads the file in the system's old code page.
+            file.write(codecs.BOM_UTF8)
+            write_csv(selection.track("Writing the table", selection.request.results, every=1000), file)
+        seal(draft)
+
+    def publish(self, selection: Selection, draft: Path) -> None:
+        destination = selection.destination
+        if destination.exists() and _holds_edits(destination, draft):
+            backups = (destination.with_stem(f"{destination.stem}.backup-{number}") for number in count(1))
+            backup = destination.rename(next(path for path in backups if not path.exists()))
+            selection.notes.append(f"The table that was there may hold edits, and is now {backup.name}.")
+        publish_file(draft, destination)
+
+
+def _is_results_or_empty(path: Path) -> bool:
+    with path.open("rb") as file:
+        header = file.readline(1000)
+    return not header or all(column.encode() in header for column in COLUMNS)
+
+
+def _holds_edits(table: Path, draft: Path) -> bool:
+    return not is_sealed(table) and table.read_bytes() not in (b"", draft.read_bytes())

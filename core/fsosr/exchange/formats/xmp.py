@@ -1,0 +1,83 @@
+"""Sidecars called `NAME.jpg.xmp`: beside the images in a folder that has some, else in a tree like theirs."""
+
+from pathlib import Path
+
+from fsosr.errors import UserError
+from fsosr.exchange.formats.format import Format
+from fsosr.exchange.names import distinct
+from fsosr.exchange.pictures import find_pictures
+from fsosr.exchange.seal import is_sealed, seal
+from fsosr.exchange.selection import Selection
+from fsosr.exchange.sidecar import UnreadableSidecar, sidecar_with
+from fsosr.exchange.staging import move_into, publish_folder
+
+
+class Xmp(Format):
+    def check(self, destination: Path) -> None:
+        if destination.exists() and not destination.is_dir():
+            raise UserError(f"{destination} is a file; export sidecars to a folder.")
+
+    def write(self, selection: Selection, draft: Path) -> None:
+        find_pictures(selection)
+        selection.require_some()
+        draft.mkdir()
+        places = _beside_images(selection) or _in_new_tree(selection)
+        for index, result in selection.track("Writing sidecars", list(selection.results.items())):
+            if index not in places:
+                selection.leave_out(index, "not in this folder")
+                continue
+            place = _sidecar_of(places[index])
+            if _is_taken(selection.destination, place):
+                selection.leave_out(index, "with a sidecar that may hold edits")
+                continue
+            try:
+                content = sidecar_with(result.label, _existing_sidecar(result.path))
+            except UnreadableSidecar:
+                selection.leave_out(index, "with a damaged sidecar")
+                continue
+            (draft / place).parent.mkdir(parents=True, exist_ok=True)
+            (draft / place).write_bytes(content)
+            seal(draft / place)
+
+    def publish(self, selection: Selection, draft: Path) -> None:
+        if draft.is_relative_to(selection.destination):
+            move_into(selection.destination, draft, [path for path in draft.rglob("*") if path.is_file()])
+        else:
+            publish_folder(draft, selection.destination)
+
+
+def _beside_images(selection: Selection) -> dict[int, Path]:
+    """The path below the destination of each image that lies there."""
+    destination = selection.destination
+    paths = {
+        index: result.path.parent.resolve() / result.path.name for index, result in selection.results.items()
+    }
+    return {
+        index: path.relative_to(destination)
+        for index, path in paths.items()
+        if path.is_relative_to(destination)
+    }
+
+
+def _in_new_tree(selection: Selection) -> dict[int, Path]:
+    """Each image's relative path, below its root's name if there are several roots."""
+    roots = list(dict.fromkeys(result.root for result in selection.results.values()))
+    names = distinct([root.name for root in roots]) if len(roots) > 1 else [""]
+    folders = dict(zip(roots, names, strict=True))
+    return {index: Path(folders[result.root], result.relative) for index, result in selection.results.items()}
+
+
+def _sidecar_of(image: Path) -> Path:
+    """The whole name is kept, because `a.jpg` and `a.png` would have to share `a.xmp`."""
+    return image.with_name(f"{image.name}.xmp")
+
+
+def _existing_sidecar(image: Path) -> Path | None:
+    """A new sidecar starts from this one, as a photo manager will read it in this one's stead."""
+    return next((path for path in (_sidecar_of(image), image.with_suffix(".xmp")) if path.is_file()), None)
+
+
+def _is_taken(destination: Path, place: Path) -> bool:
+    """By a file with someone's work in it, or by a link, which could lead out of the destination."""
+    target = destination / place
+    return target.resolve() != target or (target.exists() and not is_sealed(target))

@@ -1,0 +1,55 @@
+"""The part that the formats with images share: safe names, the copies, and the way back to the originals."""
+
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from fsosr.errors import UserError
+from fsosr.exchange.names import distinct
+from fsosr.exchange.pictures import find_pictures
+from fsosr.exchange.selection import Selection
+from fsosr.images.decode import UnreadableImage
+
+MAPPING_FILE = "mapping.json"
+
+
+class LabelledSet:
+    """The selected pictures, each with a stem that no other has."""
+
+    def __init__(self, selection: Selection) -> None:
+        found = find_pictures(selection)
+        selection.require_some()
+        stems = distinct([picture.stem for picture in found])
+        self.pictures = [replace(picture, stem=stem) for picture, stem in zip(found, stems, strict=True)]
+        self.classes = selection.classes
+        self._selection = selection
+
+    def class_folders(self, *reserved: str) -> dict[str, str]:
+        """A folder name for each class."""
+        folders = distinct(self.classes, reserved=[MAPPING_FILE, *reserved])
+        return dict(zip(self.classes, folders, strict=True))
+
+    def write(self, folder: Path, paths: Sequence[str], class_names: Mapping[str, str] | None = None) -> None:
+        """Copy each picture to its path in `folder`, and write the mapping file.
+
+        `class_names` gives each class's name in the export, for a format that cannot hold them as typed.
+        """
+        copies = list(zip(self.pictures, paths, strict=True))
+        for picture, path in self._selection.track("Copying images", copies):
+            try:
+                picture.copy_to(folder / path)
+            except UnreadableImage as error:
+                raise UserError(
+                    f"{picture.result.path} can no longer be read; scan its folder again, then export."
+                ) from error
+        mapping = {
+            "classes": {class_names[name] if class_names else name: name for name in self.classes},
+            "images": {path: picture.source for picture, path in copies},
+        }
+        write_json(folder / MAPPING_FILE, mapping)
+
+
+def write_json(path: Path, value: object) -> None:
+    """In ASCII with escapes, because some readers open JSON in the system's code page."""
+    path.write_text(json.dumps(value, indent=1), encoding="ascii")

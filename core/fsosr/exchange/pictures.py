@@ -1,0 +1,98 @@
+"""Copies of users' pictures that look the same to every reader."""
+
+import shutil
+from dataclasses import dataclass
+from pathlib import Path, PurePosixPath
+
+from PIL import ExifTags, Image
+
+from fsosr.exchange.selection import Selection
+from fsosr.images.decode import UnreadableImage, open_image, open_stored
+from fsosr.results import Result
+
+# The kinds of file that every reader opens, with the endings that they may have; the first is the usual one.
+_SUFFIXES = {
+    "JPEG": (".jpg", ".jpeg"),
+    "MPO": (".jpg", ".jpeg"),
+    "PNG": (".png",),
+    "BMP": (".bmp",),
+    "WEBP": (".webp",),
+}
+_PHOTOGRAPHS = {"JPEG", "MPO", "HEIF", "AVIF"}
+_JPEG_QUALITY = 95
+
+
+@dataclass(frozen=True, slots=True)
+class Picture:
+    """A result whose file is an image, and how to copy it."""
+
+    index: int
+    result: Result
+    stem: str
+    suffix: str
+    converted: bool
+
+    @property
+    def label(self) -> str:
+        return self.result.label
+
+    @property
+    def name(self) -> str:
+        return self.stem + self.suffix
+
+    @property
+    def source(self) -> str:
+        """Enough of the original's path to find it, without the folders above, which may be private."""
+        return f"{self.result.root.name}/{self.result.relative}"
+
+    def copy_to(self, target: Path) -> None:
+        target.parent.mkdir(parents=True, exist_ok=True)
+        if self.converted:
+            open_image(self.result.path).save(target, quality=_JPEG_QUALITY, exif=b"")
+        else:
+            shutil.copyfile(self.result.path, target)
+
+
+def find_pictures(selection: Selection) -> list[Picture]:
+    """Look at each selected file and leave out what is no image: a session may name any file at all."""
+    pictures = []
+    for index, result in selection.track("Checking images", list(selection.results.items())):
+        if not _stays_in_root(result):
+            selection.leave_out(index, "outside their folder")
+        elif not result.path.is_file():
+            selection.leave_out(index, "missing")
+        else:
+            try:
+                pictures.append(_inspect(index, result))
+            except UnreadableImage:
+                selection.leave_out(index, "unreadable")
+    return pictures
+
+
+def _stays_in_root(result: Result) -> bool:
+    relative = Path(result.relative)
+    return not relative.anchor and ".." not in relative.parts
+
+
+def _inspect(index: int, result: Result) -> Picture:
+    original = PurePosixPath(result.relative)
+    with open_stored(result.path) as image:
+        if image.format in _SUFFIXES and _is_plain(image):
+            suffixes = _SUFFIXES[image.format]
+            suffix = original.suffix if original.suffix.lower() in suffixes else suffixes[0]
+            return Picture(index, result, original.stem, suffix, converted=False)
+        suffix = ".jpg" if image.format in _PHOTOGRAPHS else ".png"
+        return Picture(index, result, original.stem, suffix, converted=True)
+
+
+def _is_plain(image: Image.Image) -> bool:
+    """Whether a reader that knows nothing of orientation, depth, transparency or frames sees it right."""
+    return (
+        image.mode in ("RGB", "L", "P", "1")
+        and not image.has_transparency_data
+        # Pillow calls 16-bit colour RGB; only the layout of the stored rows tells.
+        and not any(";16" in str(tile.args) for tile in getattr(image, "tile", ()))
+        # A camera's MPO is a JPEG with a preview after it, which other readers pass over.
+        and (image.format == "MPO" or not getattr(image, "is_animated", False))
+        and image.getexif().get(ExifTags.Base.Orientation, 1) == 1
+    )

@@ -1,0 +1,38 @@
+"""The export formats by name. They are imported on first use, so that listing them costs nothing."""
+
+from pkgutil import resolve_name
+from typing import TYPE_CHECKING, NamedTuple
+
+from fsosr.errors import UserError
+
+if TYPE_CHECKING:
+    from fsosr.exchange.formats.format import Format
+
+
+class Entry(NamedTuple):
+    location: str
+    summary: str
+    suffix: str = ""
+    """The usual ending of a format that is one file; empty for a folder."""
+    splits: bool = False
+    """Whether it sets images aside for validation, and so needs to know which ones are alike."""
+
+
+FORMATS = {
+    "csv": Entry("table:Table", "A table of every image and its status, for a spreadsheet.", ".csv"),
+    "folders": Entry("folders:Folders", "One folder per class, for torchvision and Keras."),
+    "huggingface": Entry("huggingface:HuggingFace", "Images and metadata.jsonl, for Hugging Face datasets."),
+    "ultralytics": Entry("ultralytics:Ultralytics", "Training and validation sets, for YOLO.", splits=True),
+    "fiftyone": Entry("fiftyone:FiftyOne", "Images and labels.json, for FiftyOne."),
+    "label-studio": Entry("label_studio:LabelStudio", "Tasks and a labelling config, for Label Studio."),
+    "cvat": Entry("cvat:Cvat", "A zip archive in CVAT's ImageNet layout.", ".zip"),
+    "xmp": Entry("xmp:Xmp", "Keywords in sidecar files, for photo managers. Copies no images."),
+}
+INCLUDES = ("confirmed", "all")
+
+
+def create_format(name: str) -> "Format":
+    if name not in FORMATS:
+        raise UserError(f"There is no format called {name!r}; choose one of {', '.join(FORMATS)}.")
+    created: Format = resolve_name(f"fsosr.exchange.formats.{FORMATS[name].location}")()
+    return created

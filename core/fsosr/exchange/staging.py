@@ -1,0 +1,81 @@
+"""An export is drafted out of sight on its destination's drive, and then renamed into place."""
+
+import os
+import shutil
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+from xxhash import xxh32_hexdigest
+
+from fsosr.errors import UserError
+
+
+@contextmanager
+def draft_of(destination: Path) -> Iterator[Path]:
+    """A free path for the file or folder that will become `destination`. What stays there is removed.
+
+    It lies in a hidden folder, which a scan skips. That folder's name follows from the destination's,
+    so the next try clears away what a killed export left.
+    """
+    home = destination if _must_stay(destination) else destination.parent
+    hidden = home / f".fsgui-partial-{xxh32_hexdigest(os.fsencode(destination.name))}"
+    work, lock = hidden / "work", hidden / "lock"
+    hidden.mkdir(parents=True, exist_ok=True)
+    try:
+        held = FileLock(lock).acquire(blocking=False)
+    except Timeout:
+        raise UserError(f"Another export to {destination} is running; wait until it ends.") from None
+    try:
+        with held:
+            shutil.rmtree(work, ignore_errors=True)
+            work.mkdir()
+            try:
+                yield work / "draft"
+            finally:
+                shutil.rmtree(work, ignore_errors=True)
+    finally:
+        with suppress(OSError):
+            lock.unlink(missing_ok=True)
+            hidden.rmdir()
+
+
+def publish_file(draft: Path, destination: Path) -> None:
+    with draft.open("rb+") as file:
+        os.fsync(file.fileno())
+    draft.replace(destination)
+
+
+def publish_folder(draft: Path, destination: Path) -> None:
+    """One rename, unless the destination is a folder that has to stay."""
+    if draft.is_relative_to(destination):
+        move_into(destination, draft, sorted(draft.iterdir()))
+        return
+    if destination.exists():
+        shutil.copymode(destination, draft)
+        destination.rmdir()
+    draft.rename(destination)
+
+
+def move_into(destination: Path, draft: Path, entries: Iterable[Path]) -> None:
+    """Move entries of the draft to the same places in `destination`, and take new ones back on failure."""
+    with ExitStack() as undo:
+        for entry in entries:
+            target = destination / entry.relative_to(draft)
+            is_new = not target.exists()
+            target.parent.mkdir(parents=True, exist_ok=True)
+            entry.replace(target)
+            if is_new:
+                undo.callback(target.rename, entry)
+        undo.pop_all()
+
+
+def _must_stay(folder: Path) -> bool:
+    """Whether this is a folder that another cannot take the place of."""
+    return folder.is_dir() and (
+        any(folder.iterdir())
+        or os.path.ismount(folder)
+        or folder.samefile(os.curdir)
+        or not os.access(folder.parent, os.W_OK)
+    )

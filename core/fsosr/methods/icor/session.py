@@ -1,0 +1,56 @@
+"""Fitting ICOR's heads to a user's examples and rejected images."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import torch
+from numpy.random import Generator
+from torch import Tensor
+
+from fsosr.learning.episodes import draw_rows
+from fsosr.learning.examples import Examples
+from fsosr.learning.stage import Losses, Stage, adam, cosine
+from fsosr.methods.icor.heads import head_loss
+from fsosr.methods.icor.model import IcorModel
+
+_STEPS = 40
+_RATE = 3e-3
+_BATCH = 96
+_NOISE = 0.5
+_DECAY = 0.0
+
+
+def session_stages(model: IcorModel, examples: Examples) -> Iterator[Stage]:
+    if len(examples.members) == 1 and not len(examples.rejected):
+        return
+    embedded = examples.embedded(model.embed, np.arange(len(examples.targets)))
+    targets = examples.tensor(examples.targets)
+    cosines = cosines_to_other_examples(embedded, targets)
+    own = targets[:, None] == torch.arange(cosines.shape[1])
+    with torch.no_grad():
+        model.centre.copy_(embedded.mean(dim=0))
+        model.boundary.fill_((cosines[own].mean() + cosines[~own].mean()) / 2)
+    noise = _NOISE * embedded.std(dim=0).mean()
+
+    def loss(rng: Generator) -> Losses:
+        rows = np.concatenate(
+            [draw_rows(rng, pool, _BATCH) for pool in (examples.labelled, examples.rejected)]
+        )
+        noisy = embedded[rows] + noise * torch.randn(len(rows), embedded.shape[1])
+        logits = model.prototype_logits(cosines[rows]) + model.head_logits(noisy)
+        return {"loss": head_loss(model.kind, logits, targets[rows], balanced=True)}
+
+    yield Stage("Training the heads", _STEPS, loss, {model: _RATE}, adam(_DECAY), cosine)
+
+
+def cosines_to_other_examples(embedded: Tensor, targets: Tensor) -> Tensor:
+    """Cosines to the prototypes, (images, classes), with each example left out of its own if it has company.
+
+    The heads must learn what is lacking for new images, and an example is too close to a mean that it is in.
+    """
+    own = (targets[:, None] == torch.arange(int(targets.max()) + 1)).float()
+    sums = own.T @ embedded
+    left_out = own * (own.sum(dim=0) > 1)
+    products = embedded @ sums.T
+    squared_lengths = sums.square().sum(dim=1) - left_out * (2 * products - 1)
+    return (products - left_out) / squared_lengths.clamp_min(1e-12).sqrt()

@@ -27,14 +27,18 @@ def unguard(cell: str) -> str:
     return cell.removeprefix("'") if _FORMULA.match(cell) else cell
 
 
-def _guard(text: str, prefix: str = "'") -> str:
-    return prefix + text if _FORMULA.match(text) else text
+def _guard(text: str) -> str:
+    return f"'{text}" if _FORMULA.match(text) else text
+
+
+def _guard_path(path: str) -> str:
+    """Unlike an apostrophe, this leaves a path that opens. It also saves a first space from being trimmed."""
+    return f"./{path}" if _FORMULA.match(path) or path[:1].isspace() else path
 
 
 def _cells(result: Result) -> tuple[object, ...]:
     return (
-        # Unlike an apostrophe, this prefix leaves a path that a program can open.
-        _guard(result.relative, "./"),
+        _guard_path(result.relative),
         result.status,
         _guard(result.label),
         _guard(result.best_class),
@@ -42,6 +46,6 @@ def _cells(result: Result) -> tuple[object, ...]:
         # Scores crowd near 0 and 1, where any rounding would tie them.
         result.unknown_score,
         MISSING_NOTE if result.missing else _guard(result.note),
-        _guard(str(result.root), "./"),
+        _guard_path(str(result.root)),
         result.taken,
     )

@@ -5,11 +5,11 @@ import io
 import json
 import re
 from collections.abc import Iterable, Iterator
-from itertools import islice
+from itertools import product
 from pathlib import Path
 from typing import NamedTuple
 
-from charset_normalizer import from_bytes
+from bs4.dammit import UnicodeDammit
 
 from fsosr.errors import UserError
 from fsosr.exchange.csv_table import unguard
@@ -23,8 +23,8 @@ _HEADINGS = {
     "root": ("root",),
     "note": ("note",),
 }
-# What Excel saves: "CSV UTF-8", "Unicode Text" and, in western locales, plain "CSV".
-_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+# Tried in order if there is no byte order mark. The second is Excel's plain "CSV" in western locales.
+_ENCODINGS = ["utf-8", "cp1252"]
 _DELIMITERS = ",;\t|"
 _TITLE_ROWS = 20
 
@@ -41,12 +41,9 @@ class Row(NamedTuple):
 
 def read_rows(table: Path) -> list[Row]:
     try:
-        decoded = from_bytes(table.read_bytes(), cp_isolation=_ENCODINGS).best()
+        text = UnicodeDammit(table.read_bytes(), user_encodings=_ENCODINGS).unicode_markup or ""
     except OSError as error:
         raise UserError(f"{table} cannot be read ({error.strerror}); check its name.") from error
-    if decoded is None:
-        raise UserError(f"{table} is not a text table; save it as CSV UTF-8.")
-    text = str(decoded)
     rows = _json_rows(table, text) if text.lstrip().startswith("{") else _csv_rows(table, text)
     return [row for row in rows if row.path or row.label]
 
@@ -62,18 +59,28 @@ def _fields(headings: Iterable[str]) -> dict[str, int]:
 
 
 def _csv_rows(table: Path, text: str) -> Iterator[Row]:
-    for delimiter in _DELIMITERS:
-        reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True)
-        try:
-            for headings in islice(reader, _TITLE_ROWS):
-                fields = _fields(headings)
-                if {"path", "label"} <= fields.keys():
-                    for cells in reader:
-                        found = {field: cells[at] for field, at in fields.items() if at < len(cells)}
-                        yield Row(reader.line_num, **{f: unguard(cell.strip()) for f, cell in found.items()})
-                    return
-        except csv.Error as error:
-            raise UserError(f"Line {reader.line_num} of {table} is not CSV ({error}); correct it.") from error
+    lines = io.StringIO(text, newline="").readlines()
+    line, delimiter, headings = _find_headings(table, lines)
+    fields, above = _fields(headings), line
+    # Strict, or a quote that is never closed would take all later rows into one label.
+    reader = csv.reader(lines[above:], delimiter=delimiter, skipinitialspace=True, strict=True)
+    try:
+        for cells in reader:
+            if any(cells[len(headings) :]):
+                raise csv.Error("more cells than headings")
+            found = {field: unguard(cells[at].strip()) for field, at in fields.items() if at < len(cells)}
+            yield Row(line + 1, **found)
+            line = above + reader.line_num
+    except csv.Error as error:
+        raise UserError(f"Line {line + 1} of {table} is not CSV ({error}); check its quotes.") from error
+
+
+def _find_headings(table: Path, lines: list[str]) -> tuple[int, str, list[str]]:
+    """The line of the headings, the delimiter that reveals them, and the headings."""
+    for (line, text), delimiter in product(enumerate(lines[:_TITLE_ROWS], start=1), _DELIMITERS):
+        headings = next(csv.reader([text[: csv.field_size_limit()]], delimiter=delimiter))
+        if {"path", "label"} <= _fields(headings).keys():
+            return line, delimiter, headings
     raise UserError(f"{table} has no columns headed path and label; add those headings, and save it as CSV.")
 
 

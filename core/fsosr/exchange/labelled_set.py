@@ -5,11 +5,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from fsosr.errors import UserError
 from fsosr.exchange.names import distinct
 from fsosr.exchange.pictures import find_pictures
 from fsosr.exchange.selection import Selection
-from fsosr.images.decode import UnreadableImage
 
 MAPPING_FILE = "mapping.json"
 
@@ -37,12 +35,7 @@ class LabelledSet:
         """
         copies = list(zip(self.pictures, paths, strict=True))
         for picture, path in self._selection.track("Copying images", copies):
-            try:
-                picture.copy_to(folder / path)
-            except UnreadableImage as error:
-                raise UserError(
-                    f"{picture.result.path} can no longer be read; scan its folder again, then export."
-                ) from error
+            picture.copy_to(folder / path)
         mapping = {
             "classes": {class_names[name] if class_names else name: name for name in self.classes},
             "images": {path: picture.source for picture, path in copies},

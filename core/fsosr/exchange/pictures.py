@@ -1,13 +1,16 @@
 """Copies of users' pictures that look the same to every reader."""
 
 import shutil
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
-from PIL import ExifTags, Image
+from PIL import Image, UnidentifiedImageError
 
 from fsosr.exchange.selection import Selection
-from fsosr.images.decode import UnreadableImage, open_image, open_stored
+from fsosr.images.decode import UnreadableImage, open_image, open_source
+from fsosr.images.formats import pillow_formats
+from fsosr.images.metadata import orientation_of
 from fsosr.results import Result
 
 # The kinds of file that every reader opens, with the endings that they may have; the first is the usual one.
@@ -48,7 +51,7 @@ class Picture:
     def copy_to(self, target: Path) -> None:
         target.parent.mkdir(parents=True, exist_ok=True)
         if self.converted:
-            open_image(self.result.path).save(target, quality=_JPEG_QUALITY, exif=b"")
+            open_image(self.result.path).save(target, quality=_JPEG_QUALITY)
         else:
             shutil.copyfile(self.result.path, target)
 
@@ -76,13 +79,19 @@ def _stays_in_root(result: Result) -> bool:
 
 def _inspect(index: int, result: Result) -> Picture:
     original = PurePosixPath(result.relative)
-    with open_stored(result.path) as image:
+    # What `open_source` accepts and Pillow does not is a deep TIFF.
+    with (
+        open_source(result.path),
+        suppress(UnidentifiedImageError),
+        Image.open(result.path, formats=pillow_formats()) as image,
+    ):
         if image.format in _SUFFIXES and _is_plain(image):
             suffixes = _SUFFIXES[image.format]
             suffix = original.suffix if original.suffix.lower() in suffixes else suffixes[0]
             return Picture(index, result, original.stem, suffix, converted=False)
-        suffix = ".jpg" if image.format in _PHOTOGRAPHS else ".png"
-        return Picture(index, result, original.stem, suffix, converted=True)
+        if image.format in _PHOTOGRAPHS:
+            return Picture(index, result, original.stem, ".jpg", converted=True)
+    return Picture(index, result, original.stem, ".png", converted=True)
 
 
 def _is_plain(image: Image.Image) -> bool:
@@ -94,5 +103,5 @@ def _is_plain(image: Image.Image) -> bool:
         and not any(";16" in str(tile.args) for tile in getattr(image, "tile", ()))
         # A camera's MPO is a JPEG with a preview after it, which other readers pass over.
         and (image.format == "MPO" or not getattr(image, "is_animated", False))
-        and image.getexif().get(ExifTags.Base.Orientation, 1) == 1
+        and orientation_of(image) == 1
     )

@@ -1,6 +1,9 @@
-"""A zip archive of `CLASS/image`, which CVAT imports as "ImageNet 1.0"."""
+"""A zip archive of `CLASS/image`, which CVAT imports as "ImageNet 1.0".
 
-from pathlib import Path
+Its reader refuses an archive with anything but images, so a mapping file, if one is needed, goes beside it.
+"""
+
+from pathlib import Path, PurePosixPath
 from zipfile import ZipFile
 
 from fsosr.errors import UserError
@@ -12,8 +15,9 @@ from fsosr.exchange.staging import publish_file
 
 class Cvat(Format):
     def check(self, destination: Path) -> None:
-        if destination.exists():
-            raise UserError(f"{destination} exists already; choose a new name for the zip file.")
+        for path in (destination, _mapping_of(destination)):
+            if path.exists():
+                raise UserError(f"{path} exists already; choose a new name for the zip file.")
 
     def write(self, selection: Selection, draft: Path) -> None:
         labelled = LabelledSet(selection)
@@ -23,10 +27,20 @@ class Cvat(Format):
         loose = draft.with_name("loose")
         labelled.write(loose, paths, folders)
         with ZipFile(draft, "w") as archive:
-            for path in selection.track("Packing", [MAPPING_FILE, *paths]):
+            for path in selection.track("Packing", paths):
                 archive.write(loose / path, path)
                 # So that the drive need not hold the set twice.
                 (loose / path).unlink()
+        as_typed = [f"{each.label}/{PurePosixPath(each.result.relative).name}" for each in labelled.pictures]
+        if paths != as_typed:
+            (loose / MAPPING_FILE).rename(_mapping_of(draft))
 
     def publish(self, selection: Selection, draft: Path) -> None:
         publish_file(draft, selection.destination)
+        if _mapping_of(draft).exists():
+            mapping = _mapping_of(draft).rename(_mapping_of(selection.destination))
+            selection.notes.append(f"Some names had to change; {mapping.name} lists them.")
+
+
+def _mapping_of(archive: Path) -> Path:
+    return archive.with_name(f"{archive.name}.{MAPPING_FILE}")

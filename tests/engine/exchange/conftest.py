@@ -1,0 +1,41 @@
+import pytest
+from PIL import Image
+
+from fsosr.exchange.export import ExportRequest, export
+from fsosr.results import Result, Status
+
+
+class Album:
+    """Results whose pictures each have a grey of their own, by which a copy is told from the others."""
+
+    def __init__(self, root):
+        self.root = root
+        self.results = []
+
+    def add(self, relative, label="cat", status=Status.CONFIRMED, root=None, **fields):
+        result = Result(root or self.root, relative, status, label, **fields)
+        result.path.parent.mkdir(parents=True, exist_ok=True)
+        Image.new("RGB", (16, 12), (8 * len(self.results),) * 3).save(result.path)
+        self.results.append(result)
+        return result
+
+    def original(self, copy):
+        with Image.open(copy) as image:
+            return self.results[round(image.convert("L").getpixel((0, 0)) / 8)]
+
+    def request(self, destination, format, **options):
+        classes = ["never used", *dict.fromkeys(result.label for result in self.results if result.label)]
+        return ExportRequest(self.results, classes, destination, format, **options)
+
+    def export(self, destination, format, **options):
+        return export(self.request(destination, format, **options))
+
+
+@pytest.fixture
+def album(tmp_path):
+    return Album(tmp_path / "photos")
+
+
+@pytest.fixture
+def files_in():
+    return lambda folder: {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}

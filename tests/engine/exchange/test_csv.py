@@ -1,0 +1,107 @@
+import codecs
+import csv
+import io
+from dataclasses import replace
+from datetime import datetime
+from pathlib import Path
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from fsosr.errors import UserError
+from fsosr.exchange.csv_table import write_csv
+from fsosr.exchange.importing import plan_import
+from fsosr.results import Result, Status
+
+ROOT = Path("photos").absolute()
+
+
+def as_csv(results):
+    stream = io.BytesIO()
+    write_csv(results, stream)
+    return stream.getvalue()
+
+
+def rows_of(results):
+    return list(csv.DictReader(io.StringIO(as_csv(results).decode(), newline="")))
+
+
+def test_a_program_reads_every_column():
+    result = Result(
+        ROOT, "été/1.jpg", Status.SUGGESTED, "a, b", "a, b", 0.5, 0.25, "", datetime(2024, 5, 6, 7)
+    )
+    assert rows_of([result]) == [
+        {
+            "path": "été/1.jpg",
+            "status": "suggested",
+            "label": "a, b",
+            "best_class": "a, b",
+            "confidence": "0.5000",
+            "unknown_score": "0.25",
+            "note": "",
+            "root": str(ROOT),
+            "taken": "2024-05-06 07:00:00",
+        }
+    ]
+
+
+def test_scores_that_crowd_the_ends_keep_their_order():
+    scores = [1e-30, 2e-30, 1 - 2e-15, 1 - 1e-15]
+    rows = rows_of([Result(ROOT, "1.jpg", Status.UNKNOWN, unknown_score=score) for score in scores])
+    assert [float(row["unknown_score"]) for row in rows] == scores
+
+
+@pytest.mark.parametrize("text", ["=1+1", "+1", "-1", "@SUM(A1)", "\t=1", " =1"])
+def test_no_cell_is_a_formula_and_the_path_still_opens(text):
+    [row] = rows_of([Result(ROOT, text, Status.CONFIRMED, text, text, note=text)])
+    assert not any(cell.lstrip().startswith(tuple("=+-@")) for cell in row.values())
+    assert Path(row["root"], row["path"]) == ROOT / text
+
+
+names = st.text(st.sampled_from("aA'=-+@,;\"\r\n\t é样."), min_size=1, max_size=6)
+
+
+@settings(derandomize=True, deadline=None, max_examples=60)
+@given(st.dictionaries(names | st.just("caf\udce9"), names.map(str.strip).filter(bool), max_size=6))
+def test_import_reads_back_what_was_written(tmp_path_factory, labels):
+    written = [Result(ROOT, f"{name}.jpg", Status.CONFIRMED, label) for name, label in labels.items()]
+    table = tmp_path_factory.getbasetemp() / "written.csv"
+    table.write_bytes(as_csv(written))
+    plan = plan_import(table, [Result(ROOT, result.relative, Status.UNKNOWN) for result in written])
+    assert plan.confirm == dict(enumerate(labels.values()))
+
+
+def test_a_file_is_marked_for_excel_and_lists_every_image(album, tmp_path):
+    for status in Status:
+        album.add(f"{status}.png", status=status)
+    report = album.export(tmp_path / "out.csv", "csv", include="confirmed")
+    assert (tmp_path / "out.csv").read_bytes() == codecs.BOM_UTF8 + as_csv(album.results)
+    assert report.written == dict.fromkeys(Status, 1)
+
+
+def test_an_untouched_table_is_replaced(album, tmp_path):
+    first = album.add("1.png", "robin")
+    album.export(tmp_path / "out.csv", "csv")
+    album.results = [replace(first, label="wren")]
+    album.export(tmp_path / "out.csv", "csv")
+    assert [b"wren" in path.read_bytes() for path in tmp_path.glob("*.csv")] == [True]
+
+
+def test_each_edited_table_is_kept(album, tmp_path):
+    album.add("1.png", "robin")
+    table = tmp_path / "out.csv"
+    album.export(table, "csv")
+    for number, label in enumerate([b"raven", b"wren"], start=1):
+        edited = table.read_bytes().replace(b"robin", label)
+        table.write_bytes(edited)
+        assert f"out.backup-{number}.csv" in str(album.export(table, "csv"))
+        assert (tmp_path / f"out.backup-{number}.csv").read_bytes() == edited
+        assert b"robin" in table.read_bytes()
+
+
+def test_an_unrelated_table_is_refused(album, tmp_path):
+    (tmp_path / "out.csv").write_text("path,label\n1.png,robin\n")
+    with pytest.raises(UserError, match="not a table of results"):
+        album.export(tmp_path / "out.csv", "csv")
+    assert (tmp_path / "out.csv").read_text() == "path,label\n1.png,robin\n"

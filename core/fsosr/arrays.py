@@ -17,3 +17,14 @@ def unit(vectors: Floats) -> Floats:
     """The vectors along the last axis, as float32 of length one. A zero vector stays zero."""
     vectors = np.asarray(vectors, np.float32)
     return vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-12)
+
+
+def grown(array: NDArray[Any], length: int, fill: int = 0) -> NDArray[Any]:
+    """The array if it has that many rows, else a longer copy with room to spare for the next call."""
+    if len(array) >= length:
+        return array
+    longer = np.zeros((max(length, len(array) * 5 // 4), *array.shape[1:]), array.dtype)
+    longer[: len(array)] = array
+    if fill:
+        longer[len(array) :] = fill
+    return longer

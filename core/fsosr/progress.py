@@ -1,8 +1,12 @@
 """How long calls report their progress, and how they are stopped."""
 
 from collections.abc import Callable, Generator, Mapping
+from concurrent.futures import ThreadPoolExecutor, wait
 from dataclasses import dataclass, field
+from threading import Event
 from typing import TypeVar
+
+from fsosr.errors import Cancelled
 
 T = TypeVar("T")
 
@@ -41,3 +45,24 @@ def finish(steps: Steps[T], on_progress: OnProgress = silent) -> T:
         return result
     finally:
         steps.close()
+
+
+def in_steps(stage: str, job: Job[T]) -> Steps[T]:
+    """Run a blocking call on a thread, and give the caller a turn every few hundredths of a second."""
+    latest, abandoned = Progress(stage), Event()
+
+    def note(progress: Progress) -> None:
+        nonlocal latest
+        if abandoned.is_set():
+            raise Cancelled
+        latest = progress
+
+    pool = ThreadPoolExecutor(1)
+    try:
+        future = pool.submit(job, note)
+        while not wait([future], timeout=0.03).done:
+            yield latest
+        return future.result()
+    finally:
+        abandoned.set()
+        pool.shutdown(wait=False)

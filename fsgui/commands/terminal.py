@@ -1,7 +1,11 @@
-"""Progress in the terminal, on standard error."""
+"""Progress and messages in the terminal, on standard error."""
 
+import os
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+
+import click
 
 from fsosr.progress import OnProgress, Progress
 
@@ -9,8 +13,6 @@ from fsosr.progress import OnProgress, Progress
 @contextmanager
 def progress_bars() -> Iterator[OnProgress]:
     """A progress callback that draws one bar per stage."""
-    import sys
-
     from tqdm import tqdm
 
     bar: tqdm | None = None
@@ -32,3 +34,14 @@ def progress_bars() -> Iterator[OnProgress]:
     finally:
         if bar is not None:
             bar.close()
+
+
+def tell(*lines: object) -> None:
+    """Write to standard error, which leaves standard output to the results."""
+    for line in lines:
+        click.echo(str(line).encode(errors="backslashreplace").decode(), err=True)
+
+
+def has_display() -> bool:
+    names = ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM")
+    return sys.platform in ("win32", "darwin") or any(os.environ.get(name) for name in names)

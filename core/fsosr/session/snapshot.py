@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fsosr.arrays import Floats, Ints, Mask
+from fsosr.images.region import Region
 from fsosr.results import Status
 
 STATUSES = tuple(Status)
@@ -31,7 +32,7 @@ class FolderInfo(NamedTuple):
     path: Path
     scanned: bool
     unfinished: bool
-    region: tuple[float, float, float, float] | None
+    region: Region | None
 
 
 @dataclass(frozen=True)
@@ -80,7 +81,7 @@ class Snapshot:
     frozen: bool
     retrained: bool
     behind: int
-    """How many images lack features, for `Library.catch_up` to read."""
+    """How many images `Library.catch_up` has yet to check or read."""
     undo: str
     redo: str
     """What undo and redo would do, in a few words, or ""."""

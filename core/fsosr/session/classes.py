@@ -1,0 +1,105 @@
+"""Adding, renaming, recolouring, merging and deleting classes."""
+
+import colorsys
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import chain, count, islice
+from unicodedata import normalize
+
+from fsosr.errors import UserError
+from fsosr.session.ledger import Label, Ledger
+from fsosr.session.snapshot import ClassInfo
+
+MAX_CLASSES = 1000
+
+# Okabe and Ito's colours, then some of Paul Tol's: both sets are made for colour-blind readers.
+_PALETTE = (
+    *("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#f0e442"),
+    *("#882255", "#44aa99", "#999933", "#aa4499", "#6655cc"),
+)
+_GOLDEN_TURN = 0.381966
+
+
+class Classes:
+    """A session's classes, by name. Each change is one undoable step."""
+
+    def __init__(self, ledger: Ledger) -> None:
+        self._ledger = ledger
+
+    def names(self) -> list[str]:
+        return [info.name for info in self._ledger.classes.values()]
+
+    def add(self, name: str) -> None:
+        self._refuse_taken(name)
+        self._ledger.change(f"add class {name}", classes=self.provide([name])[1])
+
+    def rename(self, name: str, new_name: str) -> None:
+        info = self._named(name)
+        if _key(new_name) != _key(name):
+            self._refuse_taken(new_name)
+        self._ledger.change(f"rename {name}", classes={info.id: (new_name.strip(), info.colour)})
+
+    def recolour(self, name: str, colour: str) -> None:
+        if not re.fullmatch("#[0-9a-fA-F]{6}", colour):
+            raise UserError(f"{colour!r} is not a colour; write it as #rrggbb.")
+        info = self._named(name)
+        self._ledger.change(f"recolour {name}", classes={info.id: (info.name, colour.lower())})
+
+    def merge(self, name: str, into: str) -> None:
+        """Give all of one class's images to another, and remove it."""
+        source, target = self._named(name), self._named(into)
+        if source == target:
+            raise UserError("A class cannot be merged into itself; choose another one.")
+        moved = {image: (status, target.id) for image, status in self._ledger.members(source.id).items()}
+        self._remove(f"merge {name} into {into}", source, moved)
+
+    def delete(self, name: str) -> None:
+        """Remove a class. Its images become unlabelled."""
+        info = self._named(name)
+        self._remove(f"delete class {name}", info, dict.fromkeys(self._ledger.members(info.id)))
+
+    def provide(self, names: Iterable[str]) -> tuple[dict[str, int], dict[int, tuple[str, str]]]:
+        """Each name's class id, and the rows of the new classes, for the caller's step to add."""
+        known = {key: info.id for key, info in self._by_key().items()}
+        colours = _free_colours({info.colour for info in self._ledger.classes.values()})
+        ids, new = {}, {}
+        for name in names:
+            if _key(name) not in known:
+                if len(known) >= MAX_CLASSES:
+                    raise UserError(f"A session holds at most {MAX_CLASSES:,} classes; merge or delete some.")
+                class_id = known[_key(name)] = self._ledger.new_class_id()
+                new[class_id] = name.strip(), next(colours)
+            ids[name] = known[_key(name)]
+        return ids, new
+
+    def _remove(self, title: str, info: ClassInfo, labels: Mapping[int, Label | None]) -> None:
+        if self._ledger.setting("frozen"):
+            raise UserError("The frozen recogniser needs all of its classes; unfreeze it first.")
+        self._ledger.change(title, classes={info.id: None}, labels=labels)
+
+    def _by_key(self) -> dict[str, ClassInfo]:
+        return {_key(info.name): info for info in self._ledger.classes.values()}
+
+    def _named(self, name: str) -> ClassInfo:
+        if info := self._by_key().get(_key(name)):
+            return info
+        raise UserError(f"There is no class called {name!r}; check the spelling.")
+
+    def _refuse_taken(self, name: str) -> None:
+        if _key(name) in self._by_key():
+            raise UserError(f"There is already a class called {name!r}; choose another name or merge them.")
+
+
+def _key(name: str) -> str:
+    """What makes two names the same. macOS spells an accent in a folder's name otherwise than a keyboard."""
+    if not name.strip():
+        raise UserError("A class needs a name; type one.")
+    return normalize("NFC", name.strip())
+
+
+def _free_colours(taken: set[str]) -> Iterator[str]:
+    hues = (step * _GOLDEN_TURN % 1 for step in count())
+    spread = (
+        "#" + bytes(int(255 * part) for part in colorsys.hsv_to_rgb(hue, 0.6, 0.8)).hex() for hue in hues
+    )
+    return chain((colour for colour in _PALETTE if colour not in taken), islice(spread, len(taken), None))

@@ -1,0 +1,159 @@
+"""The session file: creating, checking and locking it, and its transactions."""
+
+import sqlite3
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from filelock import FileLock, Timeout
+from sqlalchemy import Connection, Engine, Row, StaticPool, Table, create_engine, event
+from sqlalchemy.dialects.sqlite import insert
+from sqlalchemy.exc import DBAPIError
+
+from fsosr.errors import UserError
+from fsosr.session.migrations import current_format, migrate
+from fsosr.session.tables import metadata
+
+APPLICATION_ID = b"FSGU"
+_APPLICATION_ID_AT = slice(68, 72)
+
+
+class Database:
+    """An open session file, with at most one writer.
+
+    It keeps SQLite's rollback journal: a write-ahead log does not work on network drives, and would leave
+    the last changes out of a copy of the file.
+    """
+
+    def __init__(self, path: Path, create: bool, read_only: bool) -> None:
+        self.path, self.read_only = path.resolve(), read_only
+        with ExitStack() as undo, self._explained("opened"):
+            if not (create and self._is_blank()):
+                self._check_header()
+            if not read_only:
+                undo.enter_context(self._lock())
+                if self._is_blank():
+                    self._create()
+            self._engine = _connect(self.path)
+            undo.callback(self._engine.dispose)
+            self._upgrade()
+            self._resources = undo.pop_all()
+
+    def close(self) -> None:
+        self._resources.close()
+
+    @contextmanager
+    def reading(self) -> Iterator[Connection]:
+        """A consistent view of the file, even beside a writer."""
+        with self._explained("read"), self._engine.begin() as connection:
+            yield connection
+
+    @contextmanager
+    def writing(self) -> Iterator[Connection]:
+        """A transaction that is on the disk when the block ends, or not there at all."""
+        if self.read_only:
+            raise UserError(f"{self.path.name} is open for reading only, so it cannot be changed.")
+        with self._explained("saved"), self._engine.begin() as connection:
+            yield connection
+
+    def save_copy(self, destination: Path) -> None:
+        if destination.exists():
+            raise UserError(f"{destination} already exists; choose another name.")
+        with self._explained("copied"), _whole(destination) as draft:
+            # VACUUM cannot run in the transaction that a SQLAlchemy connection would begin.
+            self._engine.raw_connection().cursor().execute("VACUUM INTO ?", [str(draft)])
+
+    def _is_blank(self) -> bool:
+        return not self.path.exists() or (self.path.is_file() and self.path.stat().st_size == 0)
+
+    def _check_header(self) -> None:
+        # Not asked of SQLite, which may write to another program's database just by opening it.
+        if not self.path.is_file():
+            raise UserError(f"There is no session file at {self.path}; check the name.")
+        with self.path.open("rb") as file:
+            if file.read(100)[_APPLICATION_ID_AT] != APPLICATION_ID:
+                raise UserError(f"{self.path} is not an fsgui session; choose a .fsgui file or a new name.")
+
+    @contextmanager
+    def _lock(self) -> Iterator[None]:
+        try:
+            with FileLock(f"{self.path}.lock", blocking=False, thread_local=False):
+                yield
+        except Timeout:
+            raise UserError(f"{self.path.name} is already open elsewhere; close it there first.") from None
+
+    def _create(self) -> None:
+        with _whole(self.path) as draft, ExitStack() as cleanup:
+            engine = _connect(draft)
+            cleanup.callback(engine.dispose)
+            with engine.begin() as connection:
+                metadata.create_all(connection)
+                connection.exec_driver_sql(f"PRAGMA application_id = {int.from_bytes(APPLICATION_ID)}")
+                connection.exec_driver_sql(f"PRAGMA user_version = {current_format()}")
+
+    def _upgrade(self) -> None:
+        with self.reading() as connection:
+            found = connection.exec_driver_sql("PRAGMA user_version").scalar_one()
+        if found > current_format():
+            raise UserError(f"{self.path.name} was saved by a newer fsgui; upgrade fsgui to open it.")
+        if found < current_format():
+            if self.read_only:
+                raise UserError(
+                    f"{self.path.name} is in an older format; open it in the window to update it."
+                )
+            backup = self.path.with_suffix(f".format-{found}{self.path.suffix}")
+            if not backup.exists():
+                self.save_copy(backup)
+            with self.writing() as connection:
+                migrate(connection, found)
+
+    @contextmanager
+    def _explained(self, verb: str) -> Iterator[None]:
+        try:
+            yield
+        except (DBAPIError, sqlite3.Error, OSError) as error:
+            cause = error.orig if isinstance(error, DBAPIError) else getattr(error, "strerror", error)
+            advice = (
+                "restore it from a copy"
+                if type(cause) is sqlite3.DatabaseError
+                else "check that its drive is connected, writable and not full"
+            )
+            raise UserError(f"{self.path.name} could not be {verb} ({cause}); {advice}.") from error
+
+
+def all_rows(connection: Connection, table: Table) -> Sequence[Row[Any]]:
+    return connection.execute(table.select().order_by(*table.primary_key)).all()
+
+
+def put_rows(connection: Connection, table: Table, rows: Sequence[Mapping[str, Any]]) -> None:
+    """Add the rows, or overwrite those that have the same primary key."""
+    if rows:
+        statement = insert(table)
+        update = {
+            column.name: statement.excluded[column.name] for column in table.c if not column.primary_key
+        }
+        connection.execute(
+            statement.on_conflict_do_update(index_elements=table.primary_key, set_=update), rows
+        )
+
+
+def _connect(path: Path) -> Engine:
+    def open_file() -> sqlite3.Connection:
+        connection = sqlite3.connect(path, timeout=30, isolation_level=None, check_same_thread=False)
+        connection.executescript("PRAGMA foreign_keys = ON; PRAGMA trusted_schema = OFF")
+        return connection
+
+    engine = create_engine("sqlite://", creator=open_file, poolclass=StaticPool)
+    # Python's driver begins no transaction for a read or a change of schema unless it is told to.
+    event.listen(engine, "begin", lambda connection: connection.exec_driver_sql("BEGIN"))
+    return engine
+
+
+@contextmanager
+def _whole(path: Path) -> Iterator[Path]:
+    """A place to write a file that takes the name `path` only once it is complete."""
+    with TemporaryDirectory(prefix=".fsgui-", dir=path.parent) as folder:
+        yield Path(folder, "draft")
+        Path(folder, "draft").replace(path)

@@ -1,0 +1,66 @@
+"""Every image as one model embeds it: the only per-image features that a session holds in memory."""
+
+from contextlib import suppress
+from pathlib import Path
+from zipfile import BadZipFile
+
+import numpy as np
+
+from fsosr.arrays import Arrays, Floats, Ints, Mask, grown
+from fsosr.methods.method import Method
+from fsosr.progress import OnProgress, Progress, silent
+from fsosr.session.supply import Stored
+
+
+class Embedding:
+    """Rows by image id, each with the stamp of the content that it was made from."""
+
+    def __init__(self) -> None:
+        self.vectors: Floats = np.empty((0, 0), np.float32)
+        self._stamps: Ints = np.empty(0, np.uint64)
+
+    def has(self, stamps: Ints) -> Mask:
+        """Which of the session's images, given the stamps of all, have a current row."""
+        self._stamps = grown(self._stamps, len(stamps))
+        return (self._stamps[: len(stamps)] == stamps) & (stamps != 0)
+
+    def add(
+        self,
+        method: Method,
+        weights: Arrays,
+        stored: Stored,
+        ids: Ints,
+        stamps: Ints,
+        on_progress: OnProgress = silent,
+    ) -> None:
+        length = int(ids.max(initial=-1)) + 1
+        self._stamps = grown(self._stamps, length)
+        for block, features in stored.blocks():
+            on_progress(Progress("Placing images", block.start, len(ids)))
+            rows = method.embed(weights, features)
+            self.vectors = grown(self.vectors if len(self.vectors) else rows[:0], length)
+            self.vectors[ids[block]], self._stamps[ids[block]] = rows, stamps[block]
+
+    def save(self, cache: Path, fingerprint: str) -> None:
+        """Spare the session from embedding them again. It can do without, so a full disk is no error."""
+        with suppress(OSError):
+            np.savez(_file(cache, fingerprint), vectors=self.vectors, stamps=self._stamps)
+
+    @classmethod
+    def load(cls, cache: Path, fingerprint: str) -> "Embedding":
+        """The rows that were saved for a model, or none if their file is gone or damaged."""
+        embedding = cls()
+        with suppress(OSError, EOFError, ValueError, BadZipFile), np.load(_file(cache, fingerprint)) as saved:
+            embedding.vectors, embedding._stamps = saved["vectors"], saved["stamps"]
+        return embedding
+
+
+def discard_embeddings(cache: Path, but: str) -> None:
+    for file in set(cache.glob("embedded-*.npz")) - {_file(cache, but)}:
+        with suppress(OSError):
+            file.unlink()
+
+
+def _file(cache: Path, fingerprint: str) -> Path:
+    # The fingerprint may come from someone else's session file, so it is no part of a path as it stands.
+    return cache / f"embedded-{fingerprint.encode().hex()[:64]}.npz"

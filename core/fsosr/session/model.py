@@ -1,0 +1,54 @@
+"""A fitted method, and the job that fits one away from the session."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+from fsosr.arrays import Arrays, Ints
+from fsosr.methods.method import Method
+from fsosr.methods.registry import create_method
+from fsosr.progress import OnProgress, Progress
+from fsosr.session.embedding import Embedding
+from fsosr.session.supply import Stored
+
+
+@dataclass(frozen=True)
+class Model:
+    """A method's weights, or the plan for them while they are None.
+
+    `fingerprint` stands for all that they are fitted on. `negatives` are the images that retraining found
+    to fit no class; this model learns from them as if the user had rejected them.
+    """
+
+    name: str
+    settings: dict[str, Any]
+    backbone: str
+    kind: str
+    negatives: list[int]
+    fingerprint: str
+    weights: Arrays | None
+
+    @property
+    def method(self) -> Method:
+        return create_method(self.name, **self.settings)
+
+
+@dataclass(frozen=True)
+class Fit:
+    """A `Job`: fit a model, then embed the session's images with it and leave them in the cache."""
+
+    plan: Model
+    lesson: Stored
+    labels: Ints
+    images: Stored
+    ids: Ints
+    stamps: Ints
+
+    def __call__(self, on_progress: OnProgress) -> Model:
+        method, weights = self.plan.method, self.plan.weights
+        if weights is None:
+            on_progress(Progress(f"Fitting {self.plan.name}"))
+            weights = method.fit(self.lesson.load(), self.labels, on_progress)
+        embedding = Embedding()
+        embedding.add(method, weights, self.images, self.ids, self.stamps, on_progress)
+        embedding.save(self.images.cache, self.plan.fingerprint)
+        return replace(self.plan, weights=weights)

@@ -1,0 +1,207 @@
+"""The model that answers for a session, kept in step with its images and labels."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from fsosr.arrays import Floats, Ints, Mask
+from fsosr.errors import UserError
+from fsosr.methods.method import classes_in
+from fsosr.methods.recogniser import Recogniser, Verdicts
+from fsosr.progress import Job
+from fsosr.session.contents import Contents, Lesson
+from fsosr.session.database import Database
+from fsosr.session.embedding import Embedding, discard_embeddings
+from fsosr.session.model import Fit, Model
+from fsosr.session.planning import Planner
+from fsosr.session.saved import Saved
+from fsosr.session.snapshot import NO_CLASS
+from fsosr.session.supply import CacheLost, Supply
+
+FOLDER_SAMPLE = 4000
+"""How many unlabelled images the recogniser looks at after each label, to set its threshold."""
+_BLOCK = 16384
+
+
+class Judgement(NamedTuple):
+    """The recogniser (None without classes) and its verdicts, by image id. `judged` images are embedded."""
+
+    recogniser: Recogniser | None
+    verdicts: Verdicts
+    judged: Mask
+
+
+class Recognition:
+    """Answers at once with the model that it has, and hands out a job when a better one can be fitted."""
+
+    def __init__(self, database: Database, contents: Contents, supply: Supply) -> None:
+        self._contents, self._supply = contents, supply
+        self.planner = Planner(contents, supply)
+        self._saved = Saved(database)
+        self._model = self._saved.model or self.planner.stand_in()
+        self._embedding: Embedding | None = None
+        self._taught: tuple[str, Recogniser | None] = self._saved.recogniser
+        self._judgement: tuple[object, Judgement] | None = None
+        self._judged_stamps: Ints = np.empty(0, np.uint64)
+        self._adopted = 0
+        self._held = False
+
+    @property
+    def revision(self) -> int:
+        """Grows with every change that could alter a result."""
+        parts = self._contents.catalogue, self._contents.ledger, self._supply
+        return sum(part.revision for part in parts) + self._adopted
+
+    @property
+    def frozen(self) -> bool:
+        return self._held or bool(self._contents.ledger.setting("frozen"))
+
+    @property
+    def model(self) -> Model:
+        """The model that answers now. A new backbone's features mean nothing to the old weights."""
+        if self._model.kind != self._supply.extractor.kind and not self._keeps_frozen():
+            self._use(self.planner.stand_in())
+        return self._model
+
+    @property
+    def needs_patches(self) -> bool:
+        return self.model.method.needs_patches or self.planner.method.needs_patches
+
+    @property
+    def embedding(self) -> Embedding:
+        model = self.model
+        if self._embedding is None:
+            self._embedding = Embedding.load(self._supply.cache.folder, model.fingerprint)
+        return self._embedding
+
+    def refuse_if_frozen(self) -> None:
+        if self.frozen:
+            raise UserError("The recogniser is frozen; unfreeze it to change how it works.")
+
+    def is_outdated(self) -> bool:
+        return not self._keeps_frozen() and self.planner.plan()[0].fingerprint not in (
+            "",
+            self.model.fingerprint,
+        )
+
+    def pending_fit(self) -> Job[Model] | None:
+        """The job that brings the model up to date, if it is not. Give its result to `adopt`."""
+        if not self.is_outdated():
+            return None
+        self._supply.recheck()
+        plan, lesson = self.planner.plan()
+        if not plan.fingerprint:
+            return None
+        patches = plan.method.needs_patches
+        ids = np.flatnonzero(self._contents.shown_and(plan.negatives) & self._supply.cached(patches))
+        stored = self._supply.stored
+        stamps = self._contents.catalogue.stamps[ids]
+        return Fit(plan, stored(lesson.ids, patches), lesson.labels, stored(ids, patches), ids, stamps)
+
+    def adopt(self, model: Model) -> None:
+        """Let a fitted model answer, unless the user has meanwhile chosen something else."""
+        if self.planner.still_wants(model) and not self._keeps_frozen():
+            self._saved.keep_model(model)
+            self._use(model)
+            if not self._saved.read_only:
+                discard_embeddings(self._supply.cache.folder, but=model.fingerprint)
+
+    def judgement(self) -> Judgement:
+        """The present model's view of every image, under the present labels. It never fits."""
+        if self._judgement is None or self._judgement[0] != (self.model.fingerprint, self.revision):
+            judged = self._embed_new()
+            previous = self._judgement and self._judgement[1]
+            judgement = self._judge(self._teach(judged), judged, previous)
+            self._judgement = (self.model.fingerprint, self.revision), judgement
+        return self._judgement[1]
+
+    def judged_ids(self) -> Ints:
+        """The session's images that have features."""
+        return np.flatnonzero(self.judgement().judged & self._contents.shown)
+
+    def directions(self, ids: Ints) -> Floats:
+        """Unit vectors of judged images, whose cosines say how alike the images are."""
+        if not len(ids):
+            return np.empty((0, 1), np.float32)
+        method, vectors = self.model.method, self.embedding.vectors
+        blocks = np.array_split(ids, len(ids) // _BLOCK + 1)
+        return np.concatenate([method.directions(vectors[block]) for block in blocks])
+
+    def save(self) -> None:
+        """Keep the recogniser in the session file, for use without the images that it learnt from."""
+        in_use = self._embedding is not None and not self._keeps_frozen()
+        if in_use and (recogniser := self._teach(self._embed_new())):
+            self._saved.keep(self.model, self._taught[0], recogniser)
+
+    def saved_is_current(self) -> bool:
+        """Whether no label, scan or setting has come after the saved recogniser."""
+        model = self._saved.model
+        if model is None or (model.name, model.backbone) != (self.planner.name, self._supply.backbone):
+            return False
+        return self._saved.recogniser[0] == self._lesson(model, self._contents.catalogue.stamps != 0)[1]
+
+    def hold(self) -> None:
+        """Act as frozen from now on, without recording it. With nothing to learn from, use what is saved."""
+        if self._taught[1] is None and self._saved.model:
+            self._use(self._saved.model)
+            self._taught = self._saved.recogniser
+        self._held = True
+        if not self._keeps_frozen():
+            raise UserError("This session has no recogniser to apply; give it some examples first.")
+
+    def _keeps_frozen(self) -> bool:
+        return self.frozen and self._model.backbone == self._supply.backbone and self._taught[1] is not None
+
+    def _use(self, model: Model) -> None:
+        self._model, self._embedding, self._taught = model, None, ("", None)
+        self._adopted += 1
+
+    def _embed_new(self) -> Mask:
+        model, stamps = self.model, self._contents.catalogue.stamps
+        method, wanted = model.method, self._contents.shown_and(model.negatives)
+        new = wanted & ~self.embedding.has(stamps) & (stamps != 0)
+        if new.any():
+            ids = np.flatnonzero(new & self._supply.cached(method.needs_patches))
+            stored = self._supply.stored(ids, method.needs_patches)
+            try:
+                self.embedding.add(method, model.weights or {}, stored, ids, stamps[ids])
+            except CacheLost:
+                self._supply.recheck()
+        return wanted & self.embedding.has(stamps)
+
+    def _lesson(self, model: Model, usable: Mask) -> tuple[Lesson, str]:
+        lesson = self._contents.lesson(usable, self._contents.labels(model.negatives), FOLDER_SAMPLE)
+        return lesson, lesson.fingerprint(model.fingerprint)
+
+    def _teach(self, judged: Mask) -> Recogniser | None:
+        lesson, fingerprint = self._lesson(self.model, judged)
+        if fingerprint != self._taught[0] and not self._keeps_frozen():
+            recogniser = None
+            if len(classes_in(lesson.labels)):
+                embedded = self.embedding.vectors[lesson.ids]
+                recogniser = Recogniser.learn(
+                    self.model.method, self.model.weights or {}, embedded, lesson.labels
+                )
+            self._taught = fingerprint, recogniser
+        return self._taught[1]
+
+    def _judge(self, recogniser: Recogniser | None, judged: Mask, previous: Judgement | None) -> Judgement:
+        stamps = np.where(judged, self._contents.catalogue.stamps, 0).astype(np.uint64)
+        verdicts = Verdicts(np.full(len(stamps), NO_CLASS), *np.full((3, len(stamps)), np.nan))
+        fresh = judged.copy()
+        if previous and previous.recogniser is recogniser:
+            count = len(self._judged_stamps)
+            same = np.flatnonzero((stamps[:count] == self._judged_stamps) & judged[:count])
+            fresh[same] = False
+            for column, old in zip(verdicts, previous.verdicts, strict=True):
+                column[same] = old[same]
+        self._judged_stamps = stamps
+        ids = np.flatnonzero(fresh)
+        if recogniser is None:
+            verdicts.unknown[ids] = 1.0
+            return Judgement(None, verdicts, judged)
+        for start in range(0, len(ids), _BLOCK):
+            block = ids[start : start + _BLOCK]
+            for column, values in zip(verdicts, recogniser.judge(self.embedding.vectors[block]), strict=True):
+                column[block] = values
+        return Judgement(recogniser, verdicts, judged)

@@ -1,0 +1,66 @@
+"""Finding a session's images again after their folder has moved."""
+
+from collections import Counter
+from contextlib import closing
+from pathlib import Path
+
+from fsosr.features.reading import Reading
+from fsosr.progress import Progress, Steps, in_steps
+from fsosr.session.catalogue import Image, PathName, prefix
+from fsosr.session.contents import Contents
+from fsosr.session.library import Library
+from fsosr.session.matching import Matcher, described
+from fsosr.session.reports import RelinkReport
+from fsosr.session.supply import Supply
+
+
+class Relinker:
+    def __init__(self, contents: Contents, supply: Supply, library: Library) -> None:
+        self._contents, self._supply, self._library = contents, supply, library
+        self._catalogue = contents.catalogue
+
+    def search(self, folder: PathName) -> Steps[RelinkReport]:
+        """Look in a folder for the missing images, by content. Its other images are not added."""
+        catalogue, root = self._catalogue, Path(folder).resolve()
+        found = yield from self._library.listing(root)
+        yield from self._library.check_files()
+        lost = [image for image in catalogue.images if image.missing and image.digest]
+        sizes, names = {image.size for image in lost}, {_name(image.relative) for image in lost}
+        matcher = Matcher(catalogue, lost)
+        # A moved file has kept its size or, if its metadata was edited too, its name.
+        likely = [
+            file.relative for file in found.files if file.size in sizes or _name(file.relative) in names
+        ]
+        likely.sort(key=lambda relative: not matcher.expects(relative))
+        paths = [root / relative for relative in likely if prefix(root) + relative not in catalogue.at]
+        done = relinked = 0
+        if paths:
+            yield from in_steps("Loading the backbone", self._supply.extractor.prepare)
+            # With the region that most of them had, their features are cached and nothing is decoded.
+            region = Counter(map(catalogue.region, lost)).most_common(1)[0][0]
+            with closing(self._supply.read(paths, region, patches=False)) as batches:
+                for batch in batches:
+                    rows = [row for reading in batch if (row := self._row(matcher, root, reading))]
+                    catalogue.put_images(rows)
+                    done, relinked = done + len(batch), relinked + len(rows)
+                    yield Progress("Relinking", done, len(paths))
+        return RelinkReport(relinked, int((catalogue.missing & self._contents.decided).sum()))
+
+    def _row(self, matcher: Matcher, root: Path, reading: Reading) -> Image | None:
+        """The missing image that the file holds, at its new place. Its folder's settings go with it."""
+        catalogue, place = self._catalogue, reading.path.as_posix()
+        image = matcher.former_row(reading, place.removeprefix(prefix(root)))
+        if image is None or place in catalogue.at:
+            return None
+        matcher.claim(image)
+        if place.endswith(f"/{image.relative}"):
+            root = Path(place.removesuffix(image.relative))
+        old, new = catalogue.folders[image.folder], catalogue.folder_at(root)
+        new = catalogue.put_folder(
+            new._replace(scanned=new.scanned or old.scanned, region=new.region or old.region)
+        )
+        return described(image.id, new, place.removeprefix(prefix(root)), reading)
+
+
+def _name(relative: str) -> str:
+    return relative.rpartition("/")[2]

@@ -1,0 +1,117 @@
+"""What a session's longer calls tell the user, as plain values."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from fsosr.arrays import Arrays
+
+
+def counted(count: int, noun: str = "image") -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+@dataclass
+class ScanReport:
+    """`found` image files, of which `read` were new or changed. `left_out` counts other files by reason."""
+
+    found: int = 0
+    read: int = 0
+    missing: int = 0
+    unreadable: dict[Path, str] = field(default_factory=dict)
+    left_out: dict[str, int] = field(default_factory=dict)
+
+    def __str__(self) -> str:
+        parts = [f"{counted(self.found)}, {self.read:,} new or changed"]
+        if self.unreadable:
+            parts.append(f"{len(self.unreadable):,} unreadable")
+        if self.missing:
+            parts.append(f"{self.missing:,} labelled but missing")
+        parts += [f"{count:,} left out: {reason}" for reason, count in self.left_out.items()]
+        return "; ".join(parts).rstrip(".") + "."
+
+
+@dataclass
+class ExamplesReport:
+    """`kept` examples already had another label from the user, which stays."""
+
+    added: int = 0
+    kept: int = 0
+    unreadable: dict[Path, str] = field(default_factory=dict)
+    left_out: dict[str, int] = field(default_factory=dict)
+
+    def __str__(self) -> str:
+        parts = [f"Added {counted(self.added, 'example')}"]
+        if self.kept:
+            parts.append(f"{self.kept:,} kept the label that you gave them")
+        if self.unreadable:
+            path, cause = next(iter(self.unreadable.items()))
+            parts.append(f"{len(self.unreadable):,} unreadable, such as {path.name}: {cause}")
+        parts += [f"{count:,} left out: {reason}" for reason, count in self.left_out.items()]
+        return "; ".join(parts).rstrip(".") + "."
+
+
+@dataclass(frozen=True)
+class RelinkReport:
+    found: int
+    still_missing: int
+
+    def __str__(self) -> str:
+        return f"Found {counted(self.found)} again; {self.still_missing:,} with labels still missing."
+
+
+@dataclass(frozen=True)
+class Share:
+    """How many of those asked about were right, and the exact 95% interval for the share."""
+
+    right: int
+    asked: int
+    low: float
+    high: float
+
+    def __str__(self) -> str:
+        interval = f"95% interval {self.low:.1%} to {self.high:.1%}"
+        return f"{self.right / self.asked:.1%} right ({self.right} of {self.asked}; {interval})"
+
+
+@dataclass(frozen=True)
+class SpotCheckReport:
+    """How right the `population` suggested and accepted labels were when the sample was drawn.
+
+    `pending` are the ids of the sampled images still to answer. `changed` is the share of those labels that
+    differ by now, and the check is `stale` when that is too many for it to describe them.
+    """
+
+    population: int
+    pending: list[int]
+    overall: Share | None
+    by_class: dict[str, Share]
+    changed: float
+    stale: bool
+
+
+@dataclass(frozen=True)
+class Retrained:
+    """A retrained `icor` model, and its open accuracy `after` beside that of the method `current` `before`.
+
+    `mined` are the ids of the images that it took as negatives. `kind` and `taught` stand for the features
+    and the labels that it was trained on.
+    """
+
+    current: str
+    before: float
+    after: float
+    mined: list[int]
+    weights: Arrays = field(repr=False)
+    kind: str = field(repr=False)
+    taught: str = field(repr=False)
+
+    @property
+    def takes_over(self) -> bool:
+        """Whether it replaces the current model unasked: only in an `icor` session, and if it is no worse."""
+        return self.current == "icor" and self.after >= self.before
+
+    def __str__(self) -> str:
+        return (
+            f"Open accuracy on held-out labels: {self.before:.1%} with {self.current} as it is, "
+            f"{self.after:.1%} with icor retrained on {counted(len(self.mined), 'negative')}."
+        )

@@ -1,0 +1,132 @@
+"""Adaptive retraining of a session, and comparing the methods on its own labels."""
+
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from fsosr.arrays import Ints, Mask
+from fsosr.errors import UserError
+from fsosr.methods.method import UNLABELLED
+from fsosr.methods.registry import METHODS
+from fsosr.progress import Job, OnProgress, Steps
+from fsosr.session.catalogue import PathName
+from fsosr.session.contents import Contents
+from fsosr.session.examples import Examples
+from fsosr.session.library import Library
+from fsosr.session.recognition import FOLDER_SAMPLE, Recognition
+from fsosr.session.reports import ExamplesReport, Retrained
+from fsosr.session.supply import Stored, Supply
+
+if TYPE_CHECKING:
+    from fsosr.evaluation.compare import MethodScore
+
+_MOST_NEGATIVES = 5000
+_COMPARISON_SAMPLE = 1000
+
+
+class Retraining:
+    def __init__(
+        self,
+        contents: Contents,
+        supply: Supply,
+        recognition: Recognition,
+        library: Library,
+        examples: Examples,
+    ) -> None:
+        self._contents, self._supply, self._recognition = contents, supply, recognition
+        self._library, self._examples, self._ledger = library, examples, contents.ledger
+
+    def job(self, negatives: PathName | None = None) -> Steps[Job[Retrained]]:
+        """Take a snapshot to retrain from. `negatives` is a folder that holds none of the classes."""
+        self._recognition.refuse_if_frozen()
+        declared: list[int] = []
+        if negatives is not None:
+            declared = yield from self._examples.bring([negatives], ExamplesReport())
+            if not declared:
+                raise UserError(
+                    f"There is no readable image in {negatives}; choose another folder of negatives."
+                )
+        yield from self._library.catch_up()
+        labels, stamps = self._contents.labels(), self._contents.catalogue.stamps
+        pool = np.array(declared, int)
+        # An image that the user gave a label is no negative, wherever a copy of it lies.
+        pool = pool[~np.isin(stamps[pool], stamps[self._contents.decided])]
+        pool = pool[np.unique(stamps[pool], return_index=True)[1][:_MOST_NEGATIVES]]
+        planner, taught = self._recognition.planner, self._taught()
+        patches = planner.method.needs_patches
+        usable = self._supply.cached(patches) & ~np.isin(stamps, stamps[pool])
+        ids = np.concatenate([self._contents.lesson(usable, labels, FOLDER_SAMPLE).ids, pool])
+        yield from self._library.make_features(pool, patches)
+        ids = ids[self._supply.cached(patches)[ids]]
+        return _Adapt(
+            self._supply.stored(ids, patches), ids, labels[ids], np.isin(ids, pool), planner.name, taught
+        )
+
+    def offer(self, retrained: Retrained) -> bool:
+        """Adopt the new model if this is an `icor` session and it is no worse; say whether it took over."""
+        takes_over = retrained.takes_over and self._recognition.planner.name == retrained.current
+        if takes_over:
+            self.adopt(retrained)
+        return takes_over
+
+    def adopt(self, retrained: Retrained) -> None:
+        """Switch to the retrained model. Later fits go on learning from the negatives that it mined."""
+        self._recognition.refuse_if_frozen()
+        previous = {name: self._ledger.setting(name) for name in ("method", "retrained")}
+        state = {"negatives": retrained.mined, "previous": previous}
+        self._ledger.change("use the retrained model", settings={"method": "icor", "retrained": state})
+        plan, _ = self._recognition.planner.plan()
+        if retrained.kind == plan.kind:
+            # If labels came in meanwhile, it answers only until a fit that includes them.
+            fingerprint = plan.fingerprint if retrained.taught == self._taught() else retrained.taught
+            self._recognition.adopt(replace(plan, fingerprint=fingerprint, weights=retrained.weights))
+
+    def roll_back(self) -> None:
+        """Go back to the method and model from before the last retraining. The labels stay."""
+        self._recognition.refuse_if_frozen()
+        state = self._ledger.setting("retrained")
+        if state is None:
+            raise UserError("This session has not been retrained, so there is nothing to roll back.")
+        self._ledger.change("roll back retraining", settings=state["previous"])
+
+    def comparison(self) -> Steps[Job[list["MethodScore"]]]:
+        """Take a snapshot on which to compare all methods, by how they do on held-out confirmed labels."""
+        yield from self._library.catch_up()
+        lesson = self._contents.lesson(
+            self._supply.cached(patches=False), self._contents.labels(), _COMPARISON_SAMPLE
+        )
+        yield from self._library.make_features(lesson.ids, patches=True)
+        kept = self._supply.cached(patches=True)[lesson.ids]
+        return partial(_compare, self._supply.stored(lesson.ids[kept], patches=True), lesson.labels[kept])
+
+    def _taught(self) -> str:
+        labels = self._contents.labels()
+        return self._contents.lesson(labels != UNLABELLED, labels, 0).fingerprint()
+
+
+@dataclass(frozen=True)
+class _Adapt:
+    stored: Stored
+    ids: Ints
+    labels: Ints
+    negative: Mask
+    current: str
+    taught: str
+
+    def __call__(self, on_progress: OnProgress) -> Retrained:
+        from fsosr.training.adapt import adapt
+
+        weights, mined, before, after = adapt(
+            self.stored.load(), self.labels, self.negative, self.current, on_progress
+        )
+        return Retrained(
+            self.current, before, after, self.ids[mined].tolist(), weights, self.stored.kind, self.taught
+        )
+
+
+def _compare(stored: Stored, labels: Ints, on_progress: OnProgress) -> list["MethodScore"]:
+    from fsosr.evaluation.compare import compare_methods
+
+    return compare_methods(stored.load(), labels, list(METHODS), on_progress)

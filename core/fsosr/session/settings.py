@@ -1,0 +1,49 @@
+"""The user's choices about how a session recognises. Each is one undoable step."""
+
+from pathlib import Path
+
+from fsosr.errors import UserError
+from fsosr.methods.registry import METHODS
+from fsosr.progress import Steps, in_steps
+from fsosr.session.ledger import Ledger
+from fsosr.session.recognition import Recognition
+from fsosr.session.supply import Supply
+
+
+class Settings:
+    def __init__(self, ledger: Ledger, supply: Supply, recognition: Recognition) -> None:
+        self._ledger, self._supply, self._recognition = ledger, supply, recognition
+
+    def use_method(self, name: str) -> None:
+        """Switch the method. The present results stay in use until it is fitted."""
+        if name not in METHODS:
+            raise UserError(f"There is no method called {name!r}; choose one of {', '.join(METHODS)}.")
+        if name != self._recognition.planner.name:
+            self._recognition.refuse_if_frozen()
+            # A threshold that the user set is on the old method's scale.
+            self._ledger.change(f"use the method {name}", settings={"method": name, "threshold": None})
+
+    def use_backbone(self, name: str) -> Steps[None]:
+        """Switch the backbone, once it has shown that it loads."""
+        if Path(name).suffix == ".safetensors" or Path(name).is_file():
+            name = str(Path(name).resolve())
+        if name != self._supply.backbone:
+            self._recognition.refuse_if_frozen()
+            yield from in_steps("Loading the backbone", self._supply.extractor_for(name).prepare)
+            self._ledger.change(f"use the backbone {name}", settings={"backbone": name, "threshold": None})
+
+    def set_threshold(self, value: float | None) -> None:
+        """Call an image unknown above this unknown score, or let the recogniser choose again with None."""
+        if value is not None and not 0 <= value <= 1:
+            raise UserError(f"A threshold is from 0 to 1, not {value}.")
+        self._ledger.change(
+            "set the threshold", settings={"threshold": None if value is None else float(value)}
+        )
+
+    def freeze(self, frozen: bool = True) -> None:
+        """Stop the recogniser from learning, so that new images and labels shift no suggestion; or go on."""
+        if frozen:
+            if self._recognition.judgement().recogniser is None:
+                raise UserError("There is no recogniser to freeze yet; add some examples first.")
+            self._recognition.save()
+        self._ledger.change("freeze" if frozen else "unfreeze", settings={"frozen": frozen or None})

@@ -1,0 +1,78 @@
+"""Estimating how many of the unseen labels are right, from the user's answers on a random sample."""
+
+import numpy as np
+
+from fsosr.arrays import Ints, Mask
+from fsosr.errors import UserError
+from fsosr.results import Status
+from fsosr.review.spot_check import exact_interval
+from fsosr.session.bundles import Bundle, load_bundle, save_bundle
+from fsosr.session.database import Database
+from fsosr.session.reports import Share, SpotCheckReport
+from fsosr.session.snapshot import CODE, NO_CLASS, Snapshot
+from fsosr.session.view import View
+
+STALE_SHARE = 0.02
+FEWEST_PER_CLASS = 5
+_UNSEEN = [CODE[Status.SUGGESTED], CODE[Status.ACCEPTED]]
+_ANSWERED = [CODE[Status.CONFIRMED], CODE[Status.REJECTED]]
+
+
+class SpotCheck:
+    """The sample is answered with `confirm` and `reject`, and is held against the labels as drawn."""
+
+    def __init__(self, database: Database, view: View) -> None:
+        self._database, self._view = database, view
+        self._drawn = load_bundle(database, "spot check")
+
+    def draw(self, count: int = 100, seed: int | None = None) -> Ints:
+        """Start a new check, and return the ids of a random sample of the suggested and accepted images."""
+        snapshot = self._view.snapshot()
+        unseen = _unseen(snapshot)
+        ids = snapshot.ids[unseen]
+        if not len(ids) or count < 1:
+            raise UserError("There are no suggestions to check; add examples and scan a folder first.")
+        sample = np.random.default_rng(seed).choice(ids, min(count, len(ids)), replace=False)
+        drawn = Bundle({}, {"ids": ids, "labels": snapshot.label[unseen], "sample": sample})
+        save_bundle(self._database, "spot check", drawn)
+        self._drawn = drawn
+        return sample
+
+    def report(self) -> SpotCheckReport | None:
+        """The latest check as it stands, or None if none was drawn."""
+        if self._drawn is None:
+            return None
+        snapshot = self._view.snapshot()
+        ids, labels, sample = (self._drawn.arrays[name] for name in ("ids", "labels", "sample"))
+        length = max(ids.max(), snapshot.ids.max(initial=0)) + 1
+
+        def by_id(rows: Ints, values: Ints | Mask, absent: int) -> Ints:
+            column = np.full(length, absent)
+            column[rows] = values
+            return column
+
+        then = by_id(ids, labels, NO_CLASS)
+        now = by_id(snapshot.ids, snapshot.label, NO_CLASS)
+        is_answered = by_id(snapshot.ids, np.isin(snapshot.status, _ANSWERED), False)[sample].astype(bool)
+        answered = sample[is_answered]
+        right = then[answered] == now[answered]
+        by_class = {info.name: right[then[answered] == info.id] for info in snapshot.classes}
+        unseen_now = by_id(snapshot.ids, np.where(_unseen(snapshot), snapshot.label, NO_CLASS), NO_CLASS)
+        changed = min(1.0, np.count_nonzero(np.delete(then != unseen_now, sample)) / len(ids))
+        return SpotCheckReport(
+            population=len(ids),
+            pending=sample[~is_answered & np.isin(sample, snapshot.ids)].tolist(),
+            overall=_share(right) if len(right) else None,
+            by_class={name: _share(each) for name, each in by_class.items() if len(each) >= FEWEST_PER_CLASS},
+            changed=changed,
+            stale=changed > STALE_SHARE,
+        )
+
+
+def _unseen(snapshot: Snapshot) -> Mask:
+    return np.isin(snapshot.status, _UNSEEN) & ~snapshot.missing
+
+
+def _share(right: Mask) -> Share:
+    count = int(right.sum())
+    return Share(count, len(right), *exact_interval(count, len(right)))

@@ -1,0 +1,100 @@
+"""The tables of a session file. A change here needs a step in `migrations`."""
+
+from sqlalchemy import (
+    JSON,
+    Boolean,
+    Column,
+    DateTime,
+    Dialect,
+    ForeignKey,
+    Integer,
+    LargeBinary,
+    MetaData,
+    String,
+    Table,
+    TypeDecorator,
+)
+
+
+class FileText(TypeDecorator[str]):
+    """Text that may come from a file's name, kept as bytes because a name need not be valid UTF-8."""
+
+    impl = LargeBinary
+    cache_ok = True
+
+    def process_bind_param(self, value: str | None, dialect: Dialect) -> bytes | None:
+        return None if value is None else value.encode(errors="surrogatepass")
+
+    def process_result_value(self, value: bytes | None, dialect: Dialect) -> str | None:
+        return None if value is None else value.decode(errors="surrogatepass")
+
+
+metadata = MetaData()
+
+folders = Table(
+    "folders",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("path", FileText, nullable=False),
+    Column("scanned", Boolean, nullable=False),
+    Column("unfinished", Boolean, nullable=False),
+    Column("region", JSON),
+)
+
+images = Table(
+    "images",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("folder", Integer, ForeignKey(folders.c.id), nullable=False),
+    Column("relative", FileText, nullable=False),
+    Column("size", Integer, nullable=False),
+    Column("mtime_ns", Integer, nullable=False),
+    Column("digest", String, nullable=False),
+    Column("picture", String, nullable=False),
+    Column("width", Integer, nullable=False),
+    Column("height", Integer, nullable=False),
+    Column("taken", DateTime),
+    Column("note", FileText, nullable=False),
+    Column("missing", Boolean, nullable=False),
+)
+
+classes = Table(
+    "classes",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("name", FileText, nullable=False),
+    Column("colour", String, nullable=False),
+)
+
+labels = Table(
+    "labels",
+    metadata,
+    Column("image", Integer, ForeignKey(images.c.id), primary_key=True),
+    Column("status", String, nullable=False),
+    # Deferred, so that one change may remove a class and its labels in any order.
+    Column("class_id", Integer, ForeignKey(classes.c.id, deferrable=True, initially="DEFERRED")),
+)
+
+settings = Table(
+    "settings",
+    metadata,
+    Column("name", String, primary_key=True),
+    Column("value", JSON, nullable=False),
+)
+
+history = Table(
+    "history",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("title", FileText, nullable=False),
+    Column("undone", Boolean, nullable=False),
+    Column("edits", JSON, nullable=False),
+)
+
+bundles = Table(
+    "bundles",
+    metadata,
+    Column("name", String, primary_key=True),
+    Column("about", JSON, nullable=False),
+    Column("safetensors", LargeBinary, nullable=False),
+)

@@ -1,0 +1,46 @@
+"""`fsgui export`"""
+
+from pathlib import Path
+
+import click
+
+from fsgui.commands.options import PATH, device_option, session_argument
+from fsgui.commands.terminal import progress_bars, tell
+from fsosr.exchange.registry import FORMATS, INCLUDES
+
+
+@click.command("export")
+@session_argument
+@click.argument("destination", metavar="DEST", type=PATH)
+@click.option("--format", "format_", type=click.Choice(list(FORMATS)), required=True)
+@click.option(
+    "--include",
+    type=click.Choice(INCLUDES),
+    default="confirmed",
+    show_default=True,
+    help="Confirmed and accepted images, or suggestions too.",
+)
+@click.option(
+    "--validation",
+    type=click.FloatRange(0, 1, min_open=True, max_open=True),
+    default=0.2,
+    show_default=True,
+    help="The share of each class to set aside, in a format that splits.",
+)
+@click.option("--seed", type=click.IntRange(0), default=0, show_default=True, help="The seed of the split.")
+@device_option
+def command(
+    session_path: Path,
+    destination: Path,
+    format_: str,
+    include: str,
+    validation: float,
+    seed: int,
+    device: str,
+) -> None:
+    """Write SESSION's labelled images to DEST. It works beside an open window."""
+    from fsosr import Session
+
+    with Session.open(session_path, read_only=True, device=device) as session, progress_bars() as on_progress:
+        report = session.export(destination, format_, include, validation, seed, on_progress)
+    tell(report)

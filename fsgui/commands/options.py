@@ -1,0 +1,17 @@
+"""Arguments and options that several commands share."""
+
+from pathlib import Path
+
+import click
+
+PATH = click.Path(path_type=Path, readable=False)
+"""Not checked here: a path that is not there means that the job cannot run, not that the call is wrong."""
+
+session_argument = click.argument("session_path", metavar="SESSION", type=PATH)
+device_option = click.option(
+    "--device",
+    type=click.Choice(["auto", "cpu", "cuda", "mps"]),
+    default="auto",
+    show_default=True,
+    help="Where the backbone runs.",
+)

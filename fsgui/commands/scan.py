@@ -1,0 +1,129 @@
+"""`fsgui scan`"""
+
+import sys
+import time
+from collections import Counter
+from contextlib import ExitStack, closing, suppress
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import TYPE_CHECKING
+
+import click
+
+from fsgui.commands.options import PATH, device_option
+from fsgui.commands.terminal import progress_bars, tell
+from fsosr.errors import UserError
+from fsosr.methods.registry import METHODS
+
+if TYPE_CHECKING:
+    from fsosr import Session
+    from fsosr.results import Result
+
+
+@click.command("scan")
+@click.argument("folder", type=PATH)
+@click.option("--support", type=PATH, metavar="DIR", help="Examples, one subfolder per class.")
+@click.option("--session", "session_path", type=PATH, metavar="FILE", help="A session to create or continue.")
+@click.option(
+    "--out", type=PATH, metavar="FILE.csv", help="Where the table goes.  [default: standard output]"
+)
+@click.option("--method", type=click.Choice(list(METHODS)), help="[default: the session's, or auto]")
+@click.option("--backbone", metavar="NAME", help="fast, balanced, best, a timm model, or a weights file.")
+@device_option
+@click.option("--frozen", is_flag=True, help="Apply the saved recogniser, and leave the session unchanged.")
+@click.option("--watch", is_flag=True, help="Go on labelling images as they arrive, until Ctrl+C.")
+@click.option("--cluster", metavar="ADDRESS", help="Embed on a Dask cluster that sees the same files.")
+def command(
+    folder: Path,
+    support: Path | None,
+    session_path: Path | None,
+    out: Path | None,
+    method: str | None,
+    backbone: str | None,
+    device: str,
+    frozen: bool,
+    watch: bool,
+    cluster: str | None,
+) -> None:
+    """Label the images in FOLDER, and write one CSV row for each."""
+    if frozen and (support or method or backbone or not session_path):
+        raise click.UsageError("--frozen needs --session, and takes no --support, --method or --backbone.")
+    if not (support or session_path):
+        raise click.UsageError("Give examples with --support, or a session with --session.")
+    for needed in filter(None, (folder, support)):
+        if not needed.is_dir():
+            raise UserError(f"There is no folder at {needed}; check the name.")
+
+    from fsosr import Session
+    from fsosr.exchange.export import check_destination
+
+    if out:
+        check_destination(out, "csv")
+    with ExitStack() as stack:
+        path = session_path or Path(stack.enter_context(TemporaryDirectory()), "scan.fsgui")
+        session = stack.enter_context(
+            Session.open(path, create=not frozen, read_only=frozen, device=device, cluster=cluster)
+        )
+        with progress_bars() as on_progress:
+            if backbone:
+                session.use_backbone(backbone, on_progress)
+            if method:
+                session.settings.use_method(method)
+            added = support and session.add_support(support, on_progress)
+            if frozen:
+                session.hold(on_progress)
+        if added:
+            tell(added, *(f"Unreadable example: {file}: {cause}" for file, cause in added.unreadable.items()))
+        if not session.classes.names():
+            tell(
+                "There are no examples, so every image is unknown; add some with --support or in the window."
+            )
+        if watch:
+            _watch(session, folder, out)
+        else:
+            _scan(session, folder, out)
+
+
+def _scan(session: "Session", folder: Path, out: Path | None) -> None:
+    with progress_bars() as on_progress:
+        report = session.scan(folder, on_progress)
+    results = session.results(folder)
+    _write(results, out)
+    counts = Counter(result.status for result in results)
+    tell(*(f"Unreadable: {file}: {cause}" for file, cause in report.unreadable.items()), report)
+    if results:
+        state = session.snapshot()
+        listed = ", ".join(f"{count:,} {status}" for status, count in counts.most_common())
+        tell(f"{listed} ({state.answering}; {state.runtime}).")
+
+
+def _watch(session: "Session", folder: Path, out: Path | None) -> None:
+    """After each arrival a file is written again whole, whereas standard output gets the new rows."""
+    from fsosr.session.watching import WATCHING
+
+    tell(f"Watching {folder}; press Ctrl+C to stop.")
+    written: set[str] = set()
+    revision = None
+    with suppress(KeyboardInterrupt), closing(session.watch(folder)) as steps, progress_bars() as on_progress:
+        for progress in steps:
+            if progress.stage != WATCHING:
+                on_progress(progress)
+            elif session.recognition.revision == revision:
+                time.sleep(0.1)
+            else:
+                results = session.results(folder, on_progress)
+                arrived = [result for result in results if result.relative not in written]
+                _write(results if out else arrived, out, header=revision is None)
+                written = {result.relative for result in results}
+                revision = session.recognition.revision
+
+
+def _write(results: "list[Result]", out: Path | None, header: bool = True) -> None:
+    from fsosr.exchange.csv_table import write_csv
+    from fsosr.exchange.export import ExportRequest, export
+
+    if out:
+        tell(*export(ExportRequest(results, [], out, "csv")).notes)
+    else:
+        write_csv(results, sys.stdout.buffer, header)
+        sys.stdout.buffer.flush()

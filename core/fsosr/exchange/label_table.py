@@ -44,7 +44,8 @@ def read_rows(table: Path) -> list[Row]:
         text = UnicodeDammit(table.read_bytes(), user_encodings=_ENCODINGS).unicode_markup or ""
     except OSError as error:
         raise UserError(f"{table} cannot be read ({error.strerror}); check its name.") from error
-    rows = _json_rows(table, text) if text.lstrip().startswith("{") else _csv_rows(table, text)
+    is_json = table.suffix.lower() in (".json", ".jsonl") or text.lstrip().startswith("{")
+    rows = _json_rows(table, text) if is_json else _csv_rows(table, text)
     return [row for row in rows if row.path or row.label]
 
 

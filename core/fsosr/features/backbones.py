@@ -1,0 +1,44 @@
+"""The networks that turn an image into features: one record each, and the presets."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Backbone:
+    """All that shapes an image's features, but for the precision.
+
+    model: timm's name for it; empty for a checkpoint of `fsgui train`.
+    size: the side of the square that it is shown; 0 for the model's own.
+    revision: the commit of its weights on the hub, or the hash of the file at `path`.
+    int8: whether its features are known to survive quantisation.
+    """
+
+    title: str
+    model: str
+    size: int = 0
+    revision: str = "main"
+    path: str = ""
+    int8: bool = False
+    summary: str = ""
+
+
+def _dinov2_small(size: int, summary: str) -> Backbone:
+    revision = "4610ca143709d58a633b6397a74412c2c3842454"
+    return Backbone(
+        "DINOv2-S", "vit_small_patch14_dinov2.lvd142m", size, revision, int8=True, summary=summary
+    )
+
+
+PRESETS = {
+    "fast": _dinov2_small(112, "DINOv2-S at 112 px: about twice as fast, for large, distinct subjects"),
+    "balanced": _dinov2_small(154, "DINOv2-S at 154 px: right for most folders"),
+    "best": Backbone(
+        "DINOv2-B",
+        "vit_base_patch14_dinov2.lvd142m",
+        224,
+        "4685c99dabffe5affac90bd99dbffd25801ae58d",
+        int8=True,
+        summary="DINOv2-B at 224 px: several times slower, for fine differences and small subjects",
+    ),
+}
+DEFAULT_BACKBONE = "balanced"

@@ -1,0 +1,45 @@
+"""Running a backbone on the CPU, with ONNX Runtime and without torch."""
+
+from pathlib import Path
+
+import numpy as np
+import onnxruntime
+from onnxruntime.capi.onnxruntime_pybind11_state import Fail, InvalidArgument, InvalidProtobuf, NoSuchFile
+
+from fsosr.features.backbones import Backbone
+from fsosr.features.converted import converted_path, make_converted
+from fsosr.features.features import Features
+from fsosr.features.runtime import Pixels
+from fsosr.progress import OnProgress
+
+_FATAL_ONLY = 4
+
+
+class CpuRuntime:
+    """Each image runs alone on its caller's thread.
+
+    Alone, its activations fit the core's cache, and their int8 scale cannot depend on other images.
+    """
+
+    def __init__(self, backbone: Backbone, kind: str, on_progress: OnProgress) -> None:
+        path = converted_path(kind)
+        try:
+            self._session = _open(path)
+        except (NoSuchFile, InvalidProtobuf, InvalidArgument, Fail):
+            if path.exists():
+                path.unlink()
+            make_converted(backbone, path, on_progress)
+            self._session = _open(path)
+        self.size: int = self._session.get_inputs()[0].shape[1]
+
+    def embed(self, pixels: Pixels, patches: bool) -> Features:
+        wanted = ["tokens", "patches"] if patches else ["tokens"]
+        outputs = [self._session.run(wanted, {"pixels": image[None]}) for image in pixels]
+        return Features(*(np.concatenate(rows, dtype=np.float16) for rows in zip(*outputs, strict=True)))
+
+
+def _open(path: Path) -> onnxruntime.InferenceSession:
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = 1
+    options.log_severity_level = _FATAL_ONLY
+    return onnxruntime.InferenceSession(path, options, providers=["CPUExecutionProvider"])

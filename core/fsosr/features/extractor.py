@@ -1,0 +1,118 @@
+"""A backbone on a device: what turns pictures into features."""
+
+import threading
+from collections.abc import Sequence
+from contextlib import closing
+from dataclasses import replace
+from functools import lru_cache, partial
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+from xxhash import xxh3_64_hexdigest
+
+from fsosr.features.backbones import DEFAULT_BACKBONE
+from fsosr.features.choice import choose_backbone
+from fsosr.features.devices import DEVICE_TITLES, choose_device
+from fsosr.features.features import Features
+from fsosr.features.runtime import Pixels, Runtime
+from fsosr.features.weights import find_weights
+from fsosr.features.workers import Workers, in_order
+from fsosr.images.decode import open_image
+from fsosr.images.region import WHOLE, Region
+from fsosr.progress import OnProgress, Progress, silent
+
+_PIPELINE_VERSION = 0
+"""Raised whenever the same backbone would give other features, so that old and new are never mixed."""
+
+
+class Extractor:
+    """Cheap to make: the model is loaded on first need.
+
+    backbone: a preset, a timm name, or the path of local weights or of a checkpoint of `fsgui train`.
+    cluster: the address of a Dask scheduler whose workers see the same files.
+    `kind` names all that shapes the features, and `description` is for the user.
+    """
+
+    def __init__(
+        self, backbone: str = DEFAULT_BACKBONE, device: str = "auto", cluster: str | None = None
+    ) -> None:
+        self._backbone = choose_backbone(backbone)
+        self._name = self._backbone.path or backbone
+        self._device = choose_device(device)
+        self._runtime: Runtime | None = None
+        self._loading = threading.Lock()
+        self.workers = Workers(cluster, on_gpu=self._device != "cpu")
+
+        precision = "float16" if self._device != "cpu" else "int8" if self._backbone.int8 else "float32"
+        shape = repr((replace(self._backbone, title="", path="", summary=""), _PIPELINE_VERSION))
+        self.kind = f"{precision}-{xxh3_64_hexdigest(shape.encode())}"
+        place = DEVICE_TITLES[self._device] + (" cluster" if cluster else "")
+        self.description = f"{self._backbone.title}, {place}, {precision}"
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return _worker_extractor, (self._name, self._device)
+
+    def prepare(self, on_progress: OnProgress = silent) -> None:
+        """Download, convert and load the model now. A cluster's workers each do that for themselves."""
+        if not self.workers.cluster:
+            self._loaded(on_progress)
+
+    def side_needed(self, region: Region) -> int:
+        """How long the picture's shorter side should be for the region to be seen sharply."""
+        return round(self._loaded().size / region.shorter_side)
+
+    def pixels(self, picture: Image.Image, region: Region = WHOLE) -> Pixels:
+        """The region squeezed into the model's square. Nothing is cropped: the subject may be at an edge."""
+        size = self._loaded().size
+        return np.asarray(picture.resize((size, size), Image.Resampling.BICUBIC, region.box(*picture.size)))
+
+    def embed(self, pixels: Sequence[Pixels], patches: bool = False) -> Features:
+        return self._loaded().embed(np.stack(pixels), patches)
+
+    def _loaded(self, on_progress: OnProgress = silent) -> Runtime:
+        with self._loading:
+            if self._runtime is None:
+                self._runtime = self._load(on_progress)
+            return self._runtime
+
+    def _load(self, on_progress: OnProgress) -> Runtime:
+        if self._device == "cpu":
+            from fsosr.features.cpu import CpuRuntime
+
+            return CpuRuntime(self._backbone, self.kind, on_progress)
+        from fsosr.features.gpu import GpuRuntime
+        from fsosr.features.network import load_network
+
+        return GpuRuntime(
+            load_network(self._backbone, find_weights(self._backbone, on_progress)), self._device
+        )
+
+
+@lru_cache(maxsize=1)
+def _worker_extractor(backbone: str, device: str) -> Extractor:
+    """An extractor that arrives with each task, but loads its model only once."""
+    return Extractor(backbone, device)
+
+
+def extract_files(
+    paths: Sequence[Path], extractor: Extractor, patches: bool = False, on_progress: OnProgress = silent
+) -> Features:
+    """The features of one or more files, past the cache. Raises `UnreadableImage` for a bad one."""
+    extractor.prepare(on_progress)
+    parts: list[Features] = []
+    done = 0
+    with closing(in_order(partial(_extract, extractor, patches), paths, extractor.workers)) as batches:
+        for batch in batches:
+            parts += batch
+            done += sum(map(len, batch))
+            on_progress(Progress("Reading images", done, len(paths)))
+    return Features(
+        np.concatenate([part.tokens for part in parts]),
+        np.concatenate([part.patches for part in parts if part.patches is not None]) if patches else None,
+    )
+
+
+def _extract(extractor: Extractor, patches: bool, paths: Sequence[Path]) -> Features:
+    side = extractor.side_needed(WHOLE)
+    return extractor.embed([extractor.pixels(open_image(path, side)) for path in paths], patches)

@@ -1,0 +1,79 @@
+"""A backbone as a torch module, from pixels to features. The GPU runs it; the CPU runs its conversion."""
+
+from pathlib import Path
+from typing import Any
+
+import timm
+import torch
+from safetensors.torch import load_file
+from timm.models import VisionTransformer
+from torch import Tensor, nn
+
+from fsosr.errors import UserError
+from fsosr.features.backbones import Backbone
+from fsosr.features.encoders.encoder import Encoder, pooled_features
+from fsosr.features.encoders.tensors import FeatureTensors
+from fsosr.features.trained import load_encoder
+from fsosr.features.transformer import TappedTransformer
+
+
+class Network(nn.Module):
+    """From (images, size, size, 3) bytes to the tokens and patches of `Features`."""
+
+    mean: Tensor
+    std: Tensor
+
+    def __init__(self, encoder: Encoder, mean: Any = (0, 0, 0), std: Any = (1, 1, 1)) -> None:
+        super().__init__()
+        self.encoder, self.size = encoder, encoder.size
+        self.register_buffer("mean", 255.0 * torch.tensor(mean))
+        self.register_buffer("std", 255.0 * torch.tensor(std))
+
+    def forward(self, pixels: Tensor) -> tuple[Tensor, Tensor]:
+        tokens, patches = self.encoder(((pixels.float() - self.mean) / self.std).permute(0, 3, 1, 2))
+        return tokens, patches
+
+
+class LastMap(Encoder):
+    """Any other timm model, at its last depth only."""
+
+    def __init__(self, model: Any, size: int) -> None:
+        super().__init__(size)
+        self.model = model
+
+    def forward(self, pictures: Tensor) -> FeatureTensors:
+        output = self.model.forward_features(pictures)
+        if output.ndim == 4:
+            channels_last = getattr(self.model, "output_fmt", "NCHW") == "NHWC"
+            return pooled_features(output.movedim(-1, 1) if channels_last else output)
+        side = int(output.shape[1] ** 0.5)
+        prefix = output.shape[1] - side * side
+        pooled = pooled_features(output[:, prefix:].mT.unflatten(2, (side, side)))
+        if not prefix:
+            return pooled
+        tokens = torch.stack([output[:, None, 0].float(), pooled.tokens[:, :, 1]], dim=2)
+        return FeatureTensors(tokens, pooled.patches)
+
+
+def load_network(backbone: Backbone, weights: Path) -> Network:
+    """The network with every one of its weights from the file, or a `UserError`."""
+    if not backbone.model:
+        return Network(load_encoder(weights)).eval()
+    sizing = {"img_size": backbone.size} if backbone.size else {}
+    try:
+        model: Any = timm.create_model(
+            backbone.model,
+            pretrained=True,
+            pretrained_cfg_overlay={"state_dict": load_file(weights), "custom_load": False},
+            num_classes=0,
+            exportable=True,
+            **sizing,
+        )
+    except (RuntimeError, KeyError, ValueError) as error:
+        raise UserError(
+            f"The weights in {weights} do not fit {backbone.title}; choose the weights of a timm model."
+        ) from error
+    config = model.pretrained_cfg
+    size = backbone.size or config["input_size"][-1]
+    encoder = TappedTransformer(model, size) if type(model) is VisionTransformer else LastMap(model, size)
+    return Network(encoder, config["mean"], config["std"]).eval()

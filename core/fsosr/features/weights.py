@@ -1,0 +1,90 @@
+"""Where a backbone's weights are. They are fetched from the Hugging Face hub once."""
+
+import io
+import logging
+from pathlib import Path
+from typing import Any
+
+from fsosr.errors import Cancelled, UserError
+from fsosr.features.backbones import PRESETS, Backbone
+from fsosr.features.choice import WEIGHTS_FILE, unknown_backbone
+from fsosr.progress import OnProgress, Progress
+
+
+def find_weights(backbone: Backbone, on_progress: OnProgress) -> Path:
+    """The safetensors file. The network is only touched if it is not on this computer."""
+    if backbone.path:
+        return Path(backbone.path)
+    from huggingface_hub import try_to_load_from_cache
+
+    repository = _repository(backbone)
+    cached = try_to_load_from_cache(repository, WEIGHTS_FILE, revision=backbone.revision)
+    if isinstance(cached, str) and _is_whole(cached):
+        return Path(cached)
+    return _download(backbone, repository, on_progress, again=isinstance(cached, str))
+
+
+def _repository(backbone: Backbone) -> str:
+    if backbone in PRESETS.values():
+        return f"timm/{backbone.model}"
+    import timm
+
+    try:
+        config = timm.get_pretrained_cfg(backbone.model)
+    except RuntimeError:
+        config = None
+    if config is None or not config.hf_hub_id:
+        raise unknown_backbone(backbone.model)
+    return config.hf_hub_id
+
+
+def _is_whole(path: str) -> bool:
+    from safetensors import SafetensorError, safe_open
+
+    try:
+        with safe_open(path, "numpy"):
+            return True
+    except SafetensorError:
+        return False
+
+
+def _download(backbone: Backbone, repository: str, on_progress: OnProgress, again: bool) -> Path:
+    from huggingface_hub import hf_hub_download
+    from tqdm import tqdm
+
+    stage = f"Downloading {backbone.title} (MB)"
+
+    class Reporter(tqdm):
+        def __init__(self, **options: Any) -> None:
+            super().__init__(
+                total=options.get("total"), initial=options.get("initial", 0), file=io.StringIO()
+            )
+
+        def update(self, n: float | None = 1) -> None:
+            super().update(n)
+            on_progress(Progress(stage, int(self.n) >> 20, int(self.total or 0) >> 20))
+
+    # The client would log every retry; the user gets one message instead.
+    logging.getLogger("huggingface_hub").setLevel(logging.ERROR)
+    on_progress(Progress(stage))
+    try:
+        path = hf_hub_download(
+            repository,
+            WEIGHTS_FILE,
+            revision=backbone.revision,
+            force_download=again,
+            token=False,
+            tqdm_class=Reporter,  # type: ignore[call-overload]
+        )
+    except Cancelled:
+        raise
+    except Exception as error:  # The client lets through the errors of whichever transport it uses.
+        cause = (
+            error.strerror if isinstance(error, OSError) and error.strerror else "the hub did not send them"
+        )
+        raise UserError(
+            f"The weights of {backbone.title} could not be downloaded ({cause}); connect to the internet and "
+            f"try again, or copy {WEIGHTS_FILE} from https://huggingface.co/{repository} and give its path "
+            "as the backbone (--backbone PATH)."
+        ) from error
+    return Path(path)

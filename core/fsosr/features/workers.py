@@ -1,0 +1,76 @@
+"""Spreading files over this computer's cores or a Dask cluster's, and taking the results in order."""
+
+import os
+import time
+from collections import deque
+from collections.abc import Callable, Generator, Iterator, Sequence
+from concurrent.futures import Executor, Future, ThreadPoolExecutor, wait
+from contextlib import contextmanager
+from pathlib import Path
+from typing import NamedTuple, TypeVar
+
+T = TypeVar("T")
+
+_BATCH_SECONDS = 0.1
+_SMALL_CHUNK = 4
+_LARGE_CHUNK = 32
+
+
+class Workers(NamedTuple):
+    """Where the work runs: on the cluster at this address, or else on a thread for each core."""
+
+    cluster: str | None
+    on_gpu: bool
+
+
+class _Pool(NamedTuple):
+    """chunk: the most files in a task. ahead: how many tasks may run or wait."""
+
+    executor: Executor
+    threads: int
+    chunk: int
+    ahead: int
+
+
+def in_order(
+    work: Callable[[Sequence[Path]], T], paths: Sequence[Path], workers: Workers
+) -> Generator[list[T], None, None]:
+    """Call `work` on runs of paths, and yield ten times a second the results that are next in order.
+
+    Only a bounded number of runs is started ahead of the consumer, who can thus pause the work. Each call
+    has a pool of its own, so a short job never queues behind a long one.
+    """
+    with _pool(workers) as pool:
+        pending: deque[Future[T]] = deque()
+        started = 0
+        while pending or started < len(paths):
+            results: list[T] = []
+            deadline = time.monotonic() + _BATCH_SECONDS
+            while True:
+                while started < len(paths) and len(pending) < pool.ahead:
+                    # Shorter runs towards the end let all the threads finish together.
+                    size = max(1, min(pool.chunk, (len(paths) - started) // (2 * pool.threads)))
+                    pending.append(pool.executor.submit(work, paths[started : started + size]))
+                    started += size
+                time_left = deadline - time.monotonic()
+                if not pending or time_left <= 0 or not wait([pending[0]], time_left).done:
+                    break
+                results.append(pending.popleft().result())
+            yield results
+
+
+@contextmanager
+def _pool(workers: Workers) -> Iterator[_Pool]:
+    if workers.cluster:
+        from fsosr.features.cluster import cluster_executor
+
+        with cluster_executor(workers.cluster) as (remote, threads):
+            yield _Pool(remote, threads, _LARGE_CHUNK, ahead=4 * threads)
+        return
+    # Decoders and runtimes release the GIL, and threads need no main guard in the user's script.
+    threads = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    executor = ThreadPoolExecutor(threads, thread_name_prefix="fsosr-reader")
+    try:
+        yield _Pool(executor, threads, _LARGE_CHUNK if workers.on_gpu else _SMALL_CHUNK, ahead=8 * threads)
+    finally:
+        executor.shutdown(wait=False, cancel_futures=True)

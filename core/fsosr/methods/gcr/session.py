@@ -20,7 +20,7 @@ from fsosr.methods.gcr.synthesis import borrowed_differences, draw_filled
 from fsosr.methods.learnt import HeadSpec
 
 _STEPS = 25
-_SHIFT_RATE = 1e-3
+_SHIFT_RATE = 3e-3
 _REGISTRATION_RATE = 1e-4
 _STRANGERS = 64
 

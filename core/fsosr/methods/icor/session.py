@@ -16,7 +16,7 @@ from fsosr.methods.icor.model import IcorModel
 _STEPS = 40
 _RATE = 3e-3
 _BATCH = 96
-_NOISE = 0.5
+_NOISE = 1.5
 _DECAY = 0.0
 
 

@@ -26,7 +26,7 @@ _BATCH = 128
 _PROJECTION_STEPS = 20
 _PROJECTION_RATE = 1e-2
 _STEPS = 25
-_RATE = 2e-3
+_RATE = 8e-4
 
 
 class SessionModel(PmalModel):

@@ -1,0 +1,27 @@
+"""Which of a folder's unlabelled images may serve as negatives.
+
+ICOR's paper mines a pool that holds no known class. A user's folder is mostly known classes, and the images
+that the heads score highest are the last that they should be taught to refuse. So the evidence that an image
+is outside every class has to come from elsewhere: from the neighbour graph behind `auto`.
+"""
+
+from fsosr.arrays import Ints, Mask
+from fsosr.features import Features
+from fsosr.methods.auto import Auto
+from fsosr.methods.method import UNLABELLED
+from fsosr.methods.recogniser import Recogniser
+from fsosr.progress import OnProgress
+
+
+class FolderGraph:
+    """The shape of a folder. It is learnt without labels, so one serves for every choice of labels."""
+
+    def __init__(self, features: Features, labels: Ints, on_progress: OnProgress) -> None:
+        self._method = Auto()
+        self._weights = self._method.fit(features, labels, on_progress)
+        self._embedded = self._method.embed(self._weights, features)
+
+    def outsiders(self, labels: Ints) -> Mask:
+        """The unlabelled images that lie outside every class."""
+        recogniser = Recogniser.learn(self._method, self._weights, self._embedded, labels)
+        return (recogniser.judge(self._embedded).unknown > recogniser.threshold) & (labels == UNLABELLED)

@@ -1,0 +1,97 @@
+# Builds dist/fsgui, a folder that runs without Python, and on macOS dist/fsgui.app:
+#     pyinstaller --noconfirm packaging/fsgui.spec
+# Build it where torch is the CPU one. A CUDA torch adds gigabytes.
+import shutil
+import sys
+from importlib.metadata import version
+from pathlib import Path
+
+from PyInstaller.utils.hooks import collect_data_files, copy_metadata
+from PySide6.QtCore import QSize
+from PySide6.QtGui import QImageReader
+
+PACKAGING = Path(SPECPATH)
+ROOT = PACKAGING.parent
+PACKAGES = [ROOT / "fsgui", ROOT / "core/fsosr", ROOT / "assets/fsgui_assets"]
+ICON = ROOT / "assets/fsgui_assets/icons/fsgui.svg"
+
+# Libraries that a dependency can use, but never does for us.
+UNUSED_MODULES = ["IPython", "hypothesis", "mypy", "pandas", "pytest", "tensorboard", "tkinter", "triton"]
+# Headers, test programs, and parts of Qt that its plugins drag in.
+UNUSED_FILES = (
+    "torch/include/",
+    "torch/bin/protoc",
+    "torch/bin/test_",
+    "onnx/backend/",
+    "Qt/translations/",
+    "PySide6/translations/",
+    "Qt6Qml",
+    "Qt6Quick",
+    "opengl32sw",
+)
+
+
+def own_modules():
+    """Commands, methods and formats are imported by name, which PyInstaller cannot follow."""
+    for package in PACKAGES:
+        for path in package.rglob("*.py"):
+            yield ".".join(path.relative_to(package.parent).with_suffix("").parts).removesuffix(".__init__")
+
+
+def bitmap_icon():
+    """PyInstaller turns a PNG into the icon formats of Windows and macOS."""
+    reader = QImageReader(str(ICON))
+    reader.setScaledSize(QSize(512, 512))
+    path = str(Path(workpath, "fsgui.png"))
+    if not reader.read().save(path):
+        raise SystemExit(f"{ICON} cannot be drawn: {reader.errorString()}")
+    return path
+
+
+def used(files):
+    return [file for file in files if not any(part in Path(file[0]).as_posix() for part in UNUSED_FILES)]
+
+
+analysis = Analysis(
+    [str(ROOT / "fsgui/__main__.py")],
+    pathex=[str(package.parent) for package in PACKAGES],
+    hiddenimports=list(own_modules()),
+    # The metadata holds the version that `fsgui --version` prints, and each dependency's licence.
+    datas=collect_data_files("fsgui_assets") + copy_metadata("fsgui", recursive=True),
+    excludes=UNUSED_MODULES,
+    hooksconfig={"matplotlib": {"backends": ["Agg", "PDF", "SVG"]}},
+)
+modules, icon = PYZ(analysis.pure), bitmap_icon()
+
+
+def program(name, **options):
+    return EXE(modules, analysis.scripts, exclude_binaries=True, name=name, icon=icon, upx=False, **options)
+
+
+programs = [program("fsgui")]
+if sys.platform != "linux":
+    # There a program either has a terminal or is a desktop application. A bundle starts the first of the two.
+    programs.insert(0, program("fsgui-window", console=False, argv_emulation=sys.platform == "darwin"))
+folder = COLLECT(*programs, used(analysis.binaries), used(analysis.datas), name="fsgui", upx=False)
+
+if sys.platform == "darwin":
+    session = {
+        "CFBundleTypeName": "fsgui session",
+        "CFBundleTypeExtensions": ["fsgui"],
+        "CFBundleTypeRole": "Editor",
+    }
+    BUNDLE(
+        folder,
+        name="fsgui.app",
+        icon=icon,
+        version=version("fsgui"),
+        info_plist={
+            "CFBundleDocumentTypes": [session],
+            "CFBundleExecutable": "fsgui-window",
+            "LSBackgroundOnly": False,
+        },
+    )
+else:
+    shutil.copytree(PACKAGING / sys.platform, folder.name, dirs_exist_ok=True)
+    for path in (ICON, ROOT / "LICENSE"):
+        shutil.copy(path, folder.name)

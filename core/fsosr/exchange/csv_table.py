@@ -15,10 +15,11 @@ MISSING_NOTE = "The file is gone or now holds another picture."
 _FORMULA = re.compile(r"'*\s*[=+\-@]")
 
 
-def write_csv(results: Iterable[Result], stream: BinaryIO) -> None:
+def write_csv(results: Iterable[Result], stream: BinaryIO, header: bool = True) -> None:
     """UTF-8 with no byte order mark. A byte of a file name that is not UTF-8 is spelt as an escape."""
     writer = csv.writer(codecs.getwriter("utf-8")(stream, "backslashreplace"))
-    writer.writerow(COLUMNS)
+    if header:
+        writer.writerow(COLUMNS)
     writer.writerows(map(_cells, results))
 
 

@@ -1,6 +1,10 @@
 import codecs
 import csv
 import io
+import os
+import pickle
+import subprocess
+import sys
 from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
@@ -11,6 +15,7 @@ from hypothesis import strategies as st
 
 from fsosr.errors import UserError
 from fsosr.exchange.csv_table import write_csv
+from fsosr.exchange.export import export
 from fsosr.exchange.importing import plan_import
 from fsosr.results import Result, Status
 
@@ -80,9 +85,22 @@ def test_a_file_is_marked_for_excel_and_lists_every_image(album, tmp_path):
     assert report.written == dict.fromkeys(Status, 1)
 
 
-def test_an_untouched_table_is_replaced(album, tmp_path):
+def export_in_another_run(request):
+    script = (
+        "import pickle, sys; from fsosr.exchange.export import export; export(pickle.load(sys.stdin.buffer))"
+    )
+    subprocess.run([sys.executable, "-c", script], input=pickle.dumps(request), check=True)
+
+
+def export_to_a_drive_with_a_coarse_clock(request):
+    export(request)
+    os.utime(request.destination, (1_700_000_000, 1_700_000_000))
+
+
+@pytest.mark.parametrize("first_export", [export_in_another_run, export_to_a_drive_with_a_coarse_clock])
+def test_an_untouched_table_is_replaced(album, tmp_path, first_export):
     first = album.add("1.png", "robin")
-    album.export(tmp_path / "out.csv", "csv")
+    first_export(album.request(tmp_path / "out.csv", "csv"))
     album.results = [replace(first, label="wren")]
     album.export(tmp_path / "out.csv", "csv")
     assert [b"wren" in path.read_bytes() for path in tmp_path.glob("*.csv")] == [True]

@@ -4,12 +4,17 @@ import codecs
 from itertools import count
 from pathlib import Path
 
+from xxhash import xxh3_64_intdigest
+
 from fsosr.errors import UserError
 from fsosr.exchange.csv_table import COLUMNS, write_csv
 from fsosr.exchange.formats.format import Format
 from fsosr.exchange.seal import is_sealed, seal
 from fsosr.exchange.selection import Selection
 from fsosr.exchange.staging import publish_file
+
+# Where a drive loses the seal, a watched folder would otherwise get a backup for every image that arrives.
+_written_by_this_process: set[int] = set()
 
 
 class Table(Format):
@@ -26,10 +31,11 @@ class Table(Format):
             file.write(codecs.BOM_UTF8)
             write_csv(selection.track("Writing the table", selection.request.results, every=1000), file)
         seal(draft)
+        _written_by_this_process.add(_digest(draft))
 
     def publish(self, selection: Selection, draft: Path) -> None:
         destination = selection.destination
-        if destination.exists() and _holds_edits(destination, draft):
+        if destination.exists() and _holds_edits(destination):
             backups = (destination.with_stem(f"{destination.stem}.backup-{number}") for number in count(1))
             backup = destination.rename(next(path for path in backups if not path.exists()))
             selection.notes.append(f"The table that was there may hold edits, and is now {backup.name}.")
@@ -42,5 +48,11 @@ def _is_results_or_empty(path: Path) -> bool:
     return not header or all(column.encode() in header for column in COLUMNS)
 
 
-def _holds_edits(table: Path, draft: Path) -> bool:
-    return not is_sealed(table) and table.read_bytes() not in (b"", draft.read_bytes())
+def _holds_edits(table: Path) -> bool:
+    return (
+        bool(table.stat().st_size) and not is_sealed(table) and _digest(table) not in _written_by_this_process
+    )
+
+
+def _digest(path: Path) -> int:
+    return xxh3_64_intdigest(path.read_bytes())

@@ -13,20 +13,19 @@ from pathlib import Path
 from queue import Empty, SimpleQueue
 from typing import Any
 
-from fsosr.session.session import Session
-
 from fsgui.engine.log import explain
 from fsgui.engine.messages import Advanced, Call, Cancel, Changed, Ended, Pause, Quit, Refused, Request
 from fsgui.engine.upkeep import Upkeep
 from fsgui.engine.worker import REPORT_SECONDS, Workers
 from fsosr.progress import Steps
+from fsosr.session.session import Session
 from fsosr.session.snapshot import Snapshot
+from fsosr.session.watching import WATCHING
 
 IDLE_SECONDS = 0.25
 PUBLISH_SECONDS = 0.25
 PUBLISH_SHARE = 0.15
 """A scan spends at most this share of its time on showing its results."""
-WATCHING = "Watching"
 
 
 @dataclass
@@ -205,5 +204,5 @@ class Server:
         self._next_publish = started + max(PUBLISH_SECONDS, (time.monotonic() - started) / PUBLISH_SHARE)
         outcomes, self._outcomes = self._outcomes, []
         for outcome in outcomes:
-            self._upkeep.ended(outcome)
+            self._upkeep.ended(outcome, snapshot)
             self._send(outcome)

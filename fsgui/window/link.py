@@ -21,7 +21,7 @@ from fsgui.engine.messages import (
 )
 from fsgui.window.tasks import Task
 
-REPEATABLE = ("confirm", "accept", "reject", "unlabel", "set_threshold", "use_", "freeze", "library.")
+REPEATABLE = ("confirm", "accept", "reject", "unlabel", "watch", "settings.", "library.", "examples.")
 """Prefixes of the actions that do no harm if the engine carried them out just before it died."""
 MAX_FAILED_STARTS = 3
 
@@ -38,6 +38,7 @@ class Link(QObject):
     def __init__(self, path: Path, create: bool, parent: QObject) -> None:
         super().__init__(parent)
         self.tasks: dict[int, Task] = {}
+        self.last_write_failed = False
         self._path = path
         self._ids = itertools.count(1)
         self._closed = False
@@ -85,6 +86,8 @@ class Link(QObject):
     def _end(self, outcome: Ended) -> None:
         task = self.tasks.pop(outcome.id)
         task.running = False
+        if task.writes and not task.title:
+            self.last_write_failed = bool(outcome.error)
         if outcome.error and not task.cancelled:
             task.failed.emit(outcome.error)
             if task.reports_failure:

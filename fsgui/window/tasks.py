@@ -28,6 +28,7 @@ class Task(QObject):
         self.call = call
         self.title = title
         self.progress = Progress(title)
+        self.began = time.monotonic()
         self.pausable = False
         self.paused = False
         self.cancelled = False

@@ -79,9 +79,8 @@ class Thumbnails(QObject):
             self._announce.start()
 
     def _read_all(self) -> None:
-        from fsosr.features.cache import Cache
-
         from fsgui.window.pictures import read_picture
+        from fsosr.features.cache import Cache
 
         cache = Cache(self._cache_folder)
         while True:
@@ -99,4 +98,3 @@ class Thumbnails(QObject):
             with self._wake:
                 if not self._closed:
                     self._loaded.emit(digest, image)
-        cache.close()

@@ -1,0 +1,57 @@
+"""Adding and changing classes."""
+
+from PySide6.QtCore import QObject
+from PySide6.QtGui import QColor
+from PySide6.QtWidgets import QColorDialog, QMenu, QWidget
+
+from fsgui.window.actions.library import Library
+from fsgui.window.dialogs.class_picker import ClassPicker
+from fsgui.window.dialogs.questions import ask_text
+from fsgui.window.state import State
+from fsosr.session.snapshot import ClassInfo
+
+
+class Classes(QObject):
+    def __init__(self, state: State, library: Library, parent: QWidget) -> None:
+        super().__init__(parent)
+        self._state, self._library, self._widget = state, library, parent
+
+    def add(self) -> None:
+        ask_text(self._widget, "New class", "", lambda name: self._state.act("classes.add", name))
+
+    def rename(self, info: ClassInfo) -> None:
+        ask_text(
+            self._widget,
+            "Rename class",
+            info.name,
+            lambda new: self._state.act("classes.rename", info.name, new),
+        )
+
+    def recolour(self, info: ClassInfo) -> None:
+        dialog = QColorDialog(QColor(info.colour), self._widget)
+        dialog.colorSelected.connect(
+            lambda colour: self._state.act("classes.recolour", info.name, colour.name())
+        )
+        dialog.finished.connect(dialog.deleteLater)
+        dialog.open()
+
+    def merge(self, info: ClassInfo) -> None:
+        others = [other for other in self._state.snapshot.classes if other != info]
+        picker = ClassPicker(self._widget, f"Merge {info.name} into", others, creates=False)
+        picker.picked.connect(lambda into: self._state.act("classes.merge", info.name, into))
+        picker.pop_up()
+
+    def delete(self, info: ClassInfo) -> None:
+        sentence = f"Deleted {info.name}. Undo brings it back with its labels."
+        self._state.act("classes.delete", info.name, done=lambda _: self._state.notice.emit(sentence))
+
+    def menu(self, info: ClassInfo) -> QMenu:
+        menu = QMenu(self._widget)
+        menu.addAction("Add &examples…", lambda: self._library.choose_examples(info.name))
+        menu.addSeparator()
+        menu.addAction("&Rename…", lambda: self.rename(info))
+        menu.addAction("Change &colour…", lambda: self.recolour(info))
+        menu.addAction("&Merge into…", lambda: self.merge(info)).setEnabled(len(self._state.classes) > 1)
+        menu.addAction("&Delete", lambda: self.delete(info))
+        menu.aboutToHide.connect(menu.deleteLater)
+        return menu

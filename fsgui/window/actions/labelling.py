@@ -1,0 +1,116 @@
+"""Giving the selected images a label, from whichever tab they were selected in."""
+
+import numpy as np
+from PySide6.QtCore import QObject, Signal
+from PySide6.QtWidgets import QWidget
+
+from fsgui.window.dialogs.accept import AcceptDialog
+from fsgui.window.dialogs.class_picker import ClassPicker
+from fsgui.window.dialogs.questions import choose
+from fsgui.window.review.query import has_status
+from fsgui.window.state import State
+from fsgui.window.wording import counted
+from fsosr.arrays import Ints
+from fsosr.results import Status
+
+MAX_SEEN = 500
+"""More suggestions than this at once were hardly all looked at."""
+
+
+class Labelling(QObject):
+    labelled = Signal()
+    """The selection has been dealt with, and the user will want the next image."""
+
+    def __init__(self, state: State, parent: QWidget) -> None:
+        super().__init__(parent)
+        self._state, self._widget = state, parent
+
+    def confirm(self) -> None:
+        """Agree with the suggestions. An unknown has none, so the user is asked for its class."""
+        ids = self._state.selection.ids
+        suggested = self._among(ids, Status.SUGGESTED, Status.ACCEPTED)
+        if len(suggested) > MAX_SEEN:
+            question = f"Have you looked at all {len(suggested):,} images?"
+            detail = "Confirmed images teach the recogniser. Accepted ones are only kept and exported."
+            answers = {"Accept them unseen": self.accept, "Confirm them": lambda: self._confirm_and_go(ids)}
+            choose(self._widget, question, detail, answers)
+        elif len(suggested):
+            self._confirm_and_go(ids)
+        elif len(self._among(ids, Status.UNKNOWN)):
+            self.pick_class()
+        else:
+            self.labelled.emit()
+
+    def confirm_as_shown(self, ids: Ints, tell: bool = False) -> None:
+        """Confirm the labels that are on screen, whatever the engine has come to think meanwhile."""
+        state = self._state
+        suggested = self._among(ids, Status.SUGGESTED, Status.ACCEPTED)
+        names = [state.classes[label].name for label in state.snapshot.label[state.rows(suggested)].tolist()]
+        if names:
+            state.act("confirm", suggested, names)
+        sentence = f"Confirmed {counted(len(names), 'image')}"
+        if unknown := len(self._among(ids, Status.UNKNOWN)):
+            state.notice.emit(
+                f"{sentence}, and left {counted(unknown, 'unknown')} for you to label or reject."
+            )
+        elif tell:
+            state.notice.emit(f"{sentence}.")
+
+    def assign(self, name: str) -> None:
+        self._act("confirm", self._readable(), name)
+
+    def assign_nth(self, index: int) -> None:
+        if index < len(classes := self._state.snapshot.classes):
+            self.assign(classes[index].name)
+
+    def pick_class(self, typed: str = "") -> None:
+        state, ids = self._state, self._readable()
+        if len(ids):
+            row = state.row(state.selection.current)
+            nearest = None if row is None else state.classes.get(int(state.snapshot.best[row]))
+            picker = ClassPicker(
+                self._widget, f"Label {counted(len(ids), 'image')} as", state.snapshot.classes
+            )
+            picker.picked.connect(self.assign)
+            picker.pop_up(typed, nearest)
+
+    def reject(self) -> None:
+        self._act("reject", self._readable())
+
+    def accept(self) -> None:
+        self._act("accept", self._among(self._state.selection.ids, Status.SUGGESTED))
+
+    def accept_above(self) -> None:
+        AcceptDialog(self._state, self._widget).open()
+
+    def unlabel(self) -> None:
+        if len(self._state.selection):
+            self._state.act("unlabel", self._state.selection.ids)
+
+    def undo(self) -> None:
+        self._travel("undo", "Undone", self._state.snapshot.undo)
+
+    def redo(self) -> None:
+        self._travel("redo", "Redone", self._state.snapshot.redo)
+
+    def _travel(self, name: str, verb: str, what: str) -> None:
+        # While an action is on its way, the snapshot names the step before it.
+        sentence = f"{verb}: {what}." if self._state.saved else f"{verb}."
+        self._state.act(name, done=lambda _: self._state.notice.emit(sentence))
+
+    def _confirm_and_go(self, ids: Ints) -> None:
+        self.confirm_as_shown(ids)
+        self.labelled.emit()
+
+    def _act(self, name: str, ids: Ints, *args: object) -> None:
+        if len(ids):
+            self._state.act(name, ids, *args)
+            self.labelled.emit()
+
+    def _readable(self) -> Ints:
+        ids = self._state.selection.ids
+        return ids[~np.isin(ids, self._among(ids, Status.UNREADABLE))]
+
+    def _among(self, ids: Ints, *statuses: Status) -> Ints:
+        snapshot, rows = self._state.snapshot, self._state.rows(ids)
+        return snapshot.ids[rows[has_status(snapshot, *statuses)[rows]]]

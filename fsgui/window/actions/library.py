@@ -1,0 +1,156 @@
+"""Bringing images and labels in: examples, scans, watched and moved folders, tables."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QObject
+from PySide6.QtWidgets import QWidget
+
+from fsgui.window.background import in_background
+from fsgui.window.dialogs import places
+from fsgui.window.dialogs.class_picker import ClassPicker
+from fsgui.window.dialogs.questions import show_details
+from fsgui.window.state import State
+from fsgui.window.tasks import Task
+from fsgui.window.wording import counted
+from fsosr.session.snapshot import FolderInfo
+
+if TYPE_CHECKING:
+    from fsosr.exchange.reports import ImportPlan
+
+SCAN, WATCH = "library.scan", "watch"
+MAX_PROBLEMS_LISTED = 2000
+
+
+class Library(QObject):
+    def __init__(self, state: State, parent: QWidget) -> None:
+        super().__init__(state)
+        self._state, self._widget = state, parent
+
+    def add_examples(self, name: str, paths: list[Path]) -> None:
+        self._state.act("examples.add", name, paths, title="Adding examples", done=self._tell)
+
+    def add_support(self, folder: Path) -> Task:
+        return self._state.act("examples.add_support", folder, title="Adding examples", done=self._tell)
+
+    def drop_on_classes(self, paths: list[Path], name: str | None = None) -> None:
+        """A folder makes a class, a folder of folders several, and images join the class they fell on."""
+
+        def add(sorted_paths: tuple[list[Path], list[Path], list[Path]]) -> None:
+            files, classes, supports = sorted_paths
+            for folder in supports:
+                self.add_support(folder)
+            for folder in classes:
+                self.add_examples(folder.name, [folder])
+            if files and name is not None:
+                self.add_examples(name, files)
+            elif files:
+                self._ask_class_of(files)
+
+        in_background(self, lambda: _sort_out(paths), add, self._state.problem.emit)
+
+    def drop_on_images(self, paths: list[Path]) -> None:
+        def scan(folders: list[Path]) -> None:
+            for folder in folders:
+                self.scan(folder)
+            if len(folders) < len(paths):
+                self._state.notice.emit(
+                    "Drop a folder here to scan it, or drop images on a class as examples."
+                )
+
+        in_background(self, lambda: list(filter(Path.is_dir, paths)), scan, self._state.problem.emit)
+
+    def choose_examples(self, name: str | None = None) -> None:
+        if files := places.choose_images(self._widget, "Choose example images"):
+            self.drop_on_classes(files, name)
+
+    def choose_class_folder(self) -> None:
+        if folder := places.choose_folder(
+            self._widget, "Choose a class's folder, or a folder of such folders"
+        ):
+            self.drop_on_classes([folder])
+
+    def choose_scan(self) -> None:
+        if folder := places.choose_folder(self._widget, "Choose a folder to scan"):
+            self.scan(folder)
+
+    def choose_watch(self) -> None:
+        if folder := places.choose_folder(self._widget, "Choose a folder to watch for new images"):
+            self.watch(folder)
+
+    def scan(self, folder: Path) -> None:
+        if not self.task_on(folder, SCAN):
+            self._state.act(SCAN, folder, title=f"Scanning {folder.name}", done=self._tell)
+
+    def watch(self, folder: Path) -> None:
+        if not self.task_on(folder, WATCH):
+            self._state.act(WATCH, folder, title=f"Watching {folder.name}")
+
+    def rescan(self) -> None:
+        self.check_files()
+        for folder in self._state.snapshot.folders:
+            if folder.scanned:
+                self.scan(folder.path)
+
+    def check_files(self) -> None:
+        retry = self._state.thumbnails.retry_failed
+        self._state.act("library.catch_up", True, title="Checking files", done=lambda _: retry())
+
+    def unfinished(self) -> list[FolderInfo]:
+        """The folders whose scan was cut short, unless one is under way."""
+        if any(task.call.name in (SCAN, WATCH) for task in self._state.link.tasks.values()):
+            return []
+        return [folder for folder in self._state.snapshot.folders if folder.unfinished]
+
+    def resume(self) -> None:
+        for folder in self.unfinished():
+            self.scan(folder.path)
+
+    def task_on(self, folder: Path, name: str) -> Task | None:
+        tasks = (task for task in self._state.link.tasks.values() if not task.cancelled)
+        return next((task for task in tasks if (task.call.name, task.call.args) == (name, (folder,))), None)
+
+    def relink(self) -> None:
+        if folder := places.choose_folder(self._widget, "Choose the folder that the images are in now"):
+            self._state.act("relinker.search", folder, title="Relinking", done=self._tell)
+
+    def import_labels(self) -> None:
+        if table := places.choose_file(self._widget, "Import labels", "Tables (*.csv *.tsv *.txt *.jsonl)"):
+            self._state.act("import_labels", table, title="Importing labels", done=self._tell_imported)
+
+    def save_copy(self) -> None:
+        proposal = self._state.path.with_stem(f"{self._state.path.stem} copy")
+        if path := places.choose_new_session(self._widget, "Save a copy", proposal):
+            self._state.act(
+                "save_copy", path, title="Saving a copy", done=lambda _: self._tell(f"Saved {path}.")
+            )
+
+    def _ask_class_of(self, files: list[Path]) -> None:
+        title = f"Add {counted(len(files), 'example')} to"
+        picker = ClassPicker(self._widget, title, self._state.snapshot.classes)
+        picker.picked.connect(lambda name: self.add_examples(name, files))
+        picker.pop_up()
+
+    def _tell(self, report: object) -> None:
+        self._state.notice.emit(str(report))
+
+    def _tell_imported(self, plan: "ImportPlan") -> None:
+        if plan.problems:
+            lines = [str(problem) for problem in plan.problems[:MAX_PROBLEMS_LISTED]]
+            show_details(self._widget, "Import labels", str(plan), lines)
+        else:
+            self._tell(plan)
+
+
+def _sort_out(paths: list[Path]) -> tuple[list[Path], list[Path], list[Path]]:
+    """Files, folders that are one class, and folders whose images are mostly in subfolders."""
+    from fsosr.images.find import find_images
+
+    files, classes, supports = [], [], []
+    for path in paths:
+        if not path.is_dir():
+            files.append(path)
+            continue
+        nested = ["/" in file.relative for file in find_images(path).files]
+        (supports if 2 * sum(nested) > len(nested) else classes).append(path)
+    return files, classes, supports

@@ -1,0 +1,121 @@
+"""Opening and closing sessions. At most one is open."""
+
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+
+from PySide6.QtCore import QObject, QStandardPaths, Signal
+from PySide6.QtWidgets import QWidget
+
+from fsgui.engine.client import Engine
+from fsgui.window.actions.library import Library
+from fsgui.window.background import in_background
+from fsgui.window.dialogs import places
+from fsgui.window.settings import remember_session
+from fsgui.window.state import State
+
+FirstStep = Callable[[Library], object]
+"""What to bring into a session as soon as it is open."""
+
+
+class Sessions(QObject):
+    opening = Signal(str)
+    """With a sentence on what is being waited for."""
+    opened = Signal(State)
+    closed = Signal()
+    problem = Signal(str)
+
+    def __init__(self, parent: QWidget) -> None:
+        super().__init__(parent)
+        self.state: State | None = None
+        self.is_demo = False
+        self._widget = parent
+        self._ending: list[Engine] = []
+        self._demo_folders: list[tempfile.TemporaryDirectory[str]] = []
+        self._wish = object()
+
+    def choose_new(self, scan: Path | None = None) -> None:
+        proposal = documents_folder() / f"{scan.name if scan else 'Untitled'}{places.SUFFIX}"
+        if path := places.choose_new_session(self._widget, "Choose where to keep the new session", proposal):
+            self.open(path, create=True, then=lambda library: scan and library.drop_on_images([scan]))
+
+    def choose_existing(self) -> None:
+        if path := places.choose_file(self._widget, "Open a session", places.SESSIONS):
+            self.open(path)
+
+    def open(self, path: Path, create: bool = False, then: FirstStep | None = None) -> None:
+        self._begin(f"Opening {path.name}…")
+        self._start(path.absolute(), create, then)
+
+    def open_demo(self) -> None:
+        def draw() -> tuple[Path, Path]:
+            from fsgui.demo import draw_sample
+
+            sample = draw_sample(folder)
+            return sample.support, sample.images
+
+        def fill(library: Library, support: Path, images: Path) -> None:
+            library.add_support(support).succeeded.connect(lambda _: library.scan(images))
+
+        def start(sample: tuple[Path, Path]) -> None:
+            if wish is self._wish:
+                self._start(folder / f"demo{places.SUFFIX}", True, lambda library: fill(library, *sample))
+
+        wish = self._begin("Drawing the demo's images…", demo=True)
+        self._demo_folders.append(
+            tempfile.TemporaryDirectory(prefix="fsgui-demo-", ignore_cleanup_errors=True)
+        )
+        folder = Path(self._demo_folders[-1].name)
+        in_background(self, draw, start, self._refuse)
+
+    def close(self) -> None:
+        self._wish = object()
+        self.closed.emit()
+        if self.state:
+            self.state.close()
+            self._ending.append(self.state.link.engine)
+            self.state.deleteLater()
+            self.state = None
+
+    def finish(self) -> None:
+        """Wait for the engines to end, once there is no window left to stall."""
+        for engine in self._ending:
+            engine.join()
+        for folder in self._demo_folders:
+            folder.cleanup()
+
+    def _begin(self, sentence: str, demo: bool = False) -> object:
+        self.close()
+        self.is_demo = demo
+        self.opening.emit(sentence)
+        return self._wish
+
+    def _start(self, path: Path, create: bool, then: FirstStep | None) -> None:
+        def announce() -> None:
+            assert self.state is not None
+            if not self.is_demo:
+                remember_session(path)
+            self.opened.emit(self.state)
+            if then:
+                then(Library(self.state, self._widget))
+
+        def start(_: object = None) -> None:
+            if wish is self._wish:
+                self.state = State(path, create, self)
+                self.state.opened.connect(announce)
+                self.state.link.refused.connect(self._refuse)
+
+        wish, ending = self._wish, list(self._ending)
+        if ending:
+            # An engine that is still closing may hold this very session's lock.
+            in_background(self, lambda: [engine.join() for engine in ending], start, self._refuse)
+        else:
+            start()
+
+    def _refuse(self, reason: str) -> None:
+        self.close()
+        self.problem.emit(reason)
+
+
+def documents_folder() -> Path:
+    return Path(QStandardPaths.writableLocation(QStandardPaths.StandardLocation.DocumentsLocation))

@@ -1,0 +1,42 @@
+"""Accepting every suggestion above a confidence."""
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QSlider, QWidget
+
+from fsgui.window.dialogs.dialog import Dialog
+from fsgui.window.review.query import has_status
+from fsgui.window.state import State
+from fsgui.window.widgets import label
+from fsgui.window.wording import counted
+from fsosr.results import Status
+
+DEFAULT_PERCENT = 90
+
+
+class AcceptDialog(Dialog):
+    def __init__(self, state: State, parent: QWidget) -> None:
+        super().__init__(parent, "Accept the confident suggestions", "Accept")
+        self._state = state
+        self.slider = QSlider(Qt.Orientation.Horizontal, maximum=99, value=DEFAULT_PERCENT)
+        self.slider.setAccessibleName("Least confidence, in per cent")
+        self.count, self._risk = label(role="strong"), label()
+        about = "Accepted labels are kept and exported, but never learnt from. One Undo takes them all back."
+        self.lay_out(label(about, "muted", wrap=True), self.slider, self.count, self._risk)
+        self.slider.valueChanged.connect(self._count)
+        state.changed.connect(self._count)
+        self.accepted.connect(self._send)
+        self._count()
+        self.slider.setFocus()
+
+    def _count(self) -> None:
+        snapshot, least = self._state.snapshot, self.slider.value()
+        confidence = snapshot.confidence[has_status(snapshot, Status.SUGGESTED)]
+        taken = confidence[confidence >= least / 100]
+        self.count.setText(
+            f"{len(taken):,} of {counted(len(confidence), 'suggestion')} are at least {least}% sure"
+        )
+        self._risk.setText(f"The recogniser expects about {(1 - taken).sum():,.0f} of them to be wrong.")
+        self.go.setEnabled(len(taken) > 0)
+
+    def _send(self) -> None:
+        self._state.act("accept_above", self.slider.value() / 100)

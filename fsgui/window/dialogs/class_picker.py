@@ -1,0 +1,69 @@
+"""Finding or creating a class by typing."""
+
+from collections.abc import Sequence
+
+from PySide6.QtCore import QPoint, Qt, Signal
+from PySide6.QtGui import QKeyEvent
+from PySide6.QtWidgets import QFrame, QLineEdit, QListWidget, QListWidgetItem, QWidget
+
+from fsgui.window.icons import icon, swatch
+from fsgui.window.widgets import column, label
+from fsosr.session.snapshot import ClassInfo
+
+NAME = Qt.ItemDataRole.UserRole
+
+
+class ClassPicker(QFrame):
+    picked = Signal(str)
+
+    def __init__(
+        self, parent: QWidget, title: str, classes: Sequence[ClassInfo], creates: bool = True
+    ) -> None:
+        super().__init__(parent, Qt.WindowType.Popup, objectName="picker", accessibleName=title)
+        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        self._classes, self._creates, self._over = classes, creates, parent
+        hint = "Find a class, or name a new one" if creates else "Find a class"
+        self.field = QLineEdit(placeholderText=hint, accessibleName=hint)
+        self.choices = QListWidget(accessibleName="Classes", uniformItemSizes=True)
+        self.choices.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.choices.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.setLayout(column(label(title, "strong", wrap=True), self.field, self.choices, margin=12))
+        self.resize(360, 340)
+        self.field.textChanged.connect(self._list)
+        self.choices.itemClicked.connect(self._pick)
+
+    def pop_up(self, typed: str = "", likeliest: ClassInfo | None = None) -> None:
+        self._classes = sorted(self._classes, key=lambda info: (info != likeliest, info.name.casefold()))
+        self.field.setText(typed)
+        self._list()
+        self.move(self._over.mapToGlobal(QPoint((self._over.width() - self.width()) // 2, 70)))
+        self.show()
+        self.field.setFocus()
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
+            if item := self.choices.currentItem():
+                self._pick(item)
+        elif event.key() in (Qt.Key.Key_Up, Qt.Key.Key_Down, Qt.Key.Key_PageUp, Qt.Key.Key_PageDown):
+            self.choices.keyPressEvent(event)
+        else:
+            super().keyPressEvent(event)
+
+    def _list(self) -> None:
+        typed = self.field.text().strip()
+        wanted = typed.casefold()
+
+        def distance(info: ClassInfo) -> tuple[bool, ...]:
+            name = info.name.casefold()
+            return info.name != typed, name != wanted, not name.startswith(wanted)
+
+        self.choices.clear()
+        for info in sorted((info for info in self._classes if wanted in info.name.casefold()), key=distance):
+            QListWidgetItem(swatch(info.colour), info.name, self.choices).setData(NAME, info.name)
+        if self._creates and typed and all(info.name != typed for info in self._classes):
+            QListWidgetItem(icon("plus"), f"Create “{typed}”", self.choices).setData(NAME, typed)
+        self.choices.setCurrentRow(0)
+
+    def _pick(self, item: QListWidgetItem) -> None:
+        self.close()
+        self.picked.emit(item.data(NAME))

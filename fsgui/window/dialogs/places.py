@@ -1,0 +1,36 @@
+"""The system's dialogs for choosing files and folders. Each gives nothing if it is cancelled."""
+
+from pathlib import Path
+
+from PySide6.QtWidgets import QFileDialog, QWidget
+
+SUFFIX = ".fsgui"
+SESSIONS = f"fsgui sessions (*{SUFFIX})"
+
+
+def choose_folder(parent: QWidget, title: str, start: Path | None = None) -> Path | None:
+    chosen = QFileDialog.getExistingDirectory(parent, title, str(start or ""))
+    return Path(chosen) if chosen else None
+
+
+def choose_file(parent: QWidget, title: str, kinds: str) -> Path | None:
+    chosen, _ = QFileDialog.getOpenFileName(parent, title, "", f"{kinds};;All files (*)")
+    return Path(chosen) if chosen else None
+
+
+def choose_images(parent: QWidget, title: str) -> list[Path]:
+    from fsosr.images.formats import IMAGE_SUFFIXES
+
+    patterns = " ".join(f"*{suffix} *{suffix.upper()}" for suffix in sorted(IMAGE_SUFFIXES))
+    hidden = QFileDialog.Option.HideNameFilterDetails
+    chosen, _ = QFileDialog.getOpenFileNames(
+        parent, title, "", f"Images ({patterns});;All files (*)", options=hidden
+    )
+    return list(map(Path, chosen))
+
+
+def choose_new_session(parent: QWidget, title: str, proposal: Path) -> Path | None:
+    # No session is ever replaced, so the dialog must not offer to.
+    never = QFileDialog.Option.DontConfirmOverwrite
+    chosen, _ = QFileDialog.getSaveFileName(parent, title, str(proposal), SESSIONS, options=never)
+    return Path(chosen.removesuffix(SUFFIX) + SUFFIX) if chosen else None

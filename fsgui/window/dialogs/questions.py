@@ -1,0 +1,44 @@
+"""Small questions and reports. None of them blocks, and all show users' text as text."""
+
+from collections.abc import Callable, Mapping
+from functools import partial
+
+from PySide6.QtWidgets import QLineEdit, QPlainTextEdit, QWidget
+
+from fsgui.window.dialogs.dialog import Dialog, Role
+from fsgui.window.widgets import button, label
+
+
+def ask_text(parent: QWidget, title: str, text: str, answered: Callable[[str], object]) -> None:
+    dialog = Dialog(parent, title, "OK", width=360)
+    field = QLineEdit(text, placeholderText="Name", accessibleName="Name")
+    field.selectAll()
+    field.textChanged.connect(lambda typed: dialog.go.setEnabled(bool(typed.strip())))
+    dialog.go.setEnabled(bool(text))
+    dialog.lay_out(field)
+    dialog.accepted.connect(lambda: answered(field.text()))
+    dialog.open()
+    field.setFocus()
+
+
+def choose(parent: QWidget, question: str, detail: str, answers: Mapping[str, Callable[[], object]]) -> None:
+    """The first answer is the default."""
+
+    def give(answer: Callable[[], object]) -> None:
+        dialog.reject()
+        answer()
+
+    (verb, default), *others = answers.items()
+    dialog = Dialog(parent, question, verb)
+    dialog.accepted.connect(default)
+    for text, answer in others:
+        dialog.buttons.addButton(button(text, partial(give, answer)), Role.ActionRole)
+    dialog.lay_out(label(detail, wrap=True))
+    dialog.open()
+
+
+def show_details(parent: QWidget, title: str, summary: str, lines: list[str]) -> None:
+    dialog = Dialog(parent, title, width=620)
+    details = QPlainTextEdit(readOnly=True, plainText="\n".join(lines), accessibleName="Details")
+    dialog.lay_out(label(summary, wrap=True), details)
+    dialog.open()

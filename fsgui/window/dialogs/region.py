@@ -1,0 +1,73 @@
+"""Drawing the part of a folder's pictures that the recogniser looks at."""
+
+import numpy as np
+from PySide6.QtCore import QPointF, Qt
+from PySide6.QtGui import QMouseEvent
+from PySide6.QtWidgets import QWidget
+
+from fsgui.window.dialogs.dialog import Dialog
+from fsgui.window.picture_view import PictureView
+from fsgui.window.review.query import View, in_view
+from fsgui.window.state import State
+from fsgui.window.widgets import STRETCH, button, label, row
+from fsosr.session.snapshot import FolderInfo
+
+MIN_SHARE = 0.05
+"""A narrower drag is a slip of the hand."""
+SAMPLES = 12
+
+
+class RegionPicture(PictureView):
+    def __init__(self, state: State) -> None:
+        super().__init__(state, "Drag to draw the region")
+        self.setMinimumSize(640, 400)
+        self.setCursor(Qt.CursorShape.CrossCursor)
+        self._start = (0.0, 0.0)
+
+    def clear_region(self) -> None:
+        self.region = None
+        self.update()
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        self._start = self._fractions(event.position())
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        (left, right), (top, bottom) = map(
+            sorted, zip(self._start, self._fractions(event.position()), strict=True)
+        )
+        if min(right - left, bottom - top) >= MIN_SHARE:
+            self.region = left, top, right, bottom
+            self.update()
+
+    def _fractions(self, point: QPointF) -> tuple[float, float]:
+        frame = self.frame()
+        inside = point - frame.topLeft()
+        x, y = np.clip(
+            [inside.x() / max(1, frame.width()), inside.y() / max(1, frame.height())], 0, 1
+        ).tolist()
+        return x, y
+
+
+class RegionDialog(Dialog):
+    def __init__(self, state: State, folder: FolderInfo, parent: QWidget) -> None:
+        super().__init__(parent, f"Region of interest in {folder.path.name}", "Apply")
+        usable = (state.files.folder == folder.id) & ~in_view(View.PROBLEMS, state.snapshot)
+        ids = state.snapshot.ids[usable]
+        self._samples: list[int] = ids[:: max(1, len(ids) // SAMPLES)].tolist()
+        self.picture = RegionPicture(state)
+        self.picture.region = folder.region
+        about = (
+            "Drag over the part that matters, to leave out a camera's info bar or a rig's surroundings. "
+            "The folder is then read again. Your files and labels stay as they are."
+        )
+        tools = row(
+            button("Another picture", self._next), button("Whole picture", self.picture.clear_region), STRETCH
+        )
+        self.lay_out(label(about, "muted", wrap=True), self.picture, tools)
+        self.accepted.connect(lambda: state.act("library.set_region", folder.path, self.picture.region))
+        self._next()
+
+    def _next(self) -> None:
+        if self._samples:
+            self._samples.append(self._samples.pop(0))
+            self.picture.show_image(self._samples[-1])

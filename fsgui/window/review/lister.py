@@ -1,0 +1,145 @@
+"""Keeps the listed images in step with the query, and still while scores change."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from PySide6.QtCore import QObject, Signal
+
+from fsgui.window.review import listing
+from fsgui.window.review.listing import Listing
+from fsgui.window.review.query import DEFAULT_SORTS, SELF_ORDERED, Finder, Query, Sort, View
+from fsgui.window.state import State
+from fsgui.window.tasks import Task
+from fsosr.arrays import Ints
+
+USEFUL_COUNT = 200
+SEARCHES = {
+    View.GROUPS: ("review.groups", "Grouping the unknowns"),
+    View.DOUBTFUL: ("review.doubtful", "Checking your labels"),
+    View.DUPLICATES: ("review.duplicates", "Looking for duplicates"),
+    View.SPOT_CHECK: ("spot_check.report", ""),
+}
+
+
+class Lister(QObject):
+    """Only `show` and `refresh` reorder. A new snapshot appends scanned images and sets `stale`."""
+
+    query_changed = Signal()
+    reordered = Signal()
+    updated = Signal()
+    """The listing grew, or `stale` or `busy` changed."""
+
+    def __init__(self, state: State, parent: QObject) -> None:
+        super().__init__(parent)
+        self.query = Query()
+        self.listing = Listing()
+        self.stale = False
+        self.chosen = ("", self.listing.ids)
+        self._state = state
+        self._finder = Finder(state.files)
+        self._listed_from = state.snapshot
+        self._sorts = dict(DEFAULT_SORTS)
+        self._asking: Task | None = None
+        state.changed.connect(self._follow)
+        state.show_images.connect(self._show_chosen)
+
+    @property
+    def busy(self) -> bool:
+        return self._asking is not None and self._asking.running
+
+    def show(self, query: Query) -> None:
+        if query.view != self.query.view and query.view in SELF_ORDERED:
+            self._replace(Listing())
+        self.query = query
+        if query.sort is not Sort.SIMILAR:
+            self._sorts[query.view] = query.sort
+        self.refresh()
+        self.query_changed.emit()
+
+    def go_to(self, view: View, class_id: int | None = None) -> None:
+        self.show(Query(view, self._sorts.get(view, Sort.NAME), class_id, folder=self.query.folder))
+
+    def change(self, **fields: Any) -> None:
+        self.show(replace(self.query, **fields))
+
+    def show_similar(self) -> None:
+        if (image := self._state.selection.current) is not None:
+            self.show(Query(View.ALL, Sort.SIMILAR, similar_to=image))
+
+    def refresh(self) -> None:
+        if self._asking:
+            self._asking.cancel()
+        query, ask = self.query, self._state.ask
+        self._asking = None
+        if query.view in SEARCHES:
+            name, title = SEARCHES[query.view]
+            self._asking = ask(name, done=self._list_found, title=title)
+        elif query.view is View.CHOSEN:
+            self._replace(Listing(self.chosen[1]))
+        elif query.sort is Sort.USEFUL:
+            self._asking = ask("review.order", USEFUL_COUNT, done=self._list_matches)
+            if not len(self.listing.ids):
+                self._list_matches(None)
+        elif query.sort is Sort.SIMILAR and self._state.row(query.similar_to) is not None:
+            self._asking = ask("review.similarity", query.similar_to, done=self._list_matches)
+        else:
+            self._list_matches(None)
+        if self._asking:
+            self._asking.ended.connect(self.updated)
+        self.updated.emit()
+
+    def _list_found(self, found: Any) -> None:
+        match self.query.view:
+            case View.GROUPS:
+                self._replace(listing.unknown_groups(found))
+            case View.DUPLICATES:
+                self._replace(listing.duplicates(found))
+            case View.DOUBTFUL:
+                self._replace(listing.doubtful(self._state, found))
+            case View.SPOT_CHECK:
+                self._replace(Listing(np.asarray(found.pending if found else [], np.int64)))
+
+    def _list_matches(self, ranking: Any) -> None:
+        """`ranking` is the engine's answer for a sort that needs one: useful ids, or similarities."""
+        state, sort = self._state, self.query.sort
+        matching = self._finder.matching(self.query, state.snapshot)
+        first = state.rows(ranking if sort is Sort.USEFUL and ranking is not None else [])
+        first = first[matching[first]]
+        matching[first] = False
+        aligned = sort is Sort.SIMILAR and ranking is not None and len(ranking) == len(matching)
+        rest = self._finder.ordered(
+            np.flatnonzero(matching), sort, state.snapshot, ranking if aligned else None
+        )
+        rows = np.concatenate([first, rest])
+        self._replace(
+            listing.by_class(state, rows) if sort is Sort.CLASS else Listing(state.snapshot.ids[rows])
+        )
+
+    def _replace(self, new: Listing) -> None:
+        self.listing, self.stale, self._listed_from = new, False, self._state.snapshot
+        self.reordered.emit()
+        self.updated.emit()
+
+    def _show_chosen(self, title: str, ids: Ints) -> None:
+        self.chosen = title, np.asarray(ids, np.int64)
+        self.go_to(View.CHOSEN)
+
+    def _follow(self) -> None:
+        state, query = self._state, self.query
+        if state.files is not self._finder.files:
+            self._finder = Finder(state.files)
+        before, self._listed_from = self._listed_from, state.snapshot
+        if query.view is View.CLASS and query.class_id not in state.classes:
+            self.go_to(View.TO_REVIEW)
+            return
+        if before is state.snapshot or query.view in (View.CHOSEN, View.SPOT_CHECK):
+            return
+        self.stale = True
+        if query.view not in SELF_ORDERED and not self.listing.sections:
+            matching = state.snapshot.ids[self._finder.matching(query, state.snapshot)]
+            arrived = matching[~np.isin(matching, before.ids) & ~np.isin(matching, self.listing.ids)]
+            self.listing = Listing(np.concatenate([self.listing.ids, arrived]))
+            if query.sort in (Sort.NAME, Sort.DATE):
+                self.stale = not np.array_equal(np.sort(self.listing.ids), matching)
+        self.updated.emit()

@@ -1,0 +1,143 @@
+"""Lays out the Review tab, and decides when its order may change."""
+
+import numpy as np
+from PySide6.QtCore import Qt, QTimer
+from PySide6.QtGui import QDragEnterEvent, QDropEvent
+from PySide6.QtWidgets import QSlider, QStackedWidget, QWidget
+
+from fsgui.window.actions.labelling import Labelling
+from fsgui.window.actions.library import Library
+from fsgui.window.drops import dropped_paths, take_as_copy
+from fsgui.window.plots.threshold import ThresholdPanel
+from fsgui.window.review.canvas import DEFAULT_SIDE
+from fsgui.window.review.empty import EmptyView
+from fsgui.window.review.filter_bar import FilterBar
+from fsgui.window.review.grid import Grid
+from fsgui.window.review.guide import Guide
+from fsgui.window.review.lister import Lister
+from fsgui.window.review.listing import Section
+from fsgui.window.review.query import SELF_ORDERED, View
+from fsgui.window.settings import settings
+from fsgui.window.state import State
+from fsgui.window.widgets import STRETCH, ElidedLabel, button, column, holding, row
+
+SMALLEST, LARGEST, SIZE_STEP = 72, 280, 20
+SETTLE_MS = 300
+
+
+class ReviewTab(QWidget):
+    def __init__(self, state: State, lister: Lister, labelling: Labelling, library: Library) -> None:
+        super().__init__(acceptDrops=True, objectName="content")
+        self.setAttribute(Qt.WidgetAttribute.WA_StyledBackground)
+        self._state, self._lister, self._labelling, self._library = state, lister, labelling, library
+        self.filters, self.guide = FilterBar(state, lister), Guide(state, lister, library)
+        self.grid, self.empty = Grid(state), EmptyView(state, lister, library)
+        self._pages = QStackedWidget()
+        self._pages.addWidget(self.empty)
+        self._pages.addWidget(self.grid)
+        self._histogram = holding(row(ThresholdPanel(state), margin=(12, 4, 12, 4)))
+        self._tools = self._tool_bar()
+        layout = column(self.filters, self.guide, self._pages, self._tools, self._histogram, spacing=0)
+        layout.setStretch(2, 1)
+        self.setLayout(layout)
+        self.setFocusProxy(self.grid)
+
+        self._settle = QTimer(self, singleShot=True, interval=SETTLE_MS)
+        self._settle.timeout.connect(self._refresh_if_unwatched)
+        lister.reordered.connect(self._show_new_order)
+        lister.updated.connect(self._show_listing)
+        state.selection.changed.connect(self._show_selection)
+        self.filters.finished.connect(self.grid.setFocus)
+        self.grid.section_chosen.connect(self._choose_section)
+        self.grid.zoomed.connect(self.resize_tiles)
+        self._show_selection()
+
+    def confirm_page(self) -> None:
+        self._labelling.confirm_as_shown(self.grid.listing.ids[self.grid.page()], tell=True)
+        self.grid.turn_page()
+
+    def resize_tiles(self, steps: int) -> None:
+        self.size_slider.setValue(self.size_slider.value() + steps * SIZE_STEP)
+
+    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
+        if dropped_paths(event.mimeData()):
+            take_as_copy(event)
+
+    def dropEvent(self, event: QDropEvent) -> None:
+        take_as_copy(event)
+        self._library.drop_on_images(dropped_paths(event.mimeData()))
+
+    def _tool_bar(self) -> QWidget:
+        labelling = self._labelling
+        self._for_selection = [
+            button("Confirm", labelling.confirm, look="primary", tip="Agree with the suggestions (Enter)"),
+            button("Label as…", labelling.pick_class, tip="Choose a class (a digit, or type its name)"),
+            button("None of these", labelling.reject, tip="It fits no class (Delete)"),
+        ]
+        self._selected = ElidedLabel("muted")
+        self.size_slider = QSlider(
+            Qt.Orientation.Horizontal, minimum=SMALLEST, maximum=LARGEST, maximumWidth=70
+        )
+        self.size_slider.setAccessibleName("Thumbnail size")
+        self.size_slider.setToolTip("Thumbnail size")
+        self.size_slider.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        self.size_slider.setValue(int(str(settings().value("tile size", DEFAULT_SIDE))))
+        self.grid.set_side(self.size_slider.value())
+        self.size_slider.valueChanged.connect(self.grid.set_side)
+        page = button("Confirm page", self.confirm_page, tip="Confirm the suggestions in sight (Ctrl+Enter)")
+        rest = button("Accept…", labelling.accept_above, tip="Accept all suggestions above a confidence")
+        parts = *self._for_selection, self._selected, STRETCH, self.size_slider, page, rest
+        return holding(row(*parts, margin=(12, 6, 12, 6), spacing=6), "tools")
+
+    def _show_new_order(self) -> None:
+        listing, selection = self._lister.listing, self._state.selection
+        self.grid.set_listing(listing)
+        self.grid.scroll_to_top(0)
+        # Keys must never label images that are out of sight.
+        if self.isVisible() and len(selection):
+            if self._lister.query.similar_to == selection.current and self.grid.current is not None:
+                self.grid.go_to(self.grid.current)
+            else:
+                selection.clear()
+
+    def _show_listing(self) -> None:
+        lister = self._lister
+        listed = len(lister.listing.ids) > 0
+        self.grid.set_listing(lister.listing)
+        if listed and self._pages.currentWidget() is not self.grid:
+            self._pages.setCurrentWidget(self.grid)
+            if not self.filters.search.hasFocus():
+                self.grid.setFocus()
+        elif not listed:
+            self._pages.setCurrentWidget(self.empty)
+        self._tools.setVisible(listed)
+        snapshot = self._state.snapshot
+        scanned = any(folder.scanned for folder in snapshot.folders)
+        self._histogram.setVisible(
+            scanned and bool(snapshot.classes) and lister.query.view not in SELF_ORDERED
+        )
+        if lister.stale and not self._settle.isActive():
+            self._settle.start()
+
+    def _refresh_if_unwatched(self) -> None:
+        """Take the new order unasked only if the user cannot be in the middle of anything."""
+        lister, grid = self._lister, self.grid
+        in_use = grid.underMouse() or len(self._state.selection) or grid.verticalScrollBar().value()
+        due = lister.stale and not lister.busy and lister.query.view not in SELF_ORDERED
+        if due and not (in_use and len(lister.listing.ids)):
+            lister.refresh()
+
+    def _show_selection(self) -> None:
+        count = len(self._state.selection)
+        self._selected.setText(f"{count:,} selected" if count else "")
+        for each in self._for_selection:
+            each.setEnabled(count > 0)
+
+    def _choose_section(self, section: Section) -> None:
+        selection = self._state.selection
+        if self._lister.query.view is not View.GROUPS:
+            selection.set(section.ids)
+            return
+        if not (len(selection) > 1 and np.isin(selection.ids, section.ids).all()):
+            selection.set(section.ids)
+        self._labelling.pick_class()

@@ -1,0 +1,1 @@
+"""The left panel: the views and the classes."""

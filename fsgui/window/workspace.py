@@ -1,0 +1,128 @@
+"""Lays out the panels of an open session."""
+
+from PySide6.QtCore import QByteArray, QEvent, QObject, Qt
+from PySide6.QtGui import QKeyEvent
+from PySide6.QtWidgets import QSplitter, QStackedWidget, QTabWidget, QWidget
+
+from fsgui.window.actions.classes import Classes
+from fsgui.window.actions.labelling import Labelling
+from fsgui.window.actions.library import Library
+from fsgui.window.dialogs.export import ExportDialog
+from fsgui.window.dialogs.folders import FoldersDialog
+from fsgui.window.dialogs.recogniser import RecogniserDialog
+from fsgui.window.inspector import Inspector
+from fsgui.window.lazy_tab import LazyTab
+from fsgui.window.review.lister import Lister
+from fsgui.window.review.tab import ReviewTab
+from fsgui.window.settings import last_query, remember_query, settings
+from fsgui.window.sidebar.sidebar import Sidebar
+from fsgui.window.state import State
+from fsgui.window.status_bar import StatusBar
+from fsgui.window.viewer import Viewer
+from fsgui.window.widgets import button, column, holding, row
+
+PLOT_TABS = {
+    "Map": "fsgui.window.plots.map.tab:MapTab",
+    "Graph": "fsgui.window.plots.graph.tab:GraphTab",
+    "Training": "fsgui.window.plots.training.tab:TrainingTab",
+}
+COMMAND_KEYS = (
+    Qt.KeyboardModifier.ControlModifier | Qt.KeyboardModifier.AltModifier | Qt.KeyboardModifier.MetaModifier
+)
+
+
+class Workspace(QWidget):
+    def __init__(self, state: State) -> None:
+        super().__init__()
+        self.state = state
+        self.export_folder = state.path.parent
+        self.lister = Lister(state, self)
+        self.labelling, self.library = Labelling(state, self), Library(state, self)
+        self.classes = Classes(state, self.library, self)
+        self.sidebar = Sidebar(state, self.lister, self.labelling, self.library, self.classes)
+        self.review = ReviewTab(state, self.lister, self.labelling, self.library)
+        self.inspector, self.viewer = Inspector(state, self.lister), Viewer(state)
+        self.status = StatusBar(state, self.library)
+
+        self.tabs = QTabWidget(accessibleName="Tabs")
+        self.tabs.addTab(self.review, "Review")
+        plots = [LazyTab(state, location) for location in PLOT_TABS.values()]
+        for title, tab in zip(PLOT_TABS, plots, strict=True):
+            self.tabs.addTab(tab, title)
+        scan = button("Scan a folder…", self.library.choose_scan, "folder", look="quiet")
+        export = button("Export…", self.export, "export", look="quiet")
+        self.tabs.setCornerWidget(holding(row(scan, export, margin=(0, 0, 10, 7), spacing=4)))
+        self._middle = QStackedWidget()
+        self._middle.addWidget(self.tabs)
+        self._middle.addWidget(self.viewer)
+        self._splitter = QSplitter(handleWidth=1, childrenCollapsible=False)
+        for panel in (self.sidebar, self._middle, self.inspector):
+            self._splitter.addWidget(panel)
+        self._splitter.setStretchFactor(1, 1)
+        self._splitter.setSizes([240, 800, 310])
+        if isinstance(remembered := settings().value("panels"), QByteArray):
+            self._splitter.restoreState(remembered)
+        layout = column(self._splitter, holding(row(self.status), "status"), spacing=0)
+        layout.setStretch(0, 1)
+        self.setLayout(layout)
+
+        self.image_panels: list[QWidget] = [self.review.grid, self.viewer, *plots]
+        """Where plain keys, such as Enter and the digits, act on the selected images."""
+        for panel in self.image_panels:
+            panel.installEventFilter(self)
+        self.tabs.currentChanged.connect(lambda: self.tabs.currentWidget().setFocus())
+        self.status.recogniser_requested.connect(self.choose_recogniser)
+        self.labelling.labelled.connect(self._advance)
+        self.review.grid.enlarge_requested.connect(self.toggle_viewer)
+        self.viewer.dismissed.connect(self.toggle_viewer)
+        self.viewer.stepped.connect(self.review.grid.step)
+        self.lister.query_changed.connect(self._show_review)
+        self.lister.show(last_query(state.path))
+
+    def show_tab(self, index: int) -> None:
+        self._middle.setCurrentWidget(self.tabs)
+        self.tabs.setCurrentIndex(index)
+        self.tabs.currentWidget().setFocus()
+
+    def toggle_viewer(self) -> None:
+        if self.viewer.isVisible():
+            self.show_tab(self.tabs.currentIndex())
+        elif (current := self.state.selection.current) is not None:
+            self.state.selection.set([current])
+            self._middle.setCurrentWidget(self.viewer)
+            self.viewer.setFocus()
+
+    def find_by_name(self) -> None:
+        self.show_tab(0)
+        self.review.filters.search.setFocus(Qt.FocusReason.ShortcutFocusReason)
+
+    def export(self) -> None:
+        ExportDialog(self.state, self, self.export_folder).open()
+
+    def show_folders(self) -> None:
+        FoldersDialog(self.state, self.library, self).open()
+
+    def choose_recogniser(self) -> None:
+        RecogniserDialog(self.state, self).open()
+
+    def remember(self) -> None:
+        settings().setValue("panels", self._splitter.saveState())
+        settings().setValue("tile size", self.review.size_slider.value())
+        remember_query(self.state.path, self.lister.query)
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        """Typing a letter over the images starts the search for a class."""
+        if event.type() != QEvent.Type.KeyPress or not isinstance(event, QKeyEvent):
+            return False
+        is_letter = event.text().isalpha() and not event.modifiers() & COMMAND_KEYS
+        if is_letter:
+            self.labelling.pick_class(event.text())
+        return is_letter
+
+    def _advance(self) -> None:
+        if self.tabs.currentWidget() is self.review:
+            self.review.grid.advance()
+
+    def _show_review(self) -> None:
+        if not self.review.filters.search.hasFocus():
+            self.show_tab(0)

@@ -1,0 +1,48 @@
+"""Where in a picture the evidence for a class lies."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+
+from fsosr.features.extractor import Extractor
+from fsosr.images.decode import open_image
+from fsosr.images.region import Region
+from fsosr.progress import OnProgress
+from fsosr.review.explain import class_match, stretched
+from fsosr.session.insight.values import Heat
+from fsosr.session.model import Model
+from fsosr.session.supply import Stored
+
+
+@lru_cache(maxsize=1)
+def _extractor(backbone: str) -> Extractor:
+    """Kept for the next picture. On the CPU: one picture does not repay a second copy on a graphics card."""
+    return Extractor(backbone, "cpu")
+
+
+@dataclass(frozen=True)
+class DrawHeat:
+    """A `Job`. Few methods store patch maps, so it reads the one picture again."""
+
+    image: int
+    class_id: int
+    path: Path
+    region: Region
+    model: Model
+    examples: Stored
+    others: Stored
+
+    def __call__(self, on_progress: OnProgress) -> Heat:
+        extractor = _extractor(self.model.backbone)
+        extractor.prepare(on_progress)
+        picture = open_image(self.path, extractor.side_needed(self.region))
+        features = extractor.embed([extractor.pixels(picture, self.region)], patches=True)
+        assert features.patches is not None
+        own, others = (stored.load().tokens[:, -1, 1] for stored in (self.examples, self.others))
+        maps = {"match": class_match(features.patches[0], own, others)}
+        if self.model.name == "fdol" and self.model.weights:
+            from fsosr.methods.fdol import Fdol
+
+            class_map, openness_map = Fdol(**self.model.settings).maps(self.model.weights, features)
+            maps |= {"class": stretched(class_map[0]), "openness": stretched(openness_map[0])}
+        return Heat(self.image, self.class_id, maps, self.region)

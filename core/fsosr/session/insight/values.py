@@ -1,0 +1,70 @@
+"""What `Insight` answers with: plain values, cheap to import and to send to another process."""
+
+from typing import NamedTuple
+
+from fsosr.arrays import Floats, Ints
+
+SPACES = {
+    "recogniser": "The features that the session's method labels by.",
+    "raw": "The backbone's output, before anything is learnt.",
+    "fused": "The mask graph's learnt blend of the backbone's depths.",
+    "graph": "The fused features after the mask graph's three rounds.",
+}
+"""The features that a map can be drawn from."""
+GRAPH_SPACES = ("fused", "graph")
+MAX_QUERIES = 15
+"""The most images that join the examples in one drawn graph."""
+FITTING = "Fitting the mask graph"
+"""The stage of progress while a picture waits for the mask graph to be fitted."""
+
+
+class Explanation(NamedTuple):
+    """An image's likeliest classes with their chances, and its nearest examples with their cosines."""
+
+    image: int
+    classes: Ints
+    chances: Floats
+    examples: Ints
+    cosines: Floats
+
+
+class Heat(NamedTuple):
+    """Maps from 0 to 1, each (height, width), by name: "match", and with FDOL "class" and "openness".
+
+    They cover `box`: left, top, right and bottom, as fractions of the upright picture.
+    """
+
+    image: int
+    class_id: int
+    maps: dict[str, Floats]
+    box: tuple[float, float, float, float]
+
+
+class Portrait(NamedTuple):
+    """A class's typical examples, and those that count least, with the weight of each from 0 to 1."""
+
+    typical: Ints
+    least: Ints
+    contributions: Floats
+
+
+class MapLayout(NamedTuple):
+    """Images by ascending id and their places, (images, 2). `absent` more have yet to join."""
+
+    space: str
+    ids: Ints
+    points: Floats
+    absent: int
+
+
+class Graph(NamedTuple):
+    """One mask graph. Its first `examples` nodes are the support, and the rest are queries.
+
+    classes: each example's class, and each query's likeliest. edges and masks: (rounds, nodes, nodes).
+    """
+
+    ids: Ints
+    classes: Ints
+    examples: int
+    edges: Floats
+    masks: Floats

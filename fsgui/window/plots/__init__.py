@@ -1,0 +1,1 @@
+"""The views that draw the recogniser's reasons: map, graph, training, and the inspector's charts."""

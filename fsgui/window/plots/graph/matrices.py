@@ -1,0 +1,52 @@
+"""A graph's rounds as matrices to colour, and the true matrix beside them."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from fsosr.arrays import Floats
+from fsosr.results import Status
+from fsosr.session.insight.values import Graph
+from fsosr.session.snapshot import CODE, Snapshot
+
+_FLOOR = 1e-12
+
+
+class Matrix(NamedTuple):
+    """`values` are the real ones, NaN where not known. `shades` run from 0 to 1, between the two `ends`."""
+
+    title: str
+    meaning: str
+    values: Floats
+    shades: Floats
+    ends: tuple[str, str]
+
+
+def matrices_of(graph: Graph, snapshot: Snapshot) -> list[Matrix]:
+    """Each round's mask and edges, and last the truth."""
+    # Attention spans many powers of ten, and a node's edge to itself would outshine all the others.
+    logs = np.log10(np.maximum(graph.edges, _FLOOR))
+    low, high = np.quantile(logs[:, ~np.eye(len(graph.ids), dtype=bool)], [0.05, 0.99])
+    shades = ((logs - low) / max(high - low, _FLOOR)).clip(0, 1)
+    ends = f"{10**low:.1g}", f"{10**high:.1g}"
+    matrices = []
+    for index, (mask, edges) in enumerate(zip(graph.masks, graph.edges, strict=True)):
+        attention = "How much each row's image attends to each column's, on a log scale."
+        matrices += [
+            Matrix(
+                f"Mask {index + 1}", "How far each link is left open in this round.", mask, mask, ("0", "1")
+            ),
+            Matrix(f"Edges {index + 1}", attention, edges, shades[index], ends),
+        ]
+    truth = _truth(graph, snapshot)
+    meaning = "Whether you gave both images the same class. Blank where you have not said."
+    return [*matrices, Matrix("True", meaning, truth, truth, ("different", "same"))]
+
+
+def _truth(graph: Graph, snapshot: Snapshot) -> Floats:
+    rows = np.searchsorted(snapshot.ids, graph.ids)
+    confirmed = snapshot.status[rows] == CODE[Status.CONFIRMED]
+    answered = confirmed | (snapshot.status[rows] == CODE[Status.REJECTED])
+    # Two rejected images may or may not be of one kind.
+    known = np.outer(confirmed, answered) | np.outer(answered, confirmed)
+    return np.where(known, snapshot.label[rows, None] == snapshot.label[rows], np.nan)

@@ -1,0 +1,112 @@
+"""Which mark each image has on the map. The shape tells its status, so that colour is free to tell more."""
+
+from enum import IntEnum
+from typing import NamedTuple
+
+import numpy as np
+import pyqtgraph as pg
+from PySide6.QtCore import QPointF, QRectF, Qt
+from PySide6.QtGui import QColor, QPainter, QPen
+
+from fsgui.window.theme import theme
+from fsosr.arrays import Floats, Ints
+from fsosr.results import Status
+from fsosr.session.snapshot import CODE, WAITING, Snapshot
+
+COLOURINGS = {"class": "Class", "confidence": "Confidence", "unknown": "Unknown score"}
+_LEVELS = 24
+_SAMPLE = 5000
+
+
+class Shape(IntEnum):
+    """From the bottom layer to the top."""
+
+    SELECTED = 0
+    SUGGESTED = 1
+    UNKNOWN = 2
+    REJECTED = 3
+    EXAMPLE = 4
+    PROTOTYPE = 5
+
+
+SHAPE_NAMES = {
+    Shape.EXAMPLE: "Example",
+    Shape.SUGGESTED: "Suggested or accepted",
+    Shape.UNKNOWN: "Unknown",
+    Shape.REJECTED: "None of these",
+    Shape.PROTOTYPE: "Prototype",
+}
+
+
+class Marks(NamedTuple):
+    """Each image's shape, and its colour as an index into `palette`."""
+
+    shapes: Ints
+    colours: Ints
+    palette: list[str]
+
+
+def marks_of(snapshot: Snapshot, rows: Ints, colouring: str) -> Marks:
+    shape_of = np.full(WAITING + 1, Shape.UNKNOWN, np.int8)
+    shape_of[[CODE[Status.SUGGESTED], CODE[Status.ACCEPTED]]] = Shape.SUGGESTED
+    shape_of[CODE[Status.CONFIRMED]], shape_of[CODE[Status.REJECTED]] = Shape.EXAMPLE, Shape.REJECTED
+    shapes = shape_of[snapshot.status[rows]]
+    if colouring == "class":
+        palette = [info.colour for info in snapshot.classes]
+        label = snapshot.label[rows]
+        colours = np.where(
+            label < 0, len(palette), np.searchsorted([info.id for info in snapshot.classes], label)
+        )
+    else:
+        palette = [
+            QColor(*rgb).name() for rgb in score_colours(colouring).getLookupTable(nPts=_LEVELS).tolist()
+        ]
+        scores = (snapshot.confidence if colouring == "confidence" else snapshot.unknown)[rows]
+        colours = np.nan_to_num(np.rint(scores * (_LEVELS - 1)), nan=_LEVELS).astype(np.int64)
+    return Marks(shapes, colours, [*palette, theme().colours.muted])
+
+
+def score_colours(colouring: str) -> pg.ColorMap:
+    """Blue for the sure and familiar, orange for the doubtful and strange."""
+    colours = [theme().colours.accent, "#b9b3c4", "#f06a0f"]
+    return pg.ColorMap(None, colours[::-1] if colouring == "confidence" else colours)
+
+
+def prototype_places(snapshot: Snapshot, rows: Ints, points: Floats) -> dict[int, Floats]:
+    """Where each class's prototype lies: at the median of its examples, as t-SNE places a newcomer."""
+    examples = np.flatnonzero(snapshot.status[rows] == CODE[Status.CONFIRMED])
+    labels = snapshot.label[rows[examples]]
+    order = np.argsort(labels, kind="stable")
+    classes, starts = np.unique(labels[order], return_index=True)
+    groups = np.split(examples[order], starts)[1:]
+    return {
+        class_id: np.median(points[group[:: 1 + len(group) // _SAMPLE]], axis=0)
+        for class_id, group in zip(classes.tolist(), groups, strict=True)
+    }
+
+
+def draw_shape(painter: QPainter, at: QPointF, shape: int, colour: str, size: float) -> None:
+    """A mark about `size` wide, and never more than twice that."""
+    x, y, reach = at.x(), at.y(), size / 2
+    stroke = QPen(QColor(colour), max(1.0, size / 5), c=Qt.PenCapStyle.RoundCap, j=Qt.PenJoinStyle.RoundJoin)
+    filled = shape in (Shape.SELECTED, Shape.EXAMPLE, Shape.PROTOTYPE)
+    painter.setPen(QPen(QColor(theme().colours.text), 1) if filled else stroke)
+    painter.setBrush(QColor(colour) if filled else Qt.BrushStyle.NoBrush)
+    match shape:
+        case Shape.SELECTED:
+            painter.setPen(Qt.PenStyle.NoPen)
+            painter.drawEllipse(at, size, size)
+        case Shape.SUGGESTED:
+            arm = 0.75 * reach
+            painter.drawLine(QPointF(x - arm, y - arm), QPointF(x + arm, y + arm))
+            painter.drawLine(QPointF(x - arm, y + arm), QPointF(x + arm, y - arm))
+        case Shape.UNKNOWN:
+            corners = ((0, -0.95), (0.9, 0.7), (-0.9, 0.7))
+            painter.drawPolygon([QPointF(x + dx * reach, y + dy * reach) for dx, dy in corners])
+        case Shape.REJECTED:
+            painter.drawRect(QRectF(x - 0.8 * reach, y - 0.8 * reach, 0.8 * size, 0.8 * size))
+        case Shape.EXAMPLE:
+            painter.drawEllipse(at, 1.1 * reach, 1.1 * reach)
+        case Shape.PROTOTYPE:
+            angles, radii = np.arange(10) * np.pi / 5, np.tile([1.7 * reach, 0.8 * reach], 5)
+            painter.drawPolygon(list(map(QPointF, x + radii * np.sin(angles), y - radii * np.cos(angles))))

@@ -1,0 +1,21 @@
+"""The Training tab: adaptive retraining, and the comparison of methods."""
+
+from PySide6.QtWidgets import QScrollArea
+
+from fsgui.window.plots.training.comparison import ComparisonPanel
+from fsgui.window.plots.training.retraining import RetrainingPanel
+from fsgui.window.state import State
+from fsgui.window.widgets import STRETCH, column, holding, row
+
+_WIDEST = 900
+
+
+class TrainingTab(QScrollArea):
+    def __init__(self, state: State) -> None:
+        super().__init__(widgetResizable=True)
+        self.retraining = RetrainingPanel(state)
+        self.comparison = ComparisonPanel(state)
+        each = (holding(column(panel, margin=14), "card") for panel in (self.retraining, self.comparison))
+        cards = holding(column(*each, STRETCH, spacing=12))
+        cards.setMaximumWidth(_WIDEST)
+        self.setWidget(holding(row(cards, margin=12), "scrolled"))

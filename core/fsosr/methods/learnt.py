@@ -9,6 +9,7 @@ import torch
 from torch import Tensor, nn
 
 from fsosr.arrays import Arrays, Floats, Ints
+from fsosr.errors import UserError
 from fsosr.features import Features
 from fsosr.features.encoders.tensors import FeatureTensors
 from fsosr.learning.episodes import draw_rows
@@ -105,7 +106,12 @@ class LearntMethod(Method, Generic[HeadT]):
         state = {
             name.removeprefix("head."): value for name, value in weights.items() if name.startswith("head.")
         }
-        head.load_state_dict(as_tensors(state), assign=True)
+        try:
+            head.load_state_dict(as_tensors(state), assign=True)
+        except RuntimeError as error:
+            raise UserError(
+                f"The saved weights do not fit {type(self).__name__} with these switches; train it again."
+            ) from error
         return head.eval().requires_grad_(False)
 
     def embed(self, weights: Arrays, features: Features) -> Floats:

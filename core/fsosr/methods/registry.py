@@ -24,11 +24,14 @@ METHODS = {
     "gcr": Entry("gcr:Gcr", "Balances classes with many examples against classes with very few."),
 }
 DEFAULT_METHOD = "auto"
+BASELINES = {"protonet": Entry("protonet:ProtoNet", "Trains an encoder for nearest class means.")}
+"""For training and evaluation only."""
 
 
 def create_method(name: str, **settings: object) -> "Method":
     """The method of that name; `settings` are its switches."""
-    if name not in METHODS:
+    entry = (METHODS | BASELINES).get(name)
+    if entry is None:
         raise UserError(f"There is no method called {name!r}; choose one of {', '.join(METHODS)}.")
-    method: Method = resolve_name(f"fsosr.methods.{METHODS[name].location}")(**settings)
+    method: Method = resolve_name(f"fsosr.methods.{entry.location}")(**settings)
     return method

@@ -30,7 +30,7 @@ class PrototypeTransformer(nn.Module):
         return self._attend(self._with_projections(prototypes))
 
     def inconsistency(self, prototypes: Tensor, images: Tensor) -> Tensor:
-        """u: how far T(P) moves when each image takes the place of its nearest prototype. Returns (images,)."""
+        """u, (images,): how far T(P) moves when an image takes the place of its nearest prototype."""
         projected = self._with_projections(prototypes)
         transformed = self._attend(projected)
         moves = []
@@ -42,7 +42,7 @@ class PrototypeTransformer(nn.Module):
         return torch.cat(moves)
 
     def _with_projections(self, vectors: Tensor) -> Tensor:
-        """Each vector beside its query, key and value, so that prototypes are projected once for all images."""
+        """Each vector beside its query, key and value, so that a prototype is projected only once."""
         return torch.cat([vectors, self.project(vectors)], dim=-1)
 
     def _attend(self, projected: Tensor) -> Tensor:

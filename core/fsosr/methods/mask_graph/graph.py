@@ -40,7 +40,7 @@ def first_edges(targets: Tensor, nodes: int, columns: int) -> Tensor:
 class MetaLearner(nn.Module):
     """Equation 5: from the differences |Vi − Vj| to a mask between 0 and 1.
 
-    In a session it corrects a mask made from cosine similarity; an even one would pull all images to one mean.
+    In a session it corrects a mask made from cosines; an even one would pull all images to one mean.
     """
 
     def __init__(self, spec: HeadSpec) -> None:

@@ -35,8 +35,8 @@ class GraphTrace(NamedTuple):
 class MaskGraph(LearntMethod[MaskGraphHead]):
     """The mask graph. The first five switches turn off one part each, for the paper's ablations.
 
-    joint: queries send messages too, as in the paper. A result then depends on the images that are scored with
-    it, which suits episodes and not a session. Choice: off, so that each image has a graph with the examples.
+    joint: queries send messages too, as in the paper. A result then depends on the images scored with it,
+    which suits episodes and not a session. Choice: off, so that each image has a graph with the examples.
     shots, episodes: of a step in training as published; the paper has 40 episodes for one shot.
     """
 

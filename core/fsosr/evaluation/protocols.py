@@ -1,0 +1,95 @@
+"""The protocols by name: from a labelled set to the tasks on which all methods are measured."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from fsosr.errors import UserError
+from fsosr.evaluation.episodes import draw_episodes, draw_generalised, split_task
+from fsosr.evaluation.folder import Task, draw_task
+from fsosr.evaluation.labelled_set import LabelledSet
+from fsosr.evaluation.measures import openness
+from fsosr.learning.episodes import EpisodeShape
+
+_TASKS = {"episodes": 600, "folder": 10, "generalised": 5, "split": 1}
+
+
+class Setting(NamedTuple):
+    """Tasks of one kind, whose measures are averaged."""
+
+    title: str
+    shots: int
+    tasks: list[Task]
+
+    @property
+    def openness(self) -> float:
+        return openness(*_class_counts(self.tasks[0]))
+
+
+@dataclass(frozen=True)
+class Protocol:
+    """A protocol and its numbers. There is one setting for each combination of those that are tuples.
+
+    tasks: per setting; None is the protocol's usual number. support: the examples' folder, for "split".
+    per_class: the most images to use from each class that is tested.
+    """
+
+    name: str = "episodes"
+    shots: tuple[int, ...] = (5,)
+    ways: int = 5
+    queries: int = 15
+    unknown_ways: tuple[int, ...] = (5,)
+    unknown_shares: tuple[float, ...] = (0.5,)
+    tasks: int | None = None
+    support: Path | None = None
+    per_class: int | None = None
+    seed: int = 0
+
+    def lay_out(self, folder: Path) -> tuple[LabelledSet, list[Setting]]:
+        """The images, and the settings whose tasks index them."""
+        if (self.name == "split") != (self.support is not None):
+            raise UserError("The split protocol, and no other, takes a support folder; give both or neither.")
+        images = LabelledSet.find(folder).sampled(self.per_class)
+        if self.support is None:
+            return images, [setting for shots in self.shots for setting in self._drawn(images, shots)]
+        examples = LabelledSet.find(self.support)
+        images = examples.joined(images)
+        splits = [
+            [split_task(images.truth, len(examples.paths), unknown_ways, seed) for seed in self._seeds]
+            for unknown_ways in self.unknown_ways
+        ]
+        return images, [Setting(f"split, {_classes(tasks)}", max(self.shots), tasks) for tasks in splits]
+
+    @property
+    def _seeds(self) -> range:
+        return range(self.seed, self.seed + (self.tasks or _TASKS[self.name]))
+
+    def _drawn(self, images: LabelledSet, shots: int) -> list[Setting]:
+        truth, title = images.truth, f"{self.name}, {shots}-shot"
+        if self.name == "generalised":
+            return [
+                Setting(title, shots, [draw_generalised(truth, shots, self.queries, s) for s in self._seeds])
+            ]
+        if self.name == "folder":
+            return [
+                Setting(
+                    f"{title}, {share:.0%} unknown",
+                    shots,
+                    [draw_task(truth, shots, share, s) for s in self._seeds],
+                )
+                for share in self.unknown_shares
+            ]
+        shapes = [EpisodeShape(self.ways, shots, self.queries, unknown) for unknown in self.unknown_ways]
+        episodes = [draw_episodes(truth, shape, len(self._seeds), self.seed) for shape in shapes]
+        return [Setting(f"{title}, {_classes(tasks)}", shots, tasks) for tasks in episodes]
+
+
+def _classes(tasks: list[Task]) -> str:
+    known, unknown = _class_counts(tasks[0])
+    return f"{known} known and {unknown} unknown classes"
+
+
+def _class_counts(task: Task) -> tuple[int, int]:
+    return len(np.unique(task.truth[~task.in_folder])), len(np.unique(task.truth[task.is_unknown]))

@@ -55,7 +55,7 @@ def make_converted(backbone: Backbone, destination: Path, on_progress: OnProgres
 def _convert(
     backbone: Backbone, weights: Path, out: Path, waiting: Progress, on_progress: OnProgress
 ) -> None:
-    """In a process of its own, which can be cancelled, and which takes torch's memory with it when it ends."""
+    """In a process of its own, which can be cancelled and takes torch's memory with it when it ends."""
     arguments = [json.dumps(asdict(backbone)), str(weights), str(out)]
     log = out.with_suffix(".log")
     with (

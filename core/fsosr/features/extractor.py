@@ -11,6 +11,7 @@ import numpy as np
 from PIL import Image
 from xxhash import xxh3_64_hexdigest
 
+from fsosr.errors import Cancelled, UserError
 from fsosr.features.backbones import DEFAULT_BACKBONE
 from fsosr.features.choice import choose_backbone
 from fsosr.features.devices import DEVICE_TITLES, choose_device
@@ -73,7 +74,14 @@ class Extractor:
     def _loaded(self, on_progress: OnProgress = silent) -> Runtime:
         with self._loading:
             if self._runtime is None:
-                self._runtime = self._load(on_progress)
+                try:
+                    self._runtime = self._load(on_progress)
+                except (UserError, Cancelled):
+                    raise
+                except Exception as error:  # It must not be taken for a fault of the image that needed it.
+                    raise UserError(
+                        f"{self.description} could not be loaded ({error}); try another backbone or device."
+                    ) from error
             return self._runtime
 
     def _load(self, on_progress: OnProgress) -> Runtime:

@@ -49,7 +49,7 @@ def _is_whole(path: str) -> bool:
 
 
 def _download(backbone: Backbone, repository: str, on_progress: OnProgress, again: bool) -> Path:
-    from huggingface_hub import hf_hub_download
+    from huggingface_hub import constants, hf_hub_download
     from tqdm import tqdm
 
     stage = f"Downloading {backbone.title} (MB)"
@@ -64,6 +64,8 @@ def _download(backbone: Backbone, repository: str, on_progress: OnProgress, agai
             super().update(n)
             on_progress(Progress(stage, int(self.n) >> 20, int(self.total or 0) >> 20))
 
+    # In case the user's script imported the client before it could be told so through the environment.
+    constants.HF_HUB_DISABLE_TELEMETRY = True
     # The client would log every retry; the user gets one message instead.
     logging.getLogger("huggingface_hub").setLevel(logging.ERROR)
     on_progress(Progress(stage))

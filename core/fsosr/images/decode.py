@@ -53,10 +53,7 @@ class _Refused(Exception):
 
 
 class Source:
-    """An open image file, of which only the header has been read.
-
-    `stored` is Pillow's view of it. For a deep TIFF, which Pillow may not know, that is an empty float image.
-    """
+    """An open image file, of which only the header has been read."""
 
     def __init__(self, stream: BinaryIO) -> None:
         self._stream = stream
@@ -65,11 +62,10 @@ class Source:
             raise _Refused("the file is empty")
         self._deep_page = deep.deep_tiff_page(self._head, stream)
         if self._deep_page is None:
-            self.stored: Image.Image = Image.open(stream, formats=pillow_formats())
+            self._image = Image.open(stream, formats=pillow_formats())
             self._header_end = stream.tell()
-            self._pixels = self.stored.width * self.stored.height
+            self._pixels = self._image.width * self._image.height
         else:
-            self.stored = Image.new("F", (0, 0))
             self._pixels = self._deep_page.size // min(self._deep_page.samplesperpixel, 4)
         if self._pixels > MAX_PIXELS:
             raise _Refused(_TOO_LARGE)
@@ -80,8 +76,8 @@ class Source:
 
     def decode(self, min_side: int | None) -> tuple[Image.Image, Facts]:
         """The first frame, upright and RGB. It may be reduced, but to no side shorter than `min_side`."""
-        if isinstance(self.stored, JpegImageFile):
-            return self._decode_jpeg(self.stored, min_side)
+        if self._deep_page is None and isinstance(self._image, JpegImageFile):
+            return self._decode_jpeg(self._image, min_side)
         with room_for(self._pixels):
             image, facts = self._decode_whole()
             factor = min(image.size) // (2 * min_side) if min_side else 1
@@ -101,7 +97,7 @@ class Source:
             return metadata.turn_upright(_rgb(image), orientation), facts
 
     def _decode_whole(self) -> tuple[Image.Image, Facts]:
-        image = self.stored if self._deep_page is None else deep.load_deep_tiff(self._deep_page)
+        image = self._image if self._deep_page is None else deep.load_deep_tiff(self._deep_page)
         orientation, taken = metadata.orientation_of(image), metadata.time_taken(image)
         if deep.is_deep_png(self._head):
             image = deep.load_deep_png(self._stream)
@@ -124,13 +120,6 @@ def open_source(path: Path) -> Iterator[Source]:
         raise
     except Exception as error:  # Decoders raise nearly every type on a damaged file.
         raise UnreadableImage(path, _cause(error)) from error
-
-
-@contextmanager
-def open_stored(path: Path) -> Iterator[Image.Image]:
-    """The image as it is stored, for a look at its format, mode and metadata."""
-    with open_source(path) as source:
-        yield source.stored
 
 
 def open_image(path: Path, min_side: int | None = None) -> Image.Image:

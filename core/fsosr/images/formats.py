@@ -9,7 +9,8 @@ _SUFFIXES = "jpg jpeg jpe jfif jif pjpeg mpo png apng tif tiff webp avif bmp gif
 _HEIC_SUFFIXES = "heic heif hif"
 _LEFT_OUT = {
     "camera RAW, to be exported as JPEG or TIFF first": (
-        "3fr arw cr2 cr3 crw dcr dng erf gpr iiq kdc mef mos mrw nef nrw orf pef raf raw rw2 rwl sr2 srf srw x3f"
+        "3fr arw cr2 cr3 crw dcr dng erf gpr iiq kdc mef mos mrw nef nrw orf pef "
+        "raf raw rw2 rwl sr2 srf srw x3f"
     ),
     "video, to be saved as frames first": "3gp asf avi flv m2ts m4v mkv mov mp4 mpeg mpg mts webm wmv",
     "another image format, to be converted first": "czi dcm exr j2k jp2 jxl nd2 pbm pgm ppm psd svg tga",

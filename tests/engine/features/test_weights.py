@@ -1,0 +1,85 @@
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+import numpy as np
+import pytest
+from huggingface_hub import constants
+from safetensors.numpy import save
+
+from fsosr import Cancelled, UserError
+from fsosr.features.backbones import PRESETS
+from fsosr.features.weights import find_weights
+from fsosr.progress import silent
+
+BACKBONE = PRESETS["balanced"]
+WEIGHTS = save({"weight": np.zeros(3 << 20, np.uint8)})
+
+
+class Hub(BaseHTTPRequestHandler):
+    def do_HEAD(self):
+        self.server.requests.append((self.command, self.path, self.headers))
+        self.send_response(self.server.status)
+        self.send_header("X-Repo-Commit", BACKBONE.revision)
+        self.send_header("ETag", '"abc"')
+        self.send_header("Content-Length", str(len(WEIGHTS)))
+        self.end_headers()
+
+    def do_GET(self):
+        self.do_HEAD()
+        self.wfile.write(WEIGHTS)
+
+    def log_message(self, *arguments):
+        pass
+
+
+@pytest.fixture
+def hub(tmp_path, monkeypatch):
+    """A hub on the loopback, and an empty cache for its client."""
+    with ThreadingHTTPServer(("127.0.0.1", 0), Hub) as server:
+        server.requests, server.status = [], 200
+        threading.Thread(target=server.serve_forever, args=[0.01]).start()
+        address = f"http://127.0.0.1:{server.server_port}"
+        monkeypatch.setenv("no_proxy", "127.0.0.1")
+        monkeypatch.setattr(constants, "ENDPOINT", address)
+        monkeypatch.setattr(
+            constants, "HUGGINGFACE_CO_URL_TEMPLATE", address + "/{repo_id}/resolve/{revision}/{filename}"
+        )
+        monkeypatch.setattr(constants, "HF_HUB_CACHE", str(tmp_path))
+        monkeypatch.setattr(constants, "HF_HUB_OFFLINE", False)
+        yield server
+        server.shutdown()
+
+
+def test_weights_are_fetched_once_with_progress(hub):
+    reports = []
+    path = find_weights(BACKBONE, reports.append)
+    assert path.read_bytes() == WEIGHTS
+    assert (reports[-1].done, reports[-1].total) == (3, 3)
+    assert all(url.endswith(f"{BACKBONE.revision}/model.safetensors") for _, url, _ in hub.requests)
+    assert not any("Authorization" in headers for _, _, headers in hub.requests)
+    hub.requests.clear()
+    assert find_weights(BACKBONE, silent) == path
+    assert hub.requests == []
+
+
+def test_an_interrupted_download_is_made_again(hub):
+    def cancel(progress):
+        if progress.done:
+            raise Cancelled
+
+    with pytest.raises(Cancelled):
+        find_weights(BACKBONE, cancel)
+    assert find_weights(BACKBONE, silent).read_bytes() == WEIGHTS
+
+
+def test_a_cut_file_is_fetched_again(hub):
+    find_weights(BACKBONE, silent).write_bytes(WEIGHTS[:1000])
+    assert find_weights(BACKBONE, silent).read_bytes() == WEIGHTS
+
+
+@pytest.mark.parametrize("offline", [True, False])
+def test_without_the_hub_the_message_offers_a_local_copy(hub, monkeypatch, offline):
+    hub.status = 403
+    monkeypatch.setattr(constants, "HF_HUB_OFFLINE", offline)
+    with pytest.raises(UserError, match=r"could not be downloaded.*--backbone PATH"):
+        find_weights(BACKBONE, silent)

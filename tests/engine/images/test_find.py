@@ -1,0 +1,104 @@
+import os
+
+import pytest
+
+from fsosr import UserError
+from fsosr.images import find
+from fsosr.images.find import UNLISTABLE, find_classes, find_images
+
+
+def touch(root, *names):
+    for name in names:
+        (root / name).parent.mkdir(parents=True, exist_ok=True)
+        (root / name).write_bytes(b"abc")
+
+
+def listed(folder):
+    return [file.relative for file in find_images(folder).files]
+
+
+def test_every_image_is_listed_under_its_own_path(tmp_path):
+    names = [
+        "UPPER.JPG",
+        "a/IMG_0001.jpg",
+        "b/IMG_0001.jpg",
+        "it's, [a] #1.jfif",
+        "x.jpg/y.tif",
+        "样本/été 100%.png",
+    ]
+    touch(tmp_path, *names)
+    assert listed(tmp_path) == names
+    first = find_images(tmp_path).files[0]
+    assert (first.size, first.mtime_ns) == (3, (tmp_path / names[0]).stat().st_mtime_ns)
+
+
+def test_a_name_that_is_not_utf8_leads_back_to_its_file(tmp_path):
+    try:
+        touch(tmp_path, os.fsdecode(b"caf\xe9.jpg"))
+    except (OSError, UnicodeError):
+        pytest.skip("this file system only takes Unicode names")
+    assert [(tmp_path / name).read_bytes() for name in listed(tmp_path)] == [b"abc"]
+
+
+def test_litter_is_skipped_in_silence(tmp_path):
+    touch(tmp_path, "a.jpg", "._a.jpg", ".thumbnails/a.jpg", "Thumbs.db", "notes.txt", "jpg", "._clip.mov")
+    touch(
+        tmp_path,
+        "__MACOSX/a.jpg",
+        "b/@eaDir/a.jpg/SYNOPHOTO_THUMB_M.jpg",
+        "$RECYCLE.BIN/a.jpg",
+        "#recycle/a.jpg",
+    )
+    assert listed(tmp_path) == ["a.jpg"]
+    assert find_images(tmp_path).left_out == {}
+
+
+def test_raw_and_video_are_counted_with_the_reason(tmp_path):
+    touch(tmp_path, "a.CR2", "b.nef", "c.MOV")
+    counts = {reason.split(",")[0]: count for reason, count in find_images(tmp_path).left_out.items()}
+    assert counts == {"camera RAW": 2, "video": 1}
+
+
+def test_links_are_followed_once_and_loops_never(tmp_path):
+    touch(tmp_path, "photos/real/a.jpg", "elsewhere/b.jpg", "outside.jpg")
+    links = {
+        "alias": "real",
+        "real/loop": "..",
+        "up": "..",
+        "self": "self",
+        "more": "../elsewhere",
+        "gone.jpg": "x",
+    }
+    for name, target in links.items():
+        (tmp_path / "photos" / name).symlink_to(target)
+    assert listed(tmp_path / "photos") == ["gone.jpg", "more/b.jpg", "real/a.jpg"]
+
+
+def test_a_folder_that_cannot_be_listed_is_counted(tmp_path, monkeypatch):
+    touch(tmp_path, "a.jpg", "private/b.jpg")
+    scandir = os.scandir
+
+    def guarded(path):
+        if str(path).endswith("private"):
+            raise PermissionError(13, "Permission denied")
+        return scandir(path)
+
+    monkeypatch.setattr(find.os, "scandir", guarded)
+    assert listed(tmp_path) == ["a.jpg"]
+    assert find_images(tmp_path).left_out == {UNLISTABLE: 1}
+
+
+@pytest.mark.parametrize("name", ["absent", "a.jpg"])
+def test_what_is_no_folder_is_refused(tmp_path, name):
+    touch(tmp_path, "a.jpg")
+    with pytest.raises(UserError, match=name):
+        find_images(tmp_path / name)
+
+
+def test_each_subfolder_is_a_class(tmp_path):
+    touch(tmp_path, "wren/2.jpg", "wren/old/1.jpg", "empty/notes.txt", "loose.jpg", ".git/a.jpg")
+    (tmp_path / "loop").symlink_to(".")
+    assert find_classes(tmp_path) == {
+        "empty": [],
+        "wren": [tmp_path / "wren/2.jpg", tmp_path / "wren/old/1.jpg"],
+    }

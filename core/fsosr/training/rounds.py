@@ -1,5 +1,6 @@
 """ICOR's adaptive loop on frozen features: train, mine hard negatives, retrain, validate, repeat."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -25,32 +26,33 @@ class Adapted(NamedTuple):
 
 def adaptive_rounds(features: Features, labels: Ints, pool: Mask, on_progress: OnProgress) -> Adapted:
     """Mine `pool`, which must hold no image of a known class, until it has no hard negative left."""
-    method, mined = Icor(), np.zeros_like(pool)
     validation = pool & (pool.cumsum() % _VALIDATE_EVERY == 0)
-    for number in range(_ROUNDS + 1):
-        stage = f"Adaptive round {number}" if number else "Training on the labels"
-        taught, metrics = np.where(mined, REJECTED, labels), {}
-
-        def report(progress: Progress, stage: str = stage, metrics: dict[str, float] = metrics) -> None:
-            on_progress(Progress(stage, progress.done, progress.total, progress.metrics))
-
-        weights = method.fit(features, taught, report)
-        embedded = method.embed(weights, features)
-        rows, held_out = method.held_out(weights, embedded, taught)
-        strangeness = method.evidence(
-            weights, method.memorise(weights, embedded, taught), embedded
-        ).strangeness
-        if not len(rows):
-            break
-        hard = hard_negatives(-torch.tensor(strangeness), -torch.tensor(held_out.strangeness)).numpy()
-        metrics["accuracy"] = float(
-            (classes_in(labels)[held_out.logits.argmax(axis=1)] == labels[rows]).mean()
-        )
-        if validation.any():
-            metrics["unknown_recall"] = float(1 - hard[validation].mean())
-        on_progress(Progress(stage, 1, 1, metrics))
+    mined = np.zeros_like(pool)
+    weights, hard = _round("Training on the labels", features, labels, validation, on_progress)
+    for number in range(1, _ROUNDS + 1):
         fresh = hard & pool & ~validation & ~mined
-        if number == _ROUNDS or not fresh.any():
+        if not fresh.any():
             break
         mined |= fresh
+        taught = np.where(mined, REJECTED, labels)
+        weights, hard = _round(f"Adaptive round {number}", features, taught, validation, on_progress)
     return Adapted(weights, mined)
+
+
+def _round(
+    stage: str, features: Features, labels: Ints, validation: Mask, on_progress: OnProgress
+) -> tuple[Arrays, Mask]:
+    """Train and validate. Returns the weights, and which rows they would take for a known class."""
+    method = Icor()
+    weights = method.fit(features, labels, lambda progress: on_progress(replace(progress, stage=stage)))
+    embedded = method.embed(weights, features)
+    strangeness = method.evidence(weights, method.memorise(weights, embedded, labels), embedded).strangeness
+    rows, held_out = method.held_out(weights, embedded, labels)
+    if not len(rows):
+        return weights, np.ones(len(labels), bool)
+    hard = hard_negatives(-torch.tensor(strangeness), -torch.tensor(held_out.strangeness)).numpy()
+    metrics = {"accuracy": float((classes_in(labels)[held_out.logits.argmax(axis=1)] == labels[rows]).mean())}
+    if validation.any():
+        metrics["unknown_recall"] = float(1 - hard[validation].mean())
+    on_progress(Progress(stage, 1, 1, metrics))
+    return weights, hard

@@ -6,7 +6,7 @@ import sys
 from importlib.metadata import version
 from pathlib import Path
 
-from PyInstaller.utils.hooks import collect_data_files, copy_metadata
+from PyInstaller.utils.hooks import collect_data_files, collect_submodules, copy_metadata
 from PySide6.QtCore import QSize
 from PySide6.QtGui import QImageReader
 
@@ -53,9 +53,10 @@ def used(files):
 
 
 analysis = Analysis(
-    [str(ROOT / "fsgui/__main__.py")],
+    [str(PACKAGING / "standalone.py")],
     pathex=[str(package.parent) for package in PACKAGES],
-    hiddenimports=list(own_modules()),
+    # imagecodecs imports each codec by name too.
+    hiddenimports=[*own_modules(), *collect_submodules("imagecodecs")],
     # The metadata holds the version that `fsgui --version` prints, and each dependency's licence.
     datas=collect_data_files("fsgui_assets") + copy_metadata("fsgui", recursive=True),
     excludes=UNUSED_MODULES,

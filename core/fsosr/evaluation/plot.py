@@ -20,7 +20,7 @@ def save_plot(rows: Sequence[Row], path: Path) -> None:
     places = settings if by_openness else {title: float(index) for index, title in enumerate(settings)}
     names = [name for name in _PLOTTED if any(name in row.measures for row in rows)]
     figure = Figure(figsize=(3.6 * len(names) + 2, 4), layout="constrained")
-    for name, axes in zip(names, figure.subplots(1, len(names), squeeze=False)[0], strict=True):
+    for name, axes in zip(names, figure.subplots(1, len(names), sharex=True, squeeze=False)[0], strict=True):
         _draw(axes, rows, name, places, joined=by_openness)
         if by_openness:
             axes.set_xlabel("openness")

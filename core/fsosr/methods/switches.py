@@ -24,14 +24,6 @@ def parse_method(text: str) -> tuple[str, dict[str, Any]]:
     return name, settings
 
 
-def format_method(name: str, settings: dict[str, Any]) -> str:
-    """The text that `parse_method` reads."""
-    switches = (
-        f"{key}={value if isinstance(value, str) else json.dumps(value)}" for key, value in settings.items()
-    )
-    return f"{name}:{','.join(switches)}" if settings else name
-
-
 def _typed(key: str, text: str, kind: type) -> Any:
     if kind not in _WANTED:
         return text

@@ -39,6 +39,8 @@ class MaskGraphHead(Head):
         shallow = [1.0 if spec.published else _SHALLOW_START] * (spec.depths - 1 if parts.multi_scale else 0)
         self.fusion = nn.Linear(len(shallow) + 1, 1, bias=False)
         self.fusion.weight = nn.Parameter(torch.tensor([[*shallow, 1.0]]))
+        # Choice: a trained encoder's features are centred, or their common mean would swamp the attention.
+        self.norm = nn.BatchNorm1d(spec.dim, affine=False) if spec.published else nn.Identity()
         self.graph = MaskedGraph(spec, parts.mask, parts.joint) if parts.graph else None
         self.f1 = identity_linear(spec.dim)
         self.f2 = identity_linear(spec.dim)
@@ -47,7 +49,7 @@ class MaskGraphHead(Head):
     def embed(self, features: FeatureTensors) -> Tensor:
         """Equation 3: the scales, summed with one learnt weight each."""
         scales = self._scaled(features.tokens[:, -self.fusion.in_features :, 0])
-        return self._scaled(self.fusion(scales.mT)[..., 0])
+        return self._scaled(self.norm(self.fusion(scales.mT)[..., 0]))
 
     def memorise(self, embedded: Tensor, targets: Tensor, trained_as: Tensor) -> Memory:
         """The examples as nodes. To bound the graph, a large class's are averaged in a few even groups."""

@@ -1,0 +1,59 @@
+"""The time of 600 episodes in easyfsl and in fsgui, on the same features, in one run.
+
+    python benchmarks/episodes.py DIR
+
+It needs easyfsl and pandas. DIR has one folder per class, with five or more classes of 20 images or more.
+"""
+
+import sys
+import time
+from pathlib import Path
+
+import numpy as np
+import torch
+from easyfsl.datasets import FeaturesDataset
+from easyfsl.methods import SimpleShot
+from easyfsl.samplers import TaskSampler
+from easyfsl.utils import evaluate
+from torch.utils.data import DataLoader
+
+from fsosr.arrays import Ints
+from fsosr.evaluation.episodes import draw_episodes
+from fsosr.evaluation.labelled_set import LabelledSet
+from fsosr.evaluation.measures import measure
+from fsosr.features import Features
+from fsosr.features.extractor import Extractor, extract_files
+from fsosr.learning.episodes import EpisodeShape
+from fsosr.methods.prototype import Prototype
+
+_EPISODES = 600
+_SHAPE = EpisodeShape(ways=5, shots=5, queries=15)
+
+
+def with_easyfsl(features: Features, truth: Ints) -> float:
+    dataset = FeaturesDataset(truth.tolist(), torch.tensor(features.class_token).float())
+    sampler = TaskSampler(dataset, _SHAPE.ways, _SHAPE.shots, _SHAPE.queries, _EPISODES)
+    loader = DataLoader(dataset, batch_sampler=sampler, collate_fn=sampler.episodic_collate_fn)
+    return evaluate(SimpleShot(feature_normalization=2), loader, device="cpu", use_tqdm=False)
+
+
+def with_fsgui(features: Features, truth: Ints) -> float:
+    tasks = draw_episodes(truth, _SHAPE, _EPISODES, seed=0)
+    runs = [measure(Prototype(), None, features[task.rows], task, _SHAPE.shots) for task in tasks]
+    return float(np.mean([run["accuracy"] for run in runs]))
+
+
+def main(folder: Path) -> None:
+    images = LabelledSet.find(folder).sampled(30)
+    features = extract_files(images.paths, Extractor())
+    seconds = []
+    for name, run in [("easyfsl", with_easyfsl), ("fsgui", with_fsgui)]:
+        started = time.perf_counter()
+        accuracy = run(features, images.truth)
+        seconds.append(time.perf_counter() - started)
+        print(f"{name}: accuracy {accuracy:.1%} in {seconds[-1]:.2f} s")
+    print(f"fsgui takes {seconds[1] / seconds[0]:.2f} times as long")
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]))

@@ -20,8 +20,9 @@ class Engine:
     def __init__(self, path: Path, create: bool, on_event: Callable[[Event], None]) -> None:
         self._process, self._connection = spawn("fsgui.engine.server:serve", path, create)
         self._outbox: SimpleQueue[Request] = SimpleQueue()
-        self._on_event = on_event
-        self._sender = threading.Thread(target=self._send_all, name="engine sender")
+        self._on_event: Callable[[Event], None] | None = on_event
+        self._delivering = threading.Lock()
+        self._sender = threading.Thread(target=self._send_all, name="engine sender", daemon=True)
         self._receiver = threading.Thread(target=self._receive_all, name="engine receiver", daemon=True)
         self._sender.start()
         self._receiver.start()
@@ -33,8 +34,14 @@ class Engine:
     def send(self, request: Request) -> None:
         self._outbox.put(request)
 
+    def quit(self) -> None:
+        """Let the engine carry out what it was sent, and end. No event comes after this."""
+        self.send(Quit())
+        with self._delivering:
+            self._on_event = None
+
     def join(self) -> None:
-        """Wait until an engine that was sent `Quit` has gone."""
+        """Wait until an engine that was told to quit has gone."""
         self._receiver.join()
 
     def _send_all(self) -> None:
@@ -50,12 +57,17 @@ class Engine:
         try:
             with contextlib.suppress(EOFError, OSError):
                 while True:
-                    self._on_event(pickle.load(_Interruptible(self._connection.recv_bytes())))
+                    self._deliver(pickle.load(_Interruptible(self._connection.recv_bytes())))
         finally:
             self.send(Quit())
             self._sender.join()
             self._connection.close()
-            self._on_event(Stopped())
+            self._deliver(Stopped())
+
+    def _deliver(self, event: Event) -> None:
+        with self._delivering:
+            if self._on_event:
+                self._on_event(event)
 
 
 class _Interruptible:

@@ -86,7 +86,7 @@ MENUS: dict[str, list[Command | None]] = {
         _on_selection("Show lar&ge", "Space", lambda w: w.workspace.toggle_viewer()),
         _on_selection("Find &similar images", "Ctrl+G", lambda w: w.workspace.lister.show_similar()),
         SEPARATOR,
-        Command("Confirm &page", "Ctrl+Return Ctrl+Enter", lambda w: w.workspace.review.confirm_page()),
+        Command("Confirm &page", "Ctrl+Return Ctrl+Enter", lambda w: w.workspace.confirm_page()),
         Command(
             "Accept a&bove a confidence…", "Ctrl+Shift+A", lambda w: w.workspace.labelling.accept_above()
         ),

@@ -14,7 +14,6 @@ from fsgui.engine.messages import (
     Changed,
     Ended,
     Event,
-    Quit,
     Refused,
     Request,
     Stopped,
@@ -47,7 +46,7 @@ class Link(QObject):
         self._received.connect(self._handle, Qt.ConnectionType.QueuedConnection)
         self.engine = Engine(path, create, self._received.emit)
 
-    def start(self, name: str, args: tuple[Any, ...], then: str, title: str, writes: bool) -> Task:
+    def start(self, name: str, args: tuple[Any, ...], then: str, title: str, writes: bool = False) -> Task:
         task = Task(Call(next(self._ids), name, args, then), title, self._send)
         task.writes = writes
         self.tasks[task.call.id] = task
@@ -58,7 +57,7 @@ class Link(QObject):
     def close(self) -> None:
         """Let the engine save what it was sent, and end."""
         self._closed = True
-        self._send(Quit())
+        self.engine.quit()
 
     def _send(self, request: Request) -> None:
         self.engine.send(request)
@@ -86,7 +85,7 @@ class Link(QObject):
     def _end(self, outcome: Ended) -> None:
         task = self.tasks.pop(outcome.id)
         task.running = False
-        if task.writes and not task.title:
+        if task.writes:
             self.last_write_failed = bool(outcome.error)
         if outcome.error and not task.cancelled:
             task.failed.emit(outcome.error)

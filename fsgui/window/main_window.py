@@ -1,6 +1,6 @@
 """The window itself: the start page, or the workspace of the open session."""
 
-from PySide6.QtCore import QByteArray, QSize, QUrl
+from PySide6.QtCore import QByteArray, QSize, Qt, QUrl
 from PySide6.QtGui import QCloseEvent, QDesktopServices
 from PySide6.QtWidgets import QMainWindow, QStackedWidget
 
@@ -15,6 +15,7 @@ from fsgui.window.theme import theme
 from fsgui.window.toast import Toast
 from fsgui.window.workspace import Workspace
 
+ROOMY = QSize(1440, 900)
 DEMO_TITLE = "Demo: synthetic images, deleted when you quit"
 
 
@@ -33,9 +34,11 @@ class MainWindow(QMainWindow):
         self.sessions.opened.connect(self._show_session)
         self.sessions.closed.connect(self._show_start)
         self.sessions.problem.connect(self.problems.say)
-        self.resize(self.screen().availableSize().boundedTo(QSize(1440, 900)))
+        self.resize(ROOMY.boundedTo(self.screen().availableSize() * 0.9))
         if isinstance(geometry := settings().value("geometry"), QByteArray):
             self.restoreGeometry(geometry)
+        elif self.size() != ROOMY:
+            self.setWindowState(Qt.WindowState.WindowMaximized)
 
     @property
     def workspace(self) -> Workspace:

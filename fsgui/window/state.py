@@ -61,18 +61,26 @@ class State(QObject):
             task.succeeded.connect(done)
         return task
 
+    def start(
+        self, name: str, *args: Any, done: OnResult | None = None, title: str = "", then: str = ""
+    ) -> Task:
+        """Like `act`, for a call that `saved` does not wait for: it saves as it goes, or changes nothing."""
+        task = self.link.start(name, args, then, title)
+        if done:
+            task.succeeded.connect(done)
+        return task
+
     def ask(self, name: str, *args: Any, done: OnResult, title: str = "", then: str = "") -> Task:
-        """Like `act`, for a call that changes nothing. It cancels the last question of that name."""
+        """Like `start`, but it cancels the last question of that name, whose answer would be stale."""
         if name in self._questions:
             self._questions[name].cancel()
-        task = self._questions[name] = self.link.start(name, args, then, title, writes=False)
-        task.succeeded.connect(done)
+        task = self._questions[name] = self.start(name, *args, done=done, title=title, then=then)
         return task
 
     @property
     def saved(self) -> bool:
-        """Whether every action has been acknowledged. Long work saves as it goes."""
-        return not any(task.writes and not task.title for task in self.link.tasks.values())
+        """Whether the engine has acknowledged every action."""
+        return not any(task.writes for task in self.link.tasks.values())
 
     def rows(self, ids: ArrayLike) -> Ints:
         """The rows of those of these images that still exist."""

@@ -34,7 +34,7 @@ class Colours(NamedTuple):
 
 LIGHT = Colours(
     base="#ffffff", panel="#f5f6f8", raised="#ffffff", hover="#e9ecf1", border="#d9dde4",
-    text="#1b2029", muted="#606a79", accent="#2563eb", on_accent="#ffffff", accent_wash="#e1ebfe",
+    text="#1b2029", muted="#606a79", accent="#1f5be0", on_accent="#ffffff", accent_wash="#e1ebfe",
     unknown="#a85a00", unknown_wash="#fdf0d9", danger="#c22f2f", danger_wash="#fde7e7", good="#157f4b",
 )  # fmt: skip
 DARK = Colours(

@@ -51,7 +51,7 @@ class Workspace(QWidget):
             self.tabs.addTab(tab, title)
         scan = button("Scan a folder…", self.library.choose_scan, "folder", look="quiet")
         export = button("Export…", self.export, "export", look="quiet")
-        self.tabs.setCornerWidget(holding(row(scan, export, margin=(0, 0, 10, 7), spacing=4)))
+        self.tabs.setCornerWidget(holding(row(scan, export, margin=(0, 0, 10, 4), spacing=4)))
         self._middle = QStackedWidget()
         self._middle.addWidget(self.tabs)
         self._middle.addWidget(self.viewer)
@@ -91,6 +91,11 @@ class Workspace(QWidget):
             self.state.selection.set([current])
             self._middle.setCurrentWidget(self.viewer)
             self.viewer.setFocus()
+
+    def confirm_page(self) -> None:
+        """Only a page that the user can see."""
+        if self.review.grid.isVisible():
+            self.review.confirm_page()
 
     def find_by_name(self) -> None:
         self.show_tab(0)

@@ -71,7 +71,7 @@ class Labelling(QObject):
             picker = ClassPicker(
                 self._widget, f"Label {counted(len(ids), 'image')} as", state.snapshot.classes
             )
-            picker.picked.connect(self.assign)
+            picker.picked.connect(lambda name: self._act("confirm", ids, name))
             picker.pop_up(typed, nearest)
 
     def reject(self) -> None:

@@ -80,11 +80,11 @@ class Library(QObject):
 
     def scan(self, folder: Path) -> None:
         if not self.task_on(folder, SCAN):
-            self._state.act(SCAN, folder, title=f"Scanning {folder.name}", done=self._tell)
+            self._state.start(SCAN, folder, title=f"Scanning {folder.name}", done=self._tell)
 
     def watch(self, folder: Path) -> None:
         if not self.task_on(folder, WATCH):
-            self._state.act(WATCH, folder, title=f"Watching {folder.name}")
+            self._state.start(WATCH, folder, title=f"Watching {folder.name}")
 
     def rescan(self) -> None:
         self.check_files()
@@ -94,7 +94,7 @@ class Library(QObject):
 
     def check_files(self) -> None:
         retry = self._state.thumbnails.retry_failed
-        self._state.act("library.catch_up", True, title="Checking files", done=lambda _: retry())
+        self._state.start("library.check_files", title="Checking files", done=lambda _: retry())
 
     def unfinished(self) -> list[FolderInfo]:
         """The folders whose scan was cut short, unless one is under way."""

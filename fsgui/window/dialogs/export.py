@@ -73,9 +73,8 @@ class ExportDialog(Dialog):
 
         format, folder = self._format, self._parent_folder
         stem = f"{self._state.path.stem}-{format}"
-        self.go.setEnabled(self.destination.isModified())
         if not self.destination.isModified():
-            self.destination.clear()
+            self.destination.setText("")
         in_background(
             self, lambda: _free_name(folder, stem, FORMATS[format].suffix), fill, self.counts.setText
         )
@@ -104,7 +103,7 @@ class ExportDialog(Dialog):
         settings().setValue("export format", self._format)
         destination = self._parent_folder / Path(self.destination.text().strip()).expanduser()
         arguments = destination, self._format, self._include, self.validation.value() / 100
-        state.act(
+        state.start(
             "transfer.export",
             *arguments,
             title="Exporting",

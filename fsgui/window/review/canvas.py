@@ -109,6 +109,7 @@ class Canvas(QAbstractScrollArea):
         self.places = Geometry(self.listing, area.width(), self.side, caption_height(self.fontMetrics()))
         bar = self.verticalScrollBar()
         bar.setRange(0, max(0, self.places.height - area.height()))
+        bar.setEnabled(bar.maximum() > 0)
         bar.setPageStep(area.height())
         bar.setSingleStep(self.places.down // 4)
         self._redraw()

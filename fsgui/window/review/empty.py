@@ -3,7 +3,7 @@
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QLabel, QWidget
 
-from fsgui.window.actions.library import Library
+from fsgui.window.actions.library import SCAN, Library
 from fsgui.window.icons import icon
 from fsgui.window.review.lister import Lister
 from fsgui.window.review.query import View
@@ -87,11 +87,13 @@ class EmptyView(QWidget):
 
     def _message(self) -> tuple[str, str, str]:
         snapshot, query = self._state.snapshot, self._lister.query
-        writing = any(task.title and task.writes for task in self._state.link.tasks.values())
+        reading = any(
+            task.call.name.startswith((SCAN, "examples.")) for task in self._state.link.tasks.values()
+        )
         if query.text or query.status or query.folder is not None:
             return FILTERED
         if (self._lister.busy and query.view is not View.TO_REVIEW) or (
-            writing and query.view is View.TO_REVIEW
+            reading and query.view is View.TO_REVIEW
         ):
             return WORKING
         if query.view is not View.CLASS and not any(folder.scanned for folder in snapshot.folders):

@@ -61,9 +61,7 @@ class Guide(QWidget):
     def _ask_report(self) -> None:
         if self._lister.query.view is View.SPOT_CHECK:
             # Not `ask`, which would cancel the lister's own call for the sample.
-            self._state.link.start("spot_check.report", (), "", "", writes=False).succeeded.connect(
-                self._show_report
-            )
+            self._state.start("spot_check.report", done=self._show_report)
 
     def _show_report(self, report: SpotCheckReport | None) -> None:
         self._report = report

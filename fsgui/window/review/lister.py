@@ -1,5 +1,6 @@
 """Keeps the listed images in step with the query, and still while scores change."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
@@ -40,6 +41,7 @@ class Lister(QObject):
         self._finder = Finder(state.files)
         self._listed_from = state.snapshot
         self._sorts = dict(DEFAULT_SORTS)
+        self._useful = self.listing.ids
         self._asking: Task | None = None
         state.changed.connect(self._follow)
         state.show_images.connect(self._show_chosen)
@@ -49,11 +51,14 @@ class Lister(QObject):
         return self._asking is not None and self._asking.running
 
     def show(self, query: Query) -> None:
-        if query.view != self.query.view and query.view in SELF_ORDERED:
-            self._replace(Listing())
         self.query = query
         if query.sort is not Sort.SIMILAR:
             self._sorts[query.view] = query.sort
+        # The engine may take a moment, during which the last query's images must not stay.
+        if query.view in SELF_ORDERED:
+            self._replace(Listing())
+        elif query.sort is Sort.USEFUL:
+            self._list_matches(self._useful)
         self.refresh()
         self.query_changed.emit()
 
@@ -67,27 +72,40 @@ class Lister(QObject):
         if (image := self._state.selection.current) is not None:
             self.show(Query(View.ALL, Sort.SIMILAR, similar_to=image))
 
-    def refresh(self) -> None:
+    def refresh(self, unless: Callable[[], bool] = bool) -> None:
+        """List anew. An answer that comes once the user is at work again is only offered."""
+        query, state, selected = self.query, self._state, self._state.selection.current
+
+        def ask(name: str, *args: object, take: Callable[[Any], None], title: str = "") -> None:
+            def answered(answer: Any) -> None:
+                moved_on = state.selection.current not in (selected, None)
+                if len(self.listing.ids) and (moved_on or unless()):
+                    self.stale = True
+                else:
+                    take(answer)
+
+            self._asking = state.ask(name, *args, done=answered, title=title)
+            self._asking.ended.connect(self.updated)
+
         if self._asking:
             self._asking.cancel()
-        query, ask = self.query, self._state.ask
         self._asking = None
         if query.view in SEARCHES:
             name, title = SEARCHES[query.view]
-            self._asking = ask(name, done=self._list_found, title=title)
+            ask(name, take=self._list_found, title=title)
         elif query.view is View.CHOSEN:
             self._replace(Listing(self.chosen[1]))
         elif query.sort is Sort.USEFUL:
-            self._asking = ask("review.order", USEFUL_COUNT, done=self._list_matches)
-            if not len(self.listing.ids):
-                self._list_matches(None)
-        elif query.sort is Sort.SIMILAR and self._state.row(query.similar_to) is not None:
-            self._asking = ask("review.similarity", query.similar_to, done=self._list_matches)
+            ask("review.order", USEFUL_COUNT, take=self._list_useful)
+        elif query.sort is Sort.SIMILAR and state.row(query.similar_to) is not None:
+            ask("review.similarity", query.similar_to, take=self._list_matches)
         else:
             self._list_matches(None)
-        if self._asking:
-            self._asking.ended.connect(self.updated)
         self.updated.emit()
+
+    def _list_useful(self, ids: Ints) -> None:
+        self._useful = ids
+        self._list_matches(ids)
 
     def _list_found(self, found: Any) -> None:
         match self.query.view:
@@ -104,7 +122,7 @@ class Lister(QObject):
         """`ranking` is the engine's answer for a sort that needs one: useful ids, or similarities."""
         state, sort = self._state, self.query.sort
         matching = self._finder.matching(self.query, state.snapshot)
-        first = state.rows(ranking if sort is Sort.USEFUL and ranking is not None else [])
+        first = state.rows(ranking if sort is Sort.USEFUL else [])
         first = first[matching[first]]
         matching[first] = False
         aligned = sort is Sort.SIMILAR and ranking is not None and len(ranking) == len(matching)

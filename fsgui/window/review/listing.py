@@ -11,7 +11,7 @@ from fsgui.window.state import State
 from fsgui.window.wording import counted
 from fsosr.arrays import Ints
 
-SHOWN_PER_GROUP = 18
+SHOWN_PER_GROUP = 12
 """Naming a group confirms the images shown, so they are few enough to take in at a glance."""
 MAX_SECTIONS = 2000
 

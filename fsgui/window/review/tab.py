@@ -121,11 +121,14 @@ class ReviewTab(QWidget):
 
     def _refresh_if_unwatched(self) -> None:
         """Take the new order unasked only if the user cannot be in the middle of anything."""
-        lister, grid = self._lister, self.grid
-        in_use = grid.underMouse() or len(self._state.selection) or grid.verticalScrollBar().value()
-        due = lister.stale and not lister.busy and lister.query.view not in SELF_ORDERED
-        if due and not (in_use and len(lister.listing.ids)):
-            lister.refresh()
+        lister = self._lister
+        if lister.stale and not (lister.busy or lister.query.view in SELF_ORDERED or self._in_use()):
+            lister.refresh(unless=self._in_use)
+
+    def _in_use(self) -> bool:
+        pointed_at = self.grid.underMouse() or self._tools.underMouse()
+        at_work = pointed_at or len(self._state.selection) > 0 or self.grid.verticalScrollBar().value() > 0
+        return at_work and len(self._lister.listing.ids) > 0
 
     def _show_selection(self) -> None:
         count = len(self._state.selection)

@@ -32,6 +32,8 @@ class Database:
         with ExitStack() as undo, self._explained("opened"):
             if not (create and self._is_blank()):
                 self._check_header()
+            elif not self.path.parent.is_dir():
+                raise UserError(f"There is no folder at {self.path.parent} for the session; check the name.")
             if not read_only:
                 undo.enter_context(self._lock())
                 if self._is_blank():

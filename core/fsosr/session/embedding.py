@@ -5,6 +5,7 @@ from pathlib import Path
 from zipfile import BadZipFile
 
 import numpy as np
+from xxhash import xxh3_64_hexdigest
 
 from fsosr.arrays import Arrays, Floats, Ints, Mask, grown
 from fsosr.methods.method import Method
@@ -63,4 +64,4 @@ def discard_embeddings(cache: Path, but: str) -> None:
 
 def _file(cache: Path, fingerprint: str) -> Path:
     # The fingerprint may come from someone else's session file, so it is no part of a path as it stands.
-    return cache / f"embedded-{fingerprint.encode().hex()[:64]}.npz"
+    return cache / f"embedded-{xxh3_64_hexdigest(fingerprint.encode())}.npz"

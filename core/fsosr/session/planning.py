@@ -1,10 +1,12 @@
 """Which model a session should have, given its settings, images and labels."""
 
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from fsosr.arrays import Arrays
+from fsosr.features.trained import checkpoint_method, is_checkpoint
 from fsosr.methods.method import UNLABELLED, Method, classes_in
 from fsosr.methods.registry import DEFAULT_METHOD, create_method
 from fsosr.session.contents import Contents, Lesson
@@ -15,6 +17,7 @@ from fsosr.session.supply import Supply
 class Planner:
     def __init__(self, contents: Contents, supply: Supply) -> None:
         self._contents, self._supply = contents, supply
+        self._checkpoint: tuple[str, tuple[str, dict[str, Any], Arrays] | None] = "", None
 
     @property
     def name(self) -> str:
@@ -23,21 +26,28 @@ class Planner:
 
     @property
     def method(self) -> Method:
-        return create_method(self.name)
+        return create_method(self.name, **self._published()[0])
 
     @property
     def negatives(self) -> list[int]:
+        """The images that retraining mined, as far as they still count."""
         retrained = self._contents.ledger.setting("retrained")
-        return retrained["negatives"] if retrained and self.name == "icor" else []
+        if not retrained or self.name != "icor":
+            return []
+        mined = np.array(retrained["negatives"], int)
+        if not np.isin(classes_in(self._contents.labels()), retrained["classes"]).all():
+            # A new class is often made of the very unknowns that were mined from the scanned folders.
+            mined = mined[~self._contents.shown[mined]]
+        return list(mined.tolist())
 
     def stand_in(self) -> Model:
         """The model that answers until one is fitted: plain prototypes need no weights."""
-        kind = self._supply.extractor.kind
+        kind = self._supply.kind
         return Model("prototype", {}, self._supply.backbone, kind, [], kind, {})
 
     def plan(self) -> tuple[Model, Lesson]:
         """The model to fit and what to fit it on. Its fingerprint is "" while there is too little."""
-        method, kind = self.method, self._supply.extractor.kind
+        method, kind = self.method, self._supply.kind
         settings, weights = self._published()
         labels = self._contents.labels(self.negatives)
         if not method.fits_labels:
@@ -58,9 +68,14 @@ class Planner:
     def still_wants(self, model: Model) -> bool:
         return (model.name, model.kind, model.negatives) == (
             self.name,
-            self._supply.extractor.kind,
+            self._supply.kind,
             self.negatives,
         )
 
     def _published(self) -> tuple[dict[str, Any], Arrays | None]:
-        return {}, None
+        """The switches and weights of a checkpoint, if that is the backbone and was trained for this method."""
+        if self._checkpoint[0] != self._supply.kind:
+            path = Path(self._supply.backbone)
+            self._checkpoint = self._supply.kind, checkpoint_method(path) if is_checkpoint(path) else None
+        trained = self._checkpoint[1]
+        return trained[1:] if trained and trained[0] == self.name else ({}, None)

@@ -59,7 +59,7 @@ class Recognition:
     @property
     def model(self) -> Model:
         """The model that answers now. A new backbone's features mean nothing to the old weights."""
-        if self._model.kind != self._supply.extractor.kind and not self._keeps_frozen():
+        if self._model.kind != self._supply.kind and not self._keeps_frozen():
             self._use(self.planner.stand_in())
         return self._model
 

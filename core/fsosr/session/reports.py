@@ -93,14 +93,15 @@ class SpotCheckReport:
 class Retrained:
     """A retrained `icor` model, and its open accuracy `after` beside that of the method `current` `before`.
 
-    `mined` are the ids of the images that it took as negatives. `kind` and `taught` stand for the features
-    and the labels that it was trained on.
+    `mined` are the ids of the images that it took as negatives, and `classes` those of the classes that it
+    knew. `kind` and `taught` stand for the features and the labels that it was trained on.
     """
 
     current: str
     before: float
     after: float
     mined: list[int]
+    classes: list[int] = field(repr=False)
     weights: Arrays = field(repr=False)
     kind: str = field(repr=False)
     taught: str = field(repr=False)

@@ -8,7 +8,7 @@ import numpy as np
 
 from fsosr.arrays import Ints, Mask
 from fsosr.errors import UserError
-from fsosr.methods.method import UNLABELLED
+from fsosr.methods.method import UNLABELLED, classes_in
 from fsosr.methods.registry import METHODS
 from fsosr.progress import Job, OnProgress, Steps
 from fsosr.session.catalogue import PathName
@@ -49,19 +49,19 @@ class Retraining:
                     f"There is no readable image in {negatives}; choose another folder of negatives."
                 )
         yield from self._library.catch_up()
-        labels, stamps = self._contents.labels(), self._contents.catalogue.stamps
-        pool = np.array(declared, int)
-        # An image that the user gave a label is no negative, wherever a copy of it lies.
-        pool = pool[~np.isin(stamps[pool], stamps[self._contents.decided])]
-        pool = pool[np.unique(stamps[pool], return_index=True)[1][:_MOST_NEGATIVES]]
-        planner, taught = self._recognition.planner, self._taught()
-        patches = planner.method.needs_patches
-        usable = self._supply.cached(patches) & ~np.isin(stamps, stamps[pool])
-        ids = np.concatenate([self._contents.lesson(usable, labels, FOLDER_SAMPLE).ids, pool])
+        contents, planner = self._contents, self._recognition.planner
+        patches, earlier = planner.method.needs_patches, np.array(planner.negatives, int)
+        pool = np.concatenate([np.array(declared, int), earlier[~contents.shown[earlier]]])
         yield from self._library.make_features(pool, patches)
-        ids = ids[self._supply.cached(patches)[ids]]
+        labels, stamps, cached = contents.labels(), contents.catalogue.stamps, self._supply.cached(patches)
+        # An image that the user gave a label is no negative, wherever a copy of it lies.
+        pool = pool[cached[pool] & ~np.isin(stamps[pool], stamps[contents.decided])]
+        pool = pool[np.unique(stamps[pool], return_index=True)[1][:_MOST_NEGATIVES]]
+        lesson = contents.lesson(cached & ~np.isin(stamps, stamps[pool]), labels, FOLDER_SAMPLE)
+        ids = np.concatenate([lesson.ids, pool])
+        negative, kept = np.isin(ids, pool), np.isin(ids, earlier) & (labels[ids] == UNLABELLED)
         return _Adapt(
-            self._supply.stored(ids, patches), ids, labels[ids], np.isin(ids, pool), planner.name, taught
+            self._supply.stored(ids, patches), ids, labels[ids], negative, kept, planner.name, self._taught()
         )
 
     def offer(self, retrained: Retrained) -> bool:
@@ -75,12 +75,13 @@ class Retraining:
         """Switch to the retrained model. Later fits go on learning from the negatives that it mined."""
         self._recognition.refuse_if_frozen()
         previous = {name: self._ledger.setting(name) for name in ("method", "retrained")}
-        state = {"negatives": retrained.mined, "previous": previous}
+        state = {"negatives": retrained.mined, "classes": retrained.classes, "previous": previous}
         self._ledger.change("use the retrained model", settings={"method": "icor", "retrained": state})
         plan, _ = self._recognition.planner.plan()
         if retrained.kind == plan.kind:
             # If labels came in meanwhile, it answers only until a fit that includes them.
-            fingerprint = plan.fingerprint if retrained.taught == self._taught() else retrained.taught
+            is_current = retrained.taught == self._taught()
+            fingerprint = plan.fingerprint if is_current else plan.fingerprint + retrained.taught
             self._recognition.adopt(replace(plan, fingerprint=fingerprint, weights=retrained.weights))
 
     def roll_back(self) -> None:
@@ -112,17 +113,17 @@ class _Adapt:
     ids: Ints
     labels: Ints
     negative: Mask
+    kept: Mask
     current: str
     taught: str
 
     def __call__(self, on_progress: OnProgress) -> Retrained:
         from fsosr.training.adapt import adapt
 
-        weights, mined, before, after = adapt(
-            self.stored.load(), self.labels, self.negative, self.current, on_progress
-        )
+        new = adapt(self.stored.load(), self.labels, self.negative, self.current, on_progress, self.kept)
+        mined, classes = self.ids[new.mined].tolist(), classes_in(self.labels).tolist()
         return Retrained(
-            self.current, before, after, self.ids[mined].tolist(), weights, self.stored.kind, self.taught
+            self.current, new.before, new.after, mined, classes, new.weights, self.stored.kind, self.taught
         )
 
 

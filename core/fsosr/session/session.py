@@ -30,7 +30,7 @@ from fsosr.session.settings import Settings
 from fsosr.session.snapshot import Files, Snapshot
 from fsosr.session.spot_check import SpotCheck
 from fsosr.session.supply import Supply
-from fsosr.session.transfer import VALIDATION_SHARE, Transfer
+from fsosr.session.transfer import VALIDATION_SHARE, Transfer, needs_features
 from fsosr.session.view import View
 from fsosr.session.watching import watch
 
@@ -230,7 +230,8 @@ class Session:
         """Write the labelled set, whole or not at all. With `include="all"`, suggestions go in too."""
         check_destination(Path(destination), format)
         finish(self.library.check_files(), on_progress)
-        self.settle(on_progress)
+        if needs_features(format, include):
+            self.settle(on_progress)
         return self.transfer.job(Path(destination), format, include, validation, seed)(on_progress)
 
     # State by image id, as it is now

@@ -3,6 +3,8 @@
 from pathlib import Path
 
 from fsosr.errors import UserError
+from fsosr.features.choice import choose_backbone
+from fsosr.features.trained import is_checkpoint, read_record
 from fsosr.methods.registry import METHODS
 from fsosr.progress import Steps, in_steps
 from fsosr.session.ledger import Ledger
@@ -25,12 +27,14 @@ class Settings:
 
     def use_backbone(self, name: str) -> Steps[None]:
         """Switch the backbone, once it has shown that it loads."""
-        if Path(name).suffix == ".safetensors" or Path(name).is_file():
-            name = str(Path(name).resolve())
+        name = choose_backbone(name).path or name
         if name != self._supply.backbone:
             self._recognition.refuse_if_frozen()
             yield from in_steps("Loading the backbone", self._supply.extractor_for(name).prepare)
-            self._ledger.change(f"use the backbone {name}", settings={"backbone": name, "threshold": None})
+            settings = {"backbone": name, "threshold": None}
+            if is_checkpoint(Path(name)) and (method := read_record(Path(name)).method) in METHODS:
+                settings["method"] = method
+            self._ledger.change(f"use the backbone {Path(name).name}", settings=settings)
 
     def set_threshold(self, value: float | None) -> None:
         """Call an image unknown above this unknown score, or let the recogniser choose again with None."""

@@ -58,7 +58,7 @@ class SpotCheck:
         right = then[answered] == now[answered]
         by_class = {info.name: right[then[answered] == info.id] for info in snapshot.classes}
         unseen_now = by_id(snapshot.ids, np.where(_unseen(snapshot), snapshot.label, NO_CLASS), NO_CLASS)
-        changed = min(1.0, np.count_nonzero(np.delete(then != unseen_now, sample)) / len(ids))
+        changed = min(1.0, int(np.delete(then != unseen_now, sample).sum()) / len(ids))
         return SpotCheckReport(
             population=len(ids),
             pending=sample[~is_answered & np.isin(sample, snapshot.ids)].tolist(),

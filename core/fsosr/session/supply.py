@@ -77,6 +77,18 @@ class Supply:
     def extractor(self) -> Extractor:
         return self.extractor_for(self.backbone)
 
+    @property
+    def kind(self) -> str:
+        """Names all that shapes the features. A session whose weights are gone must still open, so: ""."""
+        try:
+            return self.extractor.kind
+        except UserError:
+            return ""
+
+    @property
+    def runtime(self) -> str:
+        return self.extractor.description if self.kind else "backbone not found"
+
     def extractor_for(self, backbone: str) -> Extractor:
         if backbone not in self._extractors:
             self._extractors[backbone] = Extractor(backbone, self._device, self._cluster)
@@ -84,7 +96,7 @@ class Supply:
 
     def cached(self, patches: bool) -> Mask:
         """Whether the cache has each image's features."""
-        shelf = self.extractor.kind, patches
+        shelf = self.kind, patches
         if shelf not in self._stamps:
             self._stamps[shelf] = set(map(stamp, self.cache.keys(*shelf)))
         state = shelf, self.revision, self._catalogue.revision
@@ -94,7 +106,7 @@ class Supply:
         return self._cached[1]
 
     def stored(self, ids: Ints, patches: bool = False) -> Stored:
-        return Stored(self.cache.folder, self.extractor.kind, self._catalogue.keys(ids), patches)
+        return Stored(self.cache.folder, self.kind, self._catalogue.keys(ids), patches)
 
     def read(
         self, paths: Sequence[Path], region: Region | None, patches: bool

@@ -44,7 +44,8 @@ class Transfer:
         """Check the files, so that no label goes out with another picture, then take a snapshot to write."""
         check_destination(Path(destination), format)
         yield from self._library.check_files()
-        yield from self._library.catch_up()
+        if needs_features(format, include):
+            yield from self._library.catch_up()
         return self.job(Path(destination), format, include, validation)
 
     def job(
@@ -82,6 +83,11 @@ class Transfer:
         answers |= {ids[row]: (Status.CONFIRMED, name) for row, name in plan.confirm.items()}
         self._labelling.assign(f"import {Path(table).name}", answers)
         return plan
+
+
+def needs_features(format: str, include: str) -> bool:
+    """Whether an export rests on more than the user's own labels, which need no backbone and no cache."""
+    return format == "csv" or include == "all" or FORMATS[format].splits
 
 
 def _export_split(

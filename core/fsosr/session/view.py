@@ -116,7 +116,7 @@ class View:
             method=self._recognition.planner.name,
             answering=self._recognition.model.name,
             backbone=self._supply.backbone,
-            runtime=self._supply.extractor.description,
+            runtime=self._supply.runtime,
             frozen=self._recognition.frozen,
             retrained=bool(ledger.setting("retrained")) and self._recognition.planner.name == "icor",
             behind=self._library.behind(),

@@ -1,0 +1,73 @@
+"""Images and sessions for the tests of every layer, drawn by the demo and read by the real backbone."""
+
+import shutil
+from dataclasses import dataclass
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+from fsgui.demo import draw_sample, kind_of
+from fsosr import Session
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+@dataclass(frozen=True)
+class Job:
+    """`support`: 3 examples each of fir, fish and flower. `photos`: 8 of each, and 8 snails."""
+
+    support: Path
+    photos: Path
+    file: Path
+
+    @classmethod
+    def under(cls, folder):
+        return cls(folder / "support", folder / "photos", folder / "job.fsgui")
+
+    @property
+    def cache(self):
+        return Path(f"{self.file}-cache")
+
+    def of(self, kind):
+        return sorted(self.photos.rglob(f"*-{kind}.jpg"))
+
+    def start(self):
+        session = Session.open(self.file, create=True)
+        session.add_support(self.support)
+        session.scan(self.photos)
+        return session
+
+
+@pytest.fixture(scope="session")
+def drawn(tmp_path_factory):
+    return draw_sample(tmp_path_factory.mktemp("drawn"))
+
+
+@pytest.fixture(scope="session")
+def job_template(drawn, tmp_path_factory):
+    """A folder with a job's images and a warm cache, but no session file."""
+    folder = tmp_path_factory.mktemp("template")
+    job = Job.under(folder)
+    job.photos.mkdir()
+    for kind in ("fir", "fish", "flower", "snail"):
+        for path in [path for path in sorted(drawn.images.iterdir()) if kind_of(path) == kind][:8]:
+            shutil.copy(path, job.photos)
+        for path in sorted(drawn.support.glob(f"{kind}/*"))[:3]:
+            (job.support / kind).mkdir(parents=True, exist_ok=True)
+            shutil.copy(path, job.support / kind)
+    job.start().close()
+    job.file.unlink()
+    return folder
+
+
+@pytest.fixture
+def job(job_template, tmp_path):
+    return Job.under(shutil.copytree(job_template, tmp_path / "job"))
+
+
+@pytest.fixture
+def session(job):
+    with job.start() as session:
+        yield session

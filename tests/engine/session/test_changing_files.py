@@ -1,0 +1,170 @@
+"""A label follows its picture, whatever happens to the files."""
+
+import os
+import shutil
+import sys
+import time
+
+import pytest
+from PIL import Image
+
+from fsosr import Session
+
+
+def labels(session):
+    return {(r.path, r.missing): r.label for r in session.results() if r.status == "confirmed"}
+
+
+def present(session):
+    return {result.path: result for result in session.results() if not result.missing}
+
+
+def with_comment(path):
+    """Edit a JPEG's metadata as a photo manager does, leaving the picture's bytes alone."""
+    data = path.read_bytes()
+    path.write_bytes(data[:2] + b"\xff\xfe\x00\x09keyword" + data[2:])
+
+
+def test_a_corrupt_file_is_listed_with_its_cause_and_stops_nothing(session, job):
+    (job.photos / "broken.jpg").write_bytes(b"<html>")
+    report = session.scan(job.photos)
+    broken = present(session)[job.photos / "broken.jpg"]
+    assert report.unreadable == {broken.path: broken.note}
+    assert (broken.status, broken.confidence, bool(broken.note)) == ("unreadable", None, True)
+    shutil.copy(job.of("fish")[0], broken.path)
+    session.scan(job.photos)
+    assert [r.best_class for r in session.results() if r.path == broken.path] == ["fish"]
+
+
+def test_a_metadata_edit_keeps_the_label(session, job):
+    path = job.of("snail")[0]
+    session.confirm(path, "snail")
+    with_comment(path)
+    assert session.scan(job.photos).read == 1
+    assert labels(session)[path, False] == "snail"
+
+
+def test_a_replaced_picture_starts_unlabelled_and_the_old_label_waits_for_its_own(session, job):
+    path = job.of("snail")[0]
+    original = path.read_bytes()
+    session.confirm(path, "snail")
+    Image.new("RGB", (64, 64), "teal").save(path)
+    assert session.scan(job.photos).missing == 1
+    assert labels(session)[path, True] == "snail"
+    assert present(session)[path].status != "confirmed"
+    path.write_bytes(original)
+    session.scan(job.photos)
+    assert [(r.label, r.missing) for r in session.results() if r.path == path] == [("snail", False)]
+
+
+def test_an_export_notices_a_picture_replaced_since_the_scan(session, job, tmp_path):
+    session.confirm(job.of("snail")[:2], "snail")
+    Image.new("RGB", (64, 64), "teal").save(job.of("snail")[0])
+    session.export(tmp_path / "out", "folders")
+    assert [path.name for path in (tmp_path / "out" / "snail").iterdir()] == [job.of("snail")[1].name]
+
+
+def test_labels_follow_files_that_swap_names(session, job):
+    fish, snail = job.of("fish")[0], job.of("snail")[0]
+    session.confirm([fish, snail], ["fish", "snail"])
+    fish.rename(job.photos / "x")
+    snail.rename(fish)
+    (job.photos / "x").rename(snail)
+    session.scan(job.photos)
+    assert (labels(session)[fish, False], labels(session)[snail, False]) == ("snail", "fish")
+
+
+def test_an_unplugged_drive_keeps_its_labels_until_it_is_back(job):
+    path = job.of("snail")[0]
+    with job.start() as session:
+        session.confirm(path, "snail")
+        before = session.results()
+    away = job.photos.rename(job.photos.with_name("away"))
+    with Session.open(job.file) as session:
+        assert labels(session)[path, True] == "snail"
+        assert len(session.results()) == 10
+    away.rename(job.photos)
+    with Session.open(job.file) as session:
+        assert session.results() == before
+
+
+@pytest.mark.parametrize("call", ["relink", "scan"])
+def test_a_moved_folder_is_found_by_content_and_each_copy_keeps_its_own_label(session, job, tmp_path, call):
+    snail = job.of("snail")[0]
+    for site in ("a", "b", "c"):
+        (job.photos / site).mkdir()
+        shutil.copy(snail, job.photos / site / "IMG_1.jpg")
+    session.scan(job.photos)
+    session.confirm([job.photos / "b/IMG_1.jpg", job.photos / "c/IMG_1.jpg"], ["b", "c"])
+    moved = shutil.copytree(job.photos, tmp_path / "moved", copy_function=shutil.copy)
+    shutil.rmtree(job.photos)
+    shutil.copy(moved / snail.name, moved / "0 another copy.jpg")
+    with_comment(moved / "c/IMG_1.jpg")
+    getattr(session, call)(moved)
+    confirmed = {r.relative: r.label for r in session.results(moved) if r.status == "confirmed"}
+    assert confirmed == {"b/IMG_1.jpg": "b", "c/IMG_1.jpg": "c"}
+    assert len(session.results()) == 9 + 35 + (call == "scan")
+
+
+def test_relinking_to_namesakes_with_other_pictures_moves_no_label(session, job, tmp_path):
+    path = job.of("snail")[0]
+    session.confirm(path, "snail")
+    (tmp_path / "other card").mkdir()
+    Image.new("RGB", (64, 64), "teal").save(tmp_path / "other card" / path.name)
+    shutil.rmtree(job.photos)
+    report = session.relink(tmp_path / "other card")
+    assert (report.found, report.still_missing) == (0, 1)
+
+
+def test_folders_inside_each_other_share_their_images(session, job):
+    top = job.photos.parent
+    shutil.rmtree(job.cache)
+    session.scan(top)
+    assert len(session.results()) == 41
+    assert {r.relative.split("/")[0] for r in session.results(top)} == {"photos", "support"}
+    assert all(r.root == job.photos and "/" not in r.relative for r in session.results(job.photos))
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="Only Linux allows such a name")
+def test_a_name_that_is_not_utf8_survives_reopening(job):
+    path = job.photos / os.fsdecode(b"caf\xe9.jpg")
+    job.of("snail")[0].rename(path)
+    with job.start() as session:
+        session.confirm(path, "'; DROP TABLE labels; --")
+    with Session.open(job.file) as session:
+        assert labels(session)[path, False] == "'; DROP TABLE labels; --"
+
+
+def test_a_region_hides_what_lies_outside_it(session, job):
+    picture = Image.open(job.of("fish")[0])
+    for name, colour in (("a.png", "black"), ("b.png", "red")):
+        framed = Image.new("RGB", (192, 384), colour)
+        framed.paste(picture)
+        framed.save(job.photos / name)
+    session.settings.use_method("prototype")
+    session.scan(job.photos)
+
+    def gap():
+        results = present(session)
+        return abs(results[job.photos / "a.png"].unknown_score - results[job.photos / "b.png"].unknown_score)
+
+    assert gap() > 1e-4
+    session.library.set_region(job.photos, (0, 0, 1, 0.45))
+    assert gap() < 1e-6
+
+
+def test_watching_takes_a_file_only_once_it_is_whole(session, job):
+    data, path = job.of("fish")[0].read_bytes(), job.photos / "arriving.jpg"
+    path.write_bytes(data[: len(data) // 2])
+    steps = session.watch(job.photos)
+    while next(steps).stage != "Scanning":
+        time.sleep(0.01)
+    while next(steps).stage != "Watching":
+        pass
+    assert "arriving.jpg" not in session.files().relative
+    path.write_bytes(data)
+    while "arriving.jpg" not in session.files().relative:
+        next(steps)
+        time.sleep(0.01)
+    steps.close()
+    assert present(session)[path].best_class == "fish"

@@ -1,0 +1,150 @@
+"""The session file is never harmed, and nothing that it was told is lost."""
+
+import shutil
+import sqlite3
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+import pytest
+
+from fsosr import Session, UserError
+from fsosr.session import classes, library, migrations
+
+FORMAT_1 = Path(__file__).with_name("format-1.fsgui")
+
+
+def run_sql(path, statement):
+    with closing(sqlite3.connect(path)) as connection, connection:
+        return connection.execute(statement).fetchall()
+
+
+@contextmanager
+def no_room_past(size):
+    resource = pytest.importorskip("resource")
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (size, limits[1]))
+    try:
+        yield
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+
+
+def test_a_second_writer_is_refused_but_a_reader_is_not(session, job):
+    with pytest.raises(UserError, match="already open"):
+        Session.open(job.file)
+    with Session.open(job.file, read_only=True) as reader:
+        assert reader.results() == session.results()
+        with pytest.raises(UserError, match="reading only"):
+            reader.reject(job.of("snail"))
+
+
+@pytest.mark.parametrize("kind", ["text", "database", "newer", "cut short"])
+def test_a_file_that_is_no_usable_session_is_refused_untouched(tmp_path, kind):
+    path = tmp_path / "x.fsgui"
+    if kind == "text":
+        path.write_text("my notes")
+    elif kind == "database":
+        run_sql(path, "CREATE TABLE theirs (x)")
+    elif kind == "newer":
+        run_sql(shutil.copy(FORMAT_1, path), "PRAGMA user_version = 99")
+    else:
+        path.write_bytes(FORMAT_1.read_bytes()[:5000])
+    before = path.read_bytes()
+    with pytest.raises(UserError, match={"newer": "newer", "cut short": "copy"}.get(kind, "not an fsgui")):
+        Session.open(path, create=True)
+    assert path.read_bytes() == before
+
+
+def test_a_missing_session_is_not_created_unasked(tmp_path):
+    with pytest.raises(UserError, match="no session file"):
+        Session.open(tmp_path / "x.fsgui")
+    with pytest.raises(UserError, match="no folder"):
+        Session.open(tmp_path / "typo" / "x.fsgui", create=True)
+    assert not list(tmp_path.iterdir())
+
+
+def test_a_stored_session_of_format_1_opens_whole(tmp_path, job):
+    with Session.open(shutil.copy(FORMAT_1, tmp_path)) as session:
+        snapshot, files = session.snapshot(), session.files()
+        assert [(info.name, info.colour) for info in snapshot.classes][1:] == [("poisson é", "#112233")]
+        assert (snapshot.method, snapshot.threshold, snapshot.folders[1].region) == (
+            "prototype",
+            0.7,
+            (0, 0, 1, 0.9),
+        )
+        assert len(files.ids) == 8
+        statuses = sorted(result.status for result in session.results())
+        assert statuses == ["accepted", *["confirmed"] * 4, "rejected"]
+        assert session.spot_check.report().population == 2
+        assert session.redo()
+        assert session.classes.names() == ["fir", "poisson é", "later"]
+        session.hold()
+        session.scan(job.photos)
+        results = {result.path: result for result in session.results()}
+        assert {results[path].best_class for path in job.of("fish")} == {"poisson é"}
+
+
+def test_a_migration_makes_a_backup_and_a_failed_one_changes_nothing(tmp_path, monkeypatch):
+    def add_column(connection):
+        connection.exec_driver_sql("ALTER TABLE classes ADD COLUMN remark TEXT")
+
+    def fail(connection):
+        connection.exec_driver_sql("not SQL")
+
+    path = Path(shutil.copy(FORMAT_1, tmp_path / "old.fsgui"))
+    monkeypatch.setattr(migrations, "STEPS", [add_column, fail])
+    with pytest.raises(UserError):
+        Session.open(path)
+    assert path.read_bytes() == FORMAT_1.read_bytes()
+    monkeypatch.setattr(migrations, "STEPS", [add_column])
+    Session.open(path).close()
+    assert run_sql(path, "PRAGMA user_version") == [(2,)]
+    assert run_sql(path, "SELECT count(*), count(remark) FROM classes") == [(2, 0)]
+    assert run_sql(tmp_path / "old.format-1.fsgui", "PRAGMA user_version") == [(1,)]
+
+
+def test_a_copy_of_an_open_session_is_whole_and_overwrites_nothing(session, job, tmp_path):
+    session.reject(job.of("snail"))
+    session.save_copy(tmp_path / "copy.fsgui")
+    with pytest.raises(UserError, match="already exists"):
+        session.save_copy(tmp_path / "copy.fsgui")
+    with Session.open(tmp_path / "copy.fsgui", read_only=True) as copy:
+        assert copy.snapshot().undo == "reject 8 images"
+
+
+def test_a_full_disk_refuses_the_action_and_keeps_all_before_it(session, job):
+    before = session.results()
+    with no_room_past(100), pytest.raises(UserError, match="could not be saved"):
+        session.confirm(job.of("snail"), "snail")
+    assert session.results() == before
+    session.reject(job.of("snail"))
+    assert run_sql(job.file, "PRAGMA integrity_check") == [("ok",)]
+    assert run_sql(job.file, "SELECT count(*) FROM labels") == [(17,)]
+
+
+@pytest.mark.parametrize("fate", ["deleted", "corrupt"])
+def test_losing_the_cache_costs_only_time(job, fate):
+    with job.start() as session:
+        before = session.results()
+    for file in [path for path in job.cache.rglob("*") if path.is_file()]:
+        file.unlink() if fate == "deleted" else file.write_bytes(b"x" * 5000)
+    with Session.open(job.file) as session:
+        assert session.results() == before
+
+
+def test_losing_the_cache_of_an_open_session_costs_only_time(session, job):
+    shutil.rmtree(job.cache)
+    session.settings.use_method("prototype")
+    assert {result.best_class for result in session.results()} == {"fir", "fish", "flower"}
+
+
+def test_past_the_limits_nothing_is_added(job, monkeypatch):
+    monkeypatch.setattr(library, "MAX_IMAGES", 20)
+    with Session.open(job.file, create=True) as session:
+        with pytest.raises(UserError, match="at most 20 images"):
+            session.scan(job.photos)
+        for number in range(classes.MAX_CLASSES + 1):
+            (job.support / str(number)).mkdir()
+        with pytest.raises(UserError, match="at most 1,000 classes"):
+            session.add_support(job.support)
+        assert (session.results(), session.classes.names()) == ([], [])

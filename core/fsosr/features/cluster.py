@@ -15,7 +15,7 @@ def cluster_executor(address: str) -> Iterator[tuple[Executor, int]]:
     try:
         from distributed import Client, KilledWorker
     except ImportError as error:
-        raise UserError("A cluster needs Dask; install it with `pip install fsgui[cluster]`.") from error
+        raise UserError("A cluster needs Dask; install it with `pip install distributed`.") from error
     try:
         client = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:

@@ -14,7 +14,7 @@ _LEFT_OUT = {
     ),
     "video, to be saved as frames first": "3gp asf avi flv m2ts m4v mkv mov mp4 mpeg mpg mts webm wmv",
     "another image format, to be converted first": "czi dcm exr j2k jp2 jxl nd2 pbm pgm ppm psd svg tga",
-    "HEIC, which needs `pip install fsgui[heic]`": "" if READS_HEIC else _HEIC_SUFFIXES,
+    "HEIC, which needs `pip install pillow-heif`": "" if READS_HEIC else _HEIC_SUFFIXES,
 }
 
 IMAGE_SUFFIXES = frozenset(

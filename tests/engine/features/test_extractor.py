@@ -1,0 +1,89 @@
+import json
+import shutil
+
+import numpy as np
+import psutil
+import pytest
+import timm
+from safetensors.numpy import save_file
+from safetensors.torch import save_model
+
+from fsosr import Cancelled, UserError
+from fsosr.features.backbones import PRESETS
+from fsosr.features.extractor import Extractor, extract_files
+from fsosr.features.weights import find_weights
+from fsosr.progress import silent
+
+
+@pytest.fixture
+def models(tmp_path, monkeypatch):
+    monkeypatch.setenv("FSGUI_MODELS", str(tmp_path / "models"))
+    return tmp_path / "models"
+
+
+@pytest.fixture
+def local_model(tmp_path):
+    save_model(timm.create_model("test_resnet"), str(tmp_path / "model.safetensors"))
+    (tmp_path / "config.json").write_text(json.dumps({"architecture": "test_resnet"}))
+    return tmp_path
+
+
+def test_each_backbone_has_its_own_kind():
+    assert len({Extractor(name, "cpu").kind for name in [*PRESETS, "resnet18", "resnet50"]}) == 5
+    assert Extractor(device="cpu").description == "DINOv2-S, CPU, int8"
+
+
+def test_local_weights_are_known_by_content_not_by_place(local_model, tmp_path_factory):
+    kind = Extractor(str(local_model), "cpu").kind
+    moved = shutil.copytree(local_model, tmp_path_factory.mktemp("elsewhere") / "model")
+    assert Extractor(str(moved / "model.safetensors"), "cpu").kind == kind
+    save_model(timm.create_model("test_resnet"), str(moved / "model.safetensors"))
+    assert Extractor(str(moved), "cpu").kind != kind
+
+
+def test_a_copy_of_the_default_weights_needs_no_config():
+    weights = find_weights(PRESETS["balanced"], silent)
+    assert Extractor(str(weights), "cpu").description == "DINOv2-S, CPU, int8"
+
+
+@pytest.mark.parametrize(
+    ("name", "message"),
+    [
+        ("resnet19", "no backbone"),
+        ("resnet18.no_such_tag", "no backbone"),
+        ("hf-hub:someone/model", "no backbone"),
+        ("absent.safetensors", "no backbone"),
+        ("pickle.pth", "not a whole safetensors file"),
+        ("bare.safetensors", "config.json"),
+    ],
+)
+def test_a_wrong_backbone_is_refused(name, message, models, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "pickle.pth").write_bytes(b"PK\3\4 as torch.save writes")
+    save_file({"weight": np.zeros(3)}, "bare.safetensors")
+    with pytest.raises(UserError, match=message):
+        Extractor(name, "cpu").prepare()
+
+
+def test_a_wrong_device_is_refused():
+    with pytest.raises(UserError, match="no device"):
+        Extractor(device="tpu")
+
+
+def test_a_conversion_recovers_from_a_cancel_and_from_a_damaged_file(local_model, models, drawn):
+    extractor = Extractor(str(local_model), "cpu")
+    others = set(psutil.Process().children())
+
+    def cancel_once_started(progress):
+        if set(psutil.Process().children()) - others:
+            raise Cancelled
+
+    with pytest.raises(Cancelled):
+        extractor.prepare(cancel_once_started)
+    assert set(psutil.Process().children()) <= others
+    assert {path.suffix for path in models.iterdir()} <= {".lock"}
+
+    (models / f"{extractor.kind}.onnx").write_bytes(b"damaged")
+    features = extract_files(sorted(drawn.images.glob("*.jpg"))[:2], extractor, patches=True)
+    assert (features.tokens.shape, features.patches.shape) == ((2, 1, 2, 96), (2, 5, 5, 96))
+    assert not np.array_equal(*features.tokens)

@@ -67,7 +67,7 @@ def test_no_cell_is_a_formula_and_the_path_still_opens(text):
 names = st.text(st.sampled_from("aA'=-+@,;\"\r\n\t é样."), min_size=1, max_size=6)
 
 
-@settings(derandomize=True, deadline=None, max_examples=60)
+@settings(max_examples=60)
 @given(st.dictionaries(names | st.just("caf\udce9"), names.map(str.strip).filter(bool), max_size=6))
 def test_import_reads_back_what_was_written(tmp_path_factory, labels):
     written = [Result(ROOT, f"{name}.jpg", Status.CONFIRMED, label) for name, label in labels.items()]

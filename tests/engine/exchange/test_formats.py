@@ -208,7 +208,7 @@ def test_a_split_takes_its_share_of_each_class_and_follows_its_seed():
     assert held_out == validation_set(labels, [], 0.2, seed=0) != validation_set(labels, [], 0.2, seed=1)
 
 
-@settings(derandomize=True, deadline=None, max_examples=50)
+@settings(max_examples=50)
 @given(
     st.dictionaries(st.integers(0, 30), st.sampled_from("abc")),
     st.lists(st.lists(st.integers(0, 30), max_size=5), max_size=6),
@@ -220,7 +220,7 @@ def test_no_group_straddles_and_every_class_is_trained(labels, alike, share):
     assert {label for key, label in labels.items() if key not in held_out} == set(labels.values())
 
 
-@settings(derandomize=True, deadline=None, max_examples=50)
+@settings(max_examples=50)
 @given(st.lists(st.text() | st.sampled_from([*CLASSES, "cat_2", "NUL.x", "é" * 300, "?.", " .a", ". ."])))
 def test_any_names_become_valid_visible_and_distinct(names):
     safe = distinct(names)

@@ -6,6 +6,9 @@ from xml.etree import ElementTree
 
 import pytest
 
+from fsosr.errors import UserError
+from fsosr.exchange.export import export
+
 USERS_SIDECAR = """<?xpacket begin="" id="W5M0MpCehiHzreSzNTczkc9d"?>
 <x:xmpmeta xmlns:x="adobe:ns:meta/"><rdf:RDF xmlns:rdf="http://www.w3.org/1999/02/22-rdf-syntax-ns#">
 <rdf:Description rdf:about="" xmlns:xmp="http://ns.adobe.com/xap/1.0/" xmp:Rating="5"
@@ -82,3 +85,16 @@ def test_a_link_in_the_destination_is_not_followed(album, tmp_path):
     (tmp_path / "out/site").symlink_to(tmp_path / "elsewhere")
     assert not album.export(tmp_path / "out", "xmp").written
     assert not any((tmp_path / "elsewhere").iterdir())
+
+
+def test_a_sidecar_that_is_saved_during_the_export_is_kept(album):
+    album.add("a.jpg")
+    sidecar = album.root / "a.jpg.xmp"
+
+    def save_at_the_end(progress):
+        if (progress.stage, progress.done) == ("Writing sidecars", 1):
+            sidecar.write_text(USERS_SIDECAR)
+
+    with pytest.raises(UserError, match="Another program"):
+        export(album.request(album.root, "xmp"), save_at_the_end)
+    assert sidecar.read_text() == USERS_SIDECAR

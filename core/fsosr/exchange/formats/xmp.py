@@ -40,10 +40,14 @@ class Xmp(Format):
             seal(draft / place)
 
     def publish(self, selection: Selection, draft: Path) -> None:
-        if draft.is_relative_to(selection.destination):
-            move_into(selection.destination, draft, [path for path in draft.rglob("*") if path.is_file()])
-        else:
-            publish_folder(draft, selection.destination)
+        destination = selection.destination
+        if not draft.is_relative_to(destination):
+            publish_folder(draft, destination)
+            return
+        sidecars = [path for path in draft.rglob("*") if path.is_file()]
+        if any(_is_taken(destination, path.relative_to(draft)) for path in sidecars):
+            raise UserError(f"Another program is writing sidecars in {destination}; close it and try again.")
+        move_into(destination, draft, sidecars)
 
 
 def _beside_images(selection: Selection) -> dict[int, Path]:

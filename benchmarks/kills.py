@@ -20,6 +20,7 @@ from collections import Counter
 from collections.abc import Callable
 from contextlib import closing, suppress
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
@@ -59,7 +60,10 @@ def work_until_killed(session: Path, photos: Path, diary: Path) -> None:
         name = random.choice([REJECTED, *(info.name for info in state.snapshot.classes)])
         print("asked", image, name, file=notes)
         state.selection.set([image])
-        space.labelling.reject() if name == REJECTED else space.labelling.assign(name)
+        if name == REJECTED:
+            space.labelling.reject()
+        else:
+            space.labelling.assign(name)
         state.selection.clear()
         if "library.scan" not in running and random.random() < 0.1:
             shutil.copy(random.choice(originals), photos / f"{random.getrandbits(64)}.jpg")
@@ -89,19 +93,11 @@ def torture(session: Path, photos: Path, rounds: int, seed: int) -> Tally:
         for victim in victims:
             start = len(_read(diary))
             window = window or _launch(session, photos, diary)
-            engine = _wait_for(lambda start=start: _acknowledging_engine(_read(diary)[start:]))
+            engine = _wait_for(partial(_acknowledging_engine, diary, start))
             time.sleep(chance.uniform(0, LONGEST_DELAY_SECONDS))
+            _kill(victim, window, engine, chance)
             if victim == "window":
-                window.kill()
-                window.wait()
-                _wait_for(lambda leader=window.pid: not _in_session_of(leader))
                 window = None
-            elif victim == "engine":
-                family = [engine, *engine.children()]
-                engine.kill()
-                _wait_for(lambda family=family: not any(map(_is_alive, family)))
-            else:
-                _wait_for(lambda engine=engine: _kill_a_worker(engine, chance))
             tally.kills[victim] += 1
             tally.faults += [f"after killing the {victim}: {fault}" for fault in _faults(session, diary)]
     finally:
@@ -110,6 +106,22 @@ def torture(session: Path, photos: Path, rounds: int, seed: int) -> Tally:
             window.wait()
     tally.actions = sum(line[0] == "asked" for line in _read(diary))
     return tally
+
+
+def _kill(
+    victim: str, window: "subprocess.Popen[bytes]", engine: psutil.Process, chance: random.Random
+) -> None:
+    """Kill one process, and wait for those that depend on it to follow."""
+    if victim == "window":
+        window.kill()
+        window.wait()
+        _wait_for(lambda: not _in_session_of(window.pid))
+    elif victim == "engine":
+        family = [engine, *engine.children()]
+        engine.kill()
+        _wait_for(lambda: not any(map(_is_alive, family)))
+    else:
+        _wait_for(lambda: _kill_a_worker(engine, chance))
 
 
 def _launch(session: Path, photos: Path, diary: Path) -> "subprocess.Popen[bytes]":
@@ -164,8 +176,8 @@ def _allowed_labels(lines: list[list[str]], promised: int) -> dict[int, set[str]
     return allowed
 
 
-def _acknowledging_engine(lines: list[list[str]]) -> psutil.Process | None:
-    pids = [int(line[1]) for line in lines if line[0] == "saved"]
+def _acknowledging_engine(diary: Path, start: int) -> psutil.Process | None:
+    pids = [int(line[1]) for line in _read(diary)[start:] if line[0] == "saved"]
     with suppress(psutil.NoSuchProcess):
         if len(pids) > 1 and _is_alive(engine := psutil.Process(pids[-1])):
             return engine

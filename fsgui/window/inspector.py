@@ -3,7 +3,7 @@
 import numpy as np
 from PySide6.QtCore import QLocale, Qt
 from PySide6.QtGui import QResizeEvent
-from PySide6.QtWidgets import QGridLayout, QScrollArea, QWidget
+from PySide6.QtWidgets import QScrollArea, QWidget
 
 from fsgui.window.mark_label import MarkLabel
 from fsgui.window.picture_view import PictureView
@@ -11,7 +11,7 @@ from fsgui.window.plots.class_portrait import ClassPortrait
 from fsgui.window.plots.why import WhyPanel
 from fsgui.window.review.lister import Lister
 from fsgui.window.state import State
-from fsgui.window.widgets import STRETCH, ElidedLabel, column, holding, label
+from fsgui.window.widgets import STRETCH, ElidedLabel, column, holding, label, table
 from fsgui.window.wording import tooltip
 
 PREVIEW_SHARE = 0.36
@@ -28,7 +28,9 @@ FIRST_KEYS = {
 
 class Inspector(QScrollArea):
     def __init__(self, state: State, lister: Lister) -> None:
-        super().__init__(widgetResizable=True, accessibleName="Inspector", minimumWidth=270)
+        super().__init__(widgetResizable=True)
+        self.setAccessibleName("Inspector")
+        self.setMinimumWidth(270)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self._state, self._lister = state, lister
@@ -83,8 +85,7 @@ class Inspector(QScrollArea):
 
 
 def _first_keys() -> QWidget:
-    keys = QGridLayout(horizontalSpacing=10, verticalSpacing=8)
-    keys.setColumnStretch(1, 1)
+    keys = table()
     for line, (key, meaning) in enumerate(FIRST_KEYS.items()):
         keys.addWidget(label(key, "key"), line, 0, Qt.AlignmentFlag.AlignRight)
         keys.addWidget(label(meaning, "muted"), line, 1)

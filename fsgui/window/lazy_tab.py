@@ -13,7 +13,8 @@ from fsgui.window.widgets import column
 
 class LazyTab(QWidget):
     def __init__(self, state: State, location: str) -> None:
-        super().__init__(objectName="content")
+        super().__init__()
+        self.setObjectName("content")
         self.setAttribute(Qt.WidgetAttribute.WA_StyledBackground)
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.content: QWidget | None = None

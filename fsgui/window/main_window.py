@@ -21,10 +21,12 @@ DEMO_TITLE = "Demo: synthetic images, deleted when you quit"
 
 class MainWindow(QMainWindow):
     def __init__(self) -> None:
-        super().__init__(windowTitle="fsgui", windowIcon=icon("fsgui"))
+        super().__init__()
+        self.setWindowTitle("fsgui")
+        self.setWindowIcon(icon("fsgui"))
         self._workspace: Workspace | None = None
-        self.sessions = Sessions(self)
-        self.menus = Menus(self)
+        self.sessions: Sessions = Sessions(self)
+        self.menus: Menus = Menus(self)
         self.start_page = StartPage(self.sessions)
         self._pages = QStackedWidget()
         self._pages.addWidget(self.start_page)

@@ -39,7 +39,7 @@ def mark_of(state: State, row: int) -> Mark:
         )
     if status is Status.UNKNOWN:
         nearest = state.classes.get(int(snapshot.best[row]))
-        detail = f"Fits no class; the nearest is {nearest.name}" if nearest else "There are no examples yet"
+        detail = f"Nearest: {nearest.name}" if nearest else "There are no examples yet"
         return Mark("Unknown", detail, colours.unknown, "question", True, status=status)
     info = state.classes[int(snapshot.label[row])]
     if status is Status.CONFIRMED:

@@ -11,7 +11,7 @@ from fsgui.window.dialogs.places import SUFFIX
 from fsgui.window.drops import dropped_paths, take_as_copy
 from fsgui.window.icons import icon, tinted
 from fsgui.window.settings import recent_sessions
-from fsgui.window.widgets import STRETCH, button, column, holding, label, row
+from fsgui.window.widgets import STRETCH, button, column, holding, label, named, row
 
 PATH = Qt.ItemDataRole.UserRole
 STEP_COLOUR = "#3b82f6"
@@ -36,9 +36,8 @@ class StartPage(QWidget):
         for each in (self.new, self.open, self.demo):
             each.setObjectName("large")
         self.waiting = label(role="muted")
-        self.recent = QListWidget(
-            accessibleName="Recent sessions", textElideMode=Qt.TextElideMode.ElideMiddle
-        )
+        self.recent = named(QListWidget(), "Recent sessions")
+        self.recent.setTextElideMode(Qt.TextElideMode.ElideMiddle)
         self.recent.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.recent.itemClicked.connect(self._open_recent)
         self.recent.itemActivated.connect(self._open_recent)

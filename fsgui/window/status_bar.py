@@ -9,7 +9,7 @@ from fsgui.window.actions.library import Library
 from fsgui.window.icons import icon
 from fsgui.window.state import State
 from fsgui.window.tasks import Task
-from fsgui.window.widgets import STRETCH, ElidedLabel, button, holding, label, row
+from fsgui.window.widgets import STRETCH, ElidedLabel, button, holding, label, named, row
 from fsgui.window.wording import duration, menu_text, tooltip
 
 MAX_SHOWN = 3
@@ -22,13 +22,11 @@ class TaskLine(QWidget):
         super().__init__(visible=False)
         self.task: Task | None = None
         self.text = ElidedLabel()
-        self._bar = QProgressBar(
-            textVisible=False, maximumWidth=90, minimumWidth=40, accessibleName="Progress"
-        )
+        self._bar = named(QProgressBar(textVisible=False), "Progress")
+        self._bar.setMaximumWidth(90)
+        self._bar.setMinimumWidth(40)
         self.pause = button("", self._toggle_pause, "pause", look="quiet", tip="Pause")
-        self.cancel = button(
-            "", lambda: self.task and self.task.cancel(), "cross", look="quiet", tip="Cancel"
-        )
+        self.cancel = button("", self._cancel, "cross", look="quiet", tip="Cancel")
         self.setLayout(row(self.cancel, self.pause, 4, self._bar, 6, self.text, 10, spacing=0))
 
     def show_task(self, task: Task | None) -> None:
@@ -56,6 +54,10 @@ class TaskLine(QWidget):
         self.pause.setIcon(icon("play" if task.paused else "pause"))
         self.pause.setToolTip("Resume" if task.paused else "Pause")
         self.pause.setAccessibleName(self.pause.toolTip())
+
+    def _cancel(self) -> None:
+        if self.task:
+            self.task.cancel()
 
     def _toggle_pause(self) -> None:
         if self.task:

@@ -14,7 +14,9 @@ class Toast(QFrame):
     """A notice goes by itself. A problem stays until it is dismissed, and notices show above it."""
 
     def __init__(self, parent: QWidget, *, problem: bool, above: "Toast | None" = None) -> None:
-        super().__init__(parent, objectName="toast", accessibleName="Problem" if problem else "Notice")
+        super().__init__(parent)
+        self.setObjectName("toast")
+        self.setAccessibleName("Problem" if problem else "Notice")
         self.setProperty("problem", problem)
         self.text = label(wrap=True)
         self.text.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)

@@ -1,4 +1,4 @@
-"""The current image over the whole window, with zoom. The labelling keys keep working in it."""
+"""The current image in place of the tabs, with zoom. The labelling keys keep working in it."""
 
 from PySide6.QtCore import QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QHideEvent, QKeyEvent, QMouseEvent, QShowEvent, QWheelEvent

@@ -1,13 +1,15 @@
 """Short ways to make the small widgets that every panel uses."""
 
 from collections.abc import Callable
+from typing import TypeVar
 
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QPainter, QPaintEvent
-from PySide6.QtWidgets import QBoxLayout, QLabel, QLayout, QPushButton, QWidget
+from PySide6.QtWidgets import QBoxLayout, QGridLayout, QLabel, QLayout, QPushButton, QWidget
 
 from fsgui.window.icons import icon
 
+W = TypeVar("W", bound=QWidget)
 STRETCH = None
 Part = QWidget | QLayout | int | None
 """A widget, a layout, a gap in pixels, or STRETCH."""
@@ -24,7 +26,8 @@ def button(
     text: str, on_click: Callable[[], object], symbol: str = "", *, look: str = "", tip: str = ""
 ) -> QPushButton:
     """`look` is "primary" or "quiet". A button without text is named by its `tip`."""
-    result = QPushButton(text, toolTip=tip, accessibleName=text or tip, autoDefault=False)
+    result = named(QPushButton(text, autoDefault=False), text or tip)
+    result.setToolTip(tip)
     # A click must leave the keyboard with the images.
     result.setFocusPolicy(Qt.FocusPolicy.TabFocus)
     if symbol:
@@ -43,9 +46,25 @@ def column(*parts: Part, margin: int | tuple[int, int, int, int] = 0, spacing: i
     return _box(QBoxLayout.Direction.TopToBottom, parts, margin, spacing)
 
 
+def table() -> QGridLayout:
+    """Short things in the first column, and what they mean in the second."""
+    grid = QGridLayout()
+    grid.setHorizontalSpacing(10)
+    grid.setVerticalSpacing(7)
+    grid.setColumnStretch(1, 1)
+    return grid
+
+
+def named(widget: W, name: str) -> W:
+    """The widget, with the name that a screen reader gives it."""
+    widget.setAccessibleName(name)
+    return widget
+
+
 def holding(layout: QLayout, name: str = "") -> QWidget:
     """A widget around a layout, which the style sheet knows by `name`."""
-    widget = QWidget(objectName=name)
+    widget = QWidget()
+    widget.setObjectName(name)
     widget.setLayout(layout)
     return widget
 

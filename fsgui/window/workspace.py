@@ -19,7 +19,7 @@ from fsgui.window.sidebar.sidebar import Sidebar
 from fsgui.window.state import State
 from fsgui.window.status_bar import StatusBar
 from fsgui.window.viewer import Viewer
-from fsgui.window.widgets import button, column, holding, row
+from fsgui.window.widgets import button, column, holding, named, row
 
 PLOT_TABS = {
     "Map": "fsgui.window.plots.map.tab:MapTab",
@@ -44,7 +44,7 @@ class Workspace(QWidget):
         self.inspector, self.viewer = Inspector(state, self.lister), Viewer(state)
         self.status = StatusBar(state, self.library)
 
-        self.tabs = QTabWidget(accessibleName="Tabs")
+        self.tabs = named(QTabWidget(), "Tabs")
         self.tabs.addTab(self.review, "Review")
         plots = [LazyTab(state, location) for location in PLOT_TABS.values()]
         for title, tab in zip(PLOT_TABS, plots, strict=True):
@@ -56,8 +56,8 @@ class Workspace(QWidget):
         self._middle.addWidget(self.tabs)
         self._middle.addWidget(self.viewer)
         self._splitter = QSplitter(handleWidth=1, childrenCollapsible=False)
-        for panel in (self.sidebar, self._middle, self.inspector):
-            self._splitter.addWidget(panel)
+        for part in (self.sidebar, self._middle, self.inspector):
+            self._splitter.addWidget(part)
         self._splitter.setStretchFactor(1, 1)
         self._splitter.setSizes([240, 800, 310])
         if isinstance(remembered := settings().value("panels"), QByteArray):

@@ -146,7 +146,9 @@ def _sort_out(paths: list[Path]) -> tuple[list[Path], list[Path], list[Path]]:
     """Files, folders that are one class, and folders whose images are mostly in subfolders."""
     from fsosr.images.find import find_images
 
-    files, classes, supports = [], [], []
+    files: list[Path] = []
+    classes: list[Path] = []
+    supports: list[Path] = []
     for path in paths:
         if not path.is_dir():
             files.append(path)

@@ -37,7 +37,7 @@ class Sessions(QObject):
     def choose_new(self, scan: Path | None = None) -> None:
         proposal = documents_folder() / f"{scan.name if scan else 'Untitled'}{places.SUFFIX}"
         if path := places.choose_new_session(self._widget, "Choose where to keep the new session", proposal):
-            self.open(path, create=True, then=lambda library: scan and library.drop_on_images([scan]))
+            self.open(path, create=True, then=lambda library: library.drop_on_images([scan] if scan else []))
 
     def choose_existing(self) -> None:
         if path := places.choose_file(self._widget, "Open a session", places.SESSIONS):
@@ -79,8 +79,7 @@ class Sessions(QObject):
 
     def finish(self) -> None:
         """Wait for the engines to end, once there is no window left to stall."""
-        for engine in self._ending:
-            engine.join()
+        _join(self._ending)
         for folder in self._demo_folders:
             folder.cleanup()
 
@@ -108,13 +107,18 @@ class Sessions(QObject):
         wish, ending = self._wish, list(self._ending)
         if ending:
             # An engine that is still closing may hold this very session's lock.
-            in_background(self, lambda: [engine.join() for engine in ending], start, self._refuse)
+            in_background(self, lambda: _join(ending), start, self._refuse)
         else:
             start()
 
     def _refuse(self, reason: str) -> None:
         self.close()
         self.problem.emit(reason)
+
+
+def _join(engines: list[Engine]) -> None:
+    for engine in engines:
+        engine.join()
 
 
 def documents_folder() -> Path:

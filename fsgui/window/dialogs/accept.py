@@ -17,7 +17,9 @@ class AcceptDialog(Dialog):
     def __init__(self, state: State, parent: QWidget) -> None:
         super().__init__(parent, "Accept the confident suggestions", "Accept")
         self._state = state
-        self.slider = QSlider(Qt.Orientation.Horizontal, maximum=99, value=DEFAULT_PERCENT)
+        self.slider = QSlider(Qt.Orientation.Horizontal)
+        self.slider.setMaximum(99)
+        self.slider.setValue(DEFAULT_PERCENT)
         self.slider.setAccessibleName("Least confidence, in per cent")
         self.count, self._risk = label(role="strong"), label()
         about = "Accepted labels are kept and exported, but never learnt from. One Undo takes them all back."

@@ -7,7 +7,7 @@ from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QFrame, QLineEdit, QListWidget, QListWidgetItem, QWidget
 
 from fsgui.window.icons import icon, swatch
-from fsgui.window.widgets import column, label
+from fsgui.window.widgets import column, label, named
 from fsosr.session.snapshot import ClassInfo
 
 NAME = Qt.ItemDataRole.UserRole
@@ -19,12 +19,15 @@ class ClassPicker(QFrame):
     def __init__(
         self, parent: QWidget, title: str, classes: Sequence[ClassInfo], creates: bool = True
     ) -> None:
-        super().__init__(parent, Qt.WindowType.Popup, objectName="picker", accessibleName=title)
+        super().__init__(parent, Qt.WindowType.Popup)
+        self.setObjectName("picker")
+        self.setAccessibleName(title)
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self._classes, self._creates, self._over = classes, creates, parent
         hint = "Find a class, or name a new one" if creates else "Find a class"
-        self.field = QLineEdit(placeholderText=hint, accessibleName=hint)
-        self.choices = QListWidget(accessibleName="Classes", uniformItemSizes=True)
+        self.field = named(QLineEdit(placeholderText=hint), hint)
+        self.choices = named(QListWidget(), "Classes")
+        self.choices.setUniformItemSizes(True)
         self.choices.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.choices.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.setLayout(column(label(title, "strong", wrap=True), self.field, self.choices, margin=12))

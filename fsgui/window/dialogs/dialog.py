@@ -26,3 +26,4 @@ class Dialog(QDialog):
         heading = label(self.windowTitle(), "heading", wrap=True)
         self.setLayout(column(heading, *parts, 4, self.buttons, margin=20, spacing=10))
         self.go.setDefault(True)
+        self.resize(self.sizeHint().expandedTo(self.minimumSize()))

@@ -5,14 +5,15 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QButtonGroup, QCheckBox, QGridLayout, QLineEdit, QRadioButton, QSpinBox, QWidget
+from PySide6.QtWidgets import QCheckBox, QLineEdit, QSpinBox, QWidget
 
 from fsgui.window.background import in_background
+from fsgui.window.dialogs.choices import Choices
 from fsgui.window.dialogs.dialog import Dialog
 from fsgui.window.dialogs.places import choose_folder
 from fsgui.window.settings import settings
 from fsgui.window.state import State
-from fsgui.window.widgets import STRETCH, button, column, holding, label, row
+from fsgui.window.widgets import STRETCH, button, column, holding, label, named, row
 from fsosr.exchange.registry import FORMATS
 
 if TYPE_CHECKING:
@@ -23,28 +24,24 @@ class ExportDialog(Dialog):
     def __init__(self, state: State, parent: QWidget, beside: Path) -> None:
         super().__init__(parent, "Export", "Export", width=640)
         self._state, self._parent_folder = state, beside
-        self.formats = QButtonGroup(self)
-        choices = QGridLayout(horizontalSpacing=16, verticalSpacing=7)
-        choices.setColumnStretch(1, 1)
-        remembered = settings().value("export format", "folders")
-        for line, (name, entry) in enumerate(FORMATS.items()):
-            choice = QRadioButton(
-                name, checked=line == 0 or name == remembered, accessibleDescription=entry.summary
-            )
-            self.formats.addButton(choice)
-            choices.addWidget(choice, line, 0)
-            choices.addWidget(label(entry.summary, "muted"), line, 1)
+        summaries = {name: entry.summary for name, entry in FORMATS.items()}
+        self.formats = Choices(self, summaries, str(settings().value("export format", "folders")))
         self.suggestions = QCheckBox("Include the suggestions that you have not confirmed or accepted")
         self.validation = QSpinBox(minimum=5, maximum=50, value=20, singleStep=5, suffix="%")
         self.validation.setAccessibleName("Share for validation")
         self._split = holding(row(label("Set aside for validation"), self.validation, STRETCH))
-        self.destination = QLineEdit(accessibleName="Destination")
+        self.destination = named(QLineEdit(), "Destination")
         self.counts = label(wrap=True)
         self.counts.setMinimumHeight(2 * self.fontMetrics().lineSpacing())
         self.counts.setAlignment(Qt.AlignmentFlag.AlignVCenter)
         place = row(label("To"), self.destination, button("Choose…", self._choose))
         self.lay_out(
-            choices, 4, self.suggestions, self._split, place, holding(column(self.counts, margin=10), "card")
+            self.formats.grid,
+            4,
+            self.suggestions,
+            self._split,
+            place,
+            holding(column(self.counts, margin=10), "card"),
         )
         self.formats.buttonToggled.connect(self._format_chosen)
         self.suggestions.toggled.connect(self._preview)
@@ -53,25 +50,21 @@ class ExportDialog(Dialog):
         self._format_chosen()
 
     @property
-    def _format(self) -> str:
-        return self.formats.checkedButton().text()
-
-    @property
     def _include(self) -> str:
         return "all" if self.suggestions.isChecked() else "confirmed"
 
     def _format_chosen(self) -> None:
-        self._split.setEnabled(FORMATS[self._format].splits)
-        self.suggestions.setEnabled(self._format != "csv")
+        self._split.setEnabled(FORMATS[self.formats.chosen].splits)
+        self.suggestions.setEnabled(self.formats.chosen != "csv")
         self._propose()
         self._preview()
 
     def _propose(self) -> None:
         def fill(path: Path) -> None:
-            if format == self._format and not self.destination.isModified():
+            if format == self.formats.chosen and not self.destination.isModified():
                 self.destination.setText(str(path))
 
-        format, folder = self._format, self._parent_folder
+        format, folder = self.formats.chosen, self._parent_folder
         stem = f"{self._state.path.stem}-{format}"
         if not self.destination.isModified():
             self.destination.setText("")
@@ -84,14 +77,14 @@ class ExportDialog(Dialog):
             self._parent_folder = folder
             self.destination.setModified(False)
             # Sidecars are of most use in the very folder that has the images.
-            if self._format == "xmp":
+            if self.formats.chosen == "xmp":
                 self.destination.setText(str(folder))
             else:
                 self._propose()
 
     def _preview(self) -> None:
         self.counts.setText("Counting…")
-        task = self._state.ask("transfer.preview", self._format, self._include, done=self._show_counts)
+        task = self._state.ask("transfer.preview", self.formats.chosen, self._include, done=self._show_counts)
         task.reports_failure = False
         task.failed.connect(self.counts.setText)
 
@@ -100,9 +93,9 @@ class ExportDialog(Dialog):
 
     def _export(self) -> None:
         state = self._state
-        settings().setValue("export format", self._format)
+        settings().setValue("export format", self.formats.chosen)
         destination = self._parent_folder / Path(self.destination.text().strip()).expanduser()
-        arguments = destination, self._format, self._include, self.validation.value() / 100
+        arguments = destination, self.formats.chosen, self._include, self.validation.value() / 100
         state.start(
             "transfer.export",
             *arguments,

@@ -7,7 +7,7 @@ from fsgui.window.actions.library import WATCH, Library
 from fsgui.window.dialogs.dialog import Dialog
 from fsgui.window.dialogs.region import RegionDialog
 from fsgui.window.state import State
-from fsgui.window.widgets import STRETCH, button, row
+from fsgui.window.widgets import STRETCH, button, named, row
 from fsgui.window.wording import tooltip
 from fsosr.session.snapshot import FolderInfo
 
@@ -17,7 +17,8 @@ class FoldersDialog(Dialog):
         super().__init__(parent, "Folders", width=760)
         self._state, self._library = state, library
         self._folders: list[FolderInfo] = []
-        self.table = QTreeWidget(rootIsDecorated=False, accessibleName="Folders")
+        self.table = named(QTreeWidget(), "Folders")
+        self.table.setRootIsDecorated(False)
         self.table.setHeaderLabels(["Folder", "Images", "Missing", "State"])
         self.table.header().setStretchLastSection(False)
         self.table.header().setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)

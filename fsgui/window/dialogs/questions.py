@@ -6,12 +6,12 @@ from functools import partial
 from PySide6.QtWidgets import QLineEdit, QPlainTextEdit, QWidget
 
 from fsgui.window.dialogs.dialog import Dialog, Role
-from fsgui.window.widgets import button, label
+from fsgui.window.widgets import button, label, named
 
 
 def ask_text(parent: QWidget, title: str, text: str, answered: Callable[[str], object]) -> None:
     dialog = Dialog(parent, title, "OK", width=360)
-    field = QLineEdit(text, placeholderText="Name", accessibleName="Name")
+    field = named(QLineEdit(text, placeholderText="Name"), "Name")
     field.selectAll()
     field.textChanged.connect(lambda typed: dialog.go.setEnabled(bool(typed.strip())))
     dialog.go.setEnabled(bool(text))
@@ -39,6 +39,6 @@ def choose(parent: QWidget, question: str, detail: str, answers: Mapping[str, Ca
 
 def show_details(parent: QWidget, title: str, summary: str, lines: list[str]) -> None:
     dialog = Dialog(parent, title, width=620)
-    details = QPlainTextEdit(readOnly=True, plainText="\n".join(lines), accessibleName="Details")
+    details = named(QPlainTextEdit(readOnly=True, plainText="\n".join(lines)), "Details")
     dialog.lay_out(label(summary, wrap=True), details)
     dialog.open()

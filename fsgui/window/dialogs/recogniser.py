@@ -1,16 +1,16 @@
 """Choosing the method and the backbone, and freezing them."""
 
-from PySide6.QtWidgets import QButtonGroup, QCheckBox, QGridLayout, QLineEdit, QRadioButton, QWidget
+from PySide6.QtWidgets import QCheckBox, QLineEdit, QWidget
 
+from fsgui.window.dialogs.choices import Choices
 from fsgui.window.dialogs.dialog import Dialog
 from fsgui.window.dialogs.places import choose_file
 from fsgui.window.state import State
-from fsgui.window.widgets import button, label, row
+from fsgui.window.widgets import button, label, named, row
 from fsosr.features.backbones import PRESETS
 from fsosr.methods.registry import METHODS
 
 OTHER = "other"
-NAME_WIDTH = 120
 
 
 class RecogniserDialog(Dialog):
@@ -18,49 +18,35 @@ class RecogniserDialog(Dialog):
         super().__init__(parent, "Recogniser", "Apply", width=700)
         self._state, snapshot = state, state.snapshot
         is_preset = snapshot.backbone in PRESETS
-        self.methods, methods = self._choices(
-            {n: entry.summary for n, entry in METHODS.items()}, snapshot.method
+        self.methods = Choices(
+            self, {name: entry.summary for name, entry in METHODS.items()}, snapshot.method
         )
-        self.backbones, backbones = self._choices(
-            {name: preset.summary for name, preset in PRESETS.items()} | {OTHER: ""},
-            snapshot.backbone if is_preset else OTHER,
-        )
+        presets = {name: preset.summary for name, preset in PRESETS.items()}
+        self.backbones = Choices(self, presets | {OTHER: ""}, snapshot.backbone if is_preset else OTHER)
         hint = "A timm model's name, or a file of weights"
-        self.other = QLineEdit(
-            "" if is_preset else snapshot.backbone, placeholderText=hint, accessibleName=hint
-        )
+        self.other = named(QLineEdit("" if is_preset else snapshot.backbone, placeholderText=hint), hint)
         self.other.textChanged.connect(lambda: self.backbones.buttons()[-1].setChecked(True))
-        backbones.addLayout(row(self.other, button("Choose…", self._choose_weights)), len(PRESETS), 1)
+        self.backbones.grid.addLayout(
+            row(self.other, button("Choose…", self._choose_weights)), len(PRESETS), 1
+        )
         self.frozen = QCheckBox("Frozen: stop learning, so that an image gets the same result in any batch")
         self.frozen.setChecked(snapshot.frozen)
         note = "Your labels are kept whatever you choose. Another backbone reads every image again."
         self.lay_out(
-            *(label("METHOD", "section"), methods, 6),
-            *(label("BACKBONE", "section"), backbones, 6),
+            *(label("METHOD", "section"), self.methods.grid, 6),
+            *(label("BACKBONE", "section"), self.backbones.grid, 6),
             *(self.frozen, label(note, "muted", wrap=True)),
         )
         for changed in (self.methods.buttonToggled, self.backbones.buttonToggled, self.other.textChanged):
             changed.connect(self._enable_freezing)
         self.accepted.connect(self._apply)
 
-    def _choices(self, summaries: dict[str, str], chosen: str) -> tuple[QButtonGroup, QGridLayout]:
-        group, grid = QButtonGroup(self), QGridLayout(verticalSpacing=7)
-        grid.setColumnMinimumWidth(0, NAME_WIDTH)
-        grid.setColumnStretch(1, 1)
-        for line, (name, summary) in enumerate(summaries.items()):
-            choice = QRadioButton(name, checked=name == chosen, accessibleDescription=summary)
-            group.addButton(choice)
-            grid.addWidget(choice, line, 0)
-            if summary:
-                grid.addWidget(label(summary, "muted"), line, 1)
-        return group, grid
-
     def _choose_weights(self) -> None:
         if path := choose_file(self, "Choose the backbone's weights", "Weights (*.safetensors)"):
             self.other.setText(str(path))
 
     def _chosen(self) -> tuple[str, str]:
-        method, backbone = self.methods.checkedButton().text(), self.backbones.checkedButton().text()
+        method, backbone = self.methods.chosen, self.backbones.chosen
         if backbone == OTHER:
             backbone = self.other.text().strip() or self._state.snapshot.backbone
         return method, backbone

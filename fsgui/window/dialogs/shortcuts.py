@@ -2,19 +2,19 @@
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeySequence
-from PySide6.QtWidgets import QGridLayout, QLayout, QWidget
+from PySide6.QtWidgets import QLayout, QWidget
 
 from fsgui.window.commands import GESTURES, MENUS
 from fsgui.window.dialogs.dialog import Dialog
-from fsgui.window.widgets import STRETCH, column, label, row
+from fsgui.window.widgets import STRETCH, column, label, row, table
 
 
 class ShortcutsDialog(Dialog):
     def __init__(self, parent: QWidget) -> None:
         super().__init__(parent, "Keyboard shortcuts")
         images = _sheet({"Images": GESTURES | _keys_of("&Label")})
-        work = _sheet({"File": _keys_of("&File"), "Edit": _keys_of("&Edit")})
-        view = _sheet({"View": _keys_of("&View") | _keys_of("&Help")})
+        work = _sheet({"File": _keys_of("&File")})
+        view = _sheet({"Edit": _keys_of("&Edit"), "View": _keys_of("&View") | _keys_of("&Help")})
         self.lay_out(row(images, work, view, spacing=28))
 
 
@@ -28,9 +28,11 @@ def _keys_of(menu: str) -> dict[str, str]:
 
 
 def _sheet(sections: dict[str, dict[str, str]]) -> QLayout:
-    grid = QGridLayout(horizontalSpacing=10, verticalSpacing=6)
+    grid = table()
     for title, meanings in sections.items():
-        grid.addWidget(label(title.upper(), "section"), grid.rowCount(), 1)
+        line = grid.rowCount()
+        grid.addWidget(label(title.upper(), "section"), line, 1, Qt.AlignmentFlag.AlignBottom)
+        grid.setRowMinimumHeight(line, 24)
         for keys, meaning in meanings.items():
             line = grid.rowCount()
             grid.addWidget(label(keys, "key"), line, 0, Qt.AlignmentFlag.AlignRight)

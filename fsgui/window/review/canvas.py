@@ -21,7 +21,9 @@ SEEN_SHARE = 0.9
 
 class Canvas(QAbstractScrollArea):
     def __init__(self, state: State) -> None:
-        super().__init__(frameShape=QFrame.Shape.NoFrame, accessibleName="Images")
+        super().__init__()
+        self.setFrameShape(QFrame.Shape.NoFrame)
+        self.setAccessibleName("Images")
         self.state = state
         self.listing = Listing()
         self.side = DEFAULT_SIDE
@@ -124,7 +126,7 @@ class Canvas(QAbstractScrollArea):
         selection = self.state.selection
         self.selected = np.isin(self.listing.ids, selection.ids)
         row = self.state.row(selection.current)
-        found = [] if row is None else np.flatnonzero(self.listing.ids == selection.current)
+        found = np.flatnonzero(self.listing.ids == (-1 if row is None else selection.current))
         self.current = int(found[0]) if len(found) else None
         self.setAccessibleDescription(
             "" if row is None else ". ".join(filter(None, describe(self.state, row)))

@@ -8,7 +8,7 @@ from fsgui.window.icons import icon
 from fsgui.window.review.lister import Lister
 from fsgui.window.review.query import SELF_ORDERED, Sort, View
 from fsgui.window.state import State
-from fsgui.window.widgets import STRETCH, ElidedLabel, button, holding, label, row
+from fsgui.window.widgets import STRETCH, ElidedLabel, button, holding, label, named, row
 from fsosr.results import Status
 
 
@@ -24,9 +24,7 @@ class FilterBar(QWidget):
             "Refresh", lister.refresh, "refresh", tip="Results have changed: sort and filter again (F5)"
         )
         self.offer.setObjectName("offer")
-        self.search = QLineEdit(
-            placeholderText="File name", accessibleName="Filter by file name or subfolder"
-        )
+        self.search = named(QLineEdit(placeholderText="File name"), "Filter by file name or subfolder")
         self.search.addAction(icon("search"), QLineEdit.ActionPosition.LeadingPosition)
         self.search.setFixedWidth(120)
         self.search.textEdited.connect(lambda text: lister.change(text=text))
@@ -96,7 +94,8 @@ class FilterBar(QWidget):
 
 
 def _choice(name: str, letters: int) -> QComboBox:
-    choice = QComboBox(accessibleName=name, toolTip=name, minimumContentsLength=letters)
+    choice = named(QComboBox(minimumContentsLength=letters), name)
+    choice.setToolTip(name)
     choice.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
     choice.view().setMinimumWidth(180)
     return choice

@@ -27,7 +27,8 @@ SETTLE_MS = 300
 
 class ReviewTab(QWidget):
     def __init__(self, state: State, lister: Lister, labelling: Labelling, library: Library) -> None:
-        super().__init__(acceptDrops=True, objectName="content")
+        super().__init__(acceptDrops=True)
+        self.setObjectName("content")
         self.setAttribute(Qt.WidgetAttribute.WA_StyledBackground)
         self._state, self._lister, self._labelling, self._library = state, lister, labelling, library
         self.filters, self.guide = FilterBar(state, lister), Guide(state, lister, library)
@@ -75,9 +76,10 @@ class ReviewTab(QWidget):
             button("None of these", labelling.reject, tip="It fits no class (Delete)"),
         ]
         self._selected = ElidedLabel("muted")
-        self.size_slider = QSlider(
-            Qt.Orientation.Horizontal, minimum=SMALLEST, maximum=LARGEST, maximumWidth=70
-        )
+        self.size_slider = QSlider(Qt.Orientation.Horizontal)
+        self.size_slider.setMinimum(SMALLEST)
+        self.size_slider.setMaximum(LARGEST)
+        self.size_slider.setMaximumWidth(70)
         self.size_slider.setAccessibleName("Thumbnail size")
         self.size_slider.setToolTip("Thumbnail size")
         self.size_slider.setFocusPolicy(Qt.FocusPolicy.TabFocus)
@@ -85,7 +87,9 @@ class ReviewTab(QWidget):
         self.grid.set_side(self.size_slider.value())
         self.size_slider.valueChanged.connect(self.grid.set_side)
         page = button("Confirm page", self.confirm_page, tip="Confirm the suggestions in sight (Ctrl+Enter)")
-        rest = button("Accept…", labelling.accept_above, tip="Accept all suggestions above a confidence")
+        rest = button(
+            "Accept in bulk…", labelling.accept_above, tip="Accept all suggestions above a confidence"
+        )
         parts = *self._for_selection, self._selected, STRETCH, self.size_slider, page, rest
         return holding(row(*parts, margin=(12, 6, 12, 6), spacing=6), "tools")
 

@@ -28,7 +28,7 @@ def draw_tile(painter: QPainter, box: QRect, state: State, row: int, selected: b
     painter.setBrush(
         QColor(colours.accent_wash if selected else colours.unknown_wash if unknown else colours.panel)
     )
-    painter.setPen(QPen(QColor(colours.accent), 3 if current else 1.5) if selected else Qt.PenStyle.NoPen)
+    painter.setPen(QPen(QColor(colours.accent), 3.5 if current else 2) if selected else Qt.PenStyle.NoPen)
     painter.drawRoundedRect(box, RADIUS, RADIUS)
 
     side = box.width() - 2 * INSET

@@ -17,7 +17,9 @@ EDGE = 24
 
 class ClassList(QListWidget):
     def __init__(self, state: State, lister: Lister, classes: Classes) -> None:
-        super().__init__(accessibleName="Classes", uniformItemSizes=True)
+        super().__init__()
+        self.setAccessibleName("Classes")
+        self.setUniformItemSizes(True)
         self._state, self._lister, self._classes = state, lister, classes
         self.rows = ClassRows(state, self)
         self.setItemDelegate(self.rows)

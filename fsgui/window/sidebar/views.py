@@ -36,7 +36,8 @@ class _WithCount(QStyledItemDelegate):
 
 class ViewList(QListWidget):
     def __init__(self, state: State, lister: Lister) -> None:
-        super().__init__(accessibleName="Views")
+        super().__init__()
+        self.setAccessibleName("Views")
         self._state, self._lister = state, lister
         self._line = self.fontMetrics().height() + 11
         self.entries = {view: QListWidgetItem(icon(symbol), view, self) for view, symbol in SYMBOLS.items()}

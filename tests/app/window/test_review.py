@@ -103,7 +103,7 @@ def test_a_page_and_all_above_a_confidence_are_one_step_each(user):
     user.settle()
     assert set(user.having("confirmed")) == examples
 
-    user.push("Accept…")
+    user.push("Accept in bulk")
     user.press("Home")
     assert user.dialog.count.text().startswith(f"{len(suggested)} of {len(suggested)}")
     user.push("Accept")

@@ -125,7 +125,7 @@ class Database:
             raise UserError(f"{self.path.name} could not be {verb} ({cause}); {advice}.") from error
 
 
-def all_rows(connection: Connection, table: Table) -> Sequence[Row[Any]]:
+def all_rows(connection: Connection, table: Table) -> Sequence[Row[*tuple[Any, ...]]]:
     return connection.execute(table.select().order_by(*table.primary_key)).all()
 
 

@@ -103,7 +103,8 @@ class Library:
         by_region: dict[Region | None, list[Path]] = defaultdict(list)
         for path in paths:
             by_region[(self._catalogue.home(path.as_posix()) or folder).region].append(path)
-        unreadable, done = {}, 0
+        unreadable: dict[Path, str] = {}
+        done = 0
         yield Progress(stage, done, len(paths))
         for region, group in by_region.items():
             with closing(

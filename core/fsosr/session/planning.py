@@ -54,12 +54,10 @@ class Planner:
             labels = np.full_like(labels, UNLABELLED)
         usable = self._supply.cached(method.needs_patches)
         lesson = self._contents.lesson(usable & (weights is None), labels, method.fit_sample)
-        if weights is not None:
-            enough = usable.any()
+        if weights is None and method.fits_labels:
+            enough = bool((lesson.labels >= 0).any())
         else:
-            enough = (
-                len(classes_in(lesson.labels)) if method.fits_labels else usable[self._contents.shown].any()
-            )
+            enough = bool(usable[self._contents.shown].any())
         fingerprint = lesson.fingerprint(self.name, kind) if enough else ""
         return Model(
             self.name, settings, self._supply.backbone, kind, self.negatives, fingerprint, weights
@@ -73,7 +71,7 @@ class Planner:
         )
 
     def _published(self) -> tuple[dict[str, Any], Arrays | None]:
-        """The switches and weights of a checkpoint, if that is the backbone and was trained for this method."""
+        """The switches and weights in the backbone, if that is a checkpoint of this method."""
         if self._checkpoint[0] != self._supply.kind:
             path = Path(self._supply.backbone)
             self._checkpoint = self._supply.kind, checkpoint_method(path) if is_checkpoint(path) else None

@@ -30,6 +30,9 @@ class Judgement(NamedTuple):
     verdicts: Verdicts
     judged: Mask
 
+    def on(self, ids: Ints) -> Verdicts:
+        return Verdicts._make(column[ids] for column in self.verdicts)
+
 
 class Recognition:
     """Answers at once with the model that it has, and hands out a job when a better one can be fitted."""
@@ -129,8 +132,9 @@ class Recognition:
 
     def save(self) -> None:
         """Keep the recogniser in the session file, for use without the images that it learnt from."""
-        in_use = self._embedding is not None and not self._keeps_frozen()
-        if in_use and (recogniser := self._teach(self._embed_new())):
+        if self._keeps_frozen() or self.model.name != self.planner.name:
+            return
+        if recogniser := self._teach(self._embed_new()):
             self._saved.keep(self.model, self._taught[0], recogniser)
 
     def saved_is_current(self) -> bool:

@@ -5,7 +5,6 @@ from functools import partial
 import numpy as np
 
 from fsosr.arrays import Floats, Ints
-from fsosr.methods.recogniser import Verdicts
 from fsosr.progress import Job, OnProgress, Progress
 from fsosr.results import Status
 from fsosr.review.doubtful import doubtful_labels
@@ -30,8 +29,8 @@ class Review:
         is_open = ~self._contents.decided[ids]
         if count <= 0 or not is_open.any():
             return ids[:0]
-        recogniser, every_verdict, _ = self._recognition.judgement()
-        verdicts = recogniser and Verdicts(*(column[ids] for column in every_verdict))
+        judgement = self._recognition.judgement()
+        verdicts = judgement.on(ids) if judgement.recogniser else None
         threshold = self._view.snapshot().threshold
         return ids[
             review_order(directions, verdicts, self._contents.labels()[ids], is_open, threshold, count)

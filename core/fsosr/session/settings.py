@@ -49,5 +49,7 @@ class Settings:
         if frozen:
             if self._recognition.judgement().recogniser is None:
                 raise UserError("There is no recogniser to freeze yet; add some examples first.")
+            if self._recognition.model.name != self._recognition.planner.name:
+                raise UserError("The method is still being fitted; freeze it once that is done.")
             self._recognition.save()
         self._ledger.change("freeze" if frozen else "unfreeze", settings={"frozen": frozen or None})

@@ -84,9 +84,9 @@ class View:
         return ids
 
     def _take(self, revision: int) -> Snapshot:
-        recogniser, every_verdict, judged = self._recognition.judgement()
+        recogniser, _, judged = judgement = self._recognition.judgement()
         ids, ledger, classes = self._shown(), self._ledger, self._ledger.classes
-        verdicts = Verdicts(*(column[ids] for column in every_verdict))
+        verdicts = judgement.on(ids)
         automatic = recogniser.threshold if recogniser else _NO_THRESHOLD
         threshold = ledger.setting("threshold", automatic)
         status, label = _suggestions(verdicts, threshold, list(classes))

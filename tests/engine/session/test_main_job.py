@@ -196,7 +196,8 @@ def test_a_script_needs_no_main_guard_no_torch_and_no_network(job):
     script = job.photos.parent / "script.py"
     script.write_text(
         "import sys\n"
-        "sys.addaudithook(lambda event, _: event in ('socket.connect', 'socket.getaddrinfo') and print(event))\n"
+        "network = 'socket.connect', 'socket.getaddrinfo'\n"
+        "sys.addaudithook(lambda event, _: event in network and print(event))\n"
         "from fsosr import Session\n"
         "with Session.open('script.fsgui', create=True) as session:\n"
         "    session.add_support('support')\n"

@@ -12,12 +12,14 @@ class Call:
     """Run the session's method of that dotted name, and pass its result to the method `then`, if named.
 
     Steps that it returns are stepped between other calls, and a job that it returns runs in a worker.
+    The outcome of a call that `writes` is sent at once; others wait for a scan's next showing.
     """
 
     id: int
     name: str
     args: tuple[Any, ...] = ()
     then: str = ""
+    writes: bool = False
 
 
 @dataclass(frozen=True)

@@ -67,6 +67,7 @@ class Server:
         self._outcomes: list[Ended] = []
         self._shown: Snapshot | None = None
         self._stepped = False
+        self._awaited = False
         self._next_publish = 0.0
         self._quit = False
 
@@ -78,7 +79,7 @@ class Server:
                 self._handle_inbox()
                 if self._quit:
                     break
-                if self._outcomes or (self._stepped and time.monotonic() >= self._next_publish):
+                if self._should_publish():
                     self._publish()
                 if self._inbox.empty():
                     assert self._shown is not None
@@ -165,7 +166,7 @@ class Server:
             self._end(Ended(id, cancelled=True))
 
     def _end(self, outcome: Ended) -> None:
-        del self._running[outcome.id]
+        self._awaited |= self._running.pop(outcome.id).call.writes
         self._outcomes.append(outcome)
 
     def _next_stepper(self) -> _Running | None:
@@ -193,6 +194,11 @@ class Server:
                 running.stage, running.reported = progress.stage, now
                 self._send(Advanced(running.call.id, progress, pausable=True))
 
+    def _should_publish(self) -> bool:
+        # Panels ask again after each change, so answering them at once would leave a scan no time.
+        is_due = self._awaited or self._next_stepper() is None or time.monotonic() >= self._next_publish
+        return is_due and (self._stepped or bool(self._outcomes))
+
     def _publish(self) -> None:
         started = time.monotonic()
         snapshot, shown = self._session.snapshot(), self._shown
@@ -200,7 +206,7 @@ class Server:
             self._send(Changed(snapshot, self._session.files()))
         elif snapshot.revision != shown.revision:
             self._send(Changed(snapshot, None))
-        self._shown, self._stepped = snapshot, False
+        self._shown, self._stepped, self._awaited = snapshot, False, False
         self._next_publish = started + max(PUBLISH_SECONDS, (time.monotonic() - started) / PUBLISH_SHARE)
         outcomes, self._outcomes = self._outcomes, []
         for outcome in outcomes:

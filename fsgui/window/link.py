@@ -1,6 +1,7 @@
 """The window's line to the engine: it matches answers to calls, and restarts an engine that dies."""
 
 import itertools
+import time
 from pathlib import Path
 from typing import Any
 
@@ -22,7 +23,7 @@ from fsgui.window.tasks import Task
 
 REPEATABLE = ("confirm", "accept", "reject", "unlabel", "watch", "settings.", "library.", "examples.")
 """Prefixes of the actions that do no harm if the engine carried them out just before it died."""
-MAX_FAILED_STARTS = 3
+MAX_RESTARTS_A_MINUTE = 3
 
 
 class Link(QObject):
@@ -42,13 +43,12 @@ class Link(QObject):
         self._ids = itertools.count(1)
         self._closed = False
         self._create = create
-        self._failed_starts = 0
+        self._restarts: list[float] = []
         self._received.connect(self._handle, Qt.ConnectionType.QueuedConnection)
         self.engine = Engine(path, create, self._received.emit)
 
     def start(self, name: str, args: tuple[Any, ...], then: str, title: str, writes: bool = False) -> Task:
-        task = Task(Call(next(self._ids), name, args, then), title, self._send)
-        task.writes = writes
+        task = Task(Call(next(self._ids), name, args, then, writes), title, self._send)
         self.tasks[task.call.id] = task
         self._send(task.call)
         self.tasks_changed.emit()
@@ -67,7 +67,7 @@ class Link(QObject):
             return
         match event:
             case Changed():
-                self._create, self._failed_starts = False, 0
+                self._create = False
                 self.changed.emit(event)
             case Began(id, title):
                 self.tasks[id] = Task(Call(id, ""), title, self._send)
@@ -85,7 +85,7 @@ class Link(QObject):
     def _end(self, outcome: Ended) -> None:
         task = self.tasks.pop(outcome.id)
         task.running = False
-        if task.writes:
+        if task.call.writes:
             self.last_write_failed = bool(outcome.error)
         if outcome.error and not task.cancelled:
             task.failed.emit(outcome.error)
@@ -97,14 +97,15 @@ class Link(QObject):
         self.tasks_changed.emit()
 
     def _restart(self) -> None:
-        self._failed_starts += 1
-        if self._failed_starts > MAX_FAILED_STARTS:
+        now = time.monotonic()
+        self._restarts = [*(then for then in self._restarts if now - then < 60), now]
+        if len(self._restarts) > MAX_RESTARTS_A_MINUTE:
             self._handle(Refused("The engine keeps stopping. Your labels are saved; see Help ▸ Open log."))
             return
         self.problem.emit("The engine stopped unexpectedly and was restarted. Your labels are safe.")
         self.engine = Engine(self._path, self._create, self._received.emit)
         for id, task in list(self.tasks.items()):
-            harmless = task.call.name.startswith(REPEATABLE) or not (task.writes or task.title)
+            harmless = task.call.name.startswith(REPEATABLE) or not (task.call.writes or task.title)
             if id < 0 or task.cancelled:
                 self._end(Ended(id, cancelled=True))
             # Only once, because the call itself may be what stops the engine.

@@ -16,7 +16,7 @@ from fsgui.window.toast import Toast
 from fsgui.window.workspace import Workspace
 
 ROOMY = QSize(1440, 900)
-DEMO_TITLE = "Demo: synthetic images, deleted when you quit"
+DEMO_NOTE = "Demo: synthetic images, deleted when you quit"
 
 
 class MainWindow(QMainWindow):
@@ -61,9 +61,10 @@ class MainWindow(QMainWindow):
         workspace = self._workspace = Workspace(state)
         state.problem.connect(self.problems.say)
         state.notice.connect(self.notices.say)
-        self.setWindowTitle(f"{DEMO_TITLE if self.sessions.is_demo else state.path.stem} – fsgui")
+        self.setWindowTitle(f"{state.path.stem} – fsgui")
         if self.sessions.is_demo:
             workspace.export_folder = documents_folder()
+            workspace.status.note.setText(DEMO_NOTE)
         self._pages.setCurrentIndex(self._pages.addWidget(workspace))
         self.menus.serve(workspace)
         workspace.review.setFocus()

@@ -80,7 +80,7 @@ class State(QObject):
     @property
     def saved(self) -> bool:
         """Whether the engine has acknowledged every action."""
-        return not any(task.writes for task in self.link.tasks.values())
+        return not any(task.call.writes for task in self.link.tasks.values())
 
     def rows(self, ids: ArrayLike) -> Ints:
         """The rows of those of these images that still exist."""

@@ -77,10 +77,19 @@ class StatusBar(QWidget):
         self._unfinished = holding(row(self._cut_short, self.resume))
         tip = "Choose the method and backbone"
         self.recogniser = button("", self.recogniser_requested.emit, "sliders", look="quiet", tip=tip)
+        self.note = ElidedLabel("muted")
         self.saved = label(role="muted")
         self.saved.setFixedWidth(self.fontMetrics().horizontalAdvance("Not saved") + 4)
         self.setLayout(
-            row(*self.lines, self._unfinished, STRETCH, self.recogniser, self.saved, margin=(8, 2, 8, 2))
+            row(
+                *self.lines,
+                self._unfinished,
+                STRETCH,
+                self.note,
+                self.recogniser,
+                self.saved,
+                margin=(8, 2, 8, 2),
+            )
         )
         clock = QTimer(self, interval=200)
         clock.timeout.connect(self._show_tasks)

@@ -33,7 +33,6 @@ class Task(QObject):
         self.paused = False
         self.cancelled = False
         self.running = True
-        self.writes = False
         self.reports_failure = True
         self.repeated = False
         self._send = send

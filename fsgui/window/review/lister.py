@@ -54,13 +54,13 @@ class Lister(QObject):
         self.query = query
         if query.sort is not Sort.SIMILAR:
             self._sorts[query.view] = query.sort
+        self.query_changed.emit()
         # The engine may take a moment, during which the last query's images must not stay.
         if query.view in SELF_ORDERED:
             self._replace(Listing())
         elif query.sort is Sort.USEFUL:
             self._list_matches(self._useful)
         self.refresh()
-        self.query_changed.emit()
 
     def go_to(self, view: View, class_id: int | None = None) -> None:
         self.show(Query(view, self._sorts.get(view, Sort.NAME), class_id, folder=self.query.folder))

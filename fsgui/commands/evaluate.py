@@ -7,7 +7,6 @@ import click
 
 from fsgui.commands.options import PATH, device_option
 from fsgui.commands.terminal import progress_bars
-from fsosr.features.backbones import DEFAULT_BACKBONE
 from fsosr.methods.registry import DEFAULT_METHOD
 
 _COUNT = click.IntRange(1)
@@ -24,7 +23,7 @@ _PLOT_SUFFIXES = (".png", ".svg", ".pdf")
     help=f"A method to fit to each task, as in fdol:decoupler=ca.  [default: {DEFAULT_METHOD}, prototype]",
 )
 @click.option("--checkpoint", "checkpoints", multiple=True, type=PATH, help="A model from `fsgui train`.")
-@click.option("--backbone", default=DEFAULT_BACKBONE, help="The backbone of the methods.")
+@click.option("--backbone", help="The backbone of the methods.  [default: that of a new session]")
 @click.option(
     "--protocol",
     "name",
@@ -66,7 +65,7 @@ def command(
     folder: Path,
     methods: tuple[str, ...],
     checkpoints: tuple[Path, ...],
-    backbone: str,
+    backbone: str | None,
     device: str,
     to_json: bool,
     plot: Path | None,
@@ -80,6 +79,7 @@ def command(
     from fsosr.evaluation.contest import Contender, evaluate
     from fsosr.evaluation.protocols import Protocol
     from fsosr.evaluation.report import as_json, as_table
+    from fsosr.features.backbones import DEFAULT_BACKBONE
 
     if plot is not None and not (
         plot.suffix in _PLOT_SUFFIXES and plot.parent.is_dir() and not plot.exists()
@@ -89,7 +89,7 @@ def command(
         )
     if not methods and not checkpoints:
         methods = (DEFAULT_METHOD, "prototype")
-    contenders = [Contender.of_method(text, backbone) for text in methods]
+    contenders = [Contender.of_method(text, backbone or DEFAULT_BACKBONE) for text in methods]
     contenders += map(Contender.of_checkpoint, checkpoints)
     with progress_bars() as on_progress:
         rows = evaluate(folder, contenders, Protocol(**protocol), device, on_progress)

@@ -98,7 +98,7 @@ def _row(
 ) -> Row:
     method, weights = contender.method, contender.weights_for(classes)
     features = extracted.features if method.needs_patches else Features(extracted.features.tokens)
-    runs = []
+    runs: list[dict[str, float]] = []
     for task in setting.tasks:
         on_progress(Progress(f"{contender.title}: {setting.title}", len(runs), len(setting.tasks)))
         run = measure(

@@ -32,7 +32,9 @@ def save_plot(rows: Sequence[Row], path: Path) -> None:
     methods = dict.fromkeys(row.method for row in rows)
     # A dollar sign in a checkpoint's name would start a formula.
     labels = [method.replace("$", r"\$") for method in methods]
-    figure.legend(figure.axes[0].containers, labels, loc="outside right center")
+    figure.legend(
+        [container[0] for container in figure.axes[0].containers], labels, loc="outside right center"
+    )
     figure.savefig(path, dpi=150)
 
 

@@ -39,7 +39,7 @@ def read_pixels(paths: Sequence[Path], size: int, on_progress: OnProgress) -> Pi
                 lambda path: open_image(path, size).resize((size, size), Resampling.BICUBIC), paths
             )
             for row, picture in enumerate(pictures):
-                pixels[row] = picture
+                pixels[row] = np.asarray(picture)
                 on_progress(Progress("Reading images", row + 1, len(paths)))
         finally:
             pool.shutdown(cancel_futures=True)

@@ -1,6 +1,7 @@
 """Any timm network as an encoder: ICOR's ResNet-50, MobileNet and ViT."""
 
 from pathlib import Path
+from typing import Any
 
 import timm
 from safetensors.torch import load_file
@@ -15,7 +16,8 @@ class TimmEncoder(LastMap):
     """Without `weights` it starts from random ones."""
 
     def __init__(self, name: str, size: int, weights: Path | None) -> None:
-        sizing = {"img_size": size} if timm.models.is_model_in_modules(name, ["vision_transformer"]) else {}
+        is_transformer = timm.models.is_model_in_modules(name, ["vision_transformer"])
+        sizing: dict[str, Any] = {"img_size": size} if is_transformer else {}
         overlay = {"state_dict": load_file(weights), "custom_load": False} if weights else None
         model = timm.create_model(
             name, bool(weights), pretrained_cfg_overlay=overlay, num_classes=0, exportable=True, **sizing

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.random import Generator
 
 from fsosr.arrays import Ints
+from fsosr.errors import UserError
 
 
 class Episode(NamedTuple):
@@ -47,6 +48,8 @@ class EpisodeShape(NamedTuple):
         A class gives up shots to keep one query, so only a class of one image has none.
         Up to `queries` of the `rejected` rows join the strangers.
         """
+        if min(self.ways, self.shots, self.queries) < 1:
+            raise UserError("An episode needs at least one way, one shot and one query; ask for more.")
         order = rng.permutation(len(members))
         classes, others = order[: self.ways], order[self.ways : self.ways + self.unknown_ways]
         support, queries = [], []

@@ -16,6 +16,7 @@ from fsosr.progress import OnProgress, Progress, silent
 
 _SMOOTHING_STEPS = 20
 _STOPS_PER_STAGE = 10
+_MOST_STEPS_BETWEEN_STOPS = 500
 
 
 @contextmanager
@@ -39,7 +40,7 @@ def train(
 ) -> None:
     """Run the stages in turn. A generator of stages may use each one's outcome to set up the next.
 
-    Modules are in training mode only during the steps of a stage that trains them. Ten times a stage the
+    Modules are in training mode only during the steps of a stage that trains them. Every so often the
     loop validates, and saves to `state_folder`. A run that finds state there ends with the weights of an
     unbroken run: each step has its own seed, and finished stages are loaded in place of being run.
     """
@@ -60,6 +61,7 @@ def _run(
     groups = [{"params": list(module.parameters()), "lr": rate} for module, rate in stage.rates.items()]
     optimiser = stage.optimiser(groups)
     first = restore_stage(state, modules, optimiser) if state is not None and state.exists() else 0
+    between_stops = min(math.ceil(stage.steps / _STOPS_PER_STAGE), _MOST_STEPS_BETWEEN_STOPS)
     metrics: dict[str, float] = {}
     for step in range(first, stage.steps):
         for group, rate in zip(optimiser.param_groups, stage.rates.values(), strict=True):
@@ -70,7 +72,7 @@ def _run(
         for name, value in losses.items():
             metrics[name] = (1 - weight) * metrics.get(name, value) + weight * value
         done = step + 1
-        if done == stage.steps or done % math.ceil(stage.steps / _STOPS_PER_STAGE) == 0:
+        if done == stage.steps or done % between_stops == 0:
             if state is not None:
                 save_stage(state, modules, optimiser, done)
             if validate is not None:
@@ -82,12 +84,16 @@ def _run(
 def _step(
     stage: Stage, modules: nn.Module, optimiser: torch.optim.Optimizer, rng: np.random.Generator
 ) -> dict[str, float]:
+    trained = [weight for weight in modules.parameters() if weight.requires_grad]
+    means: dict[str, float] = {}
     modules.train()
-    losses = stage.loss(rng)
-    if not losses["loss"].isfinite():
-        raise UserError(f"The loss stopped being a number in “{stage.name}”; try another seed or method.")
     optimiser.zero_grad()
-    losses["loss"].backward(inputs=[weight for weight in modules.parameters() if weight.requires_grad])
+    for _ in range(stage.draws):
+        losses = stage.loss(rng)
+        (losses["loss"] / stage.draws).backward(inputs=trained)
+        means = {name: means.get(name, 0) + value.item() / stage.draws for name, value in losses.items()}
+    if not math.isfinite(means["loss"]):
+        raise UserError(f"The loss stopped being a number in “{stage.name}”; try another seed or method.")
     optimiser.step()
     modules.eval()
-    return {name: value.item() for name, value in losses.items()}
+    return means

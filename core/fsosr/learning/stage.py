@@ -46,6 +46,7 @@ class Stage:
     loss: draws a batch or an episode with the generator that it is given, and keeps nothing between steps.
     rates: the modules that this stage trains, each with its learning rate. All others are left as they are.
     images: how many one step encodes. share: this stage's part of a training budget given in images.
+    draws: how many losses one step averages. They are taken one by one, so more of them need no more memory.
     """
 
     name: str
@@ -56,6 +57,7 @@ class Stage:
     schedule: Schedule = constant
     images: int = 1
     share: float = 1.0
+    draws: int = 1
 
     def within(self, budget: int) -> "Stage":
         """This stage, cut or stretched to its share of `budget` images."""

@@ -1,5 +1,6 @@
 """The methods by name. They are imported on first use, because most of them load torch."""
 
+from inspect import signature
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -33,5 +34,8 @@ def create_method(name: str, **settings: object) -> "Method":
     entry = (METHODS | BASELINES).get(name)
     if entry is None:
         raise UserError(f"There is no method called {name!r}; choose one of {', '.join(METHODS)}.")
-    method: Method = resolve_name(f"fsosr.methods.{entry.location}")(**settings)
+    constructor = resolve_name(f"fsosr.methods.{entry.location}")
+    if foreign := settings.keys() - signature(constructor).parameters.keys():
+        raise UserError(f"In this version {name} has no switch “{min(foreign)}”; train the checkpoint again.")
+    method: Method = constructor(**settings)
     return method

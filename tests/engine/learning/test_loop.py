@@ -77,6 +77,16 @@ def test_progress_carries_the_losses_and_validation_runs_in_evaluation_mode():
     assert reports[-1].metrics["validating"] == 1
 
 
+def test_a_step_of_several_draws_averages_them():
+    model, slopes, reports = nn.Linear(1, 1, bias=False), iter([1, 2, 6]), []
+    nn.init.ones_(model.weight)
+    stage = Stage(
+        "stage", 1, lambda rng: {"loss": next(slopes) * model.weight.sum()}, {model: 1}, sgd(), draws=3
+    )
+    train([stage], on_progress=reports.append)
+    assert (reports[0].metrics["loss"], model.weight.item()) == pytest.approx((3, -2))
+
+
 def test_a_run_that_diverges_stops_with_a_message():
     model = nn.Linear(1, 1)
     stage = Stage("stage", 3, lambda rng: {"loss": model.weight.sum() * torch.nan}, {model: 0.1}, sgd())

@@ -129,6 +129,8 @@ def test_a_checkpoint_that_does_not_fit_gives_a_clear_error(checkpoint, tmp_path
         load_encoder(path)
     with pytest.raises(UserError, match="do not fit Fdol"):
         create_method("fdol").head(checkpoint_method(path)[2])
+    with pytest.raises(UserError, match="no switch"):
+        create_method("protonet", colour="red")
 
 
 @pytest.mark.parametrize(

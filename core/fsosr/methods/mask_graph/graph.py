@@ -11,6 +11,7 @@ from fsosr.learning.layers import Temperature, identity_linear
 from fsosr.methods.learnt import HeadSpec
 
 _ROUNDS = 3
+_NUMBERS_AT_ONCE = 2**20
 _PUBLISHED_LAYERS = (256, 256, 96)
 # Every image of a folder meets every example again after each new label, so a session's must be small.
 _SESSION_LAYERS = (16,)
@@ -54,7 +55,8 @@ class MetaLearner(nn.Module):
             nn.init.zeros_(last.weight)
 
     def forward(self, nodes: Tensor, neighbours: Tensor, speakers: int) -> Tensor:
-        logits = self.layers((nodes[:, None] - neighbours).abs_())[..., 0]
+        blocks = nodes.split(max(1, _NUMBERS_AT_ONCE // neighbours.numel()))
+        logits = torch.cat([self.layers((block[:, None] - neighbours).abs_())[..., 0] for block in blocks])
         if self.cosine_temperature is not None:
             cosines = functional.normalize(nodes) @ functional.normalize(neighbours).T
             logits = logits + self.cosine_temperature(cosines - cosines[:, :speakers].mean(1, keepdim=True))

@@ -1,11 +1,12 @@
 """The mask graph's switches, how it is trained, and what it shows of its work."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
+from functools import partial
 from typing import NamedTuple
 
 import torch
 from numpy.random import Generator
-from torch import Tensor, nn
+from torch import nn
 
 from fsosr.arrays import Arrays, Floats, Ints
 from fsosr.errors import UserError
@@ -51,9 +52,11 @@ class MaskGraph(LearntMethod[MaskGraphHead]):
         shots: int = 5,
         episodes: int = 20,
     ) -> None:
+        if episodes < 1:
+            raise UserError("A step of the mask graph needs at least one episode; raise `episodes`.")
         self.parts = Parts(multi_scale, graph, mask, contribution, exclusion, joint)
         self.encoding = Encoding("multiscale" if multi_scale else "conv4", 84)
-        self.shots = shots
+        self.shape = EpisodeShape(5, shots, queries=15)
         self.episodes = episodes
 
     def build(self, spec: HeadSpec) -> MaskGraphHead:
@@ -77,16 +80,13 @@ class MaskGraph(LearntMethod[MaskGraphHead]):
                 head.graph.g1: 3e-5,
                 head.graph.g2: 3e-5,
             }
-        loss = _episode_loss(head, examples, _SESSION_EPISODES, episodes=1)
+        loss = partial(_episode_loss, head, examples, _SESSION_EPISODES)
         yield Stage("Fitting the mask graph", _SESSION_STEPS, loss, rates, adam(), cosine)
 
     def published_stages(self, head: MaskGraphHead, examples: Examples) -> Iterator[Stage]:
-        shape = EpisodeShape(5, self.shots, queries=15)
-        loss, rates = (
-            _episode_loss(head, examples, shape, self.episodes),
-            {examples.encoder: 1e-3, head: 1e-3},
-        )
-        yield Stage("Episodes", 100_000, loss, rates, adam(1e-6), stepped(0.15), self.episodes * shape.images)
+        loss, rates = partial(_episode_loss, head, examples, self.shape), {examples.encoder: 1e-3, head: 1e-3}
+        images = self.episodes * self.shape.images
+        yield Stage("Episodes", 100_000, loss, rates, adam(1e-6), stepped(0.15), images, draws=self.episodes)
 
     def trace(self, weights: Arrays, support: Floats, labels: Ints, queries: Floats) -> GraphTrace:
         """The rounds of the graph of a few dozen embedded images. labels: the class id of each example."""
@@ -109,18 +109,9 @@ class MaskGraph(LearntMethod[MaskGraphHead]):
         return contributions(torch.tensor(embedded), torch.tensor(targets_of(labels))).numpy()
 
 
-def _episode_loss(
-    head: MaskGraphHead, examples: Examples, shape: EpisodeShape, episodes: int
-) -> Callable[[Generator], Losses]:
-    def one(rng: Generator) -> Losses:
-        episode = shape.draw(rng, examples.members)
-        nodes = head.embed(examples.features(episode.rows, rng))
-        return head.losses(
-            nodes, examples.tensor(episode.support_targets), examples.tensor(episode.query_targets)
-        )
-
-    def loss(rng: Generator) -> dict[str, Tensor]:
-        batch = [one(rng) for _ in range(episodes)]
-        return {name: torch.stack([losses[name] for losses in batch]).mean() for name in batch[0]}
-
-    return loss
+def _episode_loss(head: MaskGraphHead, examples: Examples, shape: EpisodeShape, rng: Generator) -> Losses:
+    episode = shape.draw(rng, examples.members)
+    nodes = head.embed(examples.features(episode.rows, rng))
+    return head.losses(
+        nodes, examples.tensor(episode.support_targets), examples.tensor(episode.query_targets)
+    )

@@ -20,7 +20,9 @@ from fsosr.methods.gcr.synthesis import borrowed_differences, draw_filled
 from fsosr.methods.learnt import HeadSpec
 
 _STEPS = 25
-_SHIFT_RATE = 3e-3
+_SHIFT_RATE = 0.06
+"""Over √dim, so that a representation moves about as far on any backbone."""
+_TEMPERATURE_RATE = 3e-3
 _REGISTRATION_RATE = 1e-4
 _STRANGERS = 64
 
@@ -64,8 +66,8 @@ class SessionModel(GcrModel):
             return {**losses, "loss": losses["loss"] + mean_or_zero(functional.softplus(intrusion))}
 
         rates = {
-            self.shifts: _SHIFT_RATE,
-            self.temperature: _SHIFT_RATE,
+            self.shifts: _SHIFT_RATE / embedded.shape[1] ** 0.5,
+            self.temperature: _TEMPERATURE_RATE,
             self.registration: _REGISTRATION_RATE,
         }
         yield Stage("Learning the representations", _STEPS, loss, rates, adam(), cosine)

@@ -14,10 +14,12 @@ from fsosr.methods.icor.heads import head_loss
 from fsosr.methods.icor.model import IcorModel
 
 _STEPS = 40
-_RATE = 3e-3
+_MOST_EXTRA_STEPS = 60
+_RATE = 1.2
+"""Over the dimension, because Adam moves every weight alike and both layers grow with it."""
 _BATCH = 96
 _NOISE = 1.5
-_DECAY = 0.0
+"""In standard deviations of the features. It stands in for augmenting the pictures."""
 
 
 def session_stages(model: IcorModel, examples: Examples) -> Iterator[Stage]:
@@ -40,7 +42,9 @@ def session_stages(model: IcorModel, examples: Examples) -> Iterator[Stage]:
         logits = model.prototype_logits(cosines[rows]) + model.head_logits(noisy)
         return {"loss": head_loss(model.kind, logits, targets[rows], balanced=True)}
 
-    yield Stage("Training the heads", _STEPS, loss, {model: _RATE}, adam(_DECAY), cosine)
+    # Long training on a few examples alone overfits them; negatives give the heads more to learn.
+    steps = _STEPS + min(len(examples.rejected), _MOST_EXTRA_STEPS)
+    yield Stage("Training the heads", steps, loss, {model: _RATE / embedded.shape[1]}, adam(), cosine)
 
 
 def cosines_to_other_examples(embedded: Tensor, targets: Tensor) -> Tensor:

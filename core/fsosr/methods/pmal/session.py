@@ -26,7 +26,8 @@ _BATCH = 128
 _PROJECTION_STEPS = 20
 _PROJECTION_RATE = 1e-2
 _STEPS = 25
-_RATE = 8e-4
+_RATE = 0.016
+"""Over √dim, so that an image moves about as far on any backbone."""
 
 
 class SessionModel(PmalModel):
@@ -108,7 +109,9 @@ class SessionModel(PmalModel):
             classification = cross_entropy(self.temperature(-inside), targets[known])
             return {"loss": classification + self.switches.margin_weight * margins}
 
-        rates = dict.fromkeys([self.down, self.up, self.attention, self.temperature], _RATE)
+        rates = dict.fromkeys(
+            [self.down, self.up, self.attention, self.temperature], _RATE / embedded.shape[1] ** 0.5
+        )
         return Stage("Optimising the embedding", _STEPS, loss, rates, adam(), cosine)
 
     def _distances(self, embedded: Tensor, sets: Tensor, usable: Tensor) -> Tensor:

@@ -1,25 +1,54 @@
-"""From a method's evidence to chances, an unknown score and a threshold."""
+"""From a method's evidence to the chance of each class, and of none."""
 
 import numpy as np
 
 from fsosr.arrays import Arrays, Floats, Ints
-from fsosr.methods.method import Evidence
+from fsosr.methods.method import UNLABELLED, Evidence, Trial, classes_in
+from fsosr.methods.threshold import find_boundary, logistic
+
+_STRAIGHT_LOG_ODDS = 4
+_PRIOR_LEAD = 6.7
+"""By how much an example's own class leads the average class, in log-odds, until held-out ones say more."""
+_TEMPERATURE_STEPS = np.linspace(-2, 2, 21)
+_WRONG_LABELS = 0.01
+_MOST_TESTED = 500
 
 
-def calibrate(evidence: Evidence, labels: Ints, held_rows: Ints, held_out: Evidence) -> Arrays:
-    """Fit the scales on the evidence for every row, and on that for the held-out examples."""
-    known = held_out.strangeness if len(held_rows) else evidence.strangeness
-    return {
-        "temperature": np.array([0.3 * evidence.logits.std() + 1e-6]),
-        "centre": np.array([np.quantile(known, 0.95)]),
-        "spread": np.array([evidence.strangeness.std() + 1e-6]),
-        "threshold": np.array([0.5]),
-    }
+def calibrate(trial: Trial, labels: Ints) -> Arrays:
+    """Fit the scales of `calibrated` to a trial on rows with these labels."""
+    seen, held_out = trial.seen.strangeness, trial.held_out.strangeness
+    own_class = np.searchsorted(classes_in(labels), labels[trial.held_rows])
+    sizes = np.unique(labels[labels >= 0], return_counts=True)[1][own_class]
+    # An example is tested against one example fewer than the folder is, which matters in tiny classes.
+    held_out = held_out - (held_out - seen[trial.held_rows]) / (2 * sizes**2)
+    boundary = find_boundary(
+        seen[labels == UNLABELLED], seen[labels >= 0], held_out, trial.forgotten, trial.rejected
+    )
+    temperature = _temperature(trial.seen.logits[labels >= 0], trial.held_out.logits, own_class)
+    return {"boundary": np.array(boundary), "temperature": np.array([temperature], np.float32)}
 
 
 def calibrated(calibration: Arrays, evidence: Evidence) -> tuple[Floats, Floats]:
-    """Each class's chance, (images, classes), and the unknown score, (images,)."""
-    excess = (evidence.strangeness - calibration["centre"]) / calibration["spread"]
-    unknown = 0.5 + np.arctan(excess) / np.pi
-    odds = np.exp((evidence.logits - evidence.logits.max(axis=1, keepdims=True)) / calibration["temperature"])
-    return odds * ((1 - unknown) / odds.sum(axis=1))[:, None], unknown
+    """Each class's chance, (images, classes), and the unknown score, (images,): the chance of none."""
+    centre, slope = calibration["boundary"]
+    log_odds = slope * (evidence.strangeness - centre)
+    # Flattening the extremes keeps the scores short of 0 and 1, where they would tie.
+    unknown = logistic(_STRAIGHT_LOG_ODDS * np.arcsinh(log_odds / _STRAIGHT_LOG_ODDS))
+    chances = _odds(evidence.logits, calibration["temperature"])
+    chances *= ((1 - unknown) / np.einsum("ic->i", chances)).astype(chances.dtype)[:, None]
+    return chances, unknown
+
+
+def _temperature(seen: Floats, held_out: Floats, own_class: Ints) -> float:
+    """The posterior mean, on a logarithmic scale, of the temperature at which held-out examples are right."""
+    prior = (seen.max(axis=1) - seen.mean(axis=1)).mean() / _PRIOR_LEAD + 1e-6
+    tested = slice(None, None, len(held_out) // _MOST_TESTED + 1)
+    odds = _odds(held_out[tested], prior * np.exp(_TEMPERATURE_STEPS[:, None, None], dtype=np.float32))
+    right = odds[:, np.arange(odds.shape[1]), own_class[tested]] / odds.sum(axis=2)
+    posterior = np.log(right + _WRONG_LABELS).sum(axis=1) - 2 * _TEMPERATURE_STEPS**2
+    return float(prior * np.exp(np.average(_TEMPERATURE_STEPS, weights=np.exp(posterior - posterior.max()))))
+
+
+def _odds(logits: Floats, temperature: Floats) -> Floats:
+    """Each class's odds against the best."""
+    return np.exp((logits - logits.max(axis=1, keepdims=True)) / temperature)

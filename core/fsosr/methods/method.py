@@ -13,12 +13,19 @@ UNLABELLED = -1
 REJECTED = -2
 """An array of labels holds one of these two or a class id. Ids are stable, not consecutive."""
 
+_SMALL_CLASS = 20
 _FOLDS = 5
 
 
 def classes_in(labels: Ints) -> Ints:
     """The ids of the classes that have examples, ascending: the order of every per-class axis."""
     return np.unique(labels[labels >= 0])
+
+
+def small_classes(labels: Ints) -> Ints:
+    """The classes that can play the unknown: cheap to forget, and not the only one."""
+    ids, sizes = np.unique(labels[labels >= 0], return_counts=True)
+    return ids[(sizes <= _SMALL_CLASS) & (len(ids) > 1)]
 
 
 class Evidence(NamedTuple):
@@ -29,6 +36,21 @@ class Evidence(NamedTuple):
 
     logits: Floats
     strangeness: Floats
+
+
+class Trial(NamedTuple):
+    """What a method makes of the rows that it was given, some of them hidden from it, for calibration.
+
+    seen: every row, with nothing hidden. held_out: the examples at `held_rows`, each while it is left out.
+    forgotten: the strangeness of examples while their whole class is left out.
+    rejected: the strangeness of rejected rows, each left out if the method would otherwise remember it.
+    """
+
+    seen: Evidence
+    held_rows: Ints
+    held_out: Evidence
+    forgotten: Floats
+    rejected: Floats
 
 
 class Method(ABC):
@@ -62,6 +84,14 @@ class Method(ABC):
     def evidence(self, weights: Arrays, memory: Arrays, embedded: Floats) -> Evidence:
         """Score images against the memorised classes. A row depends on its own image alone."""
 
+    def study(self, weights: Arrays, embedded: Floats, labels: Ints) -> tuple[Arrays, Trial]:
+        """Memorise the labels and try the memory out. A method with a shortcut may replace this."""
+        memory = self.memorise(weights, embedded, labels)
+        seen = self.evidence(weights, memory, embedded)
+        held_rows, held_out = self.held_out(weights, embedded, labels)
+        forgotten = self._forgotten(weights, embedded[labels != UNLABELLED], labels[labels != UNLABELLED])
+        return memory, Trial(seen, held_rows, held_out, forgotten, seen.strangeness[labels == REJECTED])
+
     def held_out(self, weights: Arrays, embedded: Floats, labels: Ints) -> tuple[Ints, Evidence]:
         """The rows of the examples that can be left out, and the evidence for each while it is."""
         fold = np.full(len(labels), -1)
@@ -81,3 +111,12 @@ class Method(ABC):
     def directions(self, embedded: Floats) -> Floats:
         """Unit vectors whose cosine says how alike two images are, for review and the map."""
         return unit(embedded)
+
+    def _forgotten(self, weights: Arrays, embedded: Floats, labels: Ints) -> Floats:
+        small = small_classes(labels)
+        strangeness = [np.empty(0, np.float32)]
+        for first in range(min(len(small), _FOLDS)):
+            out = np.isin(labels, small[first::_FOLDS])
+            memory = self.memorise(weights, embedded[~out], labels[~out])
+            strangeness.append(self.evidence(weights, memory, embedded[out]).strangeness)
+        return np.concatenate(strangeness)

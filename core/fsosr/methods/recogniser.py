@@ -36,15 +36,13 @@ class Recogniser:
     @classmethod
     def learn(cls, method: Method, weights: Arrays, embedded: Floats, labels: Ints) -> "Recogniser":
         """Learn from the labelled rows, of at least one class. The other rows are a sample of the folder."""
-        memory = method.memorise(weights, embedded, labels)
-        evidence = method.evidence(weights, memory, embedded)
-        calibration = calibrate(evidence, labels, *method.held_out(weights, embedded, labels))
-        return cls(method, weights, classes_in(labels), memory, calibration)
+        memory, trial = method.study(weights, embedded, labels)
+        return cls(method, weights, classes_in(labels), memory, calibrate(trial, labels))
 
     @property
     def threshold(self) -> float:
-        """The automatic threshold: an image with a higher unknown score fits no class."""
-        return float(self.calibration["threshold"].item())
+        """The automatic threshold: an image with a higher unknown score most likely fits no class."""
+        return 0.5
 
     def chances(self, embedded: Floats) -> tuple[Floats, Floats]:
         """Each class's chance, (images, classes), and the unknown score, (images,)."""

@@ -1,68 +1,138 @@
-"""The shape of a folder, learnt without labels."""
+"""The shape of a folder, learnt without labels, and each image's place in it."""
 
 import numpy as np
 
-from fsosr.arrays import Arrays, Floats, Ints, unit
+from fsosr.arrays import Arrays, Floats, Ints, Mask, unit
 from fsosr.features import Features
+from fsosr.methods.auto.linear import blocks, principal_axes, spectrum
 
-WIDTH = 128
-_BLOCK = 512
-_SAME = 0.9995
+_MAIN_AXES = 96
+_DETAIL_AXES = 160
 
+# The columns of an embedded row.
+SMOOTHED = slice(0, _MAIN_AXES)
+WHITENED = slice(_MAIN_AXES, 2 * _MAIN_AXES)
+INPUTS = slice(0, -2)
+"""What the ridge regression sees: the two above, the detail axes and a constant."""
+UNEXPLAINED = -2
+"""The squared distance from the main axes, on the scale of `WHITENED`."""
+ISOLATION = -1
+"""The logarithm of the mean squared distance to the nearest landmarks."""
 
-def nearest(vectors: Floats, anchors: Floats, count: int) -> tuple[Ints, Floats]:
-    """Each vector's nearest anchors other than itself, and their cosines; both (vectors, count)."""
-    count = min(count, len(anchors))
-    rows = np.empty((len(vectors), count), np.int64)
-    cosines = np.empty((len(vectors), count), np.float32)
-    for start in range(0, len(vectors), _BLOCK):
-        block = slice(start, start + _BLOCK)
-        similarity = vectors[block] @ anchors.T
-        similarity[similarity > _SAME] = -1
-        rows[block] = np.argpartition(similarity, -count, axis=1)[:, -count:]
-        cosines[block] = np.take_along_axis(similarity, rows[block], axis=1)
-    return rows, cosines
+_PATCH_WEIGHT = 0.45
+_EARLY_DEPTH_WEIGHT = 0.4
+_WHITENED_LENGTH = 0.4
+_CONSTANT = 0.5
+_TWIN_COSINE = 0.9
+_WHITENING_NEIGHBOURS = 4
+_WHITENING_ROUNDS = 2
+_WHITENING_IMAGES = 2000
+_SHRINKAGE = 0.7
+_TINY_FOLDER = 30
+_SMOOTHING_NEIGHBOURS = 8
+_OWN_PULL = 0.05
+_UNEXPLAINED_WEIGHT = 0.5
+_LANDMARKS = 600
+_ISOLATION_NEIGHBOURS = 12
+EPSILON = 1e-4
 
 
 def fit_geometry(features: Features) -> Arrays:
-    tokens = features.tokens.astype(np.float32)
-    centre = tokens.mean(axis=0) * np.float32(len(tokens) / (len(tokens) + 1))
-    scale = np.full(centre.shape[:2], [1, 0.6], np.float32)
-    scale[:-1] *= 0.4
-    scale /= np.sqrt(np.square(tokens - centre).sum(axis=-1).mean(axis=0)) + 1e-12
-    geometry: Arrays = {"centre": centre, "scale": scale}
+    """Find the folder's main axes, and the scale on them at which neighbours differ equally every way."""
+    geometry = _balance(features)
     joined = _join(geometry, features)
-    random = np.random.default_rng(0)
-    axes = random.standard_normal((joined.shape[1], min(WIDTH, joined.shape[1])), np.float32)
-    for _ in range(3):
-        axes = np.linalg.qr(joined.T @ (joined @ axes)).Q
-    reduced = joined @ axes
-    whitening = np.eye(axes.shape[1], dtype=np.float32)
-    for _ in range(2):
-        whitened = unit(reduced @ whitening)
-        steps = (reduced[:, None] - reduced[nearest(whitened, whitened, 5)[0]]).reshape(-1, axes.shape[1])
-        variances, turn = np.linalg.eigh(steps.T @ steps)
-        whitening = turn / np.sqrt(variances + max(0.3, 30 / len(tokens)) * variances.mean() + 1e-9)
-    geometry["projection"] = axes @ whitening
-    anchors = unit(reduced @ whitening)
-    geometry["anchors"] = anchors.astype(np.float16)
-    geometry["smoothed"] = _smooth(anchors, anchors, anchors).astype(np.float16)
-    return geometry
-
-
-def _join(geometry: Arrays, features: Features) -> Floats:
-    scaled = (features.tokens - geometry["centre"]) * geometry["scale"][..., None]
-    return unit(scaled.reshape(len(features), geometry["centre"].size))
-
-
-def _smooth(vectors: Floats, anchors: Floats, values: Floats) -> Floats:
-    rows, cosines = nearest(vectors, anchors, 8)
-    pull = np.maximum(cosines, 0) ** 3
-    pull /= pull.sum(axis=1, keepdims=True) + 1e-3
-    return 0.4 * vectors + 0.6 * np.einsum("nk,nkd->nd", pull, values[rows])
+    axes = principal_axes(joined, _MAIN_AXES + _DETAIL_AXES)
+    main = joined @ axes[:, :_MAIN_AXES]
+    main = main[without_twins(main)]
+    whitening, gain = _whitening(main)
+    return geometry | {"axes": axes, "whitening": whitening, "gain": gain, "anchors": main @ whitening}
 
 
 def place(geometry: Arrays, features: Features) -> Floats:
-    whitened = unit(_join(geometry, features) @ geometry["projection"])
-    smoothed = _smooth(whitened, unit(geometry["anchors"]), geometry["smoothed"].astype(np.float32))
-    return np.hstack([whitened, unit(smoothed)])
+    """(images, width), in the columns named above."""
+    anchors = geometry["anchors"]
+    directions, landmarks = unit(anchors), anchors[:: -(-len(anchors) // _LANDMARKS)]
+    rows = np.empty((len(features), 2 * _MAIN_AXES + _DETAIL_AXES + 3), np.float32)
+    for block in blocks(len(features)):
+        joined = _join(geometry, features[block])
+        main, detail = np.hsplit(joined @ geometry["axes"], [_MAIN_AXES])
+        whitened = main @ geometry["whitening"]
+        unexplained = geometry["gain"] * np.maximum(_energy(joined) - _energy(main), 0)
+        isolation = np.log(_room(whitened, landmarks) + unexplained + EPSILON)
+        smoothed, constant = _smooth(whitened, anchors, directions), np.full(len(main), _CONSTANT)
+        rows[block] = np.column_stack([smoothed, whitened, detail, constant, unexplained, isolation])
+    return rows
+
+
+def without_twins(vectors: Floats) -> Mask:
+    """Which rows are unlike every earlier one. The frames of a burst would fill a neighbourhood."""
+    directions = unit(vectors)
+    first = np.empty(len(vectors), bool)
+    for block in blocks(len(vectors)):
+        twins = directions[block] @ directions[: block.stop].T > _TWIN_COSINE
+        first[block] = ~np.tril(twins, block.start - 1).any(axis=1)
+    return first
+
+
+def _balance(features: Features) -> Arrays:
+    """A centre and a scale for each token, so that the joined tokens have unit mean square."""
+    tokens = features.tokens.astype(np.float32)
+    # Counting the origin as one more image keeps a lone image off the centre, where it has no direction.
+    centre = tokens.sum(axis=0) / (len(tokens) + 1)
+    tokens -= centre
+    weight = np.full(centre.shape[:2], [1, _PATCH_WEIGHT], np.float32)
+    weight[:-1] *= _EARLY_DEPTH_WEIGHT
+    spread = np.sqrt(_energy(tokens).mean(axis=0))
+    return {"centre": centre, "scale": weight / np.linalg.norm(weight) / (spread + EPSILON)}
+
+
+def _join(geometry: Arrays, features: Features) -> Floats:
+    scaled = features.tokens - geometry["centre"]
+    scaled *= geometry["scale"][..., None]
+    return scaled.reshape(len(features), -1)
+
+
+def _whitening(main: Floats) -> tuple[Floats, Floats]:
+    """The map that evens out steps between neighbours, which stand in for the variation within a class.
+
+    Also returns the weight of a squared distance in a direction in which no step was seen.
+    """
+    asked = slice(None, None, -(-len(main) // _WHITENING_IMAGES))
+    whitening = np.eye(_MAIN_AXES, dtype=np.float32)
+    for _ in range(_WHITENING_ROUNDS):
+        directions = unit(main @ whitening)
+        neighbours, _ = _neighbours(directions[asked], directions, _WHITENING_NEIGHBOURS)
+        energy, turn = spectrum((main[asked, None] - main[neighbours]).reshape(-1, _MAIN_AXES))
+        floor = (_SHRINKAGE + _TINY_FOLDER / len(main)) * energy.sum() / min(len(main), _MAIN_AXES) + EPSILON
+        whitening = turn / np.sqrt(energy / floor + 1)
+    scale = _WHITENED_LENGTH / np.sqrt(_energy(main @ whitening).mean() + EPSILON)
+    return whitening * scale, np.array([_UNEXPLAINED_WEIGHT * scale**2], np.float32)
+
+
+def _smooth(whitened: Floats, anchors: Floats, directions: Floats) -> Floats:
+    """The direction halfway between each image and its neighbours."""
+    neighbours, cosines = _neighbours(unit(whitened), directions, _SMOOTHING_NEIGHBOURS)
+    pull = np.maximum(cosines, 0) ** 3
+    pull /= pull.sum(axis=1, keepdims=True) + _OWN_PULL
+    return unit(whitened + np.einsum("in,ind->id", pull, anchors[neighbours]))
+
+
+def _room(whitened: Floats, landmarks: Floats) -> Floats:
+    distances = _energy(whitened)[:, None] + _energy(landmarks) - 2 * whitened @ landmarks.T
+    count = min(_ISOLATION_NEIGHBOURS, len(landmarks) // 4 + 1)
+    nearest = np.sort(distances, axis=1)[:, 1 : count + 1]
+    return np.maximum(nearest, 0).sum(axis=1) / count
+
+
+def _neighbours(directions: Floats, among: Floats, count: int) -> tuple[Ints, Floats]:
+    """The rows and cosines of the nearest `count`, after the very nearest: the image itself or its twin."""
+    cosines = directions @ among.T
+    count = min(count + 1, len(among))
+    rows = np.argpartition(cosines, -count, axis=1)[:, -count:]
+    cosines = np.take_along_axis(cosines, rows, axis=1)
+    order = cosines.argsort(axis=1)[:, :-1]
+    return np.take_along_axis(rows, order, axis=1), np.take_along_axis(cosines, order, axis=1)
+
+
+def _energy(vectors: Floats) -> Floats:
+    return np.einsum("...d,...d->...", vectors, vectors)

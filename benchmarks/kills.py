@@ -115,7 +115,7 @@ def _kill(
     if victim == "window":
         window.kill()
         window.wait()
-        _wait_for(lambda: not _in_session_of(window.pid))
+        _wait_for(lambda: not _in_group_of(window.pid))
     elif victim == "engine":
         family = [engine, *engine.children()]
         engine.kill()
@@ -129,9 +129,7 @@ def _launch(session: Path, photos: Path, diary: Path) -> "subprocess.Popen[bytes
         ["XDG_CONFIG_HOME", "XDG_STATE_HOME"], str(diary.parent)
     )
     command = [sys.executable, "-m", "benchmarks.kills", "--window", str(session), str(photos), str(diary)]
-    return subprocess.Popen(
-        command, env=os.environ | own, cwd=Path(__file__).parents[1], start_new_session=True
-    )
+    return subprocess.Popen(command, env=os.environ | own, cwd=Path(__file__).parents[1], process_group=0)
 
 
 def _faults(session: Path, diary: Path) -> list[str]:
@@ -197,11 +195,11 @@ def _is_alive(process: psutil.Process) -> bool:
     return False
 
 
-def _in_session_of(leader: int) -> list[psutil.Process]:
+def _in_group_of(leader: int) -> list[psutil.Process]:
     members = []
     for process in psutil.process_iter():
         with suppress(OSError):
-            if os.getsid(process.pid) == leader and _is_alive(process):
+            if os.getpgid(process.pid) == leader and _is_alive(process):
                 members.append(process)
     return members
 

@@ -41,6 +41,9 @@ def _run(location: str, *args: object) -> None:
     # Ctrl+C in a terminal reaches the whole group, but only the window decides when to stop.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=_follow_parent, daemon=True).start()
+    # The engine gives way to the window, and its workers to both.
+    if hasattr(os, "nice"):
+        os.nice(5)
     start_logging()
     function: Callable[..., None] = resolve_name(location)
     function(*args)

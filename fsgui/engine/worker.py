@@ -88,8 +88,6 @@ class _Worker:
 
 def work(connection: Connection) -> None:
     """A worker's whole life: run each job that arrives, until None does."""
-    if hasattr(os, "nice"):
-        os.nice(5)
     with contextlib.suppress(EOFError, OSError, Cancelled):
         while order := connection.recv():
             connection.send(_outcome(connection, *order))

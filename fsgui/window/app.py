@@ -1,5 +1,6 @@
 """Starts the application."""
 
+import gc
 import signal
 import sys
 from pathlib import Path
@@ -24,6 +25,8 @@ def open_window(session: Path | None = None, demo: bool = False) -> MainWindow:
     theme().use(str(settings().value("theme", "system")))
     # Each call from Qt into Python waits this long for a busy background thread.
     sys.setswitchinterval(0.0005)
+    # Spares each full collection, which stalls the window, a walk through all that was imported.
+    gc.freeze()
     window = MainWindow()
     if demo:
         window.sessions.open_demo()

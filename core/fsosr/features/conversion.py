@@ -10,33 +10,34 @@ from fsosr.errors import UserError
 from fsosr.features.backbones import Backbone
 
 
-def convert(backbone: Backbone, weights: Path, destination: Path) -> None:
+def export(backbone: Backbone, weights: Path, destination: Path) -> None:
+    """A graph for one image, in float32."""
     import torch
-    from onnxruntime.quantization import QuantType, quantize_dynamic
 
+    from fsosr.features.folding import fold_for_int8
     from fsosr.features.network import load_network
 
     network = load_network(backbone, weights)
-    pixels = torch.zeros(1, network.size, network.size, 3, dtype=torch.uint8)
+    if backbone.int8:
+        fold_for_int8(network.get_submodule("encoder.model"))
     torch.onnx.export(
         network,
-        (pixels,),
+        (torch.zeros(1, network.size, network.size, 3, dtype=torch.uint8),),
         destination,
         input_names=["pixels"],
         output_names=["tokens", "patches"],
-        opset_version=20,
+        # The first with attention as one operator.
+        opset_version=23,
         external_data=False,
-        dynamo=False,
     )
-    if backbone.int8:
-        quantize_dynamic(
-            destination,
-            destination,
-            ["MatMul"],
-            per_channel=True,
-            reduce_range=True,
-            weight_type=QuantType.QInt8,
-        )
+
+
+def quantise(path: Path) -> None:
+    """Turn the linear layers to int8, in place."""
+    from onnxruntime.quantization import QuantType, quantize_dynamic
+
+    # With 7-bit weights, the sums cannot saturate on CPUs without VNNI, so one file serves all of them.
+    quantize_dynamic(path, path, ["MatMul"], per_channel=True, reduce_range=True, weight_type=QuantType.QInt8)
 
 
 def _end_with_parent() -> None:
@@ -46,16 +47,18 @@ def _end_with_parent() -> None:
 
 def main() -> None:
     threading.Thread(target=_end_with_parent, daemon=True).start()
-    backbone, weights, destination = sys.argv[1:]
+    backbone, weights, destination = Backbone(**json.loads(sys.argv[1])), Path(sys.argv[2]), Path(sys.argv[3])
     try:
-        convert(Backbone(**json.loads(backbone)), Path(weights), Path(destination))
+        export(backbone, weights, destination)
+        if backbone.int8:
+            quantise(destination)
     except UserError as error:
         sys.exit(str(error))
     except Exception as error:  # The exporter has many ways to fail on a model that it cannot follow.
         cause = error.strerror if isinstance(error, OSError) else type(error).__name__
         sys.exit(
             f"The backbone could not be prepared for the CPU ({cause}); "
-            f"check that there is room in {Path(destination).parents[1]}, or choose another."
+            f"check that there is room in {destination.parents[1]}, or choose another."
         )
 
 

@@ -23,7 +23,7 @@ from fsosr.images.decode import open_image
 from fsosr.images.region import WHOLE, Region
 from fsosr.progress import OnProgress, Progress, silent
 
-_PIPELINE_VERSION = 0
+_PIPELINE_VERSION = 1
 """Raised whenever the same backbone would give other features, so that old and new are never mixed."""
 
 

@@ -26,11 +26,11 @@ class Network(nn.Module):
     def __init__(self, encoder: Encoder, mean: Any = (0, 0, 0), std: Any = (1, 1, 1)) -> None:
         super().__init__()
         self.encoder, self.size = encoder, encoder.size
-        self.register_buffer("mean", 255.0 * torch.tensor(mean))
-        self.register_buffer("std", 255.0 * torch.tensor(std))
+        self.register_buffer("mean", 255.0 * torch.tensor(mean)[:, None, None])
+        self.register_buffer("std", 255.0 * torch.tensor(std)[:, None, None])
 
     def forward(self, pixels: Tensor) -> tuple[Tensor, Tensor]:
-        tokens, patches = self.encoder(((pixels.float() - self.mean) / self.std).permute(0, 3, 1, 2))
+        tokens, patches = self.encoder((pixels.permute(0, 3, 1, 2).float() - self.mean) / self.std)
         return tokens, patches
 
 
@@ -59,17 +59,9 @@ def load_network(backbone: Backbone, weights: Path) -> Network:
     """The network with every one of its weights from the file, or a `UserError`."""
     if not backbone.model:
         return Network(load_encoder(weights)).eval()
-    sizing = {"img_size": backbone.size} if backbone.size else {}
     try:
-        model: Any = timm.create_model(
-            backbone.model,
-            pretrained=True,
-            pretrained_cfg_overlay={"state_dict": load_file(weights), "custom_load": False},
-            num_classes=0,
-            exportable=True,
-            **sizing,
-        )
-    except (RuntimeError, KeyError, ValueError) as error:
+        model = _create_model(backbone, load_file(weights))
+    except (RuntimeError, KeyError, ValueError, AttributeError) as error:
         raise UserError(
             f"The weights in {weights} do not fit {backbone.title}; choose the weights of a timm model."
         ) from error
@@ -77,3 +69,13 @@ def load_network(backbone: Backbone, weights: Path) -> Network:
     size = backbone.size or config["input_size"][-1]
     encoder = TappedTransformer(model, size) if type(model) is VisionTransformer else LastMap(model, size)
     return Network(encoder, config["mean"], config["std"]).eval()
+
+
+def _create_model(backbone: Backbone, weights: dict[str, Tensor]) -> Any:
+    # Were timm left to drop the classifier, it would also let any other missing layer stay random.
+    names = timm.get_pretrained_cfg_value(backbone.model, "classifier") or ()
+    heads = (names,) if isinstance(names, str) else names
+    body = {name: value for name, value in weights.items() if name.rpartition(".")[0] not in heads}
+    headless = {"state_dict": body, "num_classes": 0, "classifier": (), "custom_load": False}
+    sizing: dict[str, Any] = {"img_size": backbone.size} if backbone.size else {}
+    return timm.create_model(backbone.model, pretrained=True, pretrained_cfg_overlay=headless, **sizing)

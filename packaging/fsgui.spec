@@ -1,6 +1,7 @@
 # Builds dist/fsgui, a folder that runs without Python, and on macOS dist/fsgui.app:
 #     pyinstaller --noconfirm packaging/fsgui.spec
 # Build it where torch is the CPU one. A CUDA torch adds gigabytes.
+import os
 import shutil
 import sys
 from importlib.metadata import version
@@ -52,13 +53,29 @@ def used(files):
     return [file for file in files if not any(part in Path(file[0]).as_posix() for part in UNUSED_FILES)]
 
 
+def once_each(binaries):
+    """conda's torch reaches its libraries through links, and PyInstaller would copy each twice."""
+    first = {}
+    for name, source, kind in sorted(binaries, key=lambda binary: len(binary[0])):
+        original = first.setdefault(Path(source).resolve(), name) if kind == "BINARY" else name
+        if original == name or sys.platform == "win32":
+            yield name, source, kind
+        else:
+            yield name, os.path.relpath(original, Path(name).parent), "SYMLINK"
+
+
 analysis = Analysis(
     [str(PACKAGING / "standalone.py")],
     pathex=[str(package.parent) for package in PACKAGES],
     # imagecodecs imports each codec by name too.
     hiddenimports=[*own_modules(), *collect_submodules("imagecodecs")],
-    # The metadata holds the version that `fsgui --version` prints, and each dependency's licence.
-    datas=collect_data_files("fsgui_assets") + copy_metadata("fsgui", recursive=True),
+    datas=[
+        *collect_data_files("fsgui_assets"),
+        # Its quantiser puts its own folders on the import path, so they have to be there as files.
+        *collect_data_files("onnxruntime", includes=["**/*.py"], include_py_files=True),
+        # The version that `fsgui --version` prints, and each dependency's licence.
+        *copy_metadata("fsgui", recursive=True),
+    ],
     excludes=UNUSED_MODULES,
     hooksconfig={"matplotlib": {"backends": ["Agg", "PDF", "SVG"]}},
 )
@@ -73,7 +90,7 @@ programs = [program("fsgui")]
 if sys.platform != "linux":
     # There a program either has a terminal or is a desktop application. A bundle starts the first of the two.
     programs.insert(0, program("fsgui-window", console=False, argv_emulation=sys.platform == "darwin"))
-folder = COLLECT(*programs, used(analysis.binaries), used(analysis.datas), name="fsgui", upx=False)
+folder = COLLECT(*programs, used(once_each(analysis.binaries)), used(analysis.datas), name="fsgui", upx=False)
 
 if sys.platform == "darwin":
     session = {

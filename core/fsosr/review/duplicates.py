@@ -1,16 +1,61 @@
-"""Groups of near-identical images."""
+"""Groups of near-identical images: copies, and the frames of a burst."""
 
 import numpy as np
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
 
 from fsosr.arrays import Floats, Ints, unit
+from fsosr.methods.linear import blocks
+
+_FARTHEST = 0.05
+_NEAREST = 0.005
+_SHARE_OF_SPREAD = 0.1
+_CELL_SIZE = 1500
+_CELLS_PER_IMAGE = 3
 
 
 def duplicate_groups(class_tokens: Floats) -> list[Ints]:
-    """The rows of each group of two or more, largest group first."""
-    vectors = unit(class_tokens)
-    leader = np.arange(len(vectors))
-    for start in range(0, len(vectors), 512):
-        alike = vectors[start : start + 512] @ vectors[: start + 512].T > 0.97
-        leader[start : start + 512] = alike.argmax(axis=1)
-    numbers, sizes = np.unique(leader, return_counts=True)
-    return sorted((np.flatnonzero(leader == number) for number in numbers[sizes > 1]), key=len, reverse=True)
+    """The rows of each group of two or more, largest group first.
+
+    Images are compared only within cells of similar ones, so a large folder may hide a few pairs.
+    """
+    count = len(class_tokens)
+    if not count:
+        return []
+    sample = unit(class_tokens[:: count // _CELL_SIZE + 1])
+    # A fixed camera's pictures all look alike, so a duplicate must also be close by the folder's own standard.
+    spread = 1 - np.square(sample.mean(axis=0)).sum()
+    least_cosine = 1 - np.clip(_SHARE_OF_SPREAD * spread, _NEAREST, _FARTHEST)
+    links = np.hstack([_links(unit(class_tokens[rows]), rows, least_cosine) for rows in _cells(class_tokens)])
+    graph = coo_array((np.ones(links.shape[1], bool), tuple(links)), shape=(count, count))
+    groups = _members(connected_components(graph, directed=False)[1])
+    return sorted((rows for rows in groups if len(rows) > 1), key=len, reverse=True)
+
+
+def _cells(class_tokens: Floats) -> list[Ints]:
+    """Overlapping sets of rows: each image joins the few nearest of some images drawn at random."""
+    count = len(class_tokens)
+    seeds = count * _CELLS_PER_IMAGE // _CELL_SIZE
+    if seeds <= _CELLS_PER_IMAGE:
+        return [np.arange(count)]
+    centres = unit(class_tokens[np.random.default_rng(0).choice(count, seeds, replace=False)])
+    nearest = np.empty((count, _CELLS_PER_IMAGE), np.int64)
+    for block in blocks(count):
+        cosines = unit(class_tokens[block]) @ centres.T
+        nearest[block] = np.argpartition(-cosines, _CELLS_PER_IMAGE, axis=1)[:, :_CELLS_PER_IMAGE]
+    return [entries // _CELLS_PER_IMAGE for entries in _members(nearest.ravel())]
+
+
+def _links(vectors: Floats, rows: Ints, least_cosine: float) -> Ints:
+    """(2, rows): each row with the first that is alike, which may be itself. One link each bounds memory."""
+    first = np.arange(len(rows))
+    for block in blocks(len(rows)):
+        alike = vectors[block] @ vectors[: block.stop].T > least_cosine
+        first[block] = np.where(alike.any(axis=1), alike.argmax(axis=1), first[block])
+    return np.stack([rows, rows[first]])
+
+
+def _members(numbers: Ints) -> list[Ints]:
+    """The positions of each distinct number."""
+    order = np.argsort(numbers, kind="stable")
+    return np.split(order, np.flatnonzero(np.diff(numbers[order])) + 1)

@@ -2,19 +2,37 @@
 
 import numpy as np
 from scipy.cluster import hierarchy
+from scipy.spatial.distance import squareform
 
 from fsosr.arrays import Floats, Ints, unit
+from fsosr.methods.linear import blocks
+
+_MOST_CLUSTERED = 3000
+_LEAST_MEAN_COSINE = 0.4
+_SMALLEST_GROUP = 3
 
 
-def group_unknowns(directions: Floats) -> list[Ints]:
-    """The rows of each group, largest group first and most typical row first. Loners are left out."""
-    if len(directions) < 3:
+def group_unknowns(directions: Floats, centre: Floats | float = 0.0) -> list[Ints]:
+    """The rows of each group, largest group first and most typical row first. Loners are left out.
+
+    centre: the mean direction of the whole folder, which says what all images share.
+    Groups err on the side of purity: naming two groups alike is less work than sorting one out.
+    """
+    if len(directions) < _SMALLEST_GROUP:
         return []
-    sample = directions[:: len(directions) // 3000 + 1]
-    cluster = hierarchy.fcluster(hierarchy.linkage(sample, "average", "cosine"), 0.6, "distance")
-    centres = unit(np.stack([sample[cluster == number].mean(axis=0) for number in np.unique(cluster)]))
-    cosines = directions @ centres.T
-    order = np.argsort(-cosines.max(axis=1))
-    nearest = cosines.argmax(axis=1)[order]
-    groups = [order[nearest == number] for number in range(len(centres))]
-    return sorted((rows for rows in groups if len(rows) >= 3), key=len, reverse=True)
+    sample = unit(directions[:: len(directions) // _MOST_CLUSTERED + 1] - centre)
+    distances = squareform(np.maximum(1 - sample @ sample.T, 0), checks=False)
+    cluster = hierarchy.fcluster(hierarchy.linkage(distances, "average"), 1 - _LEAST_MEAN_COSINE, "distance")
+    numbers = np.flatnonzero(np.bincount(cluster) >= _SMALLEST_GROUP)
+    if not len(numbers):
+        return []
+    means = np.stack([sample[cluster == number].mean(axis=0) for number in numbers])
+
+    nearest, likeness = np.empty(len(directions), np.int64), np.empty(len(directions))
+    for block in blocks(len(directions)):
+        vectors = unit(directions[block] - centre)
+        nearest[block] = (vectors @ unit(means).T).argmax(axis=1)
+        likeness[block] = (vectors * means[nearest[block]]).sum(axis=1)
+    members = np.argsort(-likeness, kind="stable")[: (likeness >= _LEAST_MEAN_COSINE).sum()]
+    groups = [members[nearest[members] == index] for index in range(len(means))]
+    return sorted((rows for rows in groups if len(rows) >= _SMALLEST_GROUP), key=len, reverse=True)

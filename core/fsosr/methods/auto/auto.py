@@ -13,8 +13,8 @@ from fsosr.arrays import Arrays, Floats, Ints
 from fsosr.features import Features
 from fsosr.methods.auto import geometry
 from fsosr.methods.auto.geometry import EPSILON, INPUTS, ISOLATION, SMOOTHED, UNEXPLAINED, WHITENED
-from fsosr.methods.auto.linear import one_thread
-from fsosr.methods.auto.ridge import Ridge
+from fsosr.methods.linear import one_thread
+from fsosr.methods.ridge import Ridge
 from fsosr.methods.method import REJECTED, UNLABELLED, Evidence, Method, Trial, classes_in, small_classes
 from fsosr.progress import OnProgress, Progress, silent
 
@@ -49,17 +49,17 @@ class Auto(Method):
     def study(self, weights: Arrays, embedded: Floats, labels: Ints) -> tuple[Arrays, Trial]:
         rows, tested = _rows_to_learn(embedded, labels)
         taught, answers = embedded[rows], labels[rows]
-        # A rejected image's targets are all zero, so it lowers every class's score around it.
-        targets = (answers[:, None] == classes_in(labels)).astype(np.float32)
-        ridge, sizes = Ridge(taught[:, INPUTS], targets), targets.sum(axis=0)
-        means = targets.T @ taught[:, WHITENED] / sizes[:, None]
+        # A rejected image is a member of no class, so it lowers every class's score around it.
+        member = answers[:, None] == classes_in(labels)
+        ridge, sizes = Ridge(taught[:, INPUTS], member), member.sum(axis=0, dtype=np.float32)
+        means = member.T @ taught[:, WHITENED] / sizes[:, None]
         memory = {"heads": ridge.heads, "means": means, "sizes": sizes}
 
         logits = embedded[:, INPUTS] @ ridge.heads
         seen = _clues(memory, embedded, logits)
-        held = tested[targets[tested] @ sizes > 1]
+        held = tested[member[tested] @ sizes > 1]
         held_logits = ridge.without_each(held)
-        held_out = _clues(memory, taught[held], held_logits, own=targets[held].argmax(axis=1))
+        held_out = _clues(memory, taught[held], held_logits, own=member[held].argmax(axis=1))
         refused = tested[answers[tested] == REJECTED]
         rejected = _clues(memory, taught[refused], ridge.without_each(refused))
         small = [np.flatnonzero(answers == id_) for id_ in small_classes(answers)[:_MOST_FORGOTTEN]]

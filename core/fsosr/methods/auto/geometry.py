@@ -4,7 +4,7 @@ import numpy as np
 
 from fsosr.arrays import Arrays, Floats, Ints, Mask, unit
 from fsosr.features import Features
-from fsosr.methods.auto.linear import blocks, principal_axes, spectrum
+from fsosr.methods.linear import blocks, principal_axes, spectrum
 
 _MAIN_AXES = 96
 _DETAIL_AXES = 160

@@ -2,19 +2,20 @@
 
 import numpy as np
 
-from fsosr.arrays import Floats, Ints
+from fsosr.arrays import Floats, Ints, Mask
+from fsosr.methods.linear import one_thread
 
 _PENALTY = 0.2
 
 
 class Ridge:
-    """inputs: (rows, width); targets: (rows, outputs); `heads`: (width, outputs)."""
+    """Scores a class 1 for its members, else 0. inputs: (rows, width); member: (rows, classes)."""
 
-    def __init__(self, inputs: Floats, targets: Floats) -> None:
-        self._inputs, self._targets = inputs, targets
+    def __init__(self, inputs: Floats, member: Mask) -> None:
+        self._inputs, self._targets = inputs, member.astype(np.float32)
         gram = inputs.T @ inputs + _PENALTY * np.eye(inputs.shape[1], dtype=np.float32)
-        self._inverse = np.linalg.inv(gram)
-        self.heads: Floats = self._inverse @ (inputs.T @ targets)
+        self._inverse = one_thread(np.linalg.inv)(gram)
+        self.heads: Floats = self._inverse @ (inputs.T @ self._targets)
 
     def without_each(self, rows: Ints) -> Floats:
         """The prediction for each of the rows, with that row left out."""

@@ -1,4 +1,4 @@
-"""The linear algebra that `auto` needs, in bounded memory and time."""
+"""Linear algebra in bounded memory and time."""
 
 from collections.abc import Iterator
 

@@ -49,7 +49,8 @@ class Review:
         snapshot = self._view.snapshot()
         fits_none = np.isin(snapshot.status, [CODE[Status.UNKNOWN], CODE[Status.REJECTED]])
         ids = self._by_content(np.intersect1d(snapshot.ids[fits_none], self._recognition.judged_ids()))
-        return partial(_groups, ids, self._recognition.directions(ids))
+        centre = self._space()[1].mean(axis=0) if len(ids) else 0.0
+        return partial(_groups, ids, self._recognition.directions(ids), centre)
 
     def doubtful(self) -> Job[list[tuple[int, int]]]:
         """The confirmed images that look mislabelled, worst first, each with the id of a likelier class."""
@@ -75,9 +76,9 @@ class Review:
         return ids[np.argsort(self._contents.catalogue.stamps[ids], kind="stable")]
 
 
-def _groups(ids: Ints, directions: Floats, on_progress: OnProgress) -> list[Ints]:
+def _groups(ids: Ints, directions: Floats, centre: Floats | float, on_progress: OnProgress) -> list[Ints]:
     on_progress(Progress("Grouping unknowns"))
-    return [ids[rows] for rows in group_unknowns(directions)] if len(ids) else []
+    return [ids[rows] for rows in group_unknowns(directions, centre)]
 
 
 def _doubtful(ids: Ints, directions: Floats, labels: Ints, on_progress: OnProgress) -> list[tuple[int, int]]:

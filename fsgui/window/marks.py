@@ -32,7 +32,7 @@ def mark_of(state: State, row: int) -> Mark:
         return Mark("Waiting", "Waiting to be read again", colours.muted, "", False)
     status = STATUSES[snapshot.status[row]]
     if status is Status.UNREADABLE:
-        return Mark("Unreadable", state.files.note[row], colours.danger, "warning", False, status=status)
+        return Mark("Unreadable", "It cannot be labelled", colours.danger, "warning", False, status=status)
     if status is Status.REJECTED:
         return Mark(
             "None of these", "You said that it fits no class", colours.muted, "cross", True, "", status
@@ -56,8 +56,8 @@ def mark_of(state: State, row: int) -> Mark:
 def describe(state: State, row: int) -> list[str]:
     """The image in a few lines, for tooltips and screen readers."""
     mark = mark_of(state, row)
-    missing = "The file is missing or has changed" if state.snapshot.missing[row] else ""
-    return [mark.name, mark.detail, missing, state.files.relative[row]]
+    trouble = "The file is missing or has changed" if state.snapshot.missing[row] else state.files.note[row]
+    return [mark.name, mark.detail, trouble, state.files.relative[row]]
 
 
 def draw_mark(painter: QPainter, box: QRect, mark: Mark) -> None:

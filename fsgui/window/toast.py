@@ -22,7 +22,9 @@ class Toast(QFrame):
         self.text.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         self.text.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         dismiss = button("", self.hide, "cross", look="quiet", tip="Dismiss")
-        self.setLayout(row(self.text, dismiss, margin=(14, 8, 8, 8)))
+        layout = row(self.text, dismiss, margin=(14, 8, 8, 8))
+        layout.setStretch(0, 1)
+        self.setLayout(layout)
         self._stays = problem
         self._above = above
         self._timer = QTimer(self, singleShot=True)

@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QLabel, QWidget
 from fsgui.window.actions.library import SCAN, Library
 from fsgui.window.icons import icon
 from fsgui.window.review.lister import Lister
-from fsgui.window.review.query import View
+from fsgui.window.review.query import SELF_ORDERED, View
 from fsgui.window.state import State
 from fsgui.window.widgets import STRETCH, button, column, holding, label, row
 
@@ -56,6 +56,7 @@ SECOND_STEP = (
     "Its images are labelled as they are read, and what fits no class is flagged.",
 )
 FILTERED = ("search", "No image matches", "Try another name, status or folder.")
+OUTDATED = ("refresh", "Not up to date", "Press Refresh to look again.")
 WORKING = ("search", "Working on it…", "The status bar shows how far it has come.")
 
 
@@ -96,6 +97,8 @@ class EmptyView(QWidget):
             reading and query.view is View.TO_REVIEW
         ):
             return WORKING
+        if self._lister.stale and query.view in SELF_ORDERED:
+            return OUTDATED
         if query.view is not View.CLASS and not any(folder.scanned for folder in snapshot.folders):
             return SECOND_STEP if snapshot.classes else FIRST_STEP
         return NOTHING.get(query.view, ("image", "No images here", "Choose another view at the left."))

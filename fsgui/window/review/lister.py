@@ -79,11 +79,10 @@ class Lister(QObject):
         def ask(name: str, *args: object, take: Callable[[Any], None], title: str = "") -> None:
             def answered(answer: Any) -> None:
                 moved_on = state.selection.current not in (selected, None)
-                if len(self.listing.ids) and (moved_on or unless()):
-                    self.stale = True
-                else:
+                if not (len(self.listing.ids) and (moved_on or unless())):
                     take(answer)
 
+            self.stale = True
             self._asking = state.ask(name, *args, done=answered, title=title)
             self._asking.ended.connect(self.updated)
 

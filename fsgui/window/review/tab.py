@@ -44,6 +44,7 @@ class ReviewTab(QWidget):
         self.setFocusProxy(self.grid)
 
         self._settle = QTimer(self, singleShot=True, interval=SETTLE_MS)
+        self._tried_at = -1
         self._settle.timeout.connect(self._refresh_if_unwatched)
         lister.reordered.connect(self._show_new_order)
         lister.updated.connect(self._show_listing)
@@ -126,7 +127,10 @@ class ReviewTab(QWidget):
     def _refresh_if_unwatched(self) -> None:
         """Take the new order unasked only if the user cannot be in the middle of anything."""
         lister = self._lister
-        if lister.stale and not (lister.busy or lister.query.view in SELF_ORDERED or self._in_use()):
+        # Once for each revision, so that a call that fails is not made over and over.
+        is_due = lister.stale and not lister.busy and self._tried_at != self._state.snapshot.revision
+        if is_due and lister.query.view not in SELF_ORDERED and not self._in_use():
+            self._tried_at = self._state.snapshot.revision
             lister.refresh(unless=self._in_use)
 
     def _in_use(self) -> bool:

@@ -39,7 +39,7 @@ def draw_tile(painter: QPainter, box: QRect, state: State, row: int, selected: b
         painter.setOpacity(1)
     elif mark.status is Status.UNREADABLE:
         painter.setPen(QColor(colours.muted))
-        cause = f"{state.files.relative[row].rpartition('/')[2]}\n\n{mark.detail}"
+        cause = f"{state.files.relative[row].rpartition('/')[2]}\n\n{state.files.note[row]}"
         painter.drawText(frame.adjusted(4, 4, -4, -4), Qt.TextFlag.TextWordWrap, cause)
     else:
         icon("image").paint(painter, frame.adjusted(side // 3, side // 3, -side // 3, -side // 3))

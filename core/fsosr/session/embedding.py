@@ -19,6 +19,7 @@ class Embedding:
     def __init__(self) -> None:
         self.vectors: Floats = np.empty((0, 0), np.float32)
         self._stamps: Ints = np.empty(0, np.uint64)
+        self.unsaved = 0
 
     def has(self, stamps: Ints) -> Mask:
         """Which of the session's images, given the stamps of all, have a current row."""
@@ -41,9 +42,11 @@ class Embedding:
             rows = method.embed(weights, features)
             self.vectors = grown(self.vectors if len(self.vectors) else rows[:0], length)
             self.vectors[ids[block]], self._stamps[ids[block]] = rows, stamps[block]
+            self.unsaved += len(rows)
 
     def save(self, cache: Path, fingerprint: str) -> None:
         """Spare the session from embedding them again. It can do without, so a full disk is no error."""
+        self.unsaved = 0
         with suppress(OSError):
             np.savez(_file(cache, fingerprint), vectors=self.vectors, stamps=self._stamps)
 

@@ -1,5 +1,6 @@
 """Which catalogue row a file that was just read belongs to, so that a label follows its picture."""
 
+import os
 from collections import defaultdict
 from collections.abc import Iterable
 from itertools import count, islice, takewhile
@@ -16,7 +17,7 @@ _MOST_COPIES = 200
 def has_changed(image: Image, place: str) -> bool:
     """Whether the file at the place is gone, or is no longer the one that the row describes."""
     try:
-        stat = Path(place).stat()
+        stat = os.stat(place)  # noqa: PTH116 - making a Path would take longer than the call
     except OSError:
         return True
     return (stat.st_size, stat.st_mtime_ns) != (image.size, image.mtime_ns)

@@ -21,6 +21,8 @@ from fsosr.session.supply import CacheLost, Supply
 FOLDER_SAMPLE = 4000
 """How many unlabelled images the recogniser looks at after each label, to set its threshold."""
 _BLOCK = 16384
+_WORTH_SAVING = 5000
+"""How many newly embedded images would slow the next opening enough to notice."""
 
 
 class Judgement(NamedTuple):
@@ -136,6 +138,8 @@ class Recognition:
             return
         if recogniser := self._teach(self._embed_new()):
             self._saved.keep(self.model, self._taught[0], recogniser)
+        if self.embedding.unsaved > _WORTH_SAVING:
+            self.embedding.save(self._supply.cache.folder, self.model.fingerprint)
 
     def saved_is_current(self) -> bool:
         """Whether no label, scan or setting has come after the saved recogniser."""

@@ -31,8 +31,10 @@ jobs:
           cache: pip
       - name: Test
         run: python packaging/run.py test
+      # Without the extras that the tests brought in: the HEIC one would put the build under the GPL.
       - name: Build the standalone folder
         run: |
+          ${{ matrix.scripts }}/python -m pip uninstall --yes pillow-heif distributed dask
           ${{ matrix.scripts }}/python -m pip install pyinstaller
           ${{ matrix.scripts }}/pyinstaller --noconfirm packaging/fsgui.spec
       - name: Scan with it

@@ -27,7 +27,7 @@ def choose_backbone(name: str) -> Backbone:
     if path.exists():
         return _local_backbone(path / WEIGHTS_FILE if path.is_dir() else path)
     if (match := _TIMM_NAME.fullmatch(name)) and not name.endswith(_WEIGHT_SUFFIXES):
-        return Backbone(match["name"], match["name"])
+        return _timm_backbone(match["name"])
     raise unknown_backbone(name)
 
 
@@ -36,6 +36,14 @@ def unknown_backbone(name: str) -> UserError:
         f"There is no backbone “{name}”; choose {', '.join(PRESETS)}, the name of a pretrained timm model, "
         "or the path of its weights."
     )
+
+
+def _timm_backbone(model: str) -> Backbone:
+    for preset in _DINOV2_BY_WIDTH.values():
+        if model in (preset.model, preset.model.partition(".")[0]):
+            return preset
+    # timm would show the other DINOv2 models 518 px, which takes seconds an image.
+    return Backbone(model, model, size=224 if "_dinov2" in model else 0)
 
 
 def _local_backbone(path: Path) -> Backbone:
@@ -64,4 +72,4 @@ def _recognise(path: Path, shapes: dict[str, list[int]]) -> Backbone:
         raise UserError(
             f"It is not clear which network {path} is for; put the timm model's config.json beside it."
         ) from error
-    return Backbone(architecture, f"{architecture}.{tag}" if tag else architecture)
+    return _timm_backbone(f"{architecture}.{tag}" if tag else str(architecture))

@@ -1,7 +1,7 @@
 """An existing Dask cluster as an executor."""
 
 from collections.abc import Iterator
-from concurrent.futures import Executor
+from concurrent.futures import CancelledError, Executor
 from contextlib import contextmanager
 
 from fsosr.errors import UserError
@@ -28,3 +28,5 @@ def cluster_executor(address: str) -> Iterator[tuple[Executor, int]]:
             yield client.get_executor(pure=False), threads
         except KilledWorker as error:
             raise UserError(f"The workers at {address} keep dying; give them more memory.") from error
+        except CancelledError as error:
+            raise UserError(f"The scheduler at {address} was lost; scan again to continue.") from error

@@ -40,7 +40,7 @@ class Extractor:
     ) -> None:
         self._backbone = choose_backbone(backbone)
         self._name = self._backbone.path or backbone
-        self._device = choose_device(device)
+        self._device = device if cluster and device in DEVICE_TITLES else choose_device(device)
         self._runtime: Runtime | None = None
         self._loading = threading.Lock()
         self.workers = Workers(cluster, on_gpu=self._device != "cpu")
@@ -52,7 +52,7 @@ class Extractor:
         self.description = f"{self._backbone.title}, {place}, {precision}"
 
     def __reduce__(self) -> tuple[object, ...]:
-        return _worker_extractor, (self._name, self._device)
+        return _worker_extractor, (self._name, self._device, self.kind)
 
     def prepare(self, on_progress: OnProgress = silent) -> None:
         """Download, convert and load the model now. A cluster's workers each do that for themselves."""
@@ -98,9 +98,14 @@ class Extractor:
 
 
 @lru_cache(maxsize=1)
-def _worker_extractor(backbone: str, device: str) -> Extractor:
+def _worker_extractor(backbone: str, device: str, kind: str) -> Extractor:
     """An extractor that arrives with each task, but loads its model only once."""
-    return Extractor(backbone, device)
+    extractor = Extractor(backbone, device)
+    if extractor.kind != kind:
+        raise UserError(
+            "A worker would make other features; give it this version of fsgui and these weights."
+        )
+    return extractor
 
 
 def extract_files(

@@ -12,8 +12,10 @@ from typing import NamedTuple, TypeVar
 T = TypeVar("T")
 
 _BATCH_SECONDS = 0.1
+# A core gains nothing from batches, whereas a GPU needs them and a cluster pays for each task.
 _SMALL_CHUNK = 4
 _LARGE_CHUNK = 32
+_FILES_AHEAD_PER_THREAD = 64
 
 
 class Workers(NamedTuple):
@@ -24,12 +26,11 @@ class Workers(NamedTuple):
 
 
 class _Pool(NamedTuple):
-    """chunk: the most files in a task. ahead: how many tasks may run or wait."""
+    """`chunk` is the most files in one task."""
 
     executor: Executor
     threads: int
     chunk: int
-    ahead: int
 
 
 def in_order(
@@ -42,12 +43,13 @@ def in_order(
     """
     with _pool(workers) as pool:
         pending: deque[Future[T]] = deque()
+        most_pending = pool.threads * _FILES_AHEAD_PER_THREAD // pool.chunk
         started = 0
         while pending or started < len(paths):
             results: list[T] = []
             deadline = time.monotonic() + _BATCH_SECONDS
             while True:
-                while started < len(paths) and len(pending) < pool.ahead:
+                while started < len(paths) and len(pending) < most_pending:
                     # Shorter runs towards the end let all the threads finish together.
                     size = max(1, min(pool.chunk, (len(paths) - started) // (2 * pool.threads)))
                     pending.append(pool.executor.submit(work, paths[started : started + size]))
@@ -65,12 +67,12 @@ def _pool(workers: Workers) -> Iterator[_Pool]:
         from fsosr.features.cluster import cluster_executor
 
         with cluster_executor(workers.cluster) as (remote, threads):
-            yield _Pool(remote, threads, _LARGE_CHUNK, ahead=4 * threads)
+            yield _Pool(remote, threads, _LARGE_CHUNK)
         return
     # Decoders and runtimes release the GIL, and threads need no main guard in the user's script.
     threads = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     executor = ThreadPoolExecutor(threads, thread_name_prefix="fsosr-reader")
     try:
-        yield _Pool(executor, threads, _LARGE_CHUNK if workers.on_gpu else _SMALL_CHUNK, ahead=8 * threads)
+        yield _Pool(executor, threads, _LARGE_CHUNK if workers.on_gpu else _SMALL_CHUNK)
     finally:
         executor.shutdown(wait=False, cancel_futures=True)

@@ -14,11 +14,13 @@ from PIL.JpegImagePlugin import JpegImageFile
 
 from fsosr.errors import UserError
 from fsosr.images import deep, identity, metadata
-from fsosr.images.formats import pillow_formats
+from fsosr.images.formats import NO_HEIC, READS_HEIC, pillow_formats
 from fsosr.images.limits import MAX_PIXELS, room_for
 
 BACKGROUND = "white"
 _TOO_LARGE = f"larger than the limit of {MAX_PIXELS // 1_000_000} megapixels"
+_JPEG_SIGNATURE = b"\xff\xd8\xff"
+_HEIC_SIGNATURE = b"ftypheic"
 _TURNED_BY_THEIR_PLUGIN = ("TIFF", "HEIF")
 
 # Pillow's own limit refuses photos from today's phones.
@@ -62,7 +64,7 @@ class Source:
             raise _Refused("the file is empty")
         self._deep_page = deep.deep_tiff_page(self._head, stream)
         if self._deep_page is None:
-            self._image = Image.open(stream, formats=pillow_formats())
+            self._image = _open(self._head, stream)
             self._header_end = stream.tell()
             self._pixels = self._image.width * self._image.height
         else:
@@ -132,11 +134,21 @@ def open_image(path: Path, min_side: int | None = None) -> Image.Image:
     return bare
 
 
+def _open(head: bytes, stream: BinaryIO) -> Image.Image:
+    if head.startswith(_JPEG_SIGNATURE):
+        # `Image.open` would make a camera's JPEG with a preview an MPO, and lose where its header ends.
+        stream.seek(0)
+        return JpegImageFile(stream)
+    if head[4:12] == _HEIC_SIGNATURE and not READS_HEIC:
+        raise _Refused(NO_HEIC)
+    return Image.open(stream, formats=pillow_formats())
+
+
 def _rgb(image: Image.Image) -> Image.Image:
     image.load()
     if not image.has_transparency_data:
         return image if image.mode == "RGB" else image.convert("RGB")
-    layer = image.convert("RGBA")
+    layer = image if image.mode == "RGBA" else image.convert("RGBA")
     flat = Image.new("RGB", image.size, BACKGROUND)
     flat.paste(layer, mask=layer)
     return flat

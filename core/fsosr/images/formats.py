@@ -4,6 +4,7 @@ from functools import cache
 from importlib.util import find_spec
 
 READS_HEIC = find_spec("pillow_heif") is not None
+NO_HEIC = "HEIC, which needs `pip install pillow-heif`"
 
 _SUFFIXES = "jpg jpeg jpe jfif jif pjpeg mpo png apng tif tiff webp avif bmp gif"
 _HEIC_SUFFIXES = "heic heif hif"
@@ -14,7 +15,7 @@ _LEFT_OUT = {
     ),
     "video, to be saved as frames first": "3gp asf avi flv m2ts m4v mkv mov mp4 mpeg mpg mts webm wmv",
     "another image format, to be converted first": "czi dcm exr j2k jp2 jxl nd2 pbm pgm ppm psd svg tga",
-    "HEIC, which needs `pip install pillow-heif`": "" if READS_HEIC else _HEIC_SUFFIXES,
+    NO_HEIC: "" if READS_HEIC else _HEIC_SUFFIXES,
 }
 
 IMAGE_SUFFIXES = frozenset(

@@ -102,6 +102,26 @@ def test_metadata_turns_and_dates_the_picture_but_keeps_its_identity(stored, for
     assert facts_of(stored(encoded(ImageOps.mirror(PHOTO), format))).picture != original.picture
 
 
+def test_a_camera_jpeg_with_a_preview_has_the_identity_of_its_picture(stored):
+    data = encoded(PHOTO, "MPO", save_all=True, append_images=[GREY], exif=exif(6))
+    assert facts_of(stored(data)).picture == facts_of(stored(encoded(PHOTO, "JPEG"))).picture
+
+
+def test_without_the_extra_heic_is_counted_or_named(tmp_path):
+    for name in ("a.HEIC", "b.jpg"):
+        (tmp_path / name).write_bytes(encoded(PHOTO, "HEIF"))
+    script = """
+import pathlib, sys
+sys.modules["pillow_heif"] = None
+from fsosr.images import decode, find
+print(find.find_images(pathlib.Path()).left_out)
+decode.open_image(pathlib.Path("b.jpg"))
+"""
+    run = subprocess.run([sys.executable, "-c", script], cwd=tmp_path, capture_output=True, text=True)
+    assert "pillow-heif`': 1}" in run.stdout
+    assert "b.jpg cannot be read (HEIC, which needs" in run.stderr
+
+
 def test_data_after_a_jpeg_is_no_part_of_its_picture(stored):
     data = encoded(PHOTO, "JPEG")
     assert facts_of(stored(data)) == facts_of(stored(data + b"a phone's video clip"))

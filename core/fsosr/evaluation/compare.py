@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fsosr.arrays import Ints
-from fsosr.evaluation.holdout import draw_trials, mean_outcome, run_trial
+from fsosr.evaluation.holdout import draw_splits, mean_outcome, run_split
 from fsosr.features import Features
 from fsosr.methods.registry import create_method
 from fsosr.progress import OnProgress, Progress, silent
@@ -26,19 +26,19 @@ class MethodScore(NamedTuple):
 def compare_methods(
     features: Features, labels: Ints, names: Sequence[str], on_progress: OnProgress = silent
 ) -> list[MethodScore]:
-    """Put each method through the same trials; the best open accuracy comes first."""
-    trials, everything = draw_trials(labels), np.ones(len(labels), bool)
+    """Put each method through the same splits; the best open accuracy comes first."""
+    splits, everything = draw_splits(labels), np.ones(len(labels), bool)
     scores = []
     for place, name in enumerate(names):
         method, outcomes, seconds = create_method(name), [], []
-        for number, trial in enumerate(trials):
-            progress = Progress("Comparing methods", place * len(trials) + number, len(names) * len(trials))
+        for number, split in enumerate(splits):
+            progress = Progress("Comparing methods", place * len(splits) + number, len(names) * len(splits))
             on_progress(progress)
             if method.fits_labels or number == 0:
                 start = time.perf_counter()
-                weights = method.fit(features, trial.labels, repeating(progress, on_progress))
+                weights = method.fit(features, split.labels, repeating(progress, on_progress))
                 seconds.append(time.perf_counter() - start)
-            outcomes.append(run_trial(method, weights, features, trial, everything))
+            outcomes.append(run_split(method, weights, features, split, everything))
         # The median leaves out what the first fit spends on imports.
         scores.append(MethodScore(name, *mean_outcome(outcomes), float(np.median(seconds))))
     return sorted(scores, key=lambda score: (-score.open_accuracy, -score.auroc))

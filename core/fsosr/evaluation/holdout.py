@@ -12,11 +12,11 @@ from fsosr.features import Features
 from fsosr.methods.method import REJECTED, UNLABELLED, Method, classes_in
 from fsosr.methods.recogniser import Recogniser
 
-_TRIALS = 3
+_SPLITS = 3
 _FEWEST_EXAMPLES = 4
 
 
-class Trial(NamedTuple):
+class Split(NamedTuple):
     """labels: those left in view. known: the rows of hidden examples of classes in view, of classes `truth`.
 
     strangers: hidden rows that fit no class in view, in a group per kind: rejected, or of a left-out class.
@@ -36,8 +36,8 @@ class Outcome(NamedTuple):
     open_accuracy: float
 
 
-def draw_trials(labels: Ints) -> list[Trial]:
-    """Up to three trials, each hiding a third of the examples, of the rejected rows and of the classes."""
+def draw_splits(labels: Ints) -> list[Split]:
+    """Up to three splits, each hiding a third of the examples, of the rejected rows and of the classes."""
     random = np.random.default_rng(0)
     classes = random.permutation(classes_in(labels))
     members = [random.permutation(np.flatnonzero(labels == class_id)) for class_id in classes]
@@ -50,31 +50,31 @@ def draw_trials(labels: Ints) -> list[Trial]:
     if len(classes) == 1 and not len(rejected):
         raise UserError("A test needs images that fit no class; add a second class, or reject some images.")
     # Leaving out one of two classes leaves no choice to test, so it is the last resort.
-    may_leave_out = len(classes) > 2 or len(rejected) < _TRIALS <= len(classes) + 1
+    may_leave_out = len(classes) > 2 or len(rejected) < _SPLITS <= len(classes) + 1
 
-    trials = []
-    for number in range(_TRIALS):
-        left_out = classes[number::_TRIALS] if may_leave_out else classes[:0]
+    splits = []
+    for number in range(_SPLITS):
+        left_out = classes[number::_SPLITS] if may_leave_out else classes[:0]
         stay = [rows for rows in members if labels[rows[0]] not in left_out and len(rows) > 1]
-        known = np.concatenate([rejected[:0], *(rows[number::_TRIALS] for rows in stay)])
-        groups = [rejected[number::_TRIALS], np.flatnonzero(np.isin(labels, left_out))]
+        known = np.concatenate([rejected[:0], *(rows[number::_SPLITS] for rows in stay)])
+        groups = [rejected[number::_SPLITS], np.flatnonzero(np.isin(labels, left_out))]
         strangers = [rows for rows in groups if len(rows)]
         if len(known) and strangers:
             shown = labels.copy()
             shown[np.concatenate([known, *strangers])] = UNLABELLED
-            trials.append(Trial(shown, known, labels[known], strangers))
-    return trials
+            splits.append(Split(shown, known, labels[known], strangers))
+    return splits
 
 
-def run_trial(method: Method, weights: Arrays, features: Features, trial: Trial, seen: Mask) -> Outcome:
+def run_split(method: Method, weights: Arrays, features: Features, split: Split, seen: Mask) -> Outcome:
     """Learn from the rows `seen`, as a session does, and judge the hidden ones at the automatic threshold."""
     embedded = method.embed(weights, features)
-    recogniser = Recogniser.learn(method, weights, embedded[seen], trial.labels[seen])
-    known = recogniser.judge(embedded[trial.known])
-    right = known.best == trial.truth
+    recogniser = Recogniser.learn(method, weights, embedded[seen], split.labels[seen])
+    known = recogniser.judge(embedded[split.known])
+    right = known.best == split.truth
     passed = (right & (known.unknown <= recogniser.threshold)).mean()
     areas, recalls = [], []
-    for rows in trial.strangers:
+    for rows in split.strangers:
         unknown = recogniser.judge(embedded[rows]).unknown
         scores = np.concatenate([known.unknown, unknown])
         areas.append(auroc(scores, np.arange(len(scores)) >= len(right)))

@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from fsosr.arrays import Arrays, Floats, Ints, unit
+from fsosr.arrays import Arrays, Floats, Ints, Mask, unit
 from fsosr.features import Features
 from fsosr.learning.loop import seeded
 from fsosr.methods.learnt import HeadT, LearntMethod
-from fsosr.methods.method import UNLABELLED, Evidence, classes_in
+from fsosr.methods.method import REJECTED, UNLABELLED, Evidence, Trial, classes_in
 from fsosr.progress import OnProgress, Progress, silent
 
 _FOLDS = 5
@@ -14,7 +14,7 @@ _BLOCK = 2048
 
 
 class CrossFitted(LearntMethod[HeadT]):
-    """Fits one more head per fold of the examples, and holds an example out of the weights as well.
+    """Fits one more head per fold of the labels, and so holds an image out of the weights as well.
 
     A head scores its own training examples too well, and a threshold set on those scores would turn away
     most of the folder. The session's head must embed an image as its unit class token, whatever the weights.
@@ -32,42 +32,55 @@ class CrossFitted(LearntMethod[HeadT]):
             without = super().fit(features, np.where(fold == number, UNLABELLED, labels))
             weights |= {f"fold{number}/{name}": value for name, value in without.items()}
         if count:
-            weights["examples"] = unit(features.class_token[labels >= 0]).astype(np.float16)
-            weights["folds"] = fold[labels >= 0]
+            weights["answers"] = unit(features.class_token[labels != UNLABELLED]).astype(np.float16)
+            weights["folds"] = fold[labels != UNLABELLED]
         return weights
+
+    def study(self, weights: Arrays, embedded: Floats, labels: Ints) -> tuple[Arrays, Trial]:
+        memory, trial = super().study(weights, embedded, labels)
+        if "folds" not in weights or REJECTED not in labels:
+            return memory, trial
+        _, rejected = self._out_of_fold(weights, embedded, labels, labels == REJECTED)
+        return memory, trial._replace(rejected=rejected.strangeness)
 
     def held_out(self, weights: Arrays, embedded: Floats, labels: Ints) -> tuple[Ints, Evidence]:
         if "folds" not in weights:
             return super().held_out(weights, embedded, labels)
-        embedded, labels, all_rows = embedded[labels >= 0], labels[labels >= 0], np.flatnonzero(labels >= 0)
+        return self._out_of_fold(weights, embedded, labels, labels >= 0)
+
+    def _out_of_fold(
+        self, weights: Arrays, embedded: Floats, labels: Ints, tested: Mask
+    ) -> tuple[Ints, Evidence]:
         fold = _find_folds(weights, embedded, labels)
-        logits = np.empty((len(labels), len(classes_in(labels))), np.float32)
-        strangeness = np.empty(len(labels), np.float32)
-        for number in np.unique(fold[fold >= 0]):
-            prefix, out = f"fold{number}/", fold == number
+        rows = np.flatnonzero(tested & (fold >= 0))
+        logits = np.empty((len(rows), len(classes_in(labels))), np.float32)
+        strangeness = np.empty(len(rows), np.float32)
+        for number in np.unique(fold[rows]):
+            prefix, out = f"fold{number}/", fold[rows] == number
             without = {
                 name.removeprefix(prefix): weights[name] for name in weights if name.startswith(prefix)
             }
-            memory = self.memorise(without, embedded[~out], labels[~out])
-            logits[out], strangeness[out] = self.evidence(without, memory, embedded[out])
-        return all_rows[fold >= 0], Evidence(logits[fold >= 0], strangeness[fold >= 0])
+            memory = self.memorise(without, embedded, np.where(fold == number, UNLABELLED, labels))
+            logits[out], strangeness[out] = self.evidence(without, memory, embedded[rows[out]])
+        return rows, Evidence(logits, strangeness)
 
 
 def _deal_folds(labels: Ints) -> Ints:
-    """Each example's fold; −1 for the only example of a class, and for rows that are no examples."""
+    """Each row's fold; −1 for an unlabelled row, and for the only example of a class."""
     fold = np.full(len(labels), -1)
-    for class_id in classes_in(labels):
-        rows = np.flatnonzero(labels == class_id)
-        if len(rows) > 1:
+    for label in np.unique(labels[labels != UNLABELLED]):
+        rows = np.flatnonzero(labels == label)
+        if len(rows) > 1 or label == REJECTED:
             fold[rows] = np.arange(len(rows)) % _FOLDS
     return fold
 
 
 def _find_folds(weights: Arrays, embedded: Floats, labels: Ints) -> Ints:
-    """The fold of the nearest fitted example: itself, unless it was labelled after the fit."""
-    fitted = unit(weights["examples"])
-    blocks = np.split(embedded, range(_BLOCK, len(embedded), _BLOCK))
-    fold: Ints = weights["folds"][np.concatenate([(block @ fitted.T).argmax(axis=1) for block in blocks])]
+    """A labelled row takes the fold of the nearest fitted one: itself, unless it was labelled since."""
+    fitted, fold = unit(weights["answers"]), np.full(len(labels), -1)
+    labelled = np.flatnonzero(labels != UNLABELLED)
+    for rows in np.split(labelled, range(_BLOCK, len(labelled), _BLOCK)):
+        fold[rows] = weights["folds"][(embedded[rows] @ fitted.T).argmax(axis=1)]
     for class_id in classes_in(labels):
         rows = np.flatnonzero(labels == class_id)
         # Holding out a whole class would leave nothing to recognise it by.

@@ -6,7 +6,7 @@ import numpy as np
 
 from fsosr.arrays import Arrays, Ints, Mask
 from fsosr.evaluation.compare import repeating
-from fsosr.evaluation.holdout import Outcome, Trial, draw_trials, mean_outcome, run_trial
+from fsosr.evaluation.holdout import Outcome, Split, draw_splits, mean_outcome, run_split
 from fsosr.features import Features
 from fsosr.methods.icor import Icor
 from fsosr.methods.method import REJECTED, UNLABELLED, Method
@@ -38,25 +38,25 @@ def adapt(
     negative: rows from outside the folder, which the user declared to hold no class.
     kept: rows that an earlier retraining mined, from which the current model learns.
 
-    Images that the graph chose as negatives never serve as the test. Each trial hides some of the user's own
+    Images that the graph chose as negatives never serve as the test. Each split hides some of the user's own
     answers, and then mines and retrains from the start.
     """
-    trials = draw_trials(np.where(negative, REJECTED, labels))
+    splits = draw_splits(np.where(negative, REJECTED, labels))
     retraining = Retraining(features, labels, negative, on_progress)
     adapted = retraining.run(labels, negative, on_progress)
     method, kept = create_method(current), np.zeros_like(negative) if kept is None else kept
     before, after = [], []
-    for number, trial in enumerate(trials):
-        report = repeating(Progress("Testing on held-out labels", number, len(trials)), on_progress)
-        declared = negative & (trial.labels == REJECTED)
-        trial = trial._replace(labels=np.where(negative, UNLABELLED, trial.labels))
-        rival = retraining.run(trial.labels, declared, report)
-        after.append(_test(Icor(), rival, features, trial, negative))
-        hidden = np.isin(np.arange(len(labels)), np.concatenate([trial.known, *trial.strangers]))
+    for number, split in enumerate(splits):
+        report = repeating(Progress("Testing on held-out labels", number, len(splits)), on_progress)
+        declared = negative & (split.labels == REJECTED)
+        split = split._replace(labels=np.where(negative, UNLABELLED, split.labels))
+        rival = retraining.run(split.labels, declared, report)
+        after.append(_test(Icor(), rival, features, split, negative))
+        hidden = np.isin(np.arange(len(labels)), np.concatenate([split.known, *split.strangers]))
         learnt = kept & ~hidden
         seen = learnt | ~negative
-        weights = method.fit(features[seen], np.where(learnt, REJECTED, trial.labels)[seen], report)
-        before.append(_test(method, Adapted(weights, learnt), features, trial, negative))
+        weights = method.fit(features[seen], np.where(learnt, REJECTED, split.labels)[seen], report)
+        before.append(_test(method, Adapted(weights, learnt), features, split, negative))
     scores = (mean_outcome(outcomes).open_accuracy for outcomes in (before, after))
     return Adaptation(adapted.weights, np.flatnonzero(adapted.mined), *scores)
 
@@ -74,7 +74,7 @@ class Retraining:
         return adaptive_rounds(self._features, labels, pool, on_progress)
 
 
-def _test(method: Method, fitted: Adapted, features: Features, trial: Trial, negative: Mask) -> Outcome:
+def _test(method: Method, fitted: Adapted, features: Features, split: Split, negative: Mask) -> Outcome:
     """As in a session, declared negatives that were not mined play no part in setting the threshold."""
-    taught = trial._replace(labels=np.where(fitted.mined, REJECTED, trial.labels))
-    return run_trial(method, fitted.weights, features, taught, seen=fitted.mined | ~negative)
+    taught = split._replace(labels=np.where(fitted.mined, REJECTED, split.labels))
+    return run_split(method, fitted.weights, features, taught, seen=fitted.mined | ~negative)

@@ -5,16 +5,15 @@ that the heads score highest are the last that they should be taught to refuse. 
 is outside every class has to come from elsewhere: from the neighbour graph behind `auto`.
 """
 
-import numpy as np
-from scipy import stats
-
-from fsosr.arrays import Floats, Ints, Mask
+from fsosr.arrays import Ints, Mask
 from fsosr.features import Features
 from fsosr.methods.auto import Auto
 from fsosr.methods.method import UNLABELLED
+from fsosr.methods.recogniser import Recogniser
 from fsosr.progress import OnProgress
 
-_FALSE_DISCOVERIES = 0.25
+_SURE = 0.8
+"""Well above the threshold of a half: a known image among the negatives costs more than a missed stranger."""
 
 
 class FolderGraph:
@@ -26,22 +25,6 @@ class FolderGraph:
         self._embedded = self._method.embed(self._weights, features)
 
     def outsiders(self, labels: Ints) -> Mask:
-        """The unlabelled images that are stranger than the held-out examples, and too many to be chance."""
-        method, weights, embedded = self._method, self._weights, self._embedded
-        strangeness = method.evidence(
-            weights, method.memorise(weights, embedded, labels), embedded
-        ).strangeness
-        _, held_out = method.held_out(weights, embedded, labels)
-        outside = labels == UNLABELLED
-        outside[outside] = discoveries(strangeness[outside], held_out.strangeness)
-        return outside
-
-
-def discoveries(strangeness: Floats, of_known: Floats) -> Mask:
-    """Conformal p-values under Benjamini and Hochberg's bound on the share of known images among the chosen.
-
-    Any fixed threshold would pick the oddest images of a folder that holds no stranger at all.
-    """
-    as_strange = len(of_known) - np.searchsorted(np.sort(of_known), strangeness)
-    adjusted: Floats = stats.false_discovery_control((1 + as_strange) / (1 + len(of_known)))
-    return adjusted <= _FALSE_DISCOVERIES
+        """The unlabelled images that very likely lie outside every class."""
+        recogniser = Recogniser.learn(self._method, self._weights, self._embedded, labels)
+        return (recogniser.judge(self._embedded).unknown > _SURE) & (labels == UNLABELLED)

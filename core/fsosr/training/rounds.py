@@ -14,6 +14,7 @@ from fsosr.methods.method import REJECTED, classes_in
 from fsosr.progress import OnProgress, Progress
 
 _ROUNDS = 3
+_LEAST_GROWTH = 0.05
 _VALIDATE_EVERY = 10
 
 
@@ -25,13 +26,13 @@ class Adapted(NamedTuple):
 
 
 def adaptive_rounds(features: Features, labels: Ints, pool: Mask, on_progress: OnProgress) -> Adapted:
-    """Mine `pool`, which must hold no image of a known class, until it has no hard negative left."""
+    """Mine `pool`, which must hold no image of a known class, until hardly any hard negative is left."""
     validation = pool & (pool.cumsum() % _VALIDATE_EVERY == 0)
     mined = np.zeros_like(pool)
     weights, hard = _round("Training on the labels", features, labels, validation, on_progress)
     for number in range(1, _ROUNDS + 1):
         fresh = hard & pool & ~validation & ~mined
-        if not fresh.any():
+        if fresh.sum() <= _LEAST_GROWTH * mined.sum():
             break
         mined |= fresh
         taught = np.where(mined, REJECTED, labels)

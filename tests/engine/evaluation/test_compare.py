@@ -5,36 +5,36 @@ from hypothesis import strategies as st
 
 from fsosr.errors import UserError
 from fsosr.evaluation.compare import compare_methods
-from fsosr.evaluation.holdout import draw_trials
+from fsosr.evaluation.holdout import draw_splits
 from fsosr.methods.method import REJECTED, UNLABELLED
-from tests.engine.blobs import blobs, first_labelled
+from tests.engine.clouds import clouds, first_labelled
 
 
 @settings(max_examples=200)
 @given(st.lists(st.sampled_from([UNLABELLED, REJECTED, 0, 3, 4, 8]), max_size=14))
-def test_a_trial_hides_all_that_it_tests(labels):
+def test_a_split_hides_all_that_it_tests(labels):
     labels = np.array(labels, int)
     try:
-        trials = draw_trials(labels)
+        splits = draw_splits(labels)
     except UserError:
         sizes = np.unique(labels[labels >= 0], return_counts=True)[1]
         assert sizes[sizes > 1].sum() < 4 or (len(sizes) == 1 and REJECTED not in labels)
         return
-    assert trials
-    for trial in trials:
-        strangers = np.concatenate(trial.strangers)
-        assert set(np.flatnonzero(trial.labels != labels)) == {*trial.known, *strangers}
-        assert (trial.labels[[*trial.known, *strangers]] == UNLABELLED).all()
-        assert (trial.truth == labels[trial.known]).all()
-        assert np.isin(trial.truth, trial.labels).all()
-        assert not np.isin(labels[strangers], trial.labels[trial.labels >= 0]).any()
+    assert splits
+    for split in splits:
+        strangers = np.concatenate(split.strangers)
+        assert set(np.flatnonzero(split.labels != labels)) == {*split.known, *strangers}
+        assert (split.labels[[*split.known, *strangers]] == UNLABELLED).all()
+        assert (split.truth == labels[split.known]).all()
+        assert np.isin(split.truth, split.labels).all()
+        assert not np.isin(labels[strangers], split.labels[split.labels >= 0]).any()
 
 
 def test_methods_are_ranked_on_held_out_labels():
     truth = np.repeat([1, 3, 4, 8], 15)
     reports = []
     scores = compare_methods(
-        blobs(truth), first_labelled(truth, [1, 3, 4, 8], 9), ["prototype", "icor"], reports.append
+        clouds(truth), first_labelled(truth, [1, 3, 4, 8], 9), ["prototype", "icor"], reports.append
     )
     assert {score.name for score in scores} == {"prototype", "icor"}
     assert scores[0].open_accuracy >= scores[1].open_accuracy > 0.8
@@ -44,7 +44,7 @@ def test_methods_are_ranked_on_held_out_labels():
 
 def test_labels_that_mean_nothing_score_no_better_than_chance():
     labels = np.repeat([0, 1, 2], 20)
-    [score] = compare_methods(blobs(np.zeros(60, int), spread=3), labels, ["icor"])
+    [score] = compare_methods(clouds(np.zeros(60, int), spread=3), labels, ["icor"])
     assert score.accuracy < 0.7
     assert score.open_accuracy < 0.6
 
@@ -54,4 +54,4 @@ def test_labels_that_mean_nothing_score_no_better_than_chance():
 )
 def test_too_few_labels_are_refused_with_advice(labels, advice):
     with pytest.raises(UserError, match=advice):
-        compare_methods(blobs(np.array(labels)), np.array(labels), ["prototype"])
+        compare_methods(clouds(np.array(labels)), np.array(labels), ["prototype"])

@@ -7,7 +7,7 @@ from fsosr.errors import Cancelled
 from fsosr.evaluation.metrics import auroc
 from fsosr.methods.method import REJECTED, UNLABELLED
 from fsosr.methods.registry import create_method
-from tests.engine.blobs import DIM, blobs, evidence_after_fit, first_labelled
+from tests.engine.clouds import DIM, clouds, evidence_after_fit, first_labelled
 
 each_method = pytest.mark.parametrize("name", ["icor", "pmal", "gcr"])
 
@@ -15,7 +15,7 @@ each_method = pytest.mark.parametrize("name", ["icor", "pmal", "gcr"])
 @each_method
 def test_held_out_examples_score_like_new_images_of_their_class(name):
     truth = np.repeat(np.arange(8), 30)
-    features, labels = blobs(truth, spread=2), first_labelled(truth, range(8), 10)
+    features, labels = clouds(truth, spread=2), first_labelled(truth, range(8), 10)
     method = create_method(name)
     weights = method.fit(features, labels)
     embedded = method.embed(weights, features)
@@ -31,7 +31,7 @@ def test_rejected_images_make_their_like_stranger(name):
     truth = np.repeat(np.arange(3), 40)
     centres = np.random.default_rng(1).normal(size=(3, DIM))
     centres[2] = centres[0] + 0.4 * centres[2]
-    features, labels = blobs(truth, spread=0.8, centres=centres), first_labelled(truth, [0, 1], 5)
+    features, labels = clouds(truth, spread=0.8, centres=centres), first_labelled(truth, [0, 1], 5)
     taught = labels.copy()
     taught[-20:] = REJECTED
     rest = taught == UNLABELLED
@@ -44,7 +44,7 @@ def test_rejected_images_make_their_like_stranger(name):
 
 def test_labels_that_changed_since_the_fit_can_be_held_out():
     truth = np.repeat([2, 5, 9], 8)
-    features, method = blobs(truth), create_method("icor")
+    features, method = clouds(truth), create_method("icor")
     weights = method.fit(features, first_labelled(truth, [2, 5], 3))
     later = np.maximum(first_labelled(truth, [2, 9], 6), first_labelled(truth, [5], 1))
     rows, held_out = method.held_out(weights, method.embed(weights, features), later)
@@ -59,4 +59,4 @@ def test_a_fit_can_be_cancelled_while_it_cross_checks():
 
     truth = np.repeat([0, 1], 3)
     with pytest.raises(Cancelled):
-        create_method("icor").fit(blobs(truth), truth, cancel)
+        create_method("icor").fit(clouds(truth), truth, cancel)

@@ -19,7 +19,13 @@ from fsosr.methods.gcr.synthesis import (
     draw_filled,
 )
 from fsosr.methods.learnt import HeadSpec
-from tests.engine.blobs import blobs, evidence_after_fit, first_labelled, published_evidence, train_published
+from tests.engine.clouds import (
+    clouds,
+    evidence_after_fit,
+    first_labelled,
+    published_evidence,
+    train_published,
+)
 
 
 def test_registration_starts_by_choosing_the_nearest_representation():
@@ -95,7 +101,7 @@ def test_the_hallucinator_starts_by_making_varied_copies():
 @pytest.mark.parametrize("switch", ["hallucination", "mixing", "registration"])
 def test_each_ablation_changes_the_scores_and_still_classifies(switch):
     truth = np.repeat([0, 1, 2], 8)
-    features, labels = blobs(truth), first_labelled(truth, range(3), 2)
+    features, labels = clouds(truth), first_labelled(truth, range(3), 2)
     full, ablated = (evidence_after_fit(Gcr(**{switch: on}), features, labels) for on in (True, False))
     assert (ablated.logits.argmax(axis=1) == truth).all()
     assert not np.allclose(full.strangeness, ablated.strangeness)
@@ -109,14 +115,14 @@ def test_an_episode_needs_a_query():
 def test_a_class_of_one_example_holds_its_own_beside_one_of_hundreds():
     truth = np.repeat([0, 1], [300, 40])
     labels = np.maximum(first_labelled(truth, [0], 260), first_labelled(truth, [1], 1))
-    logits, _ = evidence_after_fit(Gcr(), blobs(truth, spread=1), labels)
+    logits, _ = evidence_after_fit(Gcr(), clouds(truth, spread=1), labels)
     assert (logits.argmax(axis=1) == truth)[truth == 1].mean() > 0.9
 
 
 def test_as_published_base_and_novel_classes_are_told_apart_together():
     truth = np.repeat(np.arange(5), 30)
     targets = np.maximum(first_labelled(truth, range(3), 20), first_labelled(truth, [3, 4], 2))
-    head, embedded, stages = train_published(Gcr(), blobs(truth), targets, images=6000)
+    head, embedded, stages = train_published(Gcr(), clouds(truth), targets, images=6000)
     assert stages == ["Pretraining", "Hallucinator", "Episodes"]
     right = next(published_evidence(head, embedded, targets)).argmax(axis=1) == truth
     assert right[truth < 3].mean() > 0.95

@@ -12,9 +12,9 @@ from fsosr.methods.icor.heads import IndependentHeads, hard_negatives, head_loss
 from fsosr.methods.icor.session import cosines_to_other_examples
 from fsosr.methods.method import REJECTED
 from fsosr.methods.prototype import Prototype
-from tests.engine.blobs import (
+from tests.engine.clouds import (
     DIM,
-    blobs,
+    clouds,
     evidence_after_fit,
     first_labelled,
     published_evidence,
@@ -71,7 +71,7 @@ def test_an_example_is_left_out_of_its_own_prototype_unless_it_is_alone():
 
 def test_one_class_without_negatives_is_ranked_by_distance():
     truth = np.repeat([2, 5], 10)
-    features, labels = blobs(truth), first_labelled(truth, [2], 3)
+    features, labels = clouds(truth), first_labelled(truth, [2], 3)
     icor, prototype = (evidence_after_fit(method, features, labels) for method in (Icor(), Prototype()))
     assert (icor.strangeness.argsort() == prototype.strangeness.argsort()).all()
 
@@ -79,7 +79,7 @@ def test_one_class_without_negatives_is_ranked_by_distance():
 @pytest.mark.parametrize("heads", ["independent", "sigmoid", "softmax"])
 def test_each_kind_of_head_classifies_in_a_session(heads):
     truth = np.repeat([1, 4, 6], 10)
-    logits, _ = evidence_after_fit(Icor(heads), blobs(truth), first_labelled(truth, [1, 4, 6], 2))
+    logits, _ = evidence_after_fit(Icor(heads), clouds(truth), first_labelled(truth, [1, 4, 6], 2))
     assert (np.array([1, 4, 6])[logits.argmax(axis=1)] == truth).all()
 
 
@@ -92,7 +92,7 @@ def test_as_published_adaptation_teaches_the_heads_to_refuse_look_alikes():
     truth = np.repeat(np.arange(4), 40)
     centres = np.random.default_rng(1).normal(size=(4, DIM))
     centres[3] = centres[0] + 0.6 * centres[3]
-    features, targets = blobs(truth, centres=centres), first_labelled(truth, range(3), 20)
+    features, targets = clouds(truth, centres=centres), first_labelled(truth, range(3), 20)
     targets[120:140] = REJECTED
     recalls = {}
     for adaptive in (False, True):
@@ -109,7 +109,7 @@ def test_as_published_adaptation_teaches_the_heads_to_refuse_look_alikes():
 def test_as_published_the_encoder_is_frozen_unless_asked():
     truth = np.repeat([0, 1], 8)
     short, long, trained = (
-        train_published(method, blobs(truth), truth, images)[1]
+        train_published(method, clouds(truth), truth, images)[1]
         for method, images in [(Icor(), 32), (Icor(), 320), (Icor(train_encoder=True), 320)]
     )
     assert torch.equal(short, long)

@@ -21,7 +21,13 @@ from fsosr.methods.pmal.mining import (
     near_the_best,
     whiten,
 )
-from tests.engine.blobs import blobs, evidence_after_fit, first_labelled, published_evidence, train_published
+from tests.engine.clouds import (
+    clouds,
+    evidence_after_fit,
+    first_labelled,
+    published_evidence,
+    train_published,
+)
 
 
 def on_a_line(*positions):
@@ -96,12 +102,12 @@ def test_the_margin_is_to_the_nearest_other_class():
 def test_typical_examples_are_a_class_s_own_images_in_all_its_looks():
     looks = np.repeat([0, 1, 2, 3, 4], [20, 20, 2, 3, 3])
     labels = np.array([7, 7, 9, UNLABELLED, REJECTED])[looks]
-    typical = typical_examples(blobs(looks, spread=0.2), labels)
+    typical = typical_examples(clouds(looks, spread=0.2), labels)
     assert list(typical) == [7, 9]
     assert len(set(typical[7])) == 10
     assert set(looks[typical[7]]) == {0, 1}
     assert sorted(typical[9]) == [40, 41]
-    assert typical_examples(blobs(looks), np.full(len(looks), UNLABELLED)) == {}
+    assert typical_examples(clouds(looks), np.full(len(looks), UNLABELLED)) == {}
 
 
 @pytest.mark.parametrize(
@@ -111,7 +117,7 @@ def test_typical_examples_are_a_class_s_own_images_in_all_its_looks():
 )
 def test_each_ablation_changes_the_scores_and_still_classifies(switch):
     truth = np.repeat([0, 1], 12)
-    features, labels = blobs(truth), first_labelled(truth, [0, 1], 8)
+    features, labels = clouds(truth), first_labelled(truth, [0, 1], 8)
     full, ablated = (
         evidence_after_fit(Pmal(prototypes=3, **each), features, labels) for each in ({}, switch)
     )
@@ -128,7 +134,7 @@ def test_a_senseless_switch_is_refused(switch):
 def test_as_published_the_prototypes_are_training_images_in_the_final_embedding():
     truth = np.repeat(np.arange(4), 30)
     targets = first_labelled(truth, range(3), 20)
-    head, embedded, stages = train_published(Pmal(prototypes=3), blobs(truth), targets, images=8000)
+    head, embedded, stages = train_published(Pmal(prototypes=3), clouds(truth), targets, images=8000)
     assert stages == ["First classifier", "Second classifier", "Optimising the embedding"]
     for target in range(3):
         prototypes = head.sets[target, head.usable[target]]

@@ -1,0 +1,78 @@
+"""What adaptive retraining does to `icor`'s open accuracy on the folder protocol, judged against the truth.
+
+    python -m benchmarks.retraining CACHE SET [SET ...] [--seeds 4] [--shares 50 0 10]
+
+A SET has one folder per class. CACHE keeps its features for the next run.
+"""
+
+import argparse
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from benchmarks.feature_sets import FeatureSet, percent, print_table
+from fsosr.arrays import Arrays, Floats, Ints
+from fsosr.evaluation.folder import Scores, Task, draw_task, score_verdicts
+from fsosr.features import Features
+from fsosr.methods.icor import Icor
+from fsosr.methods.method import REJECTED
+from fsosr.methods.recogniser import Recogniser
+from fsosr.training.adapt import adapt
+
+_SHOTS = 5
+_FIRST_SEED = 100
+"""The constants were chosen on tasks with lower seeds."""
+
+
+class Run(NamedTuple):
+    """`in_session` is the gain where the held-out test lets the new model take over, and else zero."""
+
+    unadapted: float
+    retrained: float
+    gain: float
+    in_session: float
+    gain_at_best_threshold: float
+    took_over: float
+
+
+def score(features: Features, task: Task, labels: Ints, weights: Arrays) -> Scores:
+    """Mined images count like the rest of the folder: by what the model says of them."""
+    embedded = Icor().embed(weights, features)
+    recogniser = Recogniser.learn(Icor(), weights, embedded, labels)
+    return score_verdicts(recogniser.judge(embedded), recogniser.threshold, task)
+
+
+def run(images: FeatureSet, share: float, seed: int) -> Run:
+    task = draw_task(images.truth, _SHOTS, share, seed)
+    features = images.features[task.rows]
+    adaptation = adapt(features, task.labels, np.zeros(len(features), bool), "icor")
+    taught = task.labels.copy()
+    taught[adaptation.mined] = REJECTED
+    old = score(features, task, task.labels, Icor().fit(features, task.labels))
+    new = score(features, task, taught, adaptation.weights)
+    gain, took_over = new.open_accuracy - old.open_accuracy, adaptation.after >= adaptation.before
+    at_best = new.best_open_accuracy - old.best_open_accuracy
+    return Run(old.open_accuracy, new.open_accuracy, gain, gain * took_over, at_best, took_over)
+
+
+def rows(sets: list[FeatureSet], share: float, seeds: int) -> Iterator[list[str]]:
+    runs: list[Floats] = []
+    for images in sets:
+        runs.append(np.array([run(images, share, _FIRST_SEED + seed) for seed in range(seeds)]))
+        yield [images.name, *(percent(column, interval=False) for column in runs[-1].T)]
+    yield ["**mean**", *map(percent, np.concatenate(runs).T)]
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("cache", type=Path)
+    parser.add_argument("sets", type=Path, nargs="+")
+    parser.add_argument("--seeds", type=int, default=4)
+    parser.add_argument("--shares", type=int, nargs="+", default=[50, 0, 10])
+    arguments = parser.parse_args()
+    sets = [FeatureSet(folder, arguments.cache) for folder in arguments.sets]
+    header = ["set", *(name.replace("_", " ") for name in Run._fields)]
+    for share in arguments.shares:
+        print_table(f"{share}% unknown", header, rows(sets, share / 100, arguments.seeds))

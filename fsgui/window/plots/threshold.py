@@ -144,7 +144,9 @@ class ThresholdPanel(LivePanel):
             "refresh",
             tip="Go back to the automatic threshold",
         )
-        self.setLayout(row(self.chart, self.automatic, margin=(8, 4, 12, 4)))
+        layout = row(self.chart, self.automatic, margin=(8, 4, 12, 4))
+        layout.setStretch(0, 1)
+        self.setLayout(layout)
 
     def refresh(self) -> None:
         snapshot = self.state.snapshot

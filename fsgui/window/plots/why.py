@@ -9,6 +9,7 @@ from fsgui.window.plots.live import LivePanel, Question
 from fsgui.window.plots.overlay import heat_overlay
 from fsgui.window.plots.tiles import Pictured, Tiles
 from fsgui.window.state import State
+from fsgui.window.theme import theme
 from fsgui.window.widgets import column, holding, label, row
 from fsosr.session.insight.values import Explanation, Heat
 from fsosr.session.snapshot import NO_CLASS
@@ -71,9 +72,10 @@ class WhyPanel(LivePanel):
     def _show_explanation(self, explanation: Explanation) -> None:
         classes = self.state.classes
         chances = zip(explanation.classes.tolist(), explanation.chances.tolist(), strict=True)
-        self.bars.show_bars(
-            [Bar(classes[c].name, chance, classes[c].colour) for c, chance in chances if c in classes]
-        )
+        bars = [
+            Bar(classes[id_].name, chance, classes[id_].colour) for id_, chance in chances if id_ in classes
+        ]
+        self.bars.show_bars([*bars, Bar("None of these", explanation.no_class, theme().colours.muted)])
         nearest = []
         for image, cosine in zip(explanation.examples.tolist(), explanation.cosines.tolist(), strict=True):
             at = self.state.row(image)

@@ -53,7 +53,8 @@ class Insight:
         examples = examples[examples != image]
         directions = self._recognition.directions(np.append(examples, image))
         rows, cosines = nearest_examples(directions[-1], directions[:-1], _NEAREST)
-        return Explanation(image, recogniser.classes[top], chances[top], examples[rows], cosines)
+        no_class = max(0.0, 1 - float(chances.sum()))
+        return Explanation(image, recogniser.classes[top], chances[top], no_class, examples[rows], cosines)
 
     def heat(self, image: int, class_id: int) -> Job[Heat]:
         """The patches of an image that are more like the class's nearest examples than like the folder."""

@@ -19,11 +19,15 @@ FITTING = "Fitting the mask graph"
 
 
 class Explanation(NamedTuple):
-    """An image's likeliest classes with their chances, and its nearest examples with their cosines."""
+    """An image's likeliest classes with their chances, and its nearest examples with their cosines.
+
+    `no_class` is the chance that is left when all the classes have had theirs.
+    """
 
     image: int
     classes: Ints
     chances: Floats
+    no_class: float
     examples: Ints
     cosines: Floats
 

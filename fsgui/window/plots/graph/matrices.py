@@ -28,18 +28,22 @@ def matrices_of(graph: Graph, snapshot: Snapshot) -> list[Matrix]:
     logs = np.log10(np.maximum(graph.edges, _FLOOR))
     low, high = np.quantile(logs[:, ~np.eye(len(graph.ids), dtype=bool)], [0.05, 0.99])
     shades = ((logs - low) / max(high - low, _FLOOR)).clip(0, 1)
-    ends = f"{10**low:.1g}", f"{10**high:.1g}"
+    ends = f"weak ({10**low:.1g})", f"strong ({10**high:.1g})"
     matrices = []
     for index, (mask, edges) in enumerate(zip(graph.masks, graph.edges, strict=True)):
         attention = "How much each row's image attends to each column's, on a log scale."
         matrices += [
             Matrix(
-                f"Mask {index + 1}", "How far each link is left open in this round.", mask, mask, ("0", "1")
+                f"Mask {index + 1}",
+                "How far each link is left open in this round.",
+                mask,
+                mask,
+                ("closed (0)", "open (1)"),
             ),
             Matrix(f"Edges {index + 1}", attention, edges, shades[index], ends),
         ]
     truth = _truth(graph, snapshot)
-    meaning = "Whether you gave both images the same class. Blank where you have not said."
+    meaning = "Whether you gave both images the same class. Hatched where you have not said."
     return [*matrices, Matrix("True", meaning, truth, truth, ("different", "same"))]
 
 

@@ -24,6 +24,7 @@ class GraphTab(LivePanel):
         self._sample: list[int] = []
         self._question = Question(self, "insight.graph", self._take, "Drawing the graph")
         self.view = GraphView(state)
+        self.setFocusProxy(self.view)
         self.placeholder = Placeholder(self._retry)
         self._question.advanced.connect(lambda: self.placeholder.follow(self._question, "graph"))
         self._pages = QStackedLayout()

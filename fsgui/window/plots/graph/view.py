@@ -57,6 +57,13 @@ class GraphView(Canvas):
         self._draw_colour_bar(painter, matrix, places)
         self._draw_frames(painter, self.graph, places)
 
+    def drawBackground(self, painter: QPainter, exposed: QRectF) -> None:
+        super().drawBackground(painter, exposed)
+        if self.graph:
+            places = self.places()
+            for box in (places.large, *places.small):
+                painter.fillRect(box, QBrush(QColor(theme().colours.border), Qt.BrushStyle.BDiagPattern))
+
     def resizeEvent(self, event: QResizeEvent | None) -> None:
         super().resizeEvent(event)
         if self.graph:

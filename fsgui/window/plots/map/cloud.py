@@ -21,7 +21,7 @@ from fsosr.arrays import Floats, Ints, Mask
 
 _SLICE_SECONDS = 0.008
 _BATCH = 500
-_SMALLEST, _LARGEST = 4, 9
+_SMALLEST, _LARGEST = 4, 8
 _MOST_VECTORS = 1500
 """An SVG with more marks than this holds them as one picture, because each takes time to write."""
 
@@ -55,7 +55,7 @@ class Cloud(pg.GraphicsObject):
 
     def pixels(self, points: Floats) -> Floats:
         """Where places on the map are in the view."""
-        view = self.sceneTransform()
+        view = self._to_pixels()
         return points * np.array([view.m11(), view.m22()]) + np.array([view.dx(), view.dy()])
 
     def boundingRect(self) -> QRectF:
@@ -64,13 +64,17 @@ class Cloud(pg.GraphicsObject):
     def paint(self, painter: QPainter, *_: object) -> None:
         painter.setRenderHints(SMOOTH)
         if painter.paintEngine().type() == QPaintEngine.Type.SVG and len(self.points) <= _MOST_VECTORS:
-            painter.setTransform(self.sceneTransform().inverted()[0], combine=True)
+            painter.setTransform(self._to_pixels().inverted()[0], combine=True)
             size, pixels, stamps, kinds = self._in_view()
             for (x, y), kind in zip(pixels.tolist(), kinds.tolist(), strict=True):
                 draw_shape(painter, QPointF(x, y), *stamps[kind], size)
         else:
             painter.setTransform(self._drawn_through.inverted()[0], combine=True)
             painter.drawImage(0, 0, self._picture)
+
+    def _to_pixels(self) -> QTransform:
+        # The item's own scene transform follows a pan or zoom only at the next paint.
+        return self._box.childTransform() * self._box.sceneTransform()
 
     def _redraw(self) -> None:
         self.prepareGeometryChange()
@@ -91,7 +95,7 @@ class Cloud(pg.GraphicsObject):
             self._timer.stop()
 
     def _draw(self) -> Iterator[None]:
-        view, through = self.getViewWidget(), self.sceneTransform()
+        view, through = self.getViewWidget(), self._to_pixels()
         size, pixels, stamps, kinds = self._in_view()
         yield
         ratio = view.devicePixelRatioF()
@@ -117,13 +121,13 @@ class Cloud(pg.GraphicsObject):
         x, y = pixels.T
         inside = np.flatnonzero((x >= 0) & (x < view.width()) & (y >= 0) & (y < view.height()))
         room = math.sqrt(view.width() * view.height() / max(len(inside), 1))
-        size = min(max(round(0.4 * room), _SMALLEST), _LARGEST)
+        size = min(max(round(0.33 * room), _SMALLEST), _LARGEST)
         # Of the marks of one shape that all but cover each other, one is enough.
         cell = size / 2.5
         cells = (x[inside] / cell).astype(int) * (int(view.height() / cell) + 1) + (y[inside] / cell).astype(
             int
         )
-        palette = [*marks.palette, theme().colours.accent_wash]
+        palette = [*marks.palette, _halo()]
         rows, kinds = [], []
         for shape in Shape:
             layer = self._selected[inside] if shape is Shape.SELECTED else marks.shapes[inside] == shape
@@ -139,6 +143,12 @@ class Cloud(pg.GraphicsObject):
         used = np.flatnonzero(np.bincount(np.concatenate(kinds))).tolist()
         stamps = {kind: (kind // len(palette), palette[kind % len(palette)]) for kind in used}
         return size, pixels[np.concatenate(rows)], stamps, np.concatenate(kinds)
+
+
+def _halo() -> str:
+    """Opaque, so that the halos of a selected cluster merge into one even patch."""
+    colours = theme().colours
+    return pg.ColorMap(None, [colours.base, colours.accent]).mapToQColor(0.32).name()
 
 
 @lru_cache(4096)

@@ -11,7 +11,7 @@ from fsgui.window.theme import theme
 from fsosr.session.snapshot import ClassInfo
 
 KEY_HEIGHT = 28
-_STAR = 10
+_STAR = 12
 _LONGEST_NAME = 150
 _MOST_NAMES = 40
 _SCALE = 90

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import QPointF, QRectF, Qt
-from PySide6.QtGui import QColor, QPainter, QPen
+from PySide6.QtGui import QColor, QPainter, QPen, qGray
 
 from fsgui.window.theme import theme
 from fsosr.arrays import Floats, Ints
@@ -15,6 +15,7 @@ from fsosr.session.snapshot import CODE, WAITING, Snapshot
 
 COLOURINGS = {"class": "Class", "confidence": "Confidence", "unknown": "Unknown score"}
 _LEVELS = 24
+_LEAST_CONTRAST = 65
 _SAMPLE = 5000
 
 
@@ -52,7 +53,7 @@ def marks_of(snapshot: Snapshot, rows: Ints, colouring: str) -> Marks:
     shape_of[CODE[Status.CONFIRMED]], shape_of[CODE[Status.REJECTED]] = Shape.EXAMPLE, Shape.REJECTED
     shapes = shape_of[snapshot.status[rows]]
     if colouring == "class":
-        palette = [info.colour for info in snapshot.classes]
+        palette = [_legible(info.colour) for info in snapshot.classes]
         label = snapshot.label[rows]
         colours = np.where(
             label < 0, len(palette), np.searchsorted([info.id for info in snapshot.classes], label)
@@ -64,6 +65,14 @@ def marks_of(snapshot: Snapshot, rows: Ints, colouring: str) -> Marks:
         scores = (snapshot.confidence if colouring == "confidence" else snapshot.unknown)[rows]
         colours = np.nan_to_num(np.rint(scores * (_LEVELS - 1)), nan=_LEVELS).astype(np.int64)
     return Marks(shapes, colours, [*palette, theme().colours.muted])
+
+
+def _legible(colour: str) -> str:
+    """The colour, moved away from the background if a thin stroke of it would be lost there."""
+    ink, ground = QColor(colour), QColor(theme().colours.base)
+    if abs(qGray(ink.rgb()) - qGray(ground.rgb())) >= _LEAST_CONTRAST:
+        return colour
+    return (ink.darker(122) if ground.lightnessF() > 0.5 else ink.lighter(150)).name()
 
 
 def score_colours(colouring: str) -> pg.ColorMap:

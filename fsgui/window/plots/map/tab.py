@@ -45,14 +45,15 @@ class MapTab(LivePanel):
             self.colouring.addItem(title, name)
         for choice in (self.space, self.colouring):
             choice.currentIndexChanged.connect(self.refresh)
+            choice.activated.connect(lambda: self.view.setFocus())
+        self.setFocusProxy(self.view)
         self.lasso = button("Lasso", self.refresh, tip="On: dragging selects. Off: dragging moves the map")
         self.lasso.setCheckable(True)
         self.lasso.setChecked(True)
         self.redraw = button("", self._redraw, "refresh", tip="Draw the map again from scratch")
         show_all = button("", self.view.show_all, "target", tip="Show the whole map")
-        self._tools = holding(
-            row(self.lasso, show_all, self.redraw, save_button(state, self.view, "map"), spacing=6)
-        )
+        self.save = save_button(state, self.view, "map")
+        self._tools = holding(row(self.lasso, show_all, self.redraw, self.save, spacing=6))
 
         self.status = ElidedLabel("muted")
         self.label_button = button(

@@ -1,5 +1,7 @@
 """Loss and accuracy as retraining goes, with a line where each stage begins."""
 
+import math
+
 import pyqtgraph as pg
 from PySide6.QtCore import QPointF, QRectF, Qt, QTimer
 from PySide6.QtGui import QColor, QPainter, QPen, QWheelEvent
@@ -27,7 +29,7 @@ class Curves(Canvas):
         self._shares.setYRange(0, 1, padding=0.05)
         self._axes[1].setTicks([[(share, f"{share:.0%}") for share in (0, 0.25, 0.5, 0.75, 1)]])
         self._boxes = {"loss": self._loss, "accuracy": self._shares, "unknown_recall": self._shares}
-        self._lines = {name: pg.PlotDataItem(antialias=True) for name in _TITLES}
+        self._lines = {name: pg.PlotDataItem(antialias=True, connect="finite") for name in _TITLES}
         for name, line in self._lines.items():
             self._boxes[name].addItem(line)
         self.setCentralItem(layout)
@@ -44,7 +46,10 @@ class Curves(Canvas):
 
     def add(self, progress: Progress) -> None:
         if names := progress.metrics.keys() & self.series.keys():
-            self._stages.setdefault(progress.stage, self._reports)
+            if progress.stage not in self._stages:
+                self._stages[progress.stage] = self._reports
+                # Each round trains from the start, so its loss does not continue the last one's.
+                self.series["loss"].append((self._reports, math.nan))
             for name in names:
                 self.series[name].append((self._reports, progress.metrics[name]))
             self._reports += 1
@@ -95,7 +100,7 @@ class Curves(Canvas):
             self._lines[name].setData(
                 x, y, pen=pen, symbol=symbol, symbolSize=7, symbolPen=None, symbolBrush=pen.color()
             )
-        self._loss.setYRange(0, max((loss for _, loss in self.series["loss"]), default=1), padding=0.05)
+        self._loss.setYRange(0, max((y for _, y in self.series["loss"] if y > 0), default=1), padding=0.05)
         for box in (self._loss, self._shares):
             box.setXRange(0, max(self._reports - 1, 1), padding=0.02)
 

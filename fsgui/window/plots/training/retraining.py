@@ -38,6 +38,7 @@ class RetrainingPanel(RunPanel):
         self.scores = Bars("Open accuracy before and after")
         self.verdict = label(wrap=True)
         self.adopt = button("Use the new model", self._adopt, look="primary")
+        self.adopt_anyway = button("Use it anyway", self._adopt)
         self.roll_back = button(
             "Roll back", self._roll_back, tip="Go back to the model from before retraining"
         )
@@ -60,7 +61,7 @@ class RetrainingPanel(RunPanel):
             self.cancel,
             self.start,
         )
-        decision = row(self.verdict, self.adopt, self.roll_back)
+        decision = row(self.verdict, self.adopt, self.adopt_anyway, self.roll_back)
         decision.setStretch(0, 1)
         about = label(_ABOUT, "muted", wrap=True)
         self.setLayout(
@@ -77,7 +78,8 @@ class RetrainingPanel(RunPanel):
         self._save.setVisible(result is not None)
         self._outcome.setVisible(result is not None)
         self._mined.setVisible(result is not None and len(result.mined) > 0)
-        self.adopt.setVisible(result is not None and not in_use)
+        self.adopt.setVisible(result is not None and not in_use and result.after >= result.before)
+        self.adopt_anyway.setVisible(result is not None and not in_use and result.after < result.before)
         self.roll_back.setVisible(snapshot.retrained)
         self.verdict.setVisible(result is not None or snapshot.retrained)
         self.verdict.setText(_verdict(result, in_use) if result else "A retrained model is in use.")

@@ -9,11 +9,11 @@ import itertools
 import os
 import random
 import shutil
-import subprocess
 import sys
 import time
 from contextlib import suppress
 from pathlib import Path
+from subprocess import DEVNULL
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
@@ -37,7 +37,7 @@ class Cost(NamedTuple):
 def measure(command: list[str | Path], environment: dict[str, str]) -> Cost:
     """The wall time, and the peak memory of the command and its children together."""
     start, peak = time.perf_counter(), 0
-    process = psutil.Popen(command, env=os.environ | environment, stderr=subprocess.DEVNULL)
+    process = psutil.Popen(command, env=os.environ | environment, stdout=DEVNULL, stderr=DEVNULL)
     while True:
         with suppress(psutil.TimeoutExpired):
             if process.wait(0.05):
@@ -90,33 +90,26 @@ def quality(table: Path, truth: dict[str, str | None]) -> str:
     return f", accuracy {right[~is_unknown].mean():.1%}, AUROC {auroc(scores, is_unknown):.1%}"
 
 
-def compare(job: Path, truth: dict[str, str | None] | None, first_use: bool) -> None:
-    images, support = job / "images", job / "support"
+def compare(job: Path, truth: dict[str, str | None] | None, first_use: bool, fiftyone: str | None) -> None:
+    images, support, here = job / "images", job / "support", Path(__file__).parent
+    scan: list[str | Path] = [sys.executable, "-m", "fsgui", "scan", images, "--support", support]
     commands: dict[str, list[str | Path]] = {
-        "recipe": [sys.executable, Path(__file__).with_name("recipe.py"), images, support],
-        "fsgui": [
-            sys.executable,
-            "-m",
-            "fsgui",
-            "scan",
-            images,
-            "--support",
-            support,
-            "--device=cpu",
-            "--out",
-        ],
+        "recipe": [sys.executable, here / "recipe.py", images, support, job / "recipe.csv"],
+        "fsgui": [*scan, "--device", "cpu", "--out", job / "fsgui.csv"],
     }
+    if fiftyone:
+        commands["FiftyOne"] = [fiftyone, here / "peer_fiftyone.py", images, support]
     environment = {"FSGUI_MODELS": str(job / "models")} if first_use else {}
-    count = len(find_images(job).files)
-    seconds = {}
+    count = len(find_images(images).files)
+    costs = {}
     for name, command in commands.items():
+        seconds, gigabytes = costs[name] = measure(command, environment)
         table = job / f"{name}.csv"
-        seconds[name], gigabytes = measure([*command, table], environment)
         print(
-            f"{name:7}{count:,} images in {seconds[name]:.1f} s, {count / seconds[name]:.1f} a second, "
-            f"{gigabytes:.2f} GB{quality(table, truth) if truth else ''}"
+            f"{name:9}{count:,} images, {seconds:.1f} s, {costs['recipe'].seconds / seconds:.1f}× the recipe, "
+            f"{gigabytes:.2f} GB{quality(table, truth) if truth and table.exists() else ''}",
+            flush=True,
         )
-    print(f"ratio  {seconds['recipe'] / seconds['fsgui']:.1f}×", flush=True)
 
 
 @click.command(help=__doc__)
@@ -124,7 +117,8 @@ def compare(job: Path, truth: dict[str, str | None] | None, first_use: bool) -> 
 @click.option("--images", type=int, help="Scan this many, repeating the folder if need be.")
 @click.option("--runs", default=1, help="Each has a seed of its own.")
 @click.option("--first-use", is_flag=True, help="Count the one-off conversion of the backbone too.")
-def main(folder: Path, images: int | None, runs: int, first_use: bool) -> None:
+@click.option("--fiftyone", metavar="PYTHON", help="Also time FiftyOne's embeddings, with this interpreter.")
+def main(folder: Path, images: int | None, runs: int, first_use: bool, fiftyone: str | None) -> None:
     Extractor(device="cpu").prepare()
     classes = {name: paths for name, paths in find_classes(folder).items() if len(paths) > SHOTS}
     for seed in range(runs):
@@ -134,7 +128,7 @@ def main(folder: Path, images: int | None, runs: int, first_use: bool) -> None:
                 lay_out_sample(folder, images, seed, job)
             else:
                 truth = lay_out_task(classes, seed, job)
-            compare(job, truth, first_use)
+            compare(job, truth, first_use, fiftyone)
 
 
 if __name__ == "__main__":

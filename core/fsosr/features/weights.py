@@ -49,7 +49,7 @@ def _is_whole(path: str) -> bool:
 
 
 def _download(backbone: Backbone, repository: str, on_progress: OnProgress, again: bool) -> Path:
-    from huggingface_hub import constants, hf_hub_download
+    from huggingface_hub import constants, get_hf_file_metadata, hf_hub_download, hf_hub_url
     from tqdm import tqdm
 
     stage = f"Downloading {backbone.title} (MB)"
@@ -70,6 +70,8 @@ def _download(backbone: Backbone, repository: str, on_progress: OnProgress, agai
     logging.getLogger("huggingface_hub").setLevel(logging.ERROR)
     on_progress(Progress(stage))
     try:
+        # With no network this fails at once, whereas the download would retry for half a minute.
+        get_hf_file_metadata(hf_hub_url(repository, WEIGHTS_FILE, revision=backbone.revision), token=False)
         path = hf_hub_download(
             repository,
             WEIGHTS_FILE,
@@ -82,7 +84,9 @@ def _download(backbone: Backbone, repository: str, on_progress: OnProgress, agai
         raise
     except Exception as error:  # The client lets through the errors of whichever transport it uses.
         cause = (
-            error.strerror if isinstance(error, OSError) and error.strerror else "the hub did not send them"
+            error.strerror
+            if isinstance(error, OSError) and error.strerror
+            else "the hub cannot be reached, or does not have them"
         )
         raise UserError(
             f"The weights of {backbone.title} could not be downloaded ({cause}); connect to the internet and "

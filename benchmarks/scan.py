@@ -104,9 +104,9 @@ def compare(job: Path, truth: dict[str, str | None] | None, first_use: bool, fif
     costs = {}
     for name, command in commands.items():
         seconds, gigabytes = costs[name] = measure(command, environment)
-        table = job / f"{name}.csv"
+        speed, table = costs["recipe"].seconds / seconds, job / f"{name}.csv"
         print(
-            f"{name:9}{count:,} images, {seconds:.1f} s, {costs['recipe'].seconds / seconds:.1f}× the recipe, "
+            f"{name:9}{count:,} images, {seconds:.1f} s, {speed:.1f}× the recipe, "
             f"{gigabytes:.2f} GB{quality(table, truth) if truth and table.exists() else ''}",
             flush=True,
         )

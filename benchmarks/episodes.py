@@ -39,7 +39,9 @@ def with_easyfsl(features: Features, truth: Ints) -> float:
 
 def with_fsgui(features: Features, truth: Ints) -> float:
     tasks = draw_episodes(truth, _SHAPE, _EPISODES, seed=0)
-    runs = [measure(Prototype(), None, features[task.rows], task, _SHAPE.shots) for task in tasks]
+    runs = [
+        measure(Prototype(), None, features[task.rows], task, _SHAPE.shots, threshold=False) for task in tasks
+    ]
     return float(np.mean([run["accuracy"] for run in runs]))
 
 

@@ -115,11 +115,13 @@ def train(name: str, out: Path) -> None:
 
 
 def test(name: str, out: Path) -> None:
-    tests = {"novel-test": Protocol("episodes")}
+    tests = {"novel-test": Protocol("episodes", threshold=False)}
     if RUNS[name].data == "known":
         tests = {"known-test": Protocol("split", support=out / "known", unknown_ways=(10, 40))}
     elif RUNS[name].method.startswith(("protonet", "pmal", "gcr")):
-        tests["all-test"] = Protocol("split", support=out / "all-examples", unknown_ways=(16,))
+        tests["all-test"] = Protocol(
+            "split", support=out / "all-examples", unknown_ways=(16,), threshold=False
+        )
     contender = Contender.of_checkpoint(out / f"{name}.safetensors")
     rows = [
         row for folder, protocol in tests.items() for row in evaluate(out / folder, [contender], protocol)

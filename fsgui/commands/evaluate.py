@@ -57,6 +57,9 @@ _PLOT_SUFFIXES = (".png", ".svg", ".pdf")
     help="Tasks per setting.  [default: 600 episodes, 10 folders, 5 generalised, 1 split]",
 )
 @click.option("--per-class", type=_COUNT, help="Use at most this many images of each class in DIR.")
+@click.option(
+    "--threshold/--no-threshold", default=True, help="Measure at the automatic threshold too; slower."
+)
 @click.option("--seed", type=click.IntRange(0), default=0)
 @device_option
 @click.option("--json", "to_json", is_flag=True, help="Print JSON in place of a table.")

@@ -89,12 +89,19 @@ def evaluate(
         extracted = _Extracted(used, features, 1000 * (time.perf_counter() - started) / len(used))
         for index, contender in group.items():
             for number, setting in enumerate(settings):
-                results[number, index] = _row(contender, images.classes, setting, extracted, on_progress)
+                results[number, index] = _row(
+                    contender, images.classes, setting, protocol.threshold, extracted, on_progress
+                )
     return [results[key] for key in sorted(results)]
 
 
 def _row(
-    contender: Contender, classes: list[str], setting: Setting, extracted: _Extracted, on_progress: OnProgress
+    contender: Contender,
+    classes: list[str],
+    setting: Setting,
+    threshold: bool,
+    extracted: _Extracted,
+    on_progress: OnProgress,
 ) -> Row:
     method, weights = contender.method, contender.weights_for(classes)
     features = extracted.features if method.needs_patches else Features(extracted.features.tokens)
@@ -102,7 +109,12 @@ def _row(
     for task in setting.tasks:
         on_progress(Progress(f"{contender.title}: {setting.title}", len(runs), len(setting.tasks)))
         run = measure(
-            method, weights, features[np.searchsorted(extracted.rows, task.rows)], task, setting.shots
+            method,
+            weights,
+            features[np.searchsorted(extracted.rows, task.rows)],
+            task,
+            setting.shots,
+            threshold,
         )
         run["parameters"] += contender.encoder_parameters
         runs.append(run | {"backbone_ms_per_image": extracted.ms_per_image})

@@ -5,8 +5,10 @@ import time
 import numpy as np
 
 from fsosr.arrays import Arrays, Mask
-from fsosr.evaluation.folder import Task, score_verdicts
+from fsosr.evaluation.folder import Task
+from fsosr.evaluation.metrics import auroc, best_open_accuracy, open_accuracy
 from fsosr.features import Features
+from fsosr.methods.calibration import calibrated
 from fsosr.methods.method import Method
 from fsosr.methods.recogniser import Recogniser
 
@@ -24,11 +26,12 @@ def unknown_f1(flagged: Mask, is_unknown: Mask) -> float:
 
 
 def measure(
-    method: Method, weights: Arrays | None, features: Features, task: Task, shots: int
+    method: Method, weights: Arrays | None, features: Features, task: Task, shots: int, threshold: bool = True
 ) -> dict[str, float]:
     """The measures that apply to a task, from its rows' features. Without `weights`, the method is fitted.
 
     Where only some classes have more than `shots` examples, those are base classes and the rest novel.
+    threshold: also find the automatic threshold, which takes most of an episode's time.
     """
     started = time.perf_counter()
     if weights is None:
@@ -37,24 +40,32 @@ def measure(
     fitted = time.perf_counter()
     embedded = method.embed(weights, features)
     embedding_seconds = time.perf_counter() - fitted
-    recogniser = Recogniser.learn(method, weights, embedded, task.labels)
+    recogniser = Recogniser.learn(method, weights, embedded, task.labels) if threshold else None
+    memory = recogniser.memory if recogniser else method.memorise(weights, embedded, task.labels)
     learnt = time.perf_counter()
-    verdicts = recogniser.judge(embedded)
-    judging_seconds = time.perf_counter() - learnt
+    evidence = method.evidence(weights, memory, embedded[task.in_folder])
+    scoring_seconds = time.perf_counter() - learnt
 
-    tested, right = task.in_folder, verdicts.best == task.truth
-    flagged = verdicts.unknown > recogniser.threshold
-    measures = score_verdicts(verdicts, recogniser.threshold, task)._asdict() | {
-        "unknown_recall": _share(flagged[task.is_unknown]),
-        "f1": unknown_f1(flagged[tested], task.is_unknown[tested]),
+    classes, examples = np.unique(task.labels[~task.in_folder], return_counts=True)
+    truth, is_unknown = task.truth[task.in_folder], task.is_unknown[task.in_folder]
+    right = classes[evidence.logits.argmax(axis=1)] == truth
+    measures = {
+        "accuracy": _share(right[~is_unknown]),
+        "auroc": auroc(evidence.strangeness, is_unknown),
+        "best_open_accuracy": best_open_accuracy(evidence.strangeness, is_unknown, right),
         "parameters": sum(array.size for array in weights.values() if array.dtype.kind == "f"),
         "fit_seconds": learnt - started - embedding_seconds,
-        "ms_per_image": 1000 * (embedding_seconds + judging_seconds) / len(features),
+        "ms_per_image": 1000 * (embedding_seconds / len(features) + scoring_seconds / len(truth)),
     }
-    classes, examples = np.unique(task.labels[~tested], return_counts=True)
+    if recogniser:
+        _, unknown = calibrated(recogniser.calibration, evidence)
+        flagged = unknown > recogniser.threshold
+        measures["open_accuracy"] = open_accuracy(unknown, is_unknown, right, recogniser.threshold)
+        measures["unknown_recall"] = _share(flagged[is_unknown])
+        measures["f1"] = unknown_f1(flagged, is_unknown)
     if examples.min() <= shots < examples.max():
-        measures["base_accuracy"] = _share(right[tested & np.isin(task.truth, classes[examples > shots])])
-        measures["novel_accuracy"] = _share(right[tested & np.isin(task.truth, classes[examples <= shots])])
+        measures["base_accuracy"] = _share(right[np.isin(truth, classes[examples > shots])])
+        measures["novel_accuracy"] = _share(right[np.isin(truth, classes[examples <= shots])])
     return {name: float(value) for name, value in measures.items() if not np.isnan(value)}
 
 

@@ -34,6 +34,7 @@ class Protocol:
 
     tasks: per setting; None is the protocol's usual number. support: the examples' folder, for "split".
     per_class: the most images to use from each class that is tested.
+    threshold: whether to take the measures that need the automatic threshold.
     """
 
     name: str = "episodes"
@@ -46,6 +47,7 @@ class Protocol:
     support: Path | None = None
     per_class: int | None = None
     seed: int = 0
+    threshold: bool = True
 
     def lay_out(self, folder: Path) -> tuple[LabelledSet, list[Setting]]:
         """The images, and the settings whose tasks index them."""

@@ -50,6 +50,9 @@ def test_base_and_novel_classes_are_scored_apart():
     truth = np.array([0, 0, 1, 0, 0, 1, 1, 2])
     vectors = np.stack([np.cos(angles), np.sin(angles)], axis=1)
     task = Task(np.arange(8), np.where(np.arange(8) < 3, truth, -1), truth)
-    measures = measure(Prototype(), None, Features(vectors[:, None, None].repeat(2, axis=2)), task, shots=1)
-    expected = {"accuracy": 0.75, "base_accuracy": 1, "novel_accuracy": 0.5, "auroc": 1, "unknown_recall": 1}
-    assert {name: measures[name] for name in expected} == expected
+    features = Features(vectors[:, None, None].repeat(2, axis=2))
+    full, quick = (measure(Prototype(), None, features, task, 1, threshold) for threshold in (True, False))
+    expected = {"accuracy": 0.75, "base_accuracy": 1, "novel_accuracy": 0.5, "auroc": 1}
+    assert {name: full[name] for name in expected} == {name: quick[name] for name in expected} == expected
+    assert full["unknown_recall"] == 1
+    assert full.keys() - quick.keys() == {"open_accuracy", "unknown_recall", "f1"}

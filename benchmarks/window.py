@@ -73,6 +73,7 @@ class Rehearsal:
             self._phase = "scanning, training and mapping"
             yield from self._all_at_once()
         finally:
+            self._phase = ""
             window.close()
 
     def _settle(self) -> Script:
@@ -136,8 +137,11 @@ class Rehearsal:
         self.state.ask("retraining.job", None, done=id, title="Retraining")
         self.space.show_tab(1)
         yield _pause(BUSY_SECONDS)
+        yield lambda: not any(task.call.name == "insight.map" for task in self.state.link.tasks.values())
         self.space.show_tab(0)
         yield from self._scroll()
+        assert not self.window.problems.isVisible(), self.window.problems.text.text()
+        print(json.dumps(self.figures))
 
 
 def _pause(seconds: float) -> Callable[[], bool]:
@@ -147,20 +151,17 @@ def _pause(seconds: float) -> Callable[[], bool]:
 
 def rehearse(session: Path, photos: Path, launched: float) -> None:
     """The window's process."""
-    from PySide6.QtCore import Qt, QTimer
-    from PySide6.QtWidgets import QApplication
+    from fsgui.window.app import run
 
-    from fsgui.window.app import open_window
+    def begin(window: "MainWindow") -> None:
+        from PySide6.QtCore import Qt, QTimer
 
-    application = QApplication([])
-    window = open_window(session)
-    rehearsal = Rehearsal(window, launched, photos)
-    clock = QTimer(interval=1, timerType=Qt.TimerType.PreciseTimer)
-    clock.timeout.connect(rehearsal.tick)
-    clock.start()
-    application.exec()
-    window.sessions.finish()
-    print(json.dumps(rehearsal.figures))
+        rehearsal = Rehearsal(window, launched, photos)
+        clock = QTimer(window, interval=1, timerType=Qt.TimerType.PreciseTimer)
+        clock.timeout.connect(lambda: rehearsal.tick())
+        clock.start()
+
+    run(session, on_shown=begin)
 
 
 def measure(session: Path, photos: Path) -> dict[str, float]:

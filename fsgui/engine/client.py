@@ -8,8 +8,9 @@ from collections.abc import Callable
 from pathlib import Path
 from queue import SimpleQueue
 
-from fsgui.engine.messages import Event, Quit, Request, Stopped
-from fsgui.engine.processes import end, spawn
+from fsgui.engine.messages import Event, Open, Quit, Request, Stopped
+from fsgui.engine.processes import end
+from fsgui.engine.standby import idle_engine
 
 QUIT_SECONDS = 10
 
@@ -18,8 +19,9 @@ class Engine:
     """One engine process on one session. `on_event` is called from another thread, last with `Stopped`."""
 
     def __init__(self, path: Path, create: bool, on_event: Callable[[Event], None]) -> None:
-        self._process, self._connection = spawn("fsgui.engine.server:serve", path, create)
-        self._outbox: SimpleQueue[Request] = SimpleQueue()
+        self._process, self._connection = idle_engine()
+        self._outbox: SimpleQueue[Open | Request] = SimpleQueue()
+        self._outbox.put(Open(path, create))
         self._on_event: Callable[[Event], None] | None = on_event
         self._delivering = threading.Lock()
         self._sender = threading.Thread(target=self._send_all, name="engine sender", daemon=True)

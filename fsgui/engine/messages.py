@@ -1,10 +1,19 @@
 """What the window and the engine say to each other."""
 
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 from fsosr.progress import Progress
 from fsosr.session.snapshot import Files, Snapshot
+
+
+@dataclass(frozen=True)
+class Open:
+    """The first message to an engine."""
+
+    path: Path
+    create: bool
 
 
 @dataclass(frozen=True)

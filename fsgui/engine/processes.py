@@ -5,7 +5,6 @@ import os
 import signal
 import threading
 import time
-from collections.abc import Callable
 from multiprocessing.connection import Connection
 from multiprocessing.process import BaseProcess
 from pkgutil import resolve_name
@@ -16,15 +15,15 @@ GRACE_SECONDS = 2.0
 """How long a process that should end may take to tidy up, such as removing half an export."""
 
 
-def spawn(location: str, *args: object) -> tuple[BaseProcess, Connection]:
-    """Run `module:function` on (connection, *args) in a new process; return it and our end of the pipe.
+def spawn(location: str) -> tuple[BaseProcess, Connection]:
+    """Run `module:function` on one end of a pipe in a new process; return the process and the other end.
 
     The function is named, not passed, so that only the child imports it.
     """
     context = multiprocessing.get_context("spawn")
     ours, theirs = context.Pipe()
     name = location.partition(":")[0].rpartition(".")[2]
-    process = context.Process(target=_run, args=(location, theirs, *args), name=name)
+    process = context.Process(target=_run, args=(location, theirs), name=name)
     process.start()
     theirs.close()
     return process, ours
@@ -37,7 +36,7 @@ def end(process: BaseProcess, patience: float = GRACE_SECONDS) -> None:
     process.join()
 
 
-def _run(location: str, *args: object) -> None:
+def _run(location: str, connection: Connection) -> None:
     # Ctrl+C in a terminal reaches the whole group, but only the window decides when to stop.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=_follow_parent, daemon=True).start()
@@ -45,8 +44,7 @@ def _run(location: str, *args: object) -> None:
     if hasattr(os, "nice"):
         os.nice(5)
     start_logging()
-    function: Callable[..., None] = resolve_name(location)
-    function(*args)
+    resolve_name(location)(connection)
 
 
 def _follow_parent() -> None:

@@ -1,6 +1,7 @@
 """The engine's loop: short calls first, then the new state, then one step of the newest long call."""
 
 import contextlib
+import gc
 import logging
 import os
 import threading
@@ -9,12 +10,11 @@ from collections.abc import Callable, Generator
 from dataclasses import dataclass
 from multiprocessing.connection import Connection
 from operator import attrgetter
-from pathlib import Path
 from queue import Empty, SimpleQueue
 from typing import Any
 
 from fsgui.engine.log import explain
-from fsgui.engine.messages import Advanced, Call, Cancel, Changed, Ended, Pause, Quit, Refused, Request
+from fsgui.engine.messages import Advanced, Call, Cancel, Changed, Ended, Open, Pause, Quit, Refused, Request
 from fsgui.engine.upkeep import Upkeep
 from fsgui.engine.worker import REPORT_SECONDS, Workers
 from fsosr.progress import Steps
@@ -39,10 +39,16 @@ class _Running:
     stage: str = ""
 
 
-def serve(connection: Connection, path: Path, create: bool) -> None:
+def serve(connection: Connection) -> None:
     """The engine's whole life."""
+    # A large session is many long-lived rows, which collecting at the usual rate walks over and over.
+    gc.set_threshold(100_000)
     try:
-        session = Session.open(path, create=create)
+        order: Open = connection.recv()
+    except (EOFError, OSError):
+        return
+    try:
+        session = Session.open(order.path, create=order.create)
     except Exception as error:
         with contextlib.suppress(OSError):
             connection.send(Refused(explain(error)))

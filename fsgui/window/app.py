@@ -1,49 +1,35 @@
-"""Starts the application."""
+"""Runs the application."""
 
-import gc
 import signal
 import sys
+from collections.abc import Callable
 from pathlib import Path
-
-from PySide6.QtGui import QPixmapCache
-from PySide6.QtWidgets import QApplication
+from typing import TYPE_CHECKING
 
 from fsgui.engine.log import explain, start_logging
-from fsgui.window.main_window import MainWindow
-from fsgui.window.settings import settings
-from fsgui.window.theme import theme
+from fsgui.engine.standby import engine_on_standby
 
-SCALED_THUMBNAILS_KB = 64_000
-
-
-def open_window(session: Path | None = None, demo: bool = False) -> MainWindow:
-    """Show the window on the demo, on a session (which is made if it is new), or on the start page."""
-    QApplication.setApplicationName("fsgui")
-    QApplication.setDesktopFileName("fsgui")
-    QApplication.setStyle("Fusion")
-    QPixmapCache.setCacheLimit(SCALED_THUMBNAILS_KB)
-    theme().use(str(settings().value("theme", "system")))
-    # Each call from Qt into Python waits this long for a busy background thread.
-    sys.setswitchinterval(0.0005)
-    # Spares each full collection, which stalls the window, a walk through all that was imported.
-    gc.freeze()
-    window = MainWindow()
-    if demo:
-        window.sessions.open_demo()
-    elif session:
-        window.sessions.open(session, create=True)
-    window.show()
-    return window
+if TYPE_CHECKING:
+    from fsgui.window.main_window import MainWindow
 
 
-def run(session: Path | None = None, demo: bool = False) -> int:
+def run(
+    session: Path | None = None, demo: bool = False, on_shown: Callable[["MainWindow"], object] | None = None
+) -> int:
     """Run the application until its window is closed, and return the exit status."""
     start_logging(trim=True)
     # Every action is saved as it happens and the engine follows its parent, so Ctrl+C can just end us.
     signal.signal(signal.SIGINT, signal.SIG_DFL)
-    application = QApplication(sys.argv[:1])
-    window = open_window(session, demo)
-    sys.excepthook = lambda kind, error, trace: window.problems.say(explain(error))
-    code = application.exec()
-    window.sessions.finish()
+    with engine_on_standby():
+        from PySide6.QtWidgets import QApplication
+
+        from fsgui.window.launch import open_window
+
+        application = QApplication(sys.argv[:1])
+        window = open_window(session, demo)
+        sys.excepthook = lambda kind, error, trace: window.problems.say(explain(error))
+        if on_shown:
+            on_shown(window)
+        code = application.exec()
+        window.sessions.finish()
     return code

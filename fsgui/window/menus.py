@@ -49,6 +49,7 @@ class Menus(QObject):
                     shortcut = QShortcut(
                         QKeySequence(key), panel, partial(workspace.labelling.assign_nth, index)
                     )
+                    shortcut.setAutoRepeat(False)
                     shortcut.setContext(Qt.ShortcutContext.WidgetWithChildrenShortcut)
             state = workspace.state
             for signal in (state.changed, state.selection.changed, state.link.tasks_changed):
@@ -62,6 +63,8 @@ class Menus(QObject):
     def _action(self, command: Command) -> QAction:
         action = self.actions[command] = QAction(command.text, self)
         action.setShortcuts([QKeySequence(keys) for keys in command.keys.split()])
+        # A key held down must not label images faster than anyone can see them.
+        action.setAutoRepeat(command not in MENUS["&Label"])
         if command.on_images:
             action.setShortcutContext(Qt.ShortcutContext.WidgetWithChildrenShortcut)
         action.triggered.connect(lambda: command.run(self._window))

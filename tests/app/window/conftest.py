@@ -6,7 +6,7 @@ from PySide6.QtGui import QDragEnterEvent, QDragMoveEvent, QDropEvent, QKeySeque
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QAbstractButton, QApplication, QDialog, QFileDialog
 
-from fsgui.window.app import open_window
+from fsgui.window.launch import open_window
 from fsgui.window.review.query import View
 from fsgui.window.settings import settings
 from fsosr.session.snapshot import STATUSES

@@ -53,5 +53,5 @@ def test_a_file_that_is_no_session_is_refused_in_a_sentence(newcomer, tmp_path):
 
 def test_the_window_loads_no_model_and_no_plots_to_open():
     heavy = "{'torch', 'onnxruntime', 'sqlalchemy', 'pyqtgraph', 'scipy'}"
-    code = f"import sys, fsgui.window.app; print({heavy} & set(sys.modules))"
+    code = f"import sys, fsgui.window.launch; print({heavy} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"

@@ -11,7 +11,7 @@ from fsosr.session.insight.values import Portrait
 
 _TYPICAL = 8
 _DOUBTFUL = 0.5
-"""Under this contribution, the other classes together claim more of an example than its own."""
+"""An example that counts less than this share of what is usual in its class is pointed out."""
 
 
 class ClassPortrait(LivePanel):
@@ -25,10 +25,8 @@ class ClassPortrait(LivePanel):
         self.typical = Tiles(state, columns=4)
         self.least = Tiles(state, columns=4)
         self._note = label(role="muted", wrap=True)
-        self._verdict = label(role="muted", wrap=True)
-        self._least = holding(
-            column(6, label("COUNT LEAST", "section"), self.least, self._verdict, spacing=6)
-        )
+        self.verdict = label(role="muted", wrap=True)
+        self._least = holding(column(6, label("COUNT LEAST", "section"), self.least, self.verdict, spacing=6))
         self.setLayout(
             column(label("TYPICAL EXAMPLES", "section"), self._note, self.typical, self._least, spacing=6)
         )
@@ -45,9 +43,8 @@ class ClassPortrait(LivePanel):
         waiting = "Finding them…" if self._question.task else "This class has no examples yet."
         self._note.setText(self._question.error or waiting)
         self._note.setVisible(portrait is None)
-        self.typical.show_images(
-            [Pictured(image) for image in portrait.typical[:_TYPICAL].tolist()] if portrait else []
-        )
+        typical = portrait.typical[~np.isin(portrait.typical, portrait.least)].tolist() if portrait else []
+        self.typical.show_images([Pictured(image) for image in typical[:_TYPICAL]])
         self._least.setVisible(portrait is not None and len(portrait.least) > 0)
         if portrait:
             self._show_least(portrait)
@@ -63,8 +60,11 @@ class ClassPortrait(LivePanel):
                 for image, weight in weighed
             ]
         )
-        self._verdict.setText(
-            f"An example under {percent(_DOUBTFUL)} may be mislabelled. Click it to check."
-            if np.any(portrait.contributions < _DOUBTFUL)
-            else "Even these fit their class better than any other."
+        doubtful = int(np.count_nonzero(portrait.contributions < _DOUBTFUL * portrait.usual))
+        first = "The first counts" if doubtful == 1 else f"The first {doubtful} count"
+        usual = f"the usual {percent(portrait.usual)}"
+        self.verdict.setText(
+            f"{first} far less than {usual}, and may be mislabelled. Click to check."
+            if doubtful
+            else f"None falls far below {usual}."
         )

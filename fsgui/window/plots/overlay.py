@@ -7,9 +7,9 @@ from PySide6.QtGui import QImage, QPainter
 from fsosr.arrays import Floats
 
 _SIDE = 320
-_STOPS = (0, 0.45, 0.62, 0.82, 1)
+_STOPS = (0, 0.45, 0.65, 0.85, 1)
 # Cold patches are dimmed and hot ones stay bright, so that the map reads without its colours.
-_RGBA = ((8, 10, 30, 185), (8, 10, 30, 120), (230, 70, 40, 45), (255, 140, 20, 85), (255, 225, 70, 115))
+_RGBA = ((5, 8, 35, 205), (5, 8, 35, 165), (150, 30, 60, 85), (255, 120, 20, 55), (255, 205, 40, 70))
 
 
 def heat_overlay(heat: Floats, box: tuple[float, float, float, float]) -> QImage:

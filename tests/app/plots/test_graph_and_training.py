@@ -57,6 +57,7 @@ def test_a_class_portrait_points_out_a_wrong_example(qtbot, state, show, wait, p
     portrait = show(ClassPortrait, width=280)
     portrait.show_class(next(info.id for info in state.snapshot.classes if info.name == "fish"))
     wait(lambda: portrait.typical.tiles)
+    assert portrait.verdict.text().startswith("The first counts far less")
     qtbot.mouseClick(portrait.least.tiles[0], LEFT)
     assert state.selection.current == wrong
 

@@ -89,7 +89,7 @@ def test_a_mislabelled_example_counts_least(session, job):
     fish = class_id(session, "fish")
     portrait = run(session.insight.portraits())[fish]
     assert session.paths(portrait.least[:1]) == job.of("fir")[:1]
-    assert portrait.contributions[0] < 0.5 < portrait.contributions[1]
+    assert portrait.contributions[0] < 0.5 * portrait.usual < portrait.contributions[1]
     assert set(session.snapshot().label[portrait.typical]) == {fish}
 
 

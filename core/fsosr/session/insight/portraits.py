@@ -40,5 +40,8 @@ class DrawPortraits:
             rows = np.flatnonzero(self.labels == class_id)
             count = min(_LEAST, len(rows) // 2) if len(classes) > 1 else 0
             least = rows[np.argsort(contributions[rows], kind="stable")[:count]]
-            portraits[class_id] = Portrait(self.ids[typical[class_id]], self.ids[least], contributions[least])
+            usual = float(np.median(contributions[rows]))
+            portraits[class_id] = Portrait(
+                self.ids[typical[class_id]], self.ids[least], contributions[least], usual
+            )
         return portraits

@@ -45,11 +45,15 @@ class Heat(NamedTuple):
 
 
 class Portrait(NamedTuple):
-    """A class's typical examples, and those that count least, with the weight of each from 0 to 1."""
+    """A class's typical examples, and those that count least, with the weight of each from 0 to 1.
+
+    `usual` is the median weight in the class. It falls as there are more classes to share with.
+    """
 
     typical: Ints
     least: Ints
     contributions: Floats
+    usual: float
 
 
 class MapLayout(NamedTuple):

@@ -7,7 +7,6 @@ import pyqtgraph as pg
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QBrush, QColor, QKeyEvent, QMouseEvent, QPainter, QPen, QResizeEvent
 
-from fsgui.window.marks import mark_of
 from fsgui.window.plots.canvas import Canvas
 from fsgui.window.plots.graph.geometry import LINE, STRIPE, Geometry
 from fsgui.window.plots.graph.matrices import Matrix, matrices_of
@@ -123,7 +122,8 @@ class GraphView(Canvas):
         colours, large, cell = theme().colours, places.large, places.cell
         for node, image in enumerate(graph.ids.tolist()):
             row = self.state.row(image)
-            colour = QColor(colours.muted if row is None else mark_of(self.state, row).colour)
+            info = None if row is None else self.state.classes.get(int(self.state.snapshot.label[row]))
+            colour = QColor(info.colour if info else colours.muted)
             picture = self.state.thumbnails.get(image)
             x, y = large.left() + node * cell, large.top() + node * cell
             draw_thumbnail(painter, QRectF(x, large.top() - places.axis, cell - 1, cell - 1), picture)

@@ -14,10 +14,10 @@ import pyqtgraph as pg
 from PySide6.QtCore import QPointF, QRectF, Qt, QTimer
 from PySide6.QtGui import QImage, QPaintEngine, QPainter, QTransform
 
-from fsgui.window.plots.map.marks import Marks, Shape, draw_shape
+from fsgui.window.plots.map.marks import Marks, Shape, draw_shape, washed
 from fsgui.window.plots.painting import SMOOTH
 from fsgui.window.theme import Colours, theme
-from fsosr.arrays import Floats, Ints, Mask
+from fsosr.arrays import Floats, Ints
 
 _SLICE_SECONDS = 0.008
 _BATCH = 500
@@ -33,8 +33,7 @@ class Cloud(pg.GraphicsObject):
         super().__init__()
         self.points: Floats = np.empty((0, 2), np.float32)
         self._box = box
-        self._marks = Marks(np.empty(0, int), np.empty(0, int), [])
-        self._selected: Mask = np.empty(0, bool)
+        self._marks = Marks(np.empty(0, int), np.empty(0, int), [], np.empty(0, bool))
         self._picture = QImage()
         self._drawn_through = QTransform()
         self._drawing: Iterator[None] | None = None
@@ -49,8 +48,8 @@ class Cloud(pg.GraphicsObject):
         """Whether the picture shows the latest marks and view."""
         return not self._timer.isActive()
 
-    def show_marks(self, points: Floats, marks: Marks, selected: Mask) -> None:
-        self.points, self._marks, self._selected = points, marks, selected
+    def show_marks(self, points: Floats, marks: Marks) -> None:
+        self.points, self._marks = points, marks
         self._redraw()
 
     def pixels(self, points: Floats) -> Floats:
@@ -127,10 +126,10 @@ class Cloud(pg.GraphicsObject):
         cells = (x[inside] / cell).astype(int) * (int(view.height() / cell) + 1) + (y[inside] / cell).astype(
             int
         )
-        palette = [*marks.palette, _halo()]
+        palette = [*marks.palette, washed(theme().colours.accent, 0.25)]
         rows, kinds = [], []
         for shape in Shape:
-            layer = self._selected[inside] if shape is Shape.SELECTED else marks.shapes[inside] == shape
+            layer = marks.selected[inside] if shape is Shape.SELECTED else marks.shapes[inside] == shape
             top = np.full(cells.max(initial=0) + 1, -1, np.int32)
             top[cells[layer]] = inside[layer]
             rows.append(top[top >= 0])
@@ -143,12 +142,6 @@ class Cloud(pg.GraphicsObject):
         used = np.flatnonzero(np.bincount(np.concatenate(kinds))).tolist()
         stamps = {kind: (kind // len(palette), palette[kind % len(palette)]) for kind in used}
         return size, pixels[np.concatenate(rows)], stamps, np.concatenate(kinds)
-
-
-def _halo() -> str:
-    """Opaque, so that the halos of a selected cluster merge into one even patch."""
-    colours = theme().colours
-    return pg.ColorMap(None, [colours.base, colours.accent]).mapToQColor(0.32).name()
 
 
 @lru_cache(4096)

@@ -17,19 +17,21 @@ _MOST_NAMES = 40
 _SCALE = 90
 
 
-def draw_prototypes(painter: QPainter, prototypes: Sequence[tuple[ClassInfo, QPointF]]) -> None:
+def draw_prototypes(
+    painter: QPainter, prototypes: Sequence[tuple[ClassInfo, QPointF]], coloured: bool
+) -> None:
     """A star for each, and its name wherever that covers no other. Zooming in makes room for more."""
     colours, metrics = theme().colours, painter.fontMetrics()
     taken: list[QRectF] = []
     for info, at in prototypes:
-        draw_shape(painter, at, Shape.PROTOTYPE, info.colour, _STAR)
+        draw_shape(painter, at, Shape.PROTOTYPE, info.colour if coloured else colours.base, _STAR)
     for info, at in prototypes:
         width, height = min(metrics.horizontalAdvance(info.name), _LONGEST_NAME) + 12, metrics.height() + 2
         above = QRectF(at.x() - width / 2, at.y() - _STAR - height, width, height)
         for box in (above, above.translated(0, height + 2 * _STAR)):
             if len(taken) < _MOST_NAMES and not any(map(box.intersects, taken)):
                 taken.append(box)
-                painter.setPen(faded(info.colour, 0.8))
+                painter.setPen(faded(info.colour if coloured else colours.muted, 0.8))
                 painter.setBrush(faded(colours.base, 0.85))
                 painter.drawRoundedRect(box, height / 2, height / 2)
                 draw_text(painter, box.adjusted(4, 0, -4, 0), info.name, colours.text, CENTRE)

@@ -9,7 +9,7 @@ from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QPen, qGray
 
 from fsgui.window.theme import theme
-from fsosr.arrays import Floats, Ints
+from fsosr.arrays import Floats, Ints, Mask
 from fsosr.results import Status
 from fsosr.session.snapshot import CODE, WAITING, Snapshot
 
@@ -45,9 +45,10 @@ class Marks(NamedTuple):
     shapes: Ints
     colours: Ints
     palette: list[str]
+    selected: Mask
 
 
-def marks_of(snapshot: Snapshot, rows: Ints, colouring: str) -> Marks:
+def marks_of(snapshot: Snapshot, rows: Ints, colouring: str, selected: Mask) -> Marks:
     shape_of = np.full(WAITING + 1, Shape.UNKNOWN, np.int8)
     shape_of[[CODE[Status.SUGGESTED], CODE[Status.ACCEPTED]]] = Shape.SUGGESTED
     shape_of[CODE[Status.CONFIRMED]], shape_of[CODE[Status.REJECTED]] = Shape.EXAMPLE, Shape.REJECTED
@@ -64,7 +65,17 @@ def marks_of(snapshot: Snapshot, rows: Ints, colouring: str) -> Marks:
         ]
         scores = (snapshot.confidence if colouring == "confidence" else snapshot.unknown)[rows]
         colours = np.nan_to_num(np.rint(scores * (_LEVELS - 1)), nan=_LEVELS).astype(np.int64)
-    return Marks(shapes, colours, [*palette, theme().colours.muted])
+    palette.append(theme().colours.muted)
+    if np.count_nonzero(selected) > 1:
+        colours = np.where(selected, colours, colours + len(palette))
+        palette += [washed(colour, 0.4) for colour in palette]
+    return Marks(shapes, colours, palette, selected)
+
+
+def washed(colour: str, strength: float) -> str:
+    """The colour as it would look if translucent. It is opaque, so that overlapping marks stay as pale."""
+    ink, ground = (np.array(QColor(each).getRgbF()) for each in (colour, theme().colours.base))
+    return QColor.fromRgbF(*(ground + strength * (ink - ground))).name()
 
 
 def _legible(colour: str) -> str:

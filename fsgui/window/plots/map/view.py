@@ -50,9 +50,8 @@ class MapView(Canvas):
         self.ids, points, self._colouring = layout.ids[present], layout.points[present], colouring
         rows = np.searchsorted(snapshot.ids, self.ids)
         self._prototypes = prototype_places(snapshot, rows, points)
-        self.cloud.show_marks(
-            points, marks_of(snapshot, rows, colouring), np.isin(self.ids, self.state.selection.ids)
-        )
+        selected = np.isin(self.ids, self.state.selection.ids)
+        self.cloud.show_marks(points, marks_of(snapshot, rows, colouring, selected))
 
     def show_all(self) -> None:
         if len(self.ids):
@@ -74,9 +73,8 @@ class MapView(Canvas):
     def annotate(self, painter: QPainter) -> None:
         colours, classes, view = theme().colours, self.state.classes, QRectF(self.viewport().rect())
         places = ((id_, QPointF(*self.cloud.pixels(point))) for id_, point in self._prototypes.items())
-        draw_prototypes(
-            painter, [(classes[id_], at) for id_, at in places if id_ in classes and view.contains(at)]
-        )
+        in_view = [(classes[id_], at) for id_, at in places if id_ in classes and view.contains(at)]
+        draw_prototypes(painter, in_view, coloured=self._colouring == "class")
         painter.setBrush(Qt.BrushStyle.NoBrush)
         hovered = self.peek.images[0] if self.peek.isVisible() else None
         for image, colour in ((self.state.selection.current, colours.accent), (hovered, colours.text)):

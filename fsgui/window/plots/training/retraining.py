@@ -74,7 +74,6 @@ class RetrainingPanel(RunPanel):
         in_use = self._adopted and snapshot.retrained
         self.with_folder.setVisible(self.task is None)
         self.with_folder.setEnabled(self.start.isEnabled())
-        self.curves.setVisible(self.task is not None or result is not None)
         self._save.setVisible(result is not None)
         self._outcome.setVisible(result is not None)
         self._mined.setVisible(result is not None and len(result.mined) > 0)

@@ -27,6 +27,10 @@ class Split(NamedTuple):
     truth: Ints
     strangers: list[Ints]
 
+    @property
+    def hidden(self) -> Ints:
+        return np.concatenate([self.known, *self.strangers])
+
 
 class Outcome(NamedTuple):
     """Shares from 0 to 1. Known images make up half of `open_accuracy`, and strangers the other half."""
@@ -50,7 +54,7 @@ def draw_splits(labels: Ints) -> list[Split]:
     if len(classes) == 1 and not len(rejected):
         raise UserError("A test needs images that fit no class; add a second class, or reject some images.")
     # Leaving out one of two classes leaves no choice to test, so it is the last resort.
-    may_leave_out = len(classes) > 2 or len(rejected) < _SPLITS <= len(classes) + 1
+    may_leave_out = len(classes) > 2 or (len(classes) == 2 and len(rejected) < _SPLITS)
 
     splits = []
     for number in range(_SPLITS):
@@ -60,9 +64,9 @@ def draw_splits(labels: Ints) -> list[Split]:
         groups = [rejected[number::_SPLITS], np.flatnonzero(np.isin(labels, left_out))]
         strangers = [rows for rows in groups if len(rows)]
         if len(known) and strangers:
-            shown = labels.copy()
-            shown[np.concatenate([known, *strangers])] = UNLABELLED
-            splits.append(Split(shown, known, labels[known], strangers))
+            split = Split(labels.copy(), known, labels[known], strangers)
+            split.labels[split.hidden] = UNLABELLED
+            splits.append(split)
     return splits
 
 

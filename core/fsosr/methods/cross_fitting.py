@@ -40,8 +40,10 @@ class CrossFitted(LearntMethod[HeadT]):
         memory, trial = super().study(weights, embedded, labels)
         if "folds" not in weights or REJECTED not in labels:
             return memory, trial
-        _, rejected = self._out_of_fold(weights, embedded, labels, labels == REJECTED)
-        return memory, trial._replace(rejected=rejected.strangeness)
+        rows, evidence = self._out_of_fold(weights, embedded, labels, labels == REJECTED)
+        strangeness = trial.seen.strangeness.copy()
+        strangeness[rows] = evidence.strangeness
+        return memory, trial._replace(rejected=strangeness[labels == REJECTED])
 
     def held_out(self, weights: Arrays, embedded: Floats, labels: Ints) -> tuple[Ints, Evidence]:
         if "folds" not in weights:
@@ -66,11 +68,11 @@ class CrossFitted(LearntMethod[HeadT]):
 
 
 def _deal_folds(labels: Ints) -> Ints:
-    """Each row's fold; −1 for an unlabelled row, and for the only example of a class."""
+    """Each row's fold; −1 for an unlabelled row, and for the only one with its label."""
     fold = np.full(len(labels), -1)
     for label in np.unique(labels[labels != UNLABELLED]):
         rows = np.flatnonzero(labels == label)
-        if len(rows) > 1 or label == REJECTED:
+        if len(rows) > 1:
             fold[rows] = np.arange(len(rows)) % _FOLDS
     return fold
 

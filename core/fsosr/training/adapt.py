@@ -48,33 +48,37 @@ def adapt(
     before, after = [], []
     for number, split in enumerate(splits):
         report = repeating(Progress("Testing on held-out labels", number, len(splits)), on_progress)
-        declared = negative & (split.labels == REJECTED)
-        split = split._replace(labels=np.where(negative, UNLABELLED, split.labels))
-        rival = retraining.run(split.labels, declared, report)
-        after.append(_test(Icor(), rival, features, split, negative))
-        hidden = np.isin(np.arange(len(labels)), np.concatenate([split.known, *split.strangers]))
-        learnt = kept & ~hidden
-        seen = learnt | ~negative
-        weights = method.fit(features[seen], np.where(learnt, REJECTED, split.labels)[seen], report)
-        before.append(_test(method, Adapted(weights, learnt), features, split, negative))
+        in_view = np.isin(np.arange(len(labels)), split.hidden, invert=True)
+        shown = np.where(in_view, labels, UNLABELLED)
+        old = retraining.refit(method, shown, kept & in_view, report)
+        new = retraining.run(shown, negative & in_view, report)
+        before.append(retraining.test(method, old, split._replace(labels=shown)))
+        after.append(retraining.test(Icor(), new, split._replace(labels=shown)))
     scores = (mean_outcome(outcomes).open_accuracy for outcomes in (before, after))
     return Adaptation(adapted.weights, np.flatnonzero(adapted.mined), *scores)
 
 
 class Retraining:
-    """Retrains on one set of images, under any choice of labels."""
+    """Trains and tests on one set of images, under any choice of labels.
+
+    As in a session, a declared negative that was not mined has no part in a fit or in the threshold.
+    """
 
     def __init__(self, features: Features, labels: Ints, negative: Mask, on_progress: OnProgress) -> None:
         self._features, self._in_folder = features, ~negative
         self._graph = FolderGraph(features[~negative], labels[~negative], on_progress)
 
     def run(self, labels: Ints, declared: Mask, on_progress: OnProgress) -> Adapted:
+        """ICOR's loop, over the `declared` rows and the folder's outsiders."""
         pool = declared.copy()
         pool[self._in_folder] = self._graph.outsiders(labels[self._in_folder])
         return adaptive_rounds(self._features, labels, pool, on_progress)
 
+    def refit(self, method: Method, labels: Ints, mined: Mask, on_progress: OnProgress) -> Adapted:
+        """What a session would fit, given the rows that it has `mined` already."""
+        seen, taught = mined | self._in_folder, np.where(mined, REJECTED, labels)
+        return Adapted(method.fit(self._features[seen], taught[seen], on_progress), mined)
 
-def _test(method: Method, fitted: Adapted, features: Features, split: Split, negative: Mask) -> Outcome:
-    """As in a session, declared negatives that were not mined play no part in setting the threshold."""
-    taught = split._replace(labels=np.where(fitted.mined, REJECTED, split.labels))
-    return run_split(method, fitted.weights, features, taught, seen=fitted.mined | ~negative)
+    def test(self, method: Method, fitted: Adapted, split: Split) -> Outcome:
+        taught = split._replace(labels=np.where(fitted.mined, REJECTED, split.labels))
+        return run_split(method, fitted.weights, self._features, taught, fitted.mined | self._in_folder)

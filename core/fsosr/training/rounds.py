@@ -19,7 +19,7 @@ _VALIDATE_EVERY = 10
 
 
 class Adapted(NamedTuple):
-    """weights: what `Icor.fit` returns once the rows `mined` are labelled as rejected."""
+    """weights: what a fit returns once the rows `mined` are labelled as rejected."""
 
     weights: Arrays
     mined: Mask

@@ -11,6 +11,8 @@ Candidates = Callable[[Tensor], Tensor]
 
 _SHRINKAGE = 0.1
 _LANDMARKS = 1024
+_MOST_CANDIDATES = 1024
+_BLOCK = 4096
 
 
 def whiten(embedded: Tensor, shrinkage: float = _SHRINKAGE) -> Tensor:
@@ -20,7 +22,7 @@ def whiten(embedded: Tensor, shrinkage: float = _SHRINKAGE) -> Tensor:
     """
     centred = (embedded - embedded.mean(dim=0)).double()
     covariance = centred.T @ centred / len(centred)
-    sphere = torch.eye(len(covariance), device=embedded.device) * (covariance.diagonal().mean() + 1e-12)
+    sphere = torch.eye(len(covariance)) * (covariance.diagonal().mean() + 1e-12)
     root = torch.linalg.cholesky((1 - shrinkage) * covariance + shrinkage * sphere)
     whitened: Tensor = torch.linalg.solve_triangular(root, centred.T, upper=False).T
     return whitened.float()
@@ -33,7 +35,11 @@ def log_robustness(first: Tensor, second: Tensor) -> Tensor:
     spaced landmarks stand in for the training images, so that the cost stays linear.
     """
     stride = math.ceil(len(first) / _LANDMARKS)
-    return -(torch.cdist(first, first[::stride]) - torch.cdist(second, second[::stride])).norm(dim=1)
+    changes = (
+        torch.cdist(one, first[::stride]) - torch.cdist(other, second[::stride])
+        for one, other in zip(first.split(_BLOCK), second.split(_BLOCK), strict=True)
+    )
+    return -torch.cat([change.norm(dim=1) for change in changes])
 
 
 def near_the_best(log_r: Tensor, epsilon: float) -> Tensor:
@@ -65,13 +71,14 @@ def mine_prototypes(
     first, second: (images, dim), from two classifiers trained apart; targets: (images,), from 0.
     Without `diverse`, the most robust candidates are taken as they come.
     """
-    first = whiten(first)
-    log_r = log_robustness(first, whiten(second))
+    # Whitening needs double precision, which not every accelerator has.
+    first, targets = whiten(first.cpu()), targets.cpu()
+    log_r = log_robustness(first, whiten(second.cpu()))
     prototypes = []
     for target in targets.unique():
         rows = torch.where(targets == target)[0]
         rows = rows[candidates(log_r[rows])]
-        rows = rows[log_r[rows].argsort(descending=True, stable=True)]
+        rows = rows[log_r[rows].argsort(descending=True, stable=True)[:_MOST_CANDIDATES]]
         if diverse:
             rows = rows[isolation(first[rows]).argsort(descending=True, stable=True)]
         prototypes.append(rows[:count])

@@ -65,8 +65,7 @@ class PublishedModel(PmalModel):
         first, second = (each.embedded(self.embed, examples.labelled) for each in (examples, twin))
         targets = examples.tensor(examples.targets[examples.labelled])
         mined = [
-            examples.labelled[rows.cpu().numpy()]
-            for rows in self.mine(first, second, targets, self.candidates)
+            examples.labelled[rows.numpy()] for rows in self.mine(first, second, targets, self.candidates)
         ]
         self._imprint(class_means(first, targets))
         yield self._embedding_stage(examples, mined)

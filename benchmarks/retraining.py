@@ -1,6 +1,6 @@
 """What adaptive retraining does to `icor`'s open accuracy on the folder protocol, judged against the truth.
 
-    python -m benchmarks.retraining CACHE SET [SET ...] [--seeds 4] [--shares 50 0 10]
+    python -m benchmarks.retraining CACHE SET [SET ...] [--seeds 3] [--shares 50 0]
 
 A SET has one folder per class. CACHE keeps its features for the next run.
 """
@@ -22,7 +22,7 @@ from fsosr.methods.recogniser import Recogniser
 from fsosr.training.adapt import adapt
 
 _SHOTS = 5
-_FIRST_SEED = 100
+_FIRST_SEED = 200
 """The constants were chosen on tasks with lower seeds."""
 
 
@@ -69,8 +69,8 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("cache", type=Path)
     parser.add_argument("sets", type=Path, nargs="+")
-    parser.add_argument("--seeds", type=int, default=4)
-    parser.add_argument("--shares", type=int, nargs="+", default=[50, 0, 10])
+    parser.add_argument("--seeds", type=int, default=3)
+    parser.add_argument("--shares", type=int, nargs="+", default=[50, 0])
     arguments = parser.parse_args()
     sets = [FeatureSet(folder, arguments.cache) for folder in arguments.sets]
     header = ["set", *(name.replace("_", " ") for name in Run._fields)]

@@ -30,7 +30,7 @@ VARIANTS = [
     "gcr:mixing=false",
     "gcr:registration=false",
 ]
-_FIRST_SEED = 100
+_FIRST_SEED = 200
 """The constants were chosen on tasks with lower seeds."""
 
 

@@ -13,8 +13,8 @@ from fsosr.learning.stage import Losses, Stage, adam, cosine
 from fsosr.methods.icor.heads import head_loss
 from fsosr.methods.icor.model import IcorModel
 
-_STEPS = 40
-_MOST_EXTRA_STEPS = 60
+_FEWEST_STEPS = 10
+_MOST_STEPS = 100
 _RATE = 1.2
 """Over the dimension, because Adam moves every weight alike and both layers grow with it."""
 _BATCH = 96
@@ -42,8 +42,9 @@ def session_stages(model: IcorModel, examples: Examples) -> Iterator[Stage]:
         logits = model.prototype_logits(cosines[rows]) + model.head_logits(noisy)
         return {"loss": head_loss(model.kind, logits, targets[rows], balanced=True)}
 
-    # Long training on a few examples alone overfits them; negatives give the heads more to learn.
-    steps = _STEPS + min(len(examples.rejected), _MOST_EXTRA_STEPS)
+    # Trained long on a few examples, a head learns only what sets its class apart from the other known ones,
+    # and lets strangers in. Negatives are what make up for that.
+    steps = min(_FEWEST_STEPS + len(examples.labelled) // 10 + 2 * len(examples.rejected), _MOST_STEPS)
     yield Stage("Training the heads", steps, loss, {model: _RATE / embedded.shape[1]}, adam(), cosine)
 
 

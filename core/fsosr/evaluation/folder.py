@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fsosr.arrays import Ints, Mask
+from fsosr.arrays import Arrays, Floats, Ints, Mask
 from fsosr.errors import UserError
 from fsosr.evaluation.metrics import auroc, best_open_accuracy, calibration_error, open_accuracy
 from fsosr.features import Features
@@ -76,12 +76,17 @@ def _uneven(members: list[Ints]) -> Ints:
     return np.concatenate([rows[:size] for rows, size in zip(members, sizes, strict=True)])
 
 
-def run_task(method: Method, features: Features, task: Task) -> Scores:
-    """Fit, learn and judge as a session does. `features` are those of the whole set."""
+def embed_task(method: Method, features: Features, task: Task) -> tuple[Arrays, Floats]:
+    """The weights that a session would fit, and the task's embedded rows. `features` are the whole set's."""
     features = features[task.rows]
     sample = ~task.in_folder | (task.in_folder.cumsum() <= method.fit_sample)
     weights = method.fit(features[sample], task.labels[sample])
-    embedded = method.embed(weights, features)
+    return weights, method.embed(weights, features)
+
+
+def run_task(method: Method, features: Features, task: Task) -> Scores:
+    """Fit, learn and judge as a session does. `features` are the whole set's."""
+    weights, embedded = embed_task(method, features, task)
     recogniser = Recogniser.learn(method, weights, embedded, task.labels)
     return score_verdicts(recogniser.judge(embedded), recogniser.threshold, task)
 

@@ -7,8 +7,8 @@ from fsosr.methods.method import UNLABELLED, Evidence, Trial, classes_in
 from fsosr.methods.threshold import find_boundary, logistic
 
 _STRAIGHT_LOG_ODDS = 4
-_PRIOR_LEAD = 6.7
-"""By how much an example's own class leads the average class, in log-odds, until held-out ones say more."""
+_PRIOR_LEAD = 4.5
+"""By how much an image's own class leads the average class, in log-odds, until held-out ones say more."""
 _TEMPERATURE_STEPS = np.linspace(-2, 2, 21)
 _WRONG_LABELS = 0.01
 _MOST_TESTED = 500
@@ -41,7 +41,9 @@ def calibrated(calibration: Arrays, evidence: Evidence) -> tuple[Floats, Floats]
 
 def _temperature(seen: Floats, held_out: Floats, own_class: Ints) -> float:
     """The posterior mean, on a logarithmic scale, of the temperature at which held-out examples are right."""
-    prior = (seen.max(axis=1) - seen.mean(axis=1)).mean() / _PRIOR_LEAD + 1e-6
+    # The fewer examples a class has, the more they outscore its other images.
+    flattery = 1 + seen.shape[1] / len(seen)
+    prior = (seen.max(axis=1) - seen.mean(axis=1)).mean() / flattery / _PRIOR_LEAD + 1e-6
     tested = slice(None, None, len(held_out) // _MOST_TESTED + 1)
     odds = _odds(held_out[tested], prior * np.exp(_TEMPERATURE_STEPS[:, None, None], dtype=np.float32))
     right = odds[:, np.arange(odds.shape[1]), own_class[tested]] / odds.sum(axis=2)

@@ -78,7 +78,10 @@ def find_boundary(
     as_either = np.logaddexp(as_known + np.log(1 - _SHARES), as_unknown + np.log(_SHARES))
     likelihood = as_known @ sure_known + as_unknown @ sure_unknown + as_either @ in_folder
     overlap = np.maximum(_PRIOR_GAP - (unknown.mean - known.mean) / known.deviation, 0)
-    posterior = likelihood + (0.5 * np.log(_SHARES / (1 - _SHARES)) - 2 * overlap**2)[:, 0]
+    # Unknowns that pass for known make the fit understate their share; with no example to hold out, a class's
+    # own fringe makes it overstate it.
+    lean = 0.5 * (len(held_out) - 2) / (len(held_out) + 2)
+    posterior = likelihood + (lean * np.log(_SHARES / (1 - _SHARES)) - 2 * overlap**2)[:, 0]
     belief = np.exp(posterior - np.logaddexp.reduce(posterior))
 
     grid = values.min() + np.linspace(0, 2, 200) * (np.ptp(values) + spread)

@@ -23,7 +23,7 @@ def duplicate_groups(class_tokens: Floats) -> list[Ints]:
     if not count:
         return []
     sample = unit(class_tokens[:: count // _CELL_SIZE + 1])
-    # A fixed camera's pictures all look alike, so a duplicate must also be close by the folder's own standard.
+    # A fixed camera's pictures all look alike, so a duplicate must also be close by the folder's standard.
     spread = 1 - np.square(sample.mean(axis=0)).sum()
     least_cosine = 1 - np.clip(_SHARE_OF_SPREAD * spread, _NEAREST, _FARTHEST)
     links = np.hstack([_links(unit(class_tokens[rows]), rows, least_cosine) for rows in _cells(class_tokens)])

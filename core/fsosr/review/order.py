@@ -6,42 +6,40 @@ from fsosr.arrays import Floats, Ints, Mask, unit
 from fsosr.methods.method import UNLABELLED
 from fsosr.methods.recogniser import Verdicts
 
-_POOL = 600
+_POOL = 500
 _MOST_ANSWERED = 2000
-_MOST_CHOSEN = 40
+_MOST_CHOSEN = 30
 _REACH_POWER = 4
 
 
 def review_order(
     directions: Floats, verdicts: Verdicts | None, labels: Ints, open_: Mask, threshold: float, count: int
 ) -> Ints:
-    """Up to `count` of the `open_` rows, the most useful first. `verdicts` is None while there are no classes.
+    """Up to `count` of the `open_` rows, the most useful first. With no classes yet, `verdicts` is None.
 
-    The first are chosen one by one to cover the most doubt that no answer covers yet, which favours the
-    middle of a likely new class over a lone oddity. The rest follow in order of doubt.
+    Unknowns, which may be new classes, take turns with suggestions, which may be wrong.
     """
-    rows = np.flatnonzero(open_)
-    if not len(rows):
-        return rows
-    doubt = np.ones(len(rows)) if verdicts is None else _doubt(verdicts, threshold)[rows]
-    # A sample in proportion to doubt shows where it lies; the most doubtful alone may all be one class.
-    pool = _highest(doubt / np.random.default_rng(0).exponential(size=len(rows)), _POOL)
+    doubt = np.ones(len(labels)) if verdicts is None else 1 - verdicts.confidence
+    is_unknown = open_ if verdicts is None else verdicts.unknown > threshold
     centre = directions[:: len(directions) // _POOL + 1].mean(axis=0)
     answered = np.flatnonzero(labels != UNLABELLED)
-    answered = answered[:: len(answered) // _MOST_ANSWERED + 1]
-    candidates, answers = unit(directions[rows[pool]] - centre), unit(directions[answered] - centre)
-    chosen = pool[_cover(candidates, doubt[pool], answers, min(count, _MOST_CHOSEN))]
-    doubt[chosen] = -1
-    return rows[np.concatenate([chosen, _highest(doubt, min(count, len(rows)) - len(chosen))])]
+    answers = unit(directions[answered[:: len(answered) // _MOST_ANSWERED + 1]] - centre)
 
+    def queue(rows: Ints) -> Ints:
+        """First the images that cover most doubt, like the middle of a new class, then the most doubtful."""
+        # A sample in proportion to doubt shows where it lies; the most doubtful alone may all be one class.
+        pool = rows[_highest(doubt[rows] / np.random.default_rng(0).exponential(size=len(rows)), _POOL)]
+        chosen = pool[_cover(unit(directions[pool] - centre), doubt[pool], answers, min(count, _MOST_CHOSEN))]
+        rest = rows[_highest(doubt[rows], count)]
+        return np.concatenate([chosen, rest[~np.isin(rest, chosen)]])
 
-def _doubt(verdicts: Verdicts, threshold: float) -> Floats:
-    """The chance that the best class is wrong, and at least a half for an image shown as unknown."""
-    return np.maximum(1 - verdicts.confidence, 0.5 * (verdicts.unknown > threshold))
+    queues = [queue(np.flatnonzero(open_ & kind)) for kind in (is_unknown, ~is_unknown)]
+    turns = np.concatenate([np.arange(len(rows)) for rows in queues])
+    return np.concatenate(queues)[np.argsort(turns, kind="stable")[:count]]
 
 
 def _highest(values: Floats, count: int) -> Ints:
-    rows = np.argpartition(-values, min(count, len(values) - 1))[:count]
+    rows = np.argpartition(-values, count)[:count] if count < len(values) else np.arange(len(values))
     return rows[np.argsort(-values[rows], kind="stable")]
 
 

@@ -7,24 +7,16 @@ import pytest
 import safetensors.numpy
 
 from fsosr.evaluation.metrics import auroc
-from fsosr.features import Features
 from fsosr.methods.method import REJECTED, UNLABELLED
 from fsosr.methods.recogniser import Recogniser
 from fsosr.methods.registry import METHODS, create_method
+from tests.engine.blobs import blobs
 
 pytestmark = pytest.mark.parametrize("name", METHODS)
 
 TRUTH = np.repeat([3, 7, 20, 41], 16)
 STRANGER = TRUTH == 41
 LABELS = np.where((np.arange(len(TRUTH)) % 16 < 4) & ~STRANGER, TRUTH, UNLABELLED)
-
-
-def clusters(truth, depths=3, dim=32):
-    random = np.random.default_rng(0)
-    centres = random.normal(size=(truth.max() + 1, depths, 2, dim))
-    tokens = centres[truth] + 0.4 * random.normal(size=(len(truth), depths, 2, dim))
-    patches = tokens[:, None, None, -1, 1] + 0.4 * random.normal(size=(len(truth), 2, 2, dim))
-    return Features(tokens.astype(np.float16), patches.astype(np.float16))
 
 
 def learn(name, features, labels):
@@ -36,7 +28,7 @@ def learn(name, features, labels):
 
 @cache
 def learnt(name):
-    return learn(name, clusters(TRUTH), LABELS)
+    return learn(name, blobs(TRUTH), LABELS)
 
 
 def test_clear_classes_are_recognised_and_strangers_flagged(name):
@@ -63,7 +55,7 @@ def test_a_result_does_not_depend_on_the_batch(name):
     recogniser, embedded = learnt(name)
     together = recogniser.judge(embedded)
     for rows in [np.array([5]), np.array([63, 20, 40])]:
-        apart = recogniser.judge(recogniser.method.embed(recogniser.weights, clusters(TRUTH)[rows]))
+        apart = recogniser.judge(recogniser.method.embed(recogniser.weights, blobs(TRUTH)[rows]))
         for field, whole in zip(apart, together, strict=True):
             np.testing.assert_allclose(field, whole[rows], atol=1e-3)
 
@@ -75,8 +67,8 @@ def test_a_saved_recogniser_and_a_second_fit_answer_the_same(name):
         for arrays in [recogniser.weights, recogniser.memory, recogniser.calibration]
     )
     restored = Recogniser(create_method(name), weights, recogniser.classes, memory, calibration)
-    for other in [restored, learn(name, clusters(TRUTH), LABELS)[0]]:
-        verdicts = other.judge(other.method.embed(other.weights, clusters(TRUTH)))
+    for other in [restored, learn(name, blobs(TRUTH), LABELS)[0]]:
+        verdicts = other.judge(other.method.embed(other.weights, blobs(TRUTH)))
         np.testing.assert_allclose(verdicts, recogniser.judge(embedded), atol=1e-4)
 
 
@@ -114,7 +106,7 @@ def test_directions_are_unit_vectors_that_keep_classes_together(name):
 )
 def test_the_smallest_jobs_work_on_any_backbone(name, truth, labels):
     truth, labels = np.array(truth), np.array(labels)
-    recogniser, embedded = learn(name, clusters(truth, depths=1, dim=24), labels)
+    recogniser, embedded = learn(name, blobs(truth, depths=1, dim=24), labels)
     verdicts = recogniser.judge(embedded)
     known = np.isin(truth, labels)
     assert np.isfinite(verdicts).all()

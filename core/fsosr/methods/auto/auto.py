@@ -14,8 +14,8 @@ from fsosr.features import Features
 from fsosr.methods.auto import geometry
 from fsosr.methods.auto.geometry import EPSILON, INPUTS, ISOLATION, SMOOTHED, UNEXPLAINED, WHITENED
 from fsosr.methods.linear import one_thread
-from fsosr.methods.ridge import Ridge
 from fsosr.methods.method import REJECTED, UNLABELLED, Evidence, Method, Trial, classes_in, small_classes
+from fsosr.methods.ridge import Ridge
 from fsosr.progress import OnProgress, Progress, silent
 
 # The weights of doubt, drift, distance and isolation.

@@ -1,0 +1,233 @@
+"""`auto` on awkward jobs, beside `prototype` and a linear probe on the same features.
+
+    python -m benchmarks.recognition_stress CACHE SET [SET ...] --wide SET --large SET --objects SET
+
+A SET has one folder per class. --wide has 100 classes, --large has ten of 400 images, and --objects has
+pictures of single objects, which are pasted on four of the first SET's pictures. Bursts are made from the
+first SET too. CACHE keeps the features and the pictures that are made.
+"""
+
+import argparse
+from collections.abc import Callable, Iterator
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+from sklearn.linear_model import LogisticRegression
+
+from benchmarks.feature_sets import FeatureSet, percent, print_table
+from benchmarks.made_sets import FRAMES, bursts, pasted
+from fsosr.arrays import Ints, unit
+from fsosr.evaluation.effort import reviewing
+from fsosr.evaluation.folder import Task, draw_task, embed_task, run_task, score_verdicts
+from fsosr.methods.auto import Auto
+from fsosr.methods.method import REJECTED, UNLABELLED, classes_in
+from fsosr.methods.prototype import Prototype
+from fsosr.methods.recogniser import Recogniser
+
+SEEDS = range(6)
+Draw = Callable[[Ints, int], Task]
+
+
+def sized(truth: Ints, seed: int, sizes: list[tuple[int, int]]) -> Task:
+    """A task with one class, drawn at random, for each (examples, folder images)."""
+    random = np.random.default_rng(seed)
+    examples, folder = [], []
+    for class_id, (shots, count) in zip(random.permutation(np.unique(truth)), sizes, strict=False):
+        rows = random.permutation(np.flatnonzero(truth == class_id))
+        examples += list(rows[:shots])
+        folder += list(rows[shots : shots + count])
+    rows = random.permutation(examples + folder)
+    return Task(rows, np.where(np.isin(rows, examples), truth[rows], UNLABELLED), truth[rows])
+
+
+def usual(truth: Ints, seed: int, shots: int = 5, share: float = 0.3) -> Task:
+    return draw_task(truth, shots, share, seed)
+
+
+def two_looks(truth: Ints, seed: int) -> Task:
+    return usual(np.random.default_rng(seed).permutation(truth.max() + 1)[truth] // 2, seed)
+
+
+def wrong_labels(truth: Ints, seed: int) -> Task:
+    task, random = usual(truth, seed, shots=10), np.random.default_rng(seed)
+    examples = np.flatnonzero(task.labels >= 0)
+    for row in random.choice(examples, round(0.05 * len(examples)), replace=False):
+        task.labels[row] = random.choice(np.setdiff1d(task.labels[examples], task.truth[row]))
+    return task
+
+
+def in_bursts(truth: Ints, seed: int, shots: int, example_frames: int, folder_frames: int) -> Task:
+    scenes = usual(truth[::FRAMES], seed, shots)
+    frames = np.where(scenes.in_folder, folder_frames, example_frames)
+    rows = np.concatenate(
+        [FRAMES * row + np.arange(count) for row, count in zip(scenes.rows, frames, strict=True)]
+    )
+    return Task(rows, scenes.labels.repeat(frames), truth[rows])
+
+
+def case(name: str, sets: list[FeatureSet], draw: Draw) -> list[str]:
+    tasks = [(images.features, draw(images.truth, seed)) for images in sets for seed in SEEDS]
+    plain, auto = (
+        np.array([run_task(method, *task) for task in tasks]).T for method in (Prototype(), Auto())
+    )
+    return [name, *(f"{percent(plain[i], False)} → {percent(auto[i], False)}" for i in range(3))]
+
+
+def cases(
+    sets: list[FeatureSet], wide: FeatureSet, large: FeatureSet, made: list[FeatureSet]
+) -> Iterator[list[str]]:
+    yield case("5 examples, 30% unknown", sets, usual)
+    yield case("1 example", sets, partial(usual, shots=1))
+    yield case("10 examples", sets, partial(usual, shots=10))
+    yield case("10 examples, 5% of them wrong", sets, wrong_labels)
+    yield case("every class has two looks", sets, two_looks)
+    for name, chosen, sizes in [
+        ("a single class among four others", sets, [(5, 50)] + [(0, 5)] * 4),
+        ("a single class, no unknowns", sets, [(5, 50)]),
+        ("a folder of 3, 1 example", sets, [(1, 1), (1, 1), (0, 1)]),
+        ("a folder of 12, 3 examples", sets, [(3, 3)] * 3 + [(0, 1)] * 3),
+        ("100 classes, 10 of them unknown", [wide], [(5, 25)] * 90 + [(0, 25)] * 10),
+        ("a folder of 2,000, 2% unknown", [large], [(5, 392)] * 5 + [(0, 8)] * 5),
+        ("a folder of 4,000, 50% unknown", [large], [(5, 395)] * 5 + [(0, 395)] * 5),
+        ("one class has 100 times the images", [large], [(5, 395)] + [(5, 4)] * 4 + [(0, 4)] * 5),
+        ("one class has 100 times the examples", [large], [(300, 60)] + [(3, 60)] * 4 + [(0, 25)] * 5),
+    ]:
+        yield case(name, chosen, partial(sized, sizes=sizes))
+    for name, shots, example_frames, folder_frames in [
+        ("one frame of each burst", 5, 1, 1),
+        (f"bursts of {FRAMES} in the folder", 5, 1, FRAMES),
+        ("and the examples are 3 frames of 2 bursts", 2, 3, FRAMES),
+    ]:
+        yield case(
+            name,
+            made[:1],
+            partial(in_bursts, shots=shots, example_frames=example_frames, folder_frames=folder_frames),
+        )
+    yield case("small objects on fixed backgrounds", made[1:], usual)
+    yield case("the same with 20 examples", made[1:], partial(usual, shots=20))
+
+
+def rare_classes(large: FeatureSet) -> Iterator[list[str]]:
+    """An average over images hides what becomes of the small classes."""
+    task_sizes = [(5, 395)] + [(5, 4)] * 4 + [(0, 4)] * 5
+    for method in (Prototype(), Auto()):
+        kept, flagged = [], []
+        for seed in range(20):
+            task = sized(large.truth, seed, task_sizes)
+            weights, embedded = embed_task(method, large.features, task)
+            recogniser = Recogniser.learn(method, weights, embedded, task.labels)
+            verdicts = recogniser.judge(embedded)
+            unknown = verdicts.unknown > recogniser.threshold
+            rare = task.in_folder & ~task.is_unknown & (task.truth != np.bincount(task.truth).argmax())
+            kept.append(((verdicts.best == task.truth) & ~unknown)[rare].mean())
+            flagged.append(unknown[task.is_unknown].mean())
+        yield [type(method).__name__.lower(), percent(kept), percent(flagged)]
+
+
+def more_labels(images: FeatureSet, shots: int) -> list[str]:
+    """Every class is known. The probe gets the best of three penalties, chosen on the test images."""
+    accuracies = []
+    for seed in range(2):
+        task = sized(images.truth, seed, [(shots, len(images.truth))] * (images.truth.max() + 1))
+        vectors, test = unit(images.features.class_token[task.rows]), task.in_folder
+        probes = [
+            LogisticRegression(C=c, max_iter=300).fit(vectors[~test], task.truth[~test])
+            for c in (10, 100, 1000)
+        ]
+        probed = [probe.score(vectors[test], task.truth[test]) for probe in probes]
+        accuracies.append([run_task(Auto(), images.features, task).accuracy, *probed])
+    auto, *probed = 100 * np.mean(accuracies, axis=0)
+    return [images.name, f"{(~test).sum():,}", f"{max(probed):.1f}", f"{auto:.1f}"]
+
+
+def after_answers(sets: list[FeatureSet], share: float) -> Iterator[list[str]]:
+    """Answers in review order, strangers being rejected. All rows are scored on the images left at the end."""
+    scores, method = [], Auto()
+    for images in sets:
+        for seed in SEEDS:
+            task = usual(images.truth, seed, share=share)
+            weights, embedded = embed_task(method, images.features, task)
+            assistant, stages = reviewing(method, weights, embedded), [task.labels]
+            for _ in range(3):
+                labels, asked = stages[-1].copy(), assistant(stages[-1])[1]
+                labels[asked] = np.where(task.is_unknown[asked], REJECTED, task.truth[asked])
+                stages.append(labels)
+            without_rejections = np.where(labels == REJECTED, UNLABELLED, labels)
+            taught = [
+                Recogniser.learn(method, weights, embedded, stage) for stage in [*stages, without_rejections]
+            ]
+            rest = task._replace(labels=labels)
+            scores.append([score_verdicts(each.judge(embedded), each.threshold, rest) for each in taught])
+    for stage, name in [(0, "0"), (1, "10"), (3, "30"), (4, "30, rejections left out")]:
+        _, auroc, open_accuracy, best, calibration = np.array(scores)[:, stage].T
+        figures = [auroc, open_accuracy, best - open_accuracy, calibration]
+        yield [f"{share:.0%}", name, *(percent(figure, False) for figure in figures)]
+
+
+def frozen(sets: list[FeatureSet], share: float) -> list[str]:
+    """Half of a task's folder is kept back as the new batches. The next set stands in for another world."""
+    flagged, method = [], Auto()
+    for images, other in zip(sets, sets[1:] + sets[:1], strict=True):
+        for seed in SEEDS:
+            whole = usual(images.truth, seed, share=share)
+            seen = ~whole.in_folder | (np.arange(len(whole.rows)) % 2 == 0)
+            task = Task(*(field[seen] for field in whole))
+            recogniser = Recogniser.learn(method, *embed_task(method, images.features, task), task.labels)
+            known = np.isin(images.truth, classes_in(task.labels))
+            batches = [
+                images.features[task.rows[task.in_folder & ~task.is_unknown]],
+                images.features[whole.rows[~seen & ~whole.is_unknown]],
+                images.features[np.setdiff1d(np.flatnonzero(~known), task.rows)[::5]],
+                other.features[::10],
+            ]
+            verdicts = [recogniser.judge(method.embed(recogniser.weights, batch)) for batch in batches]
+            flagged.append([(each.unknown > recogniser.threshold).mean() for each in verdicts])
+    return [f"{share:.0%}", *(percent(column, False) for column in np.transpose(flagged))]
+
+
+def main(arguments: argparse.Namespace) -> None:
+    folders = [arguments.wide, arguments.large, arguments.objects, *arguments.sets]
+    wide, large, objects, *sets = (FeatureSet(folder, arguments.cache) for folder in folders)
+    made = [bursts(sets[0], arguments.cache), pasted(objects, sets[0], arguments.cache)]
+    print_table(
+        "prototype → auto", ["case", "accuracy", "AUROC", "open accuracy"], cases(sets, wide, large, made)
+    )
+    print_table(
+        "Beside a class 100 times as large",
+        ["method", "small classes right", "unknowns flagged"],
+        rare_classes(large),
+    )
+    growing = [
+        (large, 5),
+        (large, 30),
+        (large, 100),
+        (large, 300),
+        (wide, 5),
+        (wide, 20),
+        *((images, 20) for images in sets),
+    ]
+    print_table(
+        "More labels", ["set", "labels", "linear probe", "auto"], (more_labels(*job) for job in growing)
+    )
+    header = ["unknown", "answers", "AUROC", "open accuracy", "lost to the threshold", "calibration error"]
+    print_table("Answers", header, (row for share in (0.1, 0.5) for row in after_answers(sets, share)))
+    header = [
+        "unknown when frozen",
+        "known, in the folder",
+        "new batch, all known",
+        "all unknown",
+        "another set",
+    ]
+    print_table(
+        "Share flagged by a frozen recogniser", header, (frozen(sets, share) for share in (0, 0.1, 0.5))
+    )
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("cache", type=Path)
+    parser.add_argument("sets", type=Path, nargs="+")
+    for option in ("--wide", "--large", "--objects"):
+        parser.add_argument(option, type=Path, required=True)
+    main(parser.parse_args())

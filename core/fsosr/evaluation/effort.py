@@ -1,0 +1,41 @@
+"""How much of a folder a user must answer before nearly all of it is labelled right."""
+
+from collections.abc import Callable
+
+from fsosr.arrays import Arrays, Floats, Ints
+from fsosr.evaluation.folder import Task
+from fsosr.methods.method import UNLABELLED, Method
+from fsosr.methods.recogniser import Recogniser
+from fsosr.review.order import review_order
+
+ANSWERS_AT_A_TIME = 10
+_GOAL = 0.95
+
+Assistant = Callable[[Ints], tuple[Ints, Ints]]
+"""From the labels so far to each row's best class, and the unlabelled rows in the order to ask about them."""
+
+
+def effort(task: Task, assistant: Assistant) -> float:
+    """The share of the folder answered until 95% of it has the right best class. Answers name new classes."""
+    labels, folder = task.labels.copy(), task.in_folder
+    while True:
+        best, questions = assistant(labels)
+        answered = labels != UNLABELLED
+        if (answered | (best == task.truth))[folder].mean() >= _GOAL:
+            return float(answered[folder].mean())
+        asked = questions[:ANSWERS_AT_A_TIME]
+        labels[asked] = task.truth[asked]
+
+
+def reviewing(method: Method, weights: Arrays, embedded: Floats) -> Assistant:
+    """The assistant that a session is: it learns from every answer and asks in review order."""
+    directions = method.directions(embedded)
+
+    def assistant(labels: Ints) -> tuple[Ints, Ints]:
+        recogniser = Recogniser.learn(method, weights, embedded, labels)
+        verdicts, open_ = recogniser.judge(embedded), labels == UNLABELLED
+        return verdicts.best, review_order(
+            directions, verdicts, labels, open_, recogniser.threshold, ANSWERS_AT_A_TIME
+        )
+
+    return assistant

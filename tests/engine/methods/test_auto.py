@@ -1,0 +1,99 @@
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+from fsosr.features import Features
+from fsosr.methods.auto import Auto
+from fsosr.methods.method import REJECTED, UNLABELLED
+from fsosr.methods.recogniser import Recogniser
+from fsosr.methods.ridge import Ridge
+from tests.engine.blobs import blobs
+
+
+def job(sizes, known, shots=5):
+    truth = np.repeat(np.arange(len(sizes)), sizes)
+    rank = np.concatenate([np.arange(size) for size in sizes])
+    return truth, np.where((truth < known) & (rank < shots), truth, UNLABELLED)
+
+
+def learn(features, labels):
+    weights = Auto().fit(features, labels)
+    embedded = Auto().embed(weights, features)
+    recogniser = Recogniser.learn(Auto(), weights, embedded, labels)
+    return recogniser, recogniser.judge(embedded)
+
+
+def flagged(recogniser, features):
+    return recogniser.judge(Auto().embed(recogniser.weights, features)).unknown > recogniser.threshold
+
+
+@pytest.mark.parametrize("shots", [1, 5])
+@pytest.mark.parametrize("strangers", [0, 4, 40, 160])
+def test_the_threshold_suits_any_unknown_share(strangers, shots):
+    truth, labels = job([40] * 4 + [strangers] * 4, known=4, shots=shots)
+    recogniser, verdicts = learn(blobs(truth, noise=1), labels)
+    assert ((verdicts.unknown > recogniser.threshold) == (truth >= 4)).mean() > 0.93
+
+
+def test_a_lone_stranger_is_not_pulled_into_a_class():
+    truth, labels = job([60] * 3 + [1] * 3, known=3)
+    recogniser, verdicts = learn(blobs(truth, noise=1), labels)
+    assert (verdicts.unknown[truth >= 3] > recogniser.threshold).all()
+
+
+def test_new_batches_that_are_all_known_or_all_unknown():
+    truth, labels = job([50] * 4, known=4)
+    recogniser, _ = learn(blobs(truth, noise=1), labels)
+    assert flagged(recogniser, blobs(truth, noise=1, seed=1)).mean() < 0.05
+    assert flagged(recogniser, blobs(truth + 4, noise=1, seed=1)).mean() > 0.95
+
+
+def test_rejecting_a_few_lookalikes_flags_the_rest():
+    truth, labels = job([40] * 4, known=3)
+    tokens = blobs(truth, noise=1).tokens
+    tokens[truth == 3] += 0.67 * (tokens[truth == 0].mean(axis=0) - tokens[truth == 3].mean(axis=0))
+    before = learn(Features(tokens), labels)[1]
+    labels[-8:] = REJECTED
+    after = learn(Features(tokens), labels)[1]
+    lookalikes = (labels == UNLABELLED) & (truth == 3)
+    assert (before.unknown[lookalikes] > 0.5).mean() < 0.3
+    assert (after.unknown[lookalikes] > 0.5).mean() > 0.8
+    assert (after.unknown[np.isin(truth, [1, 2])] < 0.5).mean() > 0.95
+
+
+def test_examples_from_bursts_do_not_tighten_the_threshold():
+    truth, labels = job([30] * 4, known=4, shots=3)
+    frames = blobs(truth, noise=1).tokens.repeat(4, axis=0)
+    frames += np.random.default_rng(0).normal(0, 0.05, frames.shape).astype(np.float16)
+    recogniser, verdicts = learn(Features(frames), labels.repeat(4))
+    assert (verdicts.unknown > recogniser.threshold).mean() < 0.05
+
+
+def test_identical_images_give_finite_answers():
+    truth, labels = job([3, 3], known=2, shots=2)
+    for tokens in [np.ones((6, 3, 2, 8), np.float16), np.zeros((6, 3, 2, 8), np.float16)]:
+        assert np.isfinite(learn(Features(tokens), labels)[1]).all()
+
+
+def test_a_thousand_labels_with_some_wrong_are_learnt():
+    truth, labels = job([500] * 3, known=3, shots=400)
+    labels[:400:10] = 1
+    verdicts = learn(blobs(truth, noise=1.5, depths=1), labels)[1]
+    assert (verdicts.best == truth)[labels == UNLABELLED].mean() > 0.97
+
+
+def test_the_ridge_shortcuts_equal_a_refit():
+    random = np.random.default_rng(0)
+    inputs, member = random.normal(size=(30, 8)).astype(np.float32), random.random((30, 3)) < 0.3
+    ridge = Ridge(inputs, member)
+    for rows, shortcut in [([4], ridge.without_each), ([2, 9, 17], ridge.without_all)]:
+        refit = Ridge(np.delete(inputs, rows, axis=0), np.delete(member, rows, axis=0))
+        np.testing.assert_allclose(shortcut(np.array(rows)), inputs[rows] @ refit.heads, atol=1e-4)
+
+
+def test_auto_loads_no_heavy_library():
+    code = "import sys, fsosr.methods.auto, fsosr.methods.recogniser; print(*sys.modules)"
+    loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout
+    assert not {"torch", "sklearn", "scipy"} & set(loaded.split())

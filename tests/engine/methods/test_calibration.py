@@ -1,0 +1,63 @@
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from fsosr.evaluation.metrics import calibration_error
+from fsosr.methods.calibration import calibrate, calibrated
+from fsosr.methods.method import UNLABELLED, Evidence, Trial
+from fsosr.methods.threshold import find_boundary
+
+NONE = np.empty(0)
+samples = st.lists(st.floats(-100, 100), max_size=6).map(np.array)
+
+
+def boundary(share, scale=1, shift=0):
+    random = np.random.default_rng(0)
+    folder = random.normal(size=1000) + 4 * (random.random(1000) < share)
+    held_out, forgotten = random.normal(size=50), random.normal(4, size=50)
+    return find_boundary(
+        *(scale * values + shift for values in [folder, held_out - 1, held_out, forgotten, NONE])
+    )
+
+
+@pytest.mark.parametrize("share", [0.1, 0.5, 0.8])
+def test_the_boundary_is_near_the_one_that_bayes_would_draw(share):
+    assert boundary(share).centre == pytest.approx(2 + np.log((1 - share) / share) / 4, abs=0.5)
+
+
+def test_the_boundary_follows_a_change_of_units():
+    plain, moved = boundary(0.3), boundary(0.3, scale=0.01, shift=-7)
+    assert moved.centre == pytest.approx(0.01 * plain.centre - 7, abs=1e-4)
+    assert moved.slope == pytest.approx(100 * plain.slope, rel=0.01)
+
+
+@settings(max_examples=60)
+@given(samples, samples.filter(len), samples, samples, samples)
+def test_any_samples_give_a_rising_boundary(folder, examples, held_out, forgotten, rejected):
+    centre, slope = find_boundary(folder, examples, held_out, forgotten, rejected)
+    assert np.isfinite(centre)
+    assert 0 < slope < np.inf
+
+
+@pytest.mark.parametrize("scale", [0.01, 30])
+def test_confidence_is_near_the_chance_of_being_right_on_any_scale(scale):
+    random = np.random.default_rng(0)
+    truth = random.integers(4, size=4000)
+    known = truth < 3
+    logits = scale * (random.normal(size=(4000, 3)) + 1.5 * np.eye(4, 3)[truth])
+    seen = Evidence(logits, random.normal(size=4000) + 3 * ~known)
+    rows = np.flatnonzero(known)[:300]
+    labels = np.where(np.isin(np.arange(4000), rows), truth, UNLABELLED)
+    trial = Trial(seen, rows, Evidence(logits[rows], seen.strangeness[rows]), NONE, NONE)
+    chances, unknown = calibrated(calibrate(trial, labels), seen)
+    np.testing.assert_allclose(chances.sum(axis=1) + unknown, 1)
+    assert calibration_error(chances.max(axis=1), chances.argmax(axis=1) == truth) < 0.08
+
+
+def test_extreme_strangeness_keeps_its_order():
+    strangeness = np.array([-1000, -999, 0, 999, 1000], np.float32)
+    scales = {"boundary": np.array([0.0, 1.0]), "temperature": np.ones(1)}
+    chances, unknown = calibrated(scales, Evidence(np.tile([0.0, 1.0], (5, 1)), strangeness))
+    assert (np.diff(unknown) > 0).all()
+    assert (chances.argmax(axis=1) == 1).all()

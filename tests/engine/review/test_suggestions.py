@@ -1,0 +1,112 @@
+"""The review order, groups of unknowns, doubtful labels, duplicates and the spot check's interval."""
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from scipy import stats
+
+from fsosr.arrays import unit
+from fsosr.methods.method import REJECTED, UNLABELLED
+from fsosr.methods.recogniser import Verdicts
+from fsosr.review.doubtful import doubtful_labels
+from fsosr.review.duplicates import duplicate_groups
+from fsosr.review.groups import group_unknowns
+from fsosr.review.order import review_order
+from fsosr.review.spot_check import exact_interval
+from tests.engine.blobs import directions_of
+
+TRUTH = np.repeat(np.arange(7), [50, 40, 30, 20, 10, 1, 1])
+NO_LABELS = np.full(len(TRUTH), UNLABELLED)
+EVERY = np.ones(len(TRUTH), bool)
+
+
+def verdicts(confidence):
+    return Verdicts(np.zeros(len(confidence), int), confidence, confidence, np.zeros(len(confidence)))
+
+
+def test_with_no_classes_the_first_questions_visit_every_large_group():
+    order = review_order(directions_of(TRUTH), None, NO_LABELS, EVERY, 0.5, 5)
+    assert sorted(TRUTH[order]) == [0, 1, 2, 3, 4]
+
+
+def test_a_doubtful_group_comes_before_a_doubtful_loner_and_before_sure_images():
+    confidence = np.where(TRUTH >= 4, 0.1, 0.999)
+    order = review_order(directions_of(TRUTH), verdicts(confidence), NO_LABELS, EVERY, 0.5, 4)
+    assert TRUTH[order[0]] == 4
+    assert (TRUTH[order] >= 4).all()
+
+
+def test_unknowns_take_turns_with_suggestions():
+    judged = verdicts(np.where(TRUTH >= 2, 0.01, 0.99))._replace(unknown=np.where(TRUTH >= 2, 0.9, 0.01))
+    order = review_order(directions_of(TRUTH), judged, NO_LABELS, EVERY, 0.5, 100)
+    assert list(TRUTH[order] >= 2) == [True, False] * 50
+
+
+def test_a_group_that_has_had_an_answer_waits():
+    labels = np.where(np.arange(len(TRUTH)) < 3, REJECTED, UNLABELLED)
+    assert 0 not in TRUTH[review_order(directions_of(TRUTH), None, labels, labels == UNLABELLED, 0.5, 3)]
+
+
+@settings(max_examples=40)
+@given(st.integers(1, 900), st.integers(0, 1000), st.floats(0, 1), st.sampled_from([0.0, 0.5, 1.0]))
+def test_the_order_holds_each_open_row_at_most_once(size, count, open_share, confidence):
+    random = np.random.default_rng(size)
+    open_, judged = random.random(size) < open_share, verdicts(np.full(size, confidence))
+    directions, labels = unit(random.normal(size=(size, 4))), np.where(open_, UNLABELLED, 0)
+    order = review_order(directions, judged, labels, open_, 0.5, count)
+    assert len(set(order)) == len(order) == min(count, open_.sum())
+    assert open_[order].all()
+
+
+@pytest.mark.parametrize("shared", [0, 3])
+def test_groups_are_the_classes_by_size_without_loners(shared):
+    directions = unit(directions_of(TRUTH) + shared * unit(np.ones(64)))
+    groups = group_unknowns(directions, directions.mean(axis=0))
+    assert [sorted(rows) for rows in groups] == [list(np.flatnonzero(TRUTH == id_)) for id_ in range(5)]
+
+
+def test_one_class_is_one_group_with_its_typical_images_first():
+    directions = directions_of(np.zeros(40, int))
+    (rows,) = group_unknowns(directions)
+    assert (np.diff(directions[rows] @ directions.mean(axis=0)) <= 1e-6).all()
+
+
+@pytest.mark.parametrize("count", [1, 2, 20])
+def test_unrelated_images_form_no_group(count):
+    assert group_unknowns(directions_of(np.arange(count))) == []
+
+
+def test_wrong_labels_are_listed_with_the_right_class_and_lone_examples_are_not():
+    labels = 10 * TRUTH
+    labels[[3, 60, 70, 80]] = 20, 0, UNLABELLED, REJECTED
+    assert sorted(doubtful_labels(directions_of(TRUTH), labels)) == [(3, 0), (60, 10)]
+
+
+@pytest.mark.parametrize("label", [UNLABELLED, 0])
+def test_fewer_than_two_classes_raise_no_doubt(label):
+    assert doubtful_labels(directions_of(TRUTH), np.full(len(TRUTH), label)) == []
+
+
+@pytest.mark.parametrize("count", [200, 6000])
+@pytest.mark.parametrize("background", [0, 5])
+def test_copies_and_bursts_are_grouped_even_on_a_fixed_background(count, background):
+    random = np.random.default_rng(0)
+    tokens = random.normal(size=(count, 64)) + background
+    tokens[[50, 199]] = tokens[7] + random.normal(0, 0.05, (2, 64))
+    tokens[100] = tokens[20]
+    assert [list(rows) for rows in duplicate_groups(tokens.astype(np.float16))] == [[7, 50, 199], [20, 100]]
+
+
+def test_the_interval_is_clopper_and_pearsons():
+    for right in range(13):
+        assert exact_interval(right, 12) == pytest.approx(tuple(stats.binomtest(right, 12).proportion_ci()))
+    assert exact_interval(0, 0) == (0, 1)
+
+
+@pytest.mark.parametrize("asked", [5, 30, 200])
+def test_the_interval_covers_any_true_share_95_times_in_100(asked):
+    rights, shares = np.arange(asked + 1), np.linspace(0.005, 0.995, 100)[:, None]
+    low, high = np.transpose([exact_interval(right, asked) for right in rights])
+    coverage = (stats.binom.pmf(rights, asked, shares) * ((low <= shares) & (shares <= high))).sum(axis=1)
+    assert coverage.min() >= 0.95

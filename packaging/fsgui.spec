@@ -53,6 +53,13 @@ def used(files):
     return [file for file in files if not any(part in Path(file[0]).as_posix() for part in UNUSED_FILES)]
 
 
+def pythons_own_first(binaries):
+    """Qt asks for the system's OpenSSL, which may be too old for a Python that brings its own."""
+    for name, source, kind in binaries:
+        own = Path(sys.base_prefix, "lib", name)
+        yield name, str(own) if kind == "BINARY" and own.is_file() else source, kind
+
+
 def once_each(binaries):
     """conda's torch reaches its libraries through links, and PyInstaller would copy each twice."""
     first = {}
@@ -90,7 +97,8 @@ programs = [program("fsgui")]
 if sys.platform != "linux":
     # There a program either has a terminal or is a desktop application. A bundle starts the first of the two.
     programs.insert(0, program("fsgui-window", console=False, argv_emulation=sys.platform == "darwin"))
-folder = COLLECT(*programs, used(once_each(analysis.binaries)), used(analysis.datas), name="fsgui", upx=False)
+binaries = once_each(pythons_own_first(analysis.binaries))
+folder = COLLECT(*programs, used(binaries), used(analysis.datas), name="fsgui", upx=False)
 
 if sys.platform == "darwin":
     session = {

@@ -4,10 +4,14 @@ import json
 import os
 import sys
 import threading
+from collections.abc import Sequence
 from pathlib import Path
 
 from fsosr.errors import UserError
-from fsosr.features.backbones import Backbone
+from fsosr.features.backbones import PRESETS, Backbone
+
+# A few inputs of these layers are so large that int8 would round all the others to zero.
+_FLOAT_LAYERS = {PRESETS["best"].model: [f"blocks.{block}.mlp.fc2" for block in (8, 9, 11)]}
 
 
 def export(backbone: Backbone, weights: Path, destination: Path) -> None:
@@ -32,12 +36,25 @@ def export(backbone: Backbone, weights: Path, destination: Path) -> None:
     )
 
 
-def quantise(path: Path) -> None:
-    """Turn the linear layers to int8, in place."""
+def quantise(path: Path, float_layers: Sequence[str]) -> None:
+    """Turn the linear layers to int8, in place, but for those named."""
+    import onnx
     from onnxruntime.quantization import QuantType, quantize_dynamic
 
-    # With 7-bit weights, the sums cannot saturate on CPUs without VNNI, so one file serves all of them.
-    quantize_dynamic(path, path, ["MatMul"], per_channel=True, reduce_range=True, weight_type=QuantType.QInt8)
+    model = onnx.load(path)
+    # The exporter keeps a layer's name only on its bias, which is added to the layer's product.
+    operands = {node.input[1]: node.input[0] for node in model.graph.node if node.op_type == "Add"}
+    makers = {node.output[0]: node.name for node in model.graph.node}
+    quantize_dynamic(
+        model,
+        path,
+        ["MatMul"],
+        nodes_to_exclude=[makers[operands[f"encoder.model.{layer}.bias"]] for layer in float_layers],
+        per_channel=True,
+        # With 7-bit weights, the sums cannot saturate on CPUs without VNNI, so one file serves all of them.
+        reduce_range=True,
+        weight_type=QuantType.QInt8,
+    )
 
 
 def _end_with_parent() -> None:
@@ -51,7 +68,7 @@ def main() -> None:
     try:
         export(backbone, weights, destination)
         if backbone.int8:
-            quantise(destination)
+            quantise(destination, _FLOAT_LAYERS.get(backbone.model, ()))
     except UserError as error:
         sys.exit(str(error))
     except Exception as error:  # The exporter has many ways to fail on a model that it cannot follow.

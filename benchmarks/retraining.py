@@ -1,8 +1,10 @@
 """What adaptive retraining does to `icor`'s open accuracy on the folder protocol, judged against the truth.
 
-    python -m benchmarks.retraining CACHE SET [SET ...] [--seeds 3] [--shares 50 0]
+    python -m benchmarks.retraining CACHE SET [SET ...] [--seeds 3] [--shares 50 0] [--gated]
 
 A SET has one folder per class. CACHE keeps its features for the next run.
+--gated keeps the old model unless the new one passes the held-out test, as a session does. It takes four
+times as long.
 """
 
 import argparse
@@ -19,7 +21,8 @@ from fsosr.features import Features
 from fsosr.methods.icor import Icor
 from fsosr.methods.method import REJECTED
 from fsosr.methods.recogniser import Recogniser
-from fsosr.training.adapt import adapt
+from fsosr.progress import silent
+from fsosr.training.adapt import Retraining, adapt
 
 _SHOTS = 5
 _FIRST_SEED = 200
@@ -27,14 +30,10 @@ _FIRST_SEED = 200
 
 
 class Run(NamedTuple):
-    """`in_session` is the gain where the held-out test lets the new model take over, and else zero."""
-
     unadapted: float
     retrained: float
     gain: float
-    in_session: float
     gain_at_best_threshold: float
-    took_over: float
 
 
 def score(features: Features, task: Task, labels: Ints, weights: Arrays) -> Scores:
@@ -44,23 +43,25 @@ def score(features: Features, task: Task, labels: Ints, weights: Arrays) -> Scor
     return score_verdicts(recogniser.judge(embedded), recogniser.threshold, task)
 
 
-def run(images: FeatureSet, share: float, seed: int) -> Run:
+def run(images: FeatureSet, share: float, seed: int, gated: bool) -> Run:
     task = draw_task(images.truth, _SHOTS, share, seed)
-    features = images.features[task.rows]
-    adaptation = adapt(features, task.labels, np.zeros(len(features), bool), "icor")
-    taught = task.labels.copy()
-    taught[adaptation.mined] = REJECTED
+    features, nothing = images.features[task.rows], np.zeros(len(task.rows), bool)
     old = score(features, task, task.labels, Icor().fit(features, task.labels))
-    new = score(features, task, taught, adaptation.weights)
-    gain, took_over = new.open_accuracy - old.open_accuracy, adaptation.after >= adaptation.before
-    at_best = new.best_open_accuracy - old.best_open_accuracy
-    return Run(old.open_accuracy, new.open_accuracy, gain, gain * took_over, at_best, took_over)
+    if gated:
+        weights, rows, before, after = adapt(features, task.labels, nothing, "icor")
+        mined, takes_over = np.isin(np.arange(len(features)), rows), after >= before
+    else:
+        weights, mined = Retraining(features, task.labels, nothing, silent).run(task.labels, nothing, silent)
+        takes_over = True
+    new = score(features, task, np.where(mined, REJECTED, task.labels), weights) if takes_over else old
+    gains = new.open_accuracy - old.open_accuracy, new.best_open_accuracy - old.best_open_accuracy
+    return Run(old.open_accuracy, new.open_accuracy, *gains)
 
 
-def rows(sets: list[FeatureSet], share: float, seeds: int) -> Iterator[list[str]]:
+def rows(sets: list[FeatureSet], share: float, seeds: int, gated: bool) -> Iterator[list[str]]:
     runs: list[Floats] = []
     for images in sets:
-        runs.append(np.array([run(images, share, _FIRST_SEED + seed) for seed in range(seeds)]))
+        runs.append(np.array([run(images, share, _FIRST_SEED + seed, gated) for seed in range(seeds)]))
         yield [images.name, *(percent(column, interval=False) for column in runs[-1].T)]
     yield ["**mean**", *map(percent, np.concatenate(runs).T)]
 
@@ -71,8 +72,9 @@ if __name__ == "__main__":
     parser.add_argument("sets", type=Path, nargs="+")
     parser.add_argument("--seeds", type=int, default=3)
     parser.add_argument("--shares", type=int, nargs="+", default=[50, 0])
+    parser.add_argument("--gated", action="store_true")
     arguments = parser.parse_args()
     sets = [FeatureSet(folder, arguments.cache) for folder in arguments.sets]
     header = ["set", *(name.replace("_", " ") for name in Run._fields)]
     for share in arguments.shares:
-        print_table(f"{share}% unknown", header, rows(sets, share / 100, arguments.seeds))
+        print_table(f"{share}% unknown", header, rows(sets, share / 100, arguments.seeds, arguments.gated))

@@ -2,25 +2,15 @@
 
 import time
 from collections.abc import Sequence
-from typing import NamedTuple
 
 import numpy as np
 
 from fsosr.arrays import Ints
 from fsosr.evaluation.holdout import draw_splits, mean_outcome, run_split
+from fsosr.evaluation.method_score import MethodScore
 from fsosr.features import Features
 from fsosr.methods.registry import create_method
 from fsosr.progress import OnProgress, Progress, silent
-
-
-class MethodScore(NamedTuple):
-    """The shares are those of `holdout.Outcome`."""
-
-    name: str
-    accuracy: float
-    auroc: float
-    open_accuracy: float
-    fit_seconds: float
 
 
 def compare_methods(

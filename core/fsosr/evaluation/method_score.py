@@ -1,0 +1,13 @@
+"""A row of the comparison of methods, apart from it so that the window can load one cheaply."""
+
+from typing import NamedTuple
+
+
+class MethodScore(NamedTuple):
+    """The shares are those of `holdout.Outcome`."""
+
+    name: str
+    accuracy: float
+    auroc: float
+    open_accuracy: float
+    fit_seconds: float

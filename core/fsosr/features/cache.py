@@ -87,5 +87,7 @@ def _read_arrays(store: Store, keys: Sequence[str]) -> Floats:
         for row in rows_of.pop(key):
             array[row] = np.ndarray(array.shape[1:], _VALUES, value, _SHAPE.size)
     if rows_of:
+        if not store.keys().isdisjoint(rows_of):
+            store.check()
         raise KeyError(next(iter(rows_of)))
     return array

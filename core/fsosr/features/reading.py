@@ -65,12 +65,12 @@ class _Reader:
         pixels: dict[str, Pixels] = {}
         for path in paths:
             # Taken before the bytes, so that a file that changes meanwhile is read again by the next scan.
-            stamp = _stamp(path)
+            size, mtime_ns = _stamp(path)
             try:
                 digest, facts = self._read(path, harvest, pixels)
-                harvest.readings.append(Reading(path, *stamp, digest, *facts))
+                harvest.readings.append(Reading(path, size, mtime_ns, digest, **facts._asdict()))
             except UnreadableImage as error:
-                harvest.readings.append(Reading(path, *stamp, error=error.cause))
+                harvest.readings.append(Reading(path, size, mtime_ns, error=error.cause))
         if pixels:
             features = self.extractor.embed(list(pixels.values()), self.patches)
             harvest.features = {key: features[row : row + 1] for row, key in enumerate(pixels)}

@@ -31,7 +31,7 @@ class Store:
 
     def keys(self) -> set[str]:
         with suppress(sqlite3.Error), self._connect() as database:
-            return {key for (key,) in database.execute("SELECT key FROM entries")}
+            return {key for (key,) in database.execute("SELECT key FROM entries WHERE typeof(key) = 'text'")}
         return set()
 
     def get(self, keys: Sequence[str]) -> Iterator[tuple[str, bytes]]:
@@ -47,6 +47,12 @@ class Store:
                         database.execute("DELETE FROM entries WHERE key = ?", [key])
                         database.commit()
 
+    def check(self) -> None:
+        """Look through the whole file for damage that no query trips over, such as a scrambled index."""
+        with suppress(sqlite3.Error), self._connect() as database:
+            if database.execute("PRAGMA integrity_check(1)").fetchone() != ("ok",):
+                raise sqlite3.DatabaseError("the file is damaged")
+
     def put(self, entries: Mapping[str, bytes]) -> None:
         if not entries:
             return
@@ -60,7 +66,7 @@ class Store:
             cause = error.strerror if isinstance(error, OSError) else error
             raise UserError(
                 f"The cache {self._path.parent} cannot be written to ({cause}); "
-                "make room on its drive, or save the session in a folder that you can write to."
+                "make room on its drive, delete it, or save the session in a folder that you can write to."
             ) from error
 
     def _write(self, entries: Mapping[str, bytes]) -> None:
@@ -81,7 +87,7 @@ class Store:
             with closing(sqlite3.connect(self._path, _BUSY_SECONDS)) as database:
                 yield database
         except sqlite3.DatabaseError as error:
-            # The driver raises errors of its own, with no code, for text that is not text.
+            # An error with no code is from `check`, or from the driver, about text that is not text.
             if getattr(error, "sqlite_errorcode", sqlite3.SQLITE_CORRUPT) & 0xFF in _DAMAGE:
                 with suppress(OSError):
                     self._path.unlink()

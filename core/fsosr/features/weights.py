@@ -78,7 +78,7 @@ def _download(backbone: Backbone, repository: str, on_progress: OnProgress, agai
             revision=backbone.revision,
             force_download=again,
             token=False,
-            tqdm_class=Reporter,  # type: ignore[call-overload]
+            tqdm_class=Reporter,
         )
     except Cancelled:
         raise

@@ -97,6 +97,16 @@ def test_an_open_cache_heals(cache, damage, read_first):
     assert cache.thumbnail(KEYS[3]) == b"thumbnail"
 
 
+def test_a_scrambled_index_does_not_promise_what_it_cannot_find(cache):
+    path = cache.folder / "tokens-kind.sqlite"
+    data = path.read_bytes()
+    first, last = KEYS[0].encode(), KEYS[19].encode()
+    path.write_bytes(data.replace(first, b"?" * 32).replace(last, first).replace(b"?" * 32, last))
+    with pytest.raises(KeyError):
+        cache.features("kind", KEYS[:20])
+    assert cache.keys("kind") == set()
+
+
 def test_a_full_disk_is_told_and_loses_nothing(cache, monkeypatch):
     connect = sqlite3.connect
 

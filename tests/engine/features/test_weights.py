@@ -26,7 +26,7 @@ class Hub(BaseHTTPRequestHandler):
 
     def do_GET(self):
         self.do_HEAD()
-        self.wfile.write(WEIGHTS)
+        self.wfile.write(WEIGHTS[: self.server.cuts.pop()] if self.server.cuts else WEIGHTS)
 
     def log_message(self, *arguments):
         pass
@@ -36,7 +36,7 @@ class Hub(BaseHTTPRequestHandler):
 def hub(tmp_path, monkeypatch):
     """A hub on the loopback, and an empty cache for its client."""
     with ThreadingHTTPServer(("127.0.0.1", 0), Hub) as server:
-        server.requests, server.status = [], 200
+        server.requests, server.status, server.cuts = [], 200, []
         threading.Thread(target=server.serve_forever, args=[0.01]).start()
         address = f"http://127.0.0.1:{server.server_port}"
         monkeypatch.setenv("no_proxy", "127.0.0.1")
@@ -70,6 +70,12 @@ def test_an_interrupted_download_is_made_again(hub):
     with pytest.raises(Cancelled):
         find_weights(BACKBONE, cancel)
     assert find_weights(BACKBONE, silent).read_bytes() == WEIGHTS
+
+
+def test_a_dropped_connection_is_taken_up_again(hub):
+    hub.cuts.append(1 << 20)
+    assert find_weights(BACKBONE, silent).read_bytes() == WEIGHTS
+    assert hub.cuts == []
 
 
 def test_a_cut_file_is_fetched_again(hub):

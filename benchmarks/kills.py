@@ -47,6 +47,8 @@ def work_until_killed(session: Path, photos: Path, diary: Path) -> None:
     from fsgui.window.launch import open_window
 
     def act() -> None:
+        if os.getppid() != parent:
+            window.close()
         state = window.sessions.state
         if state is None or not state.is_open:
             return
@@ -71,6 +73,7 @@ def work_until_killed(session: Path, photos: Path, diary: Path) -> None:
         if "review.duplicates" not in running:
             state.ask("review.duplicates", done=len)
 
+    parent = os.getppid()
     originals = sorted(photos.glob("*-*.jpg"))
     application = QApplication([])
     window = open_window(session)

@@ -33,10 +33,7 @@ class PictureView(QWidget):
             self.update()
 
     def read(self, side: int) -> None:
-        row = self.state.row(self.image)
-        # A missing image's path may hold another picture by now.
-        present = row is not None and not self.state.snapshot.missing[row]
-        self.loader.load(self.state.image_path(row) if row is not None and present else None, side)
+        self.loader.load(self.state.present_path(self.image), side)
 
     def set_overlay(self, overlay: QImage) -> None:
         self.overlay = overlay

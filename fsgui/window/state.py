@@ -43,7 +43,7 @@ class State(QObject):
         self.classes: dict[int, ClassInfo] = {}
         self.link = Link(path, create, self)
         self.selection = Selection(self)
-        self.thumbnails = Thumbnails(path.with_name(f"{path.name}-cache"), self._picture_of, self)
+        self.thumbnails = Thumbnails(path, self._digest_of, self.present_path, self)
         self._questions: dict[str, Task] = {}
         self.link.changed.connect(self._take)
         self.link.problem.connect(self.problem)
@@ -97,15 +97,18 @@ class State(QObject):
         root = next(folder.path for folder in self.snapshot.folders if folder.id == self.files.folder[row])
         return root / self.files.relative[row]
 
+    def present_path(self, image: int | None) -> Path | None:
+        """Where the image can be read. A missing image's path may hold another picture by now."""
+        row = self.row(image)
+        return None if row is None or self.snapshot.missing[row] else self.image_path(row)
+
     def close(self) -> None:
         self.link.close()
         self.thumbnails.close()
 
-    def _picture_of(self, image: int) -> tuple[str, Callable[[], Path]] | None:
+    def _digest_of(self, image: int) -> str:
         row = self.row(image)
-        if row is None or not self.files.digest[row]:
-            return None
-        return self.files.digest[row], lambda: self.image_path(row)
+        return "" if row is None else self.files.digest[row]
 
     def _take(self, change: Changed) -> None:
         self.snapshot = change.snapshot

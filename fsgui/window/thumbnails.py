@@ -14,8 +14,6 @@ MAX_WAITING = 1000
 """More than a screenful. Older wishes are for tiles that were scrolled past."""
 SIDE = 192
 
-Locate = Callable[[int], tuple[str, Callable[[], Path]] | None]
-
 
 class Thumbnails(QObject):
     """`get` never waits: it answers None at first, and `ready` says when to draw again."""
@@ -23,13 +21,18 @@ class Thumbnails(QObject):
     ready = Signal()
     _loaded = Signal(str, QImage)
 
-    def __init__(self, cache_folder: Path, locate: Locate, parent: QObject) -> None:
+    def __init__(
+        self,
+        session: Path,
+        digest_of: Callable[[int], str],
+        path_of: Callable[[int], Path | None],
+        parent: QObject,
+    ) -> None:
         super().__init__(parent)
-        self._cache_folder = cache_folder
-        self._locate = locate
+        self._session, self._digest_of, self._path_of = session, digest_of, path_of
         self._kept: OrderedDict[str, QPixmap] = OrderedDict()
         self._kept_bytes = 0
-        self._waiting: OrderedDict[str, Path] = OrderedDict()
+        self._waiting: OrderedDict[str, Path | None] = OrderedDict()
         self._wake = threading.Condition()
         self._closed = False
         self._announce = QTimer(self, singleShot=True, interval=30)
@@ -39,16 +42,15 @@ class Thumbnails(QObject):
 
     def get(self, image: int) -> QPixmap | None:
         """The whole upright picture of the image with this id, or None if it is not at hand."""
-        found = self._locate(image)
-        if found is None:
+        digest = self._digest_of(image)
+        if not digest:
             return None
-        digest, path = found
         if digest in self._kept:
             self._kept.move_to_end(digest)
             return None if self._kept[digest].isNull() else self._kept[digest]
         with self._wake:
             if digest not in self._waiting:
-                self._waiting[digest] = path()
+                self._waiting[digest] = self._path_of(image)
             self._waiting.move_to_end(digest)
             if len(self._waiting) > MAX_WAITING:
                 self._waiting.popitem(last=False)
@@ -82,7 +84,7 @@ class Thumbnails(QObject):
         from fsgui.window.pictures import read_picture
         from fsosr.features.cache import Cache
 
-        cache = Cache(self._cache_folder)
+        cache = Cache(Path(f"{self._session.resolve()}-cache"))
         while True:
             with self._wake:
                 self._wake.wait_for(lambda: self._waiting or self._closed)
@@ -91,7 +93,7 @@ class Thumbnails(QObject):
                 digest, path = self._waiting.popitem()
             try:
                 stored = cache.thumbnail(digest)
-                image = QImage.fromData(stored) if stored else read_picture(path, SIDE)
+                image = QImage.fromData(stored) if stored else read_picture(path, SIDE) if path else QImage()
             except Exception as error:
                 logging.warning("No thumbnail of %s: %s", path, error)
                 image = QImage()

@@ -112,7 +112,8 @@ class Library(QObject):
 
     def relink(self) -> None:
         if folder := places.choose_folder(self._widget, "Choose the folder that the images are in now"):
-            self._state.act("relinker.search", folder, title="Relinking", done=self._tell)
+            task = self._state.act("relinker.search", folder, title="Relinking", done=self._tell)
+            task.ended.connect(self._state.thumbnails.retry_failed)
 
     def import_labels(self) -> None:
         if table := places.choose_file(self._widget, "Import labels", "Tables (*.csv *.tsv *.txt *.jsonl)"):

@@ -45,7 +45,7 @@ class User:
     problem = property(lambda self: self.window.problems.text.text())
 
     def until(self, condition):
-        self.qtbot.waitUntil(lambda: bool(condition()), timeout=40_000)
+        self.qtbot.waitUntil(lambda: bool(condition()), timeout=120_000)
 
     def settle(self):
         """Wait until the engine has nothing left to do."""

@@ -91,7 +91,7 @@ def test_filters_and_orders(user):
     assert user.selected == []
 
 
-def test_a_page_and_all_above_a_confidence_are_one_step_each(user):
+def test_a_page_and_all_above_a_confidence_are_one_step_each(user, monkeypatch):
     user.choose(user.space.review.filters.sort, Sort.MOST_SURE)
     examples, suggested = set(user.having("confirmed")), set(user.having("suggested"))
     page = {user.listed[position] for position in user.grid.page()}
@@ -112,6 +112,12 @@ def test_a_page_and_all_above_a_confidence_are_one_step_each(user):
     user.press("Ctrl+Z")
     user.settle()
     assert not user.having("accepted")
+
+    monkeypatch.setattr("fsgui.window.actions.labelling.MAX_SEEN", 5)
+    user.press("Ctrl+A", "Return")
+    user.push("Accept them unseen")
+    user.settle()
+    assert (set(user.having("accepted")), set(user.having("confirmed"))) == (suggested, examples)
 
 
 def test_the_large_view_zooms_steps_and_labels(user):

@@ -1,7 +1,7 @@
 """Reading image files into the cache: hash, decode, thumbnail and features, in one pass over each."""
 
 from collections.abc import Generator, Sequence
-from contextlib import closing, suppress
+from contextlib import closing
 from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
@@ -13,6 +13,7 @@ from fsosr.features.features import Features
 from fsosr.features.runtime import Pixels
 from fsosr.features.workers import in_order
 from fsosr.images.decode import Facts, UnreadableImage, open_source
+from fsosr.images.find import file_stamp
 from fsosr.images.region import WHOLE, Region
 from fsosr.images.thumbnail import make_thumbnail
 
@@ -65,7 +66,7 @@ class _Reader:
         pixels: dict[str, Pixels] = {}
         for path in paths:
             # Taken before the bytes, so that a file that changes meanwhile is read again by the next scan.
-            size, mtime_ns = _stamp(path)
+            size, mtime_ns = file_stamp(path)
             try:
                 digest, facts = self._read(path, harvest, pixels)
                 harvest.readings.append(Reading(path, size, mtime_ns, digest, **facts._asdict()))
@@ -88,13 +89,6 @@ class _Reader:
         harvest.thumbnails[digest] = make_thumbnail(picture)
         pixels[key] = self.extractor.pixels(picture, region)
         return digest, facts
-
-
-def _stamp(path: Path) -> tuple[int, int]:
-    with suppress(OSError):
-        status = path.stat()
-        return status.st_size, status.st_mtime_ns
-    return 0, 0
 
 
 def read_images(

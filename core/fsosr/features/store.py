@@ -11,7 +11,6 @@ from fsosr.errors import UserError
 
 _KEYS_PER_QUERY = 500
 _BUSY_SECONDS = 30
-_DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
 # Small pages waste little at the end of each value.
 _SCHEMA = """
     PRAGMA page_size = 2048;
@@ -87,11 +86,19 @@ class Store:
             with closing(sqlite3.connect(self._path, _BUSY_SECONDS)) as database:
                 yield database
         except sqlite3.DatabaseError as error:
-            # An error with no code is from `check`, or from the driver, about text that is not text.
-            if getattr(error, "sqlite_errorcode", sqlite3.SQLITE_CORRUPT) & 0xFF in _DAMAGE:
+            if _is_damage(error):
                 with suppress(OSError):
                     self._path.unlink()
             raise
+
+
+def _is_damage(error: sqlite3.DatabaseError) -> bool:
+    # An error with no code is from `check`, or from the driver, about text that is not text.
+    code = getattr(error, "sqlite_errorcode", sqlite3.SQLITE_CORRUPT) & 0xFF
+    if code == sqlite3.SQLITE_ERROR:
+        # A file that another process has only just made has no table yet. Else the schema is garbled.
+        return "no such table" not in str(error)
+    return code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
 
 
 def _checksum(key: str, value: bytes) -> int:

@@ -57,7 +57,7 @@ def find_images(folder: Path, on_progress: OnProgress = silent) -> Found:
             on_progress(Progress("Finding images", len(files)))
         suffix = entry.name[entry.name.rfind(".") :].lower()
         if suffix in IMAGE_SUFFIXES:
-            files.append(_image_file(prefix + entry.name, entry))
+            files.append(ImageFile(prefix + entry.name, *file_stamp(entry)))
         elif suffix in LEFT_OUT_REASONS:
             left_out[LEFT_OUT_REASONS[suffix]] += 1
     return Found(sorted(files), dict(left_out))
@@ -72,6 +72,19 @@ def find_classes(folder: Path) -> dict[str, list[Path]]:
         for subfolder in subfolders
         if not folder.resolve().is_relative_to(subfolder.resolve())
     }
+
+
+def file_stamp(file: Path | os.DirEntry[str]) -> tuple[int, int]:
+    """The size and modification time that tell whether a file has changed.
+
+    Both are zero for a file that cannot be reached, such as a broken link: reading it will give the cause.
+    """
+    try:
+        status = file.stat()
+    except OSError:
+        return 0, 0
+    # Wrong clocks and Windows' zero time give dates that do not fit SQLite's integers.
+    return status.st_size, (status.st_mtime_ns + 2**63) % 2**64 - 2**63
 
 
 def _require_folder(folder: Path) -> None:
@@ -121,12 +134,3 @@ def _is_folder(entry: os.DirEntry[str]) -> bool:
         return entry.is_dir()
     except OSError:  # A link to itself.
         return False
-
-
-def _image_file(relative: str, entry: os.DirEntry[str]) -> ImageFile:
-    try:
-        status = entry.stat()
-    except OSError:
-        # A broken link stays in the list, so that reading it tells the user why it has no label.
-        return ImageFile(relative, 0, 0)
-    return ImageFile(relative, status.st_size, status.st_mtime_ns)

@@ -40,6 +40,12 @@ def test_a_name_that_is_not_utf8_leads_back_to_its_file(tmp_path):
     assert [(tmp_path / name).read_bytes() for name in listed(tmp_path)] == [b"abc"]
 
 
+def test_a_date_centuries_away_fits_in_64_bits(tmp_path):
+    touch(tmp_path, "a.jpg")
+    os.utime(tmp_path / "a.jpg", (0, 10**10))
+    assert abs(find_images(tmp_path).files[0].mtime_ns) < 2**63
+
+
 def test_litter_is_skipped_in_silence(tmp_path):
     touch(tmp_path, "a.jpg", "._a.jpg", ".thumbnails/a.jpg", "Thumbs.db", "notes.txt", "jpg", "._clip.mov")
     touch(

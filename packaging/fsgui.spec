@@ -83,6 +83,8 @@ analysis = Analysis(
         # The version that `fsgui --version` prints, and each dependency's licence.
         *copy_metadata("fsgui", recursive=True),
     ],
+    # torch's ONNX exporter runs on onnxscript, which reads its own source.
+    module_collection_mode={"onnxscript": "pyz+py"},
     excludes=UNUSED_MODULES,
     hooksconfig={"matplotlib": {"backends": ["Agg", "PDF", "SVG"]}},
 )

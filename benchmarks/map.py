@@ -29,9 +29,10 @@ class Visit:
     """Opens a session, uses its map, and keeps the figures."""
 
     def __init__(self, session: Path) -> None:
-        from fsgui.window.app import open_window
+        from fsgui.window.launch import open_window
 
         self.session, self.window = session, open_window(session)
+        self.window.showNormal()
         self.window.resize(1366, 768)
         self.figures: dict[str, float] = {}
         self.phase = ""
@@ -150,7 +151,7 @@ def main() -> None:
     print("| images |", " | ".join(f"{size:,}" for size in options.sizes), "|")
     print("|---" * (1 + len(columns)) + "|")
     for name in columns[0]:
-        digits = 1 if name.endswith("(s)") else 0
+        digits = 2 if name.endswith("(s)") else 0
         print("|", name, "|", " | ".join(f"{column[name]:,.{digits}f}" for column in columns), "|")
 
 

@@ -6,7 +6,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QProgressBar, QWidget
 
 from fsgui.window.plots.live import Question
-from fsgui.window.widgets import STRETCH, button, column, holding, label, row
+from fsgui.window.widgets import STRETCH, button, column, holding, label, named, row
 from fsosr.session.insight.values import FITTING
 
 _WIDTH = 380
@@ -18,7 +18,7 @@ class Placeholder(QWidget):
         self.heading = label(role="heading", wrap=True)
         self.text = label(role="muted", wrap=True)
         self.retry = button("Try again", retry, "refresh")
-        self._bar = QProgressBar(textVisible=False, accessibleName="Progress")
+        self._bar = named(QProgressBar(textVisible=False), "Progress")
         for each in (self.heading, self.text):
             each.setAlignment(Qt.AlignmentFlag.AlignCenter)
         middle = holding(

@@ -10,7 +10,7 @@ from fsgui.window.plots.overlay import heat_overlay
 from fsgui.window.plots.tiles import Pictured, Tiles
 from fsgui.window.state import State
 from fsgui.window.theme import theme
-from fsgui.window.widgets import column, holding, label, row
+from fsgui.window.widgets import column, holding, label, named, row
 from fsosr.session.insight.values import Explanation, Heat
 from fsosr.session.snapshot import NO_CLASS
 
@@ -35,9 +35,10 @@ class WhyPanel(LivePanel):
 
         self.bars = Bars("Likeliest classes")
         self.nearest = Tiles(state, columns=4)
-        self.show_heat = QCheckBox("Heat overlay", toolTip="Light up the parts that match the class")
+        self.show_heat = QCheckBox("Heat overlay")
+        self.show_heat.setToolTip("Light up the parts that match the class")
         self.show_heat.toggled.connect(self.refresh)
-        self.heat_map = QComboBox(accessibleName="Which heat map")
+        self.heat_map = named(QComboBox(), "Which heat map")
         for name, (title, _) in _MAPS.items():
             self.heat_map.addItem(title, name)
         self.heat_map.currentIndexChanged.connect(self.refresh)

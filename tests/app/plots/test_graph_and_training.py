@@ -1,11 +1,14 @@
+import shutil
+
 import numpy as np
 from PySide6.QtCore import QPointF, Qt
+from PySide6.QtWidgets import QFileDialog, QLineEdit
 
 from fsgui.engine.messages import Call, Ended
 from fsgui.window.plots.class_portrait import ClassPortrait
 from fsgui.window.plots.graph.tab import GraphTab
 from fsgui.window.plots.training.tab import TrainingTab
-from fsosr.evaluation.compare import MethodScore
+from fsosr.evaluation.method_score import MethodScore
 
 LEFT = Qt.MouseButton.LeftButton
 
@@ -63,16 +66,22 @@ def test_a_class_portrait_points_out_a_wrong_example(qtbot, state, show, wait, p
 
 
 def test_retraining_draws_curves_and_can_be_adopted_rolled_back_and_cancelled(
-    qtbot, state, show, wait, photos, drawn, tmp_path
+    qtbot, state, show, wait, drawn, tmp_path
 ):
+    for path in sorted(drawn.images.glob("*-snail.jpg"))[-12:]:
+        shutil.copy(path, tmp_path)
     panel = show(TrainingTab).retraining
-    qtbot.mouseClick(panel.start, LEFT)
+    qtbot.mouseClick(panel.with_folder, LEFT)
+    dialog = panel.findChild(QFileDialog)
+    dialog.findChild(QLineEdit).setText(str(tmp_path))
+    dialog.accept()
     wait(lambda: panel.curves.series["loss"])
     assert panel.cancel.isVisible()
     wait(lambda: panel.result and state.saved and not state.link.tasks)
     assert panel.curves.series["accuracy"]
     assert [bar.share for bar in panel.scores.bars] == [panel.result.before, panel.result.after]
     assert [tile.pictured.image for tile in panel.negatives.tiles] == panel.result.mined[:12]
+    assert len(state.rows(panel.result.mined)) < len(panel.result.mined)
     assert state.snapshot.method == "auto"
 
     qtbot.mouseClick(panel.adopt if panel.adopt.isVisible() else panel.adopt_anyway, LEFT)

@@ -10,6 +10,8 @@ from fsosr.session.insight.values import Graph
 from fsosr.session.snapshot import CODE, Snapshot
 
 _FLOOR = 1e-12
+_DECADES = 3
+"""The most that the colours span, or one far-off class would leave all the others red."""
 
 
 class Matrix(NamedTuple):
@@ -27,6 +29,7 @@ def matrices_of(graph: Graph, snapshot: Snapshot) -> list[Matrix]:
     # Attention spans many powers of ten, and a node's edge to itself would outshine all the others.
     logs = np.log10(np.maximum(graph.edges, _FLOOR))
     low, high = np.quantile(logs[:, ~np.eye(len(graph.ids), dtype=bool)], [0.05, 0.99])
+    low = max(low, high - _DECADES)
     shades = ((logs - low) / max(high - low, _FLOOR)).clip(0, 1)
     ends = f"weak ({10**low:.1g})", f"strong ({10**high:.1g})"
     matrices = []

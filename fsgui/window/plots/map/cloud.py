@@ -1,6 +1,6 @@
 """Any number of marks, drawn without holding up the window.
 
-pyqtgraph's scatter takes 0.3 s a frame for 100,000 points. This item draws them into a picture a few
+pyqtgraph's scatter takes 0.2 s a frame for 100,000 points. This item draws them into a picture a few
 milliseconds at a time, and meanwhile pans and zooms the last picture that it finished.
 """
 
@@ -23,7 +23,7 @@ _SLICE_SECONDS = 0.008
 _BATCH = 500
 _SMALLEST, _LARGEST = 4, 8
 _MOST_VECTORS = 1500
-"""An SVG with more marks than this holds them as one picture, because each takes time to write."""
+"""A saved map with more marks than this holds the screen's picture of them: each takes time to draw."""
 
 Stamp = tuple[int, str]
 
@@ -61,8 +61,12 @@ class Cloud(pg.GraphicsObject):
         return self._box.viewRect()
 
     def paint(self, painter: QPainter, *_: object) -> None:
-        painter.setRenderHints(SMOOTH)
-        if painter.paintEngine().type() == QPaintEngine.Type.SVG and len(self.points) <= _MOST_VECTORS:
+        engine = painter.paintEngine()
+        finer = engine.paintDevice().devicePixelRatioF() > self.getViewWidget().devicePixelRatioF()
+        saving = finer or engine.type() == QPaintEngine.Type.SVG
+        # On screen the picture is only scaled until the next is ready, and smoothing would slow each frame.
+        painter.setRenderHints(SMOOTH, saving)
+        if saving and len(self.points) <= _MOST_VECTORS:
             painter.setTransform(self._to_pixels().inverted()[0], combine=True)
             size, pixels, stamps, kinds = self._in_view()
             for (x, y), kind in zip(pixels.tolist(), kinds.tolist(), strict=True):

@@ -11,7 +11,8 @@ from fsgui.window.theme import theme
 from fsosr.session.snapshot import ClassInfo
 
 KEY_HEIGHT = 28
-_STAR = 12
+_STAR, _CROWDED_STAR = 12, 8
+_CROWD = 20
 _LONGEST_NAME = 150
 _MOST_NAMES = 40
 _SCALE = 90
@@ -22,13 +23,14 @@ def draw_prototypes(
 ) -> None:
     """A star for each, and its name wherever that covers no other. Zooming in makes room for more."""
     colours, metrics = theme().colours, painter.fontMetrics()
+    star = _CROWDED_STAR if len(prototypes) > _CROWD else _STAR
     taken: list[QRectF] = []
     for info, at in prototypes:
-        draw_shape(painter, at, Shape.PROTOTYPE, info.colour if coloured else colours.base, _STAR)
+        draw_shape(painter, at, Shape.PROTOTYPE, info.colour if coloured else colours.base, star)
     for info, at in prototypes:
         width, height = min(metrics.horizontalAdvance(info.name), _LONGEST_NAME) + 12, metrics.height() + 2
-        above = QRectF(at.x() - width / 2, at.y() - _STAR - height, width, height)
-        for box in (above, above.translated(0, height + 2 * _STAR)):
+        above = QRectF(at.x() - width / 2, at.y() - star - height, width, height)
+        for box in (above, above.translated(0, height + 2 * star)):
             if len(taken) < _MOST_NAMES and not any(map(box.intersects, taken)):
                 taken.append(box)
                 painter.setPen(faded(info.colour if coloured else colours.muted, 0.8))

@@ -1,6 +1,6 @@
 """The Map tab: the map, its controls, and the work that keeps it up to date."""
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QComboBox, QStackedLayout
 
 from fsgui.window.plots.live import LivePanel, Question
@@ -9,10 +9,12 @@ from fsgui.window.plots.map.view import MapView
 from fsgui.window.plots.placeholder import Placeholder
 from fsgui.window.plots.saving import save_button
 from fsgui.window.state import State
-from fsgui.window.widgets import STRETCH, ElidedLabel, button, column, holding, label, row
+from fsgui.window.widgets import STRETCH, ElidedLabel, button, column, holding, label, named, row
 from fsgui.window.wording import counted
 from fsosr.session.insight.values import GRAPH_SPACES, SPACES, MapLayout
 
+_REST_MS = 3000
+"""Between two drawings, so that an open map does not take a whole core from a scan."""
 _HINTS = {
     True: "Draw around images to select them · right-drag moves · scroll zooms",
     False: "Drag to move · scroll zooms · click selects",
@@ -26,6 +28,9 @@ class MapTab(LivePanel):
         self._subject: tuple[str, ...] = ()
         self._afresh = False
         self._reframe = True
+        self._founders = 0
+        self._resting = QTimer(self, singleShot=True, interval=_REST_MS)
+        self._resting.timeout.connect(self.refresh_if_visible)
         self._fetch = Question(self, "insight.kept_map", self._take)
         self._draw = Question(self, "insight.map", self._take_drawn, "Drawing the map")
 
@@ -36,11 +41,11 @@ class MapTab(LivePanel):
         for page in (self.placeholder, self.view):
             self._pages.addWidget(page)
 
-        self.space = QComboBox(accessibleName="Features")
+        self.space = named(QComboBox(), "Features")
         for index, (name, meaning) in enumerate(SPACES.items()):
             self.space.addItem(name.capitalize(), name)
             self.space.setItemData(index, meaning, Qt.ItemDataRole.ToolTipRole)
-        self.colouring = QComboBox(accessibleName="Colour by")
+        self.colouring = named(QComboBox(), "Colour by")
         for name, title in COLOURINGS.items():
             self.colouring.addItem(title, name)
         for choice in (self.space, self.colouring):
@@ -74,8 +79,7 @@ class MapTab(LivePanel):
         subject = (space, snapshot.backbone, snapshot.answering if space == "recogniser" else "")
         if subject != self._subject:
             self._subject, self._layout, self._afresh, self._reframe = subject, None, False, True
-            self._fetch.forget()
-            self._draw.forget()
+            self._forget()
         blocked = space in GRAPH_SPACES and not snapshot.classes
         if not blocked:
             self._ask(space, (snapshot.files_revision, snapshot.behind))
@@ -99,7 +103,7 @@ class MapTab(LivePanel):
 
     def _ask(self, space: str, version: object) -> None:
         """Show the kept map at once, and draw only what it lacks."""
-        if self._draw.task:
+        if self._draw.task or self._resting.isActive():
             return
         self._fetch.ask(space, version=version)
         # Work that the user cancelled must not start again with the next scanned image.
@@ -113,15 +117,20 @@ class MapTab(LivePanel):
     def _take_drawn(self, layout: MapLayout) -> None:
         self._reframe |= self._afresh
         self._layout, self._afresh = layout, False
+        self._resting.start()
 
     def _redraw(self) -> None:
         self._afresh = True
         self._retry()
 
     def _retry(self) -> None:
+        self._forget()
+        self.refresh()
+
+    def _forget(self) -> None:
         self._fetch.forget()
         self._draw.forget()
-        self.refresh()
+        self._resting.stop()
 
     def _show_map(self, layout: MapLayout) -> None:
         self.view.lassoing = self.lasso.isChecked()
@@ -130,8 +139,9 @@ class MapTab(LivePanel):
         )
         self.view.show_layout(layout, self.colouring.currentData())
         if self._reframe or (not self.view.moved and not self.view.shows_all()):
-            self._reframe = False
             self.view.show_all()
+        if self._reframe:
+            self._reframe, self._founders = False, len(layout.ids)
 
     def _show_progress(self) -> None:
         self.placeholder.follow(self._fetch if self._fetch.error else self._draw, "map")
@@ -147,8 +157,10 @@ class MapTab(LivePanel):
             text = f"{counted(selected, 'image')} selected"
         elif self._draw.task:
             text = "Drawing the map again…" if self._afresh else f"Adding {counted(absent, 'new image')}…"
-        elif absent:
+        elif absent and self._draw.cancelled:
             text = f"The map lacks {counted(absent, 'image')}; draw it again to add them."
+        elif len(self.view.ids) > 2 * self._founders:
+            text = "Most of these images joined the map later. Draw it again for a clearer picture."
         else:
             text = f"{counted(len(self.view.ids), 'image')} · {_HINTS[self.view.lassoing]}"
         self.status.setText(text)

@@ -1,19 +1,16 @@
 """The methods side by side on the user's own labels, and one click to adopt the best."""
 
 import math
-from typing import TYPE_CHECKING
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QHeaderView, QTreeWidget, QTreeWidgetItem
 
 from fsgui.window.plots.painting import RIGHT
 from fsgui.window.plots.training.run import RunPanel
 from fsgui.window.state import State
 from fsgui.window.widgets import STRETCH, button, column, holding, label, row
+from fsosr.evaluation.method_score import MethodScore
 from fsosr.methods.registry import METHODS
-
-if TYPE_CHECKING:
-    from fsosr.evaluation.compare import MethodScore
 
 _COLUMNS = {
     "Method": "",
@@ -27,6 +24,8 @@ _CAUTION = "With few labels, a gap of some points may be chance."
 
 
 class ComparisonPanel(RunPanel):
+    compared = Signal()
+
     def __init__(self, state: State) -> None:
         super().__init__(state, "Compare", self._compare)
         self.scores: list[MethodScore] = []
@@ -66,7 +65,7 @@ class ComparisonPanel(RunPanel):
     def _compare(self) -> None:
         self.follow(self.state.ask("retraining.comparison", done=self._take, title="Comparing methods"))
 
-    def _take(self, scores: list["MethodScore"]) -> None:
+    def _take(self, scores: list[MethodScore]) -> None:
         self.scores = []
         self.table.clear()
         for score in scores:
@@ -77,6 +76,7 @@ class ComparisonPanel(RunPanel):
             _align(item)
         self.table.setCurrentIndex(self.table.model().index(0, 0))
         self.scores = scores
+        self.compared.emit()
         if not self.isVisible():
             self.state.notice.emit(
                 f"The methods are compared, and {scores[0].name} did best; see the Training tab."

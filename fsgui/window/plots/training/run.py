@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QProgressBar
 from fsgui.window.plots.live import LivePanel
 from fsgui.window.state import State
 from fsgui.window.tasks import Task
-from fsgui.window.widgets import button, column, holding, label
+from fsgui.window.widgets import button, column, holding, label, named
 from fsgui.window.wording import duration
 
 
@@ -21,7 +21,7 @@ class RunPanel(LivePanel):
         self.start = button(verb, on_start, "play")
         self.cancel = button("Cancel", self._cancel, "cross")
         self.status = label(wrap=True)
-        self._bar = QProgressBar(textVisible=False, accessibleName=f"{verb}: progress")
+        self._bar = named(QProgressBar(textVisible=False), f"{verb}: progress")
         self.progress = holding(column(self.status, self._bar, spacing=4))
 
     def obstacle(self) -> str:

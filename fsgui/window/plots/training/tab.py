@@ -1,5 +1,6 @@
 """The Training tab: adaptive retraining, and the comparison of methods."""
 
+from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QScrollArea
 
 from fsgui.window.plots.training.comparison import ComparisonPanel
@@ -19,3 +20,8 @@ class TrainingTab(QScrollArea):
         cards = holding(column(*each, STRETCH, spacing=12))
         cards.setMaximumWidth(_WIDEST)
         self.setWidget(holding(row(cards, margin=12), "scrolled"))
+        # The table has its size only once the page has been laid out again.
+        self.comparison.compared.connect(lambda: QTimer.singleShot(50, self, self._show_comparison))
+
+    def _show_comparison(self) -> None:
+        self.ensureWidgetVisible(self.comparison.use)

@@ -74,13 +74,14 @@ def find_classes(folder: Path) -> dict[str, list[Path]]:
     }
 
 
-def file_stamp(file: Path | os.DirEntry[str]) -> tuple[int, int]:
+def file_stamp(file: str | Path | os.DirEntry[str]) -> tuple[int, int]:
     """The size and modification time that tell whether a file has changed.
 
     Both are zero for a file that cannot be reached, such as a broken link: reading it will give the cause.
     """
     try:
-        status = file.stat()
+        # On Windows the listing already has the answer. Making a Path would take longer than the call.
+        status = file.stat() if isinstance(file, os.DirEntry) else os.stat(file)  # noqa: PTH116
     except OSError:
         return 0, 0
     # Wrong clocks and Windows' zero time give dates that do not fit SQLite's integers.

@@ -60,7 +60,9 @@ def command(
     if out:
         check_destination(out, "csv")
     with ExitStack() as stack:
-        path = session_path or Path(stack.enter_context(TemporaryDirectory()), "scan.fsgui")
+        path = session_path or Path(
+            stack.enter_context(TemporaryDirectory(ignore_cleanup_errors=True)), "scan.fsgui"
+        )
         session = stack.enter_context(
             Session.open(path, create=not frozen, read_only=frozen, device=device, cluster=cluster)
         )
@@ -95,6 +97,8 @@ def _scan(session: "Session", folder: Path, out: Path | None) -> None:
         state = session.snapshot()
         listed = ", ".join(f"{count:,} {status}" for status, count in counts.most_common())
         tell(f"{listed} ({state.answering}; {state.runtime}).")
+        if state.stranded and not state.frozen:
+            tell("Examples are missing, so the saved recogniser answered; `fsgui relink` finds them.")
 
 
 def _watch(session: "Session", folder: Path, out: Path | None) -> None:

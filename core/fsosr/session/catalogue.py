@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from datetime import datetime
 from functools import cached_property
 from pathlib import Path
@@ -114,6 +115,15 @@ class Catalogue:
             if given.as_posix() in self.at
             else (given.parent.resolve() / given.name).as_posix()
         )
+
+    def resolve(self, folder: PathName) -> Path:
+        """A folder's absolute path, spelt as the session knows it: macOS takes `photos` for `Photos`."""
+        path = Path(folder).resolve()
+        for known in self.folders:
+            with suppress(OSError):
+                if str(known.path).casefold() == str(path).casefold() and known.path.samefile(path):
+                    return known.path
+        return path
 
     def folder_at(self, path: Path) -> FolderInfo:
         """The folder with that path, or a new one that is not saved yet."""

@@ -29,6 +29,9 @@ class Classes:
     def names(self) -> list[str]:
         return [info.name for info in self._ledger.classes.values()]
 
+    def find(self, name: str) -> ClassInfo | None:
+        return self._by_key().get(_key(name))
+
     def add(self, name: str) -> None:
         self._refuse_taken(name)
         self._ledger.change(f"add class {name}", classes=self.provide([name])[1])
@@ -81,12 +84,12 @@ class Classes:
         return {_key(info.name): info for info in self._ledger.classes.values()}
 
     def _named(self, name: str) -> ClassInfo:
-        if info := self._by_key().get(_key(name)):
+        if info := self.find(name):
             return info
         raise UserError(f"There is no class called {name!r}; check the spelling.")
 
     def _refuse_taken(self, name: str) -> None:
-        if _key(name) in self._by_key():
+        if self.find(name):
             raise UserError(f"There is already a class called {name!r}; choose another name or merge them.")
 
 

@@ -29,30 +29,30 @@ class Examples:
         """Confirm files, or all the images in folders, as a class. The class is created if it is new."""
         self._classes.provide([name])
         report = ExamplesReport()
-        ids = yield from self.bring([paths] if isinstance(paths, str | PathLike) else paths, report)
-        if report.unreadable and not ids:
+        given = list(map(Path, [paths] if isinstance(paths, str | PathLike) else paths))
+        named = yield from self.bring([path for path in given if not path.is_dir()], report)
+        in_folders = yield from self.bring(filter(Path.is_dir, given), report)
+        if report.unreadable and not (named or in_folders):
             path, cause = next(iter(report.unreadable.items()))
             raise UserError(f"No example was added, because {path} cannot be read: {cause}")
-        self._confirm(f"add examples to {name}", {name: ids}, report)
+        self._confirm(
+            f"add examples to {name}", {name: named + self._unsettled(in_folders, name, report)}, report
+        )
         return report
 
     def add_support(self, folder: PathName) -> Steps[ExamplesReport]:
         """Make a class of each subfolder. A label that the user has since corrected stays as it is."""
-        root = Path(folder).resolve()
+        root = self._catalogue.resolve(folder)
         files = yield from in_steps("Finding examples", lambda _: find_classes(root))
         if not files:
             raise UserError(f"{root} has no subfolders; put each class's examples in a folder with its name.")
         self._classes.provide(files)
         report = ExamplesReport()
         yield from self._read(root, [path for paths in files.values() for path in paths], report)
-        status, class_id = self._ledger.labels(len(self._catalogue))
-        settled = np.isin(status, [CODE[Status.CONFIRMED], CODE[Status.REJECTED]])
-        names = {info.id: info.name for info in self._ledger.classes.values()}
         members = {}
         for name, paths in files.items():
             ids = self._readable(paths)
-            report.kept += sum(bool(settled[id_]) and names.get(class_id[id_]) != name for id_ in ids)
-            fresh = [id_ for id_ in ids if not settled[id_]]
+            fresh = self._unsettled(ids, name, report)
             # With all its examples labelled already, the class is there, perhaps under a new name.
             if fresh or not ids:
                 members[name] = fresh
@@ -64,7 +64,7 @@ class Examples:
         groups: dict[Path, list[Path]] = {}
         for given in map(Path, paths):
             if given.is_dir():
-                root = given.resolve()
+                root = self._catalogue.resolve(given)
                 found = yield from self._library.listing(root)
                 groups.setdefault(root, []).extend(root / file.relative for file in found.files)
                 report.left_out = dict(Counter(report.left_out) + Counter(found.left_out))
@@ -87,6 +87,14 @@ class Examples:
             labelled = (catalogue.images[id_] for id_ in np.flatnonzero(self._contents.decided).tolist())
             matcher = Matcher(catalogue, labelled)
             report.unreadable |= yield from self._library.read(new, folder, matcher, "Reading examples")
+
+    def _unsettled(self, ids: list[int], name: str, report: ExamplesReport) -> list[int]:
+        """Those that the user has not confirmed or rejected. A whole folder must not undo a correction."""
+        status, class_id = self._ledger.labels(len(self._catalogue))
+        settled = np.isin(status, [CODE[Status.CONFIRMED], CODE[Status.REJECTED]])
+        own = self._classes.find(name)
+        report.kept += sum(bool(settled[id_]) and (own is None or class_id[id_] != own.id) for id_ in ids)
+        return [id_ for id_ in ids if not settled[id_]]
 
     def _readable(self, paths: Iterable[Path]) -> list[int]:
         ids = (self._catalogue.at.get(path.as_posix()) for path in paths)

@@ -37,7 +37,7 @@ class Library:
 
     def scan(self, folder: PathName) -> Steps[ScanReport]:
         """Add a folder's images to the session. Only new and changed files are read."""
-        path = Path(folder).resolve()
+        path = self._catalogue.resolve(folder)
         return (yield from self.take_in(path, (yield from self.listing(path))))
 
     def listing(self, folder: Path) -> Steps[Found]:
@@ -69,11 +69,7 @@ class Library:
         report = ScanReport(found=len(found.files), left_out=found.left_out)
         if new or changed:
             catalogue.put_folder(home._replace(unfinished=True))
-            elsewhere = (
-                each
-                for each in catalogue.images
-                if each.missing or not catalogue.place(each).startswith(start)
-            )
+            elsewhere = (each for each in catalogue.images if not catalogue.place(each).startswith(start))
             matcher = Matcher(catalogue, [*changed, *elsewhere])
             new.sort(key=lambda relative: not matcher.expects(relative))
             paths = catalogue.paths([image.id for image in changed]) + [path / relative for relative in new]
@@ -151,7 +147,7 @@ class Library:
         box = None if region is None else Region(*map(float, region))
         if box and not (0 <= box.left < box.right <= 1 and 0 <= box.top < box.bottom <= 1):
             raise UserError("A region's left, top, right and bottom must be in order, each from 0 to 1.")
-        path = Path(folder).resolve()
+        path = self._catalogue.resolve(folder)
         known = self._catalogue.folder_at(path)
         if known.id == len(self._catalogue.folders):
             known = self._make_home(path)

@@ -1,12 +1,14 @@
 """Which catalogue row a file that was just read belongs to, so that a label follows its picture."""
 
-import os
 from collections import defaultdict
 from collections.abc import Iterable
-from itertools import count, islice, takewhile
+from itertools import chain, count, islice, takewhile
 from pathlib import Path
 
+import numpy as np
+
 from fsosr.features.reading import Reading
+from fsosr.images.find import file_stamp
 from fsosr.session.catalogue import Catalogue, Image, prefix
 from fsosr.session.snapshot import FolderInfo
 
@@ -16,21 +18,18 @@ _MOST_COPIES = 200
 
 def has_changed(image: Image, place: str) -> bool:
     """Whether the file at the place is gone, or is no longer the one that the row describes."""
-    try:
-        stat = os.stat(place)  # noqa: PTH116 - making a Path would take longer than the call
-    except OSError:
-        return True
-    return (stat.st_size, stat.st_mtime_ns) != (image.size, image.mtime_ns)
+    return file_stamp(place) != (image.size, image.mtime_ns)
 
 
 class Matcher:
-    """Matches files by place first, then by content among the `candidates` that may have moved."""
+    """Matches files by place first, then by content among the missing rows and other `candidates`."""
 
     def __init__(self, catalogue: Catalogue, candidates: Iterable[Image]) -> None:
         self._catalogue = catalogue
         self._by_content: dict[str, dict[int, None]] = defaultdict(dict)
         self._by_name: dict[str, list[int]] = defaultdict(list)
-        for image in candidates:
+        missing = (catalogue.images[id_] for id_ in np.flatnonzero(catalogue.missing).tolist())
+        for image in chain(candidates, missing):
             if image.digest:
                 self._by_content[image.digest][image.id] = self._by_content[image.picture][image.id] = None
             self._by_name[image.relative].append(image.id)

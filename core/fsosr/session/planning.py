@@ -11,6 +11,7 @@ from fsosr.methods.method import UNLABELLED, Method, classes_in
 from fsosr.methods.registry import DEFAULT_METHOD, create_method
 from fsosr.session.contents import Contents, Lesson
 from fsosr.session.model import Model
+from fsosr.session.reports import RETRAINED_METHOD
 from fsosr.session.supply import Supply
 
 
@@ -29,10 +30,14 @@ class Planner:
         return create_method(self.name, **self._published()[0])
 
     @property
+    def retrained(self) -> dict[str, Any] | None:
+        """What the last retraining left, while its method is in use."""
+        return self._contents.ledger.setting("retrained") if self.name == RETRAINED_METHOD else None
+
+    @property
     def negatives(self) -> list[int]:
         """The images that retraining mined, as far as they still count."""
-        retrained = self._contents.ledger.setting("retrained")
-        if not retrained or self.name != "icor":
+        if not (retrained := self.retrained):
             return []
         mined = np.array(retrained["negatives"], int)
         if not np.isin(classes_in(self._contents.labels()), retrained["classes"]).all():

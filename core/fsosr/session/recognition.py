@@ -1,21 +1,19 @@
 """The model that answers for a session, kept in step with its images and labels."""
 
-from typing import NamedTuple
-
 import numpy as np
 
 from fsosr.arrays import Floats, Ints, Mask
 from fsosr.errors import UserError
 from fsosr.methods.method import classes_in
-from fsosr.methods.recogniser import Recogniser, Verdicts
+from fsosr.methods.recogniser import Recogniser
 from fsosr.progress import Job
 from fsosr.session.contents import Contents, Lesson
 from fsosr.session.database import Database
 from fsosr.session.embedding import Embedding, discard_embeddings
+from fsosr.session.judging import Judgement, judge
 from fsosr.session.model import Fit, Model
 from fsosr.session.planning import Planner
 from fsosr.session.saved import Saved
-from fsosr.session.snapshot import NO_CLASS
 from fsosr.session.supply import CacheLost, Supply
 
 FOLDER_SAMPLE = 4000
@@ -23,17 +21,6 @@ FOLDER_SAMPLE = 4000
 _BLOCK = 16384
 _WORTH_SAVING = 5000
 """How many newly embedded images would slow the next opening enough to notice."""
-
-
-class Judgement(NamedTuple):
-    """The recogniser (None without classes) and its verdicts, by image id. `judged` images are embedded."""
-
-    recogniser: Recogniser | None
-    verdicts: Verdicts
-    judged: Mask
-
-    def on(self, ids: Ints) -> Verdicts:
-        return Verdicts._make(column[ids] for column in self.verdicts)
 
 
 class Recognition:
@@ -47,7 +34,7 @@ class Recognition:
         self._embedding: Embedding | None = None
         self._taught: tuple[str, Recogniser | None] = self._saved.recogniser
         self._judgement: tuple[object, Judgement] | None = None
-        self._judged_stamps: Ints = np.empty(0, np.uint64)
+        self._stranded: tuple[int, tuple[int, ...]] = -1, ()
         self._adopted = 0
         self._held = False
 
@@ -63,9 +50,8 @@ class Recognition:
 
     @property
     def model(self) -> Model:
-        """The model that answers now. A new backbone's features mean nothing to the old weights."""
-        if self._model.kind != self._supply.kind and not self._keeps_frozen():
-            self._use(self.planner.stand_in())
+        """The model that answers now."""
+        self._follow_backbone()
         return self._model
 
     @property
@@ -74,20 +60,16 @@ class Recognition:
 
     @property
     def embedding(self) -> Embedding:
-        model = self.model
-        if self._embedding is None:
-            self._embedding = Embedding.load(self._supply.cache.folder, model.fingerprint)
-        return self._embedding
+        self._follow_backbone()
+        return self._loaded_embedding()
 
     def refuse_if_frozen(self) -> None:
         if self.frozen:
             raise UserError("The recogniser is frozen; unfreeze it to change how it works.")
 
     def is_outdated(self) -> bool:
-        return not self._keeps_frozen() and self.planner.plan()[0].fingerprint not in (
-            "",
-            self.model.fingerprint,
-        )
+        wanted = "" if self._is_fixed() else self.planner.plan()[0].fingerprint
+        return wanted not in ("", self.model.fingerprint)
 
     def pending_fit(self) -> Job[Model] | None:
         """The job that brings the model up to date, if it is not. Give its result to `adopt`."""
@@ -105,7 +87,7 @@ class Recognition:
 
     def adopt(self, model: Model) -> None:
         """Let a fitted model answer, unless the user has meanwhile chosen something else."""
-        if self.planner.still_wants(model) and not self._keeps_frozen():
+        if self.planner.still_wants(model) and not self._is_fixed():
             self._saved.keep_model(model)
             self._use(model)
             if not self._saved.read_only:
@@ -115,8 +97,11 @@ class Recognition:
         """The present model's view of every image, under the present labels. It never fits."""
         if self._judgement is None or self._judgement[0] != (self.model.fingerprint, self.revision):
             judged = self._embed_new()
-            previous = self._judgement and self._judgement[1]
-            judgement = self._judge(self._teach(judged), judged, previous)
+            stamps, previous = (
+                self._contents.catalogue.stamps * judged,
+                self._judgement and self._judgement[1],
+            )
+            judgement = judge(self._teach(judged), self.embedding.vectors, stamps, previous)
             self._judgement = (self.model.fingerprint, self.revision), judgement
         return self._judgement[1]
 
@@ -134,31 +119,65 @@ class Recognition:
 
     def save(self) -> None:
         """Keep the recogniser in the session file, for use without the images that it learnt from."""
-        if self._keeps_frozen() or self.model.name != self.planner.name:
+        if self.model.name != self.planner.name:
             return
         if recogniser := self._teach(self._embed_new()):
             self._saved.keep(self.model, self._taught[0], recogniser)
         if self.embedding.unsaved > _WORTH_SAVING:
             self.embedding.save(self._supply.cache.folder, self.model.fingerprint)
 
-    def saved_is_current(self) -> bool:
-        """Whether no label, scan or setting has come after the saved recogniser."""
-        model = self._saved.model
-        if model is None or (model.name, model.backbone) != (self.planner.name, self._supply.backbone):
-            return False
-        return self._saved.recogniser[0] == self._lesson(model, self._contents.catalogue.stamps != 0)[1]
+    def is_finished(self) -> bool:
+        """Whether the recogniser is fixed, or is the saved one with no label, scan or setting after it."""
+        if self._is_fixed():
+            return True
+        everything = self._contents.catalogue.stamps != 0
+        return self._fits_settings() and self._taught[0] == self._lesson(self._model, everything)[1]
 
     def hold(self) -> None:
-        """Act as frozen from now on, without recording it. With nothing to learn from, use what is saved."""
-        if self._taught[1] is None and self._saved.model:
-            self._use(self._saved.model)
-            self._taught = self._saved.recogniser
+        """Act as frozen from now on, without recording it."""
         self._held = True
-        if not self._keeps_frozen():
+        if not self._is_fixed():
             raise UserError("This session has no recogniser to apply; give it some examples first.")
 
-    def _keeps_frozen(self) -> bool:
-        return self.frozen and self._model.backbone == self._supply.backbone and self._taught[1] is not None
+    def stranded(self) -> tuple[int, ...]:
+        """The recogniser's classes whose examples have all lost their features, as on another computer.
+
+        Learning afresh would drop those classes, so the recogniser stays as it is until they are back.
+        """
+        recogniser = self._taught[1]
+        if recogniser is None or not self._supply.is_like(self._model.kind):
+            return ()
+        if self._stranded[0] != self.revision:
+            catalogue, labels = self._contents.catalogue, self._contents.labels()
+            at_hand = self._loaded_embedding().has(catalogue.stamps) & ~catalogue.missing
+            lost = np.setdiff1d(
+                np.intersect1d(recogniser.classes, classes_in(labels)), classes_in(labels[at_hand])
+            )
+            if len(lost):
+                lost = np.setdiff1d(lost, labels[self._supply.cached(self._model.method.needs_patches)])
+            self._stranded = self.revision, tuple(lost.tolist())
+        return self._stranded[1]
+
+    def _is_fixed(self) -> bool:
+        return (self.frozen and self._fits_settings()) or bool(self.stranded())
+
+    def _fits_settings(self) -> bool:
+        model = self._model
+        return (
+            self._taught[1] is not None
+            and model.name == self.planner.name
+            and self._supply.is_like(model.kind)
+        )
+
+    def _loaded_embedding(self) -> Embedding:
+        if self._embedding is None:
+            self._embedding = Embedding.load(self._supply.cache.folder, self._model.fingerprint)
+        return self._embedding
+
+    def _follow_backbone(self) -> None:
+        """A new backbone's features mean nothing to the old weights."""
+        if self._model.kind != self._supply.kind and not self._is_fixed():
+            self._use(self.planner.stand_in())
 
     def _use(self, model: Model) -> None:
         self._model, self._embedding, self._taught = model, None, ("", None)
@@ -183,7 +202,7 @@ class Recognition:
 
     def _teach(self, judged: Mask) -> Recogniser | None:
         lesson, fingerprint = self._lesson(self.model, judged)
-        if fingerprint != self._taught[0] and not self._keeps_frozen():
+        if fingerprint != self._taught[0] and not self._is_fixed():
             recogniser = None
             if len(classes_in(lesson.labels)):
                 embedded = self.embedding.vectors[lesson.ids]
@@ -192,24 +211,3 @@ class Recognition:
                 )
             self._taught = fingerprint, recogniser
         return self._taught[1]
-
-    def _judge(self, recogniser: Recogniser | None, judged: Mask, previous: Judgement | None) -> Judgement:
-        stamps = np.where(judged, self._contents.catalogue.stamps, 0).astype(np.uint64)
-        verdicts = Verdicts(np.full(len(stamps), NO_CLASS), *np.full((3, len(stamps)), np.nan))
-        fresh = judged.copy()
-        if previous and previous.recogniser is recogniser:
-            count = len(self._judged_stamps)
-            same = np.flatnonzero((stamps[:count] == self._judged_stamps) & judged[:count])
-            fresh[same] = False
-            for column, old in zip(verdicts, previous.verdicts, strict=True):
-                column[same] = old[same]
-        self._judged_stamps = stamps
-        ids = np.flatnonzero(fresh)
-        if recogniser is None:
-            verdicts.unknown[ids] = 1.0
-            return Judgement(None, verdicts, judged)
-        for start in range(0, len(ids), _BLOCK):
-            block = ids[start : start + _BLOCK]
-            for column, values in zip(verdicts, recogniser.judge(self.embedding.vectors[block]), strict=True):
-                column[block] = values
-        return Judgement(recogniser, verdicts, judged)

@@ -5,6 +5,9 @@ from pathlib import Path
 
 from fsosr.arrays import Arrays
 
+RETRAINED_METHOD = "icor"
+"""The method whose model adaptive retraining makes."""
+
 
 def counted(count: int, noun: str = "image") -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
@@ -109,10 +112,10 @@ class Retrained:
     @property
     def takes_over(self) -> bool:
         """Whether it replaces the current model unasked: only in an `icor` session, and if it is no worse."""
-        return self.current == "icor" and self.after >= self.before
+        return self.current == RETRAINED_METHOD and self.after >= self.before
 
     def __str__(self) -> str:
         return (
             f"Open accuracy on held-out labels: {self.before:.1%} with {self.current} as it is, "
-            f"{self.after:.1%} with icor retrained on {counted(len(self.mined), 'negative')}."
+            f"{self.after:.1%} with {RETRAINED_METHOD} retrained on {counted(len(self.mined), 'negative')}."
         )

@@ -2,12 +2,12 @@
 
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from fsosr.arrays import Ints, Mask
 from fsosr.errors import UserError
+from fsosr.evaluation.method_score import MethodScore
 from fsosr.methods.method import UNLABELLED, classes_in
 from fsosr.methods.registry import METHODS
 from fsosr.progress import Job, OnProgress, Steps
@@ -16,11 +16,8 @@ from fsosr.session.contents import Contents
 from fsosr.session.examples import Examples
 from fsosr.session.library import Library
 from fsosr.session.recognition import FOLDER_SAMPLE, Recognition
-from fsosr.session.reports import ExamplesReport, Retrained
+from fsosr.session.reports import RETRAINED_METHOD, ExamplesReport, Retrained
 from fsosr.session.supply import Stored, Supply
-
-if TYPE_CHECKING:
-    from fsosr.evaluation.compare import MethodScore
 
 _MOST_NEGATIVES = 5000
 _COMPARISON_SAMPLE = 1000
@@ -74,9 +71,12 @@ class Retraining:
     def adopt(self, retrained: Retrained) -> None:
         """Switch to the retrained model. Later fits go on learning from the negatives that it mined."""
         self._recognition.refuse_if_frozen()
-        previous = {name: self._ledger.setting(name) for name in ("method", "retrained")}
+        previous = {name: self._ledger.setting(name) for name in ("method", "retrained", "threshold")}
         state = {"negatives": retrained.mined, "classes": retrained.classes, "previous": previous}
-        self._ledger.change("use the retrained model", settings={"method": "icor", "retrained": state})
+        self._ledger.change(
+            "use the retrained model",
+            settings={"method": RETRAINED_METHOD, "retrained": state, "threshold": None},
+        )
         plan, _ = self._recognition.planner.plan()
         if retrained.kind == plan.kind:
             # If labels came in meanwhile, it answers only until a fit that includes them.
@@ -92,7 +92,7 @@ class Retraining:
             raise UserError("This session has not been retrained, so there is nothing to roll back.")
         self._ledger.change("roll back retraining", settings=state["previous"])
 
-    def comparison(self) -> Steps[Job[list["MethodScore"]]]:
+    def comparison(self) -> Steps[Job[list[MethodScore]]]:
         """Take a snapshot on which to compare all methods, by how they do on held-out confirmed labels."""
         yield from self._library.catch_up()
         lesson = self._contents.lesson(
@@ -127,7 +127,7 @@ class _Adapt:
         )
 
 
-def _compare(stored: Stored, labels: Ints, on_progress: OnProgress) -> list["MethodScore"]:
+def _compare(stored: Stored, labels: Ints, on_progress: OnProgress) -> list[MethodScore]:
     from fsosr.evaluation.compare import compare_methods
 
     return compare_methods(stored.load(), labels, list(METHODS), on_progress)

@@ -1,13 +1,11 @@
 """The one door to the engine, for the window, the commands and Python alike."""
 
-import os
 from collections.abc import Iterable, Sequence
 from contextlib import ExitStack
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NoReturn, Self
 
-from fsosr.exchange.export import check_destination
 from fsosr.exchange.reports import ExportReport, ImportPlan
 from fsosr.features.cache import Cache
 from fsosr.progress import OnProgress, Steps, finish, silent
@@ -53,12 +51,12 @@ class Session:
         self.settings = Settings(contents.ledger, supply, self.recognition)
         self.examples = Examples(contents, self.classes, self.library)
         self.relinker = Relinker(contents, supply, self.library)
-        self._labelling = Labelling(contents, self.classes, self._view)
+        self.labelling = Labelling(contents, self.classes, self._view)
         self.review = Review(contents, supply, self.recognition, self._view)
         self.insight = Insight(contents, supply, self.recognition)
         self.spot_check = SpotCheck(database, self._view)
         self.retraining = Retraining(contents, supply, self.recognition, self.library, self.examples)
-        self.transfer = Transfer(self.library, self._view, self.classes, self._labelling, self.review)
+        self.transfer = Transfer(self.library, self._view, self.classes, self.labelling, self.review)
 
     @classmethod
     def open(
@@ -75,8 +73,10 @@ class Session:
             database = Database(Path(path), create, read_only)
             resources.callback(database.close)
             folder = Path(f"{database.path}-cache")
-            if not folder.exists() and not os.access(folder.parent, os.W_OK):
-                folder = Path(resources.enter_context(TemporaryDirectory()))
+            try:
+                folder.mkdir(exist_ok=True)
+            except OSError:  # A session on a read-only drive can still be exported and applied.
+                folder = Path(resources.enter_context(TemporaryDirectory(ignore_cleanup_errors=True)))
             # One transaction, so that a writer elsewhere cannot label an image between the two reads.
             with database.reading() as connection:
                 contents = Contents(Catalogue(database, connection), Ledger(database, connection))
@@ -121,7 +121,7 @@ class Session:
 
     def watch(self, folder: PathName) -> Steps[NoReturn]:
         """Steps without end that take in a folder's images as they arrive."""
-        return watch(self.library, Path(folder))
+        return watch(self.library, self._catalogue.resolve(folder))
 
     def relink(self, folder: PathName, on_progress: OnProgress = silent) -> RelinkReport:
         """Find the session's missing images, by content, in the folder that they have moved to."""
@@ -138,23 +138,27 @@ class Session:
 
         A class is created if it is new.
         """
-        self._labelling.confirm(images, name)
+        if name is None:
+            self.settle()
+        self.labelling.confirm(images, name)
 
     def accept(self, images: Images) -> None:
         """Keep the suggestions for images unseen. They are exported, but never learnt from."""
-        self._labelling.accept(images)
+        self.settle()
+        self.labelling.accept(images)
 
     def accept_above(self, confidence: float) -> None:
         """Accept every suggestion that has at least this confidence."""
-        self._labelling.accept_above(confidence)
+        self.settle()
+        self.labelling.accept_above(confidence)
 
     def reject(self, images: Images) -> None:
         """Say that images fit none of the classes. The recogniser learns from that too."""
-        self._labelling.reject(images)
+        self.labelling.reject(images)
 
     def unlabel(self, images: Images) -> None:
         """Take back whatever was said of images. An example from outside the scanned folders is removed."""
-        self._labelling.unlabel(images)
+        self.labelling.unlabel(images)
 
     def import_labels(self, table: PathName) -> ImportPlan:
         """Take labels from a CSV or JSON Lines table. The report lists the rows that could not be used."""
@@ -162,10 +166,15 @@ class Session:
 
     def undo(self) -> bool:
         """Undo the last change to labels, classes or settings; False if there is none."""
-        return self._ledger.undo()
+        return self._travelled(self._ledger.undo())
 
     def redo(self) -> bool:
-        return self._ledger.redo()
+        return self._travelled(self._ledger.redo())
+
+    def _travelled(self, moved: bool) -> bool:
+        if self.recognition.frozen:
+            self.recognition.save()
+        return moved
 
     # Results
 
@@ -180,7 +189,7 @@ class Session:
     def results(self, folder: PathName | None = None, on_progress: OnProgress = silent) -> list[Result]:
         """Every image's result, in order of path; or those of one folder's files, relative to it."""
         self.settle(on_progress)
-        return list(self._view.results(None if folder is None else Path(folder).resolve()).values())
+        return list(self._view.results(None if folder is None else self._catalogue.resolve(folder)).values())
 
     def next_to_review(self, count: int = 10) -> list[Path]:
         """The unlabelled images that are most useful to ask about."""
@@ -213,7 +222,7 @@ class Session:
 
     def hold(self, on_progress: OnProgress = silent) -> None:
         """Apply the saved recogniser, unchanged, to whatever is scanned from now until closing."""
-        if not (self.recognition.frozen or self.recognition.saved_is_current()):
+        if not self.recognition.is_finished():
             self.settle(on_progress)
             self.recognition.judgement()
         self.recognition.hold()
@@ -228,8 +237,7 @@ class Session:
         on_progress: OnProgress = silent,
     ) -> ExportReport:
         """Write the labelled set, whole or not at all. With `include="all"`, suggestions go in too."""
-        check_destination(Path(destination), format)
-        finish(self.library.check_files(), on_progress)
+        finish(self.transfer.prepare(destination, format, include), on_progress)
         if needs_features(format, include):
             self.settle(on_progress)
         return self.transfer.job(Path(destination), format, include, validation, seed)(on_progress)

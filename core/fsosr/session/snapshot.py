@@ -85,3 +85,5 @@ class Snapshot:
     undo: str
     redo: str
     """What undo and redo would do, in a few words, or ""."""
+    stranded: tuple[int, ...] = ()
+    """The classes whose examples are all missing and not cached. The recogniser learns nothing meanwhile."""

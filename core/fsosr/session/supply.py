@@ -66,6 +66,7 @@ class Supply:
         self._extractors: dict[str, Extractor] = {}
         self._stamps: dict[tuple[str, bool], set[int]] = {}
         self._cached: tuple[object, Mask] = None, np.empty(0, bool)
+        self._files = set(cache.folder.glob("*.sqlite"))
         self.revision = 0
 
     @property
@@ -89,6 +90,10 @@ class Supply:
     def runtime(self) -> str:
         return self.extractor.description if self.kind else "backbone not found"
 
+    def is_like(self, kind: str) -> bool:
+        """Whether a kind differs from ours in its precision at most, as it does between devices."""
+        return kind.partition("-")[2] == self.kind.partition("-")[2]
+
     def extractor_for(self, backbone: str) -> Extractor:
         if backbone not in self._extractors:
             self._extractors[backbone] = Extractor(backbone, self._device, self._cluster)
@@ -96,6 +101,7 @@ class Supply:
 
     def cached(self, patches: bool) -> Mask:
         """Whether the cache has each image's features."""
+        self._notice_loss()
         shelf = self.kind, patches
         if shelf not in self._stamps:
             self._stamps[shelf] = set(map(stamp, self.cache.keys(*shelf)))
@@ -125,3 +131,10 @@ class Supply:
         for shelf, stamps in self._stamps.items():
             self._stamps[shelf] = set(map(stamp, self.cache.keys(*shelf)))
             self.revision += self._stamps[shelf] != stamps
+
+    def _notice_loss(self) -> None:
+        """Recheck if a file of the cache has gone since the last call, which is cheap to see."""
+        files = set(self.cache.folder.glob("*.sqlite"))
+        if self._files - files:
+            self.recheck()
+        self._files = files

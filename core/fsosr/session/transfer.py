@@ -41,12 +41,16 @@ class Transfer:
         include: str = "confirmed",
         validation: float = VALIDATION_SHARE,
     ) -> Steps[Job[ExportReport]]:
-        """Check the files, so that no label goes out with another picture, then take a snapshot to write."""
+        """Export the results as they are shown, without waiting for a pending fit."""
+        yield from self.prepare(destination, format, include)
+        return self.job(Path(destination), format, include, validation)
+
+    def prepare(self, destination: PathName, format: str, include: str) -> Steps[None]:
+        """Check the destination, and the files, so that no label goes out with another picture."""
         check_destination(Path(destination), format)
         yield from self._library.check_files()
         if needs_features(format, include):
             yield from self._library.catch_up()
-        return self.job(Path(destination), format, include, validation)
 
     def job(
         self, destination: Path, format: str, include: str, validation: float, seed: int = 0

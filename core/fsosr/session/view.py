@@ -84,7 +84,8 @@ class View:
         return ids
 
     def _take(self, revision: int) -> Snapshot:
-        recogniser, _, judged = judgement = self._recognition.judgement()
+        judgement = self._recognition.judgement()
+        recogniser, judged = judgement.recogniser, judgement.judged
         ids, ledger, classes = self._shown(), self._ledger, self._ledger.classes
         verdicts = judgement.on(ids)
         automatic = recogniser.threshold if recogniser else _NO_THRESHOLD
@@ -118,7 +119,8 @@ class View:
             backbone=self._supply.backbone,
             runtime=self._supply.runtime,
             frozen=self._recognition.frozen,
-            retrained=bool(ledger.setting("retrained")) and self._recognition.planner.name == "icor",
+            retrained=self._recognition.planner.retrained is not None,
+            stranded=self._recognition.stranded(),
             behind=self._library.behind(),
             undo=ledger.done[-1].title if ledger.done else "",
             redo=ledger.undone[-1].title if ledger.undone else "",

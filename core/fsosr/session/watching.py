@@ -16,12 +16,11 @@ _PATIENCE = 30.0
 """How many seconds a file that does not decode may stand still before it counts as unreadable."""
 
 
-def watch(library: Library, folder: Path) -> Steps[NoReturn]:
+def watch(library: Library, path: Path) -> Steps[NoReturn]:
     """Take in each file once its size and time have stood still between two looks.
 
     It polls, because network drives, where cameras and rigs write, send no notice of a change.
     """
-    path = folder.resolve()
     first_seen: dict[ImageFile, float] = {}
     taken: list[ImageFile] | None = None
     held_back = False

@@ -168,3 +168,49 @@ def test_watching_takes_a_file_only_once_it_is_whole(session, job):
         time.sleep(0.01)
     steps.close()
     assert present(session)[path].best_class == "fish"
+
+
+def test_labels_come_back_with_a_drive_that_was_away_while_the_cache_was_rebuilt(job):
+    with job.start() as session:
+        session.confirm(job.of("snail"), "snail")
+        before = labels(session)
+    shutil.rmtree(job.cache)
+    with Session.open(job.file) as session:
+        steps = session.library.catch_up()
+        while next(steps).stage != "Reading images":
+            pass
+        away = job.photos.rename(job.photos.with_name("away"))
+        list(steps)
+    away.rename(job.photos)
+    with Session.open(job.file) as session:
+        assert labels(session) == before
+
+
+def test_relinking_moves_labels_to_a_copy_that_was_scanned_first(session, job, tmp_path):
+    name = job.of("snail")[0].name
+    session.confirm(job.photos / name, "snail")
+    session.scan(copy := shutil.copytree(job.photos, tmp_path / "copy"))
+    shutil.rmtree(job.photos)
+    assert session.relink(copy).still_missing == 0
+    assert labels(session)[copy / name, False] == "snail"
+    assert len(session.results(copy)) == 32
+
+
+def test_the_recogniser_outlives_its_examples_and_its_cache(job):
+    with job.start() as session:
+        before = [result.label for result in session.results(job.photos)]
+    shutil.rmtree(job.cache)
+    shutil.rmtree(job.support / "fish")
+    for _ in range(2):
+        with Session.open(job.file) as session:
+            session.scan(job.photos)
+            assert [result.label for result in session.results(job.photos)] == before
+            assert len(session.snapshot().stranded) == 1
+    with Session.open(job.file) as session:
+        session.confirm(job.of("fish")[0], "fish")
+        assert session.snapshot().stranded == ()
+
+
+def test_a_file_dated_centuries_ahead_is_read_once(session, job):
+    os.utime(job.of("fish")[0], (0, 10_000_000_000))
+    assert (session.scan(job.photos).read, session.scan(job.photos).read) == (1, 0)

@@ -135,6 +135,7 @@ def test_repeating_the_support_folder_adds_nothing_and_undoes_no_correction(sess
     session.confirm(example, "fir")
     session.classes.rename("flower", "daisy")
     assert session.add_support(job.support).added == 0
+    assert session.add_examples("fish", job.support / "fish").kept == 1
     assert by_path(session)[example].label == "fir"
     assert session.classes.names() == ["fir", "fish", "daisy"]
 

@@ -86,3 +86,16 @@ def test_retraining_leaves_the_choice_to_the_user_and_rolls_back(session, job, d
     assert (session.snapshot().answering, session.snapshot().retrained) == ("icor", True)
     session.retraining.roll_back()
     assert session.results() == before
+
+
+def test_undoing_an_unfreeze_leaves_a_recogniser_that_stays_fixed(job):
+    with job.start() as session:
+        session.settings.freeze()
+        session.settings.freeze(False)
+        job.of("fir")[0].unlink()
+        session.scan(job.photos)
+        session.undo()
+        session.confirm(job.of("snail")[:3], "snail")
+        before = session.results()
+    with Session.open(job.file) as session:
+        assert session.results() == before

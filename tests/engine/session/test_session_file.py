@@ -133,6 +133,9 @@ def test_losing_the_cache_costs_only_time(job, fate):
 
 
 def test_losing_the_cache_of_an_open_session_costs_only_time(session, job):
+    before = session.duplicates()
+    shutil.rmtree(job.cache)
+    assert session.duplicates() == before
     shutil.rmtree(job.cache)
     session.settings.use_method("prototype")
     assert {result.best_class for result in session.results()} == {"fir", "fish", "flower"}

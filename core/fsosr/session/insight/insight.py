@@ -44,7 +44,8 @@ class Insight:
 
     def explain(self, image: int) -> Explanation | None:
         """Why an image has its label, or None while there are no classes or it has no features."""
-        recogniser, _, judged = self._recognition.judgement()
+        judgement = self._recognition.judgement()
+        recogniser, judged = judgement.recogniser, judgement.judged
         if recogniser is None or not judged[image]:
             return None
         chances = recogniser.chances(self._recognition.embedding.vectors[[image]])[0][0]
@@ -79,7 +80,8 @@ class Insight:
     def graph(self, images: Iterable[int]) -> Job[Graph]:
         """The mask graph of the first MAX_QUERIES of these images and their nearest classes' examples."""
         model = self._graph_model()
-        recogniser, _, judged = self._recognition.judgement()
+        judgement = self._recognition.judgement()
+        recogniser, judged = judgement.recogniser, judgement.judged
         queries = np.fromiter(images, np.int64)
         queries = queries[judged[queries]][:MAX_QUERIES]
         if recogniser is None or not len(queries):

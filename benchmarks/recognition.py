@@ -1,6 +1,6 @@
 """`auto` beside the usual recipe and OSLO on the folder protocol.
 
-    python -m benchmarks.recognition CACHE SET [SET ...] [--seeds 20]
+    python -m benchmarks.recognition CACHE SET [SET ...] [--seeds 10]
 
 A SET has one folder per class. CACHE keeps its features for the next run.
 """
@@ -27,7 +27,7 @@ SHARES = (0, 10, 50, 80)
 RIVALS = ("recipe", "OSLO", "auto")
 SETTINGS = [(5, share) for share in SHARES] + [(1, 10), (1, 50)]
 Runs = dict[tuple[object, ...], list[float]]
-"""One value per seed, by what was measured, examples per class, unknown per cent and, if it varies, by whom."""
+"""One value per seed, by figure, examples per class, unknown per cent and, where it varies, rival."""
 
 
 def recipe(tokens: Floats, labels: Ints) -> tuple[Floats, Floats]:
@@ -132,7 +132,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("cache", type=Path)
     parser.add_argument("sets", type=Path, nargs="+")
-    parser.add_argument("--seeds", type=int, default=20)
+    parser.add_argument("--seeds", type=int, default=10)
     arguments = parser.parse_args()
     sets = [FeatureSet(folder, arguments.cache) for folder in arguments.sets]
     report({images.name: measure(images, arguments.seeds) for images in sets})

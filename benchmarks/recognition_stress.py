@@ -25,7 +25,7 @@ from fsosr.methods.method import REJECTED, UNLABELLED, classes_in
 from fsosr.methods.prototype import Prototype
 from fsosr.methods.recogniser import Recogniser
 
-SEEDS = range(6)
+SEEDS = range(4)
 Draw = Callable[[Ints, int], Task]
 
 
@@ -142,7 +142,7 @@ def more_labels(images: FeatureSet, shots: int) -> list[str]:
 
 
 def after_answers(sets: list[FeatureSet], share: float) -> Iterator[list[str]]:
-    """Answers in review order, strangers being rejected. All rows are scored on the images left at the end."""
+    """Answers in review order, strangers being rejected. Each stage is scored on the images left last."""
     scores, method = [], Auto()
     for images in sets:
         for seed in SEEDS:

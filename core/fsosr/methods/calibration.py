@@ -14,6 +14,17 @@ _WRONG_LABELS = 0.01
 _MOST_TESTED = 500
 
 
+def example_weights(own_class: Ints, folder_logits: Floats) -> Floats:
+    """Weights for held-out examples, summing to the number of equal ones that they are worth.
+
+    Classes count alike, but for one that takes most of the folder: the others say little about its images.
+    """
+    best = np.bincount(folder_logits.argmax(axis=1), minlength=folder_logits.shape[1])
+    odds = best / (best.sum() - best + 1)
+    weights = np.maximum(odds, 1)[own_class] ** 2 / np.bincount(own_class)[own_class]
+    return weights * weights.sum() / (weights @ weights + 1e-9)
+
+
 def calibrate(trial: Trial, labels: Ints) -> Arrays:
     """Fit the scales of `calibrated` to a trial on rows with these labels."""
     seen, held_out = trial.seen.strangeness, trial.held_out.strangeness
@@ -21,8 +32,10 @@ def calibrate(trial: Trial, labels: Ints) -> Arrays:
     sizes = np.unique(labels[labels >= 0], return_counts=True)[1][own_class]
     # An example is tested against one example fewer than the folder is, which matters in tiny classes.
     held_out = held_out - (held_out - seen[trial.held_rows]) / (2 * sizes**2)
+    folder = labels == UNLABELLED
+    weights = example_weights(own_class, trial.seen.logits[folder])
     boundary = find_boundary(
-        seen[labels == UNLABELLED], seen[labels >= 0], held_out, trial.forgotten, trial.rejected
+        seen[folder], seen[labels >= 0], held_out, weights, trial.forgotten, trial.rejected
     )
     temperature = _temperature(trial.seen.logits[labels >= 0], trial.held_out.logits, own_class)
     return {"boundary": np.array(boundary), "temperature": np.array([temperature], np.float32)}

@@ -51,9 +51,14 @@ def logistic(log_odds: Floats) -> Floats:
 
 
 def find_boundary(
-    folder: Floats, examples: Floats, held_out: Floats, forgotten: Floats, rejected: Floats
+    folder: Floats,
+    examples: Floats,
+    held_out: Floats,
+    held_weights: Floats,
+    forgotten: Floats,
+    rejected: Floats,
 ) -> Boundary:
-    """Every argument is a sample of strangeness, and only `examples`, scored as seen, must not be empty."""
+    """All but the weights are samples of strangeness. Only `examples`, scored as seen, must not be empty."""
     points = np.quantile(folder, _LEVELS) if len(folder) else np.full(len(_LEVELS), examples.mean())
     point_weight = min(len(folder), _FOLDER_WEIGHT) / len(_LEVELS)
     # With nothing to hold out, a faint guess places the known images where there is no folder to show them.
@@ -61,8 +66,9 @@ def find_boundary(
     values = np.concatenate([points, [guess], held_out, forgotten, rejected], dtype=np.float64)
     source = np.repeat(np.arange(5), [len(points), 1, len(held_out), len(forgotten), len(rejected)])
     in_folder = point_weight * (source == 0)
-    sure_known = 0.01 * (source == 1) + (source == 2) * min(1, _ANSWER_WEIGHT / max(len(held_out), 1))
-    sure_unknown = (source == 3) * _FORGOTTEN_WEIGHT / (len(held_out) + 3) / max(len(forgotten), 1)
+    sure_known, tested = 0.01 * (source == 1), held_weights.sum()
+    sure_known[source == 2] = held_weights * min(1, _ANSWER_WEIGHT / max(tested, 1))
+    sure_unknown = (source == 3) * _FORGOTTEN_WEIGHT / (tested + 3) / max(len(forgotten), 1)
     sure_unknown += (source == 4) * min(1, _ANSWER_WEIGHT / max(len(rejected), 1))
 
     spread = values.std() + 1e-6
@@ -80,7 +86,7 @@ def find_boundary(
     overlap = np.maximum(_PRIOR_GAP - (unknown.mean - known.mean) / known.deviation, 0)
     # Unknowns that pass for known make the fit understate their share; with no example to hold out, a class's
     # own fringe makes it overstate it.
-    lean = 0.5 * (len(held_out) - 2) / (len(held_out) + 2)
+    lean = 0.5 * (tested - 2) / (tested + 2)
     posterior = likelihood + (lean * np.log(_SHARES / (1 - _SHARES)) - 2 * overlap**2)[:, 0]
     belief = np.exp(posterior - np.logaddexp.reduce(posterior))
 

@@ -16,6 +16,8 @@ def doubtful_labels(directions: Floats, labels: Ints) -> list[tuple[int, int]]:
     Every label is predicted from all the others. A class's only example has nothing to be checked against.
     """
     rows, classes = np.flatnonzero(labels >= 0), classes_in(labels)
+    if len(classes) < 2:
+        return []
     member = labels[rows, None] == classes
     ridge = Ridge(np.column_stack([directions[rows], np.ones(len(rows), np.float32)]), member)
     lead, likelier = np.empty(len(rows)), np.empty(len(rows), np.int64)

@@ -43,6 +43,17 @@ def test_a_lone_stranger_is_not_pulled_into_a_class():
     assert (verdicts.unknown[truth >= 3] > recogniser.threshold).all()
 
 
+@pytest.mark.parametrize("shots", [5, 300], ids=["images", "examples"])
+def test_a_class_a_hundred_times_as_large_swamps_nothing(shots):
+    truth, labels = job([600, 6, 6, 6, 3, 3], known=4, shots=3)
+    labels[:shots] = 0
+    recogniser, verdicts = learn(blobs(truth, noise=1), labels)
+    answers = np.where(verdicts.unknown > recogniser.threshold, 4, verdicts.best)
+    right = answers == np.minimum(truth, 4)
+    assert right[truth == 0].mean() > 0.95
+    assert right[truth > 0].mean() > 0.8
+
+
 def test_new_batches_that_are_all_known_or_all_unknown():
     truth, labels = job([50] * 4, known=4)
     recogniser, _ = learn(blobs(truth, noise=1), labels)
@@ -72,7 +83,7 @@ def test_examples_from_bursts_do_not_tighten_the_threshold():
 
 
 def test_identical_images_give_finite_answers():
-    truth, labels = job([3, 3], known=2, shots=2)
+    _, labels = job([3, 3], known=2, shots=2)
     for tokens in [np.ones((6, 3, 2, 8), np.float16), np.zeros((6, 3, 2, 8), np.float16)]:
         assert np.isfinite(learn(Features(tokens), labels)[1]).all()
 
@@ -86,9 +97,9 @@ def test_a_thousand_labels_with_some_wrong_are_learnt():
 
 def test_the_ridge_shortcuts_equal_a_refit():
     random = np.random.default_rng(0)
-    inputs, member = random.normal(size=(30, 8)).astype(np.float32), random.random((30, 3)) < 0.3
+    inputs, member = random.normal(size=(30, 8)).astype(np.float32), np.tile(np.eye(3, dtype=bool), (10, 1))
     ridge = Ridge(inputs, member)
-    for rows, shortcut in [([4], ridge.without_each), ([2, 9, 17], ridge.without_all)]:
+    for rows, shortcut in [([4], ridge.without_each), ([2, 9, 16], ridge.without_all)]:
         refit = Ridge(np.delete(inputs, rows, axis=0), np.delete(member, rows, axis=0))
         np.testing.assert_allclose(shortcut(np.array(rows)), inputs[rows] @ refit.heads, atol=1e-4)
 

@@ -16,9 +16,8 @@ def boundary(share, scale=1, shift=0):
     random = np.random.default_rng(0)
     folder = random.normal(size=1000) + 4 * (random.random(1000) < share)
     held_out, forgotten = random.normal(size=50), random.normal(4, size=50)
-    return find_boundary(
-        *(scale * values + shift for values in [folder, held_out - 1, held_out, forgotten, NONE])
-    )
+    folder, held_out, forgotten = (scale * values + shift for values in [folder, held_out, forgotten])
+    return find_boundary(folder, held_out - scale, held_out, np.ones(50), forgotten, NONE)
 
 
 @pytest.mark.parametrize("share", [0.1, 0.5, 0.8])
@@ -35,7 +34,7 @@ def test_the_boundary_follows_a_change_of_units():
 @settings(max_examples=60)
 @given(samples, samples.filter(len), samples, samples, samples)
 def test_any_samples_give_a_rising_boundary(folder, examples, held_out, forgotten, rejected):
-    centre, slope = find_boundary(folder, examples, held_out, forgotten, rejected)
+    centre, slope = find_boundary(folder, examples, held_out, np.ones(len(held_out)), forgotten, rejected)
     assert np.isfinite(centre)
     assert 0 < slope < np.inf
 

@@ -63,7 +63,7 @@ def test_the_order_holds_each_open_row_at_most_once(size, count, open_share, con
 def test_groups_are_the_classes_by_size_without_loners(shared):
     directions = unit(directions_of(TRUTH) + shared * unit(np.ones(64)))
     groups = group_unknowns(directions, directions.mean(axis=0))
-    assert [sorted(rows) for rows in groups] == [list(np.flatnonzero(TRUTH == id_)) for id_ in range(5)]
+    assert [sorted(rows) for rows in groups] == [list(np.flatnonzero(id_ == TRUTH)) for id_ in range(5)]
 
 
 def test_one_class_is_one_group_with_its_typical_images_first():

@@ -9,10 +9,11 @@ company, and drift finds them. So the clues' weights follow how crowded with str
 
 import numpy as np
 
-from fsosr.arrays import Arrays, Floats, Ints
+from fsosr.arrays import Arrays, Floats, Ints, Mask
 from fsosr.features import Features
 from fsosr.methods.auto import geometry
 from fsosr.methods.auto.geometry import EPSILON, INPUTS, ISOLATION, SMOOTHED, UNEXPLAINED, WHITENED
+from fsosr.methods.calibration import example_weights
 from fsosr.methods.linear import one_thread
 from fsosr.methods.method import REJECTED, UNLABELLED, Evidence, Method, Trial, classes_in, small_classes
 from fsosr.methods.ridge import Ridge
@@ -58,8 +59,8 @@ class Auto(Method):
         logits = embedded[:, INPUTS] @ ridge.heads
         seen = _clues(memory, embedded, logits)
         held = tested[member[tested] @ sizes > 1]
-        held_logits = ridge.without_each(held)
-        held_out = _clues(memory, taught[held], held_logits, own=member[held].argmax(axis=1))
+        held_logits, own_class = ridge.without_each(held), member[held].argmax(axis=1)
+        held_out = _clues(memory, taught[held], held_logits, own_class)
         refused = tested[answers[tested] == REJECTED]
         rejected = _clues(memory, taught[refused], ridge.without_each(refused))
         small = [np.flatnonzero(answers == id_) for id_ in small_classes(answers)[:_MOST_FORGOTTEN]]
@@ -67,7 +68,8 @@ class Auto(Method):
             [seen[:0], *(_clues(memory, taught[members], ridge.without_all(members)) for members in small)]
         )
 
-        blend = _blend(seen, held_out, labels)
+        folder = labels == UNLABELLED
+        blend = _blend(seen, folder, held_out, example_weights(own_class, logits[folder]))
         return memory | {"blend": blend}, Trial(
             seen=Evidence(logits, seen @ blend),
             held_rows=rows[held],
@@ -90,8 +92,8 @@ def _rows_to_learn(embedded: Floats, labels: Ints) -> tuple[Ints, Ints]:
         first, later = np.split(np.flatnonzero(labels == label), [_TESTED_PER_CLASS])
         fair.append(first[geometry.without_twins(embedded[first, WHITENED])])
         rest.append(later)
-    count = sum(map(len, fair))
-    return np.concatenate(fair + rest), np.arange(0, count, -(-count // _MOST_TESTED))
+    turns = np.concatenate([np.arange(len(rows)) for rows in fair])
+    return np.concatenate(fair + rest), np.argsort(turns, kind="stable")[:_MOST_TESTED]
 
 
 def _clues(memory: Arrays, embedded: Floats, logits: Floats, own: Ints | None = None) -> Floats:
@@ -105,12 +107,13 @@ def _clues(memory: Arrays, embedded: Floats, logits: Floats, own: Ints | None = 
     return np.column_stack([-top, -total, np.log(distance + EPSILON), embedded[:, ISOLATION]])
 
 
-def _blend(seen: Floats, held_out: Floats, labels: Ints) -> Floats:
+def _blend(seen: Floats, folder: Mask, held_out: Floats, held_weights: Floats) -> Floats:
     """The clues' weights. The folder is crowded as far as it looks stranger than the held-out examples."""
     scale = np.array([1, 1 / (seen[:, 1].std() + _LEAST_DRIFT_SPREAD), 1, 1])
-    folder, crowding = seen[labels == UNLABELLED], 0.5
-    if len(folder) and len(held_out):
+    crowding = 0.5
+    if folder.any() and len(held_out):
         midway = scale * (_WHEN_RARE + _WHEN_CROWDED) * [1, 1, 0, 0]
-        auroc = np.searchsorted(np.sort(held_out @ midway), folder @ midway).mean() / len(held_out)
+        milder = np.searchsorted(np.sort(seen[folder] @ midway), held_out @ midway) / folder.sum()
+        auroc = 1 - np.average(milder, weights=held_weights)
         crowding = np.clip((auroc - 0.5) / (_CROWDED_AUROC - 0.5), 0, 1)
     return scale * ((1 - crowding) * _WHEN_RARE + crowding * _WHEN_CROWDED)

@@ -32,6 +32,9 @@ _TINY_FOLDER = 30
 _SMOOTHING_NEIGHBOURS = 8
 _OWN_PULL = 0.05
 _UNEXPLAINED_WEIGHT = 0.5
+_REMOTE = 1.5, 4.5
+"""From where to where, in mean squared distances from the mean, an image's pull on the origin grows."""
+_REMOTE_PULL = 60
 _LANDMARKS = 600
 _ISOLATION_NEIGHBOURS = 12
 EPSILON = 1e-4
@@ -45,7 +48,15 @@ def fit_geometry(features: Features) -> Arrays:
     main = joined @ axes[:, :_MAIN_AXES]
     main = main[without_twins(main)]
     whitening, gain = _whitening(main)
-    return geometry | {"axes": axes, "whitening": whitening, "gain": gain, "anchors": main @ whitening}
+    origin = np.average(main, axis=0, weights=_pull_on_origin(main @ whitening))
+    anchors = (main - origin) @ whitening
+    return geometry | {
+        "axes": axes,
+        "origin": origin,
+        "whitening": whitening,
+        "gain": gain,
+        "anchors": anchors,
+    }
 
 
 def place(geometry: Arrays, features: Features) -> Floats:
@@ -56,7 +67,7 @@ def place(geometry: Arrays, features: Features) -> Floats:
     for block in blocks(len(features)):
         joined = _join(geometry, features[block])
         main, detail = np.hsplit(joined @ geometry["axes"], [_MAIN_AXES])
-        whitened = main @ geometry["whitening"]
+        whitened = (main - geometry["origin"]) @ geometry["whitening"]
         unexplained = geometry["gain"] * np.maximum(_energy(joined) - _energy(main), 0)
         isolation = np.log(_room(whitened, landmarks) + unexplained + EPSILON)
         smoothed, constant = _smooth(whitened, anchors, directions), np.full(len(main), _CONSTANT)
@@ -107,6 +118,12 @@ def _whitening(main: Floats) -> tuple[Floats, Floats]:
         whitening = turn / np.sqrt(energy / floor + 1)
     scale = _WHITENED_LENGTH / np.sqrt(_energy(main @ whitening).mean() + EPSILON)
     return whitening * scale, np.array([_UNEXPLAINED_WEIGHT * scale**2], np.float32)
+
+
+def _pull_on_origin(whitened: Floats) -> Floats:
+    """Remote images draw the origin out of a class that fills the folder, where it has no direction."""
+    remoteness = _energy(whitened) / (_energy(whitened).mean() + EPSILON)
+    return np.interp(remoteness, _REMOTE, [1, _REMOTE_PULL]).astype(np.float32)
 
 
 def _smooth(whitened: Floats, anchors: Floats, directions: Floats) -> Floats:

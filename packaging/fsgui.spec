@@ -74,8 +74,8 @@ def once_each(binaries):
 analysis = Analysis(
     [str(PACKAGING / "standalone.py")],
     pathex=[str(package.parent) for package in PACKAGES],
-    # imagecodecs imports each codec by name too.
-    hiddenimports=[*own_modules(), *collect_submodules("imagecodecs")],
+    # These two import parts of themselves by name, or from compiled code.
+    hiddenimports=[*own_modules(), *collect_submodules("imagecodecs"), *collect_submodules("openTSNE")],
     datas=[
         *collect_data_files("fsgui_assets"),
         # Its quantiser puts its own folders on the import path, so they have to be there as files.

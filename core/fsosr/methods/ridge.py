@@ -6,7 +6,7 @@ from fsosr.arrays import Floats, Ints, Mask
 from fsosr.methods.linear import one_thread
 
 _PENALTY = 0.2
-_LEAST_ALLOWANCE = 10
+_LEAST_ALLOWANCE = 5
 
 
 class Ridge:

@@ -4,7 +4,7 @@ import numpy as np
 
 from fsosr.arrays import Arrays, Floats, Ints
 from fsosr.methods.method import UNLABELLED, Evidence, Trial, classes_in
-from fsosr.methods.threshold import find_boundary, logistic
+from fsosr.methods.threshold import Samples, find_boundary, logistic
 
 _STRAIGHT_LOG_ODDS = 4
 _PRIOR_LEAD = 4.5
@@ -34,11 +34,9 @@ def calibrate(trial: Trial, labels: Ints) -> Arrays:
     held_out = held_out - (held_out - seen[trial.held_rows]) / (2 * sizes**2)
     folder = labels == UNLABELLED
     weights = example_weights(own_class, trial.seen.logits[folder])
-    boundary = find_boundary(
-        seen[folder], seen[labels >= 0], held_out, weights, trial.forgotten, trial.rejected
-    )
+    samples = Samples(seen[folder], seen[labels >= 0], held_out, weights, trial.forgotten, trial.rejected)
     temperature = _temperature(trial.seen.logits[labels >= 0], trial.held_out.logits, own_class)
-    return {"boundary": np.array(boundary), "temperature": np.array([temperature], np.float32)}
+    return {"boundary": np.array(find_boundary(samples)), "temperature": np.array([temperature], np.float32)}
 
 
 def calibrated(calibration: Arrays, evidence: Evidence) -> tuple[Floats, Floats]:

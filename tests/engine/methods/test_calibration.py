@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from fsosr.evaluation.metrics import calibration_error
 from fsosr.methods.calibration import calibrate, calibrated
 from fsosr.methods.method import UNLABELLED, Evidence, Trial
-from fsosr.methods.threshold import find_boundary
+from fsosr.methods.threshold import Samples, find_boundary
 
 NONE = np.empty(0)
 samples = st.lists(st.floats(-100, 100), max_size=6).map(np.array)
@@ -17,7 +17,7 @@ def boundary(share, scale=1, shift=0):
     folder = random.normal(size=1000) + 4 * (random.random(1000) < share)
     held_out, forgotten = random.normal(size=50), random.normal(4, size=50)
     folder, held_out, forgotten = (scale * values + shift for values in [folder, held_out, forgotten])
-    return find_boundary(folder, held_out - scale, held_out, np.ones(50), forgotten, NONE)
+    return find_boundary(Samples(folder, held_out - scale, held_out, np.ones(50), forgotten, NONE))
 
 
 @pytest.mark.parametrize("share", [0.1, 0.5, 0.8])
@@ -34,7 +34,9 @@ def test_the_boundary_follows_a_change_of_units():
 @settings(max_examples=60)
 @given(samples, samples.filter(len), samples, samples, samples)
 def test_any_samples_give_a_rising_boundary(folder, examples, held_out, forgotten, rejected):
-    centre, slope = find_boundary(folder, examples, held_out, np.ones(len(held_out)), forgotten, rejected)
+    centre, slope = find_boundary(
+        Samples(folder, examples, held_out, np.ones(len(held_out)), forgotten, rejected)
+    )
     assert np.isfinite(centre)
     assert 0 < slope < np.inf
 

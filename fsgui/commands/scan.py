@@ -103,7 +103,7 @@ def _scan(session: "Session", folder: Path, out: Path | None) -> None:
 
 def _watch(session: "Session", folder: Path, out: Path | None) -> None:
     """After each arrival a file is written again whole, whereas standard output gets the new rows."""
-    from fsosr.session.watching import WATCHING
+    from fsosr.session.intake.watching import WATCHING
 
     tell(f"Watching {folder}; press Ctrl+C to stop.")
     written: set[str] = set()

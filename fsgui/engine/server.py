@@ -18,9 +18,9 @@ from fsgui.engine.messages import Advanced, Call, Cancel, Changed, Ended, Open, 
 from fsgui.engine.upkeep import Upkeep
 from fsgui.engine.worker import REPORT_SECONDS, Workers
 from fsosr.progress import Steps
+from fsosr.session.intake.watching import WATCHING
 from fsosr.session.session import Session
 from fsosr.session.snapshot import Snapshot
-from fsosr.session.watching import WATCHING
 
 IDLE_SECONDS = 0.25
 PUBLISH_SECONDS = 0.25

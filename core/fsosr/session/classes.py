@@ -7,8 +7,8 @@ from itertools import chain, count, islice
 from unicodedata import normalize
 
 from fsosr.errors import UserError
-from fsosr.session.ledger import Label, Ledger
 from fsosr.session.snapshot import ClassInfo
+from fsosr.session.storage.ledger import Label, Ledger
 
 MAX_CLASSES = 1000
 

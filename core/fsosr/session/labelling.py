@@ -8,12 +8,12 @@ import numpy as np
 from fsosr.arrays import Ints
 from fsosr.errors import UserError
 from fsosr.results import Status
-from fsosr.session.catalogue import PathName
 from fsosr.session.classes import Classes
-from fsosr.session.contents import Contents
-from fsosr.session.ledger import Label
 from fsosr.session.reports import counted
 from fsosr.session.snapshot import CODE, NO_CLASS
+from fsosr.session.storage.catalogue import PathName
+from fsosr.session.storage.contents import Contents
+from fsosr.session.storage.ledger import Label
 from fsosr.session.view import View
 
 Images = Iterable[PathName | int] | PathName | Ints

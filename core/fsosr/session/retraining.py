@@ -11,13 +11,13 @@ from fsosr.evaluation.method_score import MethodScore
 from fsosr.methods.method import UNLABELLED, classes_in
 from fsosr.methods.registry import METHODS
 from fsosr.progress import Job, OnProgress, Steps
-from fsosr.session.catalogue import PathName
-from fsosr.session.contents import Contents
-from fsosr.session.examples import Examples
-from fsosr.session.library import Library
-from fsosr.session.recognition import FOLDER_SAMPLE, Recognition
+from fsosr.session.intake.examples import Examples
+from fsosr.session.intake.library import Library
+from fsosr.session.recognising.recognition import FOLDER_SAMPLE, Recognition
+from fsosr.session.recognising.supply import Stored, Supply
 from fsosr.session.reports import RETRAINED_METHOD, ExamplesReport, Retrained
-from fsosr.session.supply import Stored, Supply
+from fsosr.session.storage.catalogue import PathName
+from fsosr.session.storage.contents import Contents
 
 _MOST_NEGATIVES = 5000
 _COMPARISON_SAMPLE = 1000

@@ -11,10 +11,10 @@ from fsosr.review.doubtful import doubtful_labels
 from fsosr.review.duplicates import duplicate_groups
 from fsosr.review.groups import group_unknowns
 from fsosr.review.order import review_order
-from fsosr.session.contents import Contents
-from fsosr.session.recognition import Recognition
+from fsosr.session.recognising.recognition import Recognition
+from fsosr.session.recognising.supply import Stored, Supply
 from fsosr.session.snapshot import CODE
-from fsosr.session.supply import Stored, Supply
+from fsosr.session.storage.contents import Contents
 from fsosr.session.view import View
 
 

@@ -10,27 +10,27 @@ from fsosr.exchange.reports import ExportReport, ImportPlan
 from fsosr.features.cache import Cache
 from fsosr.progress import OnProgress, Steps, finish, silent
 from fsosr.results import Result
-from fsosr.session.catalogue import Catalogue, PathName
 from fsosr.session.classes import Classes
-from fsosr.session.contents import Contents
-from fsosr.session.database import Database
-from fsosr.session.examples import Examples
 from fsosr.session.insight.insight import Insight
+from fsosr.session.intake.examples import Examples
+from fsosr.session.intake.library import Library
+from fsosr.session.intake.relinking import Relinker
+from fsosr.session.intake.watching import watch
 from fsosr.session.labelling import Images, Labelling
-from fsosr.session.ledger import Ledger
-from fsosr.session.library import Library
-from fsosr.session.recognition import Recognition
-from fsosr.session.relinking import Relinker
+from fsosr.session.recognising.recognition import Recognition
+from fsosr.session.recognising.supply import Supply
 from fsosr.session.reports import ExamplesReport, RelinkReport, Retrained, ScanReport
 from fsosr.session.retraining import Retraining
 from fsosr.session.reviewing import Review
 from fsosr.session.settings import Settings
 from fsosr.session.snapshot import Files, Snapshot
 from fsosr.session.spot_check import SpotCheck
-from fsosr.session.supply import Supply
+from fsosr.session.storage.catalogue import Catalogue, PathName
+from fsosr.session.storage.contents import Contents
+from fsosr.session.storage.database import Database
+from fsosr.session.storage.ledger import Ledger
 from fsosr.session.transfer import VALIDATION_SHARE, Transfer, needs_features
 from fsosr.session.view import View
-from fsosr.session.watching import watch
 
 
 class Session:

@@ -7,9 +7,9 @@ from fsosr.features.choice import choose_backbone
 from fsosr.features.trained import is_checkpoint, read_record
 from fsosr.methods.registry import METHODS
 from fsosr.progress import Steps, in_steps
-from fsosr.session.ledger import Ledger
-from fsosr.session.recognition import Recognition
-from fsosr.session.supply import Supply
+from fsosr.session.recognising.recognition import Recognition
+from fsosr.session.recognising.supply import Supply
+from fsosr.session.storage.ledger import Ledger
 
 
 class Settings:

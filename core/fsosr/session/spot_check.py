@@ -6,10 +6,10 @@ from fsosr.arrays import Ints, Mask
 from fsosr.errors import UserError
 from fsosr.results import Status
 from fsosr.review.spot_check import exact_interval
-from fsosr.session.bundles import Bundle, load_bundle, save_bundle
-from fsosr.session.database import Database
 from fsosr.session.reports import Share, SpotCheckReport
 from fsosr.session.snapshot import CODE, NO_CLASS, Snapshot
+from fsosr.session.storage.bundles import Bundle, load_bundle, save_bundle
+from fsosr.session.storage.database import Database
 from fsosr.session.view import View
 
 STALE_SHARE = 0.02

@@ -12,11 +12,11 @@ from fsosr.exchange.registry import FORMATS
 from fsosr.exchange.reports import ExportReport, ImportPlan
 from fsosr.progress import Job, OnProgress, Steps
 from fsosr.results import Status
-from fsosr.session.catalogue import PathName
 from fsosr.session.classes import Classes
+from fsosr.session.intake.library import Library
 from fsosr.session.labelling import Labelling
-from fsosr.session.library import Library
 from fsosr.session.reviewing import Review
+from fsosr.session.storage.catalogue import PathName
 from fsosr.session.view import View
 
 VALIDATION_SHARE = 0.2

@@ -8,13 +8,13 @@ import numpy as np
 from fsosr.arrays import Floats, Ints
 from fsosr.methods.recogniser import Verdicts
 from fsosr.results import Result, Status
-from fsosr.session.catalogue import Image, prefix
-from fsosr.session.contents import Contents
-from fsosr.session.ledger import UNDECIDED
-from fsosr.session.library import Library
-from fsosr.session.recognition import Recognition
+from fsosr.session.intake.library import Library
+from fsosr.session.recognising.recognition import Recognition
+from fsosr.session.recognising.supply import Supply
 from fsosr.session.snapshot import CODE, NO_CLASS, STATUSES, WAITING, Files, Snapshot
-from fsosr.session.supply import Supply
+from fsosr.session.storage.catalogue import Image, prefix
+from fsosr.session.storage.contents import Contents
+from fsosr.session.storage.ledger import UNDECIDED
 
 _NO_THRESHOLD = 0.5
 """Shown while there is no class, and so no recogniser to choose one."""

@@ -8,7 +8,9 @@ from pathlib import Path
 import pytest
 
 from fsosr import Session, UserError
-from fsosr.session import classes, library, migrations
+from fsosr.session import classes
+from fsosr.session.intake import library
+from fsosr.session.storage import migrations
 
 FORMAT_1 = Path(__file__).with_name("format-1.fsgui")
 

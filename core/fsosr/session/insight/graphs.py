@@ -11,7 +11,7 @@ from fsosr.progress import OnProgress, Progress
 from fsosr.review.explain import nearest_examples
 from fsosr.session.insight.kept import keep, kept
 from fsosr.session.insight.values import FITTING, Graph
-from fsosr.session.supply import Stored
+from fsosr.session.recognising.supply import Stored
 
 if TYPE_CHECKING:
     from fsosr.methods.mask_graph import MaskGraph

@@ -10,8 +10,8 @@ from fsosr.images.region import Region
 from fsosr.progress import OnProgress
 from fsosr.review.explain import class_match, stretched
 from fsosr.session.insight.values import Heat
-from fsosr.session.model import Model
-from fsosr.session.supply import Stored
+from fsosr.session.recognising.model import Model
+from fsosr.session.recognising.supply import Stored
 
 
 @lru_cache(maxsize=1)

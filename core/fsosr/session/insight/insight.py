@@ -11,7 +11,6 @@ from fsosr.images.region import WHOLE
 from fsosr.methods.method import classes_in
 from fsosr.progress import Job
 from fsosr.review.explain import nearest_examples
-from fsosr.session.contents import Contents
 from fsosr.session.insight.graphs import GraphModel, TraceGraph, choose_support
 from fsosr.session.insight.heat import DrawHeat
 from fsosr.session.insight.kept import kept_file
@@ -27,8 +26,9 @@ from fsosr.session.insight.values import (
     MapLayout,
     Portrait,
 )
-from fsosr.session.recognition import Recognition
-from fsosr.session.supply import Supply
+from fsosr.session.recognising.recognition import Recognition
+from fsosr.session.recognising.supply import Supply
+from fsosr.session.storage.contents import Contents
 
 _TOP_CLASSES = 3
 _NEAREST = 4

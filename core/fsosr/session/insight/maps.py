@@ -11,7 +11,7 @@ from fsosr.progress import OnProgress, Progress
 from fsosr.session.insight.graphs import GraphModel
 from fsosr.session.insight.kept import keep, kept
 from fsosr.session.insight.values import MapLayout
-from fsosr.session.supply import Stored
+from fsosr.session.recognising.supply import Stored
 
 
 def kept_places(file: Path, stamps: Ints) -> Floats:

@@ -8,7 +8,7 @@ from fsosr.arrays import Floats, Ints
 from fsosr.methods.method import classes_in
 from fsosr.progress import OnProgress, Progress
 from fsosr.session.insight.values import Portrait
-from fsosr.session.supply import Stored
+from fsosr.session.recognising.supply import Stored
 
 _LEAST = 4
 

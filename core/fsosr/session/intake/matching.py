@@ -9,8 +9,8 @@ import numpy as np
 
 from fsosr.features.reading import Reading
 from fsosr.images.find import file_stamp
-from fsosr.session.catalogue import Catalogue, Image, prefix
 from fsosr.session.snapshot import FolderInfo
+from fsosr.session.storage.catalogue import Catalogue, Image, prefix
 
 _MOST_COPIES = 200
 """How many copies of one picture are compared by path; a stuck camera writes thousands."""

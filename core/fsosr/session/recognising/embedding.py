@@ -10,7 +10,7 @@ from xxhash import xxh3_64_hexdigest
 from fsosr.arrays import Arrays, Floats, Ints, Mask, grown
 from fsosr.methods.method import Method
 from fsosr.progress import OnProgress, Progress, silent
-from fsosr.session.supply import Stored
+from fsosr.session.recognising.supply import Stored
 
 
 class Embedding:

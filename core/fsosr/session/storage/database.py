@@ -13,8 +13,8 @@ from sqlalchemy.dialects.sqlite import insert
 from sqlalchemy.exc import DBAPIError
 
 from fsosr.errors import UserError
-from fsosr.session.migrations import current_format, migrate
-from fsosr.session.tables import metadata
+from fsosr.session.storage.migrations import current_format, migrate
+from fsosr.session.storage.tables import metadata
 
 APPLICATION_ID = b"FSGU"
 _APPLICATION_ID_AT = slice(68, 72)

@@ -13,13 +13,13 @@ from fsosr.features.reading import Reading
 from fsosr.images.find import Found, find_images
 from fsosr.images.region import Region
 from fsosr.progress import OnProgress, Progress, Steps, in_steps
-from fsosr.session.catalogue import PathName, prefix
-from fsosr.session.contents import Contents
-from fsosr.session.matching import Matcher, has_changed
-from fsosr.session.recognition import Recognition
+from fsosr.session.intake.matching import Matcher, has_changed
+from fsosr.session.recognising.recognition import Recognition
+from fsosr.session.recognising.supply import Supply
 from fsosr.session.reports import ScanReport
 from fsosr.session.snapshot import FolderInfo
-from fsosr.session.supply import Supply
+from fsosr.session.storage.catalogue import PathName, prefix
+from fsosr.session.storage.contents import Contents
 
 MAX_IMAGES = 2_000_000
 _CHECKS_PER_STEP = 2000

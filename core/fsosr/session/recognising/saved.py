@@ -2,9 +2,9 @@
 
 from fsosr.arrays import Arrays
 from fsosr.methods.recogniser import Recogniser
-from fsosr.session.bundles import Bundle, load_bundle, save_bundle
-from fsosr.session.database import Database
-from fsosr.session.model import Model
+from fsosr.session.recognising.model import Model
+from fsosr.session.storage.bundles import Bundle, load_bundle, save_bundle
+from fsosr.session.storage.database import Database
 
 
 class Saved:

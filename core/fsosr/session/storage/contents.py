@@ -8,9 +8,9 @@ from xxhash import xxh3_128
 from fsosr.arrays import Ints, Mask
 from fsosr.methods.method import REJECTED, UNLABELLED
 from fsosr.results import Status
-from fsosr.session.catalogue import Catalogue
-from fsosr.session.ledger import UNDECIDED, Ledger
 from fsosr.session.snapshot import CODE
+from fsosr.session.storage.catalogue import Catalogue
+from fsosr.session.storage.ledger import UNDECIDED, Ledger
 
 
 class Lesson(NamedTuple):

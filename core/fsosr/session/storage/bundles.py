@@ -8,8 +8,8 @@ from safetensors.numpy import load, save
 
 from fsosr.arrays import Arrays
 from fsosr.errors import UserError
-from fsosr.session.database import Database, put_rows
-from fsosr.session.tables import bundles
+from fsosr.session.storage.database import Database, put_rows
+from fsosr.session.storage.tables import bundles
 
 
 class Bundle(NamedTuple):

@@ -7,8 +7,8 @@ from fsosr.arrays import Arrays, Ints
 from fsosr.methods.method import Method
 from fsosr.methods.registry import create_method
 from fsosr.progress import OnProgress, Progress
-from fsosr.session.embedding import Embedding
-from fsosr.session.supply import Stored
+from fsosr.session.recognising.embedding import Embedding
+from fsosr.session.recognising.supply import Stored
 
 
 @dataclass(frozen=True)

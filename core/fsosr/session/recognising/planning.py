@@ -9,10 +9,10 @@ from fsosr.arrays import Arrays
 from fsosr.features.trained import checkpoint_method, is_checkpoint
 from fsosr.methods.method import UNLABELLED, Method, classes_in
 from fsosr.methods.registry import DEFAULT_METHOD, create_method
-from fsosr.session.contents import Contents, Lesson
-from fsosr.session.model import Model
+from fsosr.session.recognising.model import Model
+from fsosr.session.recognising.supply import Supply
 from fsosr.session.reports import RETRAINED_METHOD
-from fsosr.session.supply import Supply
+from fsosr.session.storage.contents import Contents, Lesson
 
 
 class Planner:

@@ -7,14 +7,14 @@ from fsosr.errors import UserError
 from fsosr.methods.method import classes_in
 from fsosr.methods.recogniser import Recogniser
 from fsosr.progress import Job
-from fsosr.session.contents import Contents, Lesson
-from fsosr.session.database import Database
-from fsosr.session.embedding import Embedding, discard_embeddings
-from fsosr.session.judging import Judgement, judge
-from fsosr.session.model import Fit, Model
-from fsosr.session.planning import Planner
-from fsosr.session.saved import Saved
-from fsosr.session.supply import CacheLost, Supply
+from fsosr.session.recognising.embedding import Embedding, discard_embeddings
+from fsosr.session.recognising.judging import Judgement, judge
+from fsosr.session.recognising.model import Fit, Model
+from fsosr.session.recognising.planning import Planner
+from fsosr.session.recognising.saved import Saved
+from fsosr.session.recognising.supply import CacheLost, Supply
+from fsosr.session.storage.contents import Contents, Lesson
+from fsosr.session.storage.database import Database
 
 FOLDER_SAMPLE = 4000
 """How many unlabelled images the recogniser looks at after each label, to set its threshold."""

@@ -11,13 +11,13 @@ from fsosr.errors import UserError
 from fsosr.images.find import find_classes
 from fsosr.progress import Steps, in_steps
 from fsosr.results import Status
-from fsosr.session.catalogue import PathName
 from fsosr.session.classes import Classes
-from fsosr.session.contents import Contents
-from fsosr.session.library import Library
-from fsosr.session.matching import Matcher, has_changed
+from fsosr.session.intake.library import Library
+from fsosr.session.intake.matching import Matcher, has_changed
 from fsosr.session.reports import ExamplesReport
 from fsosr.session.snapshot import CODE
+from fsosr.session.storage.catalogue import PathName
+from fsosr.session.storage.contents import Contents
 
 
 class Examples:

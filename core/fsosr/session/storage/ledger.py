@@ -8,9 +8,9 @@ from sqlalchemy import Connection, bindparam, select
 
 from fsosr.arrays import Ints, grown
 from fsosr.results import Status
-from fsosr.session import tables
-from fsosr.session.database import Database, all_rows, put_rows
 from fsosr.session.snapshot import CODE, NO_CLASS, ClassInfo
+from fsosr.session.storage import tables
+from fsosr.session.storage.database import Database, all_rows, put_rows
 
 UNDO_LIMIT = 1000
 UNDECIDED = -1

@@ -16,9 +16,9 @@ from fsosr.arrays import Ints, Mask, grown
 from fsosr.errors import UserError
 from fsosr.features.cache import feature_key
 from fsosr.images.region import Region
-from fsosr.session import tables
-from fsosr.session.database import Database, all_rows, put_rows
 from fsosr.session.snapshot import FolderInfo
+from fsosr.session.storage import tables
+from fsosr.session.storage.database import Database, all_rows, put_rows
 
 PathName = str | os.PathLike[str]
 

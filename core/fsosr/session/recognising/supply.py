@@ -15,8 +15,8 @@ from fsosr.features.cache import Cache, feature_key
 from fsosr.features.extractor import Extractor
 from fsosr.features.reading import Reading, read_images
 from fsosr.images.region import Region
-from fsosr.session.catalogue import Catalogue, stamp
-from fsosr.session.ledger import Ledger
+from fsosr.session.storage.catalogue import Catalogue, stamp
+from fsosr.session.storage.ledger import Ledger
 
 _BLOCK = 2048
 

@@ -6,13 +6,13 @@ from pathlib import Path
 
 from fsosr.features.reading import Reading
 from fsosr.progress import Progress, Steps, in_steps
-from fsosr.session.catalogue import Image, PathName, prefix
-from fsosr.session.contents import Contents
-from fsosr.session.ledger import UNDECIDED
-from fsosr.session.library import Library
-from fsosr.session.matching import Matcher, described
+from fsosr.session.intake.library import Library
+from fsosr.session.intake.matching import Matcher, described
+from fsosr.session.recognising.supply import Supply
 from fsosr.session.reports import RelinkReport
-from fsosr.session.supply import Supply
+from fsosr.session.storage.catalogue import Image, PathName, prefix
+from fsosr.session.storage.contents import Contents
+from fsosr.session.storage.ledger import UNDECIDED
 
 
 class Relinker:

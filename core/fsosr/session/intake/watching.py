@@ -7,7 +7,7 @@ from typing import NoReturn
 from fsosr.features.reading import Reading
 from fsosr.images.find import Found, ImageFile
 from fsosr.progress import Progress, Steps
-from fsosr.session.library import Library
+from fsosr.session.intake.library import Library
 
 WATCHING = "Watching"
 """The stage that is reported while there is nothing to do. Whoever steps should then sleep a little."""

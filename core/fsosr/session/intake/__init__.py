@@ -1,0 +1,1 @@
+"""Bringing files into a session, and following them as they change."""

@@ -2,9 +2,9 @@
 
 import html
 
+from fsosr.session.reports import counted
 
-def counted(count: int, noun: str, plural: str = "") -> str:
-    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
+__all__ = ["counted", "duration", "menu_text", "percent", "tooltip"]
 
 
 def duration(seconds: float) -> str:

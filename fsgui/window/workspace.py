@@ -72,6 +72,7 @@ class Workspace(QWidget):
             panel.installEventFilter(self)
         self.tabs.currentChanged.connect(lambda: self.tabs.currentWidget().setFocus())
         self.status.recogniser_requested.connect(self.choose_recogniser)
+        state.changed.connect(self.library.warn_if_stranded)
         self.labelling.labelled.connect(self._advance)
         self.review.grid.enlarge_requested.connect(self.toggle_viewer)
         self.viewer.dismissed.connect(self.toggle_viewer)

@@ -47,7 +47,7 @@ class Labelling(QObject):
         suggested = self._among(ids, Status.SUGGESTED, Status.ACCEPTED)
         names = [state.classes[label].name for label in state.snapshot.label[state.rows(suggested)].tolist()]
         if names:
-            state.act("confirm", suggested, names)
+            state.act("labelling.confirm", suggested, names)
         sentence = f"Confirmed {counted(len(names), 'image')}"
         if unknown := len(self._among(ids, Status.UNKNOWN)):
             state.notice.emit(
@@ -85,7 +85,7 @@ class Labelling(QObject):
 
     def unlabel(self) -> None:
         if len(self._state.selection):
-            self._state.act("unlabel", self._state.selection.ids)
+            self._state.act("labelling.unlabel", self._state.selection.ids)
 
     def undo(self) -> None:
         self._travel("undo", "Undone", self._state.snapshot.undo)
@@ -104,7 +104,7 @@ class Labelling(QObject):
 
     def _act(self, name: str, ids: Ints, *args: object) -> None:
         if len(ids):
-            self._state.act(name, ids, *args)
+            self._state.act(f"labelling.{name}", ids, *args)
             self.labelled.emit()
 
     def _readable(self) -> Ints:

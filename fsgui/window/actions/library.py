@@ -20,12 +20,24 @@ if TYPE_CHECKING:
 
 SCAN, WATCH = "library.scan", "watch"
 MAX_PROBLEMS_LISTED = 2000
+STRANDED = (
+    "Some classes have lost all their examples, so the recogniser learns nothing for now. "
+    "Use File ▸ Relink, or add an example to each."
+)
 
 
 class Library(QObject):
     def __init__(self, state: State, parent: QWidget) -> None:
         super().__init__(state)
         self._state, self._widget = state, parent
+        self._stranded: tuple[int, ...] = ()
+
+    def warn_if_stranded(self) -> None:
+        snapshot = self._state.snapshot
+        if not snapshot.behind and snapshot.stranded != self._stranded:
+            self._stranded = snapshot.stranded
+            if snapshot.stranded:
+                self._state.problem.emit(STRANDED)
 
     def add_examples(self, name: str, paths: list[Path]) -> None:
         self._state.act("examples.add", name, paths, title="Adding examples", done=self._tell)

@@ -41,4 +41,4 @@ class AcceptDialog(Dialog):
         self.go.setEnabled(len(taken) > 0)
 
     def _send(self) -> None:
-        self._state.act("accept_above", self.slider.value() / 100)
+        self._state.act("labelling.accept_above", self.slider.value() / 100)

@@ -68,11 +68,13 @@ def test_a_label_given_just_before_quitting_is_saved(user, job):
         assert "last" in session.classes.names()
 
 
-def test_a_deleted_cache_is_made_again_unasked(newcomer, job):
+def test_a_deleted_cache_is_made_again_unasked_and_lost_examples_are_named(newcomer, job):
     job.start().close()
     shutil.rmtree(job.cache)
+    shutil.rmtree(job.support / "fir")
     user = newcomer.launch(job.file)
     assert len(user.having("suggested")) + len(user.having("unknown")) == 32
+    assert "lost all their examples" in user.problem
     user.until(lambda: user.state.thumbnails.get(user.listed[0]))
 
 

@@ -37,7 +37,7 @@ class WhyPanel(LivePanel):
         self.nearest = Tiles(state, columns=4)
         self.show_heat = QCheckBox("Heat overlay")
         self.show_heat.setToolTip("Light up the parts that match the class")
-        self.show_heat.toggled.connect(self.refresh)
+        self.show_heat.toggled.connect(self._toggle_heat)
         self.heat_map = named(QComboBox(), "Which heat map")
         for name, (title, _) in _MAPS.items():
             self.heat_map.addItem(title, name)
@@ -63,6 +63,11 @@ class WhyPanel(LivePanel):
         if self._explanation:
             self._show_explanation(self._explanation)
         self._refresh_heat(at if judged and self.show_heat.isChecked() else None)
+
+    def _toggle_heat(self) -> None:
+        if self._draw_heat.error:
+            self._draw_heat.forget()
+        self.refresh()
 
     def _take_explanation(self, explanation: Explanation | None) -> None:
         self._explanation = explanation

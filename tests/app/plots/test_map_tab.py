@@ -45,9 +45,10 @@ def colours_at(view, image):
 def test_a_lasso_selects_and_shift_adds_and_the_selection_can_be_labelled(qtbot, state, tab, photos):
     drag(qtbot, tab.view, around(tab.view, photos("snail")))
     assert set(state.selection.ids) == set(photos("snail"))
-    drag(qtbot, tab.view, around(tab.view, photos("fir")), modifier=SHIFT)
+    assert tab.status.text() == "8 images selected"
+    drag(qtbot, tab.view, around(tab.view, [*photos("fir"), 0]), modifier=SHIFT)
     assert set(state.selection.ids) >= {*photos("snail"), *photos("fir")}
-    assert tab.status.text() == f"{len(state.selection)} images selected"
+    assert "already confirmed" in tab.status.text()
     with qtbot.waitSignal(state.label_menu_requested):
         qtbot.mouseClick(tab.label_button, LEFT)
     with qtbot.waitSignal(state.show_images):

@@ -9,7 +9,7 @@ LINE = 18
 STRIPE = 6
 _MARGIN = 12
 _GAP = 12
-_LARGEST_CELL = 48
+_LARGEST_THUMBNAIL = 64
 
 
 class Geometry(NamedTuple):
@@ -27,8 +27,9 @@ class Geometry(NamedTuple):
         small = max(8, min(int(height / rows) - LINE - 6, int(view.width() / 7)))
         column = 2 * small + _GAP
         room = min(height - LINE, view.width() - column - 2 * _MARGIN - 2 * _GAP) - STRIPE
-        cell = max(2, min(int(room / (nodes + 1)), _LARGEST_CELL))
-        axis, side = cell + STRIPE, cell * nodes
+        thumbnail = max(2, min(int(room / (nodes + 1)), _LARGEST_THUMBNAIL))
+        cell = max(2, int((room - thumbnail) / nodes))
+        axis, side = thumbnail + STRIPE, cell * nodes
         left = max(_MARGIN, (view.width() - axis - side - 2 * _GAP - column) // 2)
         large = QRectF(left + axis, LINE + axis + 2, side, side)
         corner = QPointF(large.right() + 2 * _GAP, LINE + 2)

@@ -10,7 +10,7 @@ from fsosr.session.insight.values import Graph
 from fsosr.session.snapshot import CODE, Snapshot
 
 _FLOOR = 1e-12
-_DECADES = 3
+_DECADES = 4
 """The most that the colours span, or one far-off class would leave all the others red."""
 
 

@@ -120,14 +120,16 @@ class GraphView(Canvas):
 
     def _draw_axes(self, painter: QPainter, graph: Graph, places: Geometry) -> None:
         colours, large, cell = theme().colours, places.large, places.cell
+        side = places.axis - STRIPE - 1
+        inset = (cell - side) // 2
         for node, image in enumerate(graph.ids.tolist()):
             row = self.state.row(image)
             info = None if row is None else self.state.classes.get(int(self.state.snapshot.label[row]))
             colour = QColor(info.colour if info else colours.muted)
             picture = self.state.thumbnails.get(image)
             x, y = large.left() + node * cell, large.top() + node * cell
-            draw_thumbnail(painter, QRectF(x, large.top() - places.axis, cell - 1, cell - 1), picture)
-            draw_thumbnail(painter, QRectF(large.left() - places.axis, y, cell - 1, cell - 1), picture)
+            draw_thumbnail(painter, QRectF(x + inset, large.top() - places.axis, side, side), picture)
+            draw_thumbnail(painter, QRectF(large.left() - places.axis, y + inset, side, side), picture)
             painter.fillRect(QRectF(x, large.top() - STRIPE, cell - 1, STRIPE - 2), colour)
             painter.fillRect(QRectF(large.left() - STRIPE, y, STRIPE - 2, cell - 1), colour)
         top, split = large.top() - places.axis - LINE, graph.examples * cell
@@ -142,7 +144,8 @@ class GraphView(Canvas):
         fill_rounded(painter, bar, QBrush(_BLUE_TO_RED.getGradient(bar.topLeft(), bar.topRight())), 4)
         draw_text(painter, line, matrix.ends[0], colours.muted)
         draw_text(painter, line, matrix.ends[1], colours.muted, RIGHT)
-        caption = QRectF(large.left(), line.bottom(), self.width() - large.left(), LINE)
+        top = max(line.bottom(), places.small[-1].bottom() + 4)
+        caption = QRectF(large.left(), top, self.width() - large.left(), LINE)
         draw_text(painter, caption, f"{matrix.title}: {matrix.meaning}", colours.text)
 
     def _draw_frames(self, painter: QPainter, graph: Graph, places: Geometry) -> None:

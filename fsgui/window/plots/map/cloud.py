@@ -21,7 +21,7 @@ from fsosr.arrays import Floats, Ints
 
 _SLICE_SECONDS = 0.008
 _BATCH = 500
-_SMALLEST, _LARGEST = 4, 8
+_SMALLEST, _LARGEST = 4, 10
 _MOST_VECTORS = 1500
 """A saved map with more marks than this holds the screen's picture of them: each takes time to draw."""
 
@@ -124,7 +124,7 @@ class Cloud(pg.GraphicsObject):
         x, y = pixels.T
         inside = np.flatnonzero((x >= 0) & (x < view.width()) & (y >= 0) & (y < view.height()))
         room = math.sqrt(view.width() * view.height() / max(len(inside), 1))
-        size = min(max(round(0.33 * room), _SMALLEST), _LARGEST)
+        size = min(max(round(0.3 * room), _SMALLEST), _LARGEST)
         # Of the marks of one shape that all but cover each other, one is enough.
         cell = size / 2.5
         cells = (x[inside] / cell).astype(int) * (int(view.height() / cell) + 1) + (y[inside] / cell).astype(

@@ -1,5 +1,6 @@
 """The Map tab: the map, its controls, and the work that keeps it up to date."""
 
+import numpy as np
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QComboBox, QStackedLayout
 
@@ -11,7 +12,9 @@ from fsgui.window.plots.saving import save_button
 from fsgui.window.state import State
 from fsgui.window.widgets import STRETCH, ElidedLabel, button, column, holding, label, named, row
 from fsgui.window.wording import counted
+from fsosr.results import Status
 from fsosr.session.insight.values import GRAPH_SPACES, SPACES, MapLayout
+from fsosr.session.snapshot import CODE
 
 _REST_MS = 3000
 """Between two drawings, so that an open map does not take a whole core from a scan."""
@@ -154,7 +157,7 @@ class MapTab(LivePanel):
         elif self._draw.error:
             text = self._draw.error
         elif selected:
-            text = f"{counted(selected, 'image')} selected"
+            text = f"{counted(selected, 'image')} selected{self._confirmed_note()}"
         elif self._draw.task:
             text = "Drawing the map again…" if self._afresh else f"Adding {counted(absent, 'new image')}…"
         elif absent and self._draw.cancelled:
@@ -166,6 +169,12 @@ class MapTab(LivePanel):
         self.status.setText(text)
         self.label_button.setVisible(selected > 0)
         self.review_button.setVisible(selected > 0)
+
+    def _confirmed_note(self) -> str:
+        """A lasso easily takes in a few examples, and a new label would replace theirs."""
+        statuses = self.state.snapshot.status[self.state.rows(self.state.selection.ids)]
+        confirmed = np.count_nonzero(statuses == CODE[Status.CONFIRMED])
+        return f", {confirmed:,} already confirmed" if confirmed else ""
 
     def _offer_labels(self) -> None:
         self.state.label_menu_requested.emit(

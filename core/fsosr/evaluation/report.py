@@ -54,7 +54,7 @@ def _as_object(value: Estimate) -> dict[str, float | None]:
 
 
 def _table(rows: list[Row]) -> str:
-    columns = {name: column for name, column in COLUMNS.items() if name in rows[0].measures}
+    columns = {name: column for name, column in COLUMNS.items() if all(name in row.measures for row in rows)}
     lines = [["method", *(column.title for column in columns.values())]]
     lines += [[row.method, *(_cell(row.measures[name], columns[name]) for name in columns)] for row in rows]
     widths = [max(map(len, cells)) for cells in zip(*lines, strict=True)]

@@ -19,9 +19,9 @@ class TimmEncoder(LastMap):
         is_transformer = timm.models.is_model_in_modules(name, ["vision_transformer"])
         sizing: dict[str, Any] = {"img_size": size} if is_transformer else {}
         overlay = {"state_dict": load_file(weights), "custom_load": False} if weights else None
-        model = timm.create_model(
-            name, bool(weights), pretrained_cfg_overlay=overlay, num_classes=0, exportable=True, **sizing
-        )
+        model: Any = timm.create_model(name, bool(weights), pretrained_cfg_overlay=overlay, **sizing)
+        # Asked to drop the classifier as it loads, timm would also let any other missing layer stay random.
+        model.reset_classifier(0)
         super().__init__(model, size)
 
     def forward(self, pictures: Tensor) -> FeatureTensors:

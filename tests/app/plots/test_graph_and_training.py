@@ -68,7 +68,8 @@ def test_a_class_portrait_points_out_a_wrong_example(qtbot, state, show, wait, p
 def test_retraining_draws_curves_and_can_be_adopted_rolled_back_and_cancelled(
     qtbot, state, show, wait, drawn, tmp_path
 ):
-    for path in sorted(drawn.images.glob("*-snail.jpg"))[-12:]:
+    # Only negatives that pass for a class are mined, and more flowers surely do.
+    for path in sorted(drawn.images.glob("*-flower.jpg"))[-12:]:
         shutil.copy(path, tmp_path)
     panel = show(TrainingTab).retraining
     qtbot.mouseClick(panel.with_folder, LEFT)

@@ -22,6 +22,7 @@ class GraphTab(LivePanel):
         super().__init__(state)
         self._graph: Graph | None = None
         self._sample: list[int] = []
+        self._sampled_for: set[int] = set()
         self._question = Question(self, "insight.graph", self._take, "Drawing the graph")
         self.view = GraphView(state)
         self.setFocusProxy(self.view)
@@ -70,8 +71,9 @@ class GraphTab(LivePanel):
             rows = rows[snapshot.best[rows] != NO_CLASS]
             spread = np.linspace(0, len(rows) - 1, min(len(rows), MAX_QUERIES)).astype(int)
             return snapshot.ids[rows[spread]].tolist()
-        if not self._sample or np.any(snapshot.best[self.state.rows(self._sample)] == NO_CLASS):
-            self._sample = _sample(snapshot)
+        unjudged = np.any(snapshot.best[self.state.rows(self._sample)] == NO_CLASS)
+        if not self._sample or unjudged or self._sampled_for != self.state.classes.keys():
+            self._sample, self._sampled_for = _sample(snapshot), set(self.state.classes)
         return self._sample
 
     def _caption(self, graph: Graph) -> str:

@@ -69,7 +69,7 @@ class Curves(Canvas):
             for number, (left, right) in enumerate(zip(starts, [*starts[1:], area.right()], strict=False)):
                 painter.setPen(QPen(QColor(colours.muted), 1, Qt.PenStyle.DotLine))
                 painter.drawLine(QPointF(left, area.top()), QPointF(left, area.bottom()))
-                name = f"Round {number}" if number else "Labels only"
+                name = f"Round {number}" if number else "Start"
                 draw_text(painter, QRectF(left, area.bottom(), right - left, 18), name, colours.muted, CENTRE)
 
     def _add_chart(self, layout: pg.GraphicsLayout) -> pg.ViewBox:

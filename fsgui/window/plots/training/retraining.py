@@ -152,4 +152,5 @@ def _verdict(result: Retrained, in_use: bool) -> str:
         if points
         else "about as good"
     )
-    return f"The new model is {change}{', and is now in use' if in_use else ''}."
+    sentence = f"The new model is {change}{', and is now in use' if in_use else ''}."
+    return sentence if result.mined else f"No negative was hard enough to learn from. {sentence}"

@@ -5,7 +5,6 @@ beforehand: clusters, a fifth of the images in clusters that have no examples.
 """
 
 import io
-import sys
 from pathlib import Path
 
 import numpy as np
@@ -25,8 +24,8 @@ _PER_FOLDER = 2000
 _LATENT = 64
 
 
-def make_session(path: Path, images: int, classes: int) -> Path:
-    """Write a scanned and fitted session at `path`, and return the folder of its images."""
+def make_images(path: Path, images: int, classes: int) -> dict[str, list[Path]]:
+    """Write images beside a session's path, and features in its cache; return each class's examples."""
     random, extractor, cache = np.random.default_rng(0), Extractor(), Cache(Path(f"{path}-cache"))
     pictures = []
     for file in sorted(draw_sample(path.parent / "drawn").images.iterdir()):
@@ -59,14 +58,15 @@ def make_session(path: Path, images: int, classes: int) -> Path:
             features[digest] = made_up[row - start : row - start + 1]
         cache.add_pictures(facts, thumbnails)
         cache.add_features(extractor.kind, features)
+    chosen = {each: np.flatnonzero(truth == each)[:EXAMPLES_PER_CLASS] for each in range(classes)}
+    return {f"class {each}": [paths[row] for row in rows] for each, rows in chosen.items()}
+
+
+def make_session(path: Path, images: int, classes: int) -> Path:
+    """Write a scanned and fitted session at `path`, and return the folder of its images."""
+    examples, folder = make_images(path, images, classes), path.parent / "images"
     with Session.open(path, create=True) as session:
         session.scan(folder)
-        chosen = np.concatenate(
-            [np.flatnonzero(truth == each)[:EXAMPLES_PER_CLASS] for each in range(classes)]
-        )
-        session.confirm([paths[row] for row in chosen], [f"class {each}" for each in truth[chosen]])
+        for name, paths in examples.items():
+            session.confirm(paths, name)
     return folder
-
-
-if __name__ == "__main__":
-    make_session(Path(sys.argv[1]), int(sys.argv[2]), int(sys.argv[3]))

@@ -1,6 +1,6 @@
 """`auto` beside the usual recipe and OSLO on the folder protocol.
 
-    python -m benchmarks.recognition CACHE SET [SET ...] [--seeds 10]
+    python -m benchmarks.recognition CACHE SET [SET ...] [--seeds 20]
 
 A SET has one folder per class. CACHE keeps its features for the next run.
 """
@@ -132,7 +132,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("cache", type=Path)
     parser.add_argument("sets", type=Path, nargs="+")
-    parser.add_argument("--seeds", type=int, default=10)
+    parser.add_argument("--seeds", type=int, default=20)
     arguments = parser.parse_args()
     sets = [FeatureSet(folder, arguments.cache) for folder in arguments.sets]
     report({images.name: measure(images, arguments.seeds) for images in sets})

@@ -8,6 +8,7 @@ several unknown shares, and the fits are averaged by how likely they are.
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from fsosr.arrays import Floats
 
@@ -94,7 +95,7 @@ def _observations(samples: Samples) -> Floats:
     # With nothing to hold out and no folder, only this faint guess says where known images lie.
     guess = (examples.mean() + (forgotten.mean() if len(forgotten) else points.max())) / 2
     tested = held_weights.sum()
-    sources = [
+    sources: list[tuple[ArrayLike, ...]] = [
         (points, min(len(folder), _FOLDER_WEIGHT) / len(points), 0, 0),
         ([guess], 0, _GUESS_WEIGHT, 0),
         (held_out, 0, held_weights * _ANSWER_WEIGHT / max(tested, _ANSWER_WEIGHT), 0),

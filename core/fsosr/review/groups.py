@@ -8,7 +8,7 @@ from fsosr.arrays import Floats, Ints, unit
 from fsosr.methods.linear import blocks
 
 _MOST_CLUSTERED = 3000
-_LEAST_MEAN_COSINE = 0.4
+_LEAST_MEAN_COSINE = 0.5
 _SMALLEST_GROUP = 3
 
 

@@ -32,9 +32,9 @@ _TINY_FOLDER = 30
 _SMOOTHING_NEIGHBOURS = 8
 _OWN_PULL = 0.05
 _UNEXPLAINED_WEIGHT = 0.5
-_REMOTE = 1.5, 4.5
+_REMOTE = 2, 4.5
 """From where to where, in mean squared distances from the mean, an image's pull on the origin grows."""
-_REMOTE_PULL = 60
+_REMOTE_PULL = 100
 _LANDMARKS = 600
 _ISOLATION_NEIGHBOURS = 12
 EPSILON = 1e-4

@@ -76,11 +76,16 @@ def _uneven(members: list[Ints]) -> Ints:
     return np.concatenate([rows[:size] for rows, size in zip(members, sizes, strict=True)])
 
 
-def embed_task(method: Method, features: Features, task: Task) -> tuple[Arrays, Floats]:
-    """The weights that a session would fit, and the task's embedded rows. `features` are the whole set's."""
-    features = features[task.rows]
+def fit_task(method: Method, features: Features, task: Task) -> Arrays:
+    """The weights that a session would fit. `features` are those of the task's rows."""
     sample = ~task.in_folder | (task.in_folder.cumsum() <= method.fit_sample)
-    weights = method.fit(features[sample], task.labels[sample])
+    return method.fit(features[sample], task.labels[sample])
+
+
+def embed_task(method: Method, features: Features, task: Task) -> tuple[Arrays, Floats]:
+    """The fitted weights, and the task's embedded rows. `features` are the whole set's."""
+    features = features[task.rows]
+    weights = fit_task(method, features, task)
     return weights, method.embed(weights, features)
 
 

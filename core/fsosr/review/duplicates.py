@@ -1,8 +1,6 @@
 """Groups of near-identical images: copies, and the frames of a burst."""
 
 import numpy as np
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
 
 from fsosr.arrays import Floats, Ints, unit
 from fsosr.methods.linear import blocks
@@ -19,6 +17,10 @@ def duplicate_groups(class_tokens: Floats) -> list[Ints]:
 
     Images are compared only within cells of similar ones, so a large folder may hide a few pairs.
     """
+    # Importing scipy would slow the opening of every session.
+    from scipy.sparse import coo_array
+    from scipy.sparse.csgraph import connected_components
+
     count = len(class_tokens)
     if not count:
         return []

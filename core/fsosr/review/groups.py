@@ -1,8 +1,6 @@
 """Groups among the unknown images, each a likely new class."""
 
 import numpy as np
-from scipy.cluster import hierarchy
-from scipy.spatial.distance import squareform
 
 from fsosr.arrays import Floats, Ints, unit
 from fsosr.methods.linear import blocks
@@ -18,6 +16,10 @@ def group_unknowns(directions: Floats, centre: Floats | float = 0.0) -> list[Int
     centre: the mean direction of the whole folder, which says what all images share.
     Groups err on the side of purity: naming two groups alike is less work than sorting one out.
     """
+    # Importing scipy would slow the opening of every session.
+    from scipy.cluster import hierarchy
+    from scipy.spatial.distance import squareform
+
     if len(directions) < _SMALLEST_GROUP:
         return []
     sample = unit(directions[:: len(directions) // _MOST_CLUSTERED + 1] - centre)

@@ -205,7 +205,7 @@ def main(arguments: argparse.Namespace) -> None:
         (large, 300),
         (wide, 5),
         (wide, 20),
-        *((images, 20) for images in sets),
+        *((images, 20) for images in sets if np.bincount(images.truth).min() > 20),
     ]
     print_table(
         "More labels", ["set", "labels", "linear probe", "auto"], (more_labels(*job) for job in growing)

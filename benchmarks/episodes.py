@@ -8,6 +8,7 @@ It needs easyfsl and pandas. DIR has one folder per class, with five or more cla
 import sys
 import time
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
 import torch
@@ -15,7 +16,7 @@ from easyfsl.datasets import FeaturesDataset
 from easyfsl.methods import SimpleShot
 from easyfsl.samplers import TaskSampler
 from easyfsl.utils import evaluate
-from torch.utils.data import DataLoader
+from torch.utils.data import DataLoader, Sampler
 
 from fsosr.arrays import Ints
 from fsosr.evaluation.episodes import draw_episodes
@@ -31,8 +32,11 @@ _SHAPE = EpisodeShape(ways=5, shots=5, queries=15)
 
 
 def with_easyfsl(features: Features, truth: Ints) -> float:
-    dataset = FeaturesDataset(truth.tolist(), torch.tensor(features.class_token).float())
-    sampler = TaskSampler(dataset, _SHAPE.ways, _SHAPE.shots, _SHAPE.queries, _EPISODES)
+    names = [str(class_id) for class_id in np.unique(truth)]
+    dataset = FeaturesDataset(truth.tolist(), torch.tensor(features.class_token).float(), names)
+    # easyfsl 1.5 passes torch's sampler an argument that it no longer takes.
+    with patch.object(Sampler, "__init__", return_value=None):
+        sampler = TaskSampler(dataset, _SHAPE.ways, _SHAPE.shots, _SHAPE.queries, _EPISODES)
     loader = DataLoader(dataset, batch_sampler=sampler, collate_fn=sampler.episodic_collate_fn)
     return evaluate(SimpleShot(feature_normalization=2), loader, device="cpu", use_tqdm=False)
 

@@ -78,19 +78,19 @@ def draw_prototypes(axes: Axes, model: Model, nodes: Floats, targets: Ints) -> N
 
 def draw_losses(axes: Axes, out: Path) -> None:
     for run, name, label in [
-        ("graph", "loss", "without exclusion"),
-        ("graph-contribution-exclusion", "loss", "with exclusion"),
-        ("graph-contribution-exclusion", "cross_entropy", "with exclusion: its cross-entropy"),
+        ("no-mask-plain", "loss", "without exclusion"),
+        ("no-mask", "loss", "with exclusion"),
+        ("no-mask", "cross_entropy", "with exclusion: its cross-entropy"),
     ]:
         steps = json.loads((out / f"{run}.log.json").read_text())["steps"]
         axes.plot([step[name] for step in steps], label=label, linewidth=0.8)
-    axes.set(title="training loss", xlabel="episode", ylim=(0.8, 2.2))
+    axes.set(title="training loss (graphs with no mask)", xlabel="episode", ylim=(0.8, 2.2))
     axes.legend()
 
 
 def main(out: Path, picture: Path) -> None:
     images = LabelledSet.find(out / "novel-test").sampled(40)
-    masked, unmasked = (Model(out, run, images) for run in ("graph", "graph-no-mask"))
+    masked, unmasked = (Model(out, run, images) for run in ("graph-contribution-exclusion", "no-mask"))
     rng = np.random.default_rng(0)
     episodes = [EpisodeShape(5, 5, 15).draw(rng, members_of(images.truth)) for _ in range(_EPISODES)]
     episodes.sort(key=masked.accuracy)

@@ -5,7 +5,7 @@ import time
 import numpy as np
 
 from fsosr.arrays import Arrays, Mask
-from fsosr.evaluation.folder import Task
+from fsosr.evaluation.folder import Task, fit_task
 from fsosr.evaluation.metrics import auroc, best_open_accuracy, open_accuracy
 from fsosr.features import Features
 from fsosr.methods.calibration import calibrated
@@ -35,8 +35,7 @@ def measure(
     """
     started = time.perf_counter()
     if weights is None:
-        sample = ~task.in_folder | (task.in_folder.cumsum() <= method.fit_sample)
-        weights = method.fit(features[sample], task.labels[sample])
+        weights = fit_task(method, features, task)
     fitted = time.perf_counter()
     embedded = method.embed(weights, features)
     embedding_seconds = time.perf_counter() - fitted

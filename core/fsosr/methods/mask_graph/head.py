@@ -61,9 +61,7 @@ class MaskGraphHead(Head):
     def evidence(self, memory: Memory, embedded: Tensor) -> tuple[Tensor, Tensor]:
         support, targets = memory["nodes"], memory["targets"]
         distances = self.distances(torch.cat([support, embedded]), targets)[len(support) :]
-        if self.spec.published:
-            return -self.temperature(distances), distances.amin(dim=1)
-        # The graph draws an unknown into some class, so a session measures strangeness before it.
+        # Choice: strangeness is measured before the graph, which draws an unknown into some class.
         before = squared_distances(embedded, self._prototypes(support, targets)) / self.spec.dim
         return -self.temperature(distances), before.amin(dim=1)
 

@@ -6,7 +6,7 @@ import click
 
 from fsgui.commands.options import PATH, device_option, session_argument
 from fsgui.commands.terminal import progress_bars, tell
-from fsosr.exchange.registry import FORMATS, INCLUDES
+from fsosr.exchange.registry import FORMATS, INCLUDES, VALIDATION_SHARE
 
 
 @click.command("export")
@@ -23,7 +23,7 @@ from fsosr.exchange.registry import FORMATS, INCLUDES
 @click.option(
     "--validation",
     type=click.FloatRange(0, 1, min_open=True, max_open=True),
-    default=0.2,
+    default=VALIDATION_SHARE,
     show_default=True,
     help="The share of each class to set aside, in a format that splits.",
 )

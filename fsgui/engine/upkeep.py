@@ -49,7 +49,7 @@ class Upkeep:
             and not reading
             and self._caught_up_at != _backlog(snapshot)
         ):
-            self._catching_up = self._start("Catching up", "library.catch_up")
+            self._catching_up = self._start("Catching up", "checks.catch_up")
         elif self._fit_is_due(snapshot, reading):
             self._fit_checked, self._fit_started = snapshot.revision, time.monotonic()
             self._fitting = self._start("Learning", "recognition.pending_fit", "recognition.adopt")

@@ -21,7 +21,7 @@ from fsgui.engine.messages import (
 )
 from fsgui.window.tasks import Task
 
-REPEATABLE = ("labelling.", "watch", "settings.", "library.", "examples.")
+REPEATABLE = ("labelling.", "watch", "settings.", "library.", "checks.", "examples.")
 """Prefixes of the actions that do no harm if the engine carried them out just before it died."""
 MAX_RESTARTS_A_MINUTE = 3
 

@@ -16,19 +16,28 @@ class Entry(NamedTuple):
     """The usual ending of a format that is one file; empty for a folder."""
     splits: bool = False
     """Whether it sets images aside for validation, and so needs to know which ones are alike."""
+    lists_all: bool = False
+    """Whether it holds every image with its status and scores, whatever is asked to be included."""
+    beside_images: bool = False
+    """Whether it adds files to a folder that exists, which is best the images' own."""
 
 
 FORMATS = {
-    "csv": Entry("table:Table", "A table of every image and its status, for a spreadsheet.", ".csv"),
+    "csv": Entry(
+        "table:Table", "A table of every image and its status, for a spreadsheet.", ".csv", lists_all=True
+    ),
     "folders": Entry("folders:Folders", "One folder per class, for torchvision and Keras."),
     "huggingface": Entry("huggingface:HuggingFace", "Images and metadata.jsonl, for Hugging Face datasets."),
     "ultralytics": Entry("ultralytics:Ultralytics", "Training and validation sets, for YOLO.", splits=True),
     "fiftyone": Entry("fiftyone:FiftyOne", "Images and labels.json, for FiftyOne."),
     "label-studio": Entry("label_studio:LabelStudio", "Tasks and a labelling config, for Label Studio."),
     "cvat": Entry("cvat:Cvat", "A zip archive in CVAT's ImageNet layout.", ".zip"),
-    "xmp": Entry("xmp:Xmp", "Keywords in sidecar files, for photo managers. Copies no images."),
+    "xmp": Entry(
+        "xmp:Xmp", "Keywords in sidecar files, for photo managers. Copies no images.", beside_images=True
+    ),
 }
 INCLUDES = ("confirmed", "all")
+VALIDATION_SHARE = 0.2
 
 
 def create_format(name: str) -> "Format":

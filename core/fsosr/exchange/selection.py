@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from fsosr.errors import UserError
-from fsosr.exchange.registry import INCLUDES
+from fsosr.exchange.registry import INCLUDES, VALIDATION_SHARE
 from fsosr.exchange.reports import ExportReport
 from fsosr.progress import OnProgress, Progress
 from fsosr.results import Result
@@ -23,7 +23,7 @@ class ExportRequest:
     format: str
     include: str = "confirmed"
     """`confirmed` takes confirmed and accepted images; `all` takes suggestions too."""
-    validation: float = 0.2
+    validation: float = VALIDATION_SHARE
     """The share of each class that a format with splits sets aside."""
     seed: int = 0
     alike: list[list[int]] = field(default_factory=list)

@@ -11,8 +11,8 @@ from fsosr.evaluation.method_score import MethodScore
 from fsosr.methods.method import UNLABELLED, classes_in
 from fsosr.methods.registry import METHODS
 from fsosr.progress import Job, OnProgress, Steps
+from fsosr.session.intake.checks import Checks
 from fsosr.session.intake.examples import Examples
-from fsosr.session.intake.library import Library
 from fsosr.session.recognising.recognition import FOLDER_SAMPLE, Recognition
 from fsosr.session.recognising.supply import Stored, Supply
 from fsosr.session.reports import RETRAINED_METHOD, ExamplesReport, Retrained
@@ -29,11 +29,11 @@ class Retraining:
         contents: Contents,
         supply: Supply,
         recognition: Recognition,
-        library: Library,
+        checks: Checks,
         examples: Examples,
     ) -> None:
         self._contents, self._supply, self._recognition = contents, supply, recognition
-        self._library, self._examples, self._ledger = library, examples, contents.ledger
+        self._checks, self._examples, self._ledger = checks, examples, contents.ledger
 
     def job(self, negatives: PathName | None = None) -> Steps[Job[Retrained]]:
         """Take a snapshot to retrain from. `negatives` is a folder that holds none of the classes."""
@@ -45,11 +45,11 @@ class Retraining:
                 raise UserError(
                     f"There is no readable image in {negatives}; choose another folder of negatives."
                 )
-        yield from self._library.catch_up()
+        yield from self._checks.catch_up()
         contents, planner = self._contents, self._recognition.planner
         patches, earlier = planner.method.needs_patches, np.array(planner.negatives, int)
         pool = np.concatenate([np.array(declared, int), earlier[~contents.shown[earlier]]])
-        yield from self._library.make_features(pool, patches)
+        yield from self._checks.make_features(pool, patches)
         labels, stamps, cached = contents.labels(), contents.catalogue.stamps, self._supply.cached(patches)
         # An image that the user gave a label is no negative, wherever a copy of it lies.
         pool = pool[cached[pool] & ~np.isin(stamps[pool], stamps[contents.decided])]
@@ -94,11 +94,11 @@ class Retraining:
 
     def comparison(self) -> Steps[Job[list[MethodScore]]]:
         """Take a snapshot on which to compare all methods, by how they do on held-out confirmed labels."""
-        yield from self._library.catch_up()
+        yield from self._checks.catch_up()
         lesson = self._contents.lesson(
             self._supply.cached(patches=False), self._contents.labels(), _COMPARISON_SAMPLE
         )
-        yield from self._library.make_features(lesson.ids, patches=True)
+        yield from self._checks.make_features(lesson.ids, patches=True)
         kept = self._supply.cached(patches=True)[lesson.ids]
         return partial(_compare, self._supply.stored(lesson.ids[kept], patches=True), lesson.labels[kept])
 

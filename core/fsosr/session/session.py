@@ -6,14 +6,17 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NoReturn, Self
 
+from fsosr.exchange.registry import VALIDATION_SHARE
 from fsosr.exchange.reports import ExportReport, ImportPlan
 from fsosr.features.cache import Cache
 from fsosr.progress import OnProgress, Steps, finish, silent
 from fsosr.results import Result
 from fsosr.session.classes import Classes
 from fsosr.session.insight.insight import Insight
+from fsosr.session.intake.checks import Checks
 from fsosr.session.intake.examples import Examples
 from fsosr.session.intake.library import Library
+from fsosr.session.intake.reader import Reader
 from fsosr.session.intake.relinking import Relinker
 from fsosr.session.intake.watching import watch
 from fsosr.session.labelling import Images, Labelling
@@ -29,7 +32,7 @@ from fsosr.session.storage.catalogue import Catalogue, PathName
 from fsosr.session.storage.contents import Contents
 from fsosr.session.storage.database import Database
 from fsosr.session.storage.ledger import Ledger
-from fsosr.session.transfer import VALIDATION_SHARE, Transfer, needs_features
+from fsosr.session.transfer import Transfer, needs_features
 from fsosr.session.view import View
 
 
@@ -45,18 +48,20 @@ class Session:
         self.path, self._database, self._resources = database.path, database, resources
         self._supply, self._catalogue, self._ledger = supply, contents.catalogue, contents.ledger
         self.recognition = Recognition(database, contents, supply)
-        self.library = Library(contents, supply, self.recognition)
-        self._view = View(contents, supply, self.recognition, self.library)
+        reader = Reader(contents.catalogue, supply, self.recognition)
+        self.checks = Checks(contents, supply, self.recognition, reader)
+        self.library = Library(contents, self.recognition, reader, self.checks)
+        self._view = View(contents, supply, self.recognition, self.checks)
         self.classes = Classes(contents.ledger)
         self.settings = Settings(contents.ledger, supply, self.recognition)
-        self.examples = Examples(contents, self.classes, self.library)
-        self.relinker = Relinker(contents, supply, self.library)
+        self.examples = Examples(contents, self.classes, reader)
+        self.relinker = Relinker(contents, supply, reader, self.checks)
         self.labelling = Labelling(contents, self.classes, self._view)
         self.review = Review(contents, supply, self.recognition, self._view)
         self.insight = Insight(contents, supply, self.recognition)
         self.spot_check = SpotCheck(database, self._view)
-        self.retraining = Retraining(contents, supply, self.recognition, self.library, self.examples)
-        self.transfer = Transfer(self.library, self._view, self.classes, self.labelling, self.review)
+        self.retraining = Retraining(contents, supply, self.recognition, self.checks, self.examples)
+        self.transfer = Transfer(self.checks, self._view, self.classes, self.labelling, self.review)
 
     @classmethod
     def open(
@@ -182,7 +187,7 @@ class Session:
         """Finish what is pending: read the images that lack features, and fit the method."""
         if self.recognition.is_outdated():
             self._supply.recheck()
-        finish(self.library.catch_up(), on_progress)
+        finish(self.checks.catch_up(), on_progress)
         if job := self.recognition.pending_fit():
             self.recognition.adopt(job(on_progress))
 

@@ -81,7 +81,7 @@ class Snapshot:
     frozen: bool
     retrained: bool
     behind: int
-    """How many images `Library.catch_up` has yet to check or read."""
+    """How many images `Checks.catch_up` has yet to check or read."""
     undo: str
     redo: str
     """What undo and redo would do, in a few words, or ""."""

@@ -8,25 +8,23 @@ import numpy as np
 
 from fsosr.arrays import Ints
 from fsosr.exchange.export import ExportRequest, check_destination, export, preview
-from fsosr.exchange.registry import FORMATS
+from fsosr.exchange.registry import FORMATS, VALIDATION_SHARE
 from fsosr.exchange.reports import ExportReport, ImportPlan
 from fsosr.progress import Job, OnProgress, Steps
 from fsosr.results import Status
 from fsosr.session.classes import Classes
-from fsosr.session.intake.library import Library
+from fsosr.session.intake.checks import Checks
 from fsosr.session.labelling import Labelling
 from fsosr.session.reviewing import Review
 from fsosr.session.storage.catalogue import PathName
 from fsosr.session.view import View
 
-VALIDATION_SHARE = 0.2
-
 
 class Transfer:
     def __init__(
-        self, library: Library, view: View, classes: Classes, labelling: Labelling, review: Review
+        self, checks: Checks, view: View, classes: Classes, labelling: Labelling, review: Review
     ) -> None:
-        self._library, self._view, self._classes = library, view, classes
+        self._checks, self._view, self._classes = checks, view, classes
         self._labelling, self._review = labelling, review
 
     def preview(self, format: str, include: str = "confirmed") -> ExportReport:
@@ -48,9 +46,9 @@ class Transfer:
     def prepare(self, destination: PathName, format: str, include: str) -> Steps[None]:
         """Check the destination, and the files, so that no label goes out with another picture."""
         check_destination(Path(destination), format)
-        yield from self._library.check_files()
+        yield from self._checks.check_files()
         if needs_features(format, include):
-            yield from self._library.catch_up()
+            yield from self._checks.catch_up()
 
     def job(
         self, destination: Path, format: str, include: str, validation: float, seed: int = 0
@@ -91,7 +89,7 @@ class Transfer:
 
 def needs_features(format: str, include: str) -> bool:
     """Whether an export rests on more than the user's own labels, which need no backbone and no cache."""
-    return format == "csv" or include == "all" or FORMATS[format].splits
+    return include == "all" or FORMATS[format].lists_all or FORMATS[format].splits
 
 
 def _export_split(

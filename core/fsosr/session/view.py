@@ -8,7 +8,7 @@ import numpy as np
 from fsosr.arrays import Floats, Ints
 from fsosr.methods.recogniser import Verdicts
 from fsosr.results import Result, Status
-from fsosr.session.intake.library import Library
+from fsosr.session.intake.checks import Checks
 from fsosr.session.recognising.recognition import Recognition
 from fsosr.session.recognising.supply import Supply
 from fsosr.session.snapshot import CODE, NO_CLASS, STATUSES, WAITING, Files, Snapshot
@@ -21,14 +21,12 @@ _NO_THRESHOLD = 0.5
 
 
 class View:
-    def __init__(
-        self, contents: Contents, supply: Supply, recognition: Recognition, library: Library
-    ) -> None:
-        self._contents, self._supply, self._recognition, self._library = (
+    def __init__(self, contents: Contents, supply: Supply, recognition: Recognition, checks: Checks) -> None:
+        self._contents, self._supply, self._recognition, self._checks = (
             contents,
             supply,
             recognition,
-            library,
+            checks,
         )
         self._catalogue, self._ledger = contents.catalogue, contents.ledger
         self._snapshot: Snapshot | None = None
@@ -38,7 +36,7 @@ class View:
     def snapshot(self) -> Snapshot:
         """The state now, by the model that answers now. It neither fits nor reads an image."""
         self._recognition.judgement()
-        revision = self._recognition.revision + self._library.revision
+        revision = self._recognition.revision + self._checks.revision
         if self._snapshot is None or self._snapshot.revision != revision:
             self._snapshot = self._take(revision)
         return self._snapshot
@@ -121,7 +119,7 @@ class View:
             frozen=self._recognition.frozen,
             retrained=self._recognition.planner.retrained is not None,
             stranded=self._recognition.stranded(),
-            behind=self._library.behind(),
+            behind=self._checks.behind(),
             undo=ledger.done[-1].title if ledger.done else "",
             redo=ledger.undone[-1].title if ledger.undone else "",
         )

@@ -106,7 +106,7 @@ class Library(QObject):
 
     def check_files(self) -> None:
         retry = self._state.thumbnails.retry_failed
-        self._state.start("library.check_files", title="Checking files", done=lambda _: retry())
+        self._state.start("checks.check_files", title="Checking files", done=lambda _: retry())
 
     def unfinished(self) -> list[FolderInfo]:
         """The folders whose scan was cut short, unless one is under way."""

@@ -14,7 +14,7 @@ from fsgui.window.dialogs.places import choose_folder
 from fsgui.window.settings import settings
 from fsgui.window.state import State
 from fsgui.window.widgets import STRETCH, button, column, holding, label, named, row
-from fsosr.exchange.registry import FORMATS
+from fsosr.exchange.registry import FORMATS, VALIDATION_SHARE
 
 if TYPE_CHECKING:
     from fsosr.exchange.reports import ExportReport
@@ -27,7 +27,9 @@ class ExportDialog(Dialog):
         summaries = {name: entry.summary for name, entry in FORMATS.items()}
         self.formats = Choices(self, summaries, str(settings().value("export format", "folders")))
         self.suggestions = QCheckBox("Include the suggestions that you have not confirmed or accepted")
-        self.validation = QSpinBox(minimum=5, maximum=50, value=20, singleStep=5, suffix="%")
+        self.validation = QSpinBox(
+            minimum=5, maximum=50, value=round(100 * VALIDATION_SHARE), singleStep=5, suffix="%"
+        )
         self.validation.setAccessibleName("Share for validation")
         self._split = holding(row(label("Set aside for validation"), self.validation, STRETCH))
         self.destination = named(QLineEdit(), "Destination")
@@ -55,7 +57,7 @@ class ExportDialog(Dialog):
 
     def _format_chosen(self) -> None:
         self._split.setEnabled(FORMATS[self.formats.chosen].splits)
-        self.suggestions.setEnabled(self.formats.chosen != "csv")
+        self.suggestions.setEnabled(not FORMATS[self.formats.chosen].lists_all)
         self._propose()
         self._preview()
 
@@ -76,8 +78,7 @@ class ExportDialog(Dialog):
         if folder := choose_folder(self, "Choose where to export", self._parent_folder):
             self._parent_folder = folder
             self.destination.setModified(False)
-            # Sidecars are of most use in the very folder that has the images.
-            if self.formats.chosen == "xmp":
+            if FORMATS[self.formats.chosen].beside_images:
                 self.destination.setText(str(folder))
             else:
                 self._propose()

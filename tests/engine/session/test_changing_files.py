@@ -176,7 +176,7 @@ def test_labels_come_back_with_a_drive_that_was_away_while_the_cache_was_rebuilt
         before = labels(session)
     shutil.rmtree(job.cache)
     with Session.open(job.file) as session:
-        steps = session.library.catch_up()
+        steps = session.checks.catch_up()
         while next(steps).stage != "Reading images":
             pass
         away = job.photos.rename(job.photos.with_name("away"))

@@ -9,7 +9,7 @@ import pytest
 
 from fsosr import Session, UserError
 from fsosr.session import classes
-from fsosr.session.intake import library
+from fsosr.session.intake import reader
 from fsosr.session.storage import migrations
 
 FORMAT_1 = Path(__file__).with_name("format-1.fsgui")
@@ -144,7 +144,7 @@ def test_losing_the_cache_of_an_open_session_costs_only_time(session, job):
 
 
 def test_past_the_limits_nothing_is_added(job, monkeypatch):
-    monkeypatch.setattr(library, "MAX_IMAGES", 20)
+    monkeypatch.setattr(reader, "MAX_IMAGES", 20)
     with Session.open(job.file, create=True) as session:
         with pytest.raises(UserError, match="at most 20 images"):
             session.scan(job.photos)

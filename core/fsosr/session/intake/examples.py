@@ -12,8 +12,8 @@ from fsosr.images.find import find_classes
 from fsosr.progress import Steps, in_steps
 from fsosr.results import Status
 from fsosr.session.classes import Classes
-from fsosr.session.intake.library import Library
 from fsosr.session.intake.matching import Matcher, has_changed
+from fsosr.session.intake.reader import Reader
 from fsosr.session.reports import ExamplesReport
 from fsosr.session.snapshot import CODE
 from fsosr.session.storage.catalogue import PathName
@@ -21,8 +21,8 @@ from fsosr.session.storage.contents import Contents
 
 
 class Examples:
-    def __init__(self, contents: Contents, classes: Classes, library: Library) -> None:
-        self._contents, self._classes, self._library = contents, classes, library
+    def __init__(self, contents: Contents, classes: Classes, reader: Reader) -> None:
+        self._contents, self._classes, self._reader = contents, classes, reader
         self._catalogue, self._ledger = contents.catalogue, contents.ledger
 
     def add(self, name: str, paths: Iterable[PathName] | PathName) -> Steps[ExamplesReport]:
@@ -31,7 +31,7 @@ class Examples:
         report = ExamplesReport()
         given = list(map(Path, [paths] if isinstance(paths, str | PathLike) else paths))
         named = yield from self.bring([path for path in given if not path.is_dir()], report)
-        in_folders = yield from self.bring(filter(Path.is_dir, given), report)
+        in_folders = yield from self.bring([path for path in given if path.is_dir()], report)
         if report.unreadable and not (named or in_folders):
             path, cause = next(iter(report.unreadable.items()))
             raise UserError(f"No example was added, because {path} cannot be read: {cause}")
@@ -65,7 +65,7 @@ class Examples:
         for given in map(Path, paths):
             if given.is_dir():
                 root = self._catalogue.resolve(given)
-                found = yield from self._library.listing(root)
+                found = yield from self._reader.listing(root)
                 groups.setdefault(root, []).extend(root / file.relative for file in found.files)
                 report.left_out = dict(Counter(report.left_out) + Counter(found.left_out))
             else:
@@ -86,7 +86,7 @@ class Examples:
             folder = catalogue.home(f"{root.as_posix()}/") or catalogue.put_folder(catalogue.folder_at(root))
             labelled = (catalogue.images[id_] for id_ in np.flatnonzero(self._contents.decided).tolist())
             matcher = Matcher(catalogue, labelled)
-            report.unreadable |= yield from self._library.read(new, folder, matcher, "Reading examples")
+            report.unreadable |= yield from self._reader.read(new, folder, matcher, "Reading examples")
 
     def _unsettled(self, ids: list[int], name: str, report: ExamplesReport) -> list[int]:
         """Those that the user has not confirmed or rejected. A whole folder must not undo a correction."""

@@ -6,8 +6,9 @@ from pathlib import Path
 
 from fsosr.features.reading import Reading
 from fsosr.progress import Progress, Steps, in_steps
-from fsosr.session.intake.library import Library
+from fsosr.session.intake.checks import Checks
 from fsosr.session.intake.matching import Matcher, described
+from fsosr.session.intake.reader import Reader
 from fsosr.session.recognising.supply import Supply
 from fsosr.session.reports import RelinkReport
 from fsosr.session.storage.catalogue import Image, PathName, prefix
@@ -16,15 +17,15 @@ from fsosr.session.storage.ledger import UNDECIDED
 
 
 class Relinker:
-    def __init__(self, contents: Contents, supply: Supply, library: Library) -> None:
-        self._contents, self._supply, self._library = contents, supply, library
+    def __init__(self, contents: Contents, supply: Supply, reader: Reader, checks: Checks) -> None:
+        self._contents, self._supply, self._reader, self._checks = contents, supply, reader, checks
         self._catalogue = contents.catalogue
 
     def search(self, folder: PathName) -> Steps[RelinkReport]:
         """Look in a folder for the missing images, by content. Its other images are not added."""
         catalogue, root = self._catalogue, self._catalogue.resolve(folder)
-        found = yield from self._library.listing(root)
-        yield from self._library.check_files()
+        found = yield from self._reader.listing(root)
+        yield from self._checks.check_files()
         lost = [image for image in catalogue.images if image.missing and image.digest]
         sizes, names = {image.size for image in lost}, {_name(image.relative) for image in lost}
         matcher = Matcher(catalogue, [])

@@ -35,7 +35,7 @@ def watch(library: Library, path: Path) -> Steps[NoReturn]:
 
     while True:
         started = time.monotonic()
-        found = yield from _quietly(library.listing(path))
+        found = yield from _quietly(library.reader.listing(path))
         # A large folder is listed less often, so that watching takes a tenth of a core at most.
         next_look = time.monotonic() + max(_PAUSE, 10 * (time.monotonic() - started))
         still = [file for file in found.files if file in first_seen]

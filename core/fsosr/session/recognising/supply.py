@@ -22,7 +22,7 @@ _BLOCK = 2048
 
 
 class CacheLost(UserError):
-    """Features that the cache had are gone. `Library.catch_up` makes them again."""
+    """Features that the cache had are gone. `Checks.catch_up` makes them again."""
 
 
 @dataclass(frozen=True)

@@ -142,7 +142,7 @@ def main() -> None:
         application = QApplication([])
         application.setQuitOnLastWindowClosed(False)
         for size in options.sizes:
-            session = (options.keep or Path(scratch)) / str(size) / "synthetic.fsgui"
+            session = (options.keep or Path(scratch)) / str(size) / "s.fsgui"
             if not session.exists():
                 session.parent.mkdir(parents=True)
                 make = [sys.executable, "-m", "benchmarks.synthetic", session, str(size), str(CLASSES)]

@@ -23,7 +23,7 @@ from fsosr import Session
 from fsosr.progress import silent
 
 CLASSES = 50
-SIZES = (100, 10_000, 100_000)
+SIZES = (100, 10_000, 20_000, 100_000)
 
 
 def seconds(work: Callable[[], object]) -> float:

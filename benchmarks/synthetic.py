@@ -5,6 +5,7 @@ beforehand: clusters, a fifth of the images in clusters that have no examples.
 """
 
 import io
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -70,3 +71,7 @@ def make_session(path: Path, images: int, classes: int) -> Path:
         for name, paths in examples.items():
             session.confirm(paths, name)
     return folder
+
+
+if __name__ == "__main__":
+    make_session(Path(sys.argv[1]), int(sys.argv[2]), int(sys.argv[3]))

@@ -1,6 +1,6 @@
 """How the window feels at each size, under a real event loop.
 
-    python -m benchmarks.window [--sizes 100 10000 100000] [--keep FOLDER]
+    python -m benchmarks.window [--sizes 100 10000 ...] [--keep FOLDER]
 
 A stall is the longest gap between two ticks of a 1 ms timer on the window's thread. Times to open count
 from the launch of the process. Memory is the peak of the proportional set sizes of all processes together.
@@ -186,7 +186,7 @@ def measure(session: Path, photos: Path) -> dict[str, float]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("--sizes", nargs="+", type=int, default=[100, 10_000, 100_000])
+    parser.add_argument("--sizes", nargs="+", type=int, default=[100, 10_000, 20_000, 100_000])
     parser.add_argument("--keep", type=Path, help="make the synthetic sessions here, or use those there")
     parser.add_argument("--window", nargs=3, help=argparse.SUPPRESS)
     options = parser.parse_args()
@@ -202,10 +202,10 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         photos = _many_photos(draw_sample(Path(scratch)).images)
         for size in options.sizes:
-            session = (options.keep or Path(scratch)) / str(size) / "synthetic.fsgui"
+            session = (options.keep or Path(scratch)) / str(size) / "s.fsgui"
             if not session.exists():
                 session.parent.mkdir(parents=True)
-                make_session(session, size, min(CLASSES, size // 10))
+                make_session(session, size, min(CLASSES, size // 20))
             columns.append(measure(session, photos))
     print("| images |", " | ".join(f"{size:,}" for size in options.sizes), "|")
     print("|---" * (1 + len(columns)) + "|")

@@ -44,3 +44,5 @@ def command(
     with Session.open(session_path, read_only=True, device=device) as session, progress_bars() as on_progress:
         report = session.export(destination, format_, include, validation, seed, on_progress)
     tell(report)
+    if "suggested" in report.left_out:
+        tell("`--include all` exports the suggestions too.")

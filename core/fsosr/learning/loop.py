@@ -31,6 +31,17 @@ def seeded(*seeds: int) -> Iterator[np.random.Generator]:
         yield rng
 
 
+@contextmanager
+def one_torch_thread() -> Iterator[None]:
+    """For a session's small tensors. Threads meet after each operation, which takes long beside a scan."""
+    threads = torch.get_num_threads()
+    torch.set_num_threads(1)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(threads)
+
+
 def train(
     stages: Iterable[Stage],
     seed: int = 0,

@@ -14,7 +14,7 @@ from fsosr.features import Features
 from fsosr.features.encoders.tensors import FeatureTensors
 from fsosr.learning.episodes import draw_rows
 from fsosr.learning.examples import Examples, FrozenExamples
-from fsosr.learning.loop import seeded, train
+from fsosr.learning.loop import one_torch_thread, seeded, train
 from fsosr.learning.stage import Stage
 from fsosr.methods.method import REJECTED, UNLABELLED, Evidence, Method, classes_in
 from fsosr.progress import OnProgress, silent
@@ -85,6 +85,7 @@ class LearntMethod(Method, Generic[HeadT]):
     def published_stages(self, head: HeadT, examples: Examples) -> Iterator[Stage]:
         """How the paper trains the head and `examples.encoder`. The stages' shares add up to one."""
 
+    @one_torch_thread()
     def fit(self, features: Features, labels: Ints, on_progress: OnProgress = silent) -> Arrays:
         classes = classes_in(labels)
         spec = HeadSpec(features.tokens.shape[1], features.tokens.shape[3], len(classes), published=False)
@@ -119,6 +120,7 @@ class LearntMethod(Method, Generic[HeadT]):
         blocks = (features[start : start + _BLOCK] for start in range(0, max(len(features), 1), _BLOCK))
         return torch.cat([head.embed(FeatureTensors.of(block)) for block in blocks]).numpy()
 
+    @one_torch_thread()
     def memorise(self, weights: Arrays, embedded: Floats, labels: Ints) -> Arrays:
         trained = {class_id: target for target, class_id in enumerate(weights["classes"].tolist())}
         trained_as = torch.tensor([trained.get(class_id, -1) for class_id in classes_in(labels).tolist()])

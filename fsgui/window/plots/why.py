@@ -2,7 +2,7 @@
 
 from PySide6.QtCore import Signal
 from PySide6.QtGui import QImage
-from PySide6.QtWidgets import QCheckBox, QComboBox
+from PySide6.QtWidgets import QCheckBox, QComboBox, QGraphicsOpacityEffect
 
 from fsgui.window.plots.bars import Bar, Bars
 from fsgui.window.plots.live import LivePanel, Question
@@ -50,6 +50,8 @@ class WhyPanel(LivePanel):
             spacing=6,
         )
         self._content = holding(parts)
+        self._fading = QGraphicsOpacityEffect(self, opacity=0.25)
+        self._content.setGraphicsEffect(self._fading)
         self.setLayout(column(self._content))
 
     def refresh(self) -> None:
@@ -58,8 +60,9 @@ class WhyPanel(LivePanel):
         judged = at is not None and snapshot.best[at] != NO_CLASS
         if judged:
             self._explain.ask(image, version=snapshot.revision)
-        # The last image's reasons stay for the moment that the next ones take, or the panel would flicker.
+        # The last image's reasons stay, faded, until the next ones come, or the panel would jump.
         self._content.setVisible(bool(judged and self._explanation))
+        self._fading.setEnabled(self._explanation is not None and self._explanation.image != image)
         if self._explanation:
             self._show_explanation(self._explanation)
         self._refresh_heat(at if judged and self.show_heat.isChecked() else None)

@@ -9,6 +9,7 @@ from fsgui.window.review.lister import Lister
 from fsgui.window.review.query import SELF_ORDERED, Sort, View
 from fsgui.window.state import State
 from fsgui.window.widgets import STRETCH, ElidedLabel, button, holding, label, named, row
+from fsgui.window.wording import counted
 from fsosr.results import Status
 
 
@@ -81,7 +82,9 @@ class FilterBar(QWidget):
         self.title.setText(
             info.name if info else lister.chosen[0] if query.view is View.CHOSEN else query.view
         )
-        self._count.setText(f"{len(lister.listing.ids):,}" if len(lister.listing.ids) else "")
+        ids, sections = lister.listing.ids, lister.listing.sections
+        count = counted(len(sections), "group") if query.view is View.GROUPS else f"{len(ids):,}"
+        self._count.setText(count if len(ids) else "")
         self.offer.setVisible(lister.stale and not lister.busy)
         folders = [(folder.path.name, folder.id) for folder in state.snapshot.folders if folder.scanned]
         if folders != self._folders:

@@ -11,8 +11,8 @@ from fsgui.window.widgets import button, holding, label, row
 from fsosr.session.reports import SpotCheckReport
 
 GUIDANCE = {
-    View.GROUPS: "Unknown images that look alike. Name a group to make a class of the images shown; "
-    "if only some belong, select those first.",
+    View.GROUPS: "Unknown images that look alike; groups are rough until a scan ends. Naming one confirms "
+    "the images shown, or those that you select. Then answer a page of To review.",
     View.DOUBTFUL: "Images that you confirmed, but that look more like another class. Relabel wrong ones.",
     View.DUPLICATES: "Copies and bursts. An export that sets images aside for validation never splits them.",
     View.PROBLEMS: "Missing images keep their labels. If the folder has moved, relink it; "

@@ -50,8 +50,10 @@ def unknown_groups(groups: list[Ints]) -> Listing:
     def section(number: int, ids: Ints) -> Section:
         detail = counted(len(ids), "image")
         if len(ids) > SHOWN_PER_GROUP:
-            detail += f"; these {SHOWN_PER_GROUP} are the most typical"
-        return Section(f"Group {number}", detail, "Name this group…", np.asarray(ids[:SHOWN_PER_GROUP]))
+            detail += f"; {SHOWN_PER_GROUP} shown, from the most typical to the least"
+            # The most typical alone would teach a class so narrow that the rest of it stayed unknown.
+            ids = ids[np.linspace(0, len(ids) - 1, SHOWN_PER_GROUP).round().astype(int)]
+        return Section(f"Group {number}", detail, "Name this group…", ids)
 
     return Listing.of(section(number, ids) for number, ids in enumerate(groups[:MAX_SECTIONS], 1))
 

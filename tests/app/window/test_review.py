@@ -3,6 +3,7 @@ from PySide6.QtCore import QPoint, Qt
 from PySide6.QtGui import QDrag
 from PySide6.QtTest import QTest
 
+from fsgui.window.review import listing
 from fsgui.window.review.query import Sort, View
 from fsgui.window.review.tiles import action_box
 
@@ -155,6 +156,11 @@ def test_a_group_of_unknowns_becomes_a_class_even_with_no_examples(newcomer, job
     user.press("Ctrl+Z")
     user.settle()
     assert user.classes == []
+
+
+def test_a_large_group_shows_its_fringe_as_well_as_its_core():
+    shown = listing.unknown_groups([np.arange(100, 200)]).ids
+    assert (len(shown), shown[0], shown[-1]) == (12, 100, 199)
 
 
 def test_a_spot_check_reports_the_share_that_is_right(user):

@@ -7,7 +7,7 @@ import numpy as np
 from fsosr.arrays import Ints
 from fsosr.features import Features
 from fsosr.learning.examples import Examples, FrozenExamples
-from fsosr.learning.loop import seeded, train
+from fsosr.learning.loop import one_torch_thread, seeded, train
 from fsosr.learning.stage import Stage
 from fsosr.methods.cross_fitting import CrossFitted
 from fsosr.methods.learnt import Encoding, HeadSpec, targets_of
@@ -33,6 +33,7 @@ class Pmal(Switches, CrossFitted[PmalModel]):
         return head.stages(examples)
 
 
+@one_torch_thread()
 def typical_examples(features: Features, labels: Ints) -> dict[int, Ints]:
     """The rows of each class's prototypes, by class id, the most robust first. Needs no fitted method."""
     labelled, classes = np.flatnonzero(labels >= 0), classes_in(labels)

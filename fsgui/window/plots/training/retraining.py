@@ -77,8 +77,9 @@ class RetrainingPanel(RunPanel):
         self._save.setVisible(result is not None)
         self._outcome.setVisible(result is not None)
         self._mined.setVisible(result is not None and len(result.mined) > 0)
-        self.adopt.setVisible(result is not None and not in_use and result.after >= result.before)
-        self.adopt_anyway.setVisible(result is not None and not in_use and result.after < result.before)
+        advisable = result is not None and bool(result.mined) and result.after >= result.before
+        self.adopt.setVisible(advisable and not in_use)
+        self.adopt_anyway.setVisible(result is not None and not advisable and not in_use)
         self.roll_back.setVisible(snapshot.retrained)
         self.verdict.setVisible(result is not None or snapshot.retrained)
         self.verdict.setText(_verdict(result, in_use) if result else "A retrained model is in use.")
@@ -152,5 +153,7 @@ def _verdict(result: Retrained, in_use: bool) -> str:
         if points
         else "about as good"
     )
-    sentence = f"The new model is {change}{', and is now in use' if in_use else ''}."
-    return sentence if result.mined else f"No negative was hard enough to learn from. {sentence}"
+    sentence = f"If half of the folder fitted no class, the new model would be {change}."
+    if not result.mined:
+        sentence = f"No stranger was found to learn from, so there is little reason to switch. {sentence}"
+    return f"{sentence} It is now in use." if in_use else sentence

@@ -77,5 +77,7 @@ def _create_model(backbone: Backbone, weights: dict[str, Tensor]) -> Any:
     heads = (names,) if isinstance(names, str) else names
     body = {name: value for name, value in weights.items() if name.rpartition(".")[0] not in heads}
     headless = {"state_dict": body, "num_classes": 0, "classifier": (), "custom_load": False}
-    sizing: dict[str, Any] = {"img_size": backbone.size} if backbone.size else {}
+    # A convolutional network takes any size, and so no such argument.
+    is_sized = backbone.size and timm.get_pretrained_cfg_value(backbone.model, "fixed_input_size")
+    sizing: dict[str, Any] = {"img_size": backbone.size} if is_sized else {}
     return timm.create_model(backbone.model, pretrained=True, pretrained_cfg_overlay=headless, **sizing)

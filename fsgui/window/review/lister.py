@@ -13,6 +13,7 @@ from fsgui.window.review.query import DEFAULT_SORTS, SELF_ORDERED, Finder, Query
 from fsgui.window.state import State
 from fsgui.window.tasks import Task
 from fsosr.arrays import Ints
+from fsosr.session.snapshot import Snapshot
 
 USEFUL_COUNT = 200
 SEARCHES = {
@@ -150,7 +151,7 @@ class Lister(QObject):
         if query.view is View.CLASS and query.class_id not in state.classes:
             self.go_to(View.TO_REVIEW)
             return
-        if before is state.snapshot or query.view in (View.CHOSEN, View.SPOT_CHECK):
+        if _same_results(before, state.snapshot) or query.view in (View.CHOSEN, View.SPOT_CHECK):
             return
         self.stale = True
         if query.view not in SELF_ORDERED and not self.listing.sections:
@@ -160,3 +161,11 @@ class Lister(QObject):
             if query.sort in (Sort.NAME, Sort.DATE):
                 self.stale = not np.array_equal(np.sort(self.listing.ids), matching)
         self.updated.emit()
+
+
+def _same_results(one: Snapshot, other: Snapshot) -> bool:
+    """Whether a new snapshot changes nothing that is listed, as after an uneventful check of the files."""
+    columns = "status", "label", "unknown"
+    return (one.files_revision, one.classes) == (other.files_revision, other.classes) and all(
+        np.array_equal(getattr(one, name), getattr(other, name), equal_nan=True) for name in columns
+    )

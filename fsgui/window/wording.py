@@ -2,7 +2,7 @@
 
 import html
 
-from fsosr.session.reports import counted
+from fsosr.wording import counted
 
 __all__ = ["counted", "duration", "menu_text", "percent", "tooltip"]
 

@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
+from fsosr.wording import counted
+
 
 @dataclass(frozen=True)
 class ExportReport:
@@ -19,7 +21,7 @@ class ExportReport:
     @property
     def counts(self) -> str:
         """The numbers alone, worded to suit a preview too."""
-        total = _counted(sum(self.written.values()), "image")
+        total = counted(sum(self.written.values()), "image")
         written = f"{total} ({_listed(self.written)})" if self.written else total
         return f"{written}; left out: {_listed(self.left_out)}" if self.left_out else written
 
@@ -54,12 +56,8 @@ class ImportPlan:
         if self.skipped:
             parts.append(f"skipped: {_listed(self.skipped)}")
         if self.problems:
-            parts.append(f"{_counted(len(self.problems), 'row')} could not be used")
+            parts.append(f"{counted(len(self.problems), 'row')} could not be used")
         return "; ".join(parts) + "."
-
-
-def _counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def _listed(counts: Mapping[str, int]) -> str:

@@ -9,12 +9,12 @@ from fsosr.arrays import Ints
 from fsosr.errors import UserError
 from fsosr.results import Status
 from fsosr.session.classes import Classes
-from fsosr.session.reports import counted
 from fsosr.session.snapshot import CODE, NO_CLASS
 from fsosr.session.storage.catalogue import PathName
 from fsosr.session.storage.contents import Contents
 from fsosr.session.storage.ledger import Label
 from fsosr.session.view import View
+from fsosr.wording import counted
 
 Images = Iterable[PathName | int] | PathName | Ints
 """Images by path or by id."""

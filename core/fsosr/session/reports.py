@@ -4,13 +4,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from fsosr.arrays import Arrays
+from fsosr.wording import counted
 
 RETRAINED_METHOD = "icor"
 """The method whose model adaptive retraining makes."""
-
-
-def counted(count: int, noun: str = "image") -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 @dataclass
@@ -29,8 +26,7 @@ class ScanReport:
             parts.append(f"{len(self.unreadable):,} unreadable")
         if self.missing:
             parts.append(f"{self.missing:,} labelled but missing")
-        parts += [f"{count:,} left out: {reason}" for reason, count in self.left_out.items()]
-        return "; ".join(parts).rstrip(".") + "."
+        return _sentence(parts, self.left_out)
 
 
 @dataclass
@@ -49,8 +45,7 @@ class ExamplesReport:
         if self.unreadable:
             path, cause = next(iter(self.unreadable.items()))
             parts.append(f"{len(self.unreadable):,} unreadable, such as {path.name}: {cause}")
-        parts += [f"{count:,} left out: {reason}" for reason, count in self.left_out.items()]
-        return "; ".join(parts).rstrip(".") + "."
+        return _sentence(parts, self.left_out)
 
 
 @dataclass(frozen=True)
@@ -119,3 +114,8 @@ class Retrained:
             f"Open accuracy on held-out labels: {self.before:.1%} with {self.current} as it is, "
             f"{self.after:.1%} with {RETRAINED_METHOD} retrained on {counted(len(self.mined), 'negative')}."
         )
+
+
+def _sentence(parts: list[str], left_out: dict[str, int]) -> str:
+    others = [f"{count:,} left out: {reason}" for reason, count in left_out.items()]
+    return "; ".join(parts + others).rstrip(".") + "."

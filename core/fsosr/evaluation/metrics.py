@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from scipy import stats
 
 from fsosr.arrays import Floats, Mask
 
@@ -22,15 +21,19 @@ def estimate(values: Sequence[float] | Floats) -> Estimate:
     """Student's interval for the mean of independent runs. The margin of a single run is NaN."""
     if len(values) < 2:
         return Estimate(float(np.mean(values)), np.nan)
+    # Imported here because it takes a second and 60 MB, and retraining has no use for it.
+    from scipy import stats
+
     return Estimate(float(np.mean(values)), float(stats.t.ppf(0.975, len(values) - 1) * stats.sem(values)))
 
 
 def auroc(scores: Floats, is_unknown: Mask) -> float:
     """The chance that an unknown image outscores a known one, ties counting half. NaN without both kinds."""
     unknowns, knowns = int(is_unknown.sum()), int((~is_unknown).sum())
-    if not unknowns or not knowns:
+    if not unknowns or not knowns or np.isnan(scores).any():
         return np.nan
-    wins = stats.rankdata(scores)[is_unknown].astype(np.float64).sum() - unknowns * (unknowns + 1) / 2
+    known = np.sort(scores[~is_unknown])
+    wins = sum(known.searchsorted(scores[is_unknown], side).sum() for side in ("left", "right")) / 2
     return float(wins / (unknowns * knowns))
 
 

@@ -112,7 +112,8 @@ def _whitening(main: Floats) -> tuple[Floats, Floats]:
     whitening = np.eye(_MAIN_AXES, dtype=np.float32)
     for _ in range(_WHITENING_ROUNDS):
         directions = unit(main @ whitening)
-        neighbours, _ = _neighbours(directions[asked], directions, _WHITENING_NEIGHBOURS)
+        runs = (directions[asked][block] for block in blocks(len(main[asked])))
+        neighbours = np.concatenate([_neighbours(run, directions, _WHITENING_NEIGHBOURS)[0] for run in runs])
         energy, turn = spectrum((main[asked, None] - main[neighbours]).reshape(-1, _MAIN_AXES))
         floor = (_SHRINKAGE + _TINY_FOLDER / len(main)) * energy.sum() / min(len(main), _MAIN_AXES) + EPSILON
         whitening = turn / np.sqrt(energy / floor + 1)

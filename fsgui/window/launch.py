@@ -11,7 +11,7 @@ from fsgui.window.main_window import MainWindow
 from fsgui.window.settings import settings
 from fsgui.window.theme import theme
 
-SCALED_THUMBNAILS_KB = 64_000
+SCALED_THUMBNAILS_KB = 40_000
 
 
 def open_window(session: Path | None = None, demo: bool = False) -> MainWindow:

@@ -9,7 +9,7 @@ from pathlib import Path
 from PySide6.QtCore import QObject, Qt, QTimer, Signal
 from PySide6.QtGui import QImage, QPixmap
 
-MAX_KEPT_BYTES = 150_000_000
+MAX_KEPT_BYTES = 100_000_000
 MAX_WAITING = 1000
 """More than a screenful. Older wishes are for tiles that were scrolled past."""
 SIDE = 192

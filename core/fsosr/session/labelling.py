@@ -61,6 +61,14 @@ class Labelling:
         ids = self._readable(images)
         self._ledger.change(f"unlabel {counted(len(ids))}", labels=dict.fromkeys(ids.tolist()))
 
+    def vouch(self, images: Images) -> None:
+        """Say that confirmed labels are right. They are not doubted again until they change."""
+        ids = self._readable(images)
+        confirmed = ids[self._contents.labels()[ids] >= 0].tolist()
+        if len(ids) and not confirmed:
+            raise UserError("Only a confirmed label can be vouched for; confirm the image first.")
+        self._ledger.vouch(f"vouch for {counted(len(confirmed), 'label')}", confirmed)
+
     def assign(self, title: str, answers: Mapping[int, tuple[Status, str | None]]) -> None:
         """Give images statuses and classes by name, creating the classes that are new."""
         class_ids, new = self._classes.provide(

@@ -53,10 +53,14 @@ class Review:
         return partial(_groups, ids, self._recognition.directions(ids), centre)
 
     def doubtful(self) -> Job[list[tuple[int, int]]]:
-        """The confirmed images that look mislabelled, worst first, each with the id of a likelier class."""
+        """The confirmed images that look mislabelled, worst first, each with the id of a likelier class.
+
+        Those that the user has vouched for are left out, but still serve to check the others.
+        """
         ids, labels = self._recognition.judged_ids(), self._contents.labels()
         ids = self._by_content(ids[labels[ids] >= 0])
-        return partial(_doubtful, ids, self._recognition.directions(ids), labels[ids])
+        vouched = set(self._contents.ledger.vouched())
+        return partial(_doubtful, ids, self._recognition.directions(ids), labels[ids], vouched)
 
     def duplicates(self, among: Ints | None = None) -> Job[list[Ints]]:
         """Groups of copies and near-identical images, largest first."""
@@ -81,13 +85,12 @@ def _groups(ids: Ints, directions: Floats, centre: Floats | float, on_progress: 
     return [ids[rows] for rows in group_unknowns(directions, centre)]
 
 
-def _doubtful(ids: Ints, directions: Floats, labels: Ints, on_progress: OnProgress) -> list[tuple[int, int]]:
+def _doubtful(
+    ids: Ints, directions: Floats, labels: Ints, vouched: set[int], on_progress: OnProgress
+) -> list[tuple[int, int]]:
     on_progress(Progress("Checking labels"))
-    return (
-        [(int(ids[row]), int(other)) for row, other in doubtful_labels(directions, labels)]
-        if len(ids)
-        else []
-    )
+    doubts = [(int(ids[row]), int(other)) for row, other in doubtful_labels(directions, labels)]
+    return [(image, other) for image, other in doubts if image not in vouched]
 
 
 def _duplicates(ids: Ints, stored: Stored, on_progress: OnProgress) -> list[Ints]:

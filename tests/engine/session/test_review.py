@@ -30,6 +30,29 @@ def test_a_wrong_label_is_doubted(session, job):
     assert session.doubtful() == [(job.of("fish")[0], "fish")]
 
 
+def test_a_label_that_is_vouched_for_is_not_doubted_until_it_changes(job):
+    odd = job.of("fish")[0]
+    with job.start() as session:
+        with pytest.raises(UserError, match="confirm the image first"):
+            session.labelling.vouch(odd)
+        session.confirm([*job.of("fir"), odd], "fir")
+        session.confirm(job.of("fish")[1:], "fish")
+        session.labelling.vouch(odd)
+    with Session.open(job.file) as session:
+        assert session.doubtful() == []
+        session.undo()
+        assert session.doubtful() == [(odd, "fish")]
+        session.redo()
+        session.confirm(odd, "fir")
+        assert session.doubtful() == []
+        session.confirm(odd, "flower")
+        session.undo()
+        assert session.doubtful() == []
+        session.unlabel(odd)
+        session.confirm(odd, "fir")
+        assert session.doubtful() == [(odd, "fish")]
+
+
 def test_copies_are_listed_and_share_a_split(session, job, tmp_path):
     original = job.of("fish")[0]
     copies = [shutil.copy(original, job.photos / f"copy {number}.jpg") for number in range(5)]

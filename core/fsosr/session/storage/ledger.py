@@ -1,6 +1,6 @@
 """The user's decisions: classes, labels and settings. Every change to them is saved and can be undone."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,6 +15,8 @@ from fsosr.session.storage.database import Database, all_rows, put_rows
 UNDO_LIMIT = 1000
 UNDECIDED = -1
 """The status code of an image that the user has said nothing about."""
+_VOUCHED = "vouched "
+"""With an image's id, the name of a setting: one row each, so that a step holds only what it changes."""
 
 Label = tuple[Status, int | None]
 """Confirmed or accepted with a class id, or rejected with None."""
@@ -66,6 +68,14 @@ class Ledger:
         labels = self._rows["labels"].items()
         return {image: Status(status) for image, (status, owner) in labels if owner == class_id}
 
+    def vouched(self) -> list[int]:
+        """The images whose present label the user has called right."""
+        names = self._rows["settings"]
+        return [int(name.removeprefix(_VOUCHED)) for name in names if name.startswith(_VOUCHED)]
+
+    def vouch(self, title: str, images: Iterable[int]) -> None:
+        self.change(title, settings={f"{_VOUCHED}{image}": True for image in images})
+
     def change(
         self,
         title: str,
@@ -74,6 +84,9 @@ class Ledger:
         settings: Mapping[str, Any] = {},
     ) -> None:
         """Make one undoable step. None removes a row, and a step that changes nothing is not recorded."""
+        held = self._rows["labels"]
+        lapsed = [image for image in self.vouched() if image in labels and labels[image] != held.get(image)]
+        settings = {**settings, **{f"{_VOUCHED}{image}": None for image in lapsed}}
         wanted: dict[str, Mapping[Any, Any]] = {
             "classes": classes,
             "labels": labels,

@@ -75,7 +75,7 @@ MENUS: dict[str, list[Command | None]] = {
         Command("&Method and backbone…", "Ctrl+,", lambda w: w.workspace.choose_recogniser()),
     ],
     "&Label": [
-        _on_selection("&Confirm", "Return Enter", lambda w: w.workspace.labelling.confirm()),
+        _on_selection("&Confirm", "Return Enter", lambda w: w.workspace.confirm()),
         _on_selection("&Label as…", "Ctrl+L", lambda w: w.workspace.labelling.pick_class()),
         _on_selection("&None of these", "Del Backspace", lambda w: w.workspace.labelling.reject()),
         _on_selection("&Accept unseen", "Shift+Return Shift+Enter", lambda w: w.workspace.labelling.accept()),

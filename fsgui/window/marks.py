@@ -24,6 +24,13 @@ class Mark(NamedTuple):
     filled: bool
     confidence: str = ""
     status: Status | None = None
+    nearest: str = ""
+    """The name of an unknown image's nearest class."""
+
+    @property
+    def caption(self) -> str:
+        """For a tile, whose symbol and colour already say that it is unknown."""
+        return f"near {self.nearest}" if self.nearest else self.name
 
 
 def mark_of(state: State, row: int) -> Mark:
@@ -39,8 +46,9 @@ def mark_of(state: State, row: int) -> Mark:
         )
     if status is Status.UNKNOWN:
         nearest = state.classes.get(int(snapshot.best[row]))
-        detail = f"Nearest: {nearest.name}" if nearest else "There are no examples yet"
-        return Mark("Unknown", detail, colours.unknown, "question", True, status=status)
+        name = nearest.name if nearest else ""
+        detail = f"Nearest: {name}" if name else "There are no examples yet"
+        return Mark("Unknown", detail, colours.unknown, "question", True, status=status, nearest=name)
     info = state.classes[int(snapshot.label[row])]
     if status is Status.CONFIRMED:
         return Mark(info.name, "Confirmed by you", info.colour, "check", True, status=status)

@@ -9,17 +9,16 @@ from PySide6.QtWidgets import QLabel, QListWidget, QListWidgetItem, QWidget
 from fsgui.window.actions.sessions import Sessions
 from fsgui.window.dialogs.places import SUFFIX
 from fsgui.window.drops import dropped_paths, take_as_copy
-from fsgui.window.icons import icon, tinted
+from fsgui.window.icons import icon
 from fsgui.window.settings import recent_sessions
 from fsgui.window.widgets import STRETCH, button, column, holding, label, named, row
 
 PATH = Qt.ItemDataRole.UserRole
-STEP_COLOUR = "#3b82f6"
-STEPS = (
-    ("tag", "Show a few examples", "About five images of each class are enough."),
-    ("folder", "Scan a folder", "Each image gets a class, or is flagged as unknown."),
-    ("export", "Review and export", "Every correction improves the rest at once."),
-)
+STEPS = {
+    "Show a few examples": "About five images of each class are enough. Or start with none.",
+    "Scan a folder": "Each image gets a class, or is flagged as unknown.",
+    "Review and export": "Every correction improves the rest at once.",
+}
 
 
 class StartPage(QWidget):
@@ -45,9 +44,10 @@ class StartPage(QWidget):
         heading = row(
             logo, column(STRETCH, label("fsgui", "title"), motto, STRETCH, spacing=0), STRETCH, spacing=18
         )
-        steps = row(*(_step(*step) for step in STEPS), spacing=12)
+        steps = row(*(_step(number, *step) for number, step in enumerate(STEPS.items(), 1)), spacing=24)
+        how = column(label("HOW IT WORKS", "section"), steps)
         choices = row(self.new, self.open, self.demo, 6, self.waiting, STRETCH, spacing=10)
-        middle = holding(column(heading, steps, choices, self._recents, spacing=26))
+        middle = holding(column(heading, choices, how, self._recents, spacing=30))
         middle.setFixedWidth(720)
         self.setLayout(column(STRETCH, row(STRETCH, middle, STRETCH), STRETCH, margin=20))
         sessions.opening.connect(self.waiting.setText)
@@ -81,11 +81,8 @@ class StartPage(QWidget):
             self._sessions.open(Path(item.data(PATH)))
 
 
-def _step(symbol: str, title: str, text: str) -> QWidget:
-    picture = QLabel(pixmap=tinted(symbol, STEP_COLOUR).pixmap(28))
+def _step(number: int, title: str, text: str) -> QWidget:
+    """Bare text: a frame or an icon would pass for a button."""
     return holding(
-        column(
-            picture, 2, label(title, "strong"), label(text, "muted", wrap=True), STRETCH, margin=16, spacing=4
-        ),
-        "card",
+        column(label(f"{number}. {title}", "strong"), label(text, "muted", wrap=True), STRETCH, spacing=4)
     )

@@ -1,4 +1,4 @@
-"""The bottom line: long jobs with their time left, the recogniser in use, and whether all is saved."""
+"""The bottom line: long jobs with their progress, the recogniser in use, and whether all is saved."""
 
 import time
 
@@ -10,7 +10,7 @@ from fsgui.window.icons import icon
 from fsgui.window.state import State
 from fsgui.window.tasks import Task
 from fsgui.window.widgets import STRETCH, ElidedLabel, button, holding, label, named, row
-from fsgui.window.wording import duration, menu_text, tooltip
+from fsgui.window.wording import menu_text, tooltip
 
 MAX_SHOWN = 3
 SHOWN_AFTER_SECONDS = 0.4
@@ -35,18 +35,7 @@ class TaskLine(QWidget):
         if task is None:
             return
         progress = task.progress
-        parts = [task.title if task.title.startswith(progress.stage) else progress.stage]
-        if progress.total:
-            parts.append(f"{progress.done:,} / {progress.total:,}")
-        elif progress.done:
-            parts.append(f"{progress.done:,}")
-        if task.paused:
-            parts.append("paused")
-        elif (left := task.seconds_left) is not None:
-            parts += [f"{task.rate:,.0f} per s"] * (task.pausable and task.rate >= 1) + [
-                f"{duration(left)} left"
-            ]
-        self.text.setText(" · ".join(parts))
+        self.text.setText(task.summary())
         self.setToolTip(tooltip(task.title, self.text.text()))
         self._bar.setRange(0, 1000 if progress.total or task.paused else 0)
         self._bar.setValue(1000 * progress.done // progress.total if progress.total else 0)

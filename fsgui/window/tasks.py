@@ -7,13 +7,14 @@ from collections.abc import Callable
 from PySide6.QtCore import QObject, Signal
 
 from fsgui.engine.messages import Call, Cancel, Pause, Request
+from fsgui.window.wording import duration
 from fsosr.progress import Progress
 
 RATE_WINDOW_SECONDS = 20
 
 
 class Task(QObject):
-    """One call. One with a title is shown in the status bar, with progress, time left and Cancel."""
+    """One call. One with a title is shown in the status bar, with its progress and Cancel."""
 
     advanced = Signal(object)
     """With the new `Progress`."""
@@ -35,6 +36,8 @@ class Task(QObject):
         self.running = True
         self.reports_failure = True
         self.repeated = False
+        self.steady: bool | None = None
+        """Whether its pace tells the time left. If None, it does while pausable, as in reading files."""
         self._send = send
         self._history: deque[tuple[float, int]] = deque()
 
@@ -58,16 +61,27 @@ class Task(QObject):
         self.progress, self.pausable = progress, pausable
         self.advanced.emit(progress)
 
-    @property
-    def rate(self) -> float:
+    def summary(self) -> str:
+        """The stage, how far it has come, and the time left if that can be told."""
+        progress = self.progress
+        parts = [self.title if self.title.startswith(progress.stage) else progress.stage]
+        if progress.total:
+            parts.append(f"{progress.done:,} / {progress.total:,}")
+        elif progress.done:
+            parts.append(f"{progress.done:,}")
+        # A fit has stages of unlike lengths, and does not know how many.
+        steady = self.pausable if self.steady is None else self.steady
+        if self.paused:
+            parts.append("paused")
+        elif steady and progress.total and (rate := self._rate()):
+            if self.pausable and rate >= 1:
+                parts.append(f"{rate:,.0f} per s")
+            parts.append(f"{duration((progress.total - progress.done) / rate)} left")
+        return " · ".join(parts)
+
+    def _rate(self) -> float:
         """Units a second of late, or 0 until a second has shown it."""
         if not self._history:
             return 0
         (start, first), (now, last) = self._history[0], self._history[-1]
         return (last - first) / (now - start) if now - start >= 1 else 0
-
-    @property
-    def seconds_left(self) -> float | None:
-        if not self.rate or not self.progress.total:
-            return None
-        return (self.progress.total - self.progress.done) / self.rate

@@ -93,6 +93,9 @@ class Workspace(QWidget):
             self._middle.setCurrentWidget(self.viewer)
             self.viewer.setFocus()
 
+    def confirm(self) -> None:
+        (self.review if self.tabs.currentWidget() is self.review else self.labelling).confirm()
+
     def confirm_page(self) -> None:
         """Only a page that the user can see."""
         if self.review.grid.isVisible():
@@ -117,9 +120,12 @@ class Workspace(QWidget):
         remember_query(self.state.path, self.lister.query)
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
-        """Typing a letter over the images starts the search for a class."""
+        """Typing a letter over the images starts the search for a class, and Escape selects nothing."""
         if event.type() != QEvent.Type.KeyPress or not isinstance(event, QKeyEvent):
             return False
+        if event.key() == Qt.Key.Key_Escape and watched is not self.viewer:
+            self.state.selection.clear()
+            return True
         is_letter = event.text().isalpha() and not event.modifiers() & COMMAND_KEYS
         if is_letter:
             self.labelling.pick_class(event.text())

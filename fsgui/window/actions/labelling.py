@@ -7,6 +7,7 @@ from PySide6.QtWidgets import QWidget
 from fsgui.window.dialogs.accept import AcceptDialog
 from fsgui.window.dialogs.class_picker import ClassPicker
 from fsgui.window.dialogs.questions import choose
+from fsgui.window.dialogs.resemblance import nearest_class, resemblance
 from fsgui.window.review.query import has_status
 from fsgui.window.state import State
 from fsgui.window.wording import counted
@@ -20,6 +21,8 @@ MAX_SEEN = 500
 class Labelling(QObject):
     labelled = Signal()
     """The selection has been dealt with, and the user will want the next image."""
+    vouched = Signal(object)
+    """With the ids of the images whose labels are now saved as right."""
 
     def __init__(self, state: State, parent: QWidget) -> None:
         super().__init__(parent)
@@ -56,6 +59,16 @@ class Labelling(QObject):
         elif tell:
             state.notice.emit(f"{sentence}.")
 
+    def vouch(self) -> None:
+        """Say that the confirmed labels are right. With none among the selection, confirm it."""
+        ids = self._among(self._state.selection.ids, Status.CONFIRMED)
+        if not len(ids):
+            self.confirm()
+            return
+        self._state.act("labelling.vouch", ids, done=lambda _: self.vouched.emit(ids))
+        self._state.notice.emit(f"Marked {counted(len(ids), 'label')} as right.")
+        self.labelled.emit()
+
     def assign(self, name: str) -> None:
         self._act("confirm", self._readable(), name)
 
@@ -66,11 +79,10 @@ class Labelling(QObject):
     def pick_class(self, typed: str = "") -> None:
         state, ids = self._state, self._readable()
         if len(ids):
-            row = state.row(state.selection.current)
-            nearest = None if row is None else state.classes.get(int(state.snapshot.best[row]))
-            picker = ClassPicker(
-                self._widget, f"Label {counted(len(ids), 'image')} as", state.snapshot.classes
-            )
+            nearest, votes = nearest_class(state, ids)
+            aside = resemblance(state, nearest, votes, len(ids)) if nearest and len(ids) > 1 else None
+            title = f"Label {counted(len(ids), 'image')} as"
+            picker = ClassPicker(self._widget, title, state.snapshot.classes, aside=aside)
             picker.picked.connect(lambda name: self._act("confirm", ids, name))
             picker.pop_up(typed, nearest)
 

@@ -17,8 +17,14 @@ class ClassPicker(QFrame):
     picked = Signal(str)
 
     def __init__(
-        self, parent: QWidget, title: str, classes: Sequence[ClassInfo], creates: bool = True
+        self,
+        parent: QWidget,
+        title: str,
+        classes: Sequence[ClassInfo],
+        creates: bool = True,
+        aside: QWidget | None = None,
     ) -> None:
+        """`aside` is shown under the title."""
         super().__init__(parent, Qt.WindowType.Popup)
         self.setObjectName("picker")
         self.setAccessibleName(title)
@@ -30,8 +36,9 @@ class ClassPicker(QFrame):
         self.choices.setUniformItemSizes(True)
         self.choices.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.choices.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        self.setLayout(column(label(title, "strong", wrap=True), self.field, self.choices, margin=12))
-        self.resize(360, 340)
+        heading = [label(title, "strong", wrap=True), *([aside] if aside else [])]
+        self.setLayout(column(*heading, self.field, self.choices, margin=12))
+        self.resize(360, 440 if aside else 340)
         self.field.textChanged.connect(self._list)
         self.choices.itemClicked.connect(self._pick)
 

@@ -97,12 +97,13 @@ class ExportDialog(Dialog):
         settings().setValue("export format", self.formats.chosen)
         destination = self._parent_folder / Path(self.destination.text().strip()).expanduser()
         arguments = destination, self.formats.chosen, self._include, self.validation.value() / 100
-        state.start(
+        task = state.start(
             "transfer.export",
             *arguments,
             title="Exporting",
             done=lambda report: state.notice.emit(str(report)),
         )
+        task.steady = True
 
 
 def _free_name(folder: Path, stem: str, suffix: str) -> Path:

@@ -1,8 +1,8 @@
-"""A class's typical examples, and those that count least and so may be mislabelled."""
+"""A class's examples: some that show its range, and those that count least and so may be mislabelled."""
 
 import numpy as np
 
-from fsgui.window.plots.live import LivePanel, Question, examples_version
+from fsgui.window.plots.live import LivePanel, Question, lesson_version
 from fsgui.window.plots.tiles import Pictured, Tiles
 from fsgui.window.state import State
 from fsgui.window.widgets import column, holding, label
@@ -12,6 +12,7 @@ from fsosr.session.insight.values import Portrait
 _TYPICAL = 8
 _DOUBTFUL = 0.5
 """An example that counts less than this share of what is usual in its class is pointed out."""
+_ABOUT_TYPICAL = "Images that you confirmed, chosen to be clear cases and to differ from each other."
 
 
 class ClassPortrait(LivePanel):
@@ -26,9 +27,13 @@ class ClassPortrait(LivePanel):
         self.least = Tiles(state, columns=4)
         self._note = label(role="muted", wrap=True)
         self.verdict = label(role="muted", wrap=True)
-        self._least = holding(column(6, label("COUNT LEAST", "section"), self.least, self.verdict, spacing=6))
+        self._least = holding(
+            column(6, label("LEAST CLEAR EXAMPLES", "section"), self.least, self.verdict, spacing=6)
+        )
         self.setLayout(
-            column(label("TYPICAL EXAMPLES", "section"), self._note, self.typical, self._least, spacing=6)
+            column(
+                label("A SAMPLE OF THE CLASS", "section"), self._note, self.typical, self._least, spacing=6
+            )
         )
 
     def show_class(self, class_id: int | None) -> None:
@@ -38,11 +43,10 @@ class ClassPortrait(LivePanel):
     def refresh(self) -> None:
         snapshot, portrait = self.state.snapshot, None
         if self._class_id in self.state.classes:
-            self._question.ask(version=(examples_version(snapshot), snapshot.answering, snapshot.backbone))
+            self._question.ask(version=lesson_version(snapshot))
             portrait = self._portraits.get(self._class_id)
         waiting = "Finding them…" if self._question.task else "This class has no examples yet."
-        self._note.setText(self._question.error or waiting)
-        self._note.setVisible(portrait is None)
+        self._note.setText(_ABOUT_TYPICAL if portrait else self._question.error or waiting)
         typical = portrait.typical[~np.isin(portrait.typical, portrait.least)].tolist() if portrait else []
         self.typical.show_images([Pictured(image) for image in typical[:_TYPICAL]])
         self._least.setVisible(portrait is not None and len(portrait.least) > 0)
@@ -56,15 +60,17 @@ class ClassPortrait(LivePanel):
         weighed = zip(portrait.least.tolist(), portrait.contributions.tolist(), strict=True)
         self.least.show_images(
             [
-                Pictured(image, percent(weight), note=f"Counts {percent(weight)} in its class")
+                Pictured(image, percent(weight), note=f"Fits this class {percent(weight)}")
                 for image, weight in weighed
             ]
         )
         doubtful = int(np.count_nonzero(portrait.contributions < _DOUBTFUL * portrait.usual))
-        first = "The first counts" if doubtful == 1 else f"The first {doubtful} count"
-        usual = f"the usual {percent(portrait.usual)}"
-        self.verdict.setText(
-            f"{first} far less than {usual}, and may be mislabelled. Click to check."
+        first = "The first is" if doubtful == 1 else f"The first {doubtful} are"
+        finding = (
+            f"{first} under half of that, and may be mislabelled. Click to check."
             if doubtful
-            else f"None falls far below {usual}."
+            else "None is under half of that."
+        )
+        self.verdict.setText(
+            f"How well each fits this class and no other; {percent(portrait.usual)} is usual here. {finding}"
         )

@@ -7,17 +7,19 @@ from PySide6.QtCore import QObject, Signal
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QWidget
 
+from fsgui.window.review.query import has_status
 from fsgui.window.state import State
 from fsgui.window.tasks import Task
 from fsgui.window.theme import theme
 from fsosr.results import Status
-from fsosr.session.snapshot import CODE, Snapshot
+from fsosr.session.snapshot import Snapshot
 
 
-def examples_version(snapshot: Snapshot) -> int:
-    """A number that changes when the confirmed labels do."""
-    confirmed = snapshot.status == CODE[Status.CONFIRMED]
-    return hash((snapshot.ids[confirmed].tobytes(), snapshot.label[confirmed].tobytes()))
+def lesson_version(snapshot: Snapshot) -> object:
+    """Changes with the confirmed labels, with the model, and when lost features have been made again."""
+    confirmed = has_status(snapshot, Status.CONFIRMED)
+    examples = hash((snapshot.ids[confirmed].tobytes(), snapshot.label[confirmed].tobytes()))
+    return examples, snapshot.answering, snapshot.backbone, snapshot.behind > 0
 
 
 class LivePanel(QWidget):

@@ -1,16 +1,17 @@
 """Saving any plot as PNG or SVG, as it looks on screen."""
 
 from pathlib import Path
-from threading import Thread
 
 from PySide6.QtCore import QBuffer, QPoint, QStandardPaths
 from PySide6.QtGui import QAction, QColor, QImage, QPainter, QRegion
 from PySide6.QtSvg import QSvgGenerator
 from PySide6.QtWidgets import QFileDialog, QPushButton, QWidget
 
+from fsgui.window.background import in_background
 from fsgui.window.state import State
 from fsgui.window.theme import theme
 from fsgui.window.widgets import button
+from fsosr.errors import UserError
 
 KINDS = {"PNG picture (*.png)": "png", "SVG drawing (*.svg)": "svg"}
 PNG_SCALE = 2
@@ -47,7 +48,7 @@ def save_plot(state: State, plot: QWidget, path: Path) -> None:
         state.problem.emit(f"A plot cannot be saved as {path.name}; end the name in .png or .svg.")
         return
     drawn = _as_svg(plot) if kind == "svg" else _as_image(plot)
-    Thread(target=_write, args=(state, drawn, path)).start()
+    in_background(state, lambda: _write(drawn, path), state.notice.emit, state.problem.emit)
 
 
 def _draw(plot: QWidget, surface: QImage | QSvgGenerator) -> None:
@@ -75,7 +76,7 @@ def _as_svg(plot: QWidget) -> bytes:
     return bytes(buffer.data().data())
 
 
-def _write(state: State, drawn: QImage | bytes, path: Path) -> None:
+def _write(drawn: QImage | bytes, path: Path) -> str:
     if isinstance(drawn, QImage):
         buffer = QBuffer()
         drawn.save(buffer, "PNG")  # type: ignore[call-overload]
@@ -83,6 +84,7 @@ def _write(state: State, drawn: QImage | bytes, path: Path) -> None:
     try:
         path.write_bytes(drawn)
     except OSError as error:
-        state.problem.emit(f"{path.name} could not be saved ({error.strerror}); choose another folder.")
-    else:
-        state.notice.emit(f"Saved {path.name}.")
+        raise UserError(
+            f"{path.name} could not be saved ({error.strerror}); choose another folder."
+        ) from error
+    return f"Saved {path.name}."

@@ -8,12 +8,12 @@ from PySide6.QtWidgets import QWidget
 from fsgui.window.plots.live import LivePanel
 from fsgui.window.plots.painting import CENTRE, RIGHT, SMOOTH, draw_text, faded, fill_rounded, smaller
 from fsgui.window.plots.saving import save_action
+from fsgui.window.review.query import has_status
 from fsgui.window.state import State
 from fsgui.window.theme import theme
 from fsgui.window.widgets import button, row
 from fsosr.arrays import Floats
 from fsosr.results import Status
-from fsosr.session.snapshot import CODE
 
 _BINS = 80
 _KEY_STEPS = {Qt.Key.Key_Left: -0.01, Qt.Key.Key_Right: 0.01}
@@ -150,7 +150,7 @@ class ThresholdPanel(LivePanel):
 
     def refresh(self) -> None:
         snapshot = self.state.snapshot
-        open_ = (snapshot.status == CODE[Status.SUGGESTED]) | (snapshot.status == CODE[Status.UNKNOWN])
+        open_ = has_status(snapshot, Status.SUGGESTED, Status.UNKNOWN)
         scores = snapshot.unknown[open_ & ~np.isnan(snapshot.unknown)]
         self.chart.show_scores(scores, snapshot.automatic_threshold)
         if not (self.chart.held or self._unanswered):

@@ -5,7 +5,7 @@ from PySide6.QtGui import QImage
 from PySide6.QtWidgets import QCheckBox, QComboBox, QGraphicsOpacityEffect
 
 from fsgui.window.plots.bars import Bar, Bars
-from fsgui.window.plots.live import LivePanel, Question
+from fsgui.window.plots.live import LivePanel, Question, lesson_version
 from fsgui.window.plots.overlay import heat_overlay
 from fsgui.window.plots.tiles import Pictured, Tiles
 from fsgui.window.state import State
@@ -108,12 +108,15 @@ class WhyPanel(LivePanel):
             int(snapshot.ids[at]),
             int(snapshot.best[at] if snapshot.label[at] == NO_CLASS else snapshot.label[at]),
         )
-        self._draw_heat.ask(*wanted, version=(snapshot.answering, snapshot.backbone, snapshot.folders))
-        if self._heat and self._heat[:2] == wanted and name in self._heat.maps:
+        self._draw_heat.ask(
+            *wanted, version=(lesson_version(snapshot), snapshot.folders, bool(snapshot.missing[at]))
+        )
+        error = self._draw_heat.error
+        if not error and self._heat and self._heat[:2] == wanted and name in self._heat.maps:
             self._heat_note.setText(_MAPS[name][1].format(name=self.state.classes[wanted[1]].name))
             self._overlay(self._heat, name)
         else:
-            self._heat_note.setText(self._draw_heat.error or "Looking at the picture…")
+            self._heat_note.setText(error or "Looking at the picture…")
             self._overlay(None, "")
 
     def _overlay(self, heat: Heat | None, name: str) -> None:

@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QAbstractScrollArea, QFrame, QToolTip
 from fsgui.window.marks import describe
 from fsgui.window.review.geometry import GAP, Geometry
 from fsgui.window.review.listing import Listing
-from fsgui.window.review.tiles import caption_height, draw_header, draw_tile
+from fsgui.window.review.tiles import COMPACT_BELOW, caption_height, draw_header, draw_tile
 from fsgui.window.state import State
 from fsgui.window.theme import theme
 from fsgui.window.wording import tooltip
@@ -72,7 +72,7 @@ class Canvas(QAbstractScrollArea):
         self.verticalScrollBar().setValue(self.places.tile(position).top() - GAP // 2 if position else 0)
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        sight = self.in_sight()
+        sight, compact = self.in_sight(), self.side < COMPACT_BELOW
         with QPainter(self.viewport()) as painter:
             painter.fillRect(event.rect(), QColor(theme().colours.base))
             painter.setFont(self.font())
@@ -85,10 +85,8 @@ class Canvas(QAbstractScrollArea):
             # Backwards, because the thumbnail asked for last is read first.
             for position in reversed(list(self.places.tiles_in(sight))):
                 if (row := self.state.row(self.listing.ids[position])) is not None:
-                    box = self.places.tile(position)
-                    draw_tile(
-                        painter, box, self.state, row, self.selected[position], position == self.current
-                    )
+                    box, current = self.places.tile(position), position == self.current
+                    draw_tile(painter, box, self.state, row, self.selected[position], current, compact)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self._lay_out_keeping_place()
@@ -108,7 +106,7 @@ class Canvas(QAbstractScrollArea):
 
     def _lay_out(self) -> None:
         area = self.viewport()
-        self.places = Geometry(self.listing, area.width(), self.side, caption_height(self.fontMetrics()))
+        self.places = Geometry(self.listing, area.width(), self.side, caption_height(self.font(), self.side))
         bar = self.verticalScrollBar()
         bar.setRange(0, max(0, self.places.height - area.height()))
         bar.setEnabled(bar.maximum() > 0)

@@ -65,9 +65,6 @@ class Grid(Canvas):
             self.go_to(int(page[-1]) + 1)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        if event.key() == Key.Key_Escape:
-            self.state.selection.clear()
-            return
         here = self.current if self.current is not None else next(self.places.tiles_in(self.in_sight()), 0)
         page = self.places.columns * max(1, self.viewport().height() // self.places.down)
         targets = {

@@ -13,7 +13,8 @@ from fsosr.session.reports import SpotCheckReport
 GUIDANCE = {
     View.GROUPS: "Unknown images that look alike; groups are rough until a scan ends. Naming one confirms "
     "the images shown, or those that you select. Then answer a page of To review.",
-    View.DOUBTFUL: "Images that you confirmed, but that look more like another class. Relabel wrong ones.",
+    View.DOUBTFUL: "Images that you confirmed, but that look more like another class. Relabel the wrong "
+    "ones. Press Enter on a right one, and it is not listed again.",
     View.DUPLICATES: "Copies and bursts. An export that sets images aside for validation never splits them.",
     View.PROBLEMS: "Missing images keep their labels. If the folder has moved, relink it; "
     "if its drive is back, check again.",

@@ -30,7 +30,7 @@ class Lister(QObject):
     query_changed = Signal()
     reordered = Signal()
     updated = Signal()
-    """The listing grew, or `stale` or `busy` changed."""
+    """The listing grew or shrank, or `stale` or `busy` changed."""
 
     def __init__(self, state: State, parent: QObject) -> None:
         super().__init__(parent)
@@ -72,6 +72,14 @@ class Lister(QObject):
     def show_similar(self) -> None:
         if (image := self._state.selection.current) is not None:
             self.show(Query(View.ALL, Sort.SIMILAR, similar_to=image))
+
+    def drop_doubts(self, ids: Ints) -> None:
+        """Take images off the list of doubtful labels, and keep the rest in their order."""
+        if self.query.view is View.DOUBTFUL:
+            self.listing = self.listing.without(ids)
+            if not len(self.listing.ids):
+                self.refresh()
+            self.updated.emit()
 
     def refresh(self, unless: Callable[[], bool] = bool) -> None:
         """List anew. An answer that comes once the user is at work again is only offered."""
@@ -151,7 +159,10 @@ class Lister(QObject):
         if query.view is View.CLASS and query.class_id not in state.classes:
             self.go_to(View.TO_REVIEW)
             return
-        if _same_results(before, state.snapshot) or query.view in (View.CHOSEN, View.SPOT_CHECK):
+        # Vouching for a label, or undoing that, changes the doubts but no result.
+        doubts_changed = query.view is View.DOUBTFUL and before.revision != state.snapshot.revision
+        unchanged = _same_results(before, state.snapshot) and not doubts_changed
+        if unchanged or query.view in (View.CHOSEN, View.SPOT_CHECK):
             return
         self.stale = True
         if query.view not in SELF_ORDERED and not self.listing.sections:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from fsgui.window.review.query import evenly
 from fsgui.window.state import State
 from fsgui.window.wording import counted
 from fsosr.arrays import Ints
@@ -34,6 +35,10 @@ class Listing:
         kept = tuple(section for section in sections if len(section.ids))
         return cls(np.concatenate([section.ids for section in kept]), kept) if kept else cls()
 
+    def without(self, ids: Ints) -> "Listing":
+        """The sections, less those images."""
+        return self.of(each._replace(ids=each.ids[~np.isin(each.ids, ids)]) for each in self.sections)
+
 
 def by_class(state: State, rows: Ints) -> Listing:
     """`rows` are sorted by class already."""
@@ -52,7 +57,7 @@ def unknown_groups(groups: list[Ints]) -> Listing:
         if len(ids) > SHOWN_PER_GROUP:
             detail += f"; {SHOWN_PER_GROUP} shown, from the most typical to the least"
             # The most typical alone would teach a class so narrow that the rest of it stayed unknown.
-            ids = ids[np.linspace(0, len(ids) - 1, SHOWN_PER_GROUP).round().astype(int)]
+            ids = evenly(ids, SHOWN_PER_GROUP)
         return Section(f"Group {number}", detail, "Name this group…", ids)
 
     return Listing.of(section(number, ids) for number, ids in enumerate(groups[:MAX_SECTIONS], 1))

@@ -54,6 +54,11 @@ def has_status(snapshot: Snapshot, *statuses: Status) -> Mask:
     return np.logical_or.reduce([snapshot.status == CODE[status] for status in statuses])
 
 
+def evenly(items: Ints, count: int) -> Ints:
+    """At most `count` of them, at equal steps from the first to the last."""
+    return items[np.linspace(0, len(items) - 1, min(len(items), count)).round().astype(int)]
+
+
 def in_view(view: View, snapshot: Snapshot, class_id: int | None = None) -> Mask:
     match view:
         case View.TO_REVIEW:

@@ -20,6 +20,7 @@ from fsgui.window.review.query import SELF_ORDERED, View
 from fsgui.window.settings import settings
 from fsgui.window.state import State
 from fsgui.window.widgets import STRETCH, ElidedLabel, button, column, holding, row
+from fsosr.arrays import Ints
 
 SMALLEST, LARGEST, SIZE_STEP = 72, 280, 20
 SETTLE_MS = 300
@@ -48,11 +49,19 @@ class ReviewTab(QWidget):
         self._settle.timeout.connect(self._refresh_if_unwatched)
         lister.reordered.connect(self._show_new_order)
         lister.updated.connect(self._show_listing)
+        lister.query_changed.connect(self._word_confirm)
+        labelling.vouched.connect(self._drop_doubts)
         state.selection.changed.connect(self._show_selection)
         self.filters.finished.connect(self.grid.setFocus)
         self.grid.section_chosen.connect(self._choose_section)
         self.grid.zoomed.connect(self.resize_tiles)
         self._show_selection()
+
+    def confirm(self) -> None:
+        if self._lister.query.view is View.DOUBTFUL:
+            self._labelling.vouch()
+        else:
+            self._labelling.confirm()
 
     def confirm_page(self) -> None:
         self._labelling.confirm_as_shown(self.grid.listing.ids[self.grid.page()], tell=True)
@@ -71,8 +80,11 @@ class ReviewTab(QWidget):
 
     def _tool_bar(self) -> QWidget:
         labelling = self._labelling
+        self._confirm = button(
+            "Confirm", self.confirm, look="primary", tip="Agree with the labels shown (Enter)"
+        )
         self._for_selection = [
-            button("Confirm", labelling.confirm, look="primary", tip="Agree with the suggestions (Enter)"),
+            self._confirm,
             button("Label as…", labelling.pick_class, tip="Choose a class (a digit, or type its name)"),
             button("None of these", labelling.reject, tip="It fits no class (Delete)"),
         ]
@@ -93,6 +105,15 @@ class ReviewTab(QWidget):
         )
         parts = *self._for_selection, self._selected, STRETCH, self.size_slider, page, rest
         return holding(row(*parts, margin=(12, 6, 12, 6), spacing=6), "tools")
+
+    def _word_confirm(self) -> None:
+        self._confirm.setText("Label is right" if self._lister.query.view is View.DOUBTFUL else "Confirm")
+        self._confirm.setAccessibleName(self._confirm.text())
+
+    def _drop_doubts(self, ids: Ints) -> None:
+        self._lister.drop_doubts(ids)
+        if self.isVisible() and not self.grid.selected.any():
+            self._state.selection.clear()
 
     def _show_new_order(self) -> None:
         listing, selection = self._lister.listing, self._state.selection

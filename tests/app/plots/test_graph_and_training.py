@@ -2,7 +2,7 @@ import shutil
 
 import numpy as np
 from PySide6.QtCore import QPointF, Qt
-from PySide6.QtWidgets import QFileDialog, QLineEdit
+from PySide6.QtWidgets import QFileDialog
 
 from fsgui.engine.messages import Call, Ended
 from fsgui.window.plots.class_portrait import ClassPortrait
@@ -53,6 +53,18 @@ def test_the_graph_shows_a_sample_until_images_are_selected(state, show, wait):
     wait(lambda: tab.caption.text().startswith("15 of the 41 selected"))
 
 
+def test_the_sample_goes_on_when_one_of_its_files_is_deleted(state, show, wait, shared_job, tmp_path):
+    tab = show(GraphTab)
+    wait(tab.view.isVisible)
+    gone = tab.view.graph.ids[-1]
+    moved = shutil.move(state.image_path(state.row(gone)), tmp_path)
+    state.act("library.scan", shared_job.photos)
+    wait(lambda: tab.view.isVisible() and gone not in tab.view.graph.ids)
+    shutil.move(moved, shared_job.photos)
+    state.act("library.scan", shared_job.photos)
+    wait(lambda: state.saved)
+
+
 def test_a_class_portrait_points_out_a_wrong_example(qtbot, state, show, wait, photos):
     wrong = photos("fir")[0]
     state.act("confirm", [*photos("fish")[:4], wrong], "fish")
@@ -60,22 +72,20 @@ def test_a_class_portrait_points_out_a_wrong_example(qtbot, state, show, wait, p
     portrait = show(ClassPortrait, width=280)
     portrait.show_class(next(info.id for info in state.snapshot.classes if info.name == "fish"))
     wait(lambda: portrait.typical.tiles)
-    assert portrait.verdict.text().startswith("The first counts far less")
+    assert "The first is under half" in portrait.verdict.text()
     qtbot.mouseClick(portrait.least.tiles[0], LEFT)
     assert state.selection.current == wrong
 
 
 def test_retraining_draws_curves_and_can_be_adopted_rolled_back_and_cancelled(
-    qtbot, state, show, wait, drawn, tmp_path
+    qtbot, state, show, wait, drawn, tmp_path, monkeypatch
 ):
     # Only negatives that pass for a class are mined, and more flowers surely do.
     for path in sorted(drawn.images.glob("*-flower.jpg"))[-12:]:
         shutil.copy(path, tmp_path)
     panel = show(TrainingTab).retraining
+    monkeypatch.setattr(QFileDialog, "getExistingDirectory", lambda *_: str(tmp_path))
     qtbot.mouseClick(panel.with_folder, LEFT)
-    dialog = panel.findChild(QFileDialog)
-    dialog.findChild(QLineEdit).setText(str(tmp_path))
-    dialog.accept()
     wait(lambda: panel.curves.series["loss"])
     assert panel.cancel.isVisible()
     wait(lambda: panel.result and state.saved and not state.link.tasks)

@@ -8,9 +8,11 @@ from PySide6.QtGui import QImage, QPolygonF, QWheelEvent
 from PySide6.QtWidgets import QApplication, QFileDialog, QLineEdit
 from scipy.spatial import ConvexHull
 
+from fsgui.window.plots.map.marks import prototype_places
 from fsgui.window.plots.map.tab import MapTab
 from fsgui.window.plots.map.view import inside
 from fsgui.window.plots.saving import save_plot
+from fsgui.window.review.query import has_status
 from fsgui.window.theme import DARK, theme
 
 LEFT, RIGHT = Qt.MouseButton.LeftButton, Qt.MouseButton.RightButton
@@ -61,6 +63,21 @@ def test_a_lasso_follows_a_hollow_outline_and_takes_nothing_outside_the_view(tab
     hook = QPolygonF([QPointF(*at) for at in ((-50, 0), (90, 0), (90, 90), (60, 90), (60, 30), (-50, 30))])
     points = np.array([(10, 10), (75, 80), (30, 60), (-20, 10), (5000, 10)])
     assert inside(hook, points, tab.view.size()).tolist() == [True, True, False, False, False]
+
+
+def test_the_star_of_a_class_in_two_clusters_lies_in_one_of_them(state, wait, photos):
+    state.act("confirm", photos("snail")[:4], "snail")
+    wait(lambda: state.saved)
+    points = np.array([(0, 0), (1, 1), (50, 50), (51, 51)], np.float32)
+    (star,) = prototype_places(state.snapshot, state.rows(photos("snail")[:4]), points).values()
+    assert star.tolist() in points.tolist()
+
+
+def test_a_star_lies_among_the_images_of_its_class_though_the_examples_lie_apart(state):
+    snapshot = state.snapshot
+    rows = np.flatnonzero(snapshot.label == snapshot.classes[0].id)
+    points = np.where(has_status(snapshot, "confirmed")[rows, None], (50.0, 50.0), (0.0, 0.0))
+    assert prototype_places(snapshot, rows, points)[snapshot.classes[0].id].tolist() == [0, 0]
 
 
 def test_hovering_shows_the_image_and_clicking_selects_it(qtbot, state, tab, photos):

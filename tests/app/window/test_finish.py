@@ -1,4 +1,5 @@
 from collections import Counter
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -8,16 +9,22 @@ from PySide6.QtCore import QRect, Qt
 from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QAbstractButton, QAbstractItemView, QComboBox, QLabel, QLineEdit, QSlider
 
+from fsgui.engine.messages import Call
 from fsgui.window.commands import MENUS
 from fsgui.window.review.geometry import Geometry
 from fsgui.window.review.listing import Listing, Section
+from fsgui.window.tasks import Task
 from fsgui.window.theme import DARK, LIGHT
+from fsosr.progress import Progress
 
 
 def test_the_theme_and_layout_are_remembered_and_every_tab_fits_a_small_screen(user, job):
     for index in (1, 2, 3):
         user.press(f"Ctrl+{index + 1}")
         user.until(lambda: user.space.tabs.currentWidget().content)
+    user.state.selection.set(user.listed[:1])
+    user.press("Ctrl+2", "Esc")
+    assert user.selected == []
     assert user.window.minimumSizeHint().width() <= 1366
     assert user.window.minimumSizeHint().height() <= 700
     user.press("Ctrl+1", "Ctrl+=")
@@ -41,6 +48,24 @@ def test_controls_have_names_and_the_sheet_has_every_shortcut(user):
     commands = [command for menu in MENUS.values() for command in menu if command and command.keys]
     assert {command.text.replace("&", "").rstrip("…") for command in commands} <= sheet
     assert max(Counter(keys for command in commands for keys in command.keys.split()).values()) == 1
+
+
+def test_only_the_buttons_of_the_start_page_stand_out_from_it(newcomer):
+    window = newcomer.launch().window
+    picture, ground = window.grab().toImage(), QColor(LIGHT.panel)
+    steps = [each for each in window.start_page.findChildren(QLabel) if each.text()[:1].isdigit()]
+    assert len(steps) == 3
+    for step in steps:
+        assert picture.pixelColor(step.mapTo(window, step.rect().topRight())) == ground
+
+
+@pytest.mark.parametrize(("reads_files", "ending"), [(True, " · 10 per s · 8 s left"), (False, "")])
+def test_the_time_left_is_given_for_files_but_not_for_a_fit(qapp, monkeypatch, reads_files, ending):
+    task = Task(Call(1, "work"), "Working", lambda request: None)
+    for second in range(3):
+        monkeypatch.setattr("fsgui.window.tasks.time", SimpleNamespace(monotonic=lambda now=second: now))
+        task.advance(Progress("Stage", 10 * second, 100), pausable=reads_files)
+    assert task.summary() == f"Stage · 20 / 100{ending}"
 
 
 @pytest.mark.parametrize("colours", [LIGHT, DARK])

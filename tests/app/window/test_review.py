@@ -1,11 +1,15 @@
 import numpy as np
+import pytest
 from PySide6.QtCore import QPoint, Qt
-from PySide6.QtGui import QDrag
+from PySide6.QtGui import QDrag, QFont, QFontMetrics
 from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QApplication, QLabel
 
+from fsgui.window.marks import mark_of
+from fsgui.window.plots.tiles import Tile
 from fsgui.window.review import listing
 from fsgui.window.review.query import Sort, View
-from fsgui.window.review.tiles import action_box
+from fsgui.window.review.tiles import action_box, two_lines
 
 Modifier, LEFT = Qt.KeyboardModifier, Qt.MouseButton.LeftButton
 
@@ -158,6 +162,35 @@ def test_a_group_of_unknowns_becomes_a_class_even_with_no_examples(newcomer, job
     assert user.classes == []
 
 
+def test_unknowns_show_their_nearest_class_and_a_group_is_offered_the_commonest(user):
+    fir = next(image for image in user.listed if "fir" in user.name(image))
+    fish = [image for image in user.listed if "fish" in user.name(image)][:3]
+    user.state.act("settings.set_threshold", 0)
+    user.settle()
+    assert mark_of(user.state, user.state.row(fir)).caption == "near fir"
+    user.state.selection.set([fir, *fish])
+    user.push("Label as")
+    picker = QApplication.activePopupWidget()
+    assert any("3 of 4 are nearest to fish" in each.text() for each in picker.findChildren(QLabel))
+    shown = [user.label(tile.pictured.image) for tile in picker.findChildren(Tile)]
+    assert shown == [("confirmed", "fish")] * 3
+    user.press("Return")
+    user.settle()
+    assert {user.label(image) for image in (fir, *fish)} == {("confirmed", "fish")}
+
+
+@pytest.mark.parametrize(
+    "name", ["fir", "None of these", "HerbaceousVegetation", "a bcdefghijklmnop", "🐟 big fish"]
+)
+def test_a_small_tile_keeps_a_name_whole_on_two_lines(qapp, name):
+    font = QFont()
+    advance = QFontMetrics(font).horizontalAdvance
+    width = round(0.65 * advance(name)) + advance("m")
+    lines = two_lines(name, font, width)
+    assert "".join(lines).replace(" ", "") == name.replace(" ", "")
+    assert max(map(advance, lines)) <= width
+
+
 def test_a_large_group_shows_its_fringe_as_well_as_its_core():
     shown = listing.unknown_groups([np.arange(100, 200)]).ids
     assert (len(shown), shown[0], shown[-1]) == (12, 100, 199)
@@ -172,12 +205,27 @@ def test_a_spot_check_reports_the_share_that_is_right(user):
     user.until(lambda: "90.0% right (9 of 10" in user.space.review.guide.text.text())
 
 
-def test_doubtful_labels_and_duplicates_are_listed(user, job):
+def test_doubtful_labels_are_listed_until_called_right_and_so_are_duplicates(user, job):
     fish = [image for image in user.listed if "fish" in user.name(image)]
     user.state.act("confirm", fish, ["fir"] + ["fish"] * 7)
     user.view(View.DOUBTFUL)
     assert user.listed[0] == fish[0]
     assert user.grid.listing.sections[0][:2] == ("Labelled fir", "looks more like fish")
+    user.click(fish[0])
+    user.push("Label is right")
+    user.settle()
+    assert fish[0] not in user.listed + user.selected
+    assert user.label(fish[0]) == ("confirmed", "fir")
+    user.press("Ctrl+Z")
+    user.settle()
+    user.push("Refresh")
+    user.settle()
+    user.click(fish[0])
+    user.press("Return")
+    user.settle()
+    user.view(View.ALL)
+    user.view(View.DOUBTFUL)
+    assert fish[0] not in user.listed
 
     original = job.of("snail")[0]
     (job.photos / "copy.jpg").write_bytes(original.read_bytes())

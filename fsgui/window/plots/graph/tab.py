@@ -4,15 +4,16 @@ import numpy as np
 from PySide6.QtWidgets import QStackedLayout
 
 from fsgui.window.plots.graph.view import GraphView
-from fsgui.window.plots.live import LivePanel, Question, examples_version
+from fsgui.window.plots.live import LivePanel, Question, lesson_version
 from fsgui.window.plots.placeholder import Placeholder
 from fsgui.window.plots.saving import save_button
+from fsgui.window.review.query import evenly, has_status
 from fsgui.window.state import State
 from fsgui.window.widgets import STRETCH, ElidedLabel, column, row
 from fsgui.window.wording import counted
 from fsosr.results import Status
 from fsosr.session.insight.values import MAX_QUERIES, Graph
-from fsosr.session.snapshot import CODE, NO_CLASS, Snapshot
+from fsosr.session.snapshot import NO_CLASS, Snapshot
 
 _SAMPLE_CLASSES, _SAMPLE_EACH = 4, 3
 
@@ -40,9 +41,7 @@ class GraphTab(LivePanel):
     def refresh(self) -> None:
         snapshot, queries = self.state.snapshot, self._queries()
         if queries:
-            self._question.ask(
-                queries, version=(examples_version(snapshot), snapshot.answering, snapshot.backbone)
-            )
+            self._question.ask(queries, version=lesson_version(snapshot))
         stopped = self._question.error or self._question.cancelled
         graph = self._graph if queries and not stopped else None
         if graph and len(self.state.rows(graph.ids)) < len(graph.ids):
@@ -68,11 +67,12 @@ class GraphTab(LivePanel):
         snapshot = self.state.snapshot
         if len(self.state.selection):
             rows = self.state.rows(self.state.selection.ids)
-            rows = rows[snapshot.best[rows] != NO_CLASS]
-            spread = np.linspace(0, len(rows) - 1, min(len(rows), MAX_QUERIES)).astype(int)
-            return snapshot.ids[rows[spread]].tolist()
-        unjudged = np.any(snapshot.best[self.state.rows(self._sample)] == NO_CLASS)
-        if not self._sample or unjudged or self._sampled_for != self.state.classes.keys():
+            queries: list[int] = evenly(
+                snapshot.ids[rows[snapshot.best[rows] != NO_CLASS]], MAX_QUERIES
+            ).tolist()
+            return queries
+        usable = np.count_nonzero(snapshot.best[self.state.rows(self._sample)] != NO_CLASS)
+        if not self._sample or usable < len(self._sample) or self._sampled_for != self.state.classes.keys():
             self._sample, self._sampled_for = _sample(snapshot), set(self.state.classes)
         return self._sample
 
@@ -97,7 +97,7 @@ class GraphTab(LivePanel):
 
 def _sample(snapshot: Snapshot) -> list[int]:
     """A few suggested images of the largest classes, so that the tab has a picture before any is selected."""
-    suggested = snapshot.status == CODE[Status.SUGGESTED]
+    suggested = has_status(snapshot, Status.SUGGESTED)
     largest = np.argsort(-np.bincount(snapshot.label[suggested]), kind="stable")[:_SAMPLE_CLASSES]
     members = (snapshot.ids[suggested & (snapshot.label == class_id)] for class_id in largest)
     return [

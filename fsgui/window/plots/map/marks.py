@@ -8,10 +8,11 @@ import pyqtgraph as pg
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QPen, qGray
 
+from fsgui.window.review.query import evenly
 from fsgui.window.theme import theme
 from fsosr.arrays import Floats, Ints, Mask
 from fsosr.results import Status
-from fsosr.session.snapshot import CODE, WAITING, Snapshot
+from fsosr.session.snapshot import CODE, NO_CLASS, WAITING, Snapshot
 
 COLOURINGS = {"class": "Class", "confidence": "Confidence", "unknown": "Unknown score"}
 _LEVELS = 24
@@ -35,7 +36,7 @@ SHAPE_NAMES = {
     Shape.SUGGESTED: "Suggested or accepted",
     Shape.UNKNOWN: "Unknown",
     Shape.REJECTED: "None of these",
-    Shape.PROTOTYPE: "Prototype",
+    Shape.PROTOTYPE: "Middle of a class",
 }
 
 
@@ -93,16 +94,24 @@ def score_colours(colouring: str) -> pg.ColorMap:
 
 
 def prototype_places(snapshot: Snapshot, rows: Ints, points: Floats) -> dict[int, Floats]:
-    """Where each class's prototype lies: at the median of its examples, as t-SNE places a newcomer."""
-    examples = np.flatnonzero(snapshot.status[rows] == CODE[Status.CONFIRMED])
-    labels = snapshot.label[rows[examples]]
+    """The place of each class's most central image. Its few examples alone may all lie at its fringe."""
+    counted = snapshot.status[rows] == CODE[Status.CONFIRMED]
+    counted[evenly(np.flatnonzero(snapshot.label[rows] != NO_CLASS), _SAMPLE)] = True
+    members = np.flatnonzero(counted)
+    labels = snapshot.label[rows[members]]
     order = np.argsort(labels, kind="stable")
     classes, starts = np.unique(labels[order], return_index=True)
-    groups = np.split(examples[order], starts)[1:]
+    groups = np.split(members[order], starts)[1:]
     return {
-        class_id: np.median(points[group[:: 1 + len(group) // _SAMPLE]], axis=0)
+        class_id: _most_central(points[evenly(group, _SAMPLE)])
         for class_id, group in zip(classes.tolist(), groups, strict=True)
     }
+
+
+def _most_central(points: Floats) -> Floats:
+    # The median itself may lie between a class's clusters, on empty ground or in another class.
+    central: Floats = points[np.linalg.norm(points - np.median(points, axis=0), axis=1).argmin()]
+    return central
 
 
 def draw_shape(painter: QPainter, at: QPointF, shape: int, colour: str, size: float) -> None:

@@ -19,7 +19,10 @@ _COLUMNS = {
     "AUROC": "How well the unknown score tells strangers from known images; 50% is chance",
     "Fit time": "How long it takes to learn from your labels",
 }
-_ABOUT = "Hides some of your confirmed labels, and tests how well each method finds them again."
+_ABOUT = (
+    "Hides some of your confirmed labels, and tests how well each method finds them again. The first time, "
+    "it reads your labelled images and a sample of the others again, because FDOL needs their patch maps."
+)
 _CAUTION = "With few labels, a gap of some points may be chance."
 
 

@@ -3,8 +3,8 @@
 from pathlib import Path
 
 from PySide6.QtGui import QPixmap
-from PySide6.QtWidgets import QFileDialog
 
+from fsgui.window.dialogs import places
 from fsgui.window.plots.bars import Bar, Bars
 from fsgui.window.plots.saving import save_button
 from fsgui.window.plots.tiles import Pictured, Tiles
@@ -95,11 +95,8 @@ class RetrainingPanel(RunPanel):
         return super().obstacle()
 
     def _choose_folder(self) -> None:
-        dialog = QFileDialog(self, "Choose a folder that holds none of your classes")
-        dialog.setFileMode(QFileDialog.FileMode.Directory)
-        dialog.fileSelected.connect(lambda folder: self._retrain(Path(folder)))
-        dialog.finished.connect(dialog.deleteLater)
-        dialog.open()
+        if folder := places.choose_folder(self, "Choose a folder that holds none of your classes"):
+            self._retrain(folder)
 
     def _retrain(self, negatives: Path | None) -> None:
         self.result, self._adopted = None, False

@@ -8,7 +8,6 @@ from fsgui.window.plots.live import LivePanel
 from fsgui.window.state import State
 from fsgui.window.tasks import Task
 from fsgui.window.widgets import button, column, holding, label, named
-from fsgui.window.wording import duration
 
 
 class RunPanel(LivePanel):
@@ -30,6 +29,7 @@ class RunPanel(LivePanel):
 
     def follow(self, task: Task) -> None:
         self.task, self._ending = task, ""
+        task.steady = False
         task.advanced.connect(self._show_progress)
         task.failed.connect(self._fail)
         task.ended.connect(self._end)
@@ -46,10 +46,8 @@ class RunPanel(LivePanel):
 
     def _show_progress(self) -> None:
         if self.task:
-            progress, left = self.task.progress, self.task.seconds_left
-            self.status.setText(
-                f"{progress.stage}…" if left is None else f"{progress.stage} · {duration(left)} left"
-            )
+            progress = self.task.progress
+            self.status.setText(self.task.summary())
             self._bar.setRange(0, progress.total)
             self._bar.setValue(progress.done)
 

@@ -2,7 +2,8 @@
 
 import json
 import struct
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
 from datetime import datetime
 from pathlib import Path
 
@@ -17,6 +18,9 @@ from fsosr.images.region import Region
 
 _SHAPE = struct.Struct("<3H")
 _VALUES = np.dtype("<f2")
+
+LookUp = Callable[[str, str], Facts | None]
+"""From a file's digest and feature key to its facts, if the cache has all that decoding it would give."""
 
 
 def feature_key(digest: str, region: Region | None) -> str:
@@ -46,15 +50,23 @@ class Cache:
         """A JPEG of the whole upright picture."""
         return dict(self._thumbnails.get([digest])).get(digest)
 
-    def complete_facts(self, kind: str, digest: str, key: str, patches: bool) -> Facts | None:
-        """The facts of a file, if the cache has all that decoding it would give."""
-        if not all(dict(store.get([key])) for store in self._stores(kind, patches)):
-            return None
-        text = dict(self._facts.get([digest])).get(digest)
-        if text is None or self.thumbnail(digest) is None:
-            return None
-        picture, width, height, taken = json.loads(text)
-        return Facts(picture, width, height, taken and datetime.fromisoformat(taken))
+    @contextmanager
+    def looking_up(self, kind: str, patches: bool) -> Iterator[LookUp]:
+        """For one thread, and a short run of files."""
+        with ExitStack() as stack:
+            stores = self._facts, self._thumbnails, *self._stores(kind, patches)
+            facts, thumbnails, *features = (stack.enter_context(store.held_open()) for store in stores)
+
+            def look_up(digest: str, key: str) -> Facts | None:
+                if not all(dict(store.get([key])) for store in features):
+                    return None
+                text = dict(facts.get([digest])).get(digest)
+                if text is None or not dict(thumbnails.get([digest])):
+                    return None
+                picture, width, height, taken = json.loads(text)
+                return Facts(picture, width, height, taken and datetime.fromisoformat(taken))
+
+            yield look_up
 
     def add_pictures(self, facts: Mapping[str, Facts], thumbnails: Mapping[str, bytes]) -> None:
         """Both by digest."""

@@ -7,7 +7,7 @@ from datetime import datetime
 from pathlib import Path
 from typing import NamedTuple
 
-from fsosr.features.cache import Cache, feature_key
+from fsosr.features.cache import Cache, LookUp, feature_key
 from fsosr.features.extractor import Extractor
 from fsosr.features.features import Features
 from fsosr.features.runtime import Pixels
@@ -64,25 +64,28 @@ class _Reader:
     def __call__(self, paths: Sequence[Path]) -> _Harvest:
         harvest = _Harvest()
         pixels: dict[str, Pixels] = {}
-        for path in paths:
-            # Taken before the bytes, so that a file that changes meanwhile is read again by the next scan.
-            size, mtime_ns = file_stamp(path)
-            try:
-                digest, facts = self._read(path, harvest, pixels)
-                harvest.readings.append(Reading(path, size, mtime_ns, digest, **facts._asdict()))
-            except UnreadableImage as error:
-                harvest.readings.append(Reading(path, size, mtime_ns, error=error.cause))
+        with self.cache.looking_up(self.extractor.kind, self.patches) as look_up:
+            for path in paths:
+                # Taken before the bytes, so that a file that changes meanwhile is read again next time.
+                size, mtime_ns = file_stamp(path)
+                try:
+                    digest, facts = self._read(path, look_up, harvest, pixels)
+                    harvest.readings.append(Reading(path, size, mtime_ns, digest, **facts._asdict()))
+                except UnreadableImage as error:
+                    harvest.readings.append(Reading(path, size, mtime_ns, error=error.cause))
         if pixels:
             features = self.extractor.embed(list(pixels.values()), self.patches)
             harvest.features = {key: features[row : row + 1] for row, key in enumerate(pixels)}
         return harvest
 
-    def _read(self, path: Path, harvest: _Harvest, pixels: dict[str, Pixels]) -> tuple[str, Facts]:
+    def _read(
+        self, path: Path, look_up: LookUp, harvest: _Harvest, pixels: dict[str, Pixels]
+    ) -> tuple[str, Facts]:
         region = self.region or WHOLE
         with open_source(path) as source:
             digest = source.digest()
             key = feature_key(digest, self.region)
-            if facts := self.cache.complete_facts(self.extractor.kind, digest, key, self.patches):
+            if facts := look_up(digest, key):
                 return digest, facts
             picture, facts = source.decode(self.extractor.side_needed(region))
         harvest.facts[digest] = facts

@@ -2,7 +2,7 @@
 
 import sqlite3
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import closing, contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager, nullcontext, suppress
 from pathlib import Path
 
 from xxhash import xxh3_64_intdigest
@@ -27,6 +27,16 @@ class Store:
 
     def __init__(self, path: Path) -> None:
         self._path = path.absolute()
+        self._held: sqlite3.Connection | None = None
+
+    @contextmanager
+    def held_open(self) -> Iterator["Store"]:
+        """The same store for one thread and a short while. Opening the file costs several look-ups."""
+        twin = Store(self._path)
+        with ExitStack() as stack:
+            with suppress(sqlite3.Error):
+                twin._held = stack.enter_context(self._connect())
+            yield twin
 
     def keys(self) -> set[str]:
         with suppress(sqlite3.Error), self._connect() as database:
@@ -80,12 +90,19 @@ class Store:
 
     @contextmanager
     def _connect(self) -> Iterator[sqlite3.Connection]:
-        if not self._path.exists():
+        held = self._held
+        if not (held or self._path.exists()):
             raise sqlite3.OperationalError("it was deleted")
         try:
-            with closing(sqlite3.connect(self._path, _BUSY_SECONDS)) as database:
+            with (
+                nullcontext(held) if held else closing(sqlite3.connect(self._path, _BUSY_SECONDS)) as database
+            ):
                 yield database
         except sqlite3.DatabaseError as error:
+            if held:
+                # Windows cannot delete a file that is open.
+                held.close()
+                self._held = None
             if _is_damage(error):
                 with suppress(OSError):
                     self._path.unlink()

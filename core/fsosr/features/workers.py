@@ -42,22 +42,27 @@ def in_order(
     has a pool of its own, so a short job never queues behind a long one.
     """
     with _pool(workers) as pool:
-        pending: deque[Future[T]] = deque()
-        most_pending = pool.threads * _FILES_AHEAD_PER_THREAD // pool.chunk
-        started = 0
+        pending: deque[tuple[Future[T], int]] = deque()
+        started = done = done_before = 0
         while pending or started < len(paths):
             results: list[T] = []
             deadline = time.monotonic() + _BATCH_SECONDS
+            # Cached files take so little time that the cost of a run itself begins to count.
+            chunk = _LARGE_CHUNK if done - done_before > pool.threads * _LARGE_CHUNK else pool.chunk
+            done_before = done
             while True:
-                while started < len(paths) and len(pending) < most_pending:
+                while started < len(paths) and started - done < pool.threads * _FILES_AHEAD_PER_THREAD:
                     # Shorter runs towards the end let all the threads finish together.
-                    size = max(1, min(pool.chunk, (len(paths) - started) // (2 * pool.threads)))
-                    pending.append(pool.executor.submit(work, paths[started : started + size]))
+                    size = max(1, min(chunk, (len(paths) - started) // (2 * pool.threads)))
+                    pending.append(
+                        (pool.executor.submit(work, paths[started : started + size]), started + size)
+                    )
                     started += size
                 time_left = deadline - time.monotonic()
-                if not pending or time_left <= 0 or not wait([pending[0]], time_left).done:
+                if not pending or time_left <= 0 or not wait([pending[0][0]], time_left).done:
                     break
-                results.append(pending.popleft().result())
+                future, done = pending.popleft()
+                results.append(future.result())
             yield results
 
 

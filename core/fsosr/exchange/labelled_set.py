@@ -34,6 +34,8 @@ class LabelledSet:
         `class_names` gives each class's name in the export, for a format that cannot hold them as typed.
         """
         copies = list(zip(self.pictures, paths, strict=True))
+        for parent in {path.rpartition("/")[0] for path in paths}:
+            (folder / parent).mkdir(parents=True, exist_ok=True)
         for picture, path in self._selection.track("Copying images", copies):
             picture.copy_to(folder / path)
         mapping = {

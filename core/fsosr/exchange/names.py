@@ -10,6 +10,8 @@ from pathvalidate import sanitize_filename
 # Leaves room for a class, a file and the user's own folders within the 260 characters of a Windows path.
 _LONGEST = 80
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
+# A camera's names, which need no slow check. Those that Windows reserves are shorter, or have other signs.
+_PLAIN = re.compile(rf"\w[\w-]{{4,{_LONGEST - 1}}}", re.ASCII)
 
 
 def printable(name: str) -> str:
@@ -19,6 +21,8 @@ def printable(name: str) -> str:
 
 def file_name(name: str) -> str:
     """A name that is valid and visible on Windows, macOS and Linux."""
+    if _PLAIN.fullmatch(name):
+        return name
     short = printable(name).encode()[:_LONGEST].decode(errors="ignore")
     visible = re.sub(r"^\.|\.$", "_", short.strip())
     return sanitize_filename(visible, "_", platform="universal", fs_encoding="utf-8") or "_"

@@ -1,27 +1,24 @@
 """Copies of users' pictures that look the same to every reader."""
 
 import shutil
-from contextlib import suppress
 from dataclasses import dataclass
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 
-from PIL import Image, UnidentifiedImageError
+from PIL import Image
 
 from fsosr.exchange.selection import Selection
 from fsosr.images.decode import UnreadableImage, open_image, open_source
-from fsosr.images.formats import pillow_formats
 from fsosr.images.metadata import orientation_of
 from fsosr.results import Result
 
 # The kinds of file that every reader opens, with the endings that they may have; the first is the usual one.
 _SUFFIXES = {
     "JPEG": (".jpg", ".jpeg"),
-    "MPO": (".jpg", ".jpeg"),
     "PNG": (".png",),
     "BMP": (".bmp",),
     "WEBP": (".webp",),
 }
-_PHOTOGRAPHS = {"JPEG", "MPO", "HEIF", "AVIF"}
+_PHOTOGRAPHS = {"JPEG", "HEIF", "AVIF"}
 _JPEG_QUALITY = 95
 
 
@@ -49,7 +46,6 @@ class Picture:
         return f"{self.result.root.name}/{self.result.relative}"
 
     def copy_to(self, target: Path) -> None:
-        target.parent.mkdir(parents=True, exist_ok=True)
         if self.converted:
             open_image(self.result.path).save(target, quality=_JPEG_QUALITY)
         else:
@@ -60,13 +56,14 @@ def find_pictures(selection: Selection) -> list[Picture]:
     """Look at each selected file and leave out what is no image: a session may name any file at all."""
     pictures = []
     for index, result in selection.track("Checking images", list(selection.results.items())):
+        path = result.path
         if not _stays_in_root(result):
             selection.leave_out(index, "outside their folder")
-        elif not result.path.is_file():
+        elif not path.is_file():
             selection.leave_out(index, "missing")
         else:
             try:
-                pictures.append(_inspect(index, result))
+                pictures.append(_inspect(index, result, path))
             except UnreadableImage:
                 selection.leave_out(index, "unreadable")
     return pictures
@@ -77,21 +74,17 @@ def _stays_in_root(result: Result) -> bool:
     return not relative.anchor and ".." not in relative.parts
 
 
-def _inspect(index: int, result: Result) -> Picture:
-    original = PurePosixPath(result.relative)
-    # What `open_source` accepts and Pillow does not is a deep TIFF.
-    with (
-        open_source(result.path),
-        suppress(UnidentifiedImageError),
-        Image.open(result.path, formats=pillow_formats()) as image,
-    ):
-        if image.format in _SUFFIXES and _is_plain(image):
+def _inspect(index: int, result: Result, path: Path) -> Picture:
+    stem, suffix = path.stem, path.suffix
+    with open_source(path) as source:
+        image = source.header
+        if image and image.format in _SUFFIXES and _is_plain(image):
             suffixes = _SUFFIXES[image.format]
-            suffix = original.suffix if original.suffix.lower() in suffixes else suffixes[0]
-            return Picture(index, result, original.stem, suffix, converted=False)
-        if image.format in _PHOTOGRAPHS:
-            return Picture(index, result, original.stem, ".jpg", converted=True)
-    return Picture(index, result, original.stem, ".png", converted=True)
+            suffix = suffix if suffix.lower() in suffixes else suffixes[0]
+            return Picture(index, result, stem, suffix, converted=False)
+        if image and image.format in _PHOTOGRAPHS:
+            return Picture(index, result, stem, ".jpg", converted=True)
+    return Picture(index, result, stem, ".png", converted=True)
 
 
 def _is_plain(image: Image.Image) -> bool:
@@ -101,7 +94,6 @@ def _is_plain(image: Image.Image) -> bool:
         and not image.has_transparency_data
         # Pillow calls 16-bit colour RGB; only the layout of the stored rows tells.
         and not any(";16" in str(tile.args) for tile in getattr(image, "tile", ()))
-        # A camera's MPO is a JPEG with a preview after it, which other readers pass over.
-        and (image.format == "MPO" or not getattr(image, "is_animated", False))
+        and not getattr(image, "is_animated", False)
         and orientation_of(image) == 1
     )

@@ -72,6 +72,11 @@ class Source:
         if self._pixels > MAX_PIXELS:
             raise _Refused(_TOO_LARGE)
 
+    @property
+    def header(self) -> Image.Image | None:
+        """What Pillow makes of the header, unless this is a deep TIFF. A camera's MPO counts as a JPEG."""
+        return self._image if self._deep_page is None else None
+
     def digest(self) -> str:
         """A hash of the file's bytes."""
         return identity.file_digest(self._stream)

@@ -1,5 +1,6 @@
 """Sidecars called `NAME.jpg.xmp`: beside the images in a folder that has some, else in a tree like theirs."""
 
+from functools import cache, partial
 from pathlib import Path
 
 from fsosr.errors import UserError
@@ -22,22 +23,26 @@ class Xmp(Format):
         selection.require_some()
         draft.mkdir()
         places = _beside_images(selection) or _in_new_tree(selection)
+        new_sidecar, may_clash = cache(partial(sidecar_with, existing=None)), selection.destination.exists()
+        make_folder = cache(partial(Path.mkdir, parents=True, exist_ok=True))
         for index, result in selection.track("Writing sidecars", list(selection.results.items())):
             if index not in places:
                 selection.leave_out(index, "not in this folder")
                 continue
             place = _sidecar_of(places[index])
-            if _is_taken(selection.destination, place):
+            if may_clash and _is_taken(selection.destination, place):
                 selection.leave_out(index, "with a sidecar that may hold edits")
                 continue
+            existing = _existing_sidecar(result.path)
             try:
-                content = sidecar_with(result.label, _existing_sidecar(result.path))
+                content = sidecar_with(result.label, existing) if existing else new_sidecar(result.label)
             except UnreadableSidecar:
                 selection.leave_out(index, "with a damaged sidecar")
                 continue
-            (draft / place).parent.mkdir(parents=True, exist_ok=True)
-            (draft / place).write_bytes(content)
-            seal(draft / place)
+            target = draft / place
+            make_folder(target.parent)
+            target.write_bytes(content)
+            seal(target)
 
     def publish(self, selection: Selection, draft: Path) -> None:
         destination = selection.destination
@@ -52,15 +57,14 @@ class Xmp(Format):
 
 def _beside_images(selection: Selection) -> dict[int, Path]:
     """The path below the destination of each image that lies there."""
-    destination = selection.destination
-    paths = {
-        index: result.path.parent.resolve() / result.path.name for index, result in selection.results.items()
-    }
-    return {
-        index: path.relative_to(destination)
-        for index, path in paths.items()
-        if path.is_relative_to(destination)
-    }
+
+    @cache
+    def below(folder: Path) -> Path | None:
+        real = folder.resolve()
+        return real.relative_to(selection.destination) if real.is_relative_to(selection.destination) else None
+
+    paths = {index: result.path for index, result in selection.results.items()}
+    return {index: folder / path.name for index, path in paths.items() if (folder := below(path.parent))}
 
 
 def _in_new_tree(selection: Selection) -> dict[int, Path]:

@@ -89,7 +89,7 @@ class Server:
                     self._publish()
                 if self._inbox.empty():
                     assert self._shown is not None
-                    self._upkeep.tend(self._shown, reading=self._next_stepper() is not None)
+                    self._upkeep.tend(self._shown, self._next_stepper() is not None, self._workers.busy)
                     self._workers.tidy()
                 self._step()
         finally:

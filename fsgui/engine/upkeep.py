@@ -35,8 +35,11 @@ class Upkeep:
         self._caught_up_at: object = None
         self._fit_failed_at: object = None
 
-    def tend(self, snapshot: Snapshot, reading: bool) -> None:
-        """Start what this state calls for. Work that failed or was cancelled waits until things change."""
+    def tend(self, snapshot: Snapshot, reading: bool, working: bool) -> None:
+        """Start what this state calls for. Work that failed or was cancelled waits until things change.
+
+        reading: steps are under way. working: a job is.
+        """
         settings = (snapshot.method, snapshot.backbone, snapshot.frozen)
         if settings != self._settings:
             for id in (self._catching_up, self._fitting):
@@ -50,7 +53,7 @@ class Upkeep:
             and self._caught_up_at != _backlog(snapshot)
         ):
             self._catching_up = self._start("Catching up", "checks.catch_up")
-        elif self._fit_is_due(snapshot, reading):
+        elif self._fit_is_due(snapshot, reading, working):
             self._fit_checked, self._fit_started = snapshot.revision, time.monotonic()
             self._fitting = self._start("Learning", "recognition.pending_fit", "recognition.adopt")
 
@@ -64,7 +67,10 @@ class Upkeep:
             if outcome.error or outcome.cancelled:
                 self._fit_failed_at = _material(snapshot)
 
-    def _fit_is_due(self, snapshot: Snapshot, reading: bool) -> bool:
+    def _fit_is_due(self, snapshot: Snapshot, reading: bool, working: bool) -> bool:
+        # Bettering a model can wait for the user's own jobs, from which it would take a core and memory.
+        if working and snapshot.answering == snapshot.method:
+            return False
         if (
             self._fitting
             or snapshot.revision == self._fit_checked

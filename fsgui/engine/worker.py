@@ -3,6 +3,7 @@
 import contextlib
 import logging
 import os
+import sys
 import threading
 import time
 from collections.abc import Callable
@@ -29,6 +30,10 @@ class Workers:
         self._busy: dict[int, _Worker] = {}
         self._spare: _Worker | None = None
         self._spare_since = 0.0
+
+    @property
+    def busy(self) -> bool:
+        return bool(self._busy)
 
     def run(self, id: int, job: Job[Any]) -> None:
         worker = self._spare if self._spare and self._spare.process.is_alive() else _Worker()
@@ -88,6 +93,8 @@ class _Worker:
 
 def work(connection: Connection) -> None:
     """A worker's whole life: run each job that arrives, until None does."""
+    # No job compiles anything, yet torch's optimisers would load this compiler, which takes 100 MB.
+    sys.modules["triton"] = None  # type: ignore[assignment]
     with contextlib.suppress(EOFError, OSError, Cancelled):
         while order := connection.recv():
             connection.send(_outcome(connection, *order))

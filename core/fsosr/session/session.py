@@ -46,7 +46,7 @@ class Session:
 
     def __init__(self, database: Database, supply: Supply, contents: Contents, resources: ExitStack) -> None:
         self.path, self._database, self._resources = database.path, database, resources
-        self._supply, self._catalogue, self._ledger = supply, contents.catalogue, contents.ledger
+        self._catalogue, self._ledger = contents.catalogue, contents.ledger
         self.recognition = Recognition(database, contents, supply)
         reader = Reader(contents.catalogue, supply, self.recognition)
         self.checks = Checks(contents, supply, self.recognition, reader)
@@ -185,10 +185,13 @@ class Session:
 
     def settle(self, on_progress: OnProgress = silent) -> None:
         """Finish what is pending: read the images that lack features, and fit the method."""
-        if self.recognition.is_outdated():
-            self._supply.recheck()
         finish(self.checks.catch_up(), on_progress)
-        if job := self.recognition.pending_fit():
+        job = self.recognition.pending_fit()
+        # Planning a fit is when the cache is asked afresh, and it may have lost something.
+        if self.checks.behind():
+            finish(self.checks.catch_up(), on_progress)
+            job = self.recognition.pending_fit()
+        if job:
             self.recognition.adopt(job(on_progress))
 
     def results(self, folder: PathName | None = None, on_progress: OnProgress = silent) -> list[Result]:
@@ -242,7 +245,7 @@ class Session:
         on_progress: OnProgress = silent,
     ) -> ExportReport:
         """Write the labelled set, whole or not at all. With `include="all"`, suggestions go in too."""
-        finish(self.transfer.prepare(destination, format, include), on_progress)
+        finish(self.transfer.prepare(destination, format), on_progress)
         if needs_features(format, include):
             self.settle(on_progress)
         return self.transfer.job(Path(destination), format, include, validation, seed)(on_progress)

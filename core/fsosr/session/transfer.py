@@ -40,15 +40,15 @@ class Transfer:
         validation: float = VALIDATION_SHARE,
     ) -> Steps[Job[ExportReport]]:
         """Export the results as they are shown, without waiting for a pending fit."""
-        yield from self.prepare(destination, format, include)
+        yield from self.prepare(destination, format)
+        if needs_features(format, include):
+            yield from self._checks.catch_up()
         return self.job(Path(destination), format, include, validation)
 
-    def prepare(self, destination: PathName, format: str, include: str) -> Steps[None]:
+    def prepare(self, destination: PathName, format: str) -> Steps[None]:
         """Check the destination, and the files, so that no label goes out with another picture."""
         check_destination(Path(destination), format)
         yield from self._checks.check_files()
-        if needs_features(format, include):
-            yield from self._checks.catch_up()
 
     def job(
         self, destination: Path, format: str, include: str, validation: float, seed: int = 0

@@ -1,6 +1,8 @@
 """A session's state as its users see it: the snapshot, the files and the results."""
 
 from collections.abc import Mapping
+from datetime import datetime, timedelta
+from operator import attrgetter
 from pathlib import Path
 
 import numpy as np
@@ -12,12 +14,13 @@ from fsosr.session.intake.checks import Checks
 from fsosr.session.recognising.recognition import Recognition
 from fsosr.session.recognising.supply import Supply
 from fsosr.session.snapshot import CODE, NO_CLASS, STATUSES, WAITING, Files, Snapshot
-from fsosr.session.storage.catalogue import Image, prefix
+from fsosr.session.storage.catalogue import Image, prefix, without_collecting
 from fsosr.session.storage.contents import Contents
 from fsosr.session.storage.ledger import UNDECIDED
 
 _NO_THRESHOLD = 0.5
 """Shown while there is no class, and so no recogniser to choose one."""
+_EPOCH, _SECOND, _NO_DATE = datetime(1970, 1, 1), timedelta(seconds=1), np.iinfo(np.int64).min
 
 
 class View:
@@ -44,17 +47,19 @@ class View:
     def files(self) -> Files:
         ids = self._shown()
         rows = [self._catalogue.images[id_] for id_ in ids.tolist()]
-        columns = dict(
-            zip(Image._fields, zip(*rows, strict=True) if rows else [()] * len(Image._fields), strict=True)
+        texts = [list(map(attrgetter(name), rows)) for name in ("relative", "digest", "note")]
+        size, width, height = (
+            np.fromiter(map(attrgetter(name), rows), np.int64) for name in ("size", "width", "height")
         )
-        texts = [list(columns[name]) for name in ("relative", "digest", "note")]
-        size, width, height = (np.array(columns[name], np.int64) for name in ("size", "width", "height"))
-        taken = np.array(columns["taken"], "datetime64[s]")
+        # numpy's own conversion of dates takes five times as long.
+        seconds = ((row.taken - _EPOCH) // _SECOND if row.taken else _NO_DATE for row in rows)
+        taken = np.fromiter(seconds, np.int64).view("datetime64[s]")
         folder = self._catalogue.folder_ids[ids]
         return Files(
             self._files_revision, ids, folder, texts[0], texts[1], texts[2], taken, size, width, height
         )
 
+    @without_collecting()
     def results(self, folder: Path | None = None) -> dict[int, Result]:
         """Each image's result by its id, in order of path; with a folder, of the files that are in it now."""
         snapshot = self.snapshot()

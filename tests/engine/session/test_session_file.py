@@ -134,6 +134,17 @@ def test_losing_the_cache_costs_only_time(job, fate):
         assert session.results() == before
 
 
+def test_a_flipped_bit_in_the_kept_embedding_changes_no_result(job):
+    with job.start() as session:
+        before = session.results()
+    [file] = job.cache.glob("embedded-*")
+    data = bytearray(file.read_bytes())
+    data[-1] ^= 0x80
+    file.write_bytes(data)
+    with Session.open(job.file) as session:
+        assert session.results() == before
+
+
 def test_losing_the_cache_of_an_open_session_costs_only_time(session, job):
     before = session.duplicates()
     shutil.rmtree(job.cache)

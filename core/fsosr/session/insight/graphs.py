@@ -9,9 +9,9 @@ import numpy as np
 from fsosr.arrays import Arrays, Floats, Ints, unit
 from fsosr.progress import OnProgress, Progress
 from fsosr.review.explain import nearest_examples
-from fsosr.session.insight.kept import keep, kept
 from fsosr.session.insight.values import FITTING, Graph
 from fsosr.session.recognising.supply import Stored
+from fsosr.session.storage.kept import keep, kept
 
 if TYPE_CHECKING:
     from fsosr.methods.mask_graph import MaskGraph

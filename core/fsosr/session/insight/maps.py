@@ -9,9 +9,9 @@ from fsosr.arrays import Floats, Ints, unit
 from fsosr.features import Features
 from fsosr.progress import OnProgress, Progress
 from fsosr.session.insight.graphs import GraphModel
-from fsosr.session.insight.kept import keep, kept
 from fsosr.session.insight.values import MapLayout
 from fsosr.session.recognising.supply import Stored
+from fsosr.session.storage.kept import keep, kept
 
 
 def kept_places(file: Path, stamps: Ints) -> Floats:

@@ -2,15 +2,16 @@
 
 from contextlib import suppress
 from pathlib import Path
-from zipfile import BadZipFile
 
 import numpy as np
-from xxhash import xxh3_64_hexdigest
 
 from fsosr.arrays import Arrays, Floats, Ints, Mask, grown
 from fsosr.methods.method import Method
 from fsosr.progress import OnProgress, Progress, silent
 from fsosr.session.recognising.supply import Stored
+from fsosr.session.storage.kept import keep, kept, kept_file
+
+_NAME = "embedded"
 
 
 class Embedding:
@@ -45,26 +46,20 @@ class Embedding:
             self.unsaved += len(rows)
 
     def save(self, cache: Path, fingerprint: str) -> None:
-        """Spare the session from embedding them again. It can do without, so a full disk is no error."""
+        """Spare the session from embedding them again."""
         self.unsaved = 0
-        with suppress(OSError):
-            np.savez(_file(cache, fingerprint), vectors=self.vectors, stamps=self._stamps)
+        keep(kept_file(cache, _NAME, fingerprint), {"vectors": self.vectors, "stamps": self._stamps})
 
     @classmethod
     def load(cls, cache: Path, fingerprint: str) -> "Embedding":
         """The rows that were saved for a model, or none if their file is gone or damaged."""
         embedding = cls()
-        with suppress(OSError, EOFError, ValueError, BadZipFile), np.load(_file(cache, fingerprint)) as saved:
+        if saved := kept(kept_file(cache, _NAME, fingerprint)):
             embedding.vectors, embedding._stamps = saved["vectors"], saved["stamps"]
         return embedding
 
 
 def discard_embeddings(cache: Path, but: str) -> None:
-    for file in set(cache.glob("embedded-*.npz")) - {_file(cache, but)}:
+    for file in set(cache.glob(f"{_NAME}-*")) - {kept_file(cache, _NAME, but)}:
         with suppress(OSError):
             file.unlink()
-
-
-def _file(cache: Path, fingerprint: str) -> Path:
-    # The fingerprint may come from someone else's session file, so it is no part of a path as it stands.
-    return cache / f"embedded-{xxh3_64_hexdigest(fingerprint.encode())}.npz"

@@ -8,7 +8,7 @@ from fsosr.arrays import Floats, Ints, Mask
 from fsosr.methods.recogniser import Recogniser, Verdicts
 from fsosr.session.snapshot import NO_CLASS
 
-_BLOCK = 16384
+_BLOCK = 2048
 
 
 class Judgement(NamedTuple):

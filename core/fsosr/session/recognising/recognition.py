@@ -18,7 +18,7 @@ from fsosr.session.storage.database import Database
 
 FOLDER_SAMPLE = 4000
 """How many unlabelled images the recogniser looks at after each label, to set its threshold."""
-_BLOCK = 16384
+_BLOCK = 2048
 _WORTH_SAVING = 5000
 """How many newly embedded images would slow the next opening enough to notice."""
 
@@ -67,18 +67,17 @@ class Recognition:
         if self.frozen:
             raise UserError("The recogniser is frozen; unfreeze it to change how it works.")
 
-    def is_outdated(self) -> bool:
-        wanted = "" if self._is_fixed() else self.planner.plan()[0].fingerprint
-        return wanted not in ("", self.model.fingerprint)
-
     def pending_fit(self) -> Job[Model] | None:
         """The job that brings the model up to date, if it is not. Give its result to `adopt`."""
-        if not self.is_outdated():
+        if self._is_fixed():
             return None
-        self._supply.recheck()
         plan, lesson = self.planner.plan()
-        if not plan.fingerprint:
+        if plan.fingerprint in ("", self.model.fingerprint):
             return None
+        if self._supply.recheck():
+            plan, lesson = self.planner.plan()
+            if not plan.fingerprint:
+                return None
         patches = plan.method.needs_patches
         ids = np.flatnonzero(self._contents.shown_and(plan.negatives) & self._supply.cached(patches))
         stored = self._supply.stored
@@ -114,8 +113,12 @@ class Recognition:
         if not len(ids):
             return np.empty((0, 1), np.float32)
         method, vectors = self.model.method, self.embedding.vectors
-        blocks = np.array_split(ids, len(ids) // _BLOCK + 1)
-        return np.concatenate([method.directions(vectors[block]) for block in blocks])
+        first = method.directions(vectors[ids[:1]])
+        directions = np.empty((len(ids), first.shape[1]), first.dtype)
+        for start in range(0, len(ids), _BLOCK):
+            block = slice(start, start + _BLOCK)
+            directions[block] = method.directions(vectors[ids[block]])
+        return directions
 
     def save(self) -> None:
         """Keep the recogniser in the session file, for use without the images that it learnt from."""

@@ -126,11 +126,13 @@ class Supply:
             self.revision += bool(made)
             yield batch
 
-    def recheck(self) -> None:
-        """Ask the cache again what it has: the user may delete it at any time."""
+    def recheck(self) -> bool:
+        """Ask the cache again what it has, since the user may delete it; say whether that has changed."""
+        before = self.revision
         for shelf, stamps in self._stamps.items():
             self._stamps[shelf] = set(map(stamp, self.cache.keys(*shelf)))
             self.revision += self._stamps[shelf] != stamps
+        return self.revision != before
 
     def _notice_loss(self) -> None:
         """Recheck if a file of the cache has gone since the last call, which is cheap to see."""

@@ -1,8 +1,9 @@
 """Which images a session knows, and where they are."""
 
+import gc
 import os
-from collections.abc import Iterable, Sequence
-from contextlib import suppress
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from datetime import datetime
 from functools import cached_property
 from pathlib import Path
@@ -56,7 +57,8 @@ class Catalogue:
             FolderInfo(id_, Path(path), scanned, unfinished, region and Region(*region))
             for id_, path, scanned, unfinished, region in all_rows(connection, tables.folders)
         ]
-        self.images = list(map(Image._make, all_rows(connection, tables.images)))
+        with without_collecting():
+            self.images = list(map(Image._make, all_rows(connection, tables.images)))
         for rows in (self.folders, self.images):
             if rows and (rows[0].id, rows[-1].id) != (0, len(rows) - 1):
                 raise UserError(f"{database.path.name} is damaged (rows are lost); restore it from a copy.")
@@ -165,11 +167,23 @@ class Catalogue:
 
     def _index(self, images: Sequence[Image]) -> None:
         self._columns = grown(self._columns, len(self))
-        rows = [
+        rows = (
             (stamp(self.key(image)) if image.digest else 0, image.folder, image.missing) for image in images
-        ]
-        self._columns[[image.id for image in images]] = np.array(rows, _COLUMNS)
+        )
+        self._columns[[image.id for image in images]] = np.fromiter(rows, _COLUMNS, len(images))
         self.revision += 1
+
+
+@contextmanager
+def without_collecting() -> Iterator[None]:
+    """For making an object for each image. The collector would walk them again and again as they pile up."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
 
 
 def prefix(folder: Path) -> str:

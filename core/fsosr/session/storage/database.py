@@ -3,6 +3,7 @@
 import sqlite3
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
+from itertools import chain
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -125,8 +126,11 @@ class Database:
             raise UserError(f"{self.path.name} could not be {verb} ({cause}); {advice}.") from error
 
 
-def all_rows(connection: Connection, table: Table) -> Sequence[Row[*tuple[Any, ...]]]:
-    return connection.execute(table.select().order_by(*table.primary_key)).all()
+def all_rows(connection: Connection, table: Table) -> Iterator[Row[*tuple[Any, ...]]]:
+    """A few hundred at a time, which takes less time and memory than all at once."""
+    return chain.from_iterable(
+        connection.execute(table.select().order_by(*table.primary_key)).partitions(500)
+    )
 
 
 def put_rows(connection: Connection, table: Table, rows: Sequence[Mapping[str, Any]]) -> None:

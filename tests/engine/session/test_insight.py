@@ -73,6 +73,16 @@ def test_the_heat_lies_on_the_half_that_shows_the_class_and_follows_the_region(s
     assert not np.allclose(whole.maps["match"], part.maps["match"], atol=0.1)
 
 
+def test_no_heat_is_drawn_from_another_picture_at_a_missing_image_s_path(session, job):
+    path = job.of("fish")[0]
+    (image,) = ids_of(session, [path])
+    session.confirm(path, "fish")
+    shutil.copy(job.of("fir")[0], path)
+    session.scan(job.photos)
+    with pytest.raises(UserError, match="missing"):
+        session.insight.heat(image, class_id(session, "fish"))
+
+
 def test_fdol_adds_its_two_maps(job):
     with Session.open(job.file, create=True) as session:
         session.settings.use_method("fdol")

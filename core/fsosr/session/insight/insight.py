@@ -13,7 +13,6 @@ from fsosr.progress import Job
 from fsosr.review.explain import nearest_examples
 from fsosr.session.insight.graphs import GraphModel, TraceGraph, choose_support
 from fsosr.session.insight.heat import DrawHeat
-from fsosr.session.insight.kept import kept_file
 from fsosr.session.insight.maps import CachedDirections, DrawMap, kept_places
 from fsosr.session.insight.portraits import DrawPortraits
 from fsosr.session.insight.values import (
@@ -29,6 +28,7 @@ from fsosr.session.insight.values import (
 from fsosr.session.recognising.recognition import Recognition
 from fsosr.session.recognising.supply import Supply
 from fsosr.session.storage.contents import Contents
+from fsosr.session.storage.kept import kept_file
 
 _TOP_CLASSES = 3
 _NEAREST = 4
@@ -59,6 +59,9 @@ class Insight:
 
     def heat(self, image: int, class_id: int) -> Job[Heat]:
         """The patches of an image that are more like the class's nearest examples than like the folder."""
+        if self._contents.catalogue.missing[image]:
+            # Its path may hold another picture by now.
+            raise UserError("A heat map needs the image's file, which is missing; relink it first.")
         examples, labels = self._examples()
         members = examples[labels == class_id]
         if not len(members) or not self._recognition.judgement().judged[image]:

@@ -22,6 +22,7 @@ from fsosr.methods.pmal.mining import (
     whiten,
 )
 from tests.engine.clouds import (
+    DIM,
     clouds,
     evidence_after_fit,
     first_labelled,
@@ -49,7 +50,15 @@ def test_whitening_copes_with_fewer_images_than_dimensions():
 def test_the_image_that_moves_between_embeddings_is_least_robust():
     # The topologies are (0, 1, 3), (1, 0, 2), (3, 2, 0), and then (0, 1, 5), (1, 0, 4), (5, 4, 0).
     log_r = log_robustness(on_a_line(0, 1, 3), on_a_line(0, 1, 5))
-    assert log_r.tolist() == pytest.approx([-2, -2, -math.sqrt(8)])
+    assert log_r.tolist() == pytest.approx(-np.sqrt([4 / 3, 4 / 3, 8 / 3]))
+
+
+def test_a_large_set_keeps_enough_candidates_to_fill_its_prototypes():
+    random = np.random.default_rng(0)
+    shared = random.normal(size=(1000, 16))
+    first, second = (torch.tensor(shared + random.normal(size=shared.shape)) for _ in range(2))
+    mined = mine_prototypes(first, second, torch.arange(1000) % 10, 10, partial(near_the_best, epsilon=0.7))
+    assert [len(rows) for rows in mined] == [10] * 10
 
 
 def test_candidates():
@@ -66,7 +75,7 @@ def test_isolation_is_the_distance_to_the_nearest_more_robust_candidate():
 def test_mining_skips_the_unstable_image_and_covers_both_looks():
     first, second = on_a_line(0, 0.1, 0.2, 10, 10.1, 4), on_a_line(0, 0.1, 0.2, 10, 10.1, 6)
     mine = partial(mine_prototypes, first, second, torch.zeros(6, dtype=torch.long), 3)
-    [rows] = mine(partial(near_the_best, epsilon=0.7))
+    [rows] = mine(partial(near_the_best, epsilon=0.87))
     assert 5 not in rows
     assert sorted((rows[:2] > 2).tolist()) == [False, True]
     assert 5 in mine(partial(near_the_best, epsilon=1e-9))[0]
@@ -108,6 +117,16 @@ def test_typical_examples_are_a_class_s_own_images_in_all_its_looks():
     assert set(looks[typical[7]]) == {0, 1}
     assert sorted(typical[9]) == [40, 41]
     assert typical_examples(clouds(looks), np.full(len(looks), UNLABELLED)) == {}
+
+
+def test_the_adapter_does_not_draw_look_alike_strangers_in():
+    truth, random = np.repeat(np.arange(8), 25), np.random.default_rng(1)
+    centres = random.normal(size=(8, DIM))
+    centres[4:] = centres[:4] + 0.5 * centres[4:]
+    features = clouds(truth, 0.6, centres + 1.5 * random.normal(size=DIM))
+    labels = first_labelled(truth, range(4), 5)
+    strangeness = evidence_after_fit(Pmal(), features, labels).strangeness
+    assert auroc(strangeness[labels < 0], truth[labels < 0] > 3) > 0.85
 
 
 @pytest.mark.parametrize(

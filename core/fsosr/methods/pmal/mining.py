@@ -33,13 +33,15 @@ def log_robustness(first: Tensor, second: Tensor) -> Tensor:
 
     first, second: (images, dim), the two whitened embeddings; returns (images,). In a large set, evenly
     spaced landmarks stand in for the training images, so that the cost stays linear.
+
+    Choice: the norm is a root mean square. A plain one grows with the set, until ε leaves one candidate.
     """
     stride = math.ceil(len(first) / _LANDMARKS)
     changes = (
         torch.cdist(one, first[::stride]) - torch.cdist(other, second[::stride])
         for one, other in zip(first.split(_BLOCK), second.split(_BLOCK), strict=True)
     )
-    return -torch.cat([change.norm(dim=1) for change in changes])
+    return -torch.cat([change.square().mean(dim=1).sqrt() for change in changes])
 
 
 def near_the_best(log_r: Tensor, epsilon: float) -> Tensor:

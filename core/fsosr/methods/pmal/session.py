@@ -28,6 +28,8 @@ _PROJECTION_RATE = 1e-2
 _STEPS = 25
 _RATE = 0.016
 """Over √dim, so that an image moves about as far on any backbone."""
+_ANCHOR = 3.0
+_REJECTED_TO_HALVE_ANCHOR = 10
 
 
 class SessionModel(PmalModel):
@@ -46,7 +48,7 @@ class SessionModel(PmalModel):
 
     def adapt(self, embedded: Tensor) -> Tensor:
         """z: at first the embedded vectors themselves. embedded: (..., dim)."""
-        return functional.normalize(embedded + self.up(self.down(embedded)), dim=-1)
+        return functional.normalize(embedded + self._shift(embedded), dim=-1)
 
     @torch.no_grad()
     def prototype_rows(self, embedded: Tensor, targets: Tensor) -> list[Tensor]:
@@ -91,6 +93,9 @@ class SessionModel(PmalModel):
             [labelled[rows] for rows in self.prototype_rows(embedded[labelled], targets[labelled])]
         )
         has_company = mined["usable"].sum(dim=1, keepdim=True) > 1
+        # A free adapter stretches what parts the known classes, and so draws their look-alikes in with them.
+        # It is held near the identity until rejected images show it where strangers lie.
+        anchor = _ANCHOR / (1 + len(examples.rejected) / _REJECTED_TO_HALVE_ANCHOR)
 
         def loss(rng: Generator) -> Losses:
             known, rejected = (
@@ -107,12 +112,17 @@ class SessionModel(PmalModel):
                 functional.relu(own - outside.amin(dim=1) + self.switches.margin)
             )
             classification = cross_entropy(self.temperature(-inside), targets[known])
-            return {"loss": classification + self.switches.margin_weight * margins}
+            drift = self._shift(embedded[known]).square().sum(dim=1).mean()
+            return {"loss": classification + self.switches.margin_weight * margins + anchor * drift}
 
         rates = dict.fromkeys(
             [self.down, self.up, self.attention, self.temperature], _RATE / embedded.shape[1] ** 0.5
         )
         return Stage("Optimising the embedding", _STEPS, loss, rates, adam(), cosine)
+
+    def _shift(self, embedded: Tensor) -> Tensor:
+        shift: Tensor = self.up(self.down(embedded))
+        return shift
 
     def _distances(self, embedded: Tensor, sets: Tensor, usable: Tensor) -> Tensor:
         return self.distances(self.adapt(embedded), sets, usable, self.attention.logarithm.exp())

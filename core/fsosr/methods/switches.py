@@ -2,6 +2,7 @@
 
 import inspect
 import json
+import math
 from typing import Any
 
 from fsosr.errors import UserError
@@ -31,6 +32,6 @@ def _typed(key: str, text: str, kind: type) -> Any:
         value = json.loads(text)
     except ValueError:
         value = None
-    if not (type(value) is kind or (kind, type(value)) == (float, int)) or not value >= 0:
+    if not (type(value) is kind or (kind, type(value)) == (float, int)) or not 0 <= value < math.inf:
         raise UserError(f"The switch {key} cannot be “{text}”; give {_WANTED[kind]}.")
     return value

@@ -125,3 +125,16 @@ def test_the_class_map_peaks_on_the_object():
 def test_an_unknown_decoupler_is_refused():
     with pytest.raises(UserError, match="choose one of plain"):
         Fdol(decoupler="cbam3")
+
+
+def test_loss_weights_that_would_reward_mistakes_are_refused():
+    with pytest.raises(UserError, match="lower one"):
+        Fdol(eta=0.8)
+
+
+def test_a_very_open_image_still_has_a_best_class():
+    method, labels = Fdol(), np.arange(3)
+    weights = method.fit(noise(3), labels) | {"head.openness.score.2.bias": np.array([30], np.float32)}
+    embedded = method.embed(weights, noise(3))
+    logits, _ = method.evidence(weights, method.memorise(weights, embedded, labels), embedded)
+    assert (logits.argmax(axis=1) == labels).all()

@@ -22,6 +22,7 @@ def test_switches_take_the_types_of_their_defaults():
         ("fdol:shots=1.5", "whole number"),
         ("fdol:mu=-1", "from 0"),
         ("fdol:mu=NaN", "from 0"),
+        ("pmal:margin=Infinity", "from 0"),
         ("fdol:mu", "from 0"),
     ],
 )

@@ -70,11 +70,11 @@ class FdolHead(Head):
         transformed = self.transformer(prototypes)
         scores = self.temperature(-squared_distances(class_features, transformed) / self.spec.dim)
         logits = self.openness(openness_features, transformed)
-        openness = logits.sigmoid()
         if self.anti_openness:
-            scores = scores * (1 - openness.amax(dim=1, keepdim=True))
+            # 1 − sigmoid would round to zero for a very open image, and leave all its classes tied.
+            scores = scores * (-logits.amax(dim=1, keepdim=True)).sigmoid()
         # The softmax of values from 0 to 1 is nearly flat, and gives too little gradient for a short fit.
-        return scores, openness if self.spec.published else logits
+        return scores, logits.sigmoid() if self.spec.published else logits
 
     def losses(self, prototypes: Tensor, embedded: Tensor, targets: Tensor, eta: float, mu: float) -> Losses:
         """Equations 22 to 25. The first rows are known queries, one per target, and the rest are unknown."""

@@ -43,6 +43,8 @@ class Fdol(LearntMethod[FdolHead]):
     ) -> None:
         if decoupler not in DECOUPLERS:
             raise UserError(f"FDOL has no decoupler {decoupler!r}; choose one of {', '.join(DECOUPLERS)}.")
+        if eta + mu > 1:
+            raise UserError("FDOL's eta and mu leave the rest of 1 to its cross-entropy; lower one of them.")
         self.decoupler = decoupler
         self.anti_openness = anti_openness
         self.eta = eta

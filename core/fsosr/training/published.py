@@ -117,6 +117,8 @@ def _find_rows(sources: Sources) -> _Rows:
         targets = np.concatenate([base.truth, np.full(len(held), UNLABELLED)])
     if sources.negatives is not None:
         negatives = [sources.negatives / file.relative for file in find_images(sources.negatives).files]
+        if not negatives:
+            raise UserError(f"There is no image in {sources.negatives}; choose another folder of negatives.")
         paths, targets = paths + negatives, np.concatenate([targets, np.full(len(negatives), REJECTED)])
     return _Rows(base.classes, paths, targets, held, held_truth)
 
@@ -126,7 +128,8 @@ def _state_folder(out: Path, plan: Plan, pixels: Pixels, targets: Ints) -> Path:
     folder = out.with_name(f"{out.name}.unfinished")
     contents = [xxhash.xxh3_64_hexdigest(array.data) for array in (pixels, targets)]
     run, note = json.dumps([asdict(plan), contents], sort_keys=True), folder / "run.json"
-    if any(folder.glob("*")) and not (note.is_file() and note.read_text() == run):
+    # A run that stopped before it saved anything has left only its note.
+    if set(folder.glob("*")) - {note} and not (note.is_file() and note.read_text() == run):
         raise UserError(
             f"{folder} holds a run with other images or options; delete it or choose another name."
         )

@@ -88,6 +88,19 @@ def test_an_interrupted_run_goes_on_and_a_different_one_is_refused(sources, chec
     assert out.read_bytes() == checkpoint.read_bytes()
 
 
+def test_a_run_that_saved_nothing_does_not_block_the_next(sources, checkpoint, tmp_path):
+    out = tmp_path / "model.safetensors"
+    with pytest.raises(UserError, match="at least one way"):
+        train_as_published(Plan("protonet", {"shots": 0}, size=16), sources, out, "cpu")
+    train_as_published(SHORT, sources, out, "cpu")
+    assert out.read_bytes() == checkpoint.read_bytes()
+
+
+def test_an_empty_folder_of_negatives_is_refused(sources, tmp_path):
+    with pytest.raises(UserError, match="no image in"):
+        train_as_published(SHORT, sources._replace(negatives=tmp_path), tmp_path / "model.safetensors", "cpu")
+
+
 def test_the_record_says_how_far_the_budget_is_from_the_papers(checkpoint):
     record = read_record(checkpoint)
     assert (record.classes, record.images, record.paper_images) == (["0", "1", "2", "3"], 240, 800_000)

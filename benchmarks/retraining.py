@@ -51,7 +51,7 @@ def run(images: FeatureSet, share: float, seed: int, gated: bool) -> Run:
         weights, rows, before, after = adapt(features, task.labels, nothing, "icor")
         mined, takes_over = np.isin(np.arange(len(features)), rows), after >= before
     else:
-        weights, mined = Retraining(features, task.labels, nothing, silent).run(task.labels, nothing, silent)
+        weights, mined = Retraining(features, nothing, silent).run(task.labels, nothing, silent)
         takes_over = True
     new = score(features, task, np.where(mined, REJECTED, task.labels), weights) if takes_over else old
     gains = new.open_accuracy - old.open_accuracy, new.best_open_accuracy - old.best_open_accuracy

@@ -38,11 +38,11 @@ def adapt(
     negative: rows from outside the folder, which the user declared to hold no class.
     kept: rows that an earlier retraining mined, from which the current model learns.
 
-    Images that the graph chose as negatives never serve as the test. Each split hides some of the user's own
-    answers, and then mines and retrains from the start.
+    Only the user's own answers serve as the test, never the graph's. Each split hides some of them, and then
+    mines and retrains from the start.
     """
     splits = draw_splits(np.where(negative, REJECTED, labels))
-    retraining = Retraining(features, labels, negative, on_progress)
+    retraining = Retraining(features, negative, on_progress)
     adapted = retraining.run(labels, negative, on_progress)
     method, kept = create_method(current), np.zeros_like(negative) if kept is None else kept
     before, after = [], []
@@ -51,7 +51,11 @@ def adapt(
         in_view = np.isin(np.arange(len(labels)), split.hidden, invert=True)
         shown = np.where(in_view, labels, UNLABELLED)
         old = retraining.refit(method, shown, kept & in_view, report)
-        new = retraining.run(shown, negative & in_view, report)
+        if adapted.mined.any():
+            new = retraining.run(shown, negative & in_view, report)
+        else:
+            # Mining the hidden classes would credit the new model with negatives that it never had.
+            new = retraining.refit(Icor(), shown, adapted.mined, report)
         before.append(retraining.test(method, old, split._replace(labels=shown)))
         after.append(retraining.test(Icor(), new, split._replace(labels=shown)))
     scores = (mean_outcome(outcomes).open_accuracy for outcomes in (before, after))
@@ -64,9 +68,9 @@ class Retraining:
     As in a session, a declared negative that was not mined has no part in a fit or in the threshold.
     """
 
-    def __init__(self, features: Features, labels: Ints, negative: Mask, on_progress: OnProgress) -> None:
+    def __init__(self, features: Features, negative: Mask, on_progress: OnProgress) -> None:
         self._features, self._in_folder = features, ~negative
-        self._graph = FolderGraph(features[~negative], labels[~negative], on_progress)
+        self._graph = FolderGraph(features[~negative], on_progress)
 
     def run(self, labels: Ints, declared: Mask, on_progress: OnProgress) -> Adapted:
         """ICOR's loop, over the `declared` rows and the folder's outsiders."""

@@ -5,6 +5,8 @@ that the heads score highest are the last that they should be taught to refuse. 
 is outside every class has to come from elsewhere: from the neighbour graph behind `auto`.
 """
 
+import numpy as np
+
 from fsosr.arrays import Ints, Mask
 from fsosr.features import Features
 from fsosr.methods.auto import Auto
@@ -19,9 +21,9 @@ _SURE = 0.8
 class FolderGraph:
     """The shape of a folder. It is learnt without labels, so one serves for every choice of labels."""
 
-    def __init__(self, features: Features, labels: Ints, on_progress: OnProgress) -> None:
+    def __init__(self, features: Features, on_progress: OnProgress) -> None:
         self._method = Auto()
-        self._weights = self._method.fit(features, labels, on_progress)
+        self._weights = self._method.fit(features, np.full(len(features), UNLABELLED), on_progress)
         self._embedded = self._method.embed(self._weights, features)
 
     def outsiders(self, labels: Ints) -> Mask:

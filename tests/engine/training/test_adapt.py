@@ -52,7 +52,7 @@ def test_progress_shows_the_loss_and_each_round_s_validation():
 
 def test_the_graph_supplies_the_folder_s_strangers_as_negatives():
     features = look_alikes(0.6)
-    _, mined = Retraining(features, LABELS, NONE, silent).run(LABELS, NONE, silent)
+    _, mined = Retraining(features, NONE, silent).run(LABELS, NONE, silent)
     assert (TRUTH[mined] >= 2).mean() > 0.9
     rest = (LABELS == UNLABELLED) & ~mined
     before, after = (
@@ -64,8 +64,14 @@ def test_the_graph_supplies_the_folder_s_strangers_as_negatives():
 
 def test_a_folder_of_known_classes_is_not_mined():
     features, labels = look_alikes(0.4)[:80], LABELS[:80]
-    _, mined = Retraining(features, labels, NONE[:80], silent).run(labels, NONE[:80], silent)
+    _, mined = Retraining(features, NONE[:80], silent).run(labels, NONE[:80], silent)
     assert mined.sum() <= 2
+
+
+def test_a_retraining_that_found_no_negative_claims_no_gain():
+    adaptation = adapt(look_alikes(0.6), first_labelled(TRUTH, range(4), 12), NONE, "icor")
+    assert not len(adaptation.mined)
+    assert adaptation.after == adaptation.before
 
 
 def test_a_second_retraining_is_compared_with_the_first():

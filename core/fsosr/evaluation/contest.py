@@ -1,6 +1,7 @@
 """Any methods and checkpoints, measured on the same tasks."""
 
 import time
+from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -76,6 +77,7 @@ def evaluate(
     on_progress: OnProgress = silent,
 ) -> list[Row]:
     """One row per setting and contender. Each backbone reads only the images that the tasks use, once."""
+    contenders = _titled_apart(contenders)
     images, settings = protocol.lay_out(folder)
     used = np.unique(np.concatenate([task.rows for setting in settings for task in setting.tasks]))
     results: dict[tuple[int, int], Row] = {}
@@ -93,6 +95,15 @@ def evaluate(
                     contender, images.classes, setting, protocol.threshold, extracted, on_progress
                 )
     return [results[key] for key in sorted(results)]
+
+
+def _titled_apart(contenders: Sequence[Contender]) -> list[Contender]:
+    """A checkpoint goes by its path where its name is also another's, as a method's name is by default."""
+    titles = Counter(each.title for each in contenders)
+    return [
+        each._replace(title=each.backbone) if titles[each.title] > 1 and each.weights is not None else each
+        for each in contenders
+    ]
 
 
 def _row(

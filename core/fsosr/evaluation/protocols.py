@@ -55,18 +55,26 @@ class Protocol:
             raise UserError("The split protocol, and no other, takes a support folder; give both or neither.")
         images = LabelledSet.find(folder).sampled(self.per_class)
         if self.support is None:
-            return images, [setting for shots in self.shots for setting in self._drawn(images, shots)]
-        examples = LabelledSet.find(self.support)
-        images = examples.joined(images)
-        splits = [
-            [split_task(images.truth, len(examples.paths), unknown_ways, seed) for seed in self._seeds]
-            for unknown_ways in self.unknown_ways
-        ]
-        return images, [Setting(f"split, {_classes(tasks)}", max(self.shots), tasks) for tasks in splits]
+            settings = [setting for shots in self.shots for setting in self._drawn(images, shots)]
+        else:
+            examples = LabelledSet.find(self.support)
+            if {path.resolve() for path in examples.paths} & {path.resolve() for path in images.paths}:
+                raise UserError("Some of the examples are among the images to test; keep the two apart.")
+            images = examples.joined(images)
+            settings = self._split(images, len(examples.paths))
+        # Numbers of unknown classes that are more than the set has all come to the same setting.
+        return images, list({setting.title: setting for setting in settings}.values())
 
     @property
     def _seeds(self) -> range:
         return range(self.seed, self.seed + (self.tasks or _TASKS[self.name]))
+
+    def _split(self, images: LabelledSet, examples: int) -> list[Setting]:
+        splits = [
+            [split_task(images.truth, examples, unknown_ways, seed) for seed in self._seeds]
+            for unknown_ways in self.unknown_ways
+        ]
+        return [Setting(f"split, {_classes(tasks)}", max(self.shots), tasks) for tasks in splits]
 
     def _drawn(self, images: LabelledSet, shots: int) -> list[Setting]:
         truth, title = images.truth, f"{self.name}, {shots}-shot"

@@ -50,6 +50,24 @@ def test_a_trained_checkpoint_is_evaluated_beside_a_method(folder, tmp_path):
     assert rows[3]["measures"]["parameters"]["mean"] > 100_000
 
 
+def test_a_checkpoint_is_told_from_the_method_of_its_name(folder, tmp_path):
+    model = tmp_path / "protonet.safetensors"
+    run("train", folder, "--method", "protonet:shots=1", "--size", 16, "--images", 1, "--out", model)
+    options = ["--ways", 2, "--shots", 1, "--tasks", 1, "--json"]
+    result = run("evaluate", folder, "--method", "protonet", "--checkpoint", model, *options)
+    assert [row["method"] for row in json.loads(result.stdout)] == ["protonet", str(model)]
+
+
+def test_settings_that_come_to_the_same_are_measured_once(folder):
+    options = ["--ways", 2, "--shots", 1, "--tasks", 1, "--unknown-ways", 5, "--unknown-ways", 15, "--json"]
+    [row] = json.loads(run("evaluate", folder, "--method", "prototype", *options).stdout)
+    assert row["setting"].endswith("2 known and 2 unknown classes")
+
+
+def test_a_split_does_not_test_on_its_own_examples(folder):
+    assert "keep the two apart" in run("evaluate", folder, "--protocol", "split", "--support", folder).stderr
+
+
 @pytest.mark.parametrize("protocol", ["episodes", "folder", "generalised"])
 def test_each_protocol_prints_a_table(folder, protocol):
     options = ["--protocol", protocol, "--ways", 2, "--shots", 2, "--queries", 1, "--tasks", 2]

@@ -1,64 +1,42 @@
 """How long the map takes, and how it feels, in the real window under a real event loop.
 
-    python -m benchmarks.map [--sizes 10000 100000] [--keep FOLDER]
+    python -m benchmarks.map WORK [IMAGES ...]
 
 A time runs from the click on the Map tab to the finished picture. A stall is the longest gap between two
 ticks of a 1 ms timer on the window's thread. The last row draws the same points with pyqtgraph's own scatter.
 """
 
-import argparse
 import os
-import subprocess
 import sys
-import tempfile
 import time
-from collections.abc import Callable, Iterator
 from pathlib import Path
 
-CLASSES = 50
-Script = Iterator[Callable[[], object]]
-"""What a user does. It yields each condition that it waits for."""
+from benchmarks.measuring import Figures, Rehearsal, Script, apart, pause, print_table
+
+SIZES = (100, 10_000, 100_000)
 
 
-def pause(seconds: float) -> Callable[[], bool]:
-    end = time.perf_counter() + seconds
-    return lambda: time.perf_counter() >= end
-
-
-class Visit:
-    """Opens a session, uses its map, and keeps the figures."""
+class Visit(Rehearsal):
+    """Opens a session, and uses its map."""
 
     def __init__(self, session: Path) -> None:
         from fsgui.window.launch import open_window
 
+        super().__init__()
         self.session, self.window = session, open_window(session)
         self.window.showNormal()
         self.window.resize(1366, 768)
-        self.figures: dict[str, float] = {}
-        self.phase = ""
 
-    def play(self, script: Script) -> dict[str, float]:
-        from PySide6.QtCore import QEventLoop, Qt, QTimer
+    def play(self, script: Script) -> Figures:
+        from PySide6.QtCore import QEventLoop
 
-        loop, waiting_for, last_tick = QEventLoop(), next(script), time.perf_counter()
-
-        def tick() -> None:
-            nonlocal waiting_for, last_tick
-            now = time.perf_counter()
-            if self.phase:
-                name = f"stall, {self.phase} (ms)"
-                self.figures[name] = max(self.figures.get(name, 0), 1000 * (now - last_tick))
-            last_tick = now
-            if waiting_for():
-                waiting_for = next(script, loop.quit)
-
-        clock = QTimer(interval=1, timerType=Qt.TimerType.PreciseTimer)
-        clock.timeout.connect(tick)
-        clock.start()
+        loop = QEventLoop()
+        self.begin(script, then=loop.quit)
         loop.exec()
-        clock.stop()
         self.window.close()
         self.window.sessions.finish()
+        if self.error:
+            raise self.error
         return self.figures
 
     def look(self, title: str) -> Script:
@@ -118,42 +96,29 @@ class Visit:
         return time.perf_counter() - started
 
 
-def measure(session: Path) -> dict[str, float]:
-    for kept in Path(f"{session}-cache").glob("map-*"):
-        kept.unlink()
+def measure(session: Path) -> Figures:
+    """In a process of its own, which like the real window has not loaded the engine."""
+    from PySide6.QtWidgets import QApplication
+
+    os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
+    os.environ["XDG_CONFIG_HOME"] = str(session.parent)
+    application = QApplication([])
+    application.setQuitOnLastWindowClosed(False)
     first = Visit(session)
     figures = first.play(first.use())
     second = Visit(session)
-    return second.play(second.look("picture on reopening")) | figures
+    return figures | second.play(second.look("picture on reopening"))
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("--sizes", nargs="+", type=int, default=[10_000, 100_000])
-    parser.add_argument("--keep", type=Path, help="make the synthetic sessions here, or use those there")
-    options = parser.parse_args()
+def main(work: Path, sizes: list[int]) -> None:
+    from benchmarks.synthetic import MadeUp
 
-    from PySide6.QtWidgets import QApplication
-
-    columns = []
-    with tempfile.TemporaryDirectory() as scratch:
-        os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
-        os.environ["XDG_CONFIG_HOME"] = scratch
-        application = QApplication([])
-        application.setQuitOnLastWindowClosed(False)
-        for size in options.sizes:
-            session = (options.keep or Path(scratch)) / str(size) / "s.fsgui"
-            if not session.exists():
-                session.parent.mkdir(parents=True)
-                make = [sys.executable, "-m", "benchmarks.synthetic", session, str(size), str(CLASSES)]
-                subprocess.run(make, check=True)
-            columns.append(measure(session))
-    print("| images |", " | ".join(f"{size:,}" for size in options.sizes), "|")
-    print("|---" * (1 + len(columns)) + "|")
-    for name in columns[0]:
-        digits = 2 if name.endswith("(s)") else 0
-        print("|", name, "|", " | ".join(f"{column[name]:,.{digits}f}" for column in columns), "|")
+    columns = {}
+    for size in sizes:
+        with MadeUp(work, size).session_copy() as session:
+            columns[size] = apart(measure, session)
+    print_table(columns)
 
 
 if __name__ == "__main__":
-    main()
+    main(Path(sys.argv[1]), list(map(int, sys.argv[2:] or SIZES)))

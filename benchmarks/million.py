@@ -2,29 +2,33 @@
 
     python -m benchmarks.million WORK [IMAGES]
 
-Their features are made up and cached beforehand, so all but the decoder and the backbone is run.
+Their features are made up and cached beforehand (see `synthetic`), so all but the decoder and the backbone
+is run.
 """
 
 import shutil
 import sys
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
-from benchmarks.scale import CLASSES, command
-from benchmarks.synthetic import make_images
+from benchmarks.measuring import cost, fsgui
+from benchmarks.synthetic import MadeUp
 
 
 def main(work: Path, images: int = 1_000_000) -> None:
-    work.mkdir(parents=True)
-    session, table = work / "s.fsgui", work / "scan.csv"
-    for name, paths in make_images(session, images, CLASSES).items():
-        (work / "support" / name).mkdir(parents=True)
-        for path in paths:
-            shutil.copy(path, work / "support" / name)
-    _, memory = command(
-        "scan", work / "images", "--support", work / "support", "--session", session, "--out", table
-    )
-    with table.open("rb") as rows:
-        print(f"{sum(1 for _ in rows) - 1:,} rows, peak memory {memory:.2f} GB")
+    made_up = MadeUp(work, images)
+    made_up.forget_session()
+    with TemporaryDirectory(dir=work) as scratch:
+        support, table = Path(scratch, "support"), Path(scratch, "scan.csv")
+        for name, paths in made_up.examples().items():
+            (support / name).mkdir(parents=True)
+            for path in paths:
+                shutil.copy(path, support / name)
+        scan = "scan", made_up.images, "--support", support, "--session", made_up.session, "--out", table
+        taken, memory = cost(fsgui(*scan))
+        with table.open("rb") as rows:
+            print(f"{sum(1 for _ in rows) - 1:,} rows, {taken:.0f} s, peak memory {memory:.2f} GB")
+    made_up.forget_session()
 
 
 if __name__ == "__main__":

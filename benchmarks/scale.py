@@ -2,7 +2,7 @@
 
     python -m benchmarks.scale WORK [IMAGES ...]
 
-The sessions are made in WORK, once, and have 50 classes and made-up features (see `synthetic`).
+The sessions are made in WORK (see `synthetic`).
 """
 
 import shutil
@@ -11,48 +11,27 @@ import subprocess
 import sys
 import time
 from collections.abc import Callable
-from contextlib import suppress
 from functools import partial
+from importlib import import_module
 from pathlib import Path
-from tempfile import TemporaryDirectory
+from threading import Timer
 
-import psutil
-
-from benchmarks.synthetic import make_session
+from benchmarks.measuring import PATIENCE_SECONDS, Figures, apart, cost, fsgui, print_table, seconds
+from benchmarks.synthetic import MadeUp
 from fsosr import Session
+from fsosr.exchange.registry import FORMATS
 from fsosr.progress import silent
 
-CLASSES = 50
-SIZES = (100, 10_000, 20_000, 100_000)
+SIZES = (100, 10_000, 100_000)
+FEW = 10
 
 
-def seconds(work: Callable[[], object]) -> float:
-    start = time.perf_counter()
-    work()
-    return time.perf_counter() - start
-
-
-def command(*arguments: object) -> tuple[float, float]:
-    """The seconds that a whole command takes, and its peak memory in GB."""
-    start, peak = time.perf_counter(), 0
-    line = [sys.executable, "-m", "fsgui", *map(str, arguments)]
-    process = psutil.Popen(line, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-    while process.poll() is None:
-        with suppress(psutil.Error):
-            peak = max(peak, process.memory_info().rss)
-        time.sleep(0.01)
-    if process.returncode:
-        raise SystemExit(f"{' '.join(line)} failed")
-    return time.perf_counter() - start, peak / 1e9
-
-
-def through_python(path: Path, scratch: Path) -> dict[str, float]:
-    figures = {}
+def through_python(path: Path) -> Figures:
     start = time.perf_counter()
     with Session.open(path) as session:
-        ids = session.snapshot().ids
+        ids, insight = session.snapshot().ids, session.insight
         session.files()
-        figures["Python: open, first results (s)"] = time.perf_counter() - start
+        figures = {"open, to the first results": time.perf_counter() - start}
         session.settle()
         session.review.order(100)
 
@@ -61,70 +40,119 @@ def through_python(path: Path, scratch: Path) -> dict[str, float]:
             session.snapshot()
             session.review.order(100)
 
-        figures["Python: label to suggestions and order (s)"] = statistics.median(
+        def switch(method: str) -> None:
+            session.settings.use_method(method)
+            session.settle()
+            session.snapshot()
+
+        figures["label to suggestions and review order"] = statistics.median(
             seconds(partial(label, row)) for row in range(50, 57)
         )
+        for _ in range(7):
+            session.undo()
+        image, class_id = int(ids[-1]), session.snapshot().classes[0].id
+        exports = {
+            f"export{'' if entry.lists_all else ' of half'}, {name}": partial(
+                session.export, path.with_name(name + entry.suffix), name
+            )
+            for name, entry in FORMATS.items()
+        }
         calls: dict[str, Callable[[], object]] = {
             "accept half": lambda: (session.accept(ids[::2]), session.snapshot()),
-            "undo that": lambda: (session.undo(), session.snapshot()),
-            "results()": session.results,
-            "CSV export": lambda: session.export(scratch / "python.csv", "csv"),
+            **exports,
+            "undo the accepting": lambda: (session.undo(), session.snapshot()),
+            "`results()`": session.results,
             "groups of unknowns": session.unknown_groups,
             "doubtful labels": session.doubtful,
             "duplicates": session.duplicates,
+            "spot check, drawn and reported": lambda: (
+                session.spot_check.draw(),
+                session.spot_check.report(),
+            ),
+            "reasons for a label": lambda: insight.explain(image),
+            "heat overlay": lambda: insight.heat(image, class_id)(silent),
+            "switch to prototype": lambda: switch("prototype"),
+            "switch back to auto: the folder's geometry": lambda: switch("auto"),
+            "import torch, which the rest needs": lambda: import_module("torch"),
+            "class portraits": lambda: insight.portraits()(silent),
+            "graph, first": lambda: insight.graph(ids[-10:])(silent),
+            "graph of other images": lambda: insight.graph(ids[-20:-10])(silent),
+            "adaptive retraining": session.adapt,
+            "switch to icor": lambda: switch("icor"),
         }
-        figures |= {f"Python: {name} (s)": seconds(call) for name, call in calls.items()}
-        for _ in range(7):
-            session.undo()
-        session.settings.use_method("prototype")
-        session.settle()
-        session.undo()
-        fit = session.recognition.pending_fit()
-        assert fit is not None
-        figures["Python: folder geometry (s)"] = seconds(lambda: session.recognition.adopt(fit(silent)))
-    return figures
+        figures |= {name: seconds(call) for name, call in calls.items()}
+    return {f"{name} (s)": taken for name, taken in figures.items()}
 
 
-def through_commands(path: Path, scratch: Path) -> dict[str, float]:
-    table = scratch / "scan.csv"
-    rescan, memory = command("scan", path.parent / "images", "--session", path, "--out", table)
-    return {
-        "command: rescan, unchanged (s)": rescan,
-        "command: rescan, peak memory (GB)": memory,
-        "command: CSV export (s)": command("export", path, scratch / "export.csv", "--format", "csv")[0],
-        "command: import that table (s)": command("import", path, table)[0],
+def through_commands(made_up: MadeUp, path: Path) -> Figures:
+    on_disk = sum(file.stat().st_size for file in [path, *Path(f"{path}-cache").iterdir()])
+    table, few = path.with_name("scan.csv"), _few_images(made_up, path.with_name("few"))
+    commands = {
+        "`scan`, folder unchanged": ("scan", made_up.images, "--session", path, "--out", table),
+        f"`scan --frozen` of {FEW} new images": ("scan", few, "--session", path, "--frozen"),
+        "`export`, csv": ("export", path, path.with_name("export.csv"), "--format", "csv"),
+        "`import` of that table": ("import", path, table),
+        "`adapt`": ("adapt", path),
     }
+    figures = {f"{name} (s)": cost(fsgui(*line)).seconds for name, line in commands.items()}
+    figures["`scan --watch`, from a file's arrival to its row (s)"] = _arrival(made_up, path)
+    with Session.open(path) as session:
+        session.accept(session.snapshot().ids[::2])
+    export = fsgui("export", path, path.with_name("set"), "--format", "folders")
+    figures["`export` of half, folders (s)"] = cost(export).seconds
+    with made_up.moved() as folder:
+        figures["`relink`, the whole folder moved (s)"] = cost(fsgui("relink", path, folder)).seconds
+    return figures | {"disk, session and cache (kB an image)": on_disk / made_up.count / 1e3}
 
 
-def measure(folder: Path, images: int) -> dict[str, float]:
-    path = folder / "s.fsgui"
-    if not path.exists():
-        folder.mkdir(parents=True, exist_ok=True)
-        make_session(path, images, min(CLASSES, images // 20))
-    with TemporaryDirectory() as scratch:
-        figures = through_python(path, Path(scratch)) | through_commands(path, Path(scratch))
-    files = [path, *Path(f"{path}-cache").iterdir()]
-    return figures | {"disk per image (kB)": sum(file.stat().st_size for file in files) / images / 1e3}
+def _arrival(made_up: MadeUp, path: Path) -> float:
+    line = fsgui("scan", made_up.images, "--session", path, "--watch")
+    with subprocess.Popen(line, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as watcher:
+        assert watcher.stdout is not None
+        limit = Timer(PATIENCE_SECONDS, watcher.kill)
+        limit.start()
+        try:
+            for _ in range(1 + made_up.count):
+                watcher.stdout.readline()
+            start = time.perf_counter()
+            with made_up.newcomer() as file:
+                if not watcher.stdout.readline().startswith(file.name.encode()):
+                    raise RuntimeError(f"{' '.join(line)} did not list {file.name}.")
+                return time.perf_counter() - start
+        finally:
+            limit.cancel()
+            watcher.kill()
 
 
-def start_up(folder: Path) -> dict[str, float]:
-    with TemporaryDirectory() as scratch:
-        for picture in sorted((folder / "drawn" / "synthetic images").iterdir())[:10]:
-            shutil.copy(picture, scratch)
-        scan = "scan", scratch, "--support", folder / "drawn" / "examples"
-        calls = {"fsgui --help": ("--help",), "scan of 10 images with 20 examples": scan}
-        return {name: statistics.median(command(*line)[0] for _ in range(3)) for name, line in calls.items()}
+def _few_images(made_up: MadeUp, folder: Path) -> Path:
+    folder.mkdir()
+    for picture in sorted(made_up.drawn.images.iterdir())[:FEW]:
+        shutil.copy(picture, folder)
+    return folder
+
+
+def start_up(made_up: MadeUp) -> None:
+    with made_up.session_copy() as path:
+        scan = "scan", _few_images(made_up, path.with_name("few")), "--support", made_up.drawn.support
+        for name, line in {
+            "fsgui --help": ("--help",),
+            f"scan of {FEW} images with 20 examples": scan,
+        }.items():
+            print(f"{name}: {statistics.median(cost(fsgui(*line)).seconds for _ in range(3)):.2f} s")
 
 
 def main(work: Path, sizes: list[int]) -> None:
-    columns = [measure(work / str(images), images) for images in sizes]
-    print("| images |", " | ".join(f"{images:,}" for images in sizes), "|")
-    print("|---" * (len(sizes) + 1) + "|")
-    for name in columns[0]:
-        print(f"| {name} |", " | ".join(f"{column[name]:.2f}" for column in columns), "|")
-    for name, taken in start_up(work / str(sizes[0])).items():
-        print(f"{name}: {taken:.2f} s")
+    sets, python, commands = [MadeUp(work, size) for size in sizes], {}, {}
+    for made_up in sets:
+        with made_up.session_copy() as path:
+            python[made_up.count] = apart(through_python, path)
+    print_table(python)
+    for made_up in sets:
+        with made_up.session_copy() as path:
+            commands[made_up.count] = through_commands(made_up, path)
+    print_table(commands)
+    start_up(sets[0])
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]), list(map(int, sys.argv[2:])) or list(SIZES))
+    main(Path(sys.argv[1]), list(map(int, sys.argv[2:] or SIZES)))

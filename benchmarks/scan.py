@@ -6,46 +6,23 @@ tables are scored. With `--images`, or without classes, only time and memory are
 
 import csv
 import itertools
-import os
 import random
 import shutil
 import sys
-import time
-from contextlib import suppress
+from collections.abc import Sequence
 from pathlib import Path
-from subprocess import DEVNULL
 from tempfile import TemporaryDirectory
-from typing import NamedTuple
 
 import click
 import numpy as np
-import psutil
 
+from benchmarks.measuring import cost, fsgui
 from fsosr.evaluation.folder import draw_task
 from fsosr.evaluation.metrics import auroc
 from fsosr.features.extractor import Extractor
 from fsosr.images.find import find_classes, find_images
 
 SHOTS = 5
-
-
-class Cost(NamedTuple):
-    seconds: float
-    gigabytes: float
-
-
-def measure(command: list[str | Path], environment: dict[str, str]) -> Cost:
-    """The wall time, and the peak memory of the command and its children together."""
-    start, peak = time.perf_counter(), 0
-    process = psutil.Popen(command, env=os.environ | environment, stdout=DEVNULL, stderr=DEVNULL)
-    while True:
-        with suppress(psutil.TimeoutExpired):
-            if process.wait(0.05):
-                raise click.ClickException(f"This failed: {' '.join(map(str, command))}")
-            return Cost(time.perf_counter() - start, peak / 1e9)
-        with suppress(psutil.Error):
-            family = [process, *process.children(recursive=True)]
-            peak = max(peak, sum(member.memory_info().rss for member in family))
 
 
 def copy_in(paths: list[Path], folder: Path) -> list[str]:
@@ -81,21 +58,51 @@ def lay_out_sample(folder: Path, count: int | None, seed: int, job: Path) -> Non
     copy_in(list(itertools.islice(supply, count or len(paths))), job / "images")
 
 
-def quality(table: Path, truth: dict[str, str | None]) -> str:
+def read_table(table: Path) -> list[dict[str, str]]:
     with table.open(encoding="utf-8-sig", newline="") as stream:
-        rows = list(csv.DictReader(stream))
+        return list(csv.DictReader(stream))
+
+
+def quality(table: Path, truth: dict[str, str | None]) -> str:
+    rows = [row for row in read_table(table) if row["path"] in truth]
     is_unknown = np.array([truth[row["path"]] is None for row in rows])
     right = np.array([truth[row["path"]] == row["best_class"] for row in rows])
     scores = np.array([float(row["unknown_score"]) for row in rows])
     return f", accuracy {right[~is_unknown].mean():.1%}, AUROC {auroc(scores, is_unknown):.1%}"
 
 
+def scan_whole(folder: Path, classes: dict[str, list[Path]], seed: int, job: Path) -> None:
+    """Scan the folder where it lies, twice, with examples of half of its classes."""
+    draw = random.Random(seed)
+    known = draw.sample(list(classes), len(classes) // 2)
+    examples = {name: draw.sample(classes[name], SHOTS) for name in known}
+    for name, paths in examples.items():
+        copy_in(paths, job / "support" / name)
+    truth = {
+        path.relative_to(folder).as_posix(): name if name in known else None
+        for name, paths in classes.items()
+        for path in paths
+        if path not in examples.get(name, ())
+    }
+    session, table = job / "s.fsgui", job / "scan.csv"
+    scan = fsgui("scan", folder, "--support", job / "support", "--session", session, "--device", "cpu")
+    first, again = (cost([*scan, "--out", table]) for _ in range(2))
+    statuses = [row["status"] for row in read_table(table)]
+    on_disk = sum(file.stat().st_size for file in [session, *Path(f"{session}-cache").iterdir()])
+    print(
+        f"{len(statuses):,} images, {first.seconds:.0f} s, {first.gigabytes:.2f} GB, "
+        f"{on_disk / len(statuses) / 1e3:.1f} kB an image on the disk; again, {again.seconds:.1f} s\n"
+        f"{len(known)} classes with examples{quality(table, truth)}; "
+        f"{statuses.count('unknown') / len(statuses):.0%} flagged, "
+        f"{list(truth.values()).count(None) / len(truth):.0%} unknown"
+    )
+
+
 def compare(job: Path, truth: dict[str, str | None] | None, first_use: bool, fiftyone: str | None) -> None:
     images, support, here = job / "images", job / "support", Path(__file__).parent
-    scan: list[str | Path] = [sys.executable, "-m", "fsgui", "scan", images, "--support", support]
-    commands: dict[str, list[str | Path]] = {
+    commands: dict[str, Sequence[object]] = {
         "recipe": [sys.executable, here / "recipe.py", images, support, job / "recipe.csv"],
-        "fsgui": [*scan, "--device", "cpu", "--out", job / "fsgui.csv"],
+        "fsgui": fsgui("scan", images, "--support", support, "--device", "cpu", "--out", job / "fsgui.csv"),
     }
     if fiftyone:
         commands["FiftyOne"] = [fiftyone, here / "peer_fiftyone.py", images, support]
@@ -103,7 +110,7 @@ def compare(job: Path, truth: dict[str, str | None] | None, first_use: bool, fif
     count = len(find_images(images).files)
     costs = {}
     for name, command in commands.items():
-        seconds, gigabytes = costs[name] = measure(command, environment)
+        seconds, gigabytes = costs[name] = cost(command, environment)
         speed, table = costs["recipe"].seconds / seconds, job / f"{name}.csv"
         print(
             f"{name:9}{count:,} images, {seconds:.1f} s, {speed:.1f}× the recipe, "
@@ -117,13 +124,21 @@ def compare(job: Path, truth: dict[str, str | None] | None, first_use: bool, fif
 @click.option("--images", type=int, help="Scan this many, repeating the folder if need be.")
 @click.option("--runs", default=1, help="Each has a seed of its own.")
 @click.option("--first-use", is_flag=True, help="Count the one-off conversion of the backbone too.")
+@click.option("--whole", is_flag=True, help="Scan all of a set of classes, without the recipe.")
 @click.option("--fiftyone", metavar="PYTHON", help="Also time FiftyOne's embeddings, with this interpreter.")
-def main(folder: Path, images: int | None, runs: int, first_use: bool, fiftyone: str | None) -> None:
+def main(
+    folder: Path, images: int | None, runs: int, first_use: bool, whole: bool, fiftyone: str | None
+) -> None:
     Extractor(device="cpu").prepare()
     classes = {name: paths for name, paths in find_classes(folder).items() if len(paths) > SHOTS}
+    if whole and len(classes) < 2:
+        raise click.UsageError("--whole needs a folder with one subfolder per class.")
     for seed in range(runs):
         with TemporaryDirectory() as name:
             job, truth = Path(name), None
+            if whole:
+                scan_whole(folder, classes, seed, job)
+                continue
             if images or len(classes) < 2:
                 lay_out_sample(folder, images, seed, job)
             else:

@@ -1,90 +1,154 @@
-"""How the window feels at each size, under a real event loop.
+"""How the window feels at each size, and how long its features take, under a real event loop.
 
-    python -m benchmarks.window [--sizes 100 10000 ...] [--keep FOLDER]
+    python -m benchmarks.window WORK [IMAGES ...]
 
-A stall is the longest gap between two ticks of a 1 ms timer on the window's thread. Times to open count
-from the launch of the process. Memory is the peak of the proportional set sizes of all processes together.
+Times to open count from the launch of the process. Memory is the peak of the proportional set sizes of all
+processes together. The sessions are made in WORK (see `synthetic`).
 """
 
-import argparse
 import json
 import os
-import shutil
 import statistics
 import sys
-import tempfile
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+import psutil
+
+from benchmarks.measuring import Figures, Rehearsal, Script, pause, print_table
+
 if TYPE_CHECKING:
+    from benchmarks.synthetic import MadeUp
     from fsgui.window.main_window import MainWindow
 
-CLASSES = 50
+SIZES = (100, 10_000, 20_000, 100_000)
+WITHOUT_TOUR = 20_000
+"""This size is there for the aims on labelling and memory."""
 LABELS_TIMED = 9
 BUSY_SECONDS = 15
-Script = Iterator[Callable[[], object]]
-"""What a user does. It yields each condition that it waits for."""
+MAP_TAB, GRAPH_TAB, TRAINING_TAB = 1, 2, 3
 
 
-class Rehearsal:
-    """Plays a script from a timer, and keeps the figures."""
+class User(Rehearsal):
+    """Its scripts are `review` and `tour`. Files that they read or write lie beside the session."""
 
-    def __init__(self, window: "MainWindow", launched: float, photos: Path) -> None:
-        self.window, self.launched, self.photos = window, launched, photos
-        self.figures: dict[str, float] = {}
-        self._phase = ""
-        self._last_tick = time.perf_counter()
-        self._script = self._play()
-        self._waiting_for: Callable[[], object] = lambda: True
+    def __init__(self, window: "MainWindow", launched: float) -> None:
+        super().__init__()
+        self.window, self.launched = window, launched
+        self._failures: list[str] = []
 
-    def tick(self) -> None:
-        now = time.perf_counter()
-        if self._phase:
-            name = f"stall, {self._phase} (ms)"
-            self.figures[name] = max(self.figures.get(name, 0), 1000 * (now - self._last_tick))
-        self._last_tick = now
-        if self._waiting_for():
-            self._waiting_for = next(self._script, lambda: False)
+    def review(self) -> Script:
+        yield from self._open()
+        for phase, scene in {
+            "after opening": self._settle,
+            "scrolling": self._scroll,
+            "filtering and sorting": self._filter,
+            "labelling": self._label,
+            "selecting all, accepting half": self._accept,
+        }.items():
+            self.phase = phase
+            yield from scene()
+        print(flush=True)
+        self.phase = "scanning, retraining and mapping at once"
+        yield from self._all_at_once()
 
-    def _play(self) -> Script:
+    def tour(self) -> Script:
+        """Each feature from the user's action until the window has its answer."""
+        from fsgui.window.plots.why import WhyPanel
+        from fsgui.window.review.query import View
+
+        yield from self._open()
+        yield from self._settle()
+        self.figures.clear()
+        space, state, here = self.space, self.state, self.state.path.parent
+        heat = space.findChild(WhyPanel).show_heat
+        half = state.snapshot.ids[::2]
+        for name, view in {"groups of unknowns": View.GROUPS, "doubtful labels": View.DOUBTFUL}.items():
+            yield from self._time(name, space.lister.go_to, view)
+        yield from self._time("duplicates", space.lister.go_to, View.DUPLICATES)
+        space.lister.go_to(View.SPOT_CHECK)
+        yield from self._time("spot check, drawn", state.act, "spot_check.draw", 20)
+        space.lister.go_to(View.ALL)
+        yield from self._time("reasons for a label", state.selection.set, half[-1:], int(half[-1]))
+        yield from self._time("heat overlay", heat.setChecked, True)
+        heat.setChecked(False)
+        state.selection.set([], None)
+        yield from self._time("class portrait", space.lister.go_to, View.CLASS, min(state.classes))
+        space.lister.go_to(View.ALL)
+        yield from self._time("graph, first", space.show_tab, GRAPH_TAB)
+        yield from self._time("graph of other images", state.selection.set, half[-10:])
+        yield from self._time("", space.show_tab, TRAINING_TAB)
+        yield from self._time(
+            "adaptive retraining", space.tabs.currentWidget().content.retraining.start.click
+        )
+        space.show_tab(0)
+        yield from self._time("", state.act, "labelling.accept", half)
+        yield from self._time("export, counts in the dialog", state.start, "transfer.preview", "folders")
+        yield from self._time("export, csv", state.start, "transfer.export", here / "table.csv", "csv")
+        yield from self._time(
+            "export of half, folders", state.start, "transfer.export", here / "set", "folders"
+        )
+        yield from self._time("import that table", state.act, "import_labels", here / "table.csv")
+        yield from self._time("switch to prototype", state.act, "settings.use_method", "prototype")
+        yield from self._time("switch back to auto", state.act, "settings.use_method", "auto")
+        stalls = {name: self.figures.pop(name) for name in list(self.figures) if name.startswith("stall")}
+        worst = max(stalls, key=stalls.__getitem__)
+        print(f"At {len(state.snapshot.ids):,} images the tour's longest is the {worst}.", file=sys.stderr)
+        self.figures["longest stall in any of these (ms)"] = stalls[worst]
+
+    def _open(self) -> Script:
         window = self.window
-        try:
-            yield window.windowHandle().isExposed
-            self.figures["window up (s)"] = time.time() - self.launched
-            yield lambda: window.sessions.state and window.sessions.state.is_open
-            self.space, self.state = window.workspace, window.workspace.state
-            grid = self.space.review.grid
-            yield lambda: len(grid.listing.ids) and grid.isVisible()
-            grid.viewport().repaint()
-            self.figures["grid shown (s)"] = time.time() - self.launched
-            for phase, scene in {
-                "after opening": self._settle,
-                "scrolling": self._scroll,
-                "filtering and sorting": self._filter,
-                "labelling": self._label,
-                "selecting all, accepting half": self._accept,
-            }.items():
-                self._phase = phase
-                yield from scene()
-            print(flush=True)
-            self._phase = "scanning, training and mapping"
-            yield from self._all_at_once()
-        finally:
-            self._phase = ""
-            window.close()
+        yield window.windowHandle().isExposed
+        self.figures["window up (s)"] = time.time() - self.launched
+        yield lambda: window.sessions.state and window.sessions.state.is_open
+        self.space, self.state = window.workspace, window.workspace.state
+        grid = self.space.review.grid
+        yield lambda: len(grid.listing.ids) and grid.isVisible()
+        grid.viewport().repaint()
+        self.figures["grid shown (s)"] = time.time() - self.launched
+        self.state.link.tasks_changed.connect(self._note_failures)
+
+    def _note_failures(self) -> None:
+        """A call that fails ends early, which must not pass for speed."""
+        for task in self.state.link.tasks.values():
+            task.failed.connect(self._failures.append)
+
+    def _is_idle(self) -> bool:
+        assert not self._failures, self._failures[0]
+        snapshot, page = self.state.snapshot, self.space.tabs.currentWidget()
+        is_built = getattr(page, "content", page) is not None
+        return (
+            is_built
+            and not (self.state.link.tasks or snapshot.behind)
+            and snapshot.answering == snapshot.method
+        )
 
     def _settle(self) -> Script:
-        yield lambda: not self.state.link.tasks and not self.state.snapshot.behind
-        yield _pause(0.1)
+        yield self._is_idle
+        yield pause(0.1)
+
+    def _time(self, name: str, action: Callable[..., object], *arguments: object) -> Script:
+        yield from self._settle()
+        self.phase, started = name, time.perf_counter()
+        action(*arguments)
+        ended = None
+        # One answer may lead to the next question a moment later.
+        while ended is None or not self._is_idle():
+            yield self._is_idle
+            ended, rested = time.perf_counter(), pause(0.1)
+            yield lambda rested=rested: rested() or not self._is_idle()
+        self.phase = ""
+        if name:
+            self.figures[f"{name} (s)"] = ended - started
 
     def _scroll(self) -> Script:
         bar = self.space.review.grid.verticalScrollBar()
         for place in [*range(0, 6000, 60), *range(0, bar.maximum(), bar.maximum() // 60 + 1)]:
             bar.setValue(place)
-            yield _pause(0.016)
+            yield pause(0.016)
 
     def _filter(self) -> Script:
         from fsgui.window.review.query import Sort, View
@@ -133,94 +197,84 @@ class Rehearsal:
         yield from self._settle()
 
     def _all_at_once(self) -> Script:
-        self.space.library.scan(self.photos)
+        self.space.library.scan(self.state.path.with_name("photos"))
         self.state.ask("retraining.job", None, done=id, title="Retraining")
-        self.space.show_tab(1)
-        yield _pause(BUSY_SECONDS)
-        yield lambda: not any(task.call.name == "insight.map" for task in self.state.link.tasks.values())
+        self.space.show_tab(MAP_TAB)
+        yield pause(BUSY_SECONDS)
+        page, tasks = self.space.tabs.currentWidget(), self.state.link.tasks
+        yield lambda: page.content and page.content.view.isVisible()
+        yield lambda: not {task.call.name for task in tasks.values()} & {"insight.map", "retraining.job"}
         self.space.show_tab(0)
         yield from self._scroll()
-        assert not self.window.problems.isVisible(), self.window.problems.text.text()
-        print(json.dumps(self.figures))
+        assert not self._failures, self._failures[0]
 
 
-def _pause(seconds: float) -> Callable[[], bool]:
-    end = time.perf_counter() + seconds
-    return lambda: time.perf_counter() >= end
-
-
-def rehearse(session: Path, photos: Path, launched: float) -> None:
+def rehearse(script: str, session: Path, launched: float) -> None:
     """The window's process."""
     from fsgui.window.app import run
 
-    def begin(window: "MainWindow") -> None:
-        from PySide6.QtCore import Qt, QTimer
+    users = []
 
-        rehearsal = Rehearsal(window, launched, photos)
-        clock = QTimer(window, interval=1, timerType=Qt.TimerType.PreciseTimer)
-        clock.timeout.connect(lambda: rehearsal.tick())
-        clock.start()
+    def begin(window: "MainWindow") -> None:
+        users.append(User(window, launched))
+        users[0].begin(getattr(users[0], script)(), then=window.close)
 
     run(session, on_shown=begin)
+    if users[0].error:
+        sys.excepthook = sys.__excepthook__
+        raise users[0].error
+    print(json.dumps(users[0].figures))
 
 
-def measure(session: Path, photos: Path) -> dict[str, float]:
-    import psutil
-
-    with tempfile.TemporaryDirectory() as own, Path(own, "output").open("w+") as output:
-        copy = shutil.copy(session, own)
-        shutil.copytree(f"{session}-cache", f"{copy}-cache")
-        command = [sys.executable, "-m", "benchmarks.window", "--window", copy, photos, str(time.time())]
-        environment = {"QT_QPA_PLATFORM": "offscreen", **os.environ, "XDG_CONFIG_HOME": own}
+def measure(made_up: "MadeUp", script: str) -> Figures:
+    with made_up.session_copy() as session, session.with_name("output").open("w+") as output:
+        _many_photos(made_up.drawn.images, session.with_name("photos"))
+        command = [sys.executable, "-m", "benchmarks.window", "--play", script, session, str(time.time())]
+        environment = {"QT_QPA_PLATFORM": "offscreen", **os.environ, "XDG_CONFIG_HOME": str(session.parent)}
         window = psutil.Popen(command, stdout=output, env=environment)
-        peaks = {"memory, reviewing (MB)": 0.0, "memory, all at once (MB)": 0.0}
+        names = "memory while reviewing (GB)", "memory with those three at once (GB)"
+        peaks = dict.fromkeys(names, 0.0) if script == "review" else {}
         while window.poll() is None:
             time.sleep(0.5)
             # The window prints a line when the last scene begins.
-            name = list(peaks)[Path(output.name).stat().st_size > 0]
-            with suppress(psutil.Error):
-                used = sum(each.memory_full_info().pss for each in [window, *window.children(recursive=True)])
-                peaks[name] = max(peaks[name], used / 1e6)
+            name = names[Path(output.name).stat().st_size > 0]
+            if name in peaks:
+                peaks[name] = max(peaks[name], _memory(window))
+        if window.returncode:
+            raise RuntimeError(f"The window's {script} failed at {made_up.count:,} images.")
         return json.loads(Path(output.name).read_text()) | peaks
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("--sizes", nargs="+", type=int, default=[100, 10_000, 20_000, 100_000])
-    parser.add_argument("--keep", type=Path, help="make the synthetic sessions here, or use those there")
-    parser.add_argument("--window", nargs=3, help=argparse.SUPPRESS)
-    options = parser.parse_args()
-    if options.window:
-        session, photos, launched = options.window
-        rehearse(Path(session), Path(photos), float(launched))
-        return
-
-    from benchmarks.synthetic import make_session
-    from fsgui.demo import draw_sample
-
-    columns = []
-    with tempfile.TemporaryDirectory() as scratch:
-        photos = _many_photos(draw_sample(Path(scratch)).images)
-        for size in options.sizes:
-            session = (options.keep or Path(scratch)) / str(size) / "s.fsgui"
-            if not session.exists():
-                session.parent.mkdir(parents=True)
-                make_session(session, size, min(CLASSES, size // 20))
-            columns.append(measure(session, photos))
-    print("| images |", " | ".join(f"{size:,}" for size in options.sizes), "|")
-    print("|---" * (1 + len(columns)) + "|")
-    for name in columns[0]:
-        digits = 2 if name.endswith("(s)") else 0
-        print("|", name, "|", " | ".join(f"{column[name]:,.{digits}f}" for column in columns), "|")
+def _memory(window: psutil.Process) -> float:
+    used = 0
+    with suppress(psutil.Error):
+        for process in [window, *window.children(recursive=True)]:
+            with suppress(psutil.Error):
+                used += process.memory_full_info().pss
+    return used / 1e9
 
 
-def _many_photos(folder: Path) -> Path:
+def _many_photos(sample: Path, folder: Path) -> None:
     """Enough distinct files to keep a scan going through the last scene."""
-    for path in sorted(folder.iterdir()):
-        for number in range(10):
-            path.with_stem(f"{number}-{path.stem}").write_bytes(path.read_bytes() + bytes([number]))
-    return folder
+    folder.mkdir()
+    for path in sample.iterdir():
+        for number in range(11):
+            (folder / f"{number}-{path.name}").write_bytes(path.read_bytes() + bytes([number]))
+
+
+def main(work: Path, sizes: list[int]) -> None:
+    from benchmarks.synthetic import MadeUp
+
+    sets = [MadeUp(work, size) for size in sizes]
+    print_table({each.count: measure(each, "review") for each in sets})
+    print_table({each.count: measure(each, "tour") for each in sets if each.count != WITHOUT_TOUR})
 
 
 if __name__ == "__main__":
-    main()
+    match sys.argv[1:]:
+        case ["--play", script, session, launched]:
+            rehearse(script, Path(session), float(launched))
+        case [work, *sizes] if not work.startswith("-"):
+            main(Path(work), list(map(int, sizes or SIZES)))
+        case _:
+            sys.exit(__doc__)

@@ -40,17 +40,22 @@ class Run(NamedTuple):
 _SNATCHER = "fdol:decoupler=none,anti_openness=false,mu=0"
 _GRAPH = "mask-graph:episodes=1"
 _PLAIN = "contribution=false,exclusion=false"
-_MOBILENET = Run("", "mobilenetv3_small_100.lamb_in1k", "known", 64, 40_000)
+_MOBILENET = Run("", "mobilenetv3_small_100.lamb_in1k", "known", 64, 100_000)
 _ICOR = "icor:train_encoder=true"
+_LONG = 600_000
 
 RUNS = {
-    "protonet": Run("protonet:ways=5"),
-    "fdol": Run("fdol", "conv4-pooled"),
+    # About 15 minutes each on one AVX2 thread. The mask graph's extractor costs four times as much as Conv-4.
+    "protonet": Run("protonet:ways=5", images=_LONG),
+    "fdol": Run("fdol", "conv4-pooled", images=_LONG),
+    "pmal": Run("pmal", "conv4", images=_LONG),
+    "gcr": Run("gcr", data="base-and-novel", images=_LONG),
     "mask-graph": Run(_GRAPH),
-    "pmal": Run("pmal", "conv4"),
-    "gcr": Run("gcr", data="base-and-novel"),
     "icor": _MOBILENET._replace(method=_ICOR),
     "protonet-mobilenet": _MOBILENET._replace(method="protonet:ways=5"),
+    # The ablations, and their baselines, see as many images as the mask graph.
+    "protonet-short": Run("protonet:ways=5"),
+    "fdol-short": Run("fdol", "conv4-pooled"),
     "protonet-pooled": Run("protonet:ways=5", "conv4-pooled"),
     "snatcher": Run(f"{_SNATCHER},eta=0", "conv4-pooled"),
     "snatcher-open-set-loss": Run(_SNATCHER, "conv4-pooled"),
@@ -61,7 +66,7 @@ RUNS = {
     "no-mask": Run(f"{_GRAPH},multi_scale=false,mask=false"),
     "no-mask-plain": Run(f"{_GRAPH},multi_scale=false,mask=false,{_PLAIN}"),
     "multi-scale": Run(f"{_GRAPH},graph=false,{_PLAIN}"),
-    "icor-unadapted": _MOBILENET._replace(method=f"{_ICOR},adaptive=false"),
+    "icor-unadapted": _MOBILENET._replace(method=f"{_ICOR},adaptive=false", images=40_000),
     "icor-sigmoid": _MOBILENET._replace(method=f"{_ICOR},heads=sigmoid"),
     "icor-sigmoid-unadapted": _MOBILENET._replace(method=f"{_ICOR},heads=sigmoid,adaptive=false"),
     "icor-softmax": _MOBILENET._replace(method=f"{_ICOR},heads=softmax,adaptive=false"),

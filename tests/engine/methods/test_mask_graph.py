@@ -17,6 +17,7 @@ from fsosr.methods.mask_graph.prototypes import contribution_prototypes, exclusi
 DIM = 4
 SPEC = HeadSpec(3, DIM, 2, published=True)
 NODES = np.random.default_rng(0).normal(size=(5, DIM)).astype(np.float32)
+NODES *= DIM**0.5 / np.linalg.norm(NODES, axis=1, keepdims=True)
 LABELS = np.array([3, 3, 8])
 
 
@@ -26,6 +27,10 @@ def random_weights(method):
         for weight in filter(lambda weight: weight.requires_grad, head.parameters()):
             weight.normal_(std=0.15)
     return weights_of(head, SPEC, np.array([3, 8]))
+
+
+def scaled(x):
+    return x / np.sqrt(np.mean(x**2, axis=-1, keepdims=True))
 
 
 def linear(w, name, x):
@@ -52,12 +57,30 @@ def test_three_rounds_follow_the_papers_equations(joint, masked):
     for number in range(3):
         mask = np.array([[mask_between(w, number, a, b) if masked else 1 for b in nodes] for a in nodes])
         weights = mask * edges * speaks
-        nodes = 0.5 * nodes + 0.5 * (weights / weights.sum(axis=1, keepdims=True)) @ nodes
+        nodes = scaled(0.5 * nodes + 0.5 * (weights / weights.sum(axis=1, keepdims=True)) @ nodes)
         edges = softmax(linear(w, "graph.g1", nodes) @ linear(w, "graph.g2", nodes).T / 2, axis=1)
         for found, expected in zip(trace, [mask, edges, nodes], strict=True):
             np.testing.assert_allclose(found[number], expected, atol=1e-5)
     memory = method.memorise(w, NODES[:3], LABELS)
     np.testing.assert_allclose(method.graph_features(w, memory, NODES[3:]), nodes[3:], atol=1e-5)
+
+
+def test_the_untrained_graph_keeps_what_plain_prototypes_get_right():
+    random, labels = np.random.default_rng(0), np.arange(5).repeat(5)
+    centres, truth = random.normal(size=(5, 64)), np.arange(500) % 5
+    support, queries = (
+        scaled(centres[each] + 3 * random.normal(size=(len(each), 64))).astype(np.float32)
+        for each in (labels, truth)
+    )
+
+    def accuracy(method):
+        spec = HeadSpec(3, 64, 5, published=True)
+        with seeded(0):
+            w = weights_of(method.build(spec), spec, np.arange(5))
+        logits, _ = method.evidence(w, method.memorise(w, support, labels), queries)
+        return (logits.argmax(axis=1) == truth).mean()
+
+    assert 0.5 < accuracy(MaskGraph(graph=False)) < accuracy(MaskGraph()) + 0.05
 
 
 def test_an_example_near_another_class_counts_for_less():
@@ -80,23 +103,25 @@ def test_the_exclusion_loss_takes_the_other_classes_only():
 def test_scales_are_fused_with_one_weight_each():
     tokens = np.random.default_rng(0).normal(size=(2, 3, 2, DIM)).astype(np.float32)
     w = random_weights(MaskGraph()) | {"head.fusion.weight": np.array([[1, 2, 3]], np.float32)}
-    expected = tokens[:, 0, 0] + 2 * tokens[:, 1, 0] + 3 * tokens[:, 2, 0]
+    expected = scaled(scaled(tokens[:, 0, 0]) + 2 * scaled(tokens[:, 1, 0]) + 3 * scaled(tokens[:, 2, 0]))
     np.testing.assert_allclose(MaskGraph().embed(w, Features(tokens)), expected, rtol=1e-4)
 
 
-def test_with_every_part_off_it_is_a_prototypical_network():
+def test_with_every_part_off_it_is_a_prototypical_network_on_cosines():
     method = MaskGraph(multi_scale=False, graph=False, contribution=False, exclusion=False)
     head = method.build(SPEC).eval()
     tokens = torch.rand(3, 3, 2, DIM)
-    tokens[:, -1, 0] = torch.tensor([[0.0, 0, 0, 0], [1, 0, 0, 0], [0.4, 0, 0, 0]])
+    tokens[:, -1, 0] = torch.tensor([[2.0, 0, 0, 0], [0, 1, 0, 0], [4, 3, 0, 0]])
     losses = head.losses(head.embed(FeatureTensors(tokens)), torch.tensor([0, 1]), torch.tensor([0]))
-    assert losses["loss"].item() == pytest.approx(math.log1p(math.exp((0.16 - 0.36) / DIM / 0.1)), rel=1e-4)
+    assert losses["loss"].item() == pytest.approx(math.log1p(math.exp(2 * (0.6 - 0.8) / 0.1)), rel=1e-3)
     assert method.encoding.encoder == "conv4"
 
 
 def test_thousands_of_examples_make_a_small_graph_with_the_same_class_means():
     labels = np.repeat([3, 8], [3200, 1])
-    embedded = np.random.default_rng(0).normal(size=(len(labels), DIM)).astype(np.float32)
+    embedded = scaled(np.random.default_rng(0).normal(1, size=(len(labels), DIM)).astype(np.float32))
     memory = MaskGraph().memorise(random_weights(MaskGraph()), embedded, labels)
     assert np.bincount(memory["targets"]).tolist() == [32, 1]
-    np.testing.assert_allclose(memory["nodes"][:32].mean(axis=0), embedded[:3200].mean(axis=0), atol=1e-5)
+    np.testing.assert_allclose(
+        scaled(memory["nodes"][:32].mean(axis=0)), scaled(embedded[:3200].mean(axis=0)), atol=0.01
+    )

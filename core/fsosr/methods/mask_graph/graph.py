@@ -28,6 +28,11 @@ class Round(NamedTuple):
     nodes: Tensor
 
 
+def one_length(vectors: Tensor) -> Tensor:
+    """Choice: features are compared by angle, so each is scaled to a mean square of one."""
+    return functional.normalize(vectors, dim=-1) * vectors.shape[-1] ** 0.5
+
+
 def first_edges(targets: Tensor, nodes: int, columns: int) -> Tensor:
     """Equation 4, for a graph whose first nodes are the examples.
 
@@ -103,7 +108,8 @@ class MaskedGraph(nn.Module):
                 mask = self.meta_learners[number](nodes, nodes[:columns], speakers)
             # Choice: a node's weights sum to one.
             weights = functional.normalize((mask * edges)[:, :speakers], p=1)
-            nodes = self.mix(nodes, weights @ nodes[:speakers])
+            # Mixing shortens a query more than an example, and dot products would favour the longest nodes.
+            nodes = one_length(self.mix(nodes, weights @ nodes[:speakers]))
             edges = (self.g1(nodes) @ self.g2(nodes[:columns]).T / nodes.shape[1] ** 0.5).softmax(dim=1)
             rounds.append(Round(mask, edges, nodes))
         return rounds

@@ -11,7 +11,7 @@ from fsosr.learning.layers import Temperature, class_means, identity_linear, squ
 from fsosr.learning.losses import accuracy, cross_entropy
 from fsosr.learning.stage import Losses
 from fsosr.methods.learnt import Head, HeadSpec, Memory
-from fsosr.methods.mask_graph.graph import MaskedGraph
+from fsosr.methods.mask_graph.graph import MaskedGraph, one_length
 from fsosr.methods.mask_graph.prototypes import contribution_prototypes, exclusion_loss
 
 _MOST_EXAMPLE_NODES = 64
@@ -48,15 +48,15 @@ class MaskGraphHead(Head):
 
     def embed(self, features: FeatureTensors) -> Tensor:
         """Equation 3: the scales, summed with one learnt weight each."""
-        scales = self._scaled(features.tokens[:, -self.fusion.in_features :, 0])
-        return self._scaled(self.norm(self.fusion(scales.mT)[..., 0]))
+        scales = one_length(features.tokens[:, -self.fusion.in_features :, 0])
+        return one_length(self.norm(self.fusion(scales.mT)[..., 0]))
 
     def memorise(self, embedded: Tensor, targets: Tensor, trained_as: Tensor) -> Memory:
         """The examples as nodes. To bound the graph, a large class's are averaged in a few even groups."""
         room = max(1, _MOST_EXAMPLE_NODES // len(trained_as))
         place_in_class = functional.one_hot(targets).cumsum(dim=0).gather(1, targets[:, None])[:, 0] - 1
         groups, group_of = (targets * room + place_in_class % room).unique(return_inverse=True)
-        return {"nodes": self._scaled(class_means(embedded, group_of)), "targets": groups // room}
+        return {"nodes": one_length(class_means(embedded, group_of)), "targets": groups // room}
 
     def evidence(self, memory: Memory, embedded: Tensor) -> tuple[Tensor, Tensor]:
         support, targets = memory["nodes"], memory["targets"]
@@ -67,7 +67,7 @@ class MaskGraphHead(Head):
 
     def enhanced(self, nodes: Tensor, targets: Tensor) -> Tensor:
         """The nodes after the graph. The first are the examples, one per target."""
-        return nodes if self.graph is None else self._scaled(self.graph(nodes, targets)[-1].nodes)
+        return nodes if self.graph is None else self.graph(nodes, targets)[-1].nodes
 
     def distances(self, nodes: Tensor, targets: Tensor) -> Tensor:
         """Equation 12: from each node to each prototype, after the graph. Returns (nodes, classes)."""
@@ -86,8 +86,4 @@ class MaskGraphHead(Head):
 
     def _prototypes(self, support: Tensor, targets: Tensor) -> Tensor:
         average = contribution_prototypes if self.parts.contribution else class_means
-        return self._scaled(average(support, targets))
-
-    def _scaled(self, vectors: Tensor) -> Tensor:
-        """A frozen backbone's features are compared by angle, so a session gives them all one length."""
-        return vectors if self.spec.published else functional.normalize(vectors, dim=-1) * self.spec.dim**0.5
+        return one_length(average(support, targets))

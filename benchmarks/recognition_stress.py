@@ -1,10 +1,9 @@
 """`auto` on awkward jobs, beside `prototype` and a linear probe on the same features.
 
-    python -m benchmarks.recognition_stress CACHE SET [SET ...] --wide SET --large SET --objects SET
+    python -m benchmarks.recognition_stress CACHE SET [SET ...] --wide SET --large SET
 
-A SET has one folder per class. --wide has 100 classes, --large has ten of 400 images, and --objects has
-pictures of single objects, which are pasted on four of the first SET's pictures. Bursts are made from the
-first SET too. CACHE keeps the features and the pictures that are made.
+A SET has one folder per class. --wide has 100 classes, and --large has ten of 400 images. Bursts are made
+from the first SET. CACHE keeps the features and the pictures that are made.
 """
 
 import argparse
@@ -16,7 +15,7 @@ import numpy as np
 from sklearn.linear_model import LogisticRegression
 
 from benchmarks.feature_sets import FeatureSet, percent, print_table
-from benchmarks.made_sets import FRAMES, bursts, pasted
+from benchmarks.made_sets import FRAMES, bursts
 from fsosr.arrays import Ints, unit
 from fsosr.evaluation.effort import reviewing
 from fsosr.evaluation.folder import Task, draw_task, embed_task, run_task, score_verdicts
@@ -75,7 +74,7 @@ def case(name: str, sets: list[FeatureSet], draw: Draw) -> list[str]:
 
 
 def cases(
-    sets: list[FeatureSet], wide: FeatureSet, large: FeatureSet, made: list[FeatureSet]
+    sets: list[FeatureSet], wide: FeatureSet, large: FeatureSet, repeated: FeatureSet
 ) -> Iterator[list[str]]:
     yield case("5 examples, 30% unknown", sets, usual)
     yield case("1 example", sets, partial(usual, shots=1))
@@ -101,11 +100,9 @@ def cases(
     ]:
         yield case(
             name,
-            made[:1],
+            [repeated],
             partial(in_bursts, shots=shots, example_frames=example_frames, folder_frames=folder_frames),
         )
-    yield case("small objects on fixed backgrounds", made[1:], usual)
-    yield case("the same with 20 examples", made[1:], partial(usual, shots=20))
 
 
 def rare_classes(large: FeatureSet) -> Iterator[list[str]]:
@@ -187,11 +184,11 @@ def frozen(sets: list[FeatureSet], share: float) -> list[str]:
 
 
 def main(arguments: argparse.Namespace) -> None:
-    folders = [arguments.wide, arguments.large, arguments.objects, *arguments.sets]
-    wide, large, objects, *sets = (FeatureSet(folder, arguments.cache) for folder in folders)
-    made = [bursts(sets[0], arguments.cache), pasted(objects, sets[0], arguments.cache)]
+    folders = [arguments.wide, arguments.large, *arguments.sets]
+    wide, large, *sets = (FeatureSet(folder, arguments.cache) for folder in folders)
+    repeated = bursts(sets[0], arguments.cache)
     print_table(
-        "prototype → auto", ["case", "accuracy", "AUROC", "open accuracy"], cases(sets, wide, large, made)
+        "prototype → auto", ["case", "accuracy", "AUROC", "open accuracy"], cases(sets, wide, large, repeated)
     )
     print_table(
         "Beside a class 100 times as large",
@@ -228,6 +225,6 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("cache", type=Path)
     parser.add_argument("sets", type=Path, nargs="+")
-    for option in ("--wide", "--large", "--objects"):
+    for option in ("--wide", "--large"):
         parser.add_argument(option, type=Path, required=True)
     main(parser.parse_args())

@@ -17,6 +17,10 @@ class Entry(NamedTuple):
 
 METHODS = {
     "auto": Entry("auto:Auto", "Learns the shape of the whole folder first. The best all-round choice."),
+    "fixed-camera": Entry(
+        "auto.fixed_camera:FixedCamera",
+        "Ignores each camera's background. For small subjects in a fixed view.",
+    ),
     "prototype": Entry("prototype:Prototype", "Compares with each class's average. Simple and instant."),
     "fdol": Entry("fdol:Fdol", "Separates an object from its surroundings. For cluttered pictures."),
     "mask-graph": Entry("mask_graph:MaskGraph", "Links similar images and discounts odd examples."),

@@ -20,7 +20,8 @@ def save_stage(path: Path, modules: nn.Module, optimiser: torch.optim.Optimizer,
 
 def restore_stage(path: Path, modules: nn.Module, optimiser: torch.optim.Optimizer) -> int:
     """Load the saved state into the modules and the optimiser, and return the number of steps done."""
-    tensors = load_file(path)
+    # The optimiser would keep a mapped file open, and Windows could then neither replace nor delete it.
+    tensors = load_file(path, backend="pread")
     weights: dict[str, Tensor] = {}
     moments: dict[int, dict[str, Tensor]] = defaultdict(dict)
     parameters = list(modules.parameters())

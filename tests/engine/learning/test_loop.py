@@ -5,6 +5,7 @@ from torch import nn
 
 from fsosr.errors import Cancelled, UserError
 from fsosr.learning.loop import seeded, train
+from fsosr.learning.resume import restore_stage, save_stage
 from fsosr.learning.stage import Stage, adam, sgd, stepped
 
 
@@ -42,6 +43,19 @@ def test_an_interrupted_run_ends_with_the_weights_of_an_unbroken_one(tmp_path, s
     resumed = two_stage_run(steps.append, tmp_path, optimiser=optimiser)
     torch.testing.assert_close(resumed, two_stage_run(optimiser=optimiser), rtol=0, atol=0)
     assert len(steps) <= 40 - 6
+
+
+def test_a_restored_stage_lets_go_of_its_file(tmp_path):
+    """Windows cannot replace a file that is still mapped. Elsewhere the mapping shows when it is written."""
+    model, state = nn.Linear(1, 1), tmp_path / "stage.safetensors"
+    optimiser = adam()([{"params": list(model.parameters())}])
+    model(torch.ones(1)).backward()
+    optimiser.step()
+    save_stage(state, model, optimiser, 1)
+    restore_stage(state, model, optimiser)
+    with state.open("r+b") as file:
+        file.write(bytes(state.stat().st_size))
+    assert optimiser.state[model.weight]["step"] == 1
 
 
 def test_the_seed_decides_and_the_global_generator_is_left_alone():

@@ -2,10 +2,11 @@
 
 from dataclasses import dataclass, replace
 from functools import partial
+from typing import Any
 
 import numpy as np
 
-from fsosr.arrays import Ints, Mask
+from fsosr.arrays import Arrays, Ints, Mask
 from fsosr.errors import UserError
 from fsosr.evaluation.method_score import MethodScore
 from fsosr.methods.method import UNLABELLED, classes_in
@@ -57,9 +58,8 @@ class Retraining:
         lesson = contents.lesson(cached & ~np.isin(stamps, stamps[pool]), labels, FOLDER_SAMPLE)
         ids = np.concatenate([lesson.ids, pool])
         negative, kept = np.isin(ids, pool), np.isin(ids, earlier) & (labels[ids] == UNLABELLED)
-        return _Adapt(
-            self._supply.stored(ids, patches), ids, labels[ids], negative, kept, planner.name, self._taught()
-        )
+        stored, published = self._supply.stored(ids, patches), planner.published()
+        return _Adapt(stored, ids, labels[ids], negative, kept, planner.name, *published, self._taught())
 
     def offer(self, retrained: Retrained) -> bool:
         """Adopt the new model if this is an `icor` session and it is no worse; say whether it took over."""
@@ -72,7 +72,12 @@ class Retraining:
         """Switch to the retrained model. Later fits go on learning from the negatives that it mined."""
         self._recognition.refuse_if_frozen()
         previous = {name: self._ledger.setting(name) for name in ("method", "retrained", "threshold")}
-        state = {"negatives": retrained.mined, "classes": retrained.classes, "previous": previous}
+        state = {
+            "negatives": retrained.mined,
+            "classes": retrained.classes,
+            "backbone": self._supply.backbone,
+            "previous": previous,
+        }
         self._ledger.change(
             "use the retrained model",
             settings={"method": RETRAINED_METHOD, "retrained": state, "threshold": None},
@@ -115,12 +120,23 @@ class _Adapt:
     negative: Mask
     kept: Mask
     current: str
+    settings: dict[str, Any]
+    weights: Arrays | None
     taught: str
 
     def __call__(self, on_progress: OnProgress) -> Retrained:
         from fsosr.training.adapt import adapt
 
-        new = adapt(self.stored.load(), self.labels, self.negative, self.current, on_progress, self.kept)
+        new = adapt(
+            self.stored.load(),
+            self.labels,
+            self.negative,
+            self.current,
+            on_progress,
+            self.kept,
+            self.settings,
+            self.weights,
+        )
         mined, classes = self.ids[new.mined].tolist(), classes_in(self.labels).tolist()
         return Retrained(
             self.current, new.before, new.after, mined, classes, new.weights, self.stored.kind, self.taught

@@ -1,6 +1,6 @@
 """Adaptive retraining of ICOR for a session, and a test of whether it beats the session's method."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -32,11 +32,14 @@ def adapt(
     current: str,
     on_progress: OnProgress = silent,
     kept: Mask | None = None,
+    settings: dict[str, Any] | None = None,
+    weights: Arrays | None = None,
 ) -> Adaptation:
     """Retrain on the labelled rows and a sample of the folder, and compare the result with `current`.
 
     negative: rows from outside the folder, which the user declared to hold no class.
     kept: rows that an earlier retraining mined, from which the current model learns.
+    settings, weights: those of a checkpoint of `current`, which is then tested as it is and not fitted.
 
     Only the user's own answers serve as the test, never the graph's. Each split hides some of them, and then
     mines and retrains from the start.
@@ -44,13 +47,17 @@ def adapt(
     splits = draw_splits(np.where(negative, REJECTED, labels))
     retraining = Retraining(features, negative, on_progress)
     adapted = retraining.run(labels, negative, on_progress)
-    method, kept = create_method(current), np.zeros_like(negative) if kept is None else kept
+    method = create_method(current, **(settings or {}))
+    kept = np.zeros_like(negative) if kept is None else kept
     before, after = [], []
     for number, split in enumerate(splits):
         report = repeating(Progress("Testing on held-out labels", number, len(splits)), on_progress)
         in_view = np.isin(np.arange(len(labels)), split.hidden, invert=True)
         shown = np.where(in_view, labels, UNLABELLED)
-        old = retraining.refit(method, shown, kept & in_view, report)
+        if weights is None:
+            old = retraining.refit(method, shown, kept & in_view, report)
+        else:
+            old = Adapted(weights, kept & in_view)
         if adapted.mined.any():
             new = retraining.run(shown, negative & in_view, report)
         else:

@@ -6,6 +6,8 @@ import pytest
 
 from fsgui.demo import kind_of
 from fsosr import Session, UserError
+from fsosr.progress import finish, silent
+from fsosr.training.published import Plan, Sources, train_as_published
 
 
 def test_the_review_order_holds_only_unlabelled_images_and_soon_meets_the_new_class(session, job):
@@ -109,6 +111,26 @@ def test_retraining_leaves_the_choice_to_the_user_and_rolls_back(session, job, d
     assert (session.snapshot().answering, session.snapshot().retrained) == ("icor", True)
     session.retraining.roll_back()
     assert session.results() == before
+
+
+@pytest.mark.parametrize("heads", ["independent", "sigmoid"])
+def test_retraining_replaces_a_checkpoint_s_heads_until_it_is_rolled_back(job, tmp_path, heads):
+    checkpoint = tmp_path / "icor.safetensors"
+    train_as_published(Plan("icor", {"heads": heads}, "conv4", 16, 32), Sources(job.support), checkpoint)
+    with job.start() as session:
+        session.use_backbone(str(checkpoint))
+        before = session.results()
+        retrained = finish(session.retraining.job())(silent)
+        session.retraining.adopt(retrained)
+        after = session.results()
+    assert after != before
+    shutil.rmtree(job.cache)
+    with Session.open(job.file) as session:
+        scores = [result.unknown_score for result in session.results()]
+        assert scores == pytest.approx([result.unknown_score for result in after], abs=1e-4)
+        session.retraining.roll_back()
+        scores = [result.unknown_score for result in session.results()]
+        assert scores == pytest.approx([result.unknown_score for result in before], abs=1e-4)
 
 
 def test_undoing_an_unfreeze_leaves_a_recogniser_that_stays_fixed(job):

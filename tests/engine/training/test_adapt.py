@@ -81,6 +81,15 @@ def test_a_second_retraining_is_compared_with_the_first():
     assert second.before == pytest.approx(second.after, abs=0.08)
 
 
+def test_a_checkpoint_is_tested_with_its_own_weights():
+    features, labels = look_alikes(2), first_labelled(TRUTH, range(4), 6)
+    weights = Icor("sigmoid").fit(features, labels)
+    # Every image goes to the first class in view.
+    weights["head.heads.bias"][:] = [300, 200, 100, 0]
+    adaptation = adapt(features, labels, NONE, "icor", settings={"heads": "sigmoid"}, weights=weights)
+    assert adaptation.before < adaptation.after - 0.2
+
+
 def test_too_few_labels_are_refused():
     with pytest.raises(UserError, match="too few labels"):
         adapt(look_alikes(1), first_labelled(TRUTH, [0, 1], 1), NONE, "auto")

@@ -27,7 +27,7 @@ class Planner:
 
     @property
     def method(self) -> Method:
-        return create_method(self.name, **self._published()[0])
+        return create_method(self.name, **self.published()[0])
 
     @property
     def retrained(self) -> dict[str, Any] | None:
@@ -53,7 +53,7 @@ class Planner:
     def plan(self) -> tuple[Model, Lesson]:
         """The model to fit and what to fit it on. Its fingerprint is "" while there is too little."""
         method, kind = self.method, self._supply.kind
-        settings, weights = self._published()
+        settings, weights = self.published()
         labels = self._contents.labels(self.negatives)
         if not method.fits_labels:
             labels = np.full_like(labels, UNLABELLED)
@@ -75,8 +75,13 @@ class Planner:
             self.negatives,
         )
 
-    def _published(self) -> tuple[dict[str, Any], Arrays | None]:
-        """The switches and weights in the backbone, if that is a checkpoint of this method."""
+    def published(self) -> tuple[dict[str, Any], Arrays | None]:
+        """The switches and weights in the backbone, if that is a checkpoint of this method.
+
+        Retraining on a checkpoint's features replaces its heads, and leaves only its encoder in use.
+        """
+        if (self.retrained or {}).get("backbone") == self._supply.backbone:
+            return {}, None
         if self._checkpoint[0] != self._supply.kind:
             path = Path(self._supply.backbone)
             self._checkpoint = self._supply.kind, checkpoint_method(path) if is_checkpoint(path) else None

@@ -22,6 +22,7 @@ class Settings:
             raise UserError(f"There is no method called {name!r}; choose one of {', '.join(METHODS)}.")
         if name != self._recognition.planner.name:
             self._recognition.refuse_if_frozen()
+            self._recognition.refuse_if_examples_are_gone(name)
             # A threshold that the user set is on the old method's scale.
             self._ledger.change(f"use the method {name}", settings={"method": name, "threshold": None})
 

@@ -6,6 +6,7 @@ from fsosr.arrays import Floats, Ints, Mask
 from fsosr.errors import UserError
 from fsosr.methods.method import classes_in
 from fsosr.methods.recogniser import Recogniser
+from fsosr.methods.registry import create_method
 from fsosr.progress import Job
 from fsosr.session.recognising.embedding import Embedding, discard_embeddings
 from fsosr.session.recognising.judging import Judgement, judge
@@ -66,6 +67,19 @@ class Recognition:
     def refuse_if_frozen(self) -> None:
         if self.frozen:
             raise UserError("The recogniser is frozen; unfreeze it to change how it works.")
+
+    def refuse_if_examples_are_gone(self, name: str) -> None:
+        """A method that has to read the examples again would drop a class that has no file left."""
+        if not create_method(name).needs_patches:
+            return
+        labels, paths = self._contents.labels(), self._contents.catalogue.paths
+        now, then = (classes_in(labels[self._supply.cached(patches)]) for patches in (False, True))
+        for class_id in np.setdiff1d(now, then).tolist():
+            if not any(path.is_file() for path in paths(np.flatnonzero(labels == class_id))):
+                raise UserError(
+                    f"{name} has to read the examples of “{self._contents.ledger.classes[class_id].name}” "
+                    "again, and their files are missing; relink them or add another example first."
+                )
 
     def pending_fit(self) -> Job[Model] | None:
         """The job that brings the model up to date, if it is not. Give its result to `adopt`."""

@@ -19,6 +19,7 @@ from fsosr.session.storage.catalogue import Catalogue, stamp
 from fsosr.session.storage.ledger import Ledger
 
 _BLOCK = 2048
+_BLOCK_WITH_PATCHES = 512
 
 
 class CacheLost(UserError):
@@ -39,10 +40,11 @@ class Stored:
             return cache.features(self.kind, self.keys, self.patches)
 
     def blocks(self) -> Iterator[tuple[slice, Features]]:
-        """The features a few thousand rows at a time, since all of them may not fit in memory."""
+        """The features a block of rows at a time, since all of them may not fit in memory."""
+        size = _BLOCK_WITH_PATCHES if self.patches else _BLOCK
         with self._open() as cache:
-            for start in range(0, len(self.keys), _BLOCK):
-                rows = slice(start, start + _BLOCK)
+            for start in range(0, len(self.keys), size):
+                rows = slice(start, start + size)
                 yield rows, cache.features(self.kind, self.keys[rows], self.patches)
 
     @contextmanager

@@ -3,6 +3,7 @@
 import numpy as np
 
 from fsosr.arrays import Floats, Ints, unit
+from fsosr.methods.clusters import clusters
 from fsosr.methods.linear import blocks
 
 _MOST_CLUSTERED = 3000
@@ -16,19 +17,11 @@ def group_unknowns(directions: Floats, centre: Floats | float = 0.0) -> list[Int
     centre: the mean direction of the whole folder, which says what all images share.
     Groups err on the side of purity: naming two groups alike is less work than sorting one out.
     """
-    # Importing scipy would slow the opening of every session.
-    from scipy.cluster import hierarchy
-    from scipy.spatial.distance import squareform
-
-    if len(directions) < _SMALLEST_GROUP:
-        return []
     sample = unit(directions[:: len(directions) // _MOST_CLUSTERED + 1] - centre)
-    distances = squareform(np.maximum(1 - sample @ sample.T, 0), checks=False)
-    cluster = hierarchy.fcluster(hierarchy.linkage(distances, "average"), 1 - _LEAST_MEAN_COSINE, "distance")
-    numbers = np.flatnonzero(np.bincount(cluster) >= _SMALLEST_GROUP)
-    if not len(numbers):
+    found = clusters(sample, _LEAST_MEAN_COSINE, _SMALLEST_GROUP)
+    if not found:
         return []
-    means = np.stack([sample[cluster == number].mean(axis=0) for number in numbers])
+    means = np.stack([sample[member].mean(axis=0) for member in found])
 
     nearest, likeness = np.empty(len(directions), np.int64), np.empty(len(directions))
     for block in blocks(len(directions)):

@@ -8,6 +8,7 @@ import numpy as np
 from fsosr.arrays import Arrays, Floats, Ints, unit
 from fsosr.features import Features
 from fsosr.methods.auto.auto import Auto
+from fsosr.methods.clusters import clusters
 from fsosr.progress import OnProgress, Progress, silent
 
 _MOST_FRAMES = 1500
@@ -49,21 +50,14 @@ def _layouts(patches: Floats) -> Floats:
 
 def _find_backgrounds(patches: Floats) -> Floats:
     """(backgrounds, height, width, dim): the mean of all frames, and then of each view that recurs."""
-    # Importing scipy would slow the opening of every session.
-    from scipy.cluster import hierarchy
-    from scipy.spatial.distance import squareform
-
-    views = [patches]
-    if len(patches) >= _LEAST_FRAMES:
-        layouts = _layouts(patches)
-        distances = squareform(np.maximum(1 - layouts @ layouts.T, 0), checks=False)
-        view = hierarchy.fcluster(hierarchy.linkage(distances, "average"), 1 - _SAME_VIEW, "distance")
-        views += [patches[view == number] for number in np.flatnonzero(np.bincount(view) >= _LEAST_FRAMES)]
-    return np.stack([frames.mean(axis=0, dtype=np.float32) for frames in views]).astype(np.float16)
+    views = clusters(_layouts(patches), _SAME_VIEW, _LEAST_FRAMES)
+    means = [patches[view].mean(axis=0, dtype=np.float32) for view in views]
+    return np.stack([patches.mean(axis=0, dtype=np.float32), *means]).astype(np.float16)
 
 
 def _subjects(backgrounds: Floats, features: Features) -> Features:
     """The mean of the patches that differ most from their background, in place of a frame's own tokens."""
+    # Importing scipy would slow the opening of every session.
     from scipy.ndimage import gaussian_filter
 
     patches, views = _patches(features), _layouts(backgrounds)

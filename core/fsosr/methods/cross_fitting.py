@@ -6,10 +6,9 @@ from fsosr.arrays import Arrays, Floats, Ints, Mask, unit
 from fsosr.features import Features
 from fsosr.learning.loop import seeded
 from fsosr.methods.learnt import HeadT, LearntMethod
-from fsosr.methods.method import REJECTED, UNLABELLED, Evidence, Trial, classes_in
+from fsosr.methods.method import REJECTED, UNLABELLED, Evidence, Trial, classes_in, deal_folds, fold_by_fold
 from fsosr.progress import OnProgress, Progress, silent
 
-_FOLDS = 5
 _BLOCK = 2048
 
 
@@ -25,7 +24,7 @@ class CrossFitted(LearntMethod[HeadT]):
             rows = self._rows_to_fit(labels, rng)
         features, labels = Features(features.tokens)[rows], labels[rows]
         weights = super().fit(features, labels, on_progress)
-        fold = _deal_folds(labels)
+        fold = deal_folds(labels)
         count = fold.max(initial=-1) + 1
         for number in range(count):
             on_progress(Progress("Cross-checking", number, count))
@@ -54,27 +53,16 @@ class CrossFitted(LearntMethod[HeadT]):
         self, weights: Arrays, embedded: Floats, labels: Ints, tested: Mask
     ) -> tuple[Ints, Evidence]:
         fold = _find_folds(weights, embedded, labels)
-        rows = np.flatnonzero(tested & (fold >= 0))
-        logits = np.empty((len(rows), len(classes_in(labels))), np.float32)
-        strangeness = np.empty(len(rows), np.float32)
-        for number in np.unique(fold[rows]):
-            prefix, out = f"fold{number}/", fold[rows] == number
+
+        def score(number: int, out: Mask) -> Evidence:
+            prefix = f"fold{number}/"
             without = {
                 name.removeprefix(prefix): weights[name] for name in weights if name.startswith(prefix)
             }
             memory = self.memorise(without, embedded, np.where(fold == number, UNLABELLED, labels))
-            logits[out], strangeness[out] = self.evidence(without, memory, embedded[rows[out]])
-        return rows, Evidence(logits, strangeness)
+            return self.evidence(without, memory, embedded[out])
 
-
-def _deal_folds(labels: Ints) -> Ints:
-    """Each row's fold; −1 for an unlabelled row, and for the only one with its label."""
-    fold = np.full(len(labels), -1)
-    for label in np.unique(labels[labels != UNLABELLED]):
-        rows = np.flatnonzero(labels == label)
-        if len(rows) > 1:
-            fold[rows] = np.arange(len(rows)) % _FOLDS
-    return fold
+        return fold_by_fold(np.where(tested, fold, -1), len(classes_in(labels)), score)
 
 
 def _find_folds(weights: Arrays, embedded: Floats, labels: Ints) -> Ints:

@@ -1,11 +1,12 @@
 """The interface that every recognition method implements."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from typing import ClassVar, NamedTuple
 
 import numpy as np
 
-from fsosr.arrays import Arrays, Floats, Ints, unit
+from fsosr.arrays import Arrays, Floats, Ints, Mask, unit
 from fsosr.features import Features
 from fsosr.progress import OnProgress, silent
 
@@ -28,6 +29,16 @@ def small_classes(labels: Ints) -> Ints:
     return ids[(sizes <= _SMALL_CLASS) & (len(ids) > 1)]
 
 
+def deal_folds(labels: Ints) -> Ints:
+    """Each row's fold; −1 for an unlabelled row, and for the only one with its label."""
+    fold = np.full(len(labels), -1)
+    for label in np.unique(labels[labels != UNLABELLED]):
+        rows = np.flatnonzero(labels == label)
+        if len(rows) > 1:
+            fold[rows] = np.arange(len(rows)) % _FOLDS
+    return fold
+
+
 class Evidence(NamedTuple):
     """A method's scores on its own scale, before calibration.
 
@@ -36,6 +47,16 @@ class Evidence(NamedTuple):
 
     logits: Floats
     strangeness: Floats
+
+
+def fold_by_fold(fold: Ints, classes: int, score: Callable[[int, Mask], Evidence]) -> tuple[Ints, Evidence]:
+    """The rows that are in a fold, and their evidence. `score` is given each fold's number and rows."""
+    rows = np.flatnonzero(fold >= 0)
+    logits, strangeness = np.empty((len(rows), classes), np.float32), np.empty(len(rows), np.float32)
+    for number in np.unique(fold[rows]).tolist():
+        out = fold == number
+        logits[out[rows]], strangeness[out[rows]] = score(number, out)
+    return rows, Evidence(logits, strangeness)
 
 
 class Trial(NamedTuple):
@@ -94,19 +115,11 @@ class Method(ABC):
 
     def held_out(self, weights: Arrays, embedded: Floats, labels: Ints) -> tuple[Ints, Evidence]:
         """The rows of the examples that can be left out, and the evidence for each while it is."""
-        fold = np.full(len(labels), -1)
-        for class_id in classes_in(labels):
-            rows = np.flatnonzero(labels == class_id)
-            if len(rows) > 1:
-                fold[rows] = np.arange(len(rows)) % _FOLDS
-        rows = np.flatnonzero(fold >= 0)
-        logits = np.empty((len(rows), len(classes_in(labels))), np.float32)
-        strangeness = np.empty(len(rows), np.float32)
-        for number in np.unique(fold[rows]):
-            memory = self.memorise(weights, embedded[fold != number], labels[fold != number])
-            out = fold[rows] == number
-            logits[out], strangeness[out] = self.evidence(weights, memory, embedded[rows[out]])
-        return rows, Evidence(logits, strangeness)
+
+        def score(number: int, out: Mask) -> Evidence:
+            return self.evidence(weights, self.memorise(weights, embedded[~out], labels[~out]), embedded[out])
+
+        return fold_by_fold(np.where(labels >= 0, deal_folds(labels), -1), len(classes_in(labels)), score)
 
     def directions(self, embedded: Floats) -> Floats:
         """Unit vectors whose cosine says how alike two images are, for review and the map."""

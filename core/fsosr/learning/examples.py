@@ -21,7 +21,7 @@ class Examples(ABC):
 
     targets: (images,), a class's position from 0, or negative for an image of no class.
     members: the rows of each class. labelled: all those rows.
-    rejected: the rows known to fit no class. unlabelled: the rest.
+    rejected: the rows known to fit no class.
     encoder: what makes the features; a stage trains it by giving it a rate.
     """
 
@@ -30,7 +30,6 @@ class Examples(ABC):
         self.members = [np.flatnonzero(targets == target) for target in range(targets.max(initial=-1) + 1)]
         self.labelled = np.flatnonzero(targets >= 0)
         self.rejected = rejected
-        self.unlabelled = np.setdiff1d(np.flatnonzero(targets < 0), rejected)
         self.encoder = encoder
         self.device = device
 

@@ -110,7 +110,7 @@ def test_retraining_draws_curves_and_can_be_adopted_rolled_back_and_cancelled(
 
 
 def test_the_best_method_is_adopted_in_one_click(qtbot, state, show, wait, monkeypatch):
-    """Fitting all seven methods takes too long here, so the engine's answer is made up."""
+    """Fitting all the methods takes too long here, so the engine's answer is made up."""
     scores = [MethodScore("prototype", 0.9, 0.8, 0.85, 0.01), MethodScore("auto", 0.8, np.nan, 0.7, 0.2)]
     send = state.link.engine.send
 

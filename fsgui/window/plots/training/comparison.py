@@ -21,7 +21,7 @@ _COLUMNS = {
 }
 _ABOUT = (
     "Hides some of your confirmed labels, and tests how well each method finds them again. The first time, "
-    "it reads your labelled images and a sample of the others again, because FDOL needs their patch maps."
+    "it reads your labelled images and a sample of the others again, because some methods need patch maps."
 )
 _CAUTION = "With few labels, a gap of some points may be chance."
 

@@ -53,16 +53,16 @@ def test_three_rounds_follow_the_papers_equations(joint, masked):
 
     h = 0.5
     edges = np.array([[1, 1, 0, h, h], [1, 1, 0, h, h], [0, 0, 1, h, h], [h] * 5, [h] * 5])
-    nodes, speaks = NODES, np.array([1, 1, 1, joint, joint])
+    nodes, speaks = scaled(NODES - NODES[:3].mean(axis=0)), np.array([1, 1, 1, joint, joint])
     for number in range(3):
         mask = np.array([[mask_between(w, number, a, b) if masked else 1 for b in nodes] for a in nodes])
         weights = mask * edges * speaks
-        nodes = scaled(0.5 * nodes + 0.5 * (weights / weights.sum(axis=1, keepdims=True)) @ nodes)
-        edges = softmax(linear(w, "graph.g1", nodes) @ linear(w, "graph.g2", nodes).T / 2, axis=1)
+        nodes = 0.5 * nodes + 0.5 * (weights / weights.sum(axis=1, keepdims=True)) @ nodes
+        edges = softmax(linear(w, "graph.g1", nodes) @ linear(w, "graph.g2", nodes).T / DIM, axis=1)
         for found, expected in zip(trace, [mask, edges, nodes], strict=True):
             np.testing.assert_allclose(found[number], expected, atol=1e-5)
     memory = method.memorise(w, NODES[:3], LABELS)
-    np.testing.assert_allclose(method.graph_features(w, memory, NODES[3:]), nodes[3:], atol=1e-5)
+    np.testing.assert_allclose(method.graph_features(w, memory, NODES[3:]), scaled(nodes[3:]), atol=1e-5)
 
 
 def test_the_untrained_graph_keeps_what_plain_prototypes_get_right():

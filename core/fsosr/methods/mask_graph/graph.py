@@ -87,7 +87,9 @@ class MaskedGraph(nn.Module):
 
     def __init__(self, spec: HeadSpec, masked: bool, joint: bool) -> None:
         super().__init__()
-        self.joint = joint
+        self.joint, self.centred = joint, spec.published
+        # Choice: an encoder cannot learn through sharp attention, so as published it starts at plain cosines.
+        self.divisor = spec.dim if spec.published else spec.dim**0.5
         self.meta_learners = nn.ModuleList(MetaLearner(spec) for _ in range(_ROUNDS if masked else 0))
         self.g1 = identity_linear(spec.dim)
         self.g2 = identity_linear(spec.dim)
@@ -100,6 +102,9 @@ class MaskedGraph(nn.Module):
         """
         speakers = len(nodes) if self.joint else len(targets)
         columns = len(nodes) if all_pairs else speakers
+        if self.centred:
+            # Choice: a query's first message is the examples' mean, which would move all queries one way.
+            nodes = one_length(nodes - nodes[: len(targets)].mean(dim=0))
         edges = first_edges(targets, len(nodes), columns)
         rounds = []
         for number in range(_ROUNDS):
@@ -108,8 +113,7 @@ class MaskedGraph(nn.Module):
                 mask = self.meta_learners[number](nodes, nodes[:columns], speakers)
             # Choice: a node's weights sum to one.
             weights = functional.normalize((mask * edges)[:, :speakers], p=1)
-            # Mixing shortens a query more than an example, and dot products would favour the longest nodes.
-            nodes = one_length(self.mix(nodes, weights @ nodes[:speakers]))
-            edges = (self.g1(nodes) @ self.g2(nodes[:columns]).T / nodes.shape[1] ** 0.5).softmax(dim=1)
+            nodes = self.mix(nodes, weights @ nodes[:speakers])
+            edges = (self.g1(nodes) @ self.g2(nodes[:columns]).T / self.divisor).softmax(dim=1)
             rounds.append(Round(mask, edges, nodes))
         return rounds

@@ -67,7 +67,7 @@ class MaskGraphHead(Head):
 
     def enhanced(self, nodes: Tensor, targets: Tensor) -> Tensor:
         """The nodes after the graph. The first are the examples, one per target."""
-        return nodes if self.graph is None else self.graph(nodes, targets)[-1].nodes
+        return nodes if self.graph is None else one_length(self.graph(nodes, targets)[-1].nodes)
 
     def distances(self, nodes: Tensor, targets: Tensor) -> Tensor:
         """Equation 12: from each node to each prototype, after the graph. Returns (nodes, classes)."""

@@ -56,6 +56,8 @@ class Retraining:
         pool = pool[cached[pool] & ~np.isin(stamps[pool], stamps[contents.decided])]
         pool = pool[np.unique(stamps[pool], return_index=True)[1][:_MOST_NEGATIVES]]
         lesson = contents.lesson(cached & ~np.isin(stamps, stamps[pool]), labels, FOLDER_SAMPLE)
+        if patches:
+            lesson = lesson.for_patches()
         ids = np.concatenate([lesson.ids, pool])
         negative, kept = np.isin(ids, pool), np.isin(ids, earlier) & (labels[ids] == UNLABELLED)
         stored, published = self._supply.stored(ids, patches), planner.published()
@@ -102,7 +104,7 @@ class Retraining:
         yield from self._checks.catch_up()
         lesson = self._contents.lesson(
             self._supply.cached(patches=False), self._contents.labels(), _COMPARISON_SAMPLE
-        )
+        ).for_patches()
         yield from self._checks.make_features(lesson.ids, patches=True)
         kept = self._supply.cached(patches=True)[lesson.ids]
         return partial(_compare, self._supply.stored(lesson.ids[kept], patches=True), lesson.labels[kept])

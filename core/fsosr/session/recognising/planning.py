@@ -59,6 +59,8 @@ class Planner:
             labels = np.full_like(labels, UNLABELLED)
         usable = self._supply.cached(method.needs_patches)
         lesson = self._contents.lesson(usable & (weights is None), labels, method.fit_sample)
+        if method.needs_patches:
+            lesson = lesson.for_patches()
         if weights is None and method.fits_labels:
             enough = bool((lesson.labels >= 0).any())
         else:

@@ -12,6 +12,9 @@ from fsosr.session.snapshot import CODE
 from fsosr.session.storage.catalogue import Catalogue
 from fsosr.session.storage.ledger import UNDECIDED, Ledger
 
+_MOST_LABELLED_WITH_PATCHES = 4000
+_LEAST_PER_LABEL = 5
+
 
 class Lesson(NamedTuple):
     """Images to learn from and their labels, in an order that depends on their content alone."""
@@ -22,6 +25,15 @@ class Lesson(NamedTuple):
 
     def fingerprint(self, *context: str) -> str:
         return xxh3_128(repr(context).encode() + self.stamps.tobytes() + self.labels.tobytes()).hexdigest()
+
+    def for_patches(self) -> "Lesson":
+        """With only the first images of each common label: a patch map is 20 times the tokens' size."""
+        given = np.unique(self.labels[self.labels != UNLABELLED])
+        kept = self.labels == UNLABELLED
+        for label in given:
+            room = max(_MOST_LABELLED_WITH_PATCHES // len(given), _LEAST_PER_LABEL)
+            kept[np.flatnonzero(self.labels == label)[:room]] = True
+        return Lesson(*(field[kept] for field in self))
 
 
 class Contents:

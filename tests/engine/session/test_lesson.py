@@ -1,0 +1,20 @@
+import numpy as np
+
+from fsosr.methods.method import REJECTED, UNLABELLED
+from fsosr.session.storage.contents import Lesson
+
+
+def test_a_lesson_for_patches_thins_only_the_common_labels():
+    labels = np.random.default_rng(0).permutation(
+        np.repeat([UNLABELLED, REJECTED, 4, 9], [5000, 30, 90_000, 2])
+    )
+    ids = np.arange(len(labels))
+    thinned = Lesson(ids, ids + 1, labels).for_patches()
+    assert dict(zip(*np.unique(thinned.labels, return_counts=True), strict=True)) == {
+        UNLABELLED: 5000,
+        REJECTED: 30,
+        4: 1333,
+        9: 2,
+    }
+    assert (labels[thinned.ids] == thinned.labels).all()
+    assert (thinned.stamps == thinned.ids + 1).all()

@@ -20,7 +20,7 @@ from fsgui.commands.terminal import progress_bars
 @click.option(
     "--validation", type=PATH, help="Other classes to validate on.  [default: a few held-out images]"
 )
-@click.option("--negatives", type=PATH, help="Images of none of the classes, for icor to mine.")
+@click.option("--negatives", type=PATH, help="Images of none of the classes, for icor and fdol.")
 @click.option("--images", type=click.IntRange(1), help="Stop after seeing this many.  [default: the paper's]")
 @click.option(
     "--encoder", help="conv4, conv4-pooled, resnet12, multiscale or a timm model.  [default: the paper's]"

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
-from typing import Generic, NamedTuple, TypeVar
+from typing import ClassVar, Generic, NamedTuple, TypeVar
 
 import numpy as np
 import torch
@@ -72,6 +72,8 @@ class LearntMethod(Method, Generic[HeadT]):
 
     fits_labels = True
     encoding: Encoding
+    trains_on_negatives: ClassVar[bool] = False
+    """Whether `published_stages` uses `examples.rejected`."""
 
     @abstractmethod
     def build(self, spec: HeadSpec) -> HeadT:

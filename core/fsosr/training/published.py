@@ -73,6 +73,8 @@ def train_as_published(
     method = create_method(plan.method, **plan.settings)
     if not isinstance(method, LearntMethod):
         raise UserError(f"{plan.method} has nothing to train; choose a published method or protonet.")
+    if sources.negatives is not None and not method.trains_on_negatives:
+        raise UserError(f"As published, {plan.method} does not learn from negatives; leave them out.")
     if out.exists() or not out.parent.is_dir():
         raise UserError(
             f"{out} exists already or its folder does not; choose another name for the checkpoint."

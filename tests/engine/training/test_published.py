@@ -96,9 +96,10 @@ def test_a_run_that_saved_nothing_does_not_block_the_next(sources, checkpoint, t
     assert out.read_bytes() == checkpoint.read_bytes()
 
 
-def test_an_empty_folder_of_negatives_is_refused(sources, tmp_path):
-    with pytest.raises(UserError, match="no image in"):
-        train_as_published(SHORT, sources._replace(negatives=tmp_path), tmp_path / "model.safetensors", "cpu")
+@pytest.mark.parametrize(("method", "message"), [("fdol", "no image in"), ("gcr", "does not learn from neg")])
+def test_negatives_that_would_teach_nothing_are_refused(sources, tmp_path, method, message):
+    with pytest.raises(UserError, match=message):
+        train_as_published(Plan(method), sources._replace(negatives=tmp_path), tmp_path / "model", "cpu")
 
 
 def test_the_record_says_how_far_the_budget_is_from_the_papers(checkpoint):

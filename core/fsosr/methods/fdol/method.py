@@ -30,7 +30,7 @@ class Fdol(LearntMethod[FdolHead]):
     shots: of the episodes in training as published.
     """
 
-    needs_patches = True
+    needs_patches = trains_on_negatives = True
     encoding = Encoding("resnet12", 84)
 
     def __init__(

@@ -29,6 +29,7 @@ class Icor(CrossFitted[IcorModel]):
     rate: float = 1e-3
 
     encoding = Encoding("resnet50.a1_in1k", 224)
+    trains_on_negatives = True
 
     def __post_init__(self) -> None:
         if self.heads not in get_args(HeadKind):

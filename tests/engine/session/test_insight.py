@@ -122,6 +122,11 @@ def test_the_graph_is_fitted_once_whatever_the_method_and_links_images_to_their_
     assert FITTING not in stages
     assert len({points.tobytes() for points in maps}) == 3
 
+    session.confirm(job.of("snail")[:2], "snail")
+    run(session.insight.graph(images), lambda progress: stages.append(progress.stage))
+    assert FITTING in stages
+    assert len(list(job.file.parent.glob("*-cache/graph-*"))) == 1
+
 
 def test_the_map_comes_back_on_reopening_and_new_images_join_it(job):
     later = shutil.move(job.of("snail")[0], job.photos.parent / "later.jpg")

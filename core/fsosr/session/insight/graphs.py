@@ -11,7 +11,7 @@ from fsosr.progress import OnProgress, Progress
 from fsosr.review.explain import nearest_examples
 from fsosr.session.insight.values import FITTING, Graph
 from fsosr.session.recognising.supply import Stored
-from fsosr.session.storage.kept import keep, kept
+from fsosr.session.storage.kept import discard_others, keep, kept
 
 if TYPE_CHECKING:
     from fsosr.methods.mask_graph import MaskGraph
@@ -46,6 +46,7 @@ class GraphModel:
                 lambda step: on_progress(Progress(FITTING, step.done, step.total)),
             )
             keep(self.file, weights)
+            discard_others(self.file)
         return method, weights
 
 

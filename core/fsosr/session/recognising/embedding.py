@@ -1,6 +1,5 @@
 """Every image as one model embeds it: the only per-image features that a session holds in memory."""
 
-from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -9,7 +8,7 @@ from fsosr.arrays import Arrays, Floats, Ints, Mask, grown
 from fsosr.methods.method import Method
 from fsosr.progress import OnProgress, Progress, silent
 from fsosr.session.recognising.supply import Stored
-from fsosr.session.storage.kept import keep, kept, kept_file
+from fsosr.session.storage.kept import discard_others, keep, kept, kept_file
 
 _NAME = "embedded"
 
@@ -60,6 +59,4 @@ class Embedding:
 
 
 def discard_embeddings(cache: Path, but: str) -> None:
-    for file in set(cache.glob(f"{_NAME}-*")) - {kept_file(cache, _NAME, but)}:
-        with suppress(OSError):
-            file.unlink()
+    discard_others(kept_file(cache, _NAME, but))

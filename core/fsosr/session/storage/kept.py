@@ -29,8 +29,15 @@ def kept(file: Path) -> Arrays | None:
             arrays, about = saved.get_tensors(), saved.metadata()
     except (OSError, SafetensorError):
         return None
-    # Version 0.1.0 kept its maps without a checksum.
-    return arrays if not about or about.get("checksum") == _checksum(arrays) else None
+    return arrays if about == {"checksum": _checksum(arrays)} else None
+
+
+def discard_others(file: Path) -> None:
+    """Remove what was kept under this file's name, but shaped by something else."""
+    name, _ = file.name.rsplit("-", 1)
+    for other in set(file.parent.glob(f"{name}-*")) - {file}:
+        with suppress(OSError):
+            other.unlink()
 
 
 def _checksum(arrays: Arrays) -> str:

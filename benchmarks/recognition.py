@@ -13,9 +13,9 @@ from pathlib import Path
 import numpy as np
 from scipy.special import expit, softmax
 
+from benchmarks.effort import Assistant, effort, reviewing
 from benchmarks.feature_sets import FeatureSet, percent, print_table
 from fsosr.arrays import Floats, Ints, unit
-from fsosr.evaluation.effort import Assistant, effort, reviewing
 from fsosr.evaluation.folder import Task, draw_task, embed_task, score_verdicts
 from fsosr.evaluation.metrics import auroc, calibration_error
 from fsosr.methods.auto import Auto

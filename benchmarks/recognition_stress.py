@@ -14,10 +14,10 @@ from pathlib import Path
 import numpy as np
 from sklearn.linear_model import LogisticRegression
 
+from benchmarks.effort import reviewing
 from benchmarks.feature_sets import FeatureSet, percent, print_table
 from benchmarks.made_sets import FRAMES, bursts
 from fsosr.arrays import Ints, unit
-from fsosr.evaluation.effort import reviewing
 from fsosr.evaluation.folder import Task, draw_task, embed_task, run_task, score_verdicts
 from fsosr.methods.auto import Auto
 from fsosr.methods.method import REJECTED, UNLABELLED, classes_in

@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from benchmarks.effort import effort, reviewing
 from fsosr.errors import UserError
-from fsosr.evaluation.effort import effort, reviewing
 from fsosr.evaluation.folder import Task, draw_task, embed_task, run_task
 from fsosr.evaluation.metrics import auroc, best_open_accuracy, calibration_error, estimate, open_accuracy
 from fsosr.methods.auto import Auto

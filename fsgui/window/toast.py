@@ -6,7 +6,8 @@ from PySide6.QtWidgets import QFrame, QWidget
 from fsgui.window.widgets import button, label, row
 
 MAX_WIDTH = 640
-ABOVE_BOTTOM = 40
+ABOVE_BOTTOM = 76
+"""Clear of the row of buttons, whether or not the histogram is under it."""
 BASE_MS, MS_PER_LETTER = 2500, 50
 
 

@@ -16,15 +16,15 @@ class Entry(NamedTuple):
 
 
 METHODS = {
-    "auto": Entry("auto:Auto", "Learns the shape of the whole folder first. The best all-round choice."),
+    "auto": Entry("auto:Auto", "Also learns from the unlabelled images. The best all-round choice."),
     "fixed-camera": Entry(
         "auto.fixed_camera:FixedCamera",
         "Ignores each camera's background. For small subjects in a fixed view.",
     ),
     "prototype": Entry("prototype:Prototype", "Compares with each class's average. Simple and instant."),
     "fdol": Entry("fdol:Fdol", "Separates an object from its surroundings. For cluttered pictures."),
-    "mask-graph": Entry("mask_graph:MaskGraph", "Links similar images and discounts odd examples."),
-    "icor": Entry("icor:Icor", "One detector per class, which retraining teaches to refuse strangers."),
+    "mask-graph": Entry("mask_graph:MaskGraph", "Links similar images. For classes with a few odd examples."),
+    "icor": Entry("icor:Icor", "One detector per class, which retraining improves. For many unknowns."),
     "pmal": Entry("pmal:Pmal", "Keeps several typical images per class. For classes with many looks."),
     "gcr": Entry("gcr:Gcr", "Balances classes with many examples against classes with very few."),
 }

@@ -47,11 +47,12 @@ class Labelling:
         labels = self._as_shown(ids[~self._contents.decided[ids]], Status.ACCEPTED)
         self._ledger.change(f"accept {counted(len(labels))}", labels=labels)
 
-    def accept_above(self, confidence: float) -> None:
+    def accept_above(self, confidence: float) -> int:
+        """Returns how many were accepted."""
         snapshot = self._view.snapshot()
-        self.accept(
-            snapshot.ids[(snapshot.status == CODE[Status.SUGGESTED]) & (snapshot.confidence >= confidence)]
-        )
+        ids = snapshot.ids[(snapshot.status == CODE[Status.SUGGESTED]) & (snapshot.confidence >= confidence)]
+        self.accept(ids)
+        return len(ids)
 
     def reject(self, images: Images) -> None:
         labels: dict[int, Label] = dict.fromkeys(self._readable(images).tolist(), (Status.REJECTED, None))

@@ -76,12 +76,14 @@ class SpotCheckReport:
     """How right the `population` suggested and accepted labels were when the sample was drawn.
 
     `pending` are the ids of the sampled images still to answer. `changed` is the share of those labels that
-    differ by now, and the check is `stale` when that is too many for it to describe them.
+    differ by now, and the check is `stale` when that is too many for it to describe them. `accepted`
+    counts only the accepted labels, since an export leaves the suggestions out by default.
     """
 
     population: int
     pending: list[int]
     overall: Share | None
+    accepted: Share | None
     by_class: dict[str, Share]
     changed: float
     stale: bool

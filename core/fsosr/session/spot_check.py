@@ -33,7 +33,10 @@ class SpotCheck:
         if not len(ids) or count < 1:
             raise UserError("There are no suggestions to check; add examples and scan a folder first.")
         sample = np.random.default_rng(seed).choice(ids, min(count, len(ids)), replace=False)
-        drawn = Bundle({}, {"ids": ids, "labels": snapshot.label[unseen], "sample": sample})
+        accepted = np.intersect1d(sample, snapshot.ids[snapshot.status == CODE[Status.ACCEPTED]])
+        drawn = Bundle(
+            {"accepted": accepted.tolist()}, {"ids": ids, "labels": snapshot.label[unseen], "sample": sample}
+        )
         save_bundle(self._database, "spot check", drawn)
         self._drawn = drawn
         return sample
@@ -57,12 +60,14 @@ class SpotCheck:
         answered = sample[is_answered]
         right = then[answered] == now[answered]
         by_class = {info.name: right[then[answered] == info.id] for info in snapshot.classes}
+        of_accepted = right[np.isin(answered, self._drawn.about.get("accepted", []))]
         unseen_now = by_id(snapshot.ids, np.where(_unseen(snapshot), snapshot.label, NO_CLASS), NO_CLASS)
         changed = min(1.0, int(np.delete(then != unseen_now, sample).sum()) / len(ids))
         return SpotCheckReport(
             population=len(ids),
             pending=sample[~is_answered & np.isin(sample, snapshot.ids)].tolist(),
             overall=_share(right) if len(right) else None,
+            accepted=_share(of_accepted) if len(of_accepted) else None,
             by_class={name: _share(each) for name, each in by_class.items() if len(each) >= FEWEST_PER_CLASS},
             changed=changed,
             stale=changed > STALE_SHARE,

@@ -23,6 +23,7 @@ class Labelling(QObject):
     """The selection has been dealt with, and the user will want the next image."""
     vouched = Signal(object)
     """With the ids of the images whose labels are now saved as right."""
+    accepted_in_bulk = Signal()
 
     def __init__(self, state: State, parent: QWidget) -> None:
         super().__init__(parent)
@@ -84,7 +85,9 @@ class Labelling(QObject):
             title = f"Label {counted(len(ids), 'image')} as"
             picker = ClassPicker(self._widget, title, state.snapshot.classes, aside=aside)
             picker.picked.connect(lambda name: self._act("confirm", ids, name))
-            picker.pop_up(typed, nearest)
+            # A group that fits no class is more often a new one, so Enter alone must not file it away.
+            all_unknown = len(self._among(ids, Status.UNKNOWN, Status.REJECTED)) == len(ids) > 1
+            picker.pop_up(typed, nearest, preselect=not all_unknown, at_edge=len(ids) > 1)
 
     def reject(self) -> None:
         self._act("reject", self._readable())
@@ -93,7 +96,9 @@ class Labelling(QObject):
         self._act("accept", self._among(self._state.selection.ids, Status.SUGGESTED))
 
     def accept_above(self) -> None:
-        AcceptDialog(self._state, self._widget).open()
+        dialog = AcceptDialog(self._state, self._widget)
+        dialog.accepted.connect(lambda: self._accept_above(dialog.least_confidence()))
+        dialog.open()
 
     def unlabel(self) -> None:
         if len(self._state.selection):
@@ -109,6 +114,13 @@ class Labelling(QObject):
         # While an action is on its way, the snapshot names the step before it.
         sentence = f"{verb}: {what}." if self._state.saved else f"{verb}."
         self._state.act(name, done=lambda _: self._state.notice.emit(sentence))
+
+    def _accept_above(self, confidence: float) -> None:
+        def tell(count: int) -> None:
+            self._state.notice.emit(f"Accepted {counted(count, 'suggestion')}.")
+            self.accepted_in_bulk.emit()
+
+        self._state.act("labelling.accept_above", confidence, done=tell)
 
     def _confirm_and_go(self, ids: Ints) -> None:
         self.confirm_as_shown(ids)

@@ -108,6 +108,10 @@ class Library(QObject):
         retry = self._state.thumbnails.retry_failed
         self._state.start("checks.check_files", title="Checking files", done=lambda _: retry())
 
+    def is_reading(self) -> bool:
+        """Whether a scan is under way, or examples are being added."""
+        return any(task.call.name.startswith((SCAN, "examples.")) for task in self._state.link.tasks.values())
+
     def unfinished(self) -> list[FolderInfo]:
         """The folders whose scan was cut short, unless one is under way."""
         if any(task.call.name in (SCAN, WATCH) for task in self._state.link.tasks.values()):

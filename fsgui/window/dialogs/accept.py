@@ -26,19 +26,18 @@ class AcceptDialog(Dialog):
         self.lay_out(label(about, "muted", wrap=True), self.slider, self.count, self._risk)
         self.slider.valueChanged.connect(self._count)
         state.changed.connect(self._count)
-        self.accepted.connect(self._send)
         self._count()
         self.slider.setFocus()
+
+    def least_confidence(self) -> float:
+        return self.slider.value() / 100
 
     def _count(self) -> None:
         snapshot, least = self._state.snapshot, self.slider.value()
         confidence = snapshot.confidence[has_status(snapshot, Status.SUGGESTED)]
-        taken = confidence[confidence >= least / 100]
+        taken = confidence[confidence >= self.least_confidence()]
         self.count.setText(
             f"{len(taken):,} of {counted(len(confidence), 'suggestion')} are at least {least}% sure"
         )
         self._risk.setText(f"The recogniser expects about {(1 - taken).sum():,.0f} of them to be wrong.")
         self.go.setEnabled(len(taken) > 0)
-
-    def _send(self) -> None:
-        self._state.act("labelling.accept_above", self.slider.value() / 100)

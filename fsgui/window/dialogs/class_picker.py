@@ -30,6 +30,7 @@ class ClassPicker(QFrame):
         self.setAccessibleName(title)
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self._classes, self._creates, self._over = classes, creates, parent
+        self._preselect = True
         hint = "Find a class, or name a new one" if creates else "Find a class"
         self.field = named(QLineEdit(placeholderText=hint), hint)
         self.choices = named(QListWidget(), "Classes")
@@ -38,15 +39,28 @@ class ClassPicker(QFrame):
         self.choices.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         heading = [label(title, "strong", wrap=True), *([aside] if aside else [])]
         self.setLayout(column(*heading, self.field, self.choices, margin=12))
-        self.resize(360, 440 if aside else 340)
+        self.resize(300, 440 if aside else 340)
         self.field.textChanged.connect(self._list)
         self.choices.itemClicked.connect(self._pick)
 
-    def pop_up(self, typed: str = "", likeliest: ClassInfo | None = None) -> None:
+    def pop_up(
+        self,
+        typed: str = "",
+        likeliest: ClassInfo | None = None,
+        *,
+        preselect: bool = True,
+        at_edge: bool = False,
+    ) -> None:
+        """Without `preselect`, Enter picks nothing until the user has typed or moved to a class.
+
+        at_edge: open over the inspector, and leave the tiles in sight.
+        """
+        self._preselect = preselect
         self._classes = sorted(self._classes, key=lambda info: (info != likeliest, info.name.casefold()))
         self.field.setText(typed)
         self._list()
-        self.move(self._over.mapToGlobal(QPoint((self._over.width() - self.width()) // 2, 70)))
+        room = self._over.width() - self.width()
+        self.move(self._over.mapToGlobal(QPoint(room - 4 if at_edge else room // 2, 70)))
         self.show()
         self.field.setFocus()
 
@@ -72,7 +86,7 @@ class ClassPicker(QFrame):
             QListWidgetItem(swatch(info.colour), info.name, self.choices).setData(NAME, info.name)
         if self._creates and typed and all(info.name != typed for info in self._classes):
             QListWidgetItem(icon("plus"), f"Create “{typed}”", self.choices).setData(NAME, typed)
-        self.choices.setCurrentRow(0)
+        self.choices.setCurrentRow(0 if typed or self._preselect else -1)
 
     def _pick(self, item: QListWidgetItem) -> None:
         self.close()

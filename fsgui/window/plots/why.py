@@ -11,8 +11,9 @@ from fsgui.window.plots.tiles import Pictured, Tiles
 from fsgui.window.state import State
 from fsgui.window.theme import theme
 from fsgui.window.widgets import column, holding, label, named, row
+from fsosr.results import Status
 from fsosr.session.insight.values import Explanation, Heat
-from fsosr.session.snapshot import NO_CLASS
+from fsosr.session.snapshot import CODE, NO_CLASS
 
 _MAPS = {
     "match": ("Class match", "The bright parts look most like {name}."),
@@ -42,11 +43,12 @@ class WhyPanel(LivePanel):
         for name, (title, _) in _MAPS.items():
             self.heat_map.addItem(title, name)
         self.heat_map.currentIndexChanged.connect(self.refresh)
+        self._own_label = label("These chances have learnt from this very label.", "muted", wrap=True)
         self._heat_note = label(role="muted", wrap=True)
         self._nearest_title = label("NEAREST EXAMPLES", "section")
         parts = column(
-            *(label("WHY THIS LABEL", "section"), self.bars, row(self.show_heat, self.heat_map)),
-            *(self._heat_note, 4, self._nearest_title, self.nearest),
+            *(label("WHY THIS LABEL", "section"), self.bars, self._own_label),
+            *(row(self.show_heat, self.heat_map), self._heat_note, 4, self._nearest_title, self.nearest),
             spacing=6,
         )
         self._content = holding(parts)
@@ -63,6 +65,8 @@ class WhyPanel(LivePanel):
         # The last image's reasons stay, faded, until the next ones come, or the panel would jump.
         self._content.setVisible(bool(judged and self._explanation))
         self._fading.setEnabled(self._explanation is not None and self._explanation.image != image)
+        confirmed = at is not None and int(snapshot.status[at]) == CODE[Status.CONFIRMED]
+        self._own_label.setVisible(confirmed and not snapshot.frozen)
         if self._explanation:
             self._show_explanation(self._explanation)
         self._refresh_heat(at if judged and self.show_heat.isChecked() else None)

@@ -68,6 +68,13 @@ class Canvas(QAbstractScrollArea):
         lowest = tile.bottom() + GAP - self.viewport().height()
         bar.setValue(0 if position == 0 else min(max(bar.value(), lowest), tile.top() - GAP // 2))
 
+    def bring_into_sight(self, ids: Ints) -> Ints:
+        """Scroll as little as shows these neighbouring images. Returns those that then fit on the page."""
+        positions = np.flatnonzero(np.isin(self.listing.ids, ids))
+        self.reveal(int(positions[-1]))
+        self.reveal(int(positions[0]))
+        return self.listing.ids[np.union1d(positions[:1], np.intersect1d(positions, self.page()))]
+
     def scroll_to_top(self, position: int) -> None:
         self.verticalScrollBar().setValue(self.places.tile(position).top() - GAP // 2 if position else 0)
 

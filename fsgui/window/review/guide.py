@@ -70,7 +70,7 @@ class Guide(QWidget):
             return
         if report.pending:
             so_far = (
-                f" So far {report.overall.right} of {report.overall.asked} were right."
+                f" So far {report.overall.right} of {report.overall.asked} were right when drawn."
                 if report.overall
                 else ""
             )
@@ -79,12 +79,13 @@ class Guide(QWidget):
             )
         elif report.overall:
             stale = f" Stale: {report.changed:.0%} have changed since; draw again." if report.stale else ""
-            self.text.setText(f"Of {report.population:,} labels: {report.overall}.{stale}")
+            accepted = report.accepted not in (None, report.overall)
+            alone = f" The accepted ones alone: {report.accepted}." if accepted else ""
+            self.text.setText(f"Of {report.population:,} labels: {report.overall}.{alone}{stale}")
         self._by_class.setVisible(bool(report.by_class) and not report.pending)
 
     def _show_classes(self) -> None:
         if self._report:
-            lines = [f"{name}: {share}" for name, share in self._report.by_class.items()]
-            show_details(
-                self, "Spot check by class", "The classes that the sample has enough images of.", lines
-            )
+            shares, few = self._report.by_class, "too few in the sample"
+            lines = [f"{info.name}: {shares.get(info.name, few)}" for info in self._state.snapshot.classes]
+            show_details(self, "Spot check by class", "By the label that each image had at the draw.", lines)

@@ -47,6 +47,8 @@ class ReviewTab(QWidget):
         self._settle = QTimer(self, singleShot=True, interval=SETTLE_MS)
         self._tried_at = -1
         self._settle.timeout.connect(self._refresh_if_unwatched)
+        state.link.tasks_changed.connect(self._settle.start)
+        labelling.accepted_in_bulk.connect(lister.refresh)
         lister.reordered.connect(self._show_new_order)
         lister.updated.connect(self._show_listing)
         lister.query_changed.connect(self._word_confirm)
@@ -150,7 +152,10 @@ class ReviewTab(QWidget):
         lister = self._lister
         # Once for each revision, so that a call that fails is not made over and over.
         is_due = lister.stale and not lister.busy and self._tried_at != self._state.snapshot.revision
-        if is_due and lister.query.view not in SELF_ORDERED and not self._in_use():
+        view = lister.query.view
+        # Grouping is a job of its own, which would compete with a scan and be outdated by it at once.
+        follows = not self._library.is_reading() if view is View.GROUPS else view not in SELF_ORDERED
+        if is_due and follows and not self._in_use():
             self._tried_at = self._state.snapshot.revision
             lister.refresh(unless=self._in_use)
 
@@ -171,5 +176,5 @@ class ReviewTab(QWidget):
             selection.set(section.ids)
             return
         if not (len(selection) > 1 and np.isin(selection.ids, section.ids).all()):
-            selection.set(section.ids)
+            selection.set(self.grid.bring_into_sight(section.ids))
         self._labelling.pick_class()

@@ -119,6 +119,7 @@ def test_a_page_and_all_above_a_confidence_are_one_step_each(user, monkeypatch):
     assert not user.having("accepted")
 
     monkeypatch.setattr("fsgui.window.actions.labelling.MAX_SEEN", 5)
+    user.view(View.ALL)
     user.press("Ctrl+A", "Return")
     user.push("Accept them unseen")
     user.settle()
@@ -162,6 +163,34 @@ def test_a_group_of_unknowns_becomes_a_class_even_with_no_examples(newcomer, job
     assert user.classes == []
 
 
+@pytest.mark.parametrize("side", [160, 280])
+def test_groups_follow_a_scan_and_naming_one_confirms_only_what_is_in_sight(newcomer, job, side):
+    user = newcomer.launch(job.file)
+    user.view(View.GROUPS)
+    user.space.review.size_slider.setValue(side)
+    user.drop(user.space.review, [job.photos])
+    user.until(lambda: len(user.grid.listing.sections) > 1 and not user.space.lister.stale)
+    group = user.grid.listing.sections[-1]
+    user.grid.section_chosen.emit(group)
+    in_sight = set(user.grid.listing.ids[user.grid.page()]) & set(group.ids)
+    user.type("new")
+    user.press("Return")
+    user.settle()
+    assert set(user.having("confirmed")) == in_sight
+    assert (in_sight == set(group.ids)) == (side == 160)
+
+
+def test_accepting_in_bulk_says_how_many_and_takes_them_off_the_list(user):
+    suggested = user.having("suggested")
+    user.click(suggested[0])
+    user.press("Ctrl+Shift+A")
+    user.dialog.slider.setValue(0)
+    user.dialog.go.click()
+    user.until(lambda: not set(suggested) & set(user.listed))
+    assert user.having("accepted") == suggested
+    assert user.window.notices.text.text() == f"Accepted {len(suggested)} suggestions."
+
+
 def test_unknowns_show_their_nearest_class_and_a_group_is_offered_the_commonest(user):
     fir = next(image for image in user.listed if "fir" in user.name(image))
     fish = [image for image in user.listed if "fish" in user.name(image)][:3]
@@ -175,6 +204,8 @@ def test_unknowns_show_their_nearest_class_and_a_group_is_offered_the_commonest(
     shown = [user.label(tile.pictured.image) for tile in picker.findChildren(Tile)]
     assert shown == [("confirmed", "fish")] * 3
     user.press("Return")
+    assert picker.isVisible()
+    user.press("Down", "Return")
     user.settle()
     assert {user.label(image) for image in (fir, *fish)} == {("confirmed", "fish")}
 

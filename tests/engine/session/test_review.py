@@ -82,6 +82,16 @@ def test_a_spot_check_counts_answers_against_the_labels_as_drawn_and_goes_stale(
         assert session.spot_check.report().stale
 
 
+def test_a_spot_check_reports_the_accepted_labels_apart(session, job):
+    session.accept(job.of("fish"))
+    sample = session.paths(session.spot_check.draw(1000))
+    session.confirm(job.of("fish"))
+    session.reject([path for path in sample if path not in job.of("fish")])
+    report, fish = session.spot_check.report(), len(job.of("fish"))
+    assert (report.accepted.right, report.accepted.asked) == (fish, fish)
+    assert (report.overall.right, report.overall.asked) == (fish, len(sample)) != (fish, fish)
+
+
 def test_a_frozen_session_learns_nothing_until_it_is_unfrozen(session, job):
     def scores():
         return [(result.best_class, result.unknown_score) for result in session.results()]

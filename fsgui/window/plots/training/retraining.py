@@ -21,6 +21,10 @@ _ABOUT = (
     "Finds images that fit none of your classes but might be taken for them, and trains one detector per "
     "class to refuse them. You can go on labelling meanwhile."
 )
+_MEASURE = (
+    "The share that is right in a hard test: your own answers, half of them from no class. It compares the "
+    "models; a spot check says how right your labels are."
+)
 
 
 class RetrainingPanel(RunPanel):
@@ -48,7 +52,12 @@ class RetrainingPanel(RunPanel):
 
         self._save = save_button(state, self.curves, "training")
         self._outcome = holding(
-            column(label("OPEN ACCURACY ON HELD-OUT LABELS", "section"), self.scores, spacing=4)
+            column(
+                label("OPEN ACCURACY ON HELD-OUT LABELS", "section"),
+                self.scores,
+                label(_MEASURE, "muted", wrap=True),
+                spacing=4,
+            )
         )
         self._mined = holding(
             column(row(self._negatives_title, STRETCH, self.review), self.negatives, spacing=4)

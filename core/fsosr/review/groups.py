@@ -1,33 +1,68 @@
 """Groups among the unknown images, each a likely new class."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from fsosr.arrays import Floats, Ints, unit
 from fsosr.methods.clusters import clusters
 from fsosr.methods.linear import blocks
 
-_MOST_CLUSTERED = 3000
 _LEAST_MEAN_COSINE = 0.5
-_SMALLEST_GROUP = 3
+_LEAST_NOVELTY = 0.01
+
+
+class _Look(NamedTuple):
+    most_clustered: int
+    smallest: int
+
+
+_ACROSS, _WITHIN = _Look(3000, 3), _Look(400, 8)
 
 
 def group_unknowns(directions: Floats, centre: Floats | float = 0.0) -> list[Ints]:
-    """The rows of each group, largest group first and most typical row first. Loners are left out.
+    """The rows of each group, most typical first. Loners are left out.
 
     centre: the mean direction of the whole folder, which says what all images share.
-    Groups err on the side of purity: naming two groups alike is less work than sorting one out.
+    Groups err on the side of purity: naming two groups alike is less work than sorting one out. So that the
+    first few show different things, a group comes early if it is large and unlike those before it.
     """
-    sample = unit(directions[:: len(directions) // _MOST_CLUSTERED + 1] - centre)
-    found = clusters(sample, _LEAST_MEAN_COSINE, _SMALLEST_GROUP)
-    if not found:
-        return []
-    means = np.stack([sample[member].mean(axis=0) for member in found])
+    nearest, likeness = _nearest_cluster(directions, centre, _ACROSS)
+    members = np.flatnonzero(likeness >= _LEAST_MEAN_COSINE)
+    groups, means = [], []
+    for family in _split(members, nearest[members]):
+        # Seen from the folder's centre, look-alike classes are one. From their own, they come apart.
+        inside = directions[family]
+        for rows in _split(family, _nearest_cluster(inside, inside.mean(axis=0), _WITHIN)[0]):
+            vectors = unit(directions[rows] - centre)
+            means.append(unit(vectors.mean(axis=0)))
+            groups.append(rows[np.argsort(-(vectors @ means[-1]), kind="stable")])
+    return [groups[index] for index in _novel_first(np.array(means), np.array([*map(len, groups)]))]
 
-    nearest, likeness = np.empty(len(directions), np.int64), np.empty(len(directions))
-    for block in blocks(len(directions)):
-        vectors = unit(directions[block] - centre)
-        nearest[block] = (vectors @ unit(means).T).argmax(axis=1)
-        likeness[block] = (vectors * means[nearest[block]]).sum(axis=1)
-    members = np.argsort(-likeness, kind="stable")[: (likeness >= _LEAST_MEAN_COSINE).sum()]
-    groups = [members[nearest[members] == index] for index in range(len(means))]
-    return sorted((rows for rows in groups if len(rows) >= _SMALLEST_GROUP), key=len, reverse=True)
+
+def _nearest_cluster(directions: Floats, centre: Floats | float, look: _Look) -> tuple[Ints, Floats]:
+    """Each row's cluster, and its mean cosine to the members. Both are 0 if there is no cluster."""
+    nearest, likeness = np.zeros(len(directions), np.int64), np.zeros(len(directions))
+    sample = unit(directions[:: len(directions) // look.most_clustered + 1] - centre)
+    if found := clusters(sample, _LEAST_MEAN_COSINE, look.smallest):
+        means = np.stack([sample[member].mean(axis=0) for member in found])
+        for block in blocks(len(directions)):
+            vectors = unit(directions[block] - centre)
+            nearest[block] = (vectors @ unit(means).T).argmax(axis=1)
+            likeness[block] = (vectors * means[nearest[block]]).sum(axis=1)
+    return nearest, likeness
+
+
+def _split(rows: Ints, cluster: Ints) -> list[Ints]:
+    return [rows[cluster == number] for number in np.flatnonzero(np.bincount(cluster) >= _ACROSS.smallest)]
+
+
+def _novel_first(means: Floats, sizes: Ints) -> list[int]:
+    order: list[int] = []
+    likeness = np.zeros(len(sizes))
+    for _ in sizes:
+        worth = sizes * np.maximum(1 - likeness / _LEAST_MEAN_COSINE, _LEAST_NOVELTY) ** 2
+        worth[order] = 0
+        order.append(int(worth.argmax()))
+        likeness = np.maximum(likeness, means @ means[order[-1]])
+    return order

@@ -9,7 +9,8 @@ from fsosr.methods.clusters import clusters
 from fsosr.methods.linear import blocks
 
 _LEAST_MEAN_COSINE = 0.5
-_LEAST_NOVELTY = 0.01
+_LEAST_SHARE_IN_PARTS = 0.7
+"""A single class has a few clumps too. Split there, it would be named from one, and learnt too narrow."""
 
 
 class _Look(NamedTuple):
@@ -21,23 +22,23 @@ _ACROSS, _WITHIN = _Look(3000, 3), _Look(400, 8)
 
 
 def group_unknowns(directions: Floats, centre: Floats | float = 0.0) -> list[Ints]:
-    """The rows of each group, most typical first. Loners are left out.
+    """The rows of each group, largest group first and most typical row first. Loners are left out.
 
     centre: the mean direction of the whole folder, which says what all images share.
-    Groups err on the side of purity: naming two groups alike is less work than sorting one out. So that the
-    first few show different things, a group comes early if it is large and unlike those before it.
+    Groups err on the side of purity: naming two groups alike is less work than sorting one out.
     """
     nearest, likeness = _nearest_cluster(directions, centre, _ACROSS)
     members = np.flatnonzero(likeness >= _LEAST_MEAN_COSINE)
-    groups, means = [], []
+    groups = []
     for family in _split(members, nearest[members]):
         # Seen from the folder's centre, look-alike classes are one. From their own, they come apart.
         inside = directions[family]
-        for rows in _split(family, _nearest_cluster(inside, inside.mean(axis=0), _WITHIN)[0]):
+        part, likeness = _nearest_cluster(inside, inside.mean(axis=0), _WITHIN)
+        comes_apart = (likeness >= _LEAST_MEAN_COSINE).mean() >= _LEAST_SHARE_IN_PARTS
+        for rows in _split(family, part) if comes_apart else [family]:
             vectors = unit(directions[rows] - centre)
-            means.append(unit(vectors.mean(axis=0)))
-            groups.append(rows[np.argsort(-(vectors @ means[-1]), kind="stable")])
-    return [groups[index] for index in _novel_first(np.array(means), np.array([*map(len, groups)]))]
+            groups.append(rows[np.argsort(-(vectors @ vectors.mean(axis=0)), kind="stable")])
+    return sorted(groups, key=len, reverse=True)
 
 
 def _nearest_cluster(directions: Floats, centre: Floats | float, look: _Look) -> tuple[Ints, Floats]:
@@ -55,14 +56,3 @@ def _nearest_cluster(directions: Floats, centre: Floats | float, look: _Look) ->
 
 def _split(rows: Ints, cluster: Ints) -> list[Ints]:
     return [rows[cluster == number] for number in np.flatnonzero(np.bincount(cluster) >= _ACROSS.smallest)]
-
-
-def _novel_first(means: Floats, sizes: Ints) -> list[int]:
-    order: list[int] = []
-    likeness = np.zeros(len(sizes))
-    for _ in sizes:
-        worth = sizes * np.maximum(1 - likeness / _LEAST_MEAN_COSINE, _LEAST_NOVELTY) ** 2
-        worth[order] = 0
-        order.append(int(worth.argmax()))
-        likeness = np.maximum(likeness, means @ means[order[-1]])
-    return order

@@ -45,7 +45,7 @@ class Review:
         return cosines[self._view.snapshot().ids]
 
     def groups(self) -> Job[list[Ints]]:
-        """Likely new classes among the unknown and rejected images, each with typical images first."""
+        """Likely new classes among the unknown and rejected images: largest first, typical images first."""
         snapshot = self._view.snapshot()
         fits_none = np.isin(snapshot.status, [CODE[Status.UNKNOWN], CODE[Status.REJECTED]])
         ids = self._by_content(np.intersect1d(snapshot.ids[fits_none], self._recognition.judged_ids()))

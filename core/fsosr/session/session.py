@@ -205,7 +205,7 @@ class Session:
         return self.paths(self.review.order(count))
 
     def unknown_groups(self, on_progress: OnProgress = silent) -> list[list[Path]]:
-        """Likely new classes, large and distinct ones first, typical images first. `confirm` names one."""
+        """Likely new classes, largest first, with their most typical images first. `confirm` names one."""
         self.settle(on_progress)
         return [self.paths(group) for group in self.review.groups()(on_progress)]
 

@@ -108,7 +108,9 @@ def train(name: str, out: Path) -> None:
     run = RUNS[name]
     sources = Sources(out / run.data, validation=out / "validation")
     if run.data == "known":
-        sources = Sources(out / run.data, negatives=out / "negatives")
+        sources = Sources(
+            out / run.data, negatives=out / "negatives" if run.method.startswith("icor") else None
+        )
     plan = Plan(*parse_method(run.method), run.encoder, run.size, run.images)
     steps: list[Progress] = []
     started = time.process_time()

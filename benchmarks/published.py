@@ -40,12 +40,12 @@ class Run(NamedTuple):
 _SNATCHER = "fdol:decoupler=none,anti_openness=false,mu=0"
 _GRAPH = "mask-graph:episodes=1"
 _PLAIN = "contribution=false,exclusion=false"
-_MOBILENET = Run("", "mobilenetv3_small_100.lamb_in1k", "known", 64, 100_000)
+_MOBILENET = Run("", "mobilenetv3_small_100.lamb_in1k", "known", 64, 250_000)
 _ICOR = "icor:train_encoder=true"
 _LONG = 600_000
 
 RUNS = {
-    # About 15 minutes each on one AVX2 thread. The mask graph's extractor costs four times as much as Conv-4.
+    # About 15 minutes each on one AVX2 thread. An image costs the mask graph six times as much as the others.
     "protonet": Run("protonet:ways=5", images=_LONG),
     "fdol": Run("fdol", "conv4-pooled", images=_LONG),
     "pmal": Run("pmal", "conv4", images=_LONG),

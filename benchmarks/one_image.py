@@ -26,8 +26,6 @@ from fsosr.images.thumbnail import make_thumbnail
 from fsosr.methods.linear import one_thread
 
 REPEATS = 40
-INT8_PER_FLOAT32 = 4
-"""VNNI multiplies four bytes in the place of one float32."""
 _SIDE = 1536
 
 
@@ -79,8 +77,8 @@ def main(small: Path, camera: Path) -> None:
     print(
         f"its int8 products: {operations / 1e9:.1f} billion operations in {1000 * taken:.1f} ms, "
         f"{operations / taken / 1e9:.0f} billion a second\n"
-        f"float32 products: {float32_rate / 1e9:.0f} billion a second, so the int8 ones reach "
-        f"{operations / taken / (INT8_PER_FLOAT32 * float32_rate):.0%} of the estimated peak"
+        f"float32 products: {float32_rate / 1e9:.0f} billion a second, so the int8 ones run "
+        f"{operations / taken / float32_rate:.1f} times as fast, of at most 4 with VNNI or 2 with AVX2"
     )
 
 

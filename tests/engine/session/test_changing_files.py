@@ -4,11 +4,14 @@ import os
 import shutil
 import sys
 import time
+from contextlib import closing
+from types import SimpleNamespace
 
 import pytest
 from PIL import Image
 
 from fsosr import Session, UserError
+from fsosr.images.find import find_images
 
 
 def labels(session):
@@ -168,6 +171,33 @@ def test_watching_takes_a_file_only_once_it_is_whole(session, job):
         time.sleep(0.01)
     steps.close()
     assert present(session)[path].best_class == "fish"
+
+
+def test_watching_a_folder_that_is_slow_to_list_notices_an_arrival_early(session, job, monkeypatch):
+    now, listings = 0.0, []
+
+    def slow_listing(*arguments):
+        nonlocal now
+        listings.append(now)
+        now += 100
+        return find_images(*arguments)
+
+    def wait(seconds):
+        nonlocal now
+        for _ in range(seconds):
+            now += 1
+            next(steps)
+
+    monkeypatch.setattr("fsosr.session.intake.watching.time", SimpleNamespace(monotonic=lambda: now))
+    monkeypatch.setattr("fsosr.session.intake.reader.find_images", slow_listing)
+    os.utime(job.photos, (0, 0))
+    with closing(session.watch(job.photos)) as steps:
+        wait(300)
+        assert len(listings) == 1
+        shutil.copy(job.of("fish")[0], job.photos / "late.jpg")
+        while "late.jpg" not in session.files().relative:
+            wait(1)
+    assert listings[1] - listings[0] < 500
 
 
 def test_labels_come_back_with_a_drive_that_was_away_while_the_cache_was_rebuilt(job):

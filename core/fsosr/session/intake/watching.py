@@ -1,12 +1,13 @@
 """Scanning a folder again and again, as images arrive in it."""
 
 import time
+from itertools import islice
 from pathlib import Path
 from typing import NoReturn
 
 from fsosr.features.reading import Reading
-from fsosr.images.find import Found, ImageFile
-from fsosr.progress import Progress, Steps
+from fsosr.images.find import Found, ImageFile, file_stamp
+from fsosr.progress import Progress, Steps, in_steps
 from fsosr.session.intake.library import Library
 
 WATCHING = "Watching"
@@ -14,16 +15,18 @@ WATCHING = "Watching"
 _PAUSE = 1.0
 _PATIENCE = 30.0
 """How many seconds a file that does not decode may stand still before it counts as unreadable."""
+_BUSY_FOLDERS = 200
 
 
 def watch(library: Library, path: Path) -> Steps[NoReturn]:
-    """Take in each file once its size and time have stood still between two looks.
+    """Take in each file once its size and time have stood still for a second.
 
-    It polls, because network drives, where cameras and rigs write, send no notice of a change.
+    It polls, because network drives, where cameras and rigs write, send no notice of a change. A large folder
+    is listed seldom, to take a tenth of a core at most, but soon after the time of a busy subfolder changes.
     """
     first_seen: dict[ImageFile, float] = {}
     taken: list[ImageFile] | None = None
-    held_back = False
+    busy, held_back = [""], False
 
     def is_whole(reading: Reading) -> bool:
         nonlocal held_back
@@ -34,20 +37,52 @@ def watch(library: Library, path: Path) -> Steps[NoReturn]:
         return False
 
     while True:
+        # Taken first, or a file that arrives during the listing would go unnoticed.
+        before = yield from _stamps(path, busy)
         started = time.monotonic()
         found = yield from _quietly(library.reader.listing(path))
-        # A large folder is listed less often, so that watching takes a tenth of a core at most.
-        next_look = time.monotonic() + max(_PAUSE, 10 * (time.monotonic() - started))
-        still = [file for file in found.files if file in first_seen]
-        is_first_look = taken is None
+        cost = time.monotonic() - started
+        fresh = [file for file in found.files if file not in first_seen]
         first_seen = {file: first_seen.get(file, started) for file in found.files}
-        if is_first_look:
-            taken = []
-        elif still != taken or held_back:
+        growing = yield from _growing(path, fresh)
+        still = [file for file in found.files if file not in growing]
+        if still != taken or held_back:
             taken, held_back = still, False
             yield from library.take_in(path, Found(still, found.left_out), is_whole)
-        while time.monotonic() < next_look:
-            yield Progress(WATCHING)
+        if fresh:
+            busy = _busy_folders(found.files)
+        yield from _rest(max(_PAUSE, cost))
+        while not (growing or held_back) and time.monotonic() < started + 10 * cost:
+            if (yield from _stamps(path, busy)) != before:
+                break
+            yield from _rest(_PAUSE)
+
+
+def _growing(root: Path, files: list[ImageFile]) -> Steps[set[ImageFile]]:
+    """Those whose size or time is another a second later."""
+    if not files:
+        return set()
+    yield from _rest(_PAUSE)
+    stamps = yield from _stamps(root, [file.relative for file in files])
+    return {file for file in files if stamps[file.relative] != (file.size, file.mtime_ns)}
+
+
+def _busy_folders(files: list[ImageFile]) -> list[str]:
+    """The root, and the subfolders that were last written to."""
+    newest_first = sorted(files, key=lambda file: -file.mtime_ns)
+    folders = dict.fromkeys(["", *(file.relative.rpartition("/")[0] for file in newest_first)])
+    return list(islice(folders, _BUSY_FOLDERS))
+
+
+def _stamps(root: Path, names: list[str]) -> Steps[dict[str, tuple[int, int]]]:
+    """On a thread, because a drive may take long to answer."""
+    return in_steps(WATCHING, lambda _: {name: file_stamp(f"{root}/{name}") for name in names})
+
+
+def _rest(seconds: float) -> Steps[None]:
+    until = time.monotonic() + seconds
+    while time.monotonic() < until:
+        yield Progress(WATCHING)
 
 
 def _quietly(steps: Steps[Found]) -> Steps[Found]:

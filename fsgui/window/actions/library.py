@@ -112,9 +112,13 @@ class Library(QObject):
         """Whether a scan is under way, or examples are being added."""
         return any(task.call.name.startswith((SCAN, "examples.")) for task in self._state.link.tasks.values())
 
+    def is_scanning(self) -> bool:
+        """Whether a folder is being scanned or watched."""
+        return any(task.call.name in (SCAN, WATCH) for task in self._state.link.tasks.values())
+
     def unfinished(self) -> list[FolderInfo]:
         """The folders whose scan was cut short, unless one is under way."""
-        if any(task.call.name in (SCAN, WATCH) for task in self._state.link.tasks.values()):
+        if self.is_scanning():
             return []
         return [folder for folder in self._state.snapshot.folders if folder.unfinished]
 

@@ -16,11 +16,12 @@ from fsgui.window.review.grid import Grid
 from fsgui.window.review.guide import Guide
 from fsgui.window.review.lister import Lister
 from fsgui.window.review.listing import Section
-from fsgui.window.review.query import SELF_ORDERED, View
+from fsgui.window.review.query import SELF_ORDERED, View, has_status
 from fsgui.window.settings import settings
 from fsgui.window.state import State
 from fsgui.window.widgets import STRETCH, ElidedLabel, button, column, holding, row
 from fsosr.arrays import Ints
+from fsosr.results import Status
 
 SMALLEST, LARGEST, SIZE_STEP = 72, 280, 20
 SETTLE_MS = 300
@@ -154,7 +155,7 @@ class ReviewTab(QWidget):
         is_due = lister.stale and not lister.busy and self._tried_at != self._state.snapshot.revision
         view = lister.query.view
         # Grouping is a job of its own, which would compete with a scan and be outdated by it at once.
-        follows = not self._library.is_reading() if view is View.GROUPS else view not in SELF_ORDERED
+        follows = not self._library.is_scanning() if view is View.GROUPS else view not in SELF_ORDERED
         if is_due and follows and not self._in_use():
             self._tried_at = self._state.snapshot.revision
             lister.refresh(unless=self._in_use)
@@ -176,5 +177,8 @@ class ReviewTab(QWidget):
             selection.set(section.ids)
             return
         if not (len(selection) > 1 and np.isin(selection.ids, section.ids).all()):
-            selection.set(self.grid.bring_into_sight(section.ids))
+            # A group that is taller than the page is named in parts, and the next must leave the last alone.
+            snapshot = self._state.snapshot
+            left = np.setdiff1d(section.ids, snapshot.ids[has_status(snapshot, Status.CONFIRMED)])
+            selection.set(self.grid.bring_into_sight(left if len(left) else section.ids))
         self._labelling.pick_class()

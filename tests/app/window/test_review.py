@@ -178,6 +178,11 @@ def test_groups_follow_a_scan_and_naming_one_confirms_only_what_is_in_sight(newc
     user.settle()
     assert set(user.having("confirmed")) == in_sight
     assert (in_sight == set(group.ids)) == (side == 160)
+    if side == 280:
+        user.grid.section_chosen.emit(group)
+        assert user.selected
+        assert set(user.selected) <= set(group.ids) - in_sight
+        user.press("Escape")
 
 
 def test_accepting_in_bulk_says_how_many_and_takes_them_off_the_list(user):

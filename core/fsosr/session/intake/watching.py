@@ -16,13 +16,15 @@ _PAUSE = 1.0
 _PATIENCE = 30.0
 """How many seconds a file that does not decode may stand still before it counts as unreadable."""
 _BUSY_FOLDERS = 200
+_LONGEST_REST = 5.0
+"""A listing seems to have taken long if the watch was paused meanwhile."""
 
 
 def watch(library: Library, path: Path) -> Steps[NoReturn]:
     """Take in each file once its size and time have stood still for a second.
 
     It polls, because network drives, where cameras and rigs write, send no notice of a change. A large folder
-    is listed seldom, to take a tenth of a core at most, but soon after the time of a busy subfolder changes.
+    is listed seldom, to take a tenth of a core when idle, but soon after a busy subfolder changes.
     """
     first_seen: dict[ImageFile, float] = {}
     taken: list[ImageFile] | None = None
@@ -51,7 +53,7 @@ def watch(library: Library, path: Path) -> Steps[NoReturn]:
             yield from library.take_in(path, Found(still, found.left_out), is_whole)
         if fresh:
             busy = _busy_folders(found.files)
-        yield from _rest(max(_PAUSE, cost))
+        yield from _rest(min(max(_PAUSE, cost), _LONGEST_REST))
         while not (growing or held_back) and time.monotonic() < started + 10 * cost:
             if (yield from _stamps(path, busy)) != before:
                 break

@@ -108,10 +108,6 @@ class Library(QObject):
         retry = self._state.thumbnails.retry_failed
         self._state.start("checks.check_files", title="Checking files", done=lambda _: retry())
 
-    def is_reading(self) -> bool:
-        """Whether a scan is under way, or examples are being added."""
-        return any(task.call.name.startswith((SCAN, "examples.")) for task in self._state.link.tasks.values())
-
     def is_scanning(self) -> bool:
         """Whether a folder is being scanned or watched."""
         return any(task.call.name in (SCAN, WATCH) for task in self._state.link.tasks.values())

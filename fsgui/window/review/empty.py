@@ -3,7 +3,7 @@
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QLabel, QWidget
 
-from fsgui.window.actions.library import Library
+from fsgui.window.actions.library import SCAN, Library
 from fsgui.window.icons import icon
 from fsgui.window.review.lister import Lister
 from fsgui.window.review.query import SELF_ORDERED, View
@@ -63,7 +63,7 @@ WORKING = ("search", "Working on it…", "The status bar shows how far it has co
 class EmptyView(QWidget):
     def __init__(self, state: State, lister: Lister, library: Library) -> None:
         super().__init__()
-        self._state, self._lister, self._library = state, lister, library
+        self._state, self._lister = state, lister
         self._symbol, self.title, self._text = QLabel(), label(role="heading"), label(role="muted", wrap=True)
         for part in (self._symbol, self.title, self._text):
             part.setAlignment(Qt.AlignmentFlag.AlignCenter)
@@ -88,10 +88,14 @@ class EmptyView(QWidget):
 
     def _message(self) -> tuple[str, str, str]:
         snapshot, query = self._state.snapshot, self._lister.query
+        reading = any(
+            task.call.name.startswith((SCAN, "examples.")) for task in self._state.link.tasks.values()
+        )
         if query.text or query.status or query.folder is not None:
             return FILTERED
-        working = self._library.is_reading() if query.view is View.TO_REVIEW else self._lister.busy
-        if working:
+        if (self._lister.busy and query.view is not View.TO_REVIEW) or (
+            reading and query.view is View.TO_REVIEW
+        ):
             return WORKING
         if self._lister.stale and query.view in SELF_ORDERED:
             return OUTDATED

@@ -9,12 +9,12 @@ from pathlib import Path
 import click
 import numpy as np
 
-from fsosr.evaluation.folder import draw_task, run_task
 from fsosr.features import Features
 from fsosr.features.backbones import PRESETS
 from fsosr.features.extractor import Extractor, extract_files
 from fsosr.images.find import find_classes
 from fsosr.methods.registry import create_method
+from fsosr.research.evaluation.folder import draw_task, run_task
 
 PER_CLASS = 40
 TASKS = 20

@@ -3,9 +3,9 @@
 from collections.abc import Callable
 
 from fsosr.arrays import Arrays, Floats, Ints
-from fsosr.evaluation.folder import Task
 from fsosr.methods.method import UNLABELLED, Method
 from fsosr.methods.recogniser import Recogniser
+from fsosr.research.evaluation.folder import Task
 from fsosr.review.order import review_order
 
 ANSWERS_AT_A_TIME = 10

@@ -19,13 +19,13 @@ from easyfsl.utils import evaluate
 from torch.utils.data import DataLoader, Sampler
 
 from fsosr.arrays import Ints
-from fsosr.evaluation.episodes import draw_episodes
-from fsosr.evaluation.labelled_set import LabelledSet
-from fsosr.evaluation.measures import measure
 from fsosr.features import Features
 from fsosr.features.extractor import Extractor, extract_files
 from fsosr.learning.episodes import EpisodeShape
 from fsosr.methods.prototype import Prototype
+from fsosr.research.evaluation.episodes import draw_episodes
+from fsosr.research.evaluation.labelled_set import LabelledSet
+from fsosr.research.evaluation.measures import measure
 
 _EPISODES = 600
 _SHAPE = EpisodeShape(ways=5, shots=5, queries=15)

@@ -13,8 +13,8 @@ import numpy as np
 
 from benchmarks.feature_sets import FeatureSet, percent, print_table
 from benchmarks.made_sets import pasted
-from fsosr.evaluation.folder import draw_task, run_task
 from fsosr.methods.registry import create_method
+from fsosr.research.evaluation.folder import draw_task, run_task
 
 SEEDS = range(10)
 

@@ -14,13 +14,13 @@ from sklearn.decomposition import PCA
 from sklearn.manifold import TSNE
 
 from fsosr.arrays import Floats, Ints
-from fsosr.evaluation.labelled_set import LabelledSet, members_of
 from fsosr.features.extractor import Extractor, extract_files
 from fsosr.features.trained import checkpoint_method
 from fsosr.learning.episodes import Episode, EpisodeShape
 from fsosr.methods.mask_graph import GraphTrace, MaskGraph
 from fsosr.progress import silent
-from fsosr.training.pictures import read_pixels
+from fsosr.research.evaluation.labelled_set import LabelledSet, members_of
+from fsosr.research.training.pictures import read_pixels
 
 _EPISODES = 41
 _COLOURS = np.array([f"C{number}" for number in range(5)])

@@ -14,15 +14,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fsosr.evaluation.contest import Contender, Row, evaluate
 from fsosr.evaluation.metrics import Estimate
-from fsosr.evaluation.protocols import Protocol
-from fsosr.evaluation.report import as_table
 from fsosr.features.trained import read_record
 from fsosr.images.find import find_classes
 from fsosr.methods.switches import parse_method
 from fsosr.progress import Progress
-from fsosr.training.published import Plan, Sources, train_as_published
+from fsosr.research.evaluation.contest import Contender, Row, evaluate
+from fsosr.research.evaluation.protocols import Protocol
+from fsosr.research.evaluation.report import as_table
+from fsosr.research.training.published import Plan, Sources, train_as_published
 
 Classes = dict[str, list[Path]]
 

@@ -16,12 +16,12 @@ from scipy.special import expit, softmax
 from benchmarks.effort import Assistant, effort, reviewing
 from benchmarks.feature_sets import FeatureSet, percent, print_table
 from fsosr.arrays import Floats, Ints, unit
-from fsosr.evaluation.folder import Task, draw_task, embed_task, score_verdicts
 from fsosr.evaluation.metrics import auroc, calibration_error
 from fsosr.methods.auto import Auto
 from fsosr.methods.method import UNLABELLED, classes_in
 from fsosr.methods.prototype import class_prototypes
 from fsosr.methods.recogniser import Recogniser
+from fsosr.research.evaluation.folder import Task, draw_task, embed_task, score_verdicts
 
 SHARES = (0, 10, 50, 80)
 RIVALS = ("recipe", "OSLO", "auto")

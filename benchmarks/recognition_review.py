@@ -14,9 +14,9 @@ from benchmarks.feature_sets import FeatureSet, percent, print_table
 from benchmarks.made_sets import FRAMES, bursts
 from benchmarks.recognition_stress import SEEDS, usual, wrong_labels
 from fsosr.arrays import Ints
-from fsosr.evaluation.folder import embed_task
 from fsosr.methods.auto import Auto
 from fsosr.methods.recogniser import Recogniser
+from fsosr.research.evaluation.folder import embed_task
 from fsosr.review.doubtful import doubtful_labels
 from fsosr.review.duplicates import duplicate_groups
 from fsosr.review.groups import group_unknowns

@@ -18,11 +18,11 @@ from benchmarks.effort import reviewing
 from benchmarks.feature_sets import FeatureSet, percent, print_table
 from benchmarks.made_sets import FRAMES, bursts
 from fsosr.arrays import Ints, unit
-from fsosr.evaluation.folder import Task, draw_task, embed_task, run_task, score_verdicts
 from fsosr.methods.auto import Auto
 from fsosr.methods.method import REJECTED, UNLABELLED, classes_in
 from fsosr.methods.prototype import Prototype
 from fsosr.methods.recogniser import Recogniser
+from fsosr.research.evaluation.folder import Task, draw_task, embed_task, run_task, score_verdicts
 
 SEEDS = range(4)
 Draw = Callable[[Ints, int], Task]

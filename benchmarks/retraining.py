@@ -16,13 +16,13 @@ import numpy as np
 
 from benchmarks.feature_sets import FeatureSet, percent, print_table
 from fsosr.arrays import Arrays, Floats, Ints
-from fsosr.evaluation.folder import Scores, Task, draw_task, score_verdicts
 from fsosr.features import Features
 from fsosr.methods.icor import Icor
 from fsosr.methods.method import REJECTED
 from fsosr.methods.recogniser import Recogniser
 from fsosr.progress import silent
-from fsosr.training.adapt import Retraining, adapt
+from fsosr.research.evaluation.folder import Scores, Task, draw_task, score_verdicts
+from fsosr.retraining.adapt import Retraining, adapt
 
 _SHOTS = 5
 _FIRST_SEED = 200

@@ -17,10 +17,10 @@ import click
 import numpy as np
 
 from benchmarks.measuring import cost, fsgui
-from fsosr.evaluation.folder import draw_task
 from fsosr.evaluation.metrics import auroc
 from fsosr.features.extractor import Extractor
 from fsosr.images.find import find_classes, find_images
+from fsosr.research.evaluation.folder import draw_task
 
 SHOTS = 5
 

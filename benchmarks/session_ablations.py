@@ -13,9 +13,9 @@ import numpy as np
 
 from benchmarks.feature_sets import FeatureSet, percent, print_table
 from fsosr.arrays import Floats
-from fsosr.evaluation.folder import draw_task, run_task
 from fsosr.methods.registry import create_method
 from fsosr.methods.switches import parse_method
+from fsosr.research.evaluation.folder import draw_task, run_task
 
 VARIANTS = [
     "icor",

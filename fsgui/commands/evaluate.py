@@ -79,10 +79,10 @@ def command(
     Repeat --method or --checkpoint for more rows, and --shots, --unknown-ways or --unknown-share for
     more tables.
     """
-    from fsosr.evaluation.contest import Contender, evaluate
-    from fsosr.evaluation.protocols import Protocol
-    from fsosr.evaluation.report import as_json, as_table
     from fsosr.features.backbones import DEFAULT_BACKBONE
+    from fsosr.research.evaluation.contest import Contender, evaluate
+    from fsosr.research.evaluation.protocols import Protocol
+    from fsosr.research.evaluation.report import as_json, as_table
 
     if plot is not None and not (
         plot.suffix in _PLOT_SUFFIXES and plot.parent.is_dir() and not plot.exists()
@@ -98,6 +98,6 @@ def command(
         rows = evaluate(folder, contenders, Protocol(**protocol), device, on_progress)
     click.echo(as_json(rows) if to_json else as_table(rows))
     if plot is not None:
-        from fsosr.evaluation.plot import save_plot
+        from fsosr.research.evaluation.plot import save_plot
 
         save_plot(rows, plot)

@@ -47,7 +47,7 @@ def command(
     After an interruption, run the same command again to go on.
     """
     from fsosr.methods.switches import parse_method
-    from fsosr.training.published import Plan, Sources, train_as_published
+    from fsosr.research.training.published import Plan, Sources, train_as_published
 
     plan = Plan(*parse_method(method), encoder, size, images, seed)
     out = out or Path(f"{plan.method}.safetensors")

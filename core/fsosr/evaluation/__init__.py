@@ -1,1 +1,1 @@
-"""Protocols and metrics that measure the methods."""
+"""Measuring a recogniser on labels that it has not seen."""

@@ -35,8 +35,10 @@ class CrossFitted(LearntMethod[HeadT]):
             weights["folds"] = fold[labels != UNLABELLED]
         return weights
 
-    def study(self, weights: Arrays, embedded: Floats, labels: Ints) -> tuple[Arrays, Trial]:
-        memory, trial = super().study(weights, embedded, labels)
+    def study(
+        self, weights: Arrays, embedded: Floats, labels: Ints, scenes: Ints | None = None
+    ) -> tuple[Arrays, Trial]:
+        memory, trial = super().study(weights, embedded, labels, scenes)
         if "folds" not in weights or REJECTED not in labels:
             return memory, trial
         rows, evidence = self._out_of_fold(weights, embedded, labels, labels == REJECTED)
@@ -44,9 +46,11 @@ class CrossFitted(LearntMethod[HeadT]):
         strangeness[rows] = evidence.strangeness
         return memory, trial._replace(rejected=strangeness[labels == REJECTED])
 
-    def held_out(self, weights: Arrays, embedded: Floats, labels: Ints) -> tuple[Ints, Evidence]:
+    def held_out(
+        self, weights: Arrays, embedded: Floats, labels: Ints, scenes: Ints | None = None
+    ) -> tuple[Ints, Evidence]:
         if "folds" not in weights:
-            return super().held_out(weights, embedded, labels)
+            return super().held_out(weights, embedded, labels, scenes)
         return self._out_of_fold(weights, embedded, labels, labels >= 0)
 
     def _out_of_fold(

@@ -29,13 +29,20 @@ def small_classes(labels: Ints) -> Ints:
     return ids[(sizes <= _SMALL_CLASS) & (len(ids) > 1)]
 
 
-def deal_folds(labels: Ints) -> Ints:
-    """Each row's fold; −1 for an unlabelled row, and for the only one with its label."""
+def deal_folds(labels: Ints, scenes: Ints | None = None) -> Ints:
+    """Each row's fold; −1 for an unlabelled row, and for the only one with its label.
+
+    A label's rows from one scene share a fold, unless they are all that the label has.
+    """
     fold = np.full(len(labels), -1)
     for label in np.unique(labels[labels != UNLABELLED]):
         rows = np.flatnonzero(labels == label)
         if len(rows) > 1:
-            fold[rows] = np.arange(len(rows)) % _FOLDS
+            turns = np.arange(len(rows))
+            if scenes is not None and np.ptp(scenes[rows]):
+                _, first, scene = np.unique(scenes[rows], return_index=True, return_inverse=True)
+                turns = first.argsort().argsort()[scene]
+            fold[rows] = turns % _FOLDS
     return fold
 
 
@@ -81,6 +88,9 @@ class Method(ABC):
     and fit; `memorise` and `evidence` run after every new label, so they must cope with classes that `fit`
     never saw. A method holds settings only. All that it learns is in the arrays that it returns, and the
     same input always gives the same arrays.
+
+    Rows with the same number in `scenes` are not independent, as the frames of one event are not. Without
+    `scenes`, each row is a scene of its own.
     """
 
     needs_patches: ClassVar[bool] = False
@@ -88,6 +98,12 @@ class Method(ABC):
     """Whether `fit` reads the labels, so that a new label calls for a new fit."""
     fit_sample: ClassVar[int] = 0
     """The most unlabelled images that `fit` can use."""
+    heat_maps: ClassVar[tuple[str, ...]] = ()
+    """The names of the maps that `heat` draws."""
+    has_graph: ClassVar[bool] = False
+    """Whether its own weights can draw the graph of a few images."""
+    retrainable: ClassVar[bool] = False
+    """Whether adaptive retraining makes its weights."""
 
     def fit(self, features: Features, labels: Ints, on_progress: OnProgress = silent) -> Arrays:
         """Learn the weights that the other steps take."""
@@ -105,21 +121,30 @@ class Method(ABC):
     def evidence(self, weights: Arrays, memory: Arrays, embedded: Floats) -> Evidence:
         """Score images against the memorised classes. A row depends on its own image alone."""
 
-    def study(self, weights: Arrays, embedded: Floats, labels: Ints) -> tuple[Arrays, Trial]:
+    def study(
+        self, weights: Arrays, embedded: Floats, labels: Ints, scenes: Ints | None = None
+    ) -> tuple[Arrays, Trial]:
         """Memorise the labels and try the memory out. A method with a shortcut may replace this."""
         memory = self.memorise(weights, embedded, labels)
         seen = self.evidence(weights, memory, embedded)
-        held_rows, held_out = self.held_out(weights, embedded, labels)
+        held_rows, held_out = self.held_out(weights, embedded, labels, scenes)
         forgotten = self._forgotten(weights, embedded[labels != UNLABELLED], labels[labels != UNLABELLED])
         return memory, Trial(seen, held_rows, held_out, forgotten, seen.strangeness[labels == REJECTED])
 
-    def held_out(self, weights: Arrays, embedded: Floats, labels: Ints) -> tuple[Ints, Evidence]:
+    def held_out(
+        self, weights: Arrays, embedded: Floats, labels: Ints, scenes: Ints | None = None
+    ) -> tuple[Ints, Evidence]:
         """The rows of the examples that can be left out, and the evidence for each while it is."""
 
         def score(number: int, out: Mask) -> Evidence:
             return self.evidence(weights, self.memorise(weights, embedded[~out], labels[~out]), embedded[out])
 
-        return fold_by_fold(np.where(labels >= 0, deal_folds(labels), -1), len(classes_in(labels)), score)
+        fold = np.where(labels >= 0, deal_folds(labels, scenes), -1)
+        return fold_by_fold(fold, len(classes_in(labels)), score)
+
+    def heat(self, weights: Arrays, features: Features) -> tuple[Floats, ...]:
+        """For each of `heat_maps`, what each patch adds to the verdict: (images, height, width)."""
+        return ()
 
     def directions(self, embedded: Floats) -> Floats:
         """Unit vectors whose cosine says how alike two images are, for review and the map."""

@@ -34,9 +34,11 @@ class Recogniser:
     calibration: Arrays
 
     @classmethod
-    def learn(cls, method: Method, weights: Arrays, embedded: Floats, labels: Ints) -> "Recogniser":
+    def learn(
+        cls, method: Method, weights: Arrays, embedded: Floats, labels: Ints, scenes: Ints | None = None
+    ) -> "Recogniser":
         """Learn from the labelled rows, of at least one class. The other rows are a sample of the folder."""
-        memory, trial = method.study(weights, embedded, labels)
+        memory, trial = method.study(weights, embedded, labels, scenes)
         return cls(method, weights, classes_in(labels), memory, calibrate(trial, labels))
 
     @property

@@ -127,7 +127,7 @@ class _Adapt:
     taught: str
 
     def __call__(self, on_progress: OnProgress) -> Retrained:
-        from fsosr.training.adapt import adapt
+        from fsosr.retraining.adapt import adapt
 
         new = adapt(
             self.stored.load(),

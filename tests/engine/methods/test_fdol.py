@@ -117,7 +117,7 @@ def test_the_class_map_peaks_on_the_object():
     patches = np.zeros((1, 3, 4, DIM), np.float16)
     patches[0, 1, 2] = 20
     features = Features(np.zeros((1, 1, 2, DIM), np.float16), patches)
-    class_map, openness_map = Fdol().maps(Fdol().fit(features, np.array([0])), features)
+    class_map, openness_map = Fdol().heat(Fdol().fit(features, np.array([0])), features)
     assert class_map.shape == openness_map.shape == (1, 3, 4)
     assert np.unravel_index(class_map.argmax(), (3, 4)) == (1, 2)
 

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from fsosr.evaluation.folder import draw_task, embed_task, run_task
 from fsosr.features import Features
 from fsosr.methods.recogniser import Recogniser
 from fsosr.methods.registry import create_method
+from fsosr.research.evaluation.folder import draw_task, embed_task, run_task
 
 SIDE, DIM = 8, 48
 TRUTH = np.arange(240) % 6

@@ -7,7 +7,7 @@ import pytest
 from fsgui.demo import kind_of
 from fsosr import Session, UserError
 from fsosr.progress import finish, silent
-from fsosr.training.published import Plan, Sources, train_as_published
+from fsosr.research.training.published import Plan, Sources, train_as_published
 
 
 def test_the_review_order_holds_only_unlabelled_images_and_soon_meets_the_new_class(session, job):

@@ -47,7 +47,9 @@ class Auto(Method):
         return Evidence(logits, _clues(memory, embedded, logits) @ memory["blend"])
 
     @one_thread
-    def study(self, weights: Arrays, embedded: Floats, labels: Ints) -> tuple[Arrays, Trial]:
+    def study(
+        self, weights: Arrays, embedded: Floats, labels: Ints, scenes: Ints | None = None
+    ) -> tuple[Arrays, Trial]:
         rows, tested = _rows_to_learn(embedded, labels)
         taught, answers = embedded[rows], labels[rows]
         # A rejected image is a member of no class, so it lowers every class's score around it.

@@ -12,8 +12,8 @@ from fsosr.features.encoders.catalogue import create_encoder
 from fsosr.features.trained import checkpoint_method, is_checkpoint, load_encoder, read_record
 from fsosr.methods.recogniser import Recogniser
 from fsosr.methods.registry import create_method
-from fsosr.training.pictures import augmented
-from fsosr.training.published import Plan, Sources, train_as_published
+from fsosr.research.training.pictures import augmented
+from fsosr.research.training.published import Plan, Sources, train_as_published
 
 COLOURS = np.array(
     [(200, 40, 40), (40, 200, 40), (40, 40, 200), (200, 200, 40), (40, 200, 200), (200, 40, 200)]

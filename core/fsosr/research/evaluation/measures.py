@@ -5,12 +5,12 @@ import time
 import numpy as np
 
 from fsosr.arrays import Arrays, Mask
-from fsosr.evaluation.folder import Task, fit_task
 from fsosr.evaluation.metrics import auroc, best_open_accuracy, open_accuracy
 from fsosr.features import Features
 from fsosr.methods.calibration import calibrated
 from fsosr.methods.method import Method
 from fsosr.methods.recogniser import Recogniser
+from fsosr.research.evaluation.folder import Task, fit_task
 
 
 def openness(known: int, unknown: int) -> float:

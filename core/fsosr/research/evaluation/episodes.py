@@ -4,10 +4,10 @@ import numpy as np
 
 from fsosr.arrays import Ints
 from fsosr.errors import UserError
-from fsosr.evaluation.folder import Task
-from fsosr.evaluation.labelled_set import members_of
 from fsosr.learning.episodes import EpisodeShape, draw_rows
 from fsosr.methods.method import UNLABELLED
+from fsosr.research.evaluation.folder import Task
+from fsosr.research.evaluation.labelled_set import members_of
 
 _BASE_EXAMPLES = 500
 

@@ -7,10 +7,10 @@ from hypothesis import strategies as st
 
 from benchmarks.effort import effort, reviewing
 from fsosr.errors import UserError
-from fsosr.evaluation.folder import Task, draw_task, embed_task, run_task
 from fsosr.evaluation.metrics import auroc, best_open_accuracy, calibration_error, estimate, open_accuracy
 from fsosr.methods.auto import Auto
 from fsosr.methods.method import UNLABELLED
+from fsosr.research.evaluation.folder import Task, draw_task, embed_task, run_task
 from tests.engine.blobs import blobs
 
 TRUTH = np.repeat(np.arange(8), 45)

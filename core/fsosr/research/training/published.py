@@ -14,7 +14,6 @@ import xxhash
 
 from fsosr.arrays import Ints
 from fsosr.errors import UserError
-from fsosr.evaluation.labelled_set import LabelledSet
 from fsosr.features.devices import choose_device
 from fsosr.features.encoders.catalogue import create_encoder, output_shape
 from fsosr.features.trained import Record, save_checkpoint
@@ -25,8 +24,9 @@ from fsosr.methods.learnt import HeadSpec, LearntMethod, as_arrays, weights_of
 from fsosr.methods.method import REJECTED, UNLABELLED
 from fsosr.methods.registry import create_method
 from fsosr.progress import OnProgress, silent
-from fsosr.training.pictures import PictureExamples, Pixels, read_pixels
-from fsosr.training.validation import validate, validation_rows
+from fsosr.research.evaluation.labelled_set import LabelledSet
+from fsosr.research.training.pictures import PictureExamples, Pixels, read_pixels
+from fsosr.research.training.validation import validate, validation_rows
 
 
 @dataclass(frozen=True)

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from itertools import groupby
 from typing import NamedTuple
 
-from fsosr.evaluation.contest import Row
 from fsosr.evaluation.metrics import Estimate
+from fsosr.research.evaluation.contest import Row
 
 
 class Column(NamedTuple):

@@ -7,11 +7,11 @@ from typing import NamedTuple
 import numpy as np
 
 from fsosr.errors import UserError
-from fsosr.evaluation.episodes import draw_episodes, draw_generalised, split_task
-from fsosr.evaluation.folder import Task, draw_task
-from fsosr.evaluation.labelled_set import LabelledSet
-from fsosr.evaluation.measures import openness
 from fsosr.learning.episodes import EpisodeShape
+from fsosr.research.evaluation.episodes import draw_episodes, draw_generalised, split_task
+from fsosr.research.evaluation.folder import Task, draw_task
+from fsosr.research.evaluation.labelled_set import LabelledSet
+from fsosr.research.evaluation.measures import openness
 
 _TASKS = {"episodes": 600, "folder": 10, "generalised": 5, "split": 1}
 

@@ -9,9 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fsosr.arrays import Arrays, Ints
-from fsosr.evaluation.measures import measure
 from fsosr.evaluation.metrics import Estimate, estimate
-from fsosr.evaluation.protocols import Protocol, Setting
 from fsosr.features import Features
 from fsosr.features.extractor import Extractor, extract_files
 from fsosr.features.trained import checkpoint_method, read_part, read_record
@@ -19,6 +17,8 @@ from fsosr.methods.method import Method
 from fsosr.methods.registry import create_method
 from fsosr.methods.switches import parse_method
 from fsosr.progress import OnProgress, Progress, silent
+from fsosr.research.evaluation.measures import measure
+from fsosr.research.evaluation.protocols import Protocol, Setting
 
 
 class Contender(NamedTuple):

@@ -2,12 +2,12 @@ import numpy as np
 import pytest
 
 from fsosr.errors import UserError
-from fsosr.evaluation.episodes import draw_episodes, draw_generalised, split_task
-from fsosr.evaluation.folder import Task
-from fsosr.evaluation.measures import measure, openness, unknown_f1
 from fsosr.features import Features
 from fsosr.learning.episodes import EpisodeShape
 from fsosr.methods.prototype import Prototype
+from fsosr.research.evaluation.episodes import draw_episodes, draw_generalised, split_task
+from fsosr.research.evaluation.folder import Task
+from fsosr.research.evaluation.measures import measure, openness, unknown_f1
 
 TRUTH = np.repeat(range(11), [30] * 10 + [1])
 

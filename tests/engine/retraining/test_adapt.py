@@ -8,7 +8,7 @@ from fsosr.evaluation.metrics import auroc
 from fsosr.methods.icor import Icor
 from fsosr.methods.method import REJECTED, UNLABELLED
 from fsosr.progress import silent
-from fsosr.training.adapt import Retraining, adapt
+from fsosr.retraining.adapt import Retraining, adapt
 from tests.engine.clouds import DIM, clouds, evidence_after_fit, first_labelled
 
 TRUTH = np.repeat(np.arange(4), 40)

@@ -4,11 +4,11 @@ import numpy as np
 import torch
 
 from fsosr.arrays import Ints
-from fsosr.evaluation.labelled_set import members_of
 from fsosr.evaluation.metrics import auroc
 from fsosr.learning.episodes import EpisodeShape, draw_rows
 from fsosr.learning.examples import Examples
 from fsosr.methods.learnt import Head
+from fsosr.research.evaluation.labelled_set import members_of
 
 _MOST_CLASSES = 20
 _IMAGES_PER_CLASS = 20

@@ -7,8 +7,8 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from fsosr.evaluation.contest import Row
-from fsosr.evaluation.report import COLUMNS
+from fsosr.research.evaluation.contest import Row
+from fsosr.research.evaluation.report import COLUMNS
 
 _PLOTTED = ("accuracy", "base_accuracy", "novel_accuracy", "auroc", "open_accuracy", "f1")
 

@@ -12,8 +12,8 @@ from fsosr.methods.icor import Icor
 from fsosr.methods.method import REJECTED, UNLABELLED, Method
 from fsosr.methods.registry import create_method
 from fsosr.progress import OnProgress, Progress, silent
-from fsosr.training.negatives import FolderGraph
-from fsosr.training.rounds import Adapted, adaptive_rounds
+from fsosr.retraining.negatives import FolderGraph
+from fsosr.retraining.rounds import Adapted, adaptive_rounds
 
 
 class Adaptation(NamedTuple):

@@ -1,0 +1,1 @@
+"""Training and measuring the methods as their papers do. A session needs nothing from here."""

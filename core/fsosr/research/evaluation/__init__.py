@@ -1,0 +1,1 @@
+"""The protocols of `fsgui evaluate`: episodes, folders and fixed splits."""

@@ -1,0 +1,1 @@
+"""Training an encoder and a method as published, for `fsgui train`."""

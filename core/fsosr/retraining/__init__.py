@@ -1,0 +1,1 @@
+"""Adaptive retraining: train, mine hard negatives, train with them, validate."""

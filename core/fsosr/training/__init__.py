@@ -1,1 +1,0 @@
-"""Training as the papers do it, and adaptive retraining."""

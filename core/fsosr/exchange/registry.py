@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from fsosr.errors import UserError
 
 if TYPE_CHECKING:
-    from fsosr.exchange.formats.format import Format
+    from fsosr.exchange.export.formats.format import Format
 
 
 class Entry(NamedTuple):
@@ -43,5 +43,5 @@ VALIDATION_SHARE = 0.2
 def create_format(name: str) -> "Format":
     if name not in FORMATS:
         raise UserError(f"There is no format called {name!r}; choose one of {', '.join(FORMATS)}.")
-    created: Format = resolve_name(f"fsosr.exchange.formats.{FORMATS[name].location}")()
+    created: Format = resolve_name(f"fsosr.exchange.export.formats.{FORMATS[name].location}")()
     return created

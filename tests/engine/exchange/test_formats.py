@@ -14,8 +14,8 @@ from PIL import ExifTags, Image
 
 from fsosr.errors import UserError
 from fsosr.exchange.export import preview
-from fsosr.exchange.names import distinct
-from fsosr.exchange.splits import validation_set
+from fsosr.exchange.export.names import distinct
+from fsosr.exchange.export.splits import validation_set
 from fsosr.results import Result, Status
 
 CLASSES = [

@@ -2,14 +2,14 @@
 
 from pathlib import Path
 
-from fsosr.exchange.formats.format import Format
-from fsosr.exchange.labelled_set import LabelledSet
-from fsosr.exchange.selection import Selection
+from fsosr.exchange.export.formats.format import Format
+from fsosr.exchange.export.labelled_set import LabelledSet
+from fsosr.exchange.export.manifest import Manifest
 
 
 class Folders(Format):
-    def write(self, selection: Selection, draft: Path) -> None:
-        labelled = LabelledSet(selection)
+    def write(self, manifest: Manifest, draft: Path) -> None:
+        labelled = LabelledSet(manifest)
         folders = labelled.class_folders()
         paths = [f"{folders[picture.label]}/{picture.name}" for picture in labelled.pictures]
         labelled.write(draft, paths, folders)

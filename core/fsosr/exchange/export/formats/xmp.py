@@ -4,13 +4,13 @@ from functools import cache, partial
 from pathlib import Path
 
 from fsosr.errors import UserError
-from fsosr.exchange.formats.format import Format
-from fsosr.exchange.names import distinct
-from fsosr.exchange.pictures import find_pictures
-from fsosr.exchange.seal import is_sealed, seal
-from fsosr.exchange.selection import Selection
-from fsosr.exchange.sidecar import UnreadableSidecar, sidecar_with
-from fsosr.exchange.staging import move_into, publish_folder
+from fsosr.exchange.export.formats.format import Format
+from fsosr.exchange.export.manifest import Manifest
+from fsosr.exchange.export.names import distinct
+from fsosr.exchange.export.pictures import find_pictures
+from fsosr.exchange.export.seal import is_sealed, seal
+from fsosr.exchange.export.sidecar import UnreadableSidecar, sidecar_with
+from fsosr.exchange.export.staging import move_into, publish_folder
 
 
 class Xmp(Format):
@@ -18,34 +18,34 @@ class Xmp(Format):
         if destination.exists() and not destination.is_dir():
             raise UserError(f"{destination} is a file; export sidecars to a folder.")
 
-    def write(self, selection: Selection, draft: Path) -> None:
-        find_pictures(selection)
-        selection.require_some()
+    def write(self, manifest: Manifest, draft: Path) -> None:
+        find_pictures(manifest)
+        manifest.require_some()
         draft.mkdir()
-        places = _beside_images(selection) or _in_new_tree(selection)
-        new_sidecar, may_clash = cache(partial(sidecar_with, existing=None)), selection.destination.exists()
+        places = _beside_images(manifest) or _in_new_tree(manifest)
+        new_sidecar, may_clash = cache(partial(sidecar_with, existing=None)), manifest.destination.exists()
         make_folder = cache(partial(Path.mkdir, parents=True, exist_ok=True))
-        for index, result in selection.track("Writing sidecars", list(selection.results.items())):
+        for index, result in manifest.track("Writing sidecars", list(manifest.results.items())):
             if index not in places:
-                selection.leave_out(index, "not in this folder")
+                manifest.leave_out(index, "not in this folder")
                 continue
             place = _sidecar_of(places[index])
-            if may_clash and _is_taken(selection.destination, place):
-                selection.leave_out(index, "with a sidecar that may hold edits")
+            if may_clash and _is_taken(manifest.destination, place):
+                manifest.leave_out(index, "with a sidecar that may hold edits")
                 continue
             existing = _existing_sidecar(result.path)
             try:
                 content = sidecar_with(result.label, existing) if existing else new_sidecar(result.label)
             except UnreadableSidecar:
-                selection.leave_out(index, "with a damaged sidecar")
+                manifest.leave_out(index, "with a damaged sidecar")
                 continue
             target = draft / place
             make_folder(target.parent)
             target.write_bytes(content)
             seal(target)
 
-    def publish(self, selection: Selection, draft: Path) -> None:
-        destination = selection.destination
+    def publish(self, manifest: Manifest, draft: Path) -> None:
+        destination = manifest.destination
         if not draft.is_relative_to(destination):
             publish_folder(draft, destination)
             return
@@ -55,24 +55,24 @@ class Xmp(Format):
         move_into(destination, draft, sidecars)
 
 
-def _beside_images(selection: Selection) -> dict[int, Path]:
+def _beside_images(manifest: Manifest) -> dict[int, Path]:
     """The path below the destination of each image that lies there."""
 
     @cache
     def below(folder: Path) -> Path | None:
         real = folder.resolve()
-        return real.relative_to(selection.destination) if real.is_relative_to(selection.destination) else None
+        return real.relative_to(manifest.destination) if real.is_relative_to(manifest.destination) else None
 
-    paths = {index: result.path for index, result in selection.results.items()}
+    paths = {index: result.path for index, result in manifest.results.items()}
     return {index: folder / path.name for index, path in paths.items() if (folder := below(path.parent))}
 
 
-def _in_new_tree(selection: Selection) -> dict[int, Path]:
+def _in_new_tree(manifest: Manifest) -> dict[int, Path]:
     """Each image's relative path, below its root's name if there are several roots."""
-    roots = list(dict.fromkeys(result.root for result in selection.results.values()))
+    roots = list(dict.fromkeys(result.root for result in manifest.results.values()))
     names = distinct([root.name for root in roots]) if len(roots) > 1 else [""]
     folders = dict(zip(roots, names, strict=True))
-    return {index: Path(folders[result.root], result.relative) for index, result in selection.results.items()}
+    return {index: Path(folders[result.root], result.relative) for index, result in manifest.results.items()}
 
 
 def _sidecar_of(image: Path) -> Path:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from PIL import Image
 
-from fsosr.exchange.selection import Selection
+from fsosr.exchange.export.manifest import Manifest
 from fsosr.images.decode import UnreadableImage, open_image, open_source
 from fsosr.images.metadata import orientation_of
 from fsosr.results import Result
@@ -52,20 +52,20 @@ class Picture:
             shutil.copyfile(self.result.path, target)
 
 
-def find_pictures(selection: Selection) -> list[Picture]:
+def find_pictures(manifest: Manifest) -> list[Picture]:
     """Look at each selected file and leave out what is no image: a session may name any file at all."""
     pictures = []
-    for index, result in selection.track("Checking images", list(selection.results.items())):
+    for index, result in manifest.track("Checking images", list(manifest.results.items())):
         path = result.path
         if not _stays_in_root(result):
-            selection.leave_out(index, "outside their folder")
+            manifest.leave_out(index, "outside their folder")
         elif not path.is_file():
-            selection.leave_out(index, "missing")
+            manifest.leave_out(index, "missing")
         else:
             try:
                 pictures.append(_inspect(index, result, path))
             except UnreadableImage:
-                selection.leave_out(index, "unreadable")
+                manifest.leave_out(index, "unreadable")
     return pictures
 
 

@@ -36,7 +36,7 @@ class ExportRequest:
             raise UserError("The validation share must lie between 0 and 1; try 0.2.")
 
 
-class Selection:
+class Manifest:
     """The results that are still in an export, by their index in the request."""
 
     def __init__(self, request: ExportRequest, on_progress: OnProgress) -> None:

@@ -5,9 +5,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from fsosr.exchange.names import distinct
-from fsosr.exchange.pictures import find_pictures
-from fsosr.exchange.selection import Selection
+from fsosr.exchange.export.manifest import Manifest
+from fsosr.exchange.export.names import distinct
+from fsosr.exchange.export.pictures import find_pictures
 
 MAPPING_FILE = "mapping.json"
 
@@ -15,13 +15,13 @@ MAPPING_FILE = "mapping.json"
 class LabelledSet:
     """The selected pictures, each with a stem that no other has."""
 
-    def __init__(self, selection: Selection) -> None:
-        found = find_pictures(selection)
-        selection.require_some()
+    def __init__(self, manifest: Manifest) -> None:
+        found = find_pictures(manifest)
+        manifest.require_some()
         stems = distinct([picture.stem for picture in found])
         self.pictures = [replace(picture, stem=stem) for picture, stem in zip(found, stems, strict=True)]
-        self.classes = selection.classes
-        self._selection = selection
+        self.classes = manifest.classes
+        self._manifest = manifest
 
     def class_folders(self, *reserved: str) -> dict[str, str]:
         """A folder name for each class."""
@@ -36,7 +36,7 @@ class LabelledSet:
         copies = list(zip(self.pictures, paths, strict=True))
         for parent in {path.rpartition("/")[0] for path in paths}:
             (folder / parent).mkdir(parents=True, exist_ok=True)
-        for picture, path in self._selection.track("Copying images", copies):
+        for picture, path in self._manifest.track("Copying images", copies):
             picture.copy_to(folder / path)
         mapping = {
             "classes": {class_names[name] if class_names else name: name for name in self.classes},

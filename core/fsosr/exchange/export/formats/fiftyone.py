@@ -2,14 +2,14 @@
 
 from pathlib import Path
 
-from fsosr.exchange.formats.format import Format
-from fsosr.exchange.labelled_set import LabelledSet, write_json
-from fsosr.exchange.selection import Selection
+from fsosr.exchange.export.formats.format import Format
+from fsosr.exchange.export.labelled_set import LabelledSet, write_json
+from fsosr.exchange.export.manifest import Manifest
 
 
 class FiftyOne(Format):
-    def write(self, selection: Selection, draft: Path) -> None:
-        labelled = LabelledSet(selection)
+    def write(self, manifest: Manifest, draft: Path) -> None:
+        labelled = LabelledSet(manifest)
         labelled.write(draft, [f"data/{picture.name}" for picture in labelled.pictures])
         numbers = {name: number for number, name in enumerate(labelled.classes)}
         labels = {picture.stem: numbers[picture.label] for picture in labelled.pictures}

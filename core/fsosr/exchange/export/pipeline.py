@@ -5,20 +5,18 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from fsosr.errors import UserError
+from fsosr.exchange.export.manifest import ExportRequest, Manifest
+from fsosr.exchange.export.staging import draft_of
 from fsosr.exchange.registry import create_format
 from fsosr.exchange.reports import ExportReport
-from fsosr.exchange.selection import ExportRequest, Selection
-from fsosr.exchange.staging import draft_of
 from fsosr.progress import OnProgress, silent
-
-__all__ = ["ExportRequest", "check_destination", "export", "preview"]
 
 
 def preview(request: ExportRequest) -> ExportReport:
     """The counts that an export would give if the files are as the session last saw them."""
-    selection = Selection(request, silent)
-    create_format(request.format).select(selection)
-    return selection.report()
+    manifest = Manifest(request, silent)
+    create_format(request.format).select(manifest)
+    return manifest.report()
 
 
 def check_destination(destination: Path, format: str) -> None:
@@ -30,14 +28,14 @@ def check_destination(destination: Path, format: str) -> None:
 def export(request: ExportRequest, on_progress: OnProgress = silent) -> ExportReport:
     check_destination(request.destination, request.format)
     writer = create_format(request.format)
-    selection = Selection(request, on_progress)
-    writer.select(selection)
-    with _explained(request.destination), draft_of(selection.destination) as draft:
-        writer.write(selection, draft)
+    manifest = Manifest(request, on_progress)
+    writer.select(manifest)
+    with _explained(request.destination), draft_of(manifest.destination) as draft:
+        writer.write(manifest, draft)
         # Writing can take an hour, in which the user may have put something there.
-        writer.check(selection.destination)
-        writer.publish(selection, draft)
-    return selection.report()
+        writer.check(manifest.destination)
+        writer.publish(manifest, draft)
+    return manifest.report()
 
 
 @contextmanager

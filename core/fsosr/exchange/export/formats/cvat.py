@@ -7,10 +7,10 @@ from pathlib import Path, PurePosixPath
 from zipfile import ZipFile
 
 from fsosr.errors import UserError
-from fsosr.exchange.formats.format import Format
-from fsosr.exchange.labelled_set import MAPPING_FILE, LabelledSet
-from fsosr.exchange.selection import Selection
-from fsosr.exchange.staging import publish_file
+from fsosr.exchange.export.formats.format import Format
+from fsosr.exchange.export.labelled_set import MAPPING_FILE, LabelledSet
+from fsosr.exchange.export.manifest import Manifest
+from fsosr.exchange.export.staging import publish_file
 
 
 class Cvat(Format):
@@ -19,15 +19,15 @@ class Cvat(Format):
             if path.exists():
                 raise UserError(f"{path} exists already; choose a new name for the zip file.")
 
-    def write(self, selection: Selection, draft: Path) -> None:
-        labelled = LabelledSet(selection)
+    def write(self, manifest: Manifest, draft: Path) -> None:
+        labelled = LabelledSet(manifest)
         # CVAT reads the images in a folder called no_label as having none.
         folders = labelled.class_folders("no_label")
         paths = [f"{folders[picture.label]}/{picture.name}" for picture in labelled.pictures]
         loose = draft.with_name("loose")
         labelled.write(loose, paths, folders)
         with ZipFile(draft, "w") as archive:
-            for path in selection.track("Packing", paths):
+            for path in manifest.track("Packing", paths):
                 archive.write(loose / path, path)
                 # So that the drive need not hold the set twice.
                 (loose / path).unlink()
@@ -35,11 +35,11 @@ class Cvat(Format):
         if paths != as_typed:
             (loose / MAPPING_FILE).rename(_mapping_of(draft))
 
-    def publish(self, selection: Selection, draft: Path) -> None:
-        publish_file(draft, selection.destination)
+    def publish(self, manifest: Manifest, draft: Path) -> None:
+        publish_file(draft, manifest.destination)
         if _mapping_of(draft).exists():
-            mapping = _mapping_of(draft).rename(_mapping_of(selection.destination))
-            selection.notes.append(f"Some names had to change; {mapping.name} lists them.")
+            mapping = _mapping_of(draft).rename(_mapping_of(manifest.destination))
+            manifest.notes.append(f"Some names had to change; {mapping.name} lists them.")
 
 
 def _mapping_of(archive: Path) -> Path:

@@ -3,14 +3,14 @@
 import json
 from pathlib import Path
 
-from fsosr.exchange.formats.format import Format
-from fsosr.exchange.labelled_set import LabelledSet
-from fsosr.exchange.selection import Selection
+from fsosr.exchange.export.formats.format import Format
+from fsosr.exchange.export.labelled_set import LabelledSet
+from fsosr.exchange.export.manifest import Manifest
 
 
 class HuggingFace(Format):
-    def write(self, selection: Selection, draft: Path) -> None:
-        labelled = LabelledSet(selection)
+    def write(self, manifest: Manifest, draft: Path) -> None:
+        labelled = LabelledSet(manifest)
         # Numbered, because the loader takes a word such as "test" or "val" in a file's name for a split.
         paths = [f"images/{number:07}{picture.suffix}" for number, picture in enumerate(labelled.pictures)]
         labelled.write(draft, paths)

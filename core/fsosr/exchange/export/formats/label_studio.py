@@ -4,16 +4,16 @@ from pathlib import Path
 from urllib.parse import quote
 from xml.etree import ElementTree
 
-from fsosr.exchange.formats.format import Format
-from fsosr.exchange.labelled_set import LabelledSet, write_json
-from fsosr.exchange.names import distinct, printable
-from fsosr.exchange.selection import Selection
+from fsosr.exchange.export.formats.format import Format
+from fsosr.exchange.export.labelled_set import LabelledSet, write_json
+from fsosr.exchange.export.manifest import Manifest
+from fsosr.exchange.export.names import distinct, printable
 from fsosr.results import Result, Status
 
 
 class LabelStudio(Format):
-    def write(self, selection: Selection, draft: Path) -> None:
-        labelled = LabelledSet(selection)
+    def write(self, manifest: Manifest, draft: Path) -> None:
+        labelled = LabelledSet(manifest)
         choices = dict(zip(labelled.classes, distinct(labelled.classes, _choice), strict=True))
         paths = [f"images/{picture.name}" for picture in labelled.pictures]
         labelled.write(draft, paths, choices)

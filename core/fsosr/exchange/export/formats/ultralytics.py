@@ -2,15 +2,15 @@
 
 from pathlib import Path
 
-from fsosr.exchange.formats.format import Format
-from fsosr.exchange.labelled_set import LabelledSet
-from fsosr.exchange.selection import Selection
-from fsosr.exchange.splits import validation_set
+from fsosr.exchange.export.formats.format import Format
+from fsosr.exchange.export.labelled_set import LabelledSet
+from fsosr.exchange.export.manifest import Manifest
+from fsosr.exchange.export.splits import validation_set
 
 
 class Ultralytics(Format):
-    def write(self, selection: Selection, draft: Path) -> None:
-        labelled, request = LabelledSet(selection), selection.request
+    def write(self, manifest: Manifest, draft: Path) -> None:
+        labelled, request = LabelledSet(manifest), manifest.request
         labels = {picture.index: picture.label for picture in labelled.pictures}
         held_out = validation_set(labels, request.alike, request.validation, request.seed)
         folders = labelled.class_folders()
@@ -23,6 +23,6 @@ class Ultralytics(Format):
         for folder in folders.values():
             (draft / "val" / folder).mkdir(parents=True, exist_ok=True)
         if unvalidated := sorted(set(labelled.classes) - {labels[index] for index in held_out}):
-            selection.notes.append(
+            manifest.notes.append(
                 f"Too few different pictures to set any aside for validation: {', '.join(unvalidated)}."
             )

@@ -4,22 +4,22 @@ from abc import ABC, abstractmethod
 from pathlib import Path
 
 from fsosr.errors import UserError
-from fsosr.exchange.selection import Selection
-from fsosr.exchange.staging import publish_folder
+from fsosr.exchange.export.manifest import Manifest
+from fsosr.exchange.export.staging import publish_folder
 from fsosr.results import Status
 
 
 class Format(ABC):
-    def select(self, selection: Selection) -> None:
+    def select(self, manifest: Manifest) -> None:
         """Leave out the results that do not belong in this export, touching no file."""
         wanted = {Status.CONFIRMED, Status.ACCEPTED}
-        if selection.request.include == "all":
+        if manifest.request.include == "all":
             wanted.add(Status.SUGGESTED)
-        for index, result in list(selection.results.items()):
+        for index, result in list(manifest.results.items()):
             if result.status not in wanted:
-                selection.leave_out(index, result.status.value)
+                manifest.leave_out(index, result.status.value)
             elif result.missing:
-                selection.leave_out(index, "missing")
+                manifest.leave_out(index, "missing")
 
     def check(self, destination: Path) -> None:
         """Refuse a destination where something of the user's would be lost or mixed into the set."""
@@ -29,9 +29,9 @@ class Format(ABC):
             raise UserError(f"{destination} is already in use; export to a new or empty folder.")
 
     @abstractmethod
-    def write(self, selection: Selection, draft: Path) -> None:
+    def write(self, manifest: Manifest, draft: Path) -> None:
         """Make the export at `draft`, which does not exist yet."""
 
-    def publish(self, selection: Selection, draft: Path) -> None:
+    def publish(self, manifest: Manifest, draft: Path) -> None:
         """Put the finished draft at the destination."""
-        publish_folder(draft, selection.destination)
+        publish_folder(draft, manifest.destination)

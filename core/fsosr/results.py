@@ -38,6 +38,8 @@ class Result:
     taken: datetime | None = None
     missing: bool = False
     """The image has a label, but its file is gone or now holds another picture."""
+    digest: str = ""
+    """A hash of the file's bytes when the session read them."""
 
     @property
     def path(self) -> Path:

@@ -29,6 +29,10 @@ METHODS = {
     "gcr": Entry("gcr:Gcr", "Balances classes with many examples against classes with very few."),
 }
 DEFAULT_METHOD = "auto"
+STAND_IN_METHOD = "prototype"
+"""It needs no fit, so it answers until the chosen method has had one."""
+RETRAINED_METHOD = "icor"
+"""The method whose weights adaptive retraining makes."""
 BASELINES = {"protonet": Entry("protonet:ProtoNet", "Trains an encoder for nearest class means.")}
 """For training and evaluation only."""
 

@@ -168,4 +168,5 @@ def _result(
         image.note,
         image.taken,
         image.missing,
+        image.digest,
     )

@@ -31,6 +31,7 @@ class Fdol(LearntMethod[FdolHead]):
     """
 
     needs_patches = trains_on_negatives = True
+    heat_maps = ("class", "openness")
     encoding = Encoding("resnet12", 84)
 
     def __init__(
@@ -73,7 +74,7 @@ class Fdol(LearntMethod[FdolHead]):
     def directions(self, embedded: Floats) -> Floats:
         return unit(embedded[:, : embedded.shape[1] // 2])
 
-    def maps(self, weights: Arrays, features: Features) -> tuple[Floats, Floats]:
+    def heat(self, weights: Arrays, features: Features) -> tuple[Floats, Floats]:
         """What each position adds to the class feature and to the openness feature, along that feature.
 
         Both are (images, height, width), and a map's mean is its feature's length.

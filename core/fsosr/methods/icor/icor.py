@@ -28,6 +28,7 @@ class Icor(CrossFitted[IcorModel]):
     train_encoder: bool = False
     rate: float = 1e-3
 
+    retrainable = True
     encoding = Encoding("resnet50.a1_in1k", 224)
     trains_on_negatives = True
 

@@ -43,6 +43,6 @@ class DrawHeat:
         if self.model.name == "fdol" and self.model.weights:
             from fsosr.methods.fdol import Fdol
 
-            class_map, openness_map = Fdol(**self.model.settings).maps(self.model.weights, features)
+            class_map, openness_map = Fdol(**self.model.settings).heat(self.model.weights, features)
             maps |= {"class": stretched(class_map[0]), "openness": stretched(openness_map[0])}
         return Heat(self.image, self.class_id, maps, self.region)

@@ -44,7 +44,7 @@ def work_until_killed(session: Path, photos: Path, diary: Path) -> None:
     from PySide6.QtCore import QTimer
     from PySide6.QtWidgets import QApplication
 
-    from fsgui.window.launch import open_window
+    from fsgui.window.shell.launch import open_window
 
     def act() -> None:
         if os.getppid() != parent:

@@ -20,7 +20,7 @@ class Visit(Rehearsal):
     """Opens a session, and uses its map."""
 
     def __init__(self, session: Path) -> None:
-        from fsgui.window.launch import open_window
+        from fsgui.window.shell.launch import open_window
 
         super().__init__()
         self.session, self.window = session, open_window(session)
@@ -55,7 +55,7 @@ class Visit(Rehearsal):
         from PySide6.QtCore import QPoint, Qt
         from PySide6.QtTest import QTest
 
-        from fsgui.window.plots.saving import save_plot
+        from fsgui.window.widgets.plot_saving import save_plot
 
         yield from self.look("first picture")
         surface, keys = self.view.viewport(), Qt.Key

@@ -22,7 +22,7 @@ from benchmarks.measuring import Figures, Rehearsal, Script, pause, print_table
 
 if TYPE_CHECKING:
     from benchmarks.synthetic import MadeUp
-    from fsgui.window.main_window import MainWindow
+    from fsgui.window.shell.main_window import MainWindow
 
 SIZES = (100, 10_000, 20_000, 100_000)
 WITHOUT_TOUR = 20_000
@@ -57,8 +57,8 @@ class User(Rehearsal):
 
     def tour(self) -> Script:
         """Each feature from the user's action until the window has its answer."""
-        from fsgui.window.plots.why import WhyPanel
-        from fsgui.window.review.query import View
+        from fsgui.window.panels.inspector.why import WhyPanel
+        from fsgui.window.state.query import ViewName
 
         yield from self._open()
         yield from self._settle()
@@ -66,18 +66,21 @@ class User(Rehearsal):
         space, state, here = self.space, self.state, self.state.path.parent
         heat = space.findChild(WhyPanel).show_heat
         half = state.snapshot.ids[::2]
-        for name, view in {"groups of unknowns": View.GROUPS, "doubtful labels": View.DOUBTFUL}.items():
+        for name, view in {
+            "groups of unknowns": ViewName.GROUPS,
+            "doubtful labels": ViewName.DOUBTFUL,
+        }.items():
             yield from self._time(name, space.lister.go_to, view)
-        yield from self._time("duplicates", space.lister.go_to, View.DUPLICATES)
-        space.lister.go_to(View.SPOT_CHECK)
+        yield from self._time("duplicates", space.lister.go_to, ViewName.DUPLICATES)
+        space.lister.go_to(ViewName.SPOT_CHECK)
         yield from self._time("spot check, drawn", state.act, "spot_check.draw", 20)
-        space.lister.go_to(View.ALL)
+        space.lister.go_to(ViewName.ALL)
         yield from self._time("reasons for a label", state.selection.set, half[-1:], int(half[-1]))
         yield from self._time("heat overlay", heat.setChecked, True)
         heat.setChecked(False)
         state.selection.set([], None)
-        yield from self._time("class portrait", space.lister.go_to, View.CLASS, min(state.classes))
-        space.lister.go_to(View.ALL)
+        yield from self._time("class portrait", space.lister.go_to, ViewName.CLASS, min(state.classes))
+        space.lister.go_to(ViewName.ALL)
         yield from self._time("graph, first", space.show_tab, GRAPH_TAB)
         yield from self._time("graph of other images", state.selection.set, half[-10:])
         yield from self._time("", space.show_tab, TRAINING_TAB)
@@ -151,11 +154,11 @@ class User(Rehearsal):
             yield pause(0.016)
 
     def _filter(self) -> Script:
-        from fsgui.window.review.query import Sort, View
+        from fsgui.window.state.query import Sort, ViewName
         from fsosr.results import Status
 
         lister = self.space.lister
-        lister.go_to(View.ALL)
+        lister.go_to(ViewName.ALL)
         changes: list[dict[str, object]] = [
             {"sort": sort, "similar_to": lister.listing.ids[0]} for sort in Sort
         ]
@@ -164,7 +167,7 @@ class User(Rehearsal):
             yield from self._settle()
             lister.change(**change)
         yield from self._settle()
-        lister.go_to(View.TO_REVIEW)
+        lister.go_to(ViewName.TO_REVIEW)
         lister.change(sort=Sort.USEFUL)
         yield from self._settle()
 

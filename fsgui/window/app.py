@@ -10,7 +10,7 @@ from fsgui.engine.log import explain, start_logging
 from fsgui.engine.standby import engine_on_standby
 
 if TYPE_CHECKING:
-    from fsgui.window.main_window import MainWindow
+    from fsgui.window.shell.main_window import MainWindow
 
 
 def run(
@@ -23,7 +23,7 @@ def run(
     with engine_on_standby():
         from PySide6.QtWidgets import QApplication
 
-        from fsgui.window.launch import open_window
+        from fsgui.window.shell.launch import open_window
 
         application = QApplication(sys.argv[:1])
         window = open_window(session, demo)

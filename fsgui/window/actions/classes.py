@@ -4,15 +4,15 @@ from PySide6.QtCore import QObject
 from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QColorDialog, QMenu, QWidget
 
-from fsgui.window.actions.library import Library
+from fsgui.window.actions.library import LibraryActions
 from fsgui.window.dialogs.class_picker import ClassPicker
 from fsgui.window.dialogs.questions import ask_text
-from fsgui.window.state import State
+from fsgui.window.state.state import State
 from fsosr.session.snapshot import ClassInfo
 
 
-class Classes(QObject):
-    def __init__(self, state: State, library: Library, parent: QWidget) -> None:
+class ClassActions(QObject):
+    def __init__(self, state: State, library: LibraryActions, parent: QWidget) -> None:
         super().__init__(parent)
         self._state, self._library, self._widget = state, library, parent
 

@@ -8,8 +8,8 @@ from fsgui.window.dialogs.accept import AcceptDialog
 from fsgui.window.dialogs.class_picker import ClassPicker
 from fsgui.window.dialogs.questions import choose
 from fsgui.window.dialogs.resemblance import nearest_class, resemblance
-from fsgui.window.review.query import has_status
-from fsgui.window.state import State
+from fsgui.window.state.query import has_status
+from fsgui.window.state.state import State
 from fsgui.window.wording import counted
 from fsosr.arrays import Ints
 from fsosr.results import Status
@@ -18,7 +18,7 @@ MAX_SEEN = 500
 """More suggestions than this at once were hardly all looked at."""
 
 
-class Labelling(QObject):
+class LabelActions(QObject):
     labelled = Signal()
     """The selection has been dealt with, and the user will want the next image."""
     vouched = Signal(object)

@@ -10,8 +10,8 @@ from fsgui.window.background import in_background
 from fsgui.window.dialogs import places
 from fsgui.window.dialogs.class_picker import ClassPicker
 from fsgui.window.dialogs.questions import show_details
-from fsgui.window.state import State
-from fsgui.window.tasks import Task
+from fsgui.window.state.state import State
+from fsgui.window.state.tasks import EngineTask
 from fsgui.window.wording import counted
 from fsosr.session.snapshot import FolderInfo
 
@@ -26,7 +26,7 @@ STRANDED = (
 )
 
 
-class Library(QObject):
+class LibraryActions(QObject):
     def __init__(self, state: State, parent: QWidget) -> None:
         super().__init__(state)
         self._state, self._widget = state, parent
@@ -42,7 +42,7 @@ class Library(QObject):
     def add_examples(self, name: str, paths: list[Path]) -> None:
         self._state.act("examples.add", name, paths, title="Adding examples", done=self._tell)
 
-    def add_support(self, folder: Path) -> Task:
+    def add_support(self, folder: Path) -> EngineTask:
         return self._state.act("examples.add_support", folder, title="Adding examples", done=self._tell)
 
     def drop_on_classes(self, paths: list[Path], name: str | None = None) -> None:
@@ -122,7 +122,7 @@ class Library(QObject):
         for folder in self.unfinished():
             self.scan(folder.path)
 
-    def task_on(self, folder: Path, name: str) -> Task | None:
+    def task_on(self, folder: Path, name: str) -> EngineTask | None:
         tasks = (task for task in self._state.link.tasks.values() if not task.cancelled)
         return next((task for task in tasks if (task.call.name, task.call.args) == (name, (folder,))), None)
 

@@ -8,17 +8,17 @@ from PySide6.QtCore import QObject, QStandardPaths, Signal
 from PySide6.QtWidgets import QWidget
 
 from fsgui.engine.client import Engine
-from fsgui.window.actions.library import Library
+from fsgui.window.actions.library import LibraryActions
 from fsgui.window.background import in_background
 from fsgui.window.dialogs import places
-from fsgui.window.settings import remember_session
-from fsgui.window.state import State
+from fsgui.window.state.preferences import remember_session
+from fsgui.window.state.state import State
 
-FirstStep = Callable[[Library], object]
+FirstStep = Callable[[LibraryActions], object]
 """What to bring into a session as soon as it is open."""
 
 
-class Sessions(QObject):
+class SessionActions(QObject):
     opening = Signal(str)
     """With a sentence on what is being waited for."""
     opened = Signal(State)
@@ -54,7 +54,7 @@ class Sessions(QObject):
             sample = draw_sample(folder)
             return sample.support, sample.images
 
-        def fill(library: Library, support: Path, images: Path) -> None:
+        def fill(library: LibraryActions, support: Path, images: Path) -> None:
             library.add_support(support).succeeded.connect(lambda _: library.scan(images))
 
         def start(sample: tuple[Path, Path]) -> None:
@@ -96,7 +96,7 @@ class Sessions(QObject):
                 remember_session(path)
             self.opened.emit(self.state)
             if then:
-                then(Library(self.state, self._widget))
+                then(LibraryActions(self.state, self._widget))
 
         def start(_: object = None) -> None:
             if wish is self._wish:

@@ -4,9 +4,9 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QSlider, QWidget
 
 from fsgui.window.dialogs.dialog import Dialog
-from fsgui.window.review.query import has_status
-from fsgui.window.state import State
-from fsgui.window.widgets import label
+from fsgui.window.state.query import has_status
+from fsgui.window.state.state import State
+from fsgui.window.widgets.basic import label
 from fsgui.window.wording import counted
 from fsosr.results import Status
 

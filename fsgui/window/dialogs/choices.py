@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from PySide6.QtWidgets import QButtonGroup, QRadioButton, QWidget
 
-from fsgui.window.widgets import label, table
+from fsgui.window.widgets.basic import label, table
 
 NAME_WIDTH = 110
 

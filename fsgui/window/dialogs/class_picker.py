@@ -6,8 +6,8 @@ from PySide6.QtCore import QPoint, Qt, Signal
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QFrame, QLineEdit, QListWidget, QListWidgetItem, QWidget
 
-from fsgui.window.icons import icon, swatch
-from fsgui.window.widgets import column, label, named
+from fsgui.window.widgets.basic import column, label, named
+from fsgui.window.widgets.icons import icon, swatch
 from fsosr.session.snapshot import ClassInfo
 
 NAME = Qt.ItemDataRole.UserRole

@@ -3,7 +3,7 @@
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QDialog, QDialogButtonBox, QWidget
 
-from fsgui.window.widgets import Part, button, column, label
+from fsgui.window.widgets.basic import Part, button, column, label
 
 Role = QDialogButtonBox.ButtonRole
 

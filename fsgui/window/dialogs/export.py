@@ -11,9 +11,9 @@ from fsgui.window.background import in_background
 from fsgui.window.dialogs.choices import Choices
 from fsgui.window.dialogs.dialog import Dialog
 from fsgui.window.dialogs.places import choose_folder
-from fsgui.window.settings import settings
-from fsgui.window.state import State
-from fsgui.window.widgets import STRETCH, button, column, holding, label, named, row
+from fsgui.window.state.preferences import preferences
+from fsgui.window.state.state import State
+from fsgui.window.widgets.basic import STRETCH, button, column, holding, label, named, row
 from fsosr.exchange.registry import FORMATS, VALIDATION_SHARE
 
 if TYPE_CHECKING:
@@ -25,7 +25,7 @@ class ExportDialog(Dialog):
         super().__init__(parent, "Export", "Export", width=640)
         self._state, self._parent_folder = state, beside
         summaries = {name: entry.summary for name, entry in FORMATS.items()}
-        self.formats = Choices(self, summaries, str(settings().value("export format", "folders")))
+        self.formats = Choices(self, summaries, str(preferences().value("export format", "folders")))
         self.suggestions = QCheckBox("Include the suggestions that you have not confirmed or accepted")
         self.validation = QSpinBox(
             minimum=5, maximum=50, value=round(100 * VALIDATION_SHARE), singleStep=5, suffix="%"
@@ -94,7 +94,7 @@ class ExportDialog(Dialog):
 
     def _export(self) -> None:
         state = self._state
-        settings().setValue("export format", self.formats.chosen)
+        preferences().setValue("export format", self.formats.chosen)
         destination = self._parent_folder / Path(self.destination.text().strip()).expanduser()
         arguments = destination, self.formats.chosen, self._include, self.validation.value() / 100
         task = state.start(

@@ -6,7 +6,7 @@ from functools import partial
 from PySide6.QtWidgets import QLineEdit, QPlainTextEdit, QWidget
 
 from fsgui.window.dialogs.dialog import Dialog, Role
-from fsgui.window.widgets import button, label, named
+from fsgui.window.widgets.basic import button, label, named
 
 
 def ask_text(parent: QWidget, title: str, text: str, answered: Callable[[str], object]) -> None:

@@ -5,8 +5,8 @@ from PySide6.QtWidgets import QCheckBox, QLineEdit, QWidget
 from fsgui.window.dialogs.choices import Choices
 from fsgui.window.dialogs.dialog import Dialog
 from fsgui.window.dialogs.places import choose_file
-from fsgui.window.state import State
-from fsgui.window.widgets import button, label, named, row
+from fsgui.window.state.state import State
+from fsgui.window.widgets.basic import button, label, named, row
 from fsosr.features.backbones import PRESETS
 from fsosr.methods.registry import METHODS
 

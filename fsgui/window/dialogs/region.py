@@ -6,10 +6,10 @@ from PySide6.QtGui import QMouseEvent
 from PySide6.QtWidgets import QWidget
 
 from fsgui.window.dialogs.dialog import Dialog
-from fsgui.window.picture_view import PictureView
-from fsgui.window.review.query import View, in_view
-from fsgui.window.state import State
-from fsgui.window.widgets import STRETCH, button, label, row
+from fsgui.window.state.query import ViewName, in_view
+from fsgui.window.state.state import State
+from fsgui.window.widgets.basic import STRETCH, button, label, row
+from fsgui.window.widgets.picture_view import PictureView
 from fsosr.session.snapshot import FolderInfo
 
 MIN_SHARE = 0.05
@@ -51,7 +51,7 @@ class RegionPicture(PictureView):
 class RegionDialog(Dialog):
     def __init__(self, state: State, folder: FolderInfo, parent: QWidget) -> None:
         super().__init__(parent, f"Region of interest in {folder.path.name}", "Apply")
-        usable = (state.files.folder == folder.id) & ~in_view(View.PROBLEMS, state.snapshot)
+        usable = (state.files.folder == folder.id) & ~in_view(ViewName.PROBLEMS, state.snapshot)
         ids = state.snapshot.ids[usable]
         self._samples: list[int] = ids[:: max(1, len(ids) // SAMPLES)].tolist()
         self.picture = RegionPicture(state)

@@ -4,10 +4,10 @@ import numpy as np
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QWidget
 
-from fsgui.window.plots.tiles import Pictured, Tiles
-from fsgui.window.review.query import evenly, has_status
-from fsgui.window.state import State
-from fsgui.window.widgets import column, holding, label
+from fsgui.window.state.query import evenly, has_status
+from fsgui.window.state.state import State
+from fsgui.window.widgets.basic import column, holding, label
+from fsgui.window.widgets.tiles import Pictured, Tiles
 from fsosr.arrays import Ints
 from fsosr.results import Status
 from fsosr.session.snapshot import NO_CLASS, ClassInfo

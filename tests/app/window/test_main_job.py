@@ -1,7 +1,7 @@
 import subprocess
 import sys
 
-from fsgui.window.review.query import View
+from fsgui.window.state.query import ViewName
 
 
 def test_from_the_start_page_to_an_export(newcomer, job):
@@ -22,13 +22,13 @@ def test_from_the_start_page_to_an_export(newcomer, job):
     user.press("Return")
     assert user.space.status.saved.text() == "Saving…"
     user.until(lambda: user.space.status.saved.text() == "Saved")
-    user.view(View.ALL)
+    user.view(ViewName.ALL)
     user.quit()
 
     user.launch()
     user.click_item(user.window.start_page.recent, user.window.start_page.recent.item(0))
     user.settle()
-    assert user.space.lister.query.view is View.ALL
+    assert user.space.lister.query.view is ViewName.ALL
     assert user.label(snail) == ("confirmed", "snail")
     user.press("Ctrl+E")
     user.until(lambda: "10 images" in user.dialog.counts.text() and user.dialog.go.isEnabled())
@@ -53,5 +53,5 @@ def test_a_file_that_is_no_session_is_refused_in_a_sentence(newcomer, tmp_path):
 
 def test_the_window_loads_no_model_and_no_plots_to_open():
     heavy = "{'torch', 'onnxruntime', 'sqlalchemy', 'pyqtgraph', 'scipy'}"
-    code = f"import sys, fsgui.window.launch; print({heavy} & set(sys.modules))"
+    code = f"import sys, fsgui.window.shell.launch; print({heavy} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"

@@ -1,0 +1,90 @@
+"""The session's folders, and what can be done with each."""
+
+import numpy as np
+from PySide6.QtWidgets import QHeaderView, QTreeWidget, QTreeWidgetItem, QWidget
+
+from fsgui.window.actions.library import WATCH, LibraryActions
+from fsgui.window.dialogs.dialog import Dialog
+from fsgui.window.dialogs.region import RegionDialog
+from fsgui.window.state.state import State
+from fsgui.window.widgets.basic import STRETCH, button, named, row
+from fsgui.window.wording import tooltip
+from fsosr.session.snapshot import FolderInfo
+
+
+class FoldersDialog(Dialog):
+    def __init__(self, state: State, library: LibraryActions, parent: QWidget) -> None:
+        super().__init__(parent, "Folders", width=760)
+        self._state, self._library = state, library
+        self._folders: list[FolderInfo] = []
+        self.table = named(QTreeWidget(), "Folders")
+        self.table.setRootIsDecorated(False)
+        self.table.setHeaderLabels(["Folder", "Images", "Missing", "State"])
+        self.table.header().setStretchLastSection(False)
+        self.table.header().setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
+        self.table.header().setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
+        self._watch = button("Watch", self._toggle_watch, tip="Label images as they arrive")
+        self._per_folder = [
+            button("Scan again", lambda: library.scan(self._chosen().path)),
+            self._watch,
+            button("Region of interest…", lambda: RegionDialog(state, self._chosen(), self).open()),
+        ]
+        self.lay_out(
+            self.table, row(*self._per_folder, STRETCH, button("Relink moved images…", library.relink))
+        )
+        self.table.currentItemChanged.connect(self._enable)
+        state.changed.connect(self._list)
+        state.link.tasks_changed.connect(self._list)
+        self._list()
+
+    def _chosen(self) -> FolderInfo:
+        return self._folders[self.table.currentIndex().row()]
+
+    def _toggle_watch(self) -> None:
+        if task := self._library.task_on(self._chosen().path, WATCH):
+            task.cancel()
+        else:
+            self._library.watch(self._chosen().path)
+
+    def _list(self) -> None:
+        snapshot, homes = self._state.snapshot, self._state.files.folder
+        size = max((folder.id + 1 for folder in snapshot.folders), default=0)
+        images, missing = (
+            np.bincount(homes, minlength=size),
+            np.bincount(homes[snapshot.missing], minlength=size),
+        )
+        used = [folder for folder in snapshot.folders if folder.scanned or images[folder.id]]
+        self._folders = sorted(used, key=lambda folder: not folder.scanned)
+        if self.table.topLevelItemCount() > len(used):
+            self.table.clear()
+        for line, folder in enumerate(self._folders):
+            item = self.table.topLevelItem(line) or QTreeWidgetItem(self.table)
+            texts = (
+                folder.path.name,
+                f"{images[folder.id]:,}",
+                f"{missing[folder.id]:,}",
+                self._describe(folder),
+            )
+            for place, text in enumerate(texts):
+                item.setText(place, text)
+            item.setToolTip(0, tooltip(str(folder.path)))
+        if self.table.currentItem() is None and (first := self.table.topLevelItem(0)):
+            self.table.setCurrentItem(first)
+        self._enable()
+
+    def _describe(self, folder: FolderInfo) -> str:
+        if self._library.task_on(folder.path, WATCH):
+            state = "Watched"
+        else:
+            state = (
+                "Scan unfinished" if folder.unfinished else "Scanned" if folder.scanned else "Examples only"
+            )
+        return f"{state}, with a region" if folder.region else state
+
+    def _enable(self) -> None:
+        chosen = self.table.currentItem() is not None
+        for each in self._per_folder:
+            each.setEnabled(chosen)
+        self._watch.setText(
+            "Stop watching" if chosen and self._library.task_on(self._chosen().path, WATCH) else "Watch"
+        )

@@ -1,0 +1,1 @@
+"""The right panel: the current image with the reasons for its label, or the chosen class."""

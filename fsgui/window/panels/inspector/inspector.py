@@ -1,0 +1,93 @@
+"""The right panel: the current image, or else the chosen class, or else how to work."""
+
+import numpy as np
+from PySide6.QtCore import QLocale, Qt
+from PySide6.QtGui import QResizeEvent
+from PySide6.QtWidgets import QScrollArea, QWidget
+
+from fsgui.window.panels.inspector.class_portrait import ClassPortrait
+from fsgui.window.panels.inspector.why import WhyPanel
+from fsgui.window.state.lister import Lister
+from fsgui.window.state.state import State
+from fsgui.window.widgets.basic import STRETCH, ElidedLabel, column, holding, label, table
+from fsgui.window.widgets.mark_label import MarkLabel
+from fsgui.window.widgets.picture_view import PictureView
+from fsgui.window.wording import tooltip
+
+PREVIEW_SHARE = 0.36
+FIRST_KEYS = {
+    "Arrows": "move; Shift selects",
+    "Enter": "confirms the suggestion",
+    "1 … 0": "label as a class",
+    "A … Z": "find or create a class",
+    "Delete": "none of these",
+    "Space": "shows it large",
+    "F1": "all the shortcuts",
+}
+
+
+class Inspector(QScrollArea):
+    def __init__(self, state: State, lister: Lister) -> None:
+        super().__init__(widgetResizable=True)
+        self.setAccessibleName("Inspector")
+        self.setMinimumWidth(270)
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self._state, self._lister = state, lister
+        self.preview = PictureView(state, "Preview")
+        self.name, self.place = (ElidedLabel(role, Qt.TextElideMode.ElideMiddle) for role in ("", "muted"))
+        self.facts, self.trouble = label(role="muted", wrap=True), label(role="problem", wrap=True)
+        why = WhyPanel(state)
+        why.heat_changed.connect(self.preview.set_overlay)
+        file = column(label("FILE", "section"), self.name, self.place, self.facts, spacing=3)
+        self._image = holding(column(self.preview, MarkLabel(state), self.trouble, why, file, spacing=10))
+        self._class_name, self._insight = ElidedLabel("heading"), ClassPortrait(state)
+        self._class = holding(column(self._class_name, self._insight))
+        self._help = _first_keys()
+        self.setWidget(holding(column(self._image, self._class, self._help, STRETCH, margin=14), "scrolled"))
+        for signal in (state.changed, state.selection.changed, lister.query_changed):
+            signal.connect(self._follow)
+        self._follow()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self.preview.setFixedHeight(min(self.width() - 28, round(self.height() * PREVIEW_SHARE)))
+        super().resizeEvent(event)
+
+    def _follow(self) -> None:
+        state, class_id = self._state, self._lister.query.class_id
+        row = state.row(state.selection.current)
+        info = state.classes.get(class_id) if row is None and class_id is not None else None
+        self.preview.show_image(state.selection.current)
+        if row is not None:
+            self._describe(row)
+        elif info:
+            self._class_name.setText(info.name)
+            self._insight.show_class(info.id)
+        shown = self._image if row is not None else self._class if info else self._help
+        for page in sorted((self._image, self._class, self._help), key=lambda page: page is shown):
+            page.setVisible(page is shown)
+
+    def _describe(self, row: int) -> None:
+        snapshot, files, path = self._state.snapshot, self._state.files, self._state.image_path(row)
+        self.preview.region = next(each.region for each in snapshot.folders if each.id == files.folder[row])
+        self.name.setText(path.name)
+        self.place.setText(str(path.parent))
+        self.place.setToolTip(tooltip(str(path)))
+        facts = [f"{files.width[row]:,} × {files.height[row]:,} px"] if files.width[row] else []
+        facts.append(
+            QLocale().formattedDataSize(int(files.size[row]), 1, QLocale.DataSizeFormat.DataSizeSIFormat)
+        )
+        taken = "" if np.isnat(files.taken[row]) else f"\nTaken {files.taken[row].item():%Y-%m-%d %H:%M:%S}"
+        self.facts.setText("  ·  ".join(facts) + taken)
+        gone = "The file is gone, or holds another picture. If it has moved, use File ▸ Relink."
+        self.trouble.setText(gone if snapshot.missing[row] else files.note[row])
+        self.trouble.setVisible(bool(self.trouble.text()))
+
+
+def _first_keys() -> QWidget:
+    keys = table()
+    for line, (key, meaning) in enumerate(FIRST_KEYS.items()):
+        keys.addWidget(label(key, "key"), line, 0, Qt.AlignmentFlag.AlignRight)
+        keys.addWidget(label(meaning, "muted"), line, 1)
+    about = label("Select an image to see it here, with the reasons for its label.", "muted", wrap=True)
+    return holding(column(label("Nothing selected", "heading"), about, 10, keys))

@@ -1,0 +1,129 @@
+"""The inspector's "why this label": the likeliest classes, the nearest examples and the heat overlay."""
+
+from PySide6.QtCore import Signal
+from PySide6.QtGui import QImage
+from PySide6.QtWidgets import QCheckBox, QComboBox, QGraphicsOpacityEffect
+
+from fsgui.window.panels.inspector.overlay import heat_overlay
+from fsgui.window.state.state import State
+from fsgui.window.widgets.bars import Bar, Bars
+from fsgui.window.widgets.basic import column, holding, label, named, row
+from fsgui.window.widgets.live import LivePanel, Question, lesson_version
+from fsgui.window.widgets.theme import theme
+from fsgui.window.widgets.tiles import Pictured, Tiles
+from fsosr.results import Status
+from fsosr.session.insight.values import Explanation, Heat
+from fsosr.session.snapshot import CODE, NO_CLASS
+
+_MAPS = {
+    "match": ("Class match", "The bright parts look most like {name}."),
+    "class": ("FDOL: class", "The bright parts make FDOL's class feature."),
+    "openness": ("FDOL: openness", "The bright parts make FDOL's openness feature."),
+}
+
+
+class WhyPanel(LivePanel):
+    heat_changed = Signal(QImage)
+    """With an overlay for the whole upright picture; a null image stands for none."""
+
+    def __init__(self, state: State) -> None:
+        super().__init__(state)
+        self._explanation: Explanation | None = None
+        self._heat: Heat | None = None
+        self._overlaid: tuple[Heat | None, str] = None, ""
+        self._explain = Question(self, "insight.explain", self._take_explanation)
+        self._draw_heat = Question(self, "insight.heat", self._take_heat)
+
+        self.bars = Bars("Likeliest classes")
+        self.nearest = Tiles(state, columns=4)
+        self.show_heat = QCheckBox("Heat overlay")
+        self.show_heat.setToolTip("Light up the parts that match the class")
+        self.show_heat.toggled.connect(self._toggle_heat)
+        self.heat_map = named(QComboBox(), "Which heat map")
+        for name, (title, _) in _MAPS.items():
+            self.heat_map.addItem(title, name)
+        self.heat_map.currentIndexChanged.connect(self.refresh)
+        self._own_label = label("These chances have learnt from this very label.", "muted", wrap=True)
+        self._heat_note = label(role="muted", wrap=True)
+        self._nearest_title = label("NEAREST EXAMPLES", "section")
+        parts = column(
+            *(label("WHY THIS LABEL", "section"), self.bars, self._own_label),
+            *(row(self.show_heat, self.heat_map), self._heat_note, 4, self._nearest_title, self.nearest),
+            spacing=6,
+        )
+        self._content = holding(parts)
+        self._fading = QGraphicsOpacityEffect(self, opacity=0.25)
+        self._content.setGraphicsEffect(self._fading)
+        self.setLayout(column(self._content))
+
+    def refresh(self) -> None:
+        image, snapshot = self.state.selection.current, self.state.snapshot
+        at = self.state.row(image)
+        judged = at is not None and snapshot.best[at] != NO_CLASS
+        if judged:
+            self._explain.ask(image, version=snapshot.revision)
+        # The last image's reasons stay, faded, until the next ones come, or the panel would jump.
+        self._content.setVisible(bool(judged and self._explanation))
+        self._fading.setEnabled(self._explanation is not None and self._explanation.image != image)
+        confirmed = at is not None and int(snapshot.status[at]) == CODE[Status.CONFIRMED]
+        self._own_label.setVisible(confirmed and not snapshot.frozen)
+        if self._explanation:
+            self._show_explanation(self._explanation)
+        self._refresh_heat(at if judged and self.show_heat.isChecked() else None)
+
+    def _toggle_heat(self) -> None:
+        if self._draw_heat.error:
+            self._draw_heat.forget()
+        self.refresh()
+
+    def _take_explanation(self, explanation: Explanation | None) -> None:
+        self._explanation = explanation
+
+    def _take_heat(self, heat: Heat) -> None:
+        self._heat = heat
+
+    def _show_explanation(self, explanation: Explanation) -> None:
+        classes = self.state.classes
+        chances = zip(explanation.classes.tolist(), explanation.chances.tolist(), strict=True)
+        bars = [
+            Bar(classes[id_].name, chance, classes[id_].colour) for id_, chance in chances if id_ in classes
+        ]
+        self.bars.show_bars([*bars, Bar("None of these", explanation.no_class, theme().colours.muted)])
+        nearest = []
+        for image, cosine in zip(explanation.examples.tolist(), explanation.cosines.tolist(), strict=True):
+            at = self.state.row(image)
+            if at is not None and (info := classes.get(int(self.state.snapshot.label[at]))):
+                nearest.append(
+                    Pictured(image, info.name, info.colour, f"{info.name}, similarity {cosine:.2f}")
+                )
+        self.nearest.show_images(nearest)
+        self._nearest_title.setVisible(bool(nearest))
+
+    def _refresh_heat(self, at: int | None) -> None:
+        snapshot = self.state.snapshot
+        has_choice = at is not None and snapshot.answering == "fdol"
+        self.heat_map.setVisible(has_choice)
+        self._heat_note.setVisible(at is not None)
+        if at is None:
+            self._overlay(None, "")
+            return
+        name = self.heat_map.currentData() if has_choice else "match"
+        wanted = (
+            int(snapshot.ids[at]),
+            int(snapshot.best[at] if snapshot.label[at] == NO_CLASS else snapshot.label[at]),
+        )
+        self._draw_heat.ask(
+            *wanted, version=(lesson_version(snapshot), snapshot.folders, bool(snapshot.missing[at]))
+        )
+        error = self._draw_heat.error
+        if not error and self._heat and self._heat[:2] == wanted and name in self._heat.maps:
+            self._heat_note.setText(_MAPS[name][1].format(name=self.state.classes[wanted[1]].name))
+            self._overlay(self._heat, name)
+        else:
+            self._heat_note.setText(error or "Looking at the picture…")
+            self._overlay(None, "")
+
+    def _overlay(self, heat: Heat | None, name: str) -> None:
+        if heat is not self._overlaid[0] or name != self._overlaid[1]:
+            self._overlaid = heat, name
+            self.heat_changed.emit(heat_overlay(heat.maps[name], heat.box) if heat else QImage())

@@ -1,1 +1,0 @@
-"""The views that draw the recogniser's reasons: map, graph, training, and the inspector's charts."""

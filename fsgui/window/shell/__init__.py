@@ -1,0 +1,1 @@
+"""The frame around it all: the main window, its menus, and the layout of an open session."""

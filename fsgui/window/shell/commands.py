@@ -1,0 +1,130 @@
+"""The one table that the menus, the shortcuts and the shortcut sheet are made from."""
+
+from collections.abc import Callable
+from enum import Enum, auto
+from typing import NamedTuple, Protocol
+
+from fsgui.window.actions.sessions import SessionActions
+from fsgui.window.shell.workspace import Workspace
+from fsgui.window.widgets.theme import theme
+
+
+class Window(Protocol):
+    """What a command can reach."""
+
+    sessions: SessionActions
+
+    @property
+    def workspace(self) -> Workspace: ...
+    def show_shortcuts(self) -> None: ...
+    def open_log(self) -> None: ...
+    def close(self) -> bool: ...
+
+
+class Needs(Enum):
+    NOTHING = auto()
+    SESSION = auto()
+    SELECTION = auto()
+
+
+class Command(NamedTuple):
+    """`keys` are separated by spaces. Those of a command `on_images` need the focus to be on images."""
+
+    text: str
+    keys: str
+    run: Callable[[Window], object]
+    needs: Needs = Needs.SESSION
+    on_images: bool = False
+
+
+def _always(text: str, keys: str, run: Callable[[Window], object]) -> Command:
+    return Command(text, keys, run, Needs.NOTHING)
+
+
+def _on_selection(text: str, keys: str, run: Callable[[Window], object]) -> Command:
+    return Command(text, keys, run, Needs.SELECTION, on_images=True)
+
+
+SEPARATOR = None
+UNDO = Command("&Undo", "Ctrl+Z", lambda w: w.workspace.labelling.undo())
+REDO = Command("&Redo", "Ctrl+Shift+Z Ctrl+Y", lambda w: w.workspace.labelling.redo())
+THEMES = {
+    "system": _always("Follow the s&ystem's theme", "", lambda w: theme().use("system")),
+    "light": _always("&Light theme", "", lambda w: theme().use("light")),
+    "dark": _always("&Dark theme", "", lambda w: theme().use("dark")),
+}
+
+MENUS: dict[str, list[Command | None]] = {
+    "&File": [
+        _always("&New session…", "Ctrl+N", lambda w: w.sessions.choose_new()),
+        _always("&Open session…", "Ctrl+O", lambda w: w.sessions.choose_existing()),
+        Command("Save a &copy…", "Ctrl+Shift+S", lambda w: w.workspace.library.save_copy()),
+        SEPARATOR,
+        Command("&Scan a folder…", "Ctrl+D", lambda w: w.workspace.library.choose_scan()),
+        Command("Scan &again", "Ctrl+R", lambda w: w.workspace.library.rescan()),
+        Command("&Watch a folder…", "", lambda w: w.workspace.library.choose_watch()),
+        Command("&Folders and regions…", "", lambda w: w.workspace.show_folders()),
+        Command("&Relink moved images…", "", lambda w: w.workspace.library.relink()),
+        SEPARATOR,
+        Command("&Import labels…", "Ctrl+I", lambda w: w.workspace.library.import_labels()),
+        Command("&Export…", "Ctrl+E", lambda w: w.workspace.export()),
+        SEPARATOR,
+        Command("C&lose session", "Ctrl+W", lambda w: w.sessions.close()),
+        _always("&Quit", "Ctrl+Q", lambda w: w.close()),
+    ],
+    "&Edit": [
+        UNDO,
+        REDO,
+        SEPARATOR,
+        Command("Select &all", "Ctrl+A", lambda w: w.workspace.review.grid.select_all(), on_images=True),
+        Command("&Find by file name", "Ctrl+F", lambda w: w.workspace.find_by_name()),
+        SEPARATOR,
+        Command("&New class…", "Ctrl+Shift+N", lambda w: w.workspace.classes.add()),
+        Command("&Classes from a folder…", "", lambda w: w.workspace.library.choose_class_folder()),
+        Command("Add &example images…", "", lambda w: w.workspace.library.choose_examples()),
+        SEPARATOR,
+        Command("&Method and backbone…", "Ctrl+,", lambda w: w.workspace.choose_recogniser()),
+    ],
+    "&Label": [
+        _on_selection("&Confirm", "Return Enter", lambda w: w.workspace.confirm()),
+        _on_selection("&Label as…", "Ctrl+L", lambda w: w.workspace.labelling.pick_class()),
+        _on_selection("&None of these", "Del Backspace", lambda w: w.workspace.labelling.reject()),
+        _on_selection("&Accept unseen", "Shift+Return Shift+Enter", lambda w: w.workspace.labelling.accept()),
+        _on_selection(
+            "&Remove label or example", "Shift+Del Shift+Backspace", lambda w: w.workspace.labelling.unlabel()
+        ),
+        SEPARATOR,
+        _on_selection("Show lar&ge", "Space", lambda w: w.workspace.toggle_viewer()),
+        _on_selection("Find &similar images", "Ctrl+G", lambda w: w.workspace.lister.show_similar()),
+        SEPARATOR,
+        Command("Confirm &page", "Ctrl+Return Ctrl+Enter", lambda w: w.workspace.confirm_page()),
+        Command(
+            "Accept a&bove a confidence…", "Ctrl+Shift+A", lambda w: w.workspace.labelling.accept_above()
+        ),
+    ],
+    "&View": [
+        Command("&Review", "Ctrl+1", lambda w: w.workspace.show_tab(0)),
+        Command("&Map", "Ctrl+2", lambda w: w.workspace.show_tab(1)),
+        Command("&Graph", "Ctrl+3", lambda w: w.workspace.show_tab(2)),
+        Command("&Training", "Ctrl+4", lambda w: w.workspace.show_tab(3)),
+        SEPARATOR,
+        Command("Refresh the &order", "F5", lambda w: w.workspace.lister.refresh()),
+        Command("L&arger thumbnails", "Ctrl++ Ctrl+=", lambda w: w.workspace.review.resize_tiles(1)),
+        Command("&Smaller thumbnails", "Ctrl+-", lambda w: w.workspace.review.resize_tiles(-1)),
+        SEPARATOR,
+        *THEMES.values(),
+    ],
+    "&Help": [
+        _always("&Keyboard shortcuts", "F1", lambda w: w.show_shortcuts()),
+        _always("Try the &demo", "", lambda w: w.sessions.open_demo()),
+        _always("Open &log", "", lambda w: w.open_log()),
+    ],
+}
+
+GESTURES = {
+    "Arrows": "Move; with Shift, select",
+    "1 … 9, 0": "Label as one of the first ten classes",
+    "A … Z": "Find or create a class",
+    "Esc": "Select nothing",
+}
+"""The keys that are no menu's command."""

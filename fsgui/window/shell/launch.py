@@ -1,0 +1,34 @@
+"""Sets Qt up and shows the window."""
+
+import gc
+import sys
+from pathlib import Path
+
+from PySide6.QtGui import QPixmapCache
+from PySide6.QtWidgets import QApplication
+
+from fsgui.window.shell.main_window import MainWindow
+from fsgui.window.state.preferences import preferences
+from fsgui.window.widgets.theme import theme
+
+SCALED_THUMBNAILS_KB = 40_000
+
+
+def open_window(session: Path | None = None, demo: bool = False) -> MainWindow:
+    """Show the window on the demo, on a session (which is made if it is new), or on the start page."""
+    QApplication.setApplicationName("fsgui")
+    QApplication.setDesktopFileName("fsgui")
+    QApplication.setStyle("Fusion")
+    QPixmapCache.setCacheLimit(SCALED_THUMBNAILS_KB)
+    theme().use(str(preferences().value("theme", "system")))
+    # Each call from Qt into Python waits this long for a busy background thread.
+    sys.setswitchinterval(0.0005)
+    # Spares each full collection, which stalls the window, a walk through all that was imported.
+    gc.freeze()
+    window = MainWindow()
+    if demo:
+        window.sessions.open_demo()
+    elif session:
+        window.sessions.open(session, create=True)
+    window.show()
+    return window

@@ -1,0 +1,81 @@
+"""Turns the table of commands into the menu bar, and keeps it in step with the session."""
+
+from collections.abc import Callable
+from functools import partial
+
+from PySide6.QtCore import QObject, QPoint, Qt
+from PySide6.QtGui import QAction, QActionGroup, QKeySequence, QShortcut
+from PySide6.QtWidgets import QMenu, QMenuBar
+
+from fsgui.window.panels.sidebar.class_rows import KEYS
+from fsgui.window.shell.commands import MENUS, REDO, THEMES, UNDO, Command, Needs
+from fsgui.window.shell.workspace import Workspace
+from fsgui.window.widgets.theme import theme
+from fsgui.window.wording import menu_text
+
+MAX_STEP_LETTERS = 40
+
+
+class Menus(QObject):
+    def __init__(self, bar: QMenuBar, run: Callable[[Command], object]) -> None:
+        super().__init__(bar)
+        self._run = run
+        self._workspace: Workspace | None = None
+        self._menus: dict[str, QMenu] = {}
+        self.actions: dict[Command, QAction] = {}
+        for title, commands in MENUS.items():
+            menu = self._menus[title] = bar.addMenu(title)
+            for command in commands:
+                if command is None:
+                    menu.addSeparator()
+                else:
+                    menu.addAction(self._action(command))
+        themes = QActionGroup(self)
+        for mode, command in THEMES.items():
+            themes.addAction(self.actions[command]).setCheckable(True)
+            self.actions[command].setChecked(mode == theme().mode)
+        self._enable()
+
+    def serve(self, workspace: Workspace | None) -> None:
+        self._workspace = workspace
+        if workspace:
+            for panel in workspace.image_panels:
+                panel.addActions([action for command, action in self.actions.items() if command.on_images])
+                for index, key in enumerate(KEYS):
+                    shortcut = QShortcut(
+                        QKeySequence(key), panel, partial(workspace.labelling.assign_nth, index)
+                    )
+                    shortcut.setAutoRepeat(False)
+                    shortcut.setContext(Qt.ShortcutContext.WidgetWithChildrenShortcut)
+            state = workspace.state
+            for signal in (state.changed, state.selection.changed, state.link.tasks_changed):
+                signal.connect(self._enable)
+            state.label_menu_requested.connect(self._offer_labels)
+        self._enable()
+
+    def _action(self, command: Command) -> QAction:
+        action = self.actions[command] = QAction(command.text, self)
+        action.setShortcuts([QKeySequence(keys) for keys in command.keys.split()])
+        # A key held down must not label images faster than anyone can see them.
+        action.setAutoRepeat(command not in MENUS["&Label"])
+        if command.on_images:
+            action.setShortcutContext(Qt.ShortcutContext.WidgetWithChildrenShortcut)
+        action.triggered.connect(lambda: self._run(command))
+        return action
+
+    def _offer_labels(self, point: QPoint) -> None:
+        self._menus["&Label"].popup(point)
+
+    def _enable(self) -> None:
+        state = self._workspace.state if self._workspace else None
+        met = {
+            Needs.NOTHING: True,
+            Needs.SESSION: bool(state),
+            Needs.SELECTION: bool(state and state.selection),
+        }
+        for command, action in self.actions.items():
+            action.setEnabled(met[command.needs])
+        if state:
+            for command, step in ((UNDO, state.snapshot.undo), (REDO, state.snapshot.redo)):
+                self.actions[command].setText(f"{command.text} {menu_text(step[:MAX_STEP_LETTERS])}".strip())
+                self.actions[command].setEnabled(bool(step) or not state.saved)

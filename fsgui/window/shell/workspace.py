@@ -1,0 +1,140 @@
+"""Lays out the panels of an open session."""
+
+from PySide6.QtCore import QByteArray, QEvent, QObject, Qt
+from PySide6.QtGui import QKeyEvent
+from PySide6.QtWidgets import QSplitter, QStackedWidget, QTabWidget, QWidget
+
+from fsgui.window.actions.classes import ClassActions
+from fsgui.window.actions.labelling import LabelActions
+from fsgui.window.actions.library import LibraryActions
+from fsgui.window.dialogs.export import ExportDialog
+from fsgui.window.dialogs.recogniser import RecogniserDialog
+from fsgui.window.panels.folders import FoldersDialog
+from fsgui.window.panels.inspector.inspector import Inspector
+from fsgui.window.panels.sidebar.sidebar import Sidebar
+from fsgui.window.panels.viewer import Viewer
+from fsgui.window.shell.lazy_tab import LazyTab
+from fsgui.window.shell.status_bar import StatusBar
+from fsgui.window.state.lister import Lister
+from fsgui.window.state.preferences import last_query, preferences, remember_query
+from fsgui.window.state.state import State
+from fsgui.window.tabs.review.tab import ReviewTab
+from fsgui.window.widgets.basic import button, column, holding, named, row
+
+PLOT_TABS = {
+    "Map": "fsgui.window.tabs.map.tab:MapTab",
+    "Graph": "fsgui.window.tabs.graph.tab:GraphTab",
+    "Training": "fsgui.window.tabs.training.tab:TrainingTab",
+}
+COMMAND_KEYS = (
+    Qt.KeyboardModifier.ControlModifier | Qt.KeyboardModifier.AltModifier | Qt.KeyboardModifier.MetaModifier
+)
+
+
+class Workspace(QWidget):
+    def __init__(self, state: State) -> None:
+        super().__init__()
+        self.state = state
+        self.export_folder = state.path.parent
+        self.lister = Lister(state, self)
+        self.labelling, self.library = LabelActions(state, self), LibraryActions(state, self)
+        self.classes = ClassActions(state, self.library, self)
+        self.sidebar = Sidebar(state, self.lister, self.labelling, self.library, self.classes)
+        self.review = ReviewTab(state, self.lister, self.labelling, self.library)
+        self.inspector, self.viewer = Inspector(state, self.lister), Viewer(state)
+        self.status = StatusBar(state, self.library)
+
+        self.tabs = named(QTabWidget(), "Tabs")
+        self.tabs.addTab(self.review, "Review")
+        plots = [LazyTab(state, location) for location in PLOT_TABS.values()]
+        for title, tab in zip(PLOT_TABS, plots, strict=True):
+            self.tabs.addTab(tab, title)
+        scan = button("Scan a folder…", self.library.choose_scan, "folder", look="quiet")
+        export = button("Export…", self.export, "export", look="quiet")
+        self.tabs.setCornerWidget(holding(row(scan, export, margin=(0, 0, 10, 4), spacing=4)))
+        self._middle = QStackedWidget()
+        self._middle.addWidget(self.tabs)
+        self._middle.addWidget(self.viewer)
+        self._splitter = QSplitter(handleWidth=1, childrenCollapsible=False)
+        for part in (self.sidebar, self._middle, self.inspector):
+            self._splitter.addWidget(part)
+        self._splitter.setStretchFactor(1, 1)
+        self._splitter.setSizes([240, 800, 310])
+        if isinstance(remembered := preferences().value("panels"), QByteArray):
+            self._splitter.restoreState(remembered)
+        layout = column(self._splitter, holding(row(self.status), "status"), spacing=0)
+        layout.setStretch(0, 1)
+        self.setLayout(layout)
+
+        self.image_panels: list[QWidget] = [self.review.grid, self.viewer, *plots]
+        """Where plain keys, such as Enter and the digits, act on the selected images."""
+        for panel in self.image_panels:
+            panel.installEventFilter(self)
+        self.tabs.currentChanged.connect(lambda: self.tabs.currentWidget().setFocus())
+        self.status.recogniser_requested.connect(self.choose_recogniser)
+        state.changed.connect(self.library.warn_if_stranded)
+        self.labelling.labelled.connect(self._advance)
+        self.review.grid.enlarge_requested.connect(self.toggle_viewer)
+        self.viewer.dismissed.connect(self.toggle_viewer)
+        self.viewer.stepped.connect(self.review.grid.step)
+        self.lister.query_changed.connect(self._show_review)
+        self.lister.show(last_query(state.path))
+
+    def show_tab(self, index: int) -> None:
+        self._middle.setCurrentWidget(self.tabs)
+        self.tabs.setCurrentIndex(index)
+        self.tabs.currentWidget().setFocus()
+
+    def toggle_viewer(self) -> None:
+        if self.viewer.isVisible():
+            self.show_tab(self.tabs.currentIndex())
+        elif (current := self.state.selection.current) is not None:
+            self.state.selection.set([current])
+            self._middle.setCurrentWidget(self.viewer)
+            self.viewer.setFocus()
+
+    def confirm(self) -> None:
+        (self.review if self.tabs.currentWidget() is self.review else self.labelling).confirm()
+
+    def confirm_page(self) -> None:
+        """Only a page that the user can see."""
+        if self.review.grid.isVisible():
+            self.review.confirm_page()
+
+    def find_by_name(self) -> None:
+        self.show_tab(0)
+        self.review.filters.search.setFocus(Qt.FocusReason.ShortcutFocusReason)
+
+    def export(self) -> None:
+        ExportDialog(self.state, self, self.export_folder).open()
+
+    def show_folders(self) -> None:
+        FoldersDialog(self.state, self.library, self).open()
+
+    def choose_recogniser(self) -> None:
+        RecogniserDialog(self.state, self).open()
+
+    def remember(self) -> None:
+        preferences().setValue("panels", self._splitter.saveState())
+        preferences().setValue("tile size", self.review.size_slider.value())
+        remember_query(self.state.path, self.lister.query)
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        """Typing a letter over the images starts the search for a class, and Escape selects nothing."""
+        if event.type() != QEvent.Type.KeyPress or not isinstance(event, QKeyEvent):
+            return False
+        if event.key() == Qt.Key.Key_Escape and watched is not self.viewer:
+            self.state.selection.clear()
+            return True
+        is_letter = event.text().isalpha() and not event.modifiers() & COMMAND_KEYS
+        if is_letter:
+            self.labelling.pick_class(event.text())
+        return is_letter
+
+    def _advance(self) -> None:
+        if self.tabs.currentWidget() is self.review:
+            self.review.grid.advance()
+
+    def _show_review(self) -> None:
+        if not self.review.filters.search.hasFocus():
+            self.show_tab(0)

@@ -1,0 +1,127 @@
+"""Which images the user asks to see, and in what order. Whole-array operations only."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+import numpy as np
+
+from fsosr.arrays import Floats, Ints, Mask
+from fsosr.results import Status
+from fsosr.session.snapshot import CODE, WAITING, Files, Snapshot
+
+
+class ViewName(StrEnum):
+    TO_REVIEW = "To review"
+    ALL = "All images"
+    UNKNOWN = "Unknown"
+    GROUPS = "New classes"
+    SPOT_CHECK = "Spot check"
+    DOUBTFUL = "Doubtful labels"
+    DUPLICATES = "Duplicates"
+    PROBLEMS = "Missing or unreadable"
+    CLASS = "Class"
+    CHOSEN = "Chosen images"
+
+
+class Sort(StrEnum):
+    USEFUL = "Most useful first"
+    CLASS = "By class"
+    LEAST_SURE = "Least sure first"
+    MOST_SURE = "Most sure first"
+    UNKNOWN = "Most unknown first"
+    SIMILAR = "Most similar first"
+    NAME = "By name"
+    DATE = "By date taken"
+
+
+DEFAULT_SORTS = {
+    ViewName.TO_REVIEW: Sort.USEFUL,
+    ViewName.UNKNOWN: Sort.UNKNOWN,
+    ViewName.CLASS: Sort.MOST_SURE,
+}
+SELF_ORDERED = (ViewName.GROUPS, ViewName.SPOT_CHECK, ViewName.DOUBTFUL, ViewName.DUPLICATES, ViewName.CHOSEN)
+"""Views whose images and order come from elsewhere."""
+
+
+@dataclass(frozen=True)
+class Query:
+    view: ViewName = ViewName.TO_REVIEW
+    sort: Sort = Sort.USEFUL
+    class_id: int | None = None
+    status: Status | None = None
+    folder: int | None = None
+    text: str = ""
+    similar_to: int | None = None
+
+
+def has_status(snapshot: Snapshot, *statuses: Status) -> Mask:
+    return np.logical_or.reduce([snapshot.status == CODE[status] for status in statuses])
+
+
+def evenly(items: Ints, count: int) -> Ints:
+    """At most `count` of them, at equal steps from the first to the last."""
+    return items[np.linspace(0, len(items) - 1, min(len(items), count)).round().astype(int)]
+
+
+def in_view(view: ViewName, snapshot: Snapshot, class_id: int | None = None) -> Mask:
+    match view:
+        case ViewName.TO_REVIEW:
+            return has_status(snapshot, Status.SUGGESTED, Status.UNKNOWN) | (snapshot.status == WAITING)
+        case ViewName.UNKNOWN:
+            return has_status(snapshot, Status.UNKNOWN)
+        case ViewName.PROBLEMS:
+            return has_status(snapshot, Status.UNREADABLE) | snapshot.missing
+        case ViewName.CLASS:
+            return snapshot.label == class_id
+    return np.ones(len(snapshot.ids), bool)
+
+
+class Finder:
+    """Answers queries, and keeps what is dear to work out from the file names until they change."""
+
+    def __init__(self, files: Files) -> None:
+        self.files = files
+        self._named = ("", np.ones(len(files.ids), bool))
+        self._name_ranks: Ints | None = None
+
+    def matching(self, query: Query, snapshot: Snapshot) -> Mask:
+        mask = in_view(query.view, snapshot, query.class_id) & self._containing(query.text.casefold())
+        if query.status is not None:
+            mask &= has_status(snapshot, query.status)
+        if query.folder is not None:
+            mask &= self.files.folder == query.folder
+        return mask
+
+    def ordered(self, rows: Ints, sort: Sort, snapshot: Snapshot, similarity: Floats | None = None) -> Ints:
+        """The rows in that order; those without a score or date come last."""
+        sureness = np.where(has_status(snapshot, Status.CONFIRMED), 1, snapshot.confidence)
+        key: Floats | Ints
+        match sort:
+            case Sort.USEFUL | Sort.LEAST_SURE:
+                key = sureness
+            case Sort.MOST_SURE:
+                key = -(sureness + has_status(snapshot, Status.CONFIRMED))
+            case Sort.CLASS:
+                key = np.where(snapshot.label < 0, np.nan, 2.0 * snapshot.label - np.nan_to_num(sureness))
+            case Sort.UNKNOWN:
+                key = -snapshot.unknown
+            case Sort.SIMILAR if similarity is not None:
+                key = -similarity
+            case Sort.DATE:
+                key = np.where(np.isnat(self.files.taken), np.nan, self.files.taken.astype(np.int64))
+            case _:
+                key = self._ranks_by_name()
+        return rows[np.argsort(key[rows], kind="stable")]
+
+    def _containing(self, text: str) -> Mask:
+        if text != self._named[0]:
+            names = self.files.relative
+            self._named = text, np.fromiter((text in name.casefold() for name in names), bool, len(names))
+        return self._named[1]
+
+    def _ranks_by_name(self) -> Ints:
+        if self._name_ranks is None:
+            names = self.files.relative
+            self._name_ranks = np.empty(len(names), np.int64)
+            self._name_ranks[sorted(range(len(names)), key=names.__getitem__)] = np.arange(len(names))
+        return self._name_ranks

@@ -1,0 +1,124 @@
+"""All that the panels know of the open session, and the one way in which they act on it."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+from PySide6.QtCore import QObject, QPoint, Signal
+
+from fsgui.engine.messages import Changed
+from fsgui.window.state.link import Link
+from fsgui.window.state.selection import ImageSelection
+from fsgui.window.state.tasks import EngineTask
+from fsgui.window.state.thumbnails import Thumbnails
+from fsosr.arrays import Ints
+from fsosr.session.snapshot import ClassInfo, Files, Snapshot
+
+OnResult = Callable[[Any], object]
+
+
+class State(QObject):
+    """Panels are made after `opened`, so they always find a `snapshot`, and `files` row for row with it."""
+
+    opened = Signal()
+    changed = Signal()
+    """There is a new snapshot."""
+    problem = Signal(str)
+    notice = Signal(str)
+    """Emit either to tell the user a sentence."""
+    show_images = Signal(str, object)
+    """Emit with a title and image ids to list them in the Review tab."""
+    label_menu_requested = Signal(QPoint)
+    """Emit with a global position to offer the labelling actions for the selection."""
+
+    snapshot: Snapshot
+    files: Files
+
+    def __init__(self, path: Path, create: bool = False, parent: QObject | None = None) -> None:
+        super().__init__(parent)
+        self.path = path
+        self.is_open = False
+        self.classes: dict[int, ClassInfo] = {}
+        self.link = Link(path, create, self)
+        self.selection = ImageSelection(self)
+        self.thumbnails = Thumbnails(path, self._digest_of, self.present_path, self)
+        self._questions: dict[str, EngineTask] = {}
+        self.link.changed.connect(self._take)
+        self.link.problem.connect(self.problem)
+
+    def act(
+        self, name: str, *args: Any, done: OnResult | None = None, title: str = "", then: str = ""
+    ) -> EngineTask:
+        """Change the session through its method of that dotted name, such as "classes.rename".
+
+        `done` gets the result once the change is saved and in `snapshot`. A `title` shows the call in the
+        status bar. `then` names a method that is given the result first, inside the engine.
+        """
+        task = self.link.start(name, args, then, title, writes=True)
+        if done:
+            task.succeeded.connect(done)
+        return task
+
+    def start(
+        self, name: str, *args: Any, done: OnResult | None = None, title: str = "", then: str = ""
+    ) -> EngineTask:
+        """Like `act`, for a call that `saved` does not wait for: it saves as it goes, or changes nothing."""
+        task = self.link.start(name, args, then, title)
+        if done:
+            task.succeeded.connect(done)
+        return task
+
+    def ask(self, name: str, *args: Any, done: OnResult, title: str = "", then: str = "") -> EngineTask:
+        """Like `start`, but it cancels the last question of that name, whose answer would be stale."""
+        if name in self._questions:
+            self._questions[name].cancel()
+        task = self._questions[name] = self.start(name, *args, done=done, title=title, then=then)
+        return task
+
+    @property
+    def saved(self) -> bool:
+        """Whether the engine has acknowledged every action."""
+        return not any(task.call.writes for task in self.link.tasks.values())
+
+    def rows(self, ids: ArrayLike) -> Ints:
+        """The rows of those of these images that still exist."""
+        ids = np.asarray(ids, np.int64)
+        return np.searchsorted(self.snapshot.ids, ids[np.isin(ids, self.snapshot.ids)])
+
+    def row(self, image: int | None) -> int | None:
+        if image is None:
+            return None
+        row = int(np.searchsorted(self.snapshot.ids, image))
+        return row if row < len(self.snapshot.ids) and self.snapshot.ids[row] == image else None
+
+    def image_path(self, row: int) -> Path:
+        root = next(folder.path for folder in self.snapshot.folders if folder.id == self.files.folder[row])
+        return root / self.files.relative[row]
+
+    def present_path(self, image: int | None) -> Path | None:
+        """Where the image can be read. A missing image's path may hold another picture by now."""
+        row = self.row(image)
+        return None if row is None or self.snapshot.missing[row] else self.image_path(row)
+
+    def close(self) -> None:
+        self.link.close()
+        self.thumbnails.close()
+
+    def _digest_of(self, image: int) -> str:
+        row = self.row(image)
+        return "" if row is None else self.files.digest[row]
+
+    def _take(self, change: Changed) -> None:
+        self.snapshot = change.snapshot
+        self.classes = {info.id: info for info in self.snapshot.classes}
+        if change.files is not None:
+            self.files = change.files
+            kept = self.snapshot.ids[self.rows(self.selection.ids)]
+            gone = self.row(self.selection.current) is None
+            self.selection.set(kept, None if gone else self.selection.current)
+        if not self.is_open:
+            self.is_open = True
+            self.opened.emit()
+        self.changed.emit()

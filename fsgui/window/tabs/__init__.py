@@ -1,0 +1,1 @@
+"""The tabs, one to a folder. None imports another."""

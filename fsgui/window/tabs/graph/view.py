@@ -1,0 +1,173 @@
+"""The graph's heatmaps: one large with thumbnails on its axes, and all of them small to choose from."""
+
+import math
+
+import numpy as np
+import pyqtgraph as pg
+from PySide6.QtCore import QPointF, QRectF, Qt
+from PySide6.QtGui import QBrush, QColor, QKeyEvent, QMouseEvent, QPainter, QPen, QResizeEvent
+
+from fsgui.window.state.state import State
+from fsgui.window.tabs.graph.geometry import LINE, STRIPE, GraphGeometry
+from fsgui.window.tabs.graph.matrices import Matrix, matrices_of
+from fsgui.window.widgets.painting import CENTRE, RIGHT, draw_text, draw_thumbnail, fill_rounded
+from fsgui.window.widgets.peek import Peek
+from fsgui.window.widgets.plot_canvas import PlotCanvas
+from fsgui.window.widgets.theme import theme
+from fsosr.session.insight.values import Graph
+
+_BLUE_TO_RED = pg.ColorMap(None, ["#1f5aa8", "#6fa8d6", "#eef0f2", "#f09a78", "#b5182b"])
+_MATRICES = 7
+_LAST_EDGES = 5
+_STEPS = {Qt.Key.Key_Left: -1, Qt.Key.Key_Right: 1, Qt.Key.Key_Up: -2, Qt.Key.Key_Down: 2}
+
+
+class GraphView(PlotCanvas):
+    def __init__(self, state: State) -> None:
+        self.graph: Graph | None = None
+        super().__init__("Heatmaps of the mask graph")
+        self.state = state
+        self.peek = Peek(state, self)
+        self.matrices: list[Matrix] = []
+        self.enlarged = _LAST_EDGES
+        self._pair = (0, 0)
+        self._large, *self._small = (pg.ImageItem(axisOrder="row-major") for _ in range(_MATRICES + 1))
+        for item in (self._large, *self._small):
+            item.setLookupTable(_BLUE_TO_RED.getLookupTable())
+            self.addItem(item)
+        self.setAccessibleDescription("Arrows choose the large heatmap.")
+        state.thumbnails.ready.connect(self.viewport().update)
+
+    def show_graph(self, graph: Graph) -> None:
+        if graph is not self.graph:
+            self.peek.hide()
+        self.graph, self.matrices = graph, matrices_of(graph, self.state.snapshot)
+        self._arrange()
+
+    def places(self) -> GraphGeometry:
+        assert self.graph is not None
+        return GraphGeometry.of(QRectF(self.viewport().rect()), len(self.graph.ids), _MATRICES)
+
+    def annotate(self, painter: QPainter) -> None:
+        if self.graph is None:
+            return
+        places, matrix = self.places(), self.matrices[self.enlarged]
+        self._draw_axes(painter, self.graph, places)
+        self._draw_colour_bar(painter, matrix, places)
+        self._draw_frames(painter, self.graph, places)
+
+    def drawBackground(self, painter: QPainter, exposed: QRectF) -> None:
+        super().drawBackground(painter, exposed)
+        if self.graph:
+            places = self.places()
+            for box in (places.large, *places.small):
+                painter.fillRect(box, QBrush(QColor(theme().colours.border), Qt.BrushStyle.BDiagPattern))
+
+    def resizeEvent(self, event: QResizeEvent | None) -> None:
+        super().resizeEvent(event)
+        if self.graph:
+            self._arrange()
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        for index, box in enumerate(self.places().small):
+            if box.adjusted(0, -LINE, 0, 0).contains(event.position()):
+                self._enlarge(index)
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        if self.graph is None:
+            return
+        places, pointer = self.places(), event.position()
+        over_small = any(box.contains(pointer) for box in places.small)
+        self.setCursor(Qt.CursorShape.PointingHandCursor if over_small else Qt.CursorShape.ArrowCursor)
+        row, column = self._pair = places.cell_at(pointer)
+        nodes = [node for node in (row, column) if node >= 0]
+        if nodes and max(nodes) < len(self.graph.ids) and min(row, column) >= -1:
+            lines = [self._reading(row, column)] if len(nodes) == 2 else []
+            self.peek.show_at(pointer.toPoint(), self.graph.ids[nodes].tolist(), lines)
+        else:
+            self.peek.hide()
+        self.viewport().update()
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() in _STEPS:
+            self._enlarge(min(max(self.enlarged + _STEPS[Qt.Key(event.key())], 0), _MATRICES - 1))
+        else:
+            event.ignore()
+
+    def _enlarge(self, index: int) -> None:
+        self.enlarged = index
+        self.peek.hide()
+        self._arrange()
+
+    def _reading(self, row: int, column: int) -> str:
+        matrix = self.matrices[self.enlarged]
+        value = matrix.values[row, column]
+        if matrix is not self.matrices[-1]:
+            return f"{matrix.title}: {value:.3g}"
+        return (
+            "Not both labelled by you"
+            if math.isnan(value)
+            else f"{matrix.ends[int(value)].capitalize()} class"
+        )
+
+    def _arrange(self) -> None:
+        places = self.places()
+        shown = zip(self._small, self.matrices, places.small, strict=True)
+        for item, matrix, box in (*shown, (self._large, self.matrices[self.enlarged], places.large)):
+            item.setImage(matrix.shades.astype(np.float32), levels=(0, 1))
+            item.setRect(box)
+        self.viewport().update()
+
+    def _draw_axes(self, painter: QPainter, graph: Graph, places: GraphGeometry) -> None:
+        colours, large, cell = theme().colours, places.large, places.cell
+        side = places.axis - STRIPE - 1
+        inset = (cell - side) // 2
+        for node, image in enumerate(graph.ids.tolist()):
+            row = self.state.row(image)
+            info = None if row is None else self.state.classes.get(int(self.state.snapshot.label[row]))
+            colour = QColor(info.colour if info else colours.muted)
+            picture = self.state.thumbnails.get(image)
+            x, y = large.left() + node * cell, large.top() + node * cell
+            draw_thumbnail(painter, QRectF(x + inset, large.top() - places.axis, side, side), picture)
+            draw_thumbnail(painter, QRectF(large.left() - places.axis, y + inset, side, side), picture)
+            painter.fillRect(QRectF(x, large.top() - STRIPE, cell - 1, STRIPE - 2), colour)
+            painter.fillRect(QRectF(large.left() - STRIPE, y, STRIPE - 2, cell - 1), colour)
+        top, split = large.top() - places.axis - LINE, graph.examples * cell
+        draw_text(painter, QRectF(large.left(), top, split, LINE), "Examples", colours.muted)
+        draw_text(painter, QRectF(large.left() + split, top, 80, LINE), "Images", colours.muted)
+
+    def _draw_colour_bar(self, painter: QPainter, matrix: Matrix, places: GraphGeometry) -> None:
+        colours, large = theme().colours, places.large
+        line = QRectF(large.left(), large.bottom() + 6, large.width(), LINE)
+        low, high = (painter.fontMetrics().horizontalAdvance(end) + 8 for end in matrix.ends)
+        bar = line.adjusted(low, 5, -high, -5)
+        fill_rounded(painter, bar, QBrush(_BLUE_TO_RED.getGradient(bar.topLeft(), bar.topRight())), 4)
+        draw_text(painter, line, matrix.ends[0], colours.muted)
+        draw_text(painter, line, matrix.ends[1], colours.muted, RIGHT)
+        top = max(line.bottom(), places.small[-1].bottom() + 4)
+        caption = QRectF(large.left(), top, self.width() - large.left(), LINE)
+        draw_text(painter, caption, f"{matrix.title}: {matrix.meaning}", colours.text)
+
+    def _draw_frames(self, painter: QPainter, graph: Graph, places: GraphGeometry) -> None:
+        colours, count = theme().colours, len(graph.ids)
+        painter.setBrush(Qt.BrushStyle.NoBrush)
+        for index, (matrix, box) in enumerate(zip(self.matrices, places.small, strict=True)):
+            chosen = index == self.enlarged
+            title = QRectF(box.left(), box.top() - LINE - 2, box.width(), LINE)
+            draw_text(painter, title, matrix.title, colours.accent if chosen else colours.muted, CENTRE)
+            if chosen:
+                painter.setPen(QPen(QColor(colours.accent), 2))
+                painter.drawRoundedRect(box.adjusted(-3, -3, 3, 3), 3, 3)
+        for box in (places.large, *places.small):
+            step = box.width() / count
+            painter.setPen(QColor(colours.border))
+            painter.drawRect(box)
+            painter.setPen(QPen(QColor(colours.base), 2 if box is places.large else 1))
+            split = box.topLeft() + QPointF(1, 1) * graph.examples * step
+            painter.drawLine(QPointF(split.x(), box.top()), QPointF(split.x(), box.bottom()))
+            painter.drawLine(QPointF(box.left(), split.y()), QPointF(box.right(), split.y()))
+            if self.peek.isVisible() and min(self._pair) >= 0:
+                painter.setPen(QPen(QColor("black"), 1.5))
+                painter.drawRect(
+                    QRectF(box.left() + self._pair[1] * step, box.top() + self._pair[0] * step, step, step)
+                )

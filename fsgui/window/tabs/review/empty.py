@@ -1,0 +1,104 @@
+"""What an empty grid says: always the next thing to do."""
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QLabel, QWidget
+
+from fsgui.window.actions.library import SCAN, LibraryActions
+from fsgui.window.state.lister import Lister
+from fsgui.window.state.query import SELF_ORDERED, ViewName
+from fsgui.window.state.state import State
+from fsgui.window.widgets.basic import STRETCH, button, column, holding, label, row
+from fsgui.window.widgets.icons import icon
+
+NOTHING = {
+    ViewName.TO_REVIEW: (
+        "check",
+        "All reviewed",
+        "Every image has a label. Export them, or scan another folder.",
+    ),
+    ViewName.UNKNOWN: (
+        "check",
+        "No unknowns",
+        "Every image fits a class. Drag the threshold below to be stricter.",
+    ),
+    ViewName.GROUPS: (
+        "groups",
+        "No groups",
+        "Unknown images that look alike will be offered here as new classes.",
+    ),
+    ViewName.SPOT_CHECK: (
+        "target",
+        "Nothing to answer",
+        "Draw a sample to measure how often the labels are right.",
+    ),
+    ViewName.DOUBTFUL: (
+        "check",
+        "No doubtful labels",
+        "None of your confirmed images looks more like another class.",
+    ),
+    ViewName.DUPLICATES: ("check", "No duplicates", "No two images are near-identical."),
+    ViewName.CLASS: (
+        "image",
+        "No images in this class",
+        "Drop examples on it, or drag images to it from another view.",
+    ),
+}
+FIRST_STEP = (
+    "folder",
+    "Start with a few examples",
+    "Drop a folder on the class list at the left to make it a class, or a folder of such folders to make "
+    "several. About five images each is enough.\n\nNo examples yet? Drop a folder here to scan it, and name "
+    "the groups that turn up under New classes.",
+)
+SECOND_STEP = (
+    "folder",
+    "Now drop a folder here",
+    "Its images are labelled as they are read, and what fits no class is flagged.",
+)
+FILTERED = ("search", "No image matches", "Try another name, status or folder.")
+OUTDATED = ("refresh", "Not up to date", "Press Refresh to look again.")
+WORKING = ("search", "Working on it…", "The status bar shows how far it has come.")
+
+
+class EmptyView(QWidget):
+    def __init__(self, state: State, lister: Lister, library: LibraryActions) -> None:
+        super().__init__()
+        self._state, self._lister = state, lister
+        self._symbol, self.title, self._text = QLabel(), label(role="heading"), label(role="muted", wrap=True)
+        for part in (self._symbol, self.title, self._text):
+            part.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        self._examples = button("Add examples…", library.choose_class_folder, look="primary")
+        self._scan = button("Scan a folder…", library.choose_scan)
+        buttons = row(STRETCH, self._examples, self._scan, STRETCH)
+        middle = holding(column(STRETCH, self._symbol, self.title, self._text, 8, buttons, STRETCH))
+        middle.setFixedWidth(440)
+        self.setLayout(row(STRETCH, middle, STRETCH))
+        lister.updated.connect(self._follow)
+        state.link.tasks_changed.connect(self._follow)
+
+    def _follow(self) -> None:
+        if len(self._lister.listing.ids):
+            return
+        message = symbol, title, text = self._message()
+        self._symbol.setPixmap(icon(symbol).pixmap(48))
+        self.title.setText(title)
+        self._text.setText(text)
+        self._examples.setVisible(message is FIRST_STEP)
+        self._scan.setVisible(message in (FIRST_STEP, SECOND_STEP))
+
+    def _message(self) -> tuple[str, str, str]:
+        snapshot, query = self._state.snapshot, self._lister.query
+        reading = any(
+            task.call.name.startswith((SCAN, "examples.")) for task in self._state.link.tasks.values()
+        )
+        if query.text or query.status or query.folder is not None:
+            return FILTERED
+        if (self._lister.busy and query.view is not ViewName.TO_REVIEW) or (
+            reading and query.view is ViewName.TO_REVIEW
+        ):
+            return WORKING
+        if self._lister.stale and query.view in SELF_ORDERED:
+            return OUTDATED
+        if query.view is not ViewName.CLASS and not any(folder.scanned for folder in snapshot.folders):
+            return SECOND_STEP if snapshot.classes else FIRST_STEP
+        return NOTHING.get(query.view, ("image", "No images here", "Choose another view at the left."))

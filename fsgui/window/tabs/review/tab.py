@@ -1,0 +1,186 @@
+"""Lays out the Review tab, and decides when its order may change."""
+
+import numpy as np
+from PySide6.QtCore import Qt, QTimer
+from PySide6.QtGui import QDragEnterEvent, QDropEvent
+from PySide6.QtWidgets import QSlider, QStackedWidget, QWidget
+
+from fsgui.window.actions.labelling import LabelActions
+from fsgui.window.actions.library import LibraryActions
+from fsgui.window.state.lister import Lister
+from fsgui.window.state.listing import Section
+from fsgui.window.state.preferences import preferences
+from fsgui.window.state.query import SELF_ORDERED, ViewName, has_status
+from fsgui.window.state.state import State
+from fsgui.window.tabs.review.canvas import DEFAULT_SIDE
+from fsgui.window.tabs.review.empty import EmptyView
+from fsgui.window.tabs.review.filter_bar import FilterBar
+from fsgui.window.tabs.review.grid import Grid
+from fsgui.window.tabs.review.guide import Guide
+from fsgui.window.tabs.review.threshold import ThresholdPanel
+from fsgui.window.widgets.basic import STRETCH, ElidedLabel, button, column, holding, row
+from fsgui.window.widgets.drops import dropped_paths, take_as_copy
+from fsosr.arrays import Ints
+from fsosr.results import Status
+
+SMALLEST, LARGEST, SIZE_STEP = 72, 280, 20
+SETTLE_MS = 300
+
+
+class ReviewTab(QWidget):
+    def __init__(
+        self, state: State, lister: Lister, labelling: LabelActions, library: LibraryActions
+    ) -> None:
+        super().__init__(acceptDrops=True)
+        self.setObjectName("content")
+        self.setAttribute(Qt.WidgetAttribute.WA_StyledBackground)
+        self._state, self._lister, self._labelling, self._library = state, lister, labelling, library
+        self.filters, self.guide = FilterBar(state, lister), Guide(state, lister, library)
+        self.grid, self.empty = Grid(state), EmptyView(state, lister, library)
+        self._pages = QStackedWidget()
+        self._pages.addWidget(self.empty)
+        self._pages.addWidget(self.grid)
+        self._histogram = holding(row(ThresholdPanel(state), margin=(12, 4, 12, 4)))
+        self._tools = self._tool_bar()
+        layout = column(self.filters, self.guide, self._pages, self._tools, self._histogram, spacing=0)
+        layout.setStretch(2, 1)
+        self.setLayout(layout)
+        self.setFocusProxy(self.grid)
+
+        self._settle = QTimer(self, singleShot=True, interval=SETTLE_MS)
+        self._tried_at = -1
+        self._settle.timeout.connect(self._refresh_if_unwatched)
+        state.link.tasks_changed.connect(self._settle.start)
+        labelling.accepted_in_bulk.connect(lister.refresh)
+        lister.reordered.connect(self._show_new_order)
+        lister.updated.connect(self._show_listing)
+        lister.query_changed.connect(self._word_confirm)
+        labelling.vouched.connect(self._drop_doubts)
+        state.selection.changed.connect(self._show_selection)
+        self.filters.finished.connect(self.grid.setFocus)
+        self.grid.section_chosen.connect(self._choose_section)
+        self.grid.zoomed.connect(self.resize_tiles)
+        self._show_selection()
+
+    def confirm(self) -> None:
+        if self._lister.query.view is ViewName.DOUBTFUL:
+            self._labelling.vouch()
+        else:
+            self._labelling.confirm()
+
+    def confirm_page(self) -> None:
+        self._labelling.confirm_as_shown(self.grid.listing.ids[self.grid.page()], tell=True)
+        self.grid.turn_page()
+
+    def resize_tiles(self, steps: int) -> None:
+        self.size_slider.setValue(self.size_slider.value() + steps * SIZE_STEP)
+
+    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
+        if dropped_paths(event.mimeData()):
+            take_as_copy(event)
+
+    def dropEvent(self, event: QDropEvent) -> None:
+        take_as_copy(event)
+        self._library.drop_on_images(dropped_paths(event.mimeData()))
+
+    def _tool_bar(self) -> QWidget:
+        labelling = self._labelling
+        self._confirm = button(
+            "Confirm", self.confirm, look="primary", tip="Agree with the labels shown (Enter)"
+        )
+        self._for_selection = [
+            self._confirm,
+            button("Label as…", labelling.pick_class, tip="Choose a class (a digit, or type its name)"),
+            button("None of these", labelling.reject, tip="It fits no class (Delete)"),
+        ]
+        self._selected = ElidedLabel("muted")
+        self.size_slider = QSlider(Qt.Orientation.Horizontal)
+        self.size_slider.setMinimum(SMALLEST)
+        self.size_slider.setMaximum(LARGEST)
+        self.size_slider.setMaximumWidth(70)
+        self.size_slider.setAccessibleName("Thumbnail size")
+        self.size_slider.setToolTip("Thumbnail size")
+        self.size_slider.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        self.size_slider.setValue(int(str(preferences().value("tile size", DEFAULT_SIDE))))
+        self.grid.set_side(self.size_slider.value())
+        self.size_slider.valueChanged.connect(self.grid.set_side)
+        page = button("Confirm page", self.confirm_page, tip="Confirm the suggestions in sight (Ctrl+Enter)")
+        rest = button(
+            "Accept in bulk…", labelling.accept_above, tip="Accept all suggestions above a confidence"
+        )
+        parts = *self._for_selection, self._selected, STRETCH, self.size_slider, page, rest
+        return holding(row(*parts, margin=(12, 6, 12, 6), spacing=6), "tools")
+
+    def _word_confirm(self) -> None:
+        self._confirm.setText("Label is right" if self._lister.query.view is ViewName.DOUBTFUL else "Confirm")
+        self._confirm.setAccessibleName(self._confirm.text())
+
+    def _drop_doubts(self, ids: Ints) -> None:
+        self._lister.drop_doubts(ids)
+        if self.isVisible() and not self.grid.selected.any():
+            self._state.selection.clear()
+
+    def _show_new_order(self) -> None:
+        listing, selection = self._lister.listing, self._state.selection
+        self.grid.set_listing(listing)
+        self.grid.scroll_to_top(0)
+        # Keys must never label images that are out of sight.
+        if self.isVisible() and len(selection):
+            if self._lister.query.similar_to == selection.current and self.grid.current is not None:
+                self.grid.go_to(self.grid.current)
+            else:
+                selection.clear()
+
+    def _show_listing(self) -> None:
+        lister = self._lister
+        listed = len(lister.listing.ids) > 0
+        self.grid.set_listing(lister.listing)
+        if listed and self._pages.currentWidget() is not self.grid:
+            self._pages.setCurrentWidget(self.grid)
+            if not self.filters.search.hasFocus():
+                self.grid.setFocus()
+        elif not listed:
+            self._pages.setCurrentWidget(self.empty)
+        self._tools.setVisible(listed)
+        snapshot = self._state.snapshot
+        scanned = any(folder.scanned for folder in snapshot.folders)
+        self._histogram.setVisible(
+            scanned and bool(snapshot.classes) and lister.query.view not in SELF_ORDERED
+        )
+        if lister.stale and not self._settle.isActive():
+            self._settle.start()
+
+    def _refresh_if_unwatched(self) -> None:
+        """Take the new order unasked only if the user cannot be in the middle of anything."""
+        lister = self._lister
+        # Once for each revision, so that a call that fails is not made over and over.
+        is_due = lister.stale and not lister.busy and self._tried_at != self._state.snapshot.revision
+        view = lister.query.view
+        # Grouping is a job of its own, which would compete with a scan and be outdated by it at once.
+        follows = not self._library.is_scanning() if view is ViewName.GROUPS else view not in SELF_ORDERED
+        if is_due and follows and not self._in_use():
+            self._tried_at = self._state.snapshot.revision
+            lister.refresh(unless=self._in_use)
+
+    def _in_use(self) -> bool:
+        pointed_at = self.grid.underMouse() or self._tools.underMouse()
+        at_work = pointed_at or len(self._state.selection) > 0 or self.grid.verticalScrollBar().value() > 0
+        return at_work and len(self._lister.listing.ids) > 0
+
+    def _show_selection(self) -> None:
+        count = len(self._state.selection)
+        self._selected.setText(f"{count:,} selected" if count else "")
+        for each in self._for_selection:
+            each.setEnabled(count > 0)
+
+    def _choose_section(self, section: Section) -> None:
+        selection = self._state.selection
+        if self._lister.query.view is not ViewName.GROUPS:
+            selection.set(section.ids)
+            return
+        if not (len(selection) > 1 and np.isin(selection.ids, section.ids).all()):
+            # A group that is taller than the page is named in parts, and the next must leave the last alone.
+            snapshot = self._state.snapshot
+            left = np.setdiff1d(section.ids, snapshot.ids[has_status(snapshot, Status.CONFIRMED)])
+            selection.set(self.grid.bring_into_sight(left if len(left) else section.ids))
+        self._labelling.pick_class()

@@ -1,0 +1,165 @@
+"""Adaptive retraining: start it, watch it, and keep or roll back what it gives."""
+
+from pathlib import Path
+
+from PySide6.QtGui import QPixmap
+
+from fsgui.window.dialogs import places
+from fsgui.window.state.state import State
+from fsgui.window.tabs.training.curves import Curves
+from fsgui.window.tabs.training.run import RunPanel
+from fsgui.window.widgets.bars import Bar, Bars
+from fsgui.window.widgets.basic import STRETCH, button, column, holding, label, row
+from fsgui.window.widgets.plot_saving import save_button
+from fsgui.window.widgets.theme import theme
+from fsgui.window.widgets.tiles import Pictured, Tiles
+from fsgui.window.wording import counted
+from fsosr.session.reports import Retrained
+
+_SHOWN_NEGATIVES = 12
+_ABOUT = (
+    "Finds images that fit none of your classes but might be taken for them, and trains one detector per "
+    "class to refuse them. You can go on labelling meanwhile."
+)
+_MEASURE = (
+    "The share that is right in a hard test: your own answers, half of them from no class. It compares the "
+    "models; a spot check says how right your labels are."
+)
+
+
+class RetrainingPanel(RunPanel):
+    def __init__(self, state: State) -> None:
+        super().__init__(state, "Retrain", lambda: self._retrain(None))
+        self.result: Retrained | None = None
+        self._adopted = False
+        self.with_folder = button(
+            "With negatives…",
+            self._choose_folder,
+            "folder",
+            tip="Also mine a folder that holds none of your classes",
+        )
+        self.curves = Curves()
+        self.scores = Bars("Open accuracy before and after")
+        self.verdict = label(wrap=True)
+        self.adopt = button("Use the new model", self._adopt, look="primary")
+        self.adopt_anyway = button("Use it anyway", self._adopt)
+        self.roll_back = button(
+            "Roll back", self._roll_back, tip="Go back to the model from before retraining"
+        )
+        self.negatives = Tiles(state, columns=_SHOWN_NEGATIVES)
+        self._negatives_title = label(role="section")
+        self.review = button("Show in Review", self._show_in_review, look="quiet")
+
+        self._save = save_button(state, self.curves, "training")
+        self._outcome = holding(
+            column(
+                label("OPEN ACCURACY ON HELD-OUT LABELS", "section"),
+                self.scores,
+                label(_MEASURE, "muted", wrap=True),
+                spacing=4,
+            )
+        )
+        self._mined = holding(
+            column(row(self._negatives_title, STRETCH, self.review), self.negatives, spacing=4)
+        )
+        heading = row(
+            label("Adaptive retraining", "heading"),
+            STRETCH,
+            self._save,
+            self.with_folder,
+            self.cancel,
+            self.start,
+        )
+        decision = row(self.verdict, self.adopt, self.adopt_anyway, self.roll_back)
+        decision.setStretch(0, 1)
+        about = label(_ABOUT, "muted", wrap=True)
+        self.setLayout(
+            column(heading, about, self.progress, self.curves, self._outcome, decision, self._mined)
+        )
+
+    def refresh(self) -> None:
+        super().refresh()
+        snapshot, result, colours = self.state.snapshot, self.result, theme().colours
+        in_use = self._adopted and snapshot.retrained
+        self.with_folder.setVisible(self.task is None)
+        self.with_folder.setEnabled(self.start.isEnabled())
+        self._save.setVisible(result is not None)
+        self._outcome.setVisible(result is not None)
+        self._mined.setVisible(result is not None and len(result.mined) > 0)
+        advisable = result is not None and bool(result.mined) and result.after >= result.before
+        self.adopt.setVisible(advisable and not in_use)
+        self.adopt_anyway.setVisible(result is not None and not advisable and not in_use)
+        self.roll_back.setVisible(snapshot.retrained)
+        self.verdict.setVisible(result is not None or snapshot.retrained)
+        self.verdict.setText(_verdict(result, in_use) if result else "A retrained model is in use.")
+        if result:
+            before = Bar(f"Before: {result.current}", result.before, colours.muted)
+            self.scores.show_bars([before, Bar("After: icor, retrained", result.after, colours.accent)])
+            self._negatives_title.setText(counted(len(result.mined), "mined negative").upper())
+            self.review.setVisible(len(self.state.rows(result.mined)) > 0)
+
+    def obstacle(self) -> str:
+        if self.state.snapshot.frozen:
+            return "The recogniser is frozen. Unfreeze it to retrain."
+        return super().obstacle()
+
+    def _choose_folder(self) -> None:
+        if folder := places.choose_folder(self, "Choose a folder that holds none of your classes"):
+            self._retrain(folder)
+
+    def _retrain(self, negatives: Path | None) -> None:
+        self.result, self._adopted = None, False
+        self.curves.clear()
+        self.negatives.show_images([])
+        task = self.state.ask("retraining.job", negatives, done=self._take, title="Retraining")
+        task.advanced.connect(self.curves.add)
+        self.follow(task)
+
+    def _take(self, result: Retrained) -> None:
+        self.result = result
+        self.state.act("retraining.offer", result, done=self._offered)
+        self.state.ask("insight.thumbnails", result.mined[:_SHOWN_NEGATIVES], done=self._show_negatives)
+
+    def _offered(self, took_over: bool) -> None:
+        self._adopted = took_over
+        if not self.isVisible():
+            outcome = "the new model took over" if took_over else "see the Training tab to decide"
+            self.state.notice.emit(f"Retraining is done; {outcome}.")
+        self.refresh()
+
+    def _show_negatives(self, thumbnails: dict[int, bytes]) -> None:
+        images = []
+        for image, jpeg in thumbnails.items():
+            picture = QPixmap()
+            picture.loadFromData(jpeg)
+            images.append(Pictured(image, note="Mined as a negative", picture=picture))
+        self.negatives.show_images(images)
+
+    def _adopt(self) -> None:
+        self.state.act("retraining.adopt", self.result, done=lambda _: self._set_adopted(True))
+
+    def _roll_back(self) -> None:
+        self.state.act("retraining.roll_back", done=lambda _: self._set_adopted(False))
+
+    def _set_adopted(self, adopted: bool) -> None:
+        self._adopted = adopted
+        self.refresh()
+
+    def _show_in_review(self) -> None:
+        assert self.result is not None
+        self.state.show_images.emit(
+            "Mined negatives", self.state.snapshot.ids[self.state.rows(self.result.mined)]
+        )
+
+
+def _verdict(result: Retrained, in_use: bool) -> str:
+    points = round(100 * result.after) - round(100 * result.before)
+    change = (
+        f"{counted(abs(points), 'point')} {'better' if points > 0 else 'worse'}"
+        if points
+        else "about as good"
+    )
+    sentence = f"If half of the folder fitted no class, the new model would be {change}."
+    if not result.mined:
+        sentence = f"No stranger was found to learn from, so there is little reason to switch. {sentence}"
+    return f"{sentence} It is now in use." if in_use else sentence

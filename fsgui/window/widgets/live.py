@@ -1,0 +1,90 @@
+"""How a plot keeps up with the session without doing work that nobody sees."""
+
+from collections.abc import Callable
+from typing import Any
+
+from PySide6.QtCore import QObject, Signal
+from PySide6.QtGui import QShowEvent
+from PySide6.QtWidgets import QWidget
+
+from fsgui.window.state.query import has_status
+from fsgui.window.state.state import State
+from fsgui.window.state.tasks import EngineTask
+from fsgui.window.widgets.theme import theme
+from fsosr.results import Status
+from fsosr.session.snapshot import Snapshot
+
+
+def lesson_version(snapshot: Snapshot) -> object:
+    """Changes with the confirmed labels, with the model, and when lost features have been made again."""
+    confirmed = has_status(snapshot, Status.CONFIRMED)
+    examples = hash((snapshot.ids[confirmed].tobytes(), snapshot.label[confirmed].tobytes()))
+    return examples, snapshot.answering, snapshot.backbone, snapshot.behind > 0
+
+
+class LivePanel(QWidget):
+    """Calls `refresh` on being shown and, while visible, when the session, selection or theme changes."""
+
+    def __init__(self, state: State) -> None:
+        super().__init__()
+        self.state = state
+        for signal in (state.changed, state.selection.changed, theme().changed):
+            signal.connect(self.refresh_if_visible)
+
+    def refresh(self) -> None:
+        raise NotImplementedError
+
+    def refresh_if_visible(self) -> None:
+        if self.isVisible():
+            self.refresh()
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self.refresh()
+
+
+class Question(QObject):
+    """A call that is made again whenever its answer may have changed, one at a time.
+
+    A call under way is left to finish: were it cancelled, a scan's stream of changes would starve it. Its
+    panel refreshes on `settled`, and so asks the newest question then.
+    """
+
+    advanced = Signal()
+    settled = Signal()
+
+    def __init__(
+        self, panel: LivePanel, name: str, answered: Callable[[Any], object], title: str = ""
+    ) -> None:
+        super().__init__(panel)
+        self.task: EngineTask | None = None
+        self.error = ""
+        self.cancelled = False
+        """Whether the user stopped the last call."""
+        self._state, self._name, self._answered, self._title = panel.state, name, answered, title
+        self._asked: object = None
+        self.settled.connect(panel.refresh_if_visible)
+
+    def ask(self, *args: Any, version: object = None) -> None:
+        """Ask, unless these arguments were the last ones asked at this `version` of what they depend on."""
+        if self.task or self._asked == (args, version):
+            return
+        self._asked, self.error, self.cancelled = (args, version), "", False
+        self.task = self._state.ask(self._name, *args, done=self._answered, title=self._title)
+        self.task.reports_failure = False
+        self.task.advanced.connect(self.advanced)
+        self.task.failed.connect(self._fail)
+        self.task.ended.connect(self._end)
+
+    def forget(self) -> None:
+        """Stop the call under way, and let the next `ask` through."""
+        self._asked, self.error, self.cancelled = None, "", False
+        if self.task:
+            self.task.cancel()
+
+    def _fail(self, error: str) -> None:
+        self.error = error
+
+    def _end(self) -> None:
+        self.cancelled = bool(self.task and self.task.cancelled and self._asked)
+        self.task = None
+        self.settled.emit()

@@ -1,0 +1,83 @@
+"""How an image's status looks and reads. Each status has a shape and a word, so colour is never needed."""
+
+import math
+from typing import NamedTuple
+
+from PySide6.QtCore import QRect, QRectF, Qt
+from PySide6.QtGui import QColor, QPainter, QPen
+
+from fsgui.window.state.state import State
+from fsgui.window.widgets.icons import ink_on, tinted
+from fsgui.window.widgets.theme import theme
+from fsgui.window.wording import percent
+from fsosr.results import Status
+from fsosr.session.snapshot import STATUSES, WAITING
+
+
+class Mark(NamedTuple):
+    name: str
+    """The class, or what stands in its place."""
+    detail: str
+    """The status in words."""
+    colour: str
+    symbol: str
+    filled: bool
+    confidence: str = ""
+    status: Status | None = None
+    nearest: str = ""
+    """The name of an unknown image's nearest class."""
+
+    @property
+    def caption(self) -> str:
+        """For a tile, whose symbol and colour already say that it is unknown."""
+        return f"near {self.nearest}" if self.nearest else self.name
+
+
+def mark_of(state: State, row: int) -> Mark:
+    snapshot, colours = state.snapshot, theme().colours
+    if snapshot.status[row] == WAITING:
+        return Mark("Waiting", "Waiting to be read again", colours.muted, "", False)
+    status = STATUSES[snapshot.status[row]]
+    if status is Status.UNREADABLE:
+        return Mark("Unreadable", "It cannot be labelled", colours.danger, "warning", False, status=status)
+    if status is Status.REJECTED:
+        return Mark(
+            "None of these", "You said that it fits no class", colours.muted, "cross", True, "", status
+        )
+    if status is Status.UNKNOWN:
+        nearest = state.classes.get(int(snapshot.best[row]))
+        name = nearest.name if nearest else ""
+        detail = f"Nearest: {name}" if name else "There are no examples yet"
+        return Mark("Unknown", detail, colours.unknown, "question", True, status=status, nearest=name)
+    info = state.classes[int(snapshot.label[row])]
+    if status is Status.CONFIRMED:
+        return Mark(info.name, "Confirmed by you", info.colour, "check", True, status=status)
+    if status is Status.ACCEPTED:
+        return Mark(info.name, "Accepted in bulk", info.colour, "checks", False, status=status)
+    confidence = float(snapshot.confidence[row])
+    sure = "" if math.isnan(confidence) else percent(confidence)
+    return Mark(
+        info.name, f"Suggested, {sure} likely" if sure else "Suggested", info.colour, "", False, sure, status
+    )
+
+
+def describe(state: State, row: int) -> list[str]:
+    """The image in a few lines, for tooltips and screen readers."""
+    mark = mark_of(state, row)
+    trouble = "The file is missing or has changed" if state.snapshot.missing[row] else state.files.note[row]
+    return [mark.name, mark.detail, trouble, state.files.relative[row]]
+
+
+def draw_mark(painter: QPainter, box: QRect, mark: Mark) -> None:
+    """A disc with a symbol for what is settled or flagged, and a ring for a mere suggestion."""
+    if mark.filled:
+        painter.setPen(Qt.PenStyle.NoPen)
+        painter.setBrush(QColor(mark.colour))
+        painter.drawEllipse(box)
+        tinted(mark.symbol, ink_on(mark.colour)).paint(painter, box.adjusted(2, 2, -2, -2))
+    elif mark.symbol:
+        tinted(mark.symbol, mark.colour).paint(painter, box)
+    else:
+        painter.setPen(QPen(QColor(mark.colour), 2.5))
+        painter.setBrush(Qt.BrushStyle.NoBrush)
+        painter.drawEllipse(QRectF(box).adjusted(2.5, 2.5, -2.5, -2.5))

@@ -1,0 +1,96 @@
+"""A few thumbnails in rows. Clicking one selects its image."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from PySide6.QtCore import QRectF, Qt
+from PySide6.QtGui import QColor, QPainter, QPaintEvent, QPen, QPixmap, QResizeEvent
+from PySide6.QtWidgets import QAbstractButton, QWidget
+
+from fsgui.window.state.state import State
+from fsgui.window.widgets.painting import SMOOTH, draw_text, draw_thumbnail, fill_rounded, smaller
+from fsgui.window.widgets.theme import theme
+from fsgui.window.wording import tooltip
+
+_GAP = 6
+_RADIUS = 5
+
+
+class Pictured(NamedTuple):
+    """An image, the words under it, and its class's colour or ""."""
+
+    image: int
+    caption: str = ""
+    colour: str = ""
+    note: str = ""
+    picture: QPixmap | None = None
+    """For an image that is not among the session's."""
+
+
+class Tile(QAbstractButton):
+    def __init__(self, state: State, parent: QWidget) -> None:
+        super().__init__(parent)
+        self.pictured = Pictured(-1)
+        self._state = state
+        self.setAttribute(Qt.WidgetAttribute.WA_Hover)
+        self.setCursor(Qt.CursorShape.PointingHandCursor)
+        self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        self.clicked.connect(lambda: state.selection.set([self.pictured.image]))
+
+    def show_image(self, pictured: Pictured) -> None:
+        self.pictured = pictured
+        row = self._state.row(pictured.image)
+        lines = [self._state.files.relative[row] if row is not None else "", pictured.note]
+        self.setEnabled(row is not None)
+        self.setAccessibleName(", ".join(filter(None, lines)))
+        self.setToolTip(tooltip(*lines))
+        self.update()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        colours, box = theme().colours, QRectF(0, 0, self.width(), self.width())
+        with QPainter(self) as painter:
+            painter.setRenderHints(SMOOTH)
+            picture = self.pictured.picture or self._state.thumbnails.get(self.pictured.image)
+            draw_thumbnail(painter, box, picture, _RADIUS)
+            if self.hasFocus() or self.underMouse():
+                painter.setPen(QPen(QColor(colours.accent), 2))
+                painter.setBrush(Qt.BrushStyle.NoBrush)
+                painter.drawRoundedRect(box.adjusted(1, 1, -1, -1), _RADIUS, _RADIUS)
+            caption = QRectF(0, box.bottom() + 1, self.width(), self.height() - box.bottom() - 1)
+            if self.pictured.colour:
+                fill_rounded(painter, QRectF(0, caption.center().y() - 3, 6, 6), self.pictured.colour, 3)
+                caption.setLeft(9)
+            painter.setFont(smaller(self.font()))
+            draw_text(painter, caption, self.pictured.caption, colours.muted)
+
+
+class Tiles(QWidget):
+    """Fills its width with `columns` tiles a row, and is as high as that makes it."""
+
+    def __init__(self, state: State, columns: int) -> None:
+        super().__init__()
+        self.tiles: list[Tile] = []
+        self._state, self._columns = state, columns
+        state.thumbnails.ready.connect(self.update)
+
+    def show_images(self, images: Sequence[Pictured]) -> None:
+        while len(self.tiles) > len(images):
+            surplus = self.tiles.pop()
+            surplus.hide()
+            surplus.deleteLater()
+        self.tiles += [Tile(self._state, self) for _ in images[len(self.tiles) :]]
+        for tile, pictured in zip(self.tiles, images, strict=True):
+            tile.show_image(pictured)
+            tile.show()
+        self._arrange()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._arrange()
+
+    def _arrange(self) -> None:
+        step = (self.width() + _GAP) // self._columns
+        caption = self.fontMetrics().height() if any(tile.pictured.caption for tile in self.tiles) else 0
+        for index, tile in enumerate(self.tiles):
+            row, column = divmod(index, self._columns)
+            tile.setGeometry(column * step, row * (step + caption), step - _GAP, step - _GAP + caption)
+        self.setFixedHeight(self.tiles[-1].geometry().bottom() + 1 if self.tiles else 0)

@@ -1,0 +1,60 @@
+import numpy as np
+from PySide6.QtCore import QPoint, Qt
+
+from fsgui.window.panels.inspector.class_portrait import ClassPortrait
+from fsgui.window.panels.inspector.overlay import heat_overlay
+from fsgui.window.panels.inspector.why import WhyPanel
+from fsosr.results import Status
+from fsosr.session.snapshot import CODE
+
+LEFT = Qt.MouseButton.LeftButton
+
+
+def test_a_class_portrait_points_out_a_wrong_example(qtbot, state, show, wait, photos):
+    wrong = photos("fir")[0]
+    state.act("confirm", [*photos("fish")[:4], wrong], "fish")
+    wait(lambda: state.saved)
+    portrait = show(ClassPortrait, width=280)
+    portrait.show_class(next(info.id for info in state.snapshot.classes if info.name == "fish"))
+    wait(lambda: portrait.typical.tiles)
+    assert "The first is under half" in portrait.verdict.text()
+    qtbot.mouseClick(portrait.least.tiles[0], LEFT)
+    assert state.selection.current == wrong
+
+
+def test_the_reasons_follow_the_current_image_and_lead_to_its_examples(qtbot, state, show, wait, photos):
+    why = show(WhyPanel, width=280)
+    for kind in ("fish", "fir"):
+        state.selection.set(photos(kind)[:1])
+        wait(lambda kind=kind: why.bars.bars and why.bars.bars[0].name == kind)
+        assert why.nearest.tiles[0].pictured.caption == kind
+        assert np.isclose(sum(bar.share for bar in why.bars.bars), 1, atol=1e-4)
+    qtbot.mouseClick(why.nearest.tiles[0], LEFT)
+    assert state.snapshot.status[state.row(state.selection.current)] == CODE[Status.CONFIRMED]
+    state.selection.clear()
+    assert not why.bars.isVisible()
+
+
+def test_the_overlay_is_never_that_of_another_image(qtbot, state, show, wait, photos):
+    why, overlays = show(WhyPanel, width=280), []
+    why.heat_changed.connect(overlays.append)
+    state.selection.set(photos("fish")[:1])
+    wait(why.show_heat.isVisible)
+    qtbot.mouseClick(why.show_heat, LEFT, pos=QPoint(8, why.show_heat.height() // 2))
+    wait(lambda: overlays)
+    state.selection.set(photos("fir")[:1])
+    assert [overlay.isNull() for overlay in overlays] == [False, True]
+    wait(lambda: len(overlays) == 3)
+    assert overlays[2] != overlays[0]
+    qtbot.keyClick(why.show_heat, Qt.Key.Key_Space)
+    assert overlays[-1].isNull()
+
+
+def test_the_overlay_covers_only_the_region_and_dims_what_is_cold(qapp):
+    overlay = heat_overlay(np.array([[0.0, 0.0, 1.0, 1.0]]), (0.5, 0, 1, 0.5))
+
+    def at(x, y):
+        return overlay.pixelColor(int(x * overlay.width()), int(y * overlay.height()))
+
+    assert at(0.25, 0.25).alpha() == at(0.75, 0.75).alpha() == 0
+    assert at(0.55, 0.25).lightness() < 50 < 120 < at(0.95, 0.25).lightness()

@@ -1,0 +1,49 @@
+from collections import Counter
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QColor
+from PySide6.QtWidgets import QAbstractButton, QAbstractItemView, QComboBox, QLabel, QLineEdit, QSlider
+
+from fsgui.window.shell.commands import MENUS
+from fsgui.window.widgets.theme import DARK, LIGHT
+
+
+def test_the_theme_and_layout_are_remembered_and_every_tab_fits_a_small_screen(user, job):
+    for index in (1, 2, 3):
+        user.press(f"Ctrl+{index + 1}")
+        user.until(lambda: user.space.tabs.currentWidget().content)
+    user.state.selection.set(user.listed[:1])
+    user.press("Ctrl+2", "Esc")
+    assert user.selected == []
+    assert user.window.minimumSizeHint().width() <= 1366
+    assert user.window.minimumSizeHint().height() <= 700
+    user.press("Ctrl+1", "Ctrl+=")
+    side = user.grid.side
+    user.menu("Dark theme")
+    user.quit()
+    user.launch(job.file)
+    assert user.grid.side == side
+    assert user.grid.grab().toImage().pixelColor(1, 1) == QColor(DARK.base)
+
+
+def test_controls_have_names_and_the_sheet_has_every_shortcut(user):
+    kinds = QAbstractButton, QAbstractItemView, QComboBox, QLineEdit, QSlider
+    controls = [each for kind in kinds for each in user.window.findChildren(kind) if each.isVisible()]
+    focusable = [each for each in controls if each.focusPolicy() != Qt.FocusPolicy.NoFocus]
+    assert len(focusable) > 10
+    assert [each for each in focusable if not (each.accessibleName() or each.property("text"))] == []
+
+    user.press("F1")
+    sheet = {each.text() for each in user.dialog.findChildren(QLabel)}
+    commands = [command for menu in MENUS.values() for command in menu if command and command.keys]
+    assert {command.text.replace("&", "").rstrip("…") for command in commands} <= sheet
+    assert max(Counter(keys for command in commands for keys in command.keys.split()).values()) == 1
+
+
+def test_only_the_buttons_of_the_start_page_stand_out_from_it(newcomer):
+    window = newcomer.launch().window
+    picture, ground = window.grab().toImage(), QColor(LIGHT.panel)
+    steps = [each for each in window.start_page.findChildren(QLabel) if each.text()[:1].isdigit()]
+    assert len(steps) == 3
+    for step in steps:
+        assert picture.pixelColor(step.mapTo(window, step.rect().topRight())) == ground

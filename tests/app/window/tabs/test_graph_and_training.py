@@ -1,0 +1,125 @@
+import shutil
+
+import numpy as np
+from PySide6.QtCore import QPointF, Qt
+from PySide6.QtWidgets import QFileDialog
+
+from fsgui.engine.messages import Call, Ended
+from fsgui.window.tabs.graph.tab import GraphTab
+from fsgui.window.tabs.training.tab import TrainingTab
+from fsosr.evaluation.method_score import MethodScore
+
+LEFT = Qt.MouseButton.LeftButton
+
+
+def test_the_graph_is_fitted_in_the_background_and_drawn_red_high_blue_low(qtbot, state, show, wait, photos):
+    selected = np.concatenate([photos("fish")[:2], photos("fir")[:2]])
+    state.selection.set(selected)
+    tab = show(GraphTab)
+    wait(lambda: "not fitted yet" in tab.placeholder.heading.text())
+    wait(tab.view.isVisible)
+    view, graph, places = tab.view, tab.view.graph, tab.view.places()
+    assert set(graph.ids[graph.examples :]) == set(selected)
+    assert np.array_equal(view.matrices[view.enlarged].values, graph.edges[2])
+
+    def centre(row, column):
+        return (places.large.topLeft() + QPointF(column + 0.5, row + 0.5) * places.cell).toPoint()
+
+    picture, edges = view.grab().toImage(), graph.edges[2, 9, :9]
+    high, low = (picture.pixelColor(centre(9, column)) for column in (edges.argmax(), edges.argmin()))
+    assert high.red() > high.blue()
+    assert low.blue() > low.red()
+
+    qtbot.mouseMove(view.viewport(), centre(9, 2))
+    assert view.peek.images == graph.ids[[9, 2]].tolist()
+    assert view.peek.lines == [f"Edges 3: {edges[2]:.3g}"]
+    qtbot.keyClick(view, Qt.Key.Key_Left)
+    assert np.array_equal(view.matrices[view.enlarged].values, graph.masks[2])
+
+    qtbot.mouseClick(view.viewport(), LEFT, pos=places.small[-1].center().toPoint())
+    truth = view.matrices[view.enlarged].values
+    assert np.array_equal(truth[:9, :9], graph.classes[:9, None] == graph.classes[:9])
+    assert np.isnan(truth[9:]).all()
+    state.act("confirm", selected)
+    wait(lambda: not np.isnan(view.matrices[-1].values).any())
+
+
+def test_the_graph_shows_a_sample_until_images_are_selected(state, show, wait):
+    tab = show(GraphTab)
+    wait(tab.view.isVisible)
+    assert "sample" in tab.caption.text()
+    state.selection.set(state.snapshot.ids)
+    wait(lambda: tab.caption.text().startswith("15 of the 41 selected"))
+
+
+def test_the_sample_goes_on_when_one_of_its_files_is_deleted(state, show, wait, shared_job, tmp_path):
+    tab = show(GraphTab)
+    wait(tab.view.isVisible)
+    gone = tab.view.graph.ids[-1]
+    moved = shutil.move(state.image_path(state.row(gone)), tmp_path)
+    state.act("library.scan", shared_job.photos)
+    wait(lambda: tab.view.isVisible() and gone not in tab.view.graph.ids)
+    shutil.move(moved, shared_job.photos)
+    state.act("library.scan", shared_job.photos)
+    wait(lambda: state.saved)
+
+
+def test_retraining_draws_curves_and_can_be_adopted_rolled_back_and_cancelled(
+    qtbot, state, show, wait, drawn, tmp_path, monkeypatch
+):
+    # Only negatives that pass for a class are mined, and more flowers surely do.
+    for path in sorted(drawn.images.glob("*-flower.jpg"))[-12:]:
+        shutil.copy(path, tmp_path)
+    panel = show(TrainingTab).retraining
+    monkeypatch.setattr(QFileDialog, "getExistingDirectory", lambda *_: str(tmp_path))
+    qtbot.mouseClick(panel.with_folder, LEFT)
+    wait(lambda: panel.curves.series["loss"])
+    assert panel.cancel.isVisible()
+    wait(lambda: panel.result and state.saved and not state.link.tasks)
+    assert panel.curves.series["accuracy"]
+    assert [bar.share for bar in panel.scores.bars] == [panel.result.before, panel.result.after]
+    assert [tile.pictured.image for tile in panel.negatives.tiles] == panel.result.mined[:12]
+    assert len(state.rows(panel.result.mined)) < len(panel.result.mined)
+    assert state.snapshot.method == "auto"
+
+    qtbot.mouseClick(panel.adopt if panel.adopt.isVisible() else panel.adopt_anyway, LEFT)
+    wait(lambda: "now in use" in panel.verdict.text())
+    assert state.snapshot.method == "icor"
+    qtbot.mouseClick(panel.roll_back, LEFT)
+    wait(lambda: state.snapshot.method == "auto")
+    assert not panel.roll_back.isVisible()
+
+    qtbot.mouseClick(panel.start, LEFT)
+    qtbot.mouseClick(panel.cancel, LEFT)
+    wait(panel.start.isVisible)
+    assert panel.status.text() == "Cancelled. Nothing has changed."
+    assert panel.result is None
+
+
+def test_the_best_method_is_adopted_in_one_click(qtbot, state, show, wait, monkeypatch):
+    """Fitting all the methods takes too long here, so the engine's answer is made up."""
+    scores = [MethodScore("prototype", 0.9, 0.8, 0.85, 0.01), MethodScore("auto", 0.8, np.nan, 0.7, 0.2)]
+    send = state.link.engine.send
+
+    def answer_comparison(request):
+        if isinstance(request, Call) and request.name == "retraining.comparison":
+            state.link._received.emit(Ended(request.id, scores))
+        else:
+            send(request)
+
+    monkeypatch.setattr(state.link.engine, "send", answer_comparison)
+    panel = show(TrainingTab).comparison
+    qtbot.mouseClick(panel.start, LEFT)
+    wait(panel.table.isVisible)
+    cells = [panel.table.topLevelItem(1).text(column) for column in range(5)]
+    assert cells == ["auto (in use)", "70.0%", "80.0%", "–", "0.2 s"]
+    qtbot.mouseClick(panel.use, LEFT)
+    wait(lambda: state.snapshot.method == "prototype")
+    assert not panel.use.isEnabled()
+
+
+def test_a_frozen_session_says_why_it_cannot_retrain(state, show, wait):
+    panel = show(TrainingTab).retraining
+    state.act("settings.freeze")
+    wait(lambda: not panel.start.isEnabled())
+    assert "Unfreeze" in panel.status.text()

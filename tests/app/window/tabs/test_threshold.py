@@ -1,0 +1,42 @@
+import numpy as np
+from PySide6.QtCore import QPoint, Qt
+
+from fsgui.window.tabs.review.threshold import ThresholdPanel
+from fsosr.results import Status
+from fsosr.session.snapshot import CODE
+
+LEFT = Qt.MouseButton.LeftButton
+
+
+def counts(state):
+    return tuple(np.sum(state.snapshot.status == CODE[each]) for each in (Status.SUGGESTED, Status.UNKNOWN))
+
+
+def test_dragging_the_threshold_counts_live_and_saves_on_release(qtbot, state, show, wait):
+    panel = show(ThresholdPanel, height=90)
+    chart, before = panel.chart, counts(state)
+    assert chart.counts() == before
+    assert not panel.automatic.isEnabled()
+
+    qtbot.mousePress(chart, LEFT, pos=QPoint(round(chart.x_of(chart.threshold)), 40))
+    qtbot.mouseMove(chart, QPoint(1, 40))
+    state.changed.emit()
+    assert chart.counts() == (0, 32)
+    assert counts(state) == before
+    qtbot.mouseRelease(chart, LEFT, pos=QPoint(1, 40))
+    wait(lambda: state.snapshot.threshold_is_manual)
+    assert counts(state) == (0, 32)
+
+    qtbot.mouseClick(panel.automatic, LEFT)
+    wait(lambda: state.saved)
+    assert chart.threshold == state.snapshot.automatic_threshold
+    assert chart.counts() == counts(state) == before
+
+
+def test_quick_arrow_keys_all_count(qtbot, state, show, wait):
+    chart = show(ThresholdPanel, height=90).chart
+    start = chart.threshold
+    for _ in range(3):
+        qtbot.keyClick(chart, Qt.Key.Key_Left)
+    wait(lambda: state.saved)
+    assert np.isclose(state.snapshot.threshold, start - 0.03)

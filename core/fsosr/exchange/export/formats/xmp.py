@@ -6,11 +6,11 @@ from pathlib import Path
 from fsosr.errors import UserError
 from fsosr.exchange.export.formats.format import Format
 from fsosr.exchange.export.manifest import Manifest
-from fsosr.exchange.export.names import distinct
+from fsosr.exchange.export.names import distinct, printable
 from fsosr.exchange.export.pictures import find_pictures
 from fsosr.exchange.export.seal import is_sealed, seal
-from fsosr.exchange.export.sidecar import UnreadableSidecar, sidecar_with
 from fsosr.exchange.export.staging import move_into, publish_folder
+from fsosr.exchange.xmp import DamagedXmp, sidecar_of, xmp_of
 
 
 class Xmp(Format):
@@ -23,20 +23,19 @@ class Xmp(Format):
         manifest.require_some()
         draft.mkdir()
         places = _beside_images(manifest) or _in_new_tree(manifest)
-        new_sidecar, may_clash = cache(partial(sidecar_with, existing=None)), manifest.destination.exists()
+        may_clash = manifest.destination.exists()
         make_folder = cache(partial(Path.mkdir, parents=True, exist_ok=True))
         for index, result in manifest.track("Writing sidecars", list(manifest.results.items())):
             if index not in places:
                 manifest.leave_out(index, "not in this folder")
                 continue
-            place = _sidecar_of(places[index])
+            place = sidecar_of(places[index])
             if may_clash and _is_taken(manifest.destination, place):
                 manifest.leave_out(index, "with a sidecar that may hold edits")
                 continue
-            existing = _existing_sidecar(result.path)
             try:
-                content = sidecar_with(result.label, existing) if existing else new_sidecar(result.label)
-            except UnreadableSidecar:
+                content = bytes(xmp_of(result.path).with_labels([printable(result.label)]))
+            except DamagedXmp:
                 manifest.leave_out(index, "with a damaged sidecar")
                 continue
             target = draft / place
@@ -73,16 +72,6 @@ def _in_new_tree(manifest: Manifest) -> dict[int, Path]:
     names = distinct([root.name for root in roots]) if len(roots) > 1 else [""]
     folders = dict(zip(roots, names, strict=True))
     return {index: Path(folders[result.root], result.relative) for index, result in manifest.results.items()}
-
-
-def _sidecar_of(image: Path) -> Path:
-    """The whole name is kept, because `a.jpg` and `a.png` would have to share `a.xmp`."""
-    return image.with_name(f"{image.name}.xmp")
-
-
-def _existing_sidecar(image: Path) -> Path | None:
-    """A new sidecar starts from this one, as a photo manager will read it in this one's stead."""
-    return next((path for path in (_sidecar_of(image), image.with_suffix(".xmp")) if path.is_file()), None)
 
 
 def _is_taken(destination: Path, place: Path) -> bool:

@@ -1,7 +1,7 @@
 """The list of classes."""
 
-from PySide6.QtCore import QPoint, Qt
-from PySide6.QtGui import QContextMenuEvent, QKeyEvent
+from PySide6.QtCore import QPoint, QSize, Qt
+from PySide6.QtGui import QContextMenuEvent, QKeyEvent, QResizeEvent
 from PySide6.QtWidgets import QListWidget, QListWidgetItem
 
 from fsgui.window.actions.classes import ClassActions
@@ -20,6 +20,9 @@ class ClassList(QListWidget):
         super().__init__()
         self.setAccessibleName("Classes")
         self.setUniformItemSizes(True)
+        self.setFlow(QListWidget.Flow.LeftToRight)
+        self.setWrapping(True)
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self._state, self._lister, self._classes = state, lister, classes
         self.rows = ClassRows(state, self)
         self.setItemDelegate(self.rows)
@@ -59,6 +62,16 @@ class ClassList(QListWidget):
         else:
             super().keyPressEvent(event)
 
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        self._fit()
+
+    def _fit(self) -> None:
+        # Qt wraps the rows as if the scroll bar were always there.
+        room = self.maximumViewportSize() - QSize(self.verticalScrollBar().sizeHint().width(), 0)
+        self.rows.fit(room, self.fontMetrics())
+        self.doItemsLayout()
+
     def _info(self, item: QListWidgetItem) -> ClassInfo:
         return self._state.snapshot.classes[self.row(item)]
 
@@ -77,7 +90,7 @@ class ClassList(QListWidget):
             scrolled = self.verticalScrollBar().value()
             self.clear()
             self.addItems(names)
-            self.doItemsLayout()
+            self._fit()
             self.verticalScrollBar().setValue(scrolled)
             self._mark_chosen()
         self._redraw()

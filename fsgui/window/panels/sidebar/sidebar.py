@@ -14,6 +14,11 @@ from fsgui.window.widgets.basic import STRETCH, button, column, label, row
 from fsgui.window.widgets.drops import SELECTION, dropped_paths, take_as_copy
 from fsosr.session.snapshot import ClassInfo
 
+FEW_CLASSES = 10
+"""With more, the list needs the room of the hint on dropping."""
+MANY_CLASSES = 20
+"""With more, the list may need two columns, and those must be wide enough to tell names apart."""
+
 
 class Sidebar(QWidget):
     def __init__(
@@ -24,7 +29,7 @@ class Sidebar(QWidget):
         library: LibraryActions,
         classes: ClassActions,
     ) -> None:
-        super().__init__(acceptDrops=True, minimumWidth=210)
+        super().__init__(acceptDrops=True)
         self._labelling, self._library = labelling, library
         self.views = ViewList(state, lister)
         self.classes = ClassList(state, lister, classes)
@@ -41,6 +46,7 @@ class Sidebar(QWidget):
         )
         heading = row(8, label("CLASSES", "section"), STRETCH, add, spacing=0)
         self.setLayout(column(self.views, heading, self.classes, self.zone, margin=8, spacing=4))
+        state.changed.connect(lambda: self._make_room(len(state.classes)))
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         if event.mimeData().hasFormat(SELECTION) or dropped_paths(event.mimeData()):
@@ -62,6 +68,10 @@ class Sidebar(QWidget):
             self._labelling.assign(info.name)
         else:
             self._labelling.pick_class()
+
+    def _make_room(self, classes: int) -> None:
+        self.zone.setVisible(classes <= FEW_CLASSES)
+        self.setMinimumWidth(320 if classes > MANY_CLASSES else 210)
 
     def _class_under(self, event: QDropEvent) -> ClassInfo | None:
         return self.classes.aim(self.classes.viewport().mapFrom(self, event.position().toPoint()))

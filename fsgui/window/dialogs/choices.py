@@ -24,6 +24,13 @@ class Choices(QButtonGroup):
             if summary:
                 self.grid.addWidget(label(summary, "muted"), line, 1)
 
+    def show_others(self, shown: bool) -> None:
+        """Show or hide all but the first."""
+        for line in range(1, self.grid.rowCount()):
+            for place in range(self.grid.columnCount()):
+                if (cell := self.grid.itemAtPosition(line, place)) and (widget := cell.widget()):
+                    widget.setVisible(shown)
+
     @property
     def chosen(self) -> str:
         return self._names[self.checkedId()]

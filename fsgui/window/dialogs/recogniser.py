@@ -6,9 +6,9 @@ from fsgui.window.dialogs.choices import Choices
 from fsgui.window.dialogs.dialog import Dialog
 from fsgui.window.dialogs.places import choose_file
 from fsgui.window.state.state import State
-from fsgui.window.widgets.basic import button, label, named, row
+from fsgui.window.widgets.basic import STRETCH, button, label, named, row
 from fsosr.features.backbones import PRESETS
-from fsosr.methods.registry import METHODS
+from fsosr.methods.registry import DEFAULT_METHOD, METHODS
 
 OTHER = "other"
 
@@ -18,9 +18,14 @@ class RecogniserDialog(Dialog):
         super().__init__(parent, "Recogniser", "Apply", width=700)
         self._state, snapshot = state, state.snapshot
         is_preset = snapshot.backbone in PRESETS
-        self.methods = Choices(
-            self, {name: entry.summary for name, entry in METHODS.items()}, snapshot.method
-        )
+        names = sorted(METHODS, key=lambda name: name != DEFAULT_METHOD)
+        self.methods = Choices(self, {name: METHODS[name].summary for name in names}, snapshot.method)
+        tip = "Published methods, to compare with the default in the Training tab"
+        self._more = button("Other methods", self._unfold, "down", look="quiet", tip=tip)
+        if snapshot.method == DEFAULT_METHOD:
+            self.methods.show_others(False)
+        else:
+            self._more.hide()
         presets = {name: preset.summary for name, preset in PRESETS.items()}
         self.backbones = Choices(self, presets | {OTHER: ""}, snapshot.backbone if is_preset else OTHER)
         hint = "A timm model's name, or a file of weights"
@@ -33,13 +38,18 @@ class RecogniserDialog(Dialog):
         self.frozen.setChecked(snapshot.frozen)
         note = "Your labels are kept whatever you choose. Another backbone reads every image again."
         self.lay_out(
-            *(label("METHOD", "section"), self.methods.grid, 6),
+            *(label("METHOD", "section"), self.methods.grid, row(self._more, STRETCH), 6),
             *(label("BACKBONE", "section"), self.backbones.grid, 6),
             *(self.frozen, label(note, "muted", wrap=True)),
         )
         for changed in (self.methods.buttonToggled, self.backbones.buttonToggled, self.other.textChanged):
             changed.connect(self._enable_freezing)
         self.accepted.connect(self._apply)
+
+    def _unfold(self) -> None:
+        self.methods.show_others(True)
+        self.methods.buttons()[0].setFocus()
+        self._more.hide()
 
     def _choose_weights(self) -> None:
         if path := choose_file(self, "Choose the backbone's weights", "Weights (*.safetensors)"):

@@ -112,12 +112,15 @@ def test_the_export_dialog_counts_what_each_choice_writes(user, job):
 
 def test_the_method_is_switched_and_frozen_and_a_wrong_backbone_changes_nothing(user, tmp_path):
     user.press("Ctrl+,")
+    assert [each.text() for each in user.dialog.methods.buttons() if each.isVisible()] == ["auto"]
+    user.push("Other methods")
     user.push("prototype")
     user.dialog.other.setText(str(tmp_path / "absent.safetensors"))
     user.push("Apply")
     user.until(lambda: user.state.snapshot.answering == "prototype" and user.problem)
     assert user.state.snapshot.backbone == "balanced"
     user.press("Ctrl+,")
+    assert user.dialog.methods.checkedButton().isVisible()
     user.push("Frozen")
     user.push("Apply")
     user.until(lambda: "frozen" in user.space.status.recogniser.text())

@@ -13,6 +13,7 @@ from fsgui.engine.processes import end
 from fsgui.engine.standby import idle_engine
 
 QUIT_SECONDS = 10
+"""How long an engine may take to close its session before it is killed."""
 
 
 class Engine:
@@ -37,7 +38,7 @@ class Engine:
         self._outbox.put(request)
 
     def quit(self) -> None:
-        """Let the engine carry out what it was sent, and end. No event comes after this."""
+        """End the engine. No event comes after this, and a call that has not ended yet may be lost."""
         self.send(Quit())
         with self._delivering:
             self._on_event = None

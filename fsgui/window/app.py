@@ -21,11 +21,10 @@ def run(
     # Every action is saved as it happens and the engine follows its parent, so Ctrl+C can just end us.
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     with engine_on_standby():
-        from PySide6.QtWidgets import QApplication
-
+        from fsgui.window.shell.application import Application
         from fsgui.window.shell.launch import open_window
 
-        application = QApplication(sys.argv[:1])
+        application = Application(sys.argv[:1])
         window = open_window(session, demo)
         sys.excepthook = lambda kind, error, trace: window.problems.say(explain(error))
         if on_shown:

@@ -13,3 +13,10 @@ def own_settings(tmp_path_factory):
         patch.setenv("XDG_CONFIG_HOME", str(tmp_path_factory.mktemp("config")))
         patch.setenv("XDG_STATE_HOME", str(tmp_path_factory.mktemp("state")))
         yield
+
+
+@pytest.fixture(scope="session")
+def qapp_cls():
+    from fsgui.window.shell.application import Application
+
+    return Application

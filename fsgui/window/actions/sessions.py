@@ -11,6 +11,7 @@ from fsgui.engine.client import Engine
 from fsgui.window.actions.library import LibraryActions
 from fsgui.window.background import in_background
 from fsgui.window.dialogs import places
+from fsgui.window.dialogs.saving import SavingDialog
 from fsgui.window.state.preferences import remember_session
 from fsgui.window.state.state import State
 
@@ -33,6 +34,7 @@ class SessionActions(QObject):
         self._ending: list[Engine] = []
         self._demo_folders: list[tempfile.TemporaryDirectory[str]] = []
         self._wish = object()
+        self._saving: SavingDialog | None = None
 
     def choose_new(self, scan: Path | None = None) -> None:
         proposal = documents_folder() / f"{scan.name if scan else 'Untitled'}{places.SUFFIX}"
@@ -44,10 +46,35 @@ class SessionActions(QObject):
             self.open(path)
 
     def open(self, path: Path, create: bool = False, then: FirstStep | None = None) -> None:
-        self._begin(f"Opening {path.name}…")
-        self._start(path.absolute(), create, then)
+        def start() -> None:
+            self._begin(f"Opening {path.name}…")
+            self._start(path.absolute(), create, then)
+
+        self.close(start)
 
     def open_demo(self) -> None:
+        self.close(self._start_demo)
+
+    def close(self, then: Callable[[], object] = bool) -> None:
+        """Close the session once the user's changes are saved, and only then go on."""
+
+        def leave() -> None:
+            self._shut()
+            then()
+
+        self._stop_waiting()
+        if self.state and self.state.awaited():
+            self._saving = SavingDialog(self.state, self._widget, leave)
+        else:
+            leave()
+
+    def finish(self) -> None:
+        """Wait for the engines to end, once there is no window left to stall."""
+        _join(self._ending)
+        for folder in self._demo_folders:
+            folder.cleanup()
+
+    def _start_demo(self) -> None:
         def draw() -> tuple[Path, Path]:
             from fsgui.demo import draw_sample
 
@@ -68,7 +95,12 @@ class SessionActions(QObject):
         folder = Path(self._demo_folders[-1].name)
         in_background(self, draw, start, self._refuse)
 
-    def close(self) -> None:
+    def _stop_waiting(self) -> None:
+        if self._saving and self._saving.waiting:
+            self._saving.reject()
+
+    def _shut(self) -> None:
+        self._stop_waiting()
         self._wish = object()
         self.closed.emit()
         if self.state:
@@ -77,14 +109,7 @@ class SessionActions(QObject):
             self.state.deleteLater()
             self.state = None
 
-    def finish(self) -> None:
-        """Wait for the engines to end, once there is no window left to stall."""
-        _join(self._ending)
-        for folder in self._demo_folders:
-            folder.cleanup()
-
     def _begin(self, sentence: str, demo: bool = False) -> object:
-        self.close()
         self.is_demo = demo
         self.opening.emit(sentence)
         return self._wish
@@ -112,7 +137,7 @@ class SessionActions(QObject):
             start()
 
     def _refuse(self, reason: str) -> None:
-        self.close()
+        self._shut()
         self.problem.emit(reason)
 
 

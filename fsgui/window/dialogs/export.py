@@ -103,7 +103,7 @@ class ExportDialog(Dialog):
             title="Exporting",
             done=lambda report: state.notice.emit(str(report)),
         )
-        task.steady = True
+        task.steady = task.awaited = True
 
 
 def _free_name(folder: Path, stem: str, suffix: str) -> Path:

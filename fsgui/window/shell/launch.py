@@ -7,6 +7,7 @@ from pathlib import Path
 from PySide6.QtGui import QPixmapCache
 from PySide6.QtWidgets import QApplication
 
+from fsgui.window.shell.application import Application
 from fsgui.window.shell.main_window import MainWindow
 from fsgui.window.state.preferences import preferences
 from fsgui.window.widgets.theme import theme
@@ -26,6 +27,8 @@ def open_window(session: Path | None = None, demo: bool = False) -> MainWindow:
     # Spares each full collection, which stalls the window, a walk through all that was imported.
     gc.freeze()
     window = MainWindow()
+    if isinstance(application := QApplication.instance(), Application):
+        application.document_requested.connect(window.open_document)
     if demo:
         window.sessions.open_demo()
     elif session:

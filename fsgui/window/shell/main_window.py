@@ -1,5 +1,7 @@
 """The window itself: the start page, or the workspace of the open session."""
 
+from pathlib import Path
+
 from PySide6.QtCore import QByteArray, QSize, Qt, QUrl
 from PySide6.QtGui import QCloseEvent, QDesktopServices
 from PySide6.QtWidgets import QMainWindow, QStackedWidget
@@ -49,6 +51,11 @@ class MainWindow(QMainWindow):
         assert self._workspace is not None
         return self._workspace
 
+    def open_document(self, path: Path) -> None:
+        """Show the session that the desktop asks for."""
+        if self.sessions.state is None or self.sessions.state.path != path:
+            self.sessions.open(path)
+
     def show_shortcuts(self) -> None:
         ShortcutsDialog(self).open()
 
@@ -59,7 +66,11 @@ class MainWindow(QMainWindow):
     def closeEvent(self, event: QCloseEvent) -> None:
         preferences().setValue("geometry", self.saveGeometry())
         preferences().setValue("theme", theme().mode)
-        self.sessions.close()
+        if self.sessions.state and self.sessions.state.awaited():
+            event.ignore()
+            self.sessions.close(then=self.close)
+        else:
+            self.sessions.close()
 
     def _show_session(self, state: State) -> None:
         workspace = self._workspace = Workspace(state)

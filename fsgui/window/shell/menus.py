@@ -5,7 +5,7 @@ from functools import partial
 
 from PySide6.QtCore import QObject, QPoint, Qt
 from PySide6.QtGui import QAction, QActionGroup, QKeySequence, QShortcut
-from PySide6.QtWidgets import QMenu, QMenuBar
+from PySide6.QtWidgets import QMenu, QMenuBar, QWidget
 
 from fsgui.window.panels.sidebar.class_rows import KEYS
 from fsgui.window.shell.commands import MENUS, REDO, THEMES, UNDO, Command, Needs
@@ -40,13 +40,7 @@ class Menus(QObject):
         self._workspace = workspace
         if workspace:
             for panel in workspace.image_panels:
-                panel.addActions([action for command, action in self.actions.items() if command.on_images])
-                for index, key in enumerate(KEYS):
-                    shortcut = QShortcut(
-                        QKeySequence(key), panel, partial(workspace.labelling.assign_nth, index)
-                    )
-                    shortcut.setAutoRepeat(False)
-                    shortcut.setContext(Qt.ShortcutContext.WidgetWithChildrenShortcut)
+                self._give_keys(panel, workspace)
             state = workspace.state
             for signal in (state.changed, state.selection.changed, state.link.tasks_changed):
                 signal.connect(self._enable)
@@ -55,13 +49,24 @@ class Menus(QObject):
 
     def _action(self, command: Command) -> QAction:
         action = self.actions[command] = QAction(command.text, self)
-        action.setShortcuts([QKeySequence(keys) for keys in command.keys.split()])
-        # A key held down must not label images faster than anyone can see them.
-        action.setAutoRepeat(command not in MENUS["&Label"])
+        keys = _sequences(command.keys)
         if command.on_images:
-            action.setShortcutContext(Qt.ShortcutContext.WidgetWithChildrenShortcut)
+            # A Mac's menu bar would fire the shortcut even from a text box, so the menu only names it.
+            action.setText(f"{command.text}\t{keys[0].toString(QKeySequence.SequenceFormat.NativeText)}")
+        else:
+            action.setShortcuts(keys)
+        action.setAutoRepeat(command not in MENUS["&Label"])
         action.triggered.connect(lambda: self._run(command))
         return action
+
+    def _give_keys(self, panel: QWidget, workspace: Workspace) -> None:
+        for index, key in enumerate(KEYS):
+            _shortcut(panel, key, partial(workspace.labelling.assign_nth, index))
+        for command, action in self.actions.items():
+            if command.on_images:
+                shortcut = _shortcut(panel, command.keys, action.trigger)
+                shortcut.setEnabled(action.isEnabled())
+                action.enabledChanged.connect(shortcut.setEnabled)
 
     def _offer_labels(self, point: QPoint) -> None:
         self._menus["&Label"].popup(point)
@@ -79,3 +84,17 @@ class Menus(QObject):
             for command, step in ((UNDO, state.snapshot.undo), (REDO, state.snapshot.redo)):
                 self.actions[command].setText(f"{command.text} {menu_text(step[:MAX_STEP_LETTERS])}".strip())
                 self.actions[command].setEnabled(bool(step) or not state.saved)
+
+
+def _sequences(keys: str) -> list[QKeySequence]:
+    return [QKeySequence(each) for each in keys.split()]
+
+
+def _shortcut(panel: QWidget, keys: str, run: Callable[[], object]) -> QShortcut:
+    shortcut = QShortcut(panel)
+    shortcut.setKeys(_sequences(keys))
+    shortcut.setContext(Qt.ShortcutContext.WidgetWithChildrenShortcut)
+    # A key held down must not label images faster than anyone can see them.
+    shortcut.setAutoRepeat(False)
+    shortcut.activated.connect(run)
+    return shortcut

@@ -20,6 +20,7 @@ from fsgui.engine.messages import (
     Stopped,
 )
 from fsgui.window.state.tasks import EngineTask
+from fsgui.window.wording import counted
 
 REPEATABLE = ("labelling.", "watch", "settings.", "library.", "checks.", "examples.")
 """Prefixes of the actions that do no harm if the engine carried them out just before it died."""
@@ -31,6 +32,7 @@ class Link(QObject):
     """With a `Changed`."""
     tasks_changed = Signal()
     problem = Signal(str)
+    awaited_failed = Signal()
     refused = Signal(str)
     """The session is not open, and will not be."""
     _received = Signal(object)
@@ -57,7 +59,7 @@ class Link(QObject):
         return task
 
     def close(self) -> None:
-        """Let the engine save what it was sent, and end."""
+        """End the engine, without waiting for the calls under way."""
         self._closed = True
         self.engine.quit()
 
@@ -91,6 +93,8 @@ class Link(QObject):
             self.last_write_failed = bool(outcome.error)
         if outcome.error and not task.cancelled:
             task.failed.emit(outcome.error)
+            if task.awaited:
+                self.awaited_failed.emit()
             if task.reports_failure:
                 self.problem.emit(outcome.error)
         elif not outcome.cancelled and not task.cancelled:
@@ -102,7 +106,11 @@ class Link(QObject):
         now = time.monotonic()
         self._restarts = [*(then for then in self._restarts if now - then < 60), now]
         if len(self._restarts) > MAX_RESTARTS_A_MINUTE:
-            self._handle(Refused("The engine keeps stopping. Your labels are saved; see Help ▸ Open log."))
+            unsaved = sum(task.call.writes for task in self.tasks.values())
+            fate = (
+                f"Your last {counted(unsaved, 'change')} may be lost" if unsaved else "Your labels are saved"
+            )
+            self._handle(Refused(f"The engine keeps stopping. {fate}; see Help ▸ Open log."))
             return
         self.problem.emit("The engine stopped unexpectedly and was restarted. Your labels are safe.")
         self.engine = Engine(self._path, self._create, self._received.emit)

@@ -82,6 +82,10 @@ class State(QObject):
         """Whether the engine has acknowledged every action."""
         return not any(task.call.writes for task in self.link.tasks.values())
 
+    def awaited(self) -> list[EngineTask]:
+        """The calls that would be lost if the session were closed now."""
+        return [task for task in self.link.tasks.values() if task.awaited and not task.cancelled]
+
     def rows(self, ids: ArrayLike) -> Ints:
         """The rows of those of these images that still exist."""
         ids = np.asarray(ids, np.int64)

@@ -36,6 +36,8 @@ class EngineTask(QObject):
         self.running = True
         self.reports_failure = True
         self.repeated = False
+        self.awaited = call.writes
+        """Whether the user is asked before the session is closed on it."""
         self.steady: bool | None = None
         """Whether its pace tells the time left. If None, it does while pausable, as in reading files."""
         self._send = send

@@ -1,5 +1,8 @@
 """A user at the real window: keys, clicks and drops go in as events, and a real engine answers."""
 
+from contextlib import contextmanager
+
+import psutil
 from PySide6.QtCore import QEvent, QMimeData, QPoint, QPointF, Qt, QUrl
 from PySide6.QtGui import QDragEnterEvent, QDragMoveEvent, QDropEvent, QKeySequence
 from PySide6.QtTest import QTest
@@ -28,6 +31,7 @@ class User:
 
     def quit(self):
         self.window.close()
+        self.until(lambda: not self.window.isVisible())
         self.window.sessions.finish()
         self.window.deleteLater()
         QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
@@ -49,6 +53,16 @@ class User:
         """Wait until the engine has nothing left to do."""
         self.until(lambda: self.state and self.state.is_open)
         self.until(lambda: not self.state.link.tasks and not self.state.snapshot.behind)
+
+    @contextmanager
+    def busy_engine(self):
+        """The engine takes no call until the block ends, as if it were in a long step."""
+        engine = psutil.Process(self.state.link.engine.pid)
+        engine.suspend()
+        try:
+            yield
+        finally:
+            engine.resume()
 
     def label(self, image):
         snapshot, row = self.state.snapshot, self.state.row(image)

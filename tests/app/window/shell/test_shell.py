@@ -1,7 +1,7 @@
 from collections import Counter
 
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QColor
+from PySide6.QtGui import QColor, QFileOpenEvent
 from PySide6.QtWidgets import QAbstractButton, QAbstractItemView, QComboBox, QLabel, QLineEdit, QSlider
 
 from fsgui.window.shell.commands import MENUS
@@ -47,3 +47,27 @@ def test_only_the_buttons_of_the_start_page_stand_out_from_it(newcomer):
     assert len(steps) == 3
     for step in steps:
         assert picture.pixelColor(step.mapTo(window, step.rect().topRight())) == ground
+
+
+def test_no_menu_owns_a_key_that_is_typed_and_return_in_a_box_labels_nothing(user):
+    keys = [keys[0] for action in user.window.menus.actions.values() for keys in action.shortcuts()]
+    plain = {
+        each.key() for each in keys if not each.keyboardModifiers() & Qt.KeyboardModifier.ControlModifier
+    }
+    assert plain == {Qt.Key.Key_F1, Qt.Key.Key_F5}
+    revision = user.state.snapshot.revision
+    user.click(user.having("suggested")[0])
+    user.press("Ctrl+F", "Del", "Backspace", "Return")
+    user.settle()
+    assert user.state.snapshot.revision == revision
+
+
+def test_a_session_that_a_mac_asks_for_is_opened_once(newcomer, job, qapp):
+    job.start().close()
+    user = newcomer.launch()
+    qapp.sendEvent(qapp, QFileOpenEvent(str(job.file)))
+    user.settle()
+    state = user.state
+    qapp.sendEvent(qapp, QFileOpenEvent(str(job.file)))
+    assert user.state is state
+    assert user.classes == ["fir", "fish", "flower"]

@@ -4,7 +4,9 @@ import numpy as np
 
 from fsosr.arrays import Floats, Ints, unit
 from fsosr.methods.linear import blocks
+from fsosr.scenes.events import join
 
+ANY_EVENT = -1
 _FARTHEST = 0.05
 _NEAREST = 0.005
 _SHARE_OF_SPREAD = 0.1
@@ -12,15 +14,13 @@ _CELL_SIZE = 1500
 _CELLS_PER_IMAGE = 3
 
 
-def duplicate_groups(class_tokens: Floats) -> list[Ints]:
+def duplicate_groups(class_tokens: Floats, events: Ints | None = None) -> list[Ints]:
     """The rows of each group of two or more, largest group first.
 
+    events: for a fixed camera's frames, which look alike for months, the event that a duplicate must share;
+    ANY_EVENT for other images.
     Images are compared only within cells of similar ones, so a large folder may hide a few pairs.
     """
-    # Importing scipy would slow the opening of every session.
-    from scipy.sparse import coo_array
-    from scipy.sparse.csgraph import connected_components
-
     count = len(class_tokens)
     if not count:
         return []
@@ -28,9 +28,11 @@ def duplicate_groups(class_tokens: Floats) -> list[Ints]:
     # A fixed camera's pictures all look alike, so a duplicate must also be close by the folder's standard.
     spread = 1 - np.square(sample.mean(axis=0)).sum()
     least_cosine = 1 - np.clip(_SHARE_OF_SPREAD * spread, _NEAREST, _FARTHEST)
-    links = np.hstack([_links(unit(class_tokens[rows]), rows, least_cosine) for rows in _cells(class_tokens)])
-    graph = coo_array((np.ones(links.shape[1], bool), tuple(links)), shape=(count, count))
-    groups = _members(connected_components(graph, directed=False)[1])
+    events = np.full(count, ANY_EVENT) if events is None else events
+    # With the frames first, a stray copy links to one of them, and not all of them to it.
+    cells = (rows[np.argsort(events[rows] == ANY_EVENT, kind="stable")] for rows in _cells(class_tokens))
+    links = np.hstack([rows[_links(unit(class_tokens[rows]), events[rows], least_cosine)] for rows in cells])
+    groups = _members(join(count, *links))
     return sorted((rows for rows in groups if len(rows) > 1), key=len, reverse=True)
 
 
@@ -48,13 +50,14 @@ def _cells(class_tokens: Floats) -> list[Ints]:
     return [entries // _CELLS_PER_IMAGE for entries in _members(nearest.ravel())]
 
 
-def _links(vectors: Floats, rows: Ints, least_cosine: float) -> Ints:
+def _links(vectors: Floats, events: Ints, least_cosine: float) -> Ints:
     """(2, rows): each row with the first that is alike, which may be itself. One link each bounds memory."""
-    first = np.arange(len(rows))
-    for block in blocks(len(rows)):
+    first = np.arange(len(vectors))
+    for block in blocks(len(vectors)):
         alike = vectors[block] @ vectors[: block.stop].T > least_cosine
+        alike &= (events[block, None] == events[: block.stop]) | (events[block, None] == ANY_EVENT)
         first[block] = np.where(alike.any(axis=1), alike.argmax(axis=1), first[block])
-    return np.stack([rows, rows[first]])
+    return np.stack([np.arange(len(vectors)), first])
 
 
 def _members(numbers: Ints) -> list[Ints]:

@@ -1,0 +1,1 @@
+"""Which files belong together: the frames of one camera, and of one event."""

@@ -1,0 +1,97 @@
+"""What is known of each file's origin, as columns, so that a million files can be grouped at once."""
+
+import re
+from collections.abc import Iterable
+from datetime import datetime, timedelta
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from xxhash import xxh3_64_intdigest
+
+from fsosr.images.sketch import SKETCH_BYTES
+
+NO_TIME = np.iinfo(np.int64).min
+FRAME = np.dtype(
+    [
+        ("source", np.int32),
+        ("device", np.int32),
+        ("milliseconds", np.int64),
+        ("series", np.uint32),
+        ("counter", np.int64),
+        ("picture", np.uint64),
+        ("sketch", np.uint8, SKETCH_BYTES),
+    ]
+)
+"""`series` stands for a file's name without its last number, and `counter` is that number."""
+Frames = NDArray[np.void]
+
+_EPOCH, _MILLISECOND = datetime(1970, 1, 1), timedelta(milliseconds=1)
+_COUNTER = re.compile(r"(.*?)(\d{1,18})(\D*)", re.ASCII | re.DOTALL)
+# A card holds DCIM/100MEDIA, and goes on in 101MEDIA when that is full.
+_CARD_FOLDERS = re.compile(r"(?:^|/)(?:DCIM(?:/[1-9]\d\d\w{5})?|[1-9]\d\d(?P<maker>[A-Z_][A-Z\d_]{4}))$")
+
+
+class Frame(NamedTuple):
+    """One file. `relative` is its path below the root with that number; `picture` is equal for copies."""
+
+    root: int
+    relative: str
+    picture: str
+    taken: datetime | None
+    device: str
+    sketch: bytes
+
+
+class Source(NamedTuple):
+    """A folder's frames from one device. `maker` tells a card's numbered folders from another card's."""
+
+    root: int
+    folder: str
+    maker: str
+    device: str
+
+
+class Sources:
+    """Numbers the sources and devices of the frames that pass through it."""
+
+    def __init__(self) -> None:
+        self._sources: dict[Source, int] = {}
+        self._devices: dict[str, int] = {}
+        self._numbers: dict[tuple[int, str, str], tuple[int, int]] = {}
+
+    def listed(self) -> list[Source]:
+        """By number."""
+        return list(self._sources)
+
+    def columns(self, frames: Iterable[Frame]) -> Frames:
+        return np.fromiter(map(self._row, frames), FRAME)
+
+    def _row(self, frame: Frame) -> tuple[object, ...]:
+        folder, _, name = frame.relative.rpartition("/")
+        key = frame.root, folder, frame.device
+        if key not in self._numbers:
+            self._numbers[key] = self._number(*key)
+        stem = name.rpartition(".")[0]
+        parts = _COUNTER.fullmatch(stem)
+        series, counter = (parts[1] + parts[3], int(parts[2])) if parts else (stem, 0)
+        return (
+            *self._numbers[key],
+            (frame.taken - _EPOCH) // _MILLISECOND if frame.taken else NO_TIME,
+            _hash(series) >> 32,
+            counter,
+            _hash(frame.picture),
+            np.frombuffer(frame.sketch, np.uint8) if frame.sketch else 0,
+        )
+
+    def _number(self, root: int, folder: str, device: str) -> tuple[int, int]:
+        card = _CARD_FOLDERS.search(folder)
+        source = Source(root, _CARD_FOLDERS.sub("", folder), (card and card["maker"]) or "", device)
+        return (
+            self._sources.setdefault(source, len(self._sources)),
+            self._devices.setdefault(device, len(self._devices)),
+        )
+
+
+def _hash(text: str) -> int:
+    return xxh3_64_intdigest(text.encode(errors="surrogatepass"))

@@ -40,6 +40,16 @@ class Result:
     """The image has a label, but its file is gone or now holds another picture."""
     digest: str = ""
     """A hash of the file's bytes when the session read them."""
+    subject_score: float | None = None
+    """The chance that the image shows more than the background class."""
+    box: tuple[float, float, float, float] | None = None
+    """The subject's left, top, right and bottom, as fractions of the upright image."""
+    camera: str = ""
+    event: str = ""
+    is_background: bool = False
+    """The label is the background class."""
+    scanned: bool = True
+    """False for an example that lies outside every scanned folder."""
 
     @property
     def path(self) -> Path:

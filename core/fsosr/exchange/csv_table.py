@@ -9,6 +9,8 @@ from typing import BinaryIO
 from fsosr.results import Result
 
 COLUMNS = ("path", "status", "label", "best_class", "confidence", "unknown_score", "note", "root", "taken")
+"""What marks a table as one of results."""
+_SUBJECT_COLUMNS = ("subject_score", "box", "camera", "event")
 MISSING_NOTE = "The file is gone or now holds another picture."
 
 # Text that already has the apostrophe gets one more, so that taking one off always restores it.
@@ -19,7 +21,7 @@ def write_csv(results: Iterable[Result], stream: BinaryIO, header: bool = True) 
     """UTF-8 with no byte order mark. A byte of a file name that is not UTF-8 is spelt as an escape."""
     writer = csv.writer(codecs.getwriter("utf-8")(stream, "backslashreplace"))
     if header:
-        writer.writerow(COLUMNS)
+        writer.writerow(COLUMNS + _SUBJECT_COLUMNS)
     writer.writerows(map(_cells, results))
 
 
@@ -48,5 +50,10 @@ def _cells(result: Result) -> tuple[object, ...]:
         result.unknown_score,
         MISSING_NOTE if result.missing else _guard(result.note),
         _guard_path(str(result.root)),
-        result.taken,
+        # Excel shows a time with a fraction of a second as minutes alone.
+        result.taken and result.taken.replace(microsecond=0),
+        result.subject_score,
+        result.box and " ".join(f"{edge:.4f}" for edge in result.box),
+        _guard(result.camera),
+        _guard(result.event),
     )

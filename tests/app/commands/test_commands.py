@@ -28,9 +28,8 @@ def test_scan_prints_one_row_per_file_and_lists_the_unreadable(job):
     (job.photos / "site" / "broken.png").touch()
     outcome = fsgui("scan", job.photos, "--support", job.support, "--session", job.file)
     table = rows(outcome)
-    assert (
-        outcome.stdout.splitlines()[0]
-        == "path,status,label,best_class,confidence,unknown_score,note,root,taken"
+    assert outcome.stdout.splitlines()[0] == (
+        "path,status,label,best_class,confidence,unknown_score,note,root,taken,subject_score,box,camera,event"
     )
     assert len(table) == 33
     assert table["site/broken.png"]["status"] == "unreadable"

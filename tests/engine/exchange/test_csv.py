@@ -34,8 +34,9 @@ def rows_of(results):
 
 def test_a_program_reads_every_column():
     result = Result(
-        ROOT, "été/1.jpg", Status.SUGGESTED, "a, b", "a, b", 0.5, 0.25, "", datetime(2024, 5, 6, 7)
+        ROOT, "été/1.jpg", Status.SUGGESTED, "a, b", "a, b", 0.5, 0.25, "", datetime(2024, 5, 6, 7, 0, 0, 5)
     )
+    result = replace(result, subject_score=0.75, box=(0, 0.25, 0.5, 1), camera="north", event="north #2")
     assert rows_of([result]) == [
         {
             "path": "été/1.jpg",
@@ -47,6 +48,10 @@ def test_a_program_reads_every_column():
             "note": "",
             "root": str(ROOT),
             "taken": "2024-05-06 07:00:00",
+            "subject_score": "0.75",
+            "box": "0.0000 0.2500 0.5000 1.0000",
+            "camera": "north",
+            "event": "north #2",
         }
     ]
 

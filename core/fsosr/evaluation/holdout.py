@@ -5,8 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fsosr.arrays import Arrays, Ints, Mask
+from fsosr.arrays import Arrays, Floats, Ints, Mask
 from fsosr.errors import UserError
+from fsosr.evaluation.folds import scene_folds
 from fsosr.evaluation.metrics import auroc
 from fsosr.features import Features
 from fsosr.methods.method import REJECTED, UNLABELLED, Method, classes_in
@@ -25,7 +26,8 @@ class Split(NamedTuple):
     labels: Ints
     known: Ints
     truth: Ints
-    strangers: list[Ints]
+    strangers: Sequence[Ints]
+    scenes: Ints | None = None
 
     @property
     def hidden(self) -> Ints:
@@ -40,50 +42,56 @@ class Outcome(NamedTuple):
     open_accuracy: float
 
 
-def draw_splits(labels: Ints) -> list[Split]:
-    """Up to three splits, each hiding a third of the examples, of the rejected rows and of the classes."""
-    random = np.random.default_rng(0)
-    classes = random.permutation(classes_in(labels))
-    members = [random.permutation(np.flatnonzero(labels == class_id)) for class_id in classes]
-    rejected = random.permutation(np.flatnonzero(labels == REJECTED))
-    if sum(len(rows) for rows in members if len(rows) > 1) < _FEWEST_EXAMPLES:
-        raise UserError(
-            f"There are too few labels to hold some out for a test; confirm at least {_FEWEST_EXAMPLES} "
-            "images in classes that have two or more."
-        )
-    if len(classes) == 1 and not len(rejected):
-        raise UserError("A test needs images that fit no class; add a second class, or reject some images.")
+class Run(NamedTuple):
+    """How a method did on a split. `credit` is each hidden row's part of the open accuracy."""
+
+    outcome: Outcome
+    credit: Floats
+
+
+def draw_splits(labels: Ints, scenes: Ints | None = None) -> list[Split]:
+    """Up to three splits, each hiding a third of the classes, and a third of the other answers' scenes."""
+    scene = np.arange(len(labels)) if scenes is None else scenes
+    answered, fold = labels != UNLABELLED, np.full(len(labels), -1)
+    fold[answered] = scene_folds(labels[answered], scene[answered], _SPLITS)
+    classes, is_rejected = np.random.default_rng(0).permutation(classes_in(labels)), labels == REJECTED
     # Leaving out one of two classes leaves no choice to test, so it is the last resort.
-    may_leave_out = len(classes) > 2 or (len(classes) == 2 and len(rejected) < _SPLITS)
+    may_leave_out = len(classes) > 2 or (len(classes) == 2 and is_rejected.sum() < _SPLITS)
 
     splits = []
     for number in range(_SPLITS):
-        left_out = classes[number::_SPLITS] if may_leave_out else classes[:0]
-        stay = [rows for rows in members if labels[rows[0]] not in left_out and len(rows) > 1]
-        known = np.concatenate([rejected[:0], *(rows[number::_SPLITS] for rows in stay)])
-        groups = [rejected[number::_SPLITS], np.flatnonzero(np.isin(labels, left_out))]
-        strangers = [rows for rows in groups if len(rows)]
+        left_out = np.isin(labels, classes[number::_SPLITS]) & may_leave_out
+        hidden = np.isin(scene, scene[left_out]) | (fold == number)
+        in_view = np.where(hidden, UNLABELLED, labels)
+        known = np.flatnonzero(hidden & np.isin(labels, classes_in(in_view)))
+        strangers = [np.flatnonzero(rows) for rows in (hidden & is_rejected, left_out) if rows.any()]
         if len(known) and strangers:
-            split = Split(labels.copy(), known, labels[known], strangers)
-            split.labels[split.hidden] = UNLABELLED
-            splits.append(split)
+            splits.append(Split(in_view, known, labels[known], strangers, scenes))
+    enough = ((fold >= 0) & (labels >= 0)).sum() >= _FEWEST_EXAMPLES
+    if enough and len(classes) == 1 and not is_rejected.any():
+        raise UserError("A test needs images that fit no class; add a second class, or reject some images.")
+    if not (enough and splits):
+        raise UserError(
+            f"There are too few labels to hold some out for a test; confirm at least {_FEWEST_EXAMPLES} "
+            "images in classes that have two or more scenes."
+        )
     return splits
 
 
-def run_split(method: Method, weights: Arrays, features: Features, split: Split, seen: Mask) -> Outcome:
+def run_split(method: Method, weights: Arrays, features: Features, split: Split, seen: Mask) -> Run:
     """Learn from the rows `seen`, as a session does, and judge the hidden ones at the automatic threshold."""
-    embedded = method.embed(weights, features)
-    recogniser = Recogniser.learn(method, weights, embedded[seen], split.labels[seen])
+    embedded, scenes = method.embed(weights, features), None if split.scenes is None else split.scenes[seen]
+    recogniser = Recogniser.learn(method, weights, embedded[seen], split.labels[seen], scenes)
     known = recogniser.judge(embedded[split.known])
     right = known.best == split.truth
-    passed = (right & (known.unknown <= recogniser.threshold)).mean()
-    areas, recalls = [], []
+    areas, credit = [], [(right & (known.unknown <= recogniser.threshold)) / len(right)]
     for rows in split.strangers:
         unknown = recogniser.judge(embedded[rows]).unknown
         scores = np.concatenate([known.unknown, unknown])
         areas.append(auroc(scores, np.arange(len(scores)) >= len(right)))
-        recalls.append((unknown > recogniser.threshold).mean())
-    return Outcome(float(right.mean()), float(np.mean(areas)), float(passed + np.mean(recalls)) / 2)
+        credit.append((unknown > recogniser.threshold) / len(rows) / len(split.strangers))
+    halves = np.concatenate(credit) / 2
+    return Run(Outcome(float(right.mean()), float(np.mean(areas)), float(halves.sum())), halves)
 
 
 def mean_outcome(outcomes: Sequence[Outcome]) -> Outcome:

@@ -4,10 +4,14 @@ from typing import NamedTuple
 
 
 class MethodScore(NamedTuple):
-    """The shares are those of `holdout.Outcome`."""
+    """The shares are those of `holdout.Outcome`.
+
+    A `recommended` method leads the present one beyond chance.
+    """
 
     name: str
     accuracy: float
     auroc: float
     open_accuracy: float
     fit_seconds: float
+    recommended: bool = False

@@ -92,4 +92,6 @@ class Retraining:
 
     def test(self, method: Method, fitted: Adapted, split: Split) -> Outcome:
         taught = split._replace(labels=np.where(fitted.mined, REJECTED, split.labels))
-        return run_split(method, fitted.weights, self._features, taught, fitted.mined | self._in_folder)
+        return run_split(
+            method, fitted.weights, self._features, taught, fitted.mined | self._in_folder
+        ).outcome

@@ -4,7 +4,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from fsosr.errors import UserError
-from fsosr.evaluation.compare import compare_methods
+from fsosr.evaluation.compare import beyond_chance, compare_methods
 from fsosr.evaluation.holdout import draw_splits
 from fsosr.methods.method import REJECTED, UNLABELLED
 from tests.engine.clouds import clouds, first_labelled
@@ -30,15 +30,35 @@ def test_a_split_hides_all_that_it_tests(labels):
         assert not np.isin(labels[strangers], split.labels[split.labels >= 0]).any()
 
 
+def test_no_scene_is_on_both_sides_of_a_split():
+    labels, scenes = np.tile([0, 1, 0, 2, 0, 3], 12), np.arange(72) // 2
+    for split in draw_splits(labels, scenes):
+        assert not np.isin(scenes[split.hidden], scenes[split.labels != UNLABELLED]).any()
+
+
+def test_a_lead_must_be_beyond_chance():
+    images = np.arange(250)
+    assert not beyond_chance(np.repeat([1, -1, 0], [11, 10, 229]), images)
+    clear = np.repeat([1, -1, 0], [30, 10, 210])
+    assert beyond_chance(clear, images, rivals=7)
+    assert not beyond_chance(-clear, images)
+    assert not beyond_chance(clear, images // 10), "three bursts against one"
+
+
 def test_methods_are_ranked_on_held_out_labels():
     truth = np.repeat([1, 3, 4, 8], 15)
     reports = []
     scores = compare_methods(
-        clouds(truth), first_labelled(truth, [1, 3, 4, 8], 9), ["prototype", "icor"], reports.append
+        clouds(truth),
+        first_labelled(truth, [1, 3, 4, 8], 9),
+        ["prototype", "icor"],
+        reports.append,
+        current="icor",
     )
     assert {score.name for score in scores} == {"prototype", "icor"}
     assert scores[0].open_accuracy >= scores[1].open_accuracy > 0.8
     assert all(score.accuracy == 1 and score.auroc > 0.99 for score in scores)
+    assert not any(score.recommended for score in scores)
     assert (reports[-1].done, reports[-1].total) == (5, 6)
 
 

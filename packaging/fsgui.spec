@@ -78,6 +78,7 @@ analysis = Analysis(
     hiddenimports=[*own_modules(), *collect_submodules("imagecodecs"), *collect_submodules("openTSNE")],
     datas=[
         *collect_data_files("fsgui_assets"),
+        *collect_data_files("fsosr"),
         # Its quantiser puts its own folders on the import path, so they have to be there as files.
         *collect_data_files("onnxruntime", includes=["**/*.py"], include_py_files=True),
         # The version that `fsgui --version` prints, and each dependency's licence.

@@ -1,5 +1,13 @@
-"""Counts as every report and message writes them."""
+"""Counts and lists as every report and message writes them."""
+
+from collections.abc import Sequence
 
 
 def counted(count: int, noun: str = "image") -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def listed(names: Sequence[str], most: int = 8) -> str:
+    """Users' names in quotation marks, the first few of many."""
+    more = f" and {len(names) - most:,} more" if len(names) > most else ""
+    return ", ".join(f"“{name}”" for name in names[:most]) + more

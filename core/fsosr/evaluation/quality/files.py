@@ -1,0 +1,56 @@
+"""A quality report as one HTML page that needs no other file, and as JSON."""
+
+import json
+from base64 import b64encode
+from dataclasses import asdict
+from importlib.metadata import version
+from importlib.resources import files
+from typing import Any
+
+from jinja2 import Environment, StrictUndefined
+
+from fsosr.evaluation.quality.intervals import FEWEST_SCENES, Rate
+from fsosr.evaluation.quality.report import MEASURES, PRECISION, RECALL, QualityReport
+
+
+def as_html(report: QualityReport) -> str:
+    """It has no script and loads nothing, and it names images only by their paths below their folders."""
+    environment = Environment(
+        autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
+    )
+    environment.filters["base64"] = lambda data: b64encode(data).decode()
+    template = environment.from_string(files(__package__).joinpath("page.html").read_text("utf-8"))
+    return template.render(
+        report=report,
+        matrix=report.matrix(),
+        measures=MEASURES,
+        columns=[PRECISION, RECALL],
+        fewest_scenes=FEWEST_SCENES,
+        version=version("fsgui"),
+    )
+
+
+def as_json(report: QualityReport) -> str:
+    content = {
+        "title": report.title,
+        "made": report.made.isoformat(timespec="seconds"),
+        "basis": report.basis,
+        "recogniser": report.recogniser,
+        "rests_on": report.rests_on,
+        "warnings": report.warnings,
+        "figures": {key: _rate(rate) for key, rate in report.figures.items()},
+        "classes": [
+            {"name": name, "precision": _rate(precision), "recall": _rate(recall)}
+            for name, precision, recall in report.classes
+        ],
+        "confusion": [
+            {"truth": cell.truth, "given": cell.given, "count": len(cell.names), "images": cell.names}
+            for cell in report.cells
+        ],
+        "spot_checks": [asdict(check) | {"stale": check.stale} for check in report.spot_checks],
+    }
+    return json.dumps(content, indent=2) + "\n"
+
+
+def _rate(rate: Rate) -> dict[str, Any]:
+    return {"share": rate.share, **asdict(rate), "too_few": rate.too_few}

@@ -19,9 +19,9 @@ from benchmarks.feature_sets import FeatureSet, print_table
 from benchmarks.field_sets import SHOTS, FieldSet
 from fsosr.arrays import Floats, Ints, Mask
 from fsosr.evaluation.folds import FOLDS, scene_folds
-from fsosr.evaluation.quality.bulk import CHECK_SIZE, errors_left
 from fsosr.evaluation.quality.intervals import Count, Rate
 from fsosr.evaluation.quality.measuring import NONE, Tested, class_qualities, figures
+from fsosr.evaluation.quality.spot_check import BULK_CHECK_SIZE, errors_left
 from fsosr.methods.auto import Auto
 from fsosr.methods.method import REJECTED, UNLABELLED
 from fsosr.methods.recogniser import Recogniser
@@ -147,11 +147,11 @@ def trials(job: Job, random: np.random.Generator) -> Iterator[tuple[str, list[bo
         yield "test folder", holds(job.rates(given, rows, own), job.rates(given, folder, folder))
         chosen = random.choice(scenes, answers, replace=False)
         yield "random answers", on_answers(np.isin(job.scenes, chosen))
-        if len(taken) > CHECK_SIZE:
-            asked = np.isin(np.arange(len(given)), random.choice(taken, CHECK_SIZE, replace=False))
+        if len(taken) > BULK_CHECK_SIZE:
+            asked = np.isin(np.arange(len(given)), random.choice(taken, BULK_CHECK_SIZE, replace=False))
             left = taken[~asked[taken] & (job.suggest(job.examples | asked)[0] == given)[taken]]
             wrong = given != job.truth
-            errors = errors_left(int(wrong[asked].sum()), CHECK_SIZE, len(taken), len(left))
+            errors = errors_left(int(wrong[asked].sum()), BULK_CHECK_SIZE, len(taken), len(left))
             yield "bulk check", [errors.low <= wrong[left].sum() <= errors.high]
     yield "answers in review order", on_answers(job.in_review_order(answers))
 

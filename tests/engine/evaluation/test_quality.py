@@ -12,13 +12,12 @@ from scipy import stats
 
 from fsosr.evaluation.folds import NEVER_HIDDEN, scene_folds
 from fsosr.evaluation.quality import measuring
-from fsosr.evaluation.quality.bulk import errors_left
 from fsosr.evaluation.quality.composing import Examinee, compose, of_test_folder
-from fsosr.evaluation.quality.files import as_html, as_json
 from fsosr.evaluation.quality.intervals import Count, Rate, exact_interval, percent
 from fsosr.evaluation.quality.measuring import NONE
 from fsosr.evaluation.quality.report import MOST_IN_MATRIX, Preview
-from fsosr.evaluation.quality.spot_check import Answers, spot_check_report
+from fsosr.evaluation.quality.spot_check import Sample, Scope, errors_left, spot_check_report
+from fsosr.exchange.quality.forms import as_html, as_json
 
 GOOD, CRACK = 3, 7
 NAMES = {GOOD: "good", CRACK: "crack"}
@@ -131,13 +130,13 @@ def test_a_good_result_has_no_warning_unless_it_says_nothing_of_strangers():
 
 def test_a_spot_check_tells_what_was_missed_once_it_is_answered():
     drawn, answered = np.repeat([(GOOD, GOOD), (CRACK, CRACK), (GOOD, NONE)], [93, 3, 4], axis=0).T
-    answers = Answers(drawn, answered, answered == NONE, np.zeros(100, bool))
     labels = np.repeat([GOOD, CRACK], [970, 30])
-    check = spot_check_report(answers, labels, NAMES, GOOD, None, [], 0)
+    sample = Sample(drawn, answered, answered == NONE, np.zeros(100, bool), [], labels, 900, 0)
+    check = spot_check_report(sample, Scope(), NAMES, GOOD)
     assert "96.0% right" in str(check)
     assert "4 of the 7 sampled images that were not “good” had been labelled so (57%)" in str(check)
     assert check.missed.in_all == check.strangers.in_all == Count.of(4, 100, 1000)
-    assert spot_check_report(answers, labels, NAMES, GOOD, None, [5], 0).missed is None
+    assert spot_check_report(sample._replace(pending=[5]), Scope(), NAMES, GOOD).missed is None
 
 
 def test_the_page_stands_alone_keeps_names_as_text_and_opens_each_cell():

@@ -10,6 +10,8 @@ from fsosr.arrays import Ints, Mask
 from fsosr.evaluation.quality.intervals import Count, exact_interval, percent
 from fsosr.wording import counted
 
+BULK_CHECK_SIZE = 40
+"""Without an error among so many, under a tenth of the rest can be wrong."""
 FEWEST_PER_CLASS = 5
 STALE_SHARE = 0.02
 
@@ -45,30 +47,45 @@ class Slips:
     in_all: Count
 
 
-class Answers(NamedTuple):
-    """The answered images of a sample: their class ids as `drawn` and as `answered`, negative for no class.
+class Scope(NamedTuple):
+    """Which labels a sample is drawn from: those of one class, or the suggestions of some confidence."""
 
-    is_stranger: the answer is no class that the recogniser had. was_accepted: the label was an accepted one.
+    class_id: int | None = None
+    confidence: float | None = None
+
+
+class Sample(NamedTuple):
+    """A sample as it stands. The first four arrays are of its answered images.
+
+    drawn, answered: class ids, negative for no class. is_stranger: the answer is no class that the session
+    had at the draw. population: all the labels that it was drawn from, of which `left` are outside the
+    sample and still as they were. changed: the share of the scope's labels that differ by now.
     """
 
     drawn: Ints
     answered: Ints
     is_stranger: Mask
     was_accepted: Mask
+    pending: list[int]
+    population: Ints
+    left: int
+    changed: float
 
 
 @dataclass(frozen=True)
 class SpotCheckReport:
     """How right the `population` suggested and accepted labels were when the sample was drawn.
 
-    `class_name` is the one class that it was drawn from, if any. `pending` are the ids of the sampled images
-    still to answer. `accepted` counts only the accepted labels, since an export leaves the suggestions out by
-    default. `missed` are the images labelled as the `background` class that are something else, and
-    `strangers` the labelled images that fit no class. `changed` is the share of labels that differ by now.
+    It was drawn from one class if there is a `class_name`, and before a bulk accept if there is a least
+    `confidence`. `pending` are the ids of the sampled images still to answer. `accepted` counts only the
+    accepted labels, since an export leaves the suggestions out by default. `missed` are the images labelled
+    as the `background` class that are something else, and `strangers` the labelled images that fit no class.
+    `errors` is how many are wrong of the `left` unseen labels that are still as they were.
     """
 
     population: int
     class_name: str | None
+    confidence: float | None
     pending: list[int]
     overall: Share | None
     accepted: Share | None
@@ -76,12 +93,14 @@ class SpotCheckReport:
     background: str | None
     missed: Slips | None
     strangers: Slips | None
+    left: int
+    errors: Count | None
     changed: float
 
     @property
     def stale(self) -> bool:
-        """Whether too many labels have changed for the check to describe them."""
-        return self.changed > STALE_SHARE
+        """Whether too many labels have changed for the check to describe them. `errors` allows for that."""
+        return self.confidence is None and self.changed > STALE_SHARE
 
     @property
     def has_slips(self) -> bool:
@@ -118,45 +137,56 @@ class SpotCheckReport:
     def __str__(self) -> str:
         if self.pending or not self.overall:
             return f"The spot check has {counted(len(self.pending))} still to answer."
-        of_class = "" if self.class_name is None else f" of “{self.class_name}”"
-        sentences = [f"Of {counted(self.population, 'label')}{of_class}: {self.overall}."]
+        if self.confidence is None:
+            of_class = "" if self.class_name is None else f" of “{self.class_name}”"
+            sentences = [f"Of {counted(self.population, 'label')}{of_class}: {self.overall}."]
+        else:
+            wrong, sure = self.overall.asked - self.overall.right, f"at least {self.confidence:.0%} sure"
+            sentences = [
+                f"{wrong:,} of {self.overall.asked:,} random suggestions that were {sure} proved wrong.",
+                f"Of the {self.left:,} unseen ones that are left, {self.errors} are wrong (95% interval).",
+            ]
         if self.accepted not in (None, self.overall):
             sentences.append(f"The accepted ones alone: {self.accepted}.")
         return " ".join(sentences + self.warnings)
 
 
 def spot_check_report(
-    answers: Answers,
-    labels: Ints,
-    names: Mapping[int, str],
-    background: int | None,
-    class_id: int | None,
-    pending: list[int],
-    changed: float,
+    sample: Sample, scope: Scope, names: Mapping[int, str], background: int | None
 ) -> SpotCheckReport:
-    """labels: all that the sample was drawn from. class_id: their one class, if it was drawn by class."""
-    right = answers.drawn == answers.answered
+    right, population = sample.drawn == sample.answered, len(sample.population)
+    # The images that a user answers first are the easy ones, so part of a sample is not a random one.
+    is_random = len(right) > 0 and not sample.pending
 
     def slips(made: Mask, among: Mask, at_most: int) -> Slips | None:
-        # The images that a user answers first are the easy ones, so part of a sample is not a random one.
-        if pending or not len(right) or not at_most:
+        if not (is_random and at_most):
             return None
-        count = Count.of(int(made.sum()), len(right), len(labels))
+        count = Count.of(int(made.sum()), len(right), population)
         return Slips(int(made.sum()), int(among.sum()), Count(count.low, min(count.high, at_most)))
 
-    is_subject = answers.answered != background
-    by_class = {name: Share.of(right[answers.drawn == id_]) for id_, name in names.items()}
+    is_subject, passed = sample.answered != background, int(np.sum(sample.population == background))
+    by_class = {name: Share.of(right[sample.drawn == id_]) for id_, name in names.items()}
     return SpotCheckReport(
-        population=len(labels),
-        class_name=None if class_id is None else names[class_id],
-        pending=pending,
+        population=population,
+        class_name=None if scope.class_id is None else names[scope.class_id],
+        confidence=scope.confidence,
+        pending=sample.pending,
         overall=Share.of(right),
-        accepted=Share.of(right[answers.was_accepted]),
+        accepted=Share.of(right[sample.was_accepted]),
         by_class={name: each for name, each in by_class.items() if each and each.asked >= FEWEST_PER_CLASS},
         background=None if background is None else names[background],
-        missed=slips(
-            is_subject & (answers.drawn == background), is_subject, int(np.sum(labels == background))
-        ),
-        strangers=slips(answers.is_stranger, answers.is_stranger, len(labels)),
-        changed=changed,
+        missed=slips(is_subject & (sample.drawn == background), is_subject, passed),
+        strangers=slips(sample.is_stranger, sample.is_stranger, population),
+        left=sample.left,
+        errors=errors_left(int((~right).sum()), len(right), population, sample.left) if is_random else None,
+        changed=sample.changed,
     )
+
+
+def errors_left(wrong: int, asked: int, population: int, left: int) -> Count:
+    """The errors among `left` of the unasked labels. The other unasked ones may have been right or wrong.
+
+    Answers teach the recogniser, which then takes back some of the very suggestions that are being checked.
+    """
+    in_all, gone = Count.of(wrong, asked, population), population - asked - left
+    return Count(max(in_all.low - wrong - gone, 0), min(in_all.high - wrong, left))

@@ -12,6 +12,9 @@ from jinja2 import Environment, StrictUndefined
 from fsosr.evaluation.quality.intervals import FEWEST_SCENES, Rate
 from fsosr.evaluation.quality.report import MEASURES, PRECISION, RECALL, QualityReport
 
+GENERATOR = "fsgui quality report"
+"""Stands near the start of both forms."""
+
 
 def as_html(report: QualityReport) -> str:
     """It has no script and loads nothing, and it names images only by their paths below their folders."""
@@ -22,6 +25,7 @@ def as_html(report: QualityReport) -> str:
     template = environment.from_string(files(__package__).joinpath("page.html").read_text("utf-8"))
     return template.render(
         report=report,
+        generator=GENERATOR,
         matrix=report.matrix(),
         measures=MEASURES,
         columns=[PRECISION, RECALL],
@@ -32,6 +36,7 @@ def as_html(report: QualityReport) -> str:
 
 def as_json(report: QualityReport) -> str:
     content = {
+        "generator": GENERATOR,
         "title": report.title,
         "made": report.made.isoformat(timespec="seconds"),
         "basis": report.basis,

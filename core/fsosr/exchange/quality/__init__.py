@@ -1,0 +1,1 @@
+"""A quality report out: one HTML page, or JSON."""

@@ -141,7 +141,7 @@ def xmp_of(image: Path, ignoring: Path | None = None) -> Xmp:
         if sidecar != ignoring and sidecar.is_file():
             return Xmp.read(sidecar)
     with open_source(image) as source:
-        tags = tags_of(source.header) if source.header else Tags()
+        tags = tags_of(source.header)
     xmp = Xmp()
     # No photo manager can show a damaged packet either, so a sidecar hides nothing by leaving it out.
     with suppress(DamagedXmp):

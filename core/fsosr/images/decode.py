@@ -9,22 +9,23 @@ from datetime import datetime
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
-from PIL import Image, UnidentifiedImageError
-from PIL.JpegImagePlugin import JpegImageFile
+from PIL import Image, PngImagePlugin, UnidentifiedImageError
 
 from fsosr.errors import UserError
-from fsosr.images import deep, identity, metadata
-from fsosr.images.formats import NO_HEIC, READS_HEIC, pillow_formats
-from fsosr.images.limits import MAX_PIXELS, room_for
+from fsosr.images import colour, identity, jpeg, jpeg_xl, metadata
+from fsosr.images.decoder import Decoder, DeepPngDecoder, PillowDecoder
+from fsosr.images.formats import NO_HEIC, READS_HEIC
+from fsosr.images.jpeg import Jpeg
+from fsosr.images.limits import MAX_PIXELS, MAX_TEXT_BYTES, room_for
 
-BACKGROUND = "white"
 _TOO_LARGE = f"larger than the limit of {MAX_PIXELS // 1_000_000} megapixels"
-_JPEG_SIGNATURE = b"\xff\xd8\xff"
+_TIFF_SIGNATURES = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
 _HEIC_SIGNATURE = b"ftypheic"
-_TURNED_BY_THEIR_PLUGIN = ("TIFF", "HEIF")
+_USUAL_PNG_TEXT = PngImagePlugin.MAX_TEXT_CHUNK
 
-# Pillow's own limit refuses photos from today's phones.
+# Pillow's own limits refuse photos from today's phones, and PNGs that hold an editor's history.
 Image.MAX_IMAGE_PIXELS = MAX_PIXELS
+PngImagePlugin.MAX_TEXT_CHUNK = PngImagePlugin.MAX_TEXT_MEMORY = MAX_TEXT_BYTES
 # What the decoders print about a file does not name it. What matters is raised as well.
 warnings.filterwarnings("ignore", module=r"PIL\.")
 for _decoder in ("PIL", "tifffile", "imagecodecs"):
@@ -59,60 +60,78 @@ class Source:
 
     def __init__(self, stream: BinaryIO) -> None:
         self._stream = stream
-        self._head = stream.read(32)
-        if not self._head:
-            raise _Refused("the file is empty")
-        self._deep_page = deep.deep_tiff_page(self._head, stream)
-        if self._deep_page is None:
-            self._image = _open(self._head, stream)
-            self._header_end = stream.tell()
-            self._pixels = self._image.width * self._image.height
-        else:
-            self._pixels = self._deep_page.size // min(self._deep_page.samplesperpixel, 4)
+        self._file = file = _open(stream)
+        self.header: Image.Image = file if isinstance(file, Jpeg) else file.header
+        """Holds the metadata as Pillow gives it. A camera's MPO counts as a JPEG."""
+        self._pixels = file.width * file.height if isinstance(file, Jpeg) else file.pixels
         if self._pixels > MAX_PIXELS:
             raise _Refused(_TOO_LARGE)
-
-    @property
-    def header(self) -> Image.Image | None:
-        """What Pillow makes of the header, unless this is a deep TIFF. A camera's MPO counts as a JPEG."""
-        return self._image if self._deep_page is None else None
 
     def digest(self) -> str:
         """A hash of the file's bytes."""
         return identity.file_digest(self._stream)
 
-    def decode(self, min_side: int | None) -> tuple[Image.Image, Facts]:
-        """The first frame, upright and RGB. It may be reduced, but to no side shorter than `min_side`."""
-        if self._deep_page is None and isinstance(self._image, JpegImageFile):
-            return self._decode_jpeg(self._image, min_side)
-        with room_for(self._pixels):
-            image, facts = self._decode_whole()
-            factor = min(image.size) // (2 * min_side) if min_side else 1
-            return image.reduce(factor) if factor > 1 else image, facts
+    def content(self) -> bytes:
+        self._stream.seek(0)
+        return self._stream.read()
 
-    def _decode_jpeg(self, image: JpegImageFile, min_side: int | None) -> tuple[Image.Image, Facts]:
-        orientation = metadata.orientation_of(image)
+    def is_plain(self) -> bool:
+        """Whether a reader that only asks Pillow for the file's pixels gets the picture that we show."""
+        header = self.header
+        return (
+            header.mode in ("RGB", "L", "P", "1")
+            and not isinstance(self._file, DeepPngDecoder)
+            and not header.has_transparency_data
+            and not getattr(header, "is_animated", False)
+            and metadata.orientation_of(header) == 1
+            and colour.profile_of(header) is None
+            and not (header.format == "PNG" and _has_long_text(header))
+            and not (isinstance(self._file, Jpeg) and self._file.compressed().is_cut)
+        )
+
+    def decode(self, min_side: int | None) -> tuple[Image.Image, Facts]:
+        """The picture, upright and in sRGB. It may be reduced, but to no side shorter than `min_side`."""
+        if isinstance(self._file, Jpeg):
+            return self._decode_jpeg(self._file, min_side)
+        with room_for(self._pixels):
+            return self._decode_whole(self._file, min_side)
+
+    def picture(self, min_side: int | None = None) -> Image.Image:
+        """As `decode` gives it, less the metadata that would turn or tint it again if it were saved."""
+        image, _ = self.decode(min_side)
+        bare = Image.new("RGB", image.size)
+        bare.paste(image)
+        return bare
+
+    def _decode_jpeg(self, file: Jpeg, min_side: int | None) -> tuple[Image.Image, Facts]:
+        orientation, compressed = metadata.orientation_of(file), file.compressed()
         facts = Facts(
-            identity.jpeg_digest(image, self._stream, self._header_end),
-            *metadata.upright_size(image.size, orientation),
-            metadata.time_taken(image),
+            identity.jpeg_digest(file, compressed.data),
+            *metadata.upright_size(file.size, orientation),
+            metadata.time_taken(file),
         )
         if min_side:
-            image.draft(None, (min_side, min_side))
+            file.draft(None, (min_side, min_side))
         # A progressive file's coefficients are all held at once, at whatever scale it is decoded.
-        with room_for(self._pixels if image.info.get("progressive") else image.width * image.height):
-            return metadata.turn_upright(_rgb(image), orientation), facts
+        with room_for(self._pixels if file.info.get("progressive") else file.width * file.height):
+            if not file.is_mostly_there():
+                raise _Refused("damaged: much of the file is missing")
+            return metadata.turn_upright(colour.in_srgb(file, file.mode, file), orientation), facts
 
-    def _decode_whole(self) -> tuple[Image.Image, Facts]:
-        image = self._image if self._deep_page is None else deep.load_deep_tiff(self._deep_page)
-        orientation, taken = metadata.orientation_of(image), metadata.time_taken(image)
-        if deep.is_deep_png(self._head):
-            image = deep.load_deep_png(self._stream)
-        stored = _rgb(image)
-        if image.format in _TURNED_BY_THEIR_PLUGIN:
-            stored = metadata.turn_back(stored, orientation)
-        upright = metadata.turn_upright(stored, orientation)
-        return upright, Facts(identity.pixel_digest(stored), *upright.size, taken)
+    def _decode_whole(self, file: Decoder, min_side: int | None) -> tuple[Image.Image, Facts]:
+        orientation, taken = metadata.orientation_of(self.header), metadata.time_taken(self.header)
+        stored = file.first_frame()
+        on_white = colour.flattened(stored)
+        picture = identity.pixel_digest(on_white)
+        if whole := file.whole_picture():
+            stored, on_white = whole, colour.flattened(whole)
+        # Inks cannot be had back from RGB, and their profile needs them.
+        image = stored if stored.mode == "CMYK" else colour.visible(stored, on_white)
+        image = metadata.turn_upright(image, orientation)
+        facts = Facts(picture, *image.size, taken)
+        if min_side and (factor := min(image.size) // (2 * min_side)) > 1:
+            image = image.reduce(factor)
+        return colour.in_srgb(image, stored.mode, self.header), facts
 
 
 @contextmanager
@@ -130,33 +149,32 @@ def open_source(path: Path) -> Iterator[Source]:
 
 
 def open_image(path: Path, min_side: int | None = None) -> Image.Image:
-    """The picture, upright and RGB. It may be reduced, but to no side shorter than `min_side`."""
+    """The picture, upright and in sRGB. It may be reduced, but to no side shorter than `min_side`."""
     with open_source(path) as source:
-        image, _ = source.decode(min_side)
-    # Saved with the file's own orientation or CMYK profile, it would be turned twice or change colour.
-    bare = Image.new("RGB", image.size)
-    bare.paste(image)
-    return bare
+        return source.picture(min_side)
 
 
-def _open(head: bytes, stream: BinaryIO) -> Image.Image:
-    if head.startswith(_JPEG_SIGNATURE):
-        # `Image.open` would make a camera's JPEG with a preview an MPO, and lose where its header ends.
-        stream.seek(0)
-        return JpegImageFile(stream)
+def _open(stream: BinaryIO) -> Jpeg | Decoder:
+    head = stream.read(32)
+    if not head:
+        raise _Refused("the file is empty")
+    if head.startswith(jpeg.SIGNATURE):
+        return Jpeg(stream)
+    if head.startswith(_TIFF_SIGNATURES):
+        # Importing tifffile would slow the start of every scan.
+        from fsosr.images.tiff import TiffDecoder
+
+        return TiffDecoder(stream)
+    if head.startswith(jpeg_xl.SIGNATURES):
+        return jpeg_xl.JpegXlDecoder(stream)
     if head[4:12] == _HEIC_SIGNATURE and not READS_HEIC:
         raise _Refused(NO_HEIC)
-    return Image.open(stream, formats=pillow_formats())
+    is_deep_png = head.startswith(b"\x89PNG") and head[24:25] == b"\x10"
+    return DeepPngDecoder(stream) if is_deep_png else PillowDecoder(stream)
 
 
-def _rgb(image: Image.Image) -> Image.Image:
-    image.load()
-    if not image.has_transparency_data:
-        return image if image.mode == "RGB" else image.convert("RGB")
-    layer = image if image.mode == "RGBA" else image.convert("RGBA")
-    flat = Image.new("RGB", image.size, BACKGROUND)
-    flat.paste(layer, mask=layer)
-    return flat
+def _has_long_text(png: Image.Image) -> bool:
+    return any(len(value) > _USUAL_PNG_TEXT for value in png.info.values() if isinstance(value, str | bytes))
 
 
 def _cause(error: Exception) -> str:

@@ -1,7 +1,5 @@
 """Two hashes: one of a file's bytes, and one of its picture, which outlasts edits to the metadata."""
 
-import os
-import re
 from typing import BinaryIO
 
 from PIL import Image
@@ -10,7 +8,6 @@ from xxhash import xxh3_128
 
 _BLOCK_BYTES = 1 << 20
 _STRIP_ROWS = 256
-_END_OF_JPEG = re.compile(b"\xff\xd9")
 
 
 def file_digest(stream: BinaryIO) -> str:
@@ -21,14 +18,10 @@ def file_digest(stream: BinaryIO) -> str:
     return digest.hexdigest()
 
 
-def jpeg_digest(image: JpegImageFile, stream: BinaryIO, scan_start: int) -> str:
+def jpeg_digest(image: JpegImageFile, compressed: memoryview) -> str:
     """Of the compressed picture, since the pixels depend on the scale at which it is decoded."""
-    length = stream.seek(0, os.SEEK_END) - stream.seek(scan_start)
-    scan = stream.read(length)
     digest = xxh3_128(repr((image.size, sorted(image.quantization.items()))).encode())
-    # Phones and editors append previews, clips and metadata after the picture.
-    end = _END_OF_JPEG.search(scan)
-    digest.update(memoryview(scan)[: end and end.start()])
+    digest.update(compressed)
     return digest.hexdigest()
 
 

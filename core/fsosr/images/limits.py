@@ -6,6 +6,8 @@ from contextlib import contextmanager
 
 MAX_PIXELS = 250_000_000
 """Above the 200 megapixels of the largest phone cameras."""
+MAX_TEXT_BYTES = 256 << 20
+"""Of the metadata in a PNG, once it is unpacked."""
 
 _PIXELS_AT_ONCE = 100_000_000
 _room = threading.Condition()

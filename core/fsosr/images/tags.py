@@ -5,6 +5,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from PIL import ExifTags, Image
+from PIL.ImageFile import ImageFile
 from PIL.IptcImagePlugin import getiptcinfo
 
 _IPTC_KEYWORDS = (2, 25)
@@ -24,7 +25,8 @@ def tags_of(header: Image.Image) -> Tags:
     words: list[str] = []
     rating = 0
     with suppress(Exception):
-        stored = (getiptcinfo(header) or {}).get(_IPTC_KEYWORDS, [])
+        iptc = getiptcinfo(header) if isinstance(header, ImageFile) else None
+        stored = (iptc or {}).get(_IPTC_KEYWORDS, [])
         words += [_iptc_text(word) for word in (stored if isinstance(stored, list) else [stored])]
     with suppress(Exception):
         # This also reads a PNG to its end, where some programs put the XMP.

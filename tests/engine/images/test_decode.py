@@ -12,7 +12,7 @@ import pytest
 import tifffile
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from PIL import ExifTags, Image, ImageOps
+from PIL import ExifTags, Image, ImageCms, ImageOps, PngImagePlugin
 
 from fsosr.images.decode import UnreadableImage, open_image, open_source
 from fsosr.images.formats import pillow_formats
@@ -20,6 +20,8 @@ from fsosr.images.thumbnail import make_thumbnail
 
 PHOTO = Image.fromarray(np.random.default_rng(0).integers(20, 236, (4, 6, 3), np.uint8)).resize((96, 64))
 GREY = PHOTO.convert("L")
+SHAPE = GREY.point(lambda level: 255 * (level > 128))
+SRGB = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()
 TAKEN = datetime(2021, 5, 4, 3, 2, 1)
 
 
@@ -70,6 +72,7 @@ def facts_of(path, min_side=None):
     ("mode", "format", "options"),
     [
         *[("RGB", format, {}) for format in ("JPEG", "PNG", "TIFF", "WEBP", "AVIF", "BMP", "GIF", "HEIF")],
+        *[("RGB", format, {}) for format in ("PPM", "JPEG2000", "TGA", "PCX", "QOI")],
         ("RGB", "JPEG", {"progressive": True}),
         ("RGB", "JPEG", {"exif": b"Exif\0\0not a TIFF header"}),
         ("CMYK", "JPEG", {}),
@@ -140,10 +143,17 @@ def test_data_after_a_jpeg_is_no_part_of_its_picture(stored):
         pytest.param(lambda levels: tiff(levels.astype("f8")), id="double, to 255"),
         pytest.param(lambda levels: imagecodecs.png_encode(levels * 257), id="16-bit PNG"),
         pytest.param(lambda levels: imagecodecs.png_encode(levels * 16), id="12 bits in a PNG"),
+        pytest.param(lambda levels: imagecodecs.jpegxl_encode(levels * 16, lossless=True), id="JPEG XL"),
     ],
 )
 def test_deep_images_look_like_the_picture(stored, picture, encode):
     assert difference(open_image(stored(encode(np.asarray(picture, "u2")))), picture) < 1
+
+
+@pytest.mark.parametrize("format", ["PPM", "JPEG2000"])
+def test_deep_grey_is_not_clipped_in_the_formats_that_pillow_reads(stored, format):
+    data = encoded(Image.fromarray(np.asarray(GREY, "u2") * 16), format)
+    assert difference(open_image(stored(data)), GREY) < 1
 
 
 def test_deep_tiffs_keep_their_layout(stored):
@@ -175,18 +185,156 @@ def test_a_hot_pixel_does_not_darken_the_picture(stored):
     assert difference(open_image(stored(tiff(samples))), picture) < 1
 
 
-def test_transparency_shows_one_background(stored):
-    clear = PHOTO.copy()
-    clear.putalpha(0)
-    for data in [
-        encoded(clear, "PNG"),
-        encoded(clear.convert("LA"), "PNG"),
-        encoded(clear, "WEBP", lossless=True, exact=True),
-        encoded(Image.new("P", PHOTO.size, 3), "GIF", transparency=3, optimize=False),
-        imagecodecs.png_encode(np.asarray(clear, "u2") * 257),
-        tiff(np.asarray(clear, "u2") * 257),
-    ]:
-        assert difference(open_image(stored(data)), Image.new("RGB", PHOTO.size, "white")) == 0
+def with_alpha(picture, alpha):
+    """The files that can hold it."""
+    layer = picture.convert("RGB")
+    layer.putalpha(alpha)
+    return [
+        encoded(layer, "PNG"),
+        encoded(layer, "TIFF"),
+        encoded(layer, "WEBP", lossless=True, exact=True),
+        imagecodecs.png_encode(np.asarray(layer, "u2") * 257),
+        imagecodecs.jpegxl_encode(np.asarray(layer), lossless=True),
+        tiff(np.asarray(layer, "u2") * 257),
+    ]
+
+
+def test_transparency_is_laid_on_white(stored):
+    expected = Image.composite(PHOTO, Image.new("RGB", PHOTO.size, "white"), SHAPE)
+    for data in with_alpha(PHOTO, SHAPE):
+        assert difference(open_image(stored(data)), expected) == 0
+
+
+def test_transparency_never_leaves_a_blank_picture(stored):
+    for data in with_alpha(PHOTO, 0):
+        assert difference(open_image(stored(data)), PHOTO) == 0
+    for data in with_alpha(Image.new("L", PHOTO.size, 255), SHAPE):
+        assert difference(open_image(stored(data)), SHAPE) == 0
+    faint = with_alpha(Image.new("L", PHOTO.size, 0), SHAPE.point(lambda level: level // 255))[0]
+    assert difference(open_image(stored(faint)), ImageOps.invert(SHAPE)) == 0
+
+
+def test_a_png_with_megabytes_of_metadata_is_read(stored):
+    text = PngImagePlugin.PngInfo()
+    text.add_itxt("XML:com.adobe.xmp", "history " * 300_000, zip=True)
+    assert difference(open_image(stored(encoded(PHOTO, "PNG", pnginfo=text))), PHOTO) == 0
+
+
+@pytest.mark.parametrize("progressive", [False, True])
+@pytest.mark.parametrize("min_side", [None, 60])
+def test_a_jpeg_is_read_without_its_last_bytes_but_not_without_half(stored, progressive, min_side):
+    whole = encoded(PHOTO.resize((384, 256)), "JPEG", progressive=progressive)
+    expected, facts = open_image(stored(whole), min_side), facts_of(stored(whole))
+    assert difference(open_image(stored(whole[:-2]), min_side), expected) < 0.5
+    assert facts_of(stored(whole[:-2])).picture == facts.picture
+    assert difference(open_image(stored(whole[:-200]), min_side), expected) < 3
+    with pytest.raises(UnreadableImage, match="much of the file is missing"):
+        open_image(stored(whole[: len(whole) // 2]), min_side)
+
+
+def swapped_profile():
+    """sRGB with red and blue exchanged, by exchanging their names in its table of tags."""
+    return SRGB.replace(b"rXYZ", b"?XYZ").replace(b"bXYZ", b"rXYZ").replace(b"?XYZ", b"bXYZ")
+
+
+@pytest.mark.parametrize("format", ["JPEG", "PNG", "TIFF", "WEBP", "deep TIFF"])
+def test_a_colour_profile_is_applied_and_is_no_part_of_the_identity(stored, format):
+    swapped = Image.merge("RGB", PHOTO.split()[::-1])
+
+    def saved(profile):
+        if format == "deep TIFF":
+            return stored(tiff(np.asarray(swapped, "u2") * 257, iccprofile=profile))
+        return stored(encoded(swapped, format, icc_profile=profile))
+
+    assert difference(open_image(saved(swapped_profile())), PHOTO) < 6
+    assert facts_of(saved(swapped_profile())) == facts_of(saved(None))
+    untagged = open_image(saved(None))
+    for harmless in (SRGB, b"not a profile"):
+        assert difference(open_image(saved(harmless)), untagged) == 0
+
+
+@pytest.mark.parametrize("container", [False, True])
+@pytest.mark.parametrize("size", [(96, 64), (64, 64), (1001, 37)])
+def test_jpeg_xl_is_read_and_measured_before_it_is_decoded(stored, monkeypatch, size, container):
+    picture = PHOTO.resize(size)
+    path = stored(imagecodecs.jpegxl_encode(np.asarray(picture), usecontainer=container, effort=1))
+    monkeypatch.setattr("fsosr.images.decode.MAX_PIXELS", size[0] * size[1])
+    assert difference(open_image(path), picture) < 6
+    monkeypatch.setattr("fsosr.images.decode.MAX_PIXELS", size[0] * size[1] - 1)
+    with pytest.raises(UnreadableImage, match="larger than the limit"):
+        open_image(path)
+
+
+@pytest.mark.parametrize(("dtype", "scale"), [("u1", 1), (">u2", 16)])
+@pytest.mark.parametrize(
+    "options",
+    [{"imagej": True}, {"imagej": True, "truncate": True}, {"ome": True, "compression": "zlib"}, {}],
+    ids=["ImageJ", "one page described", "OME", "tifffile"],
+)
+def test_a_microscopes_channels_and_planes_make_one_picture(stored, dtype, scale, options):
+    channels = np.moveaxis(np.asarray(PHOTO, "u2"), -1, 0) * scale
+    film = np.zeros((2, 4, *channels.shape), dtype)
+    film[0, 1, :, :30], film[0, 3, :, 30:], film[1] = channels[:, :30], channels[:, 30:], 255
+    data = tiff(film, photometric="minisblack", metadata={"axes": "TZCYX"}, **options)
+    assert difference(open_image(stored(data)), PHOTO) < 1
+
+
+def test_every_channel_shows_however_many_there_are(stored):
+    channels = np.zeros((9, 16, 9), "u2")
+    for number in range(9):
+        channels[number, :, number] = 250 * (number + 1)
+    seen = np.asarray(open_image(stored(tiff(channels, imagej=True, metadata={"axes": "CYX"}))))
+    assert seen.max(axis=(0, 2)).min() > 60
+
+
+def test_a_bright_field_stack_keeps_its_dark_objects(stored):
+    stack = np.full((5, *np.asarray(GREY).shape), 255, "u1")
+    stack[2] = GREY
+    assert difference(open_image(stored(tiff(stack, imagej=True, metadata={"axes": "ZYX"}))), GREY) == 0
+
+
+@pytest.mark.parametrize(("dtype", "no_data"), [("f4", -9999), ("f4", -3.4028235e38), ("u2", 65535)])
+def test_a_maps_gaps_are_black_and_do_not_set_its_range(stored, dtype, no_data):
+    values, expected = np.asarray(GREY, dtype).copy(), np.array(GREY)
+    values[:9, :9], expected[:9, :9] = no_data, 0
+    data = tiff(values, extratags=[(42113, "s", 0, str(no_data), True)])
+    assert difference(open_image(stored(data)), Image.fromarray(expected)) == 0
+
+
+@pytest.mark.parametrize(("dtype", "scale"), [("u1", 1), ("u2", 16)])
+@pytest.mark.parametrize(
+    ("bands", "options"),
+    [
+        pytest.param(4, {"extrasamples": ["unassalpha"]}, id="infrared tagged as alpha"),
+        pytest.param(4, {"extrasamples": ["unspecified"]}, id="infrared"),
+        pytest.param(3, {"photometric": "minisblack", "planarconfig": "contig"}, id="3 bands"),
+        pytest.param(5, {"photometric": "minisblack", "planarconfig": "contig"}, id="5 bands"),
+        pytest.param(3, {"compression": "jpeg2000"}, id="JPEG 2000"),
+    ],
+)
+def test_of_a_tiffs_bands_the_first_three_are_its_colours(stored, dtype, scale, bands, options):
+    samples = np.dstack([PHOTO, GREY, GREY]).astype(dtype)[..., :bands] * scale
+    assert difference(open_image(stored(tiff(samples, **options))), PHOTO) < 1
+
+
+def test_pictures_keep_the_hashes_that_saved_sessions_hold(stored):
+    """Labels follow these, although most of the files are now shown otherwise than their first frames."""
+    levels = (np.arange(4 * 6 * 8).reshape(6, 8, 4) * 37 % 251).astype("u1")
+    files = {
+        "cc457b12c953a8b60b7f650b6d7e7dd1": encoded(
+            Image.fromarray(levels[..., :3]), "PNG", icc_profile=swapped_profile()
+        ),
+        "8545956857a9ec7c69417fcb5e3bbf75": encoded(Image.fromarray(levels * np.uint8([1, 1, 1, 0])), "PNG"),
+        "a8bfae1af0a95bf63002850484b80c2a": tiff(levels, extrasamples=["unassalpha"]),
+        "2ec63da6c8fd77327e46e354a9021c5c": tiff(levels.astype("u2") * 16, extrasamples=["unassalpha"]),
+        "3a8c5223a9565700fbbda976e2a68ff4": tiff(
+            levels[..., :2].T.copy(), imagej=True, metadata={"axes": "CYX"}
+        ),
+        "62548260718037d5870e9528d06f4b7e": tiff(
+            levels[..., 0].astype("f4") - 1, extratags=[(42113, "s", 0, "-1", True)]
+        ),
+    }
+    assert [facts_of(stored(data)).picture for data in files.values()] == list(files)
 
 
 @pytest.mark.parametrize(
@@ -238,7 +386,8 @@ def test_images_past_the_limit_are_refused_without_the_memory_for_them(tmp_path)
     tifffile.imwrite(tmp_path / "c.tif", shape=(16000, 16000), dtype="u2")
     script = """
 import pathlib, resource, sys, psutil, tifffile
-from fsosr.images.decode import UnreadableImage, open_image, pillow_formats
+from fsosr.images.decode import UnreadableImage, open_image
+from fsosr.images.formats import pillow_formats
 pillow_formats()
 resource.setrlimit(resource.RLIMIT_AS, (psutil.Process().memory_info().vms + 100_000_000,) * 2)
 for path in pathlib.Path(sys.argv[1]).iterdir():

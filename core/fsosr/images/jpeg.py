@@ -1,0 +1,71 @@
+"""JPEG files, including those that a camera or a copy left without their last bytes."""
+
+import os
+import re
+from typing import BinaryIO, NamedTuple
+
+import numpy as np
+from PIL.JpegImagePlugin import JpegImageFile
+
+SIGNATURE = b"\xff\xd8\xff"
+_END = b"\xff\xd9"
+_START_OF_SCAN = re.compile(b"\xff\xda\x00[\x08\x0a\x0c\x0e]")
+_MOST_ROWS_LOST = 0.1
+_BLOCK_ROWS = 16
+_LAST_PASS = 63, 0
+"""A progressive file's pass is a colour's last if it reaches this coefficient and this bit."""
+
+
+class Compressed(NamedTuple):
+    data: memoryview
+    is_cut: bool
+    """Whether the marker that ends the picture is missing."""
+
+
+class Jpeg(JpegImageFile):
+    """`Image.open` would make a camera's JPEG with a preview an MPO, and lose where its header ends."""
+
+    def __init__(self, stream: BinaryIO) -> None:
+        stream.seek(0)
+        super().__init__(stream)
+        self._stream, self._header_end, self._rows = stream, stream.tell(), self.height
+        self._ran_out = False
+
+    def compressed(self) -> Compressed:
+        """The picture without the metadata around it."""
+        length = self._stream.seek(0, os.SEEK_END) - self._stream.seek(self._header_end)
+        data = self._stream.read(length)
+        # Phones and editors append previews, clips and metadata after the picture.
+        end = re.search(_END, data)
+        return Compressed(memoryview(data)[: end and end.start()], is_cut=end is None)
+
+    def load_read(self, read_bytes: int) -> bytes:
+        """Pillow's own switch for this is global, and would let every cut file of any format through."""
+        data = self._stream.read(read_bytes)
+        if data or self._ran_out:
+            return data
+        self._ran_out = True
+        return _END
+
+    def is_mostly_there(self) -> bool:
+        """Decode the picture, and tell whether it lacks no more than a strip, or its finest detail."""
+        self.load()
+        if not self._ran_out:
+            return True
+        if self.info.get("progressive"):
+            return len(self._finished_colours()) >= len(self.getbands())
+        # The decoder fills what it had no data for with middle grey.
+        rows = np.asarray(self).reshape(self.height, -1)
+        reached = np.flatnonzero(((rows < 127) | (rows > 128)).any(axis=1))
+        lost = 1 - (reached[-1] + 1) / self.height if len(reached) else 1
+        return bool(lost <= max(_MOST_ROWS_LOST, min(_BLOCK_ROWS / self._rows, 0.25)))
+
+    def _finished_colours(self) -> set[int]:
+        """Those whose last pass has at least begun."""
+        data = self.compressed().data
+        colours: set[int] = set()
+        for scan in _START_OF_SCAN.finditer(data):
+            header = data[scan.end() : scan.end() + scan[0][-1] - 2]
+            if len(header) > 3 and (header[-2], header[-1] & 0x0F) == _LAST_PASS:
+                colours.update(header[1:-3:2])
+        return colours

@@ -33,7 +33,7 @@ FORMATS = {
     "label-studio": Entry("label_studio:LabelStudio", "Tasks and a labelling config, for Label Studio."),
     "cvat": Entry("cvat:Cvat", "A zip archive in CVAT's ImageNet layout.", ".zip"),
     "xmp": Entry(
-        "xmp:Xmp", "Keywords in sidecar files, for photo managers. Copies no images.", beside_images=True
+        "xmp:Sidecars", "Keywords in sidecar files, for photo managers. Copies no images.", beside_images=True
     ),
 }
 INCLUDES = ("confirmed", "all")

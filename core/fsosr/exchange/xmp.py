@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 from xml.dom import minidom
+from xml.etree.ElementTree import canonicalize
 from xml.parsers.expat import ExpatError
 
 from fsosr.images.decode import open_source
@@ -48,6 +49,9 @@ class Xmp:
     def __bytes__(self) -> bytes:
         return self._document.toxml("utf-8")
 
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Xmp) and canonicalize(bytes(self)) == canonicalize(bytes(other))
+
     @property
     def keywords(self) -> list[tuple[str, ...]]:
         """Each keyword once, with those above it: `("Animals", "fox")`, or `("fox",)` if there are none."""
@@ -70,7 +74,10 @@ class Xmp:
         """A copy with these classes in the place of those that an earlier export put here."""
         copy, old, new = Xmp(bytes(self)), self.labels, list(labels)
         copy._replace(_FLAT, old, new)
-        for tree in _SEPARATORS:
+        for tree, separator in _SEPARATORS.items():
+            if new and not self._items(tree):
+                # digiKam and Immich read only the first list that they find, which must then be complete.
+                copy._replace(tree, [], [separator.join(path) for path in self.keywords if path[0] != PARENT])
             copy._replace(tree, *([_below_parent(word, tree) for word in words] for words in (old, new)))
         return copy
 

@@ -7,10 +7,12 @@ from pathlib import Path
 from typing import NamedTuple
 
 from fsosr.errors import UserError
+from fsosr.images.exports import MAPPING_FILE, is_export
 from fsosr.images.formats import IMAGE_SUFFIXES, LEFT_OUT_REASONS
 from fsosr.progress import OnProgress, Progress, silent
 
 UNLISTABLE = "a folder that cannot be listed"
+IN_AN_EXPORT = "in an export, which is scanned only if you name its folder"
 
 # What archivers, operating systems and network drives leave among the user's files.
 _LITTER = frozenset(
@@ -49,29 +51,16 @@ class Found(NamedTuple):
 
 def find_images(folder: Path, on_progress: OnProgress = silent) -> Found:
     """Every file under the folder that is named as an image. None is opened."""
-    _require_folder(folder)
     files: list[ImageFile] = []
     left_out: Counter[str] = Counter()
-    for seen, (prefix, entry) in enumerate(_walk(folder, left_out)):
+    for seen, (relative, entry, reason) in enumerate(walk(folder)):
         if seen % _FILES_PER_REPORT == 0:
             on_progress(Progress("Finding images", len(files)))
-        suffix = entry.name[entry.name.rfind(".") :].lower()
-        if suffix in IMAGE_SUFFIXES:
-            files.append(ImageFile(prefix + entry.name, *file_stamp(entry)))
-        elif suffix in LEFT_OUT_REASONS:
-            left_out[LEFT_OUT_REASONS[suffix]] += 1
+        if entry and not reason:
+            files.append(ImageFile(relative, *file_stamp(entry)))
+        else:
+            left_out[reason] += 1
     return Found(sorted(files), dict(left_out))
-
-
-def find_classes(folder: Path) -> dict[str, list[Path]]:
-    """The images of each subfolder, by the subfolder's name, in order. An empty subfolder is a class too."""
-    _require_folder(folder)
-    subfolders = sorted(folder / entry.name for entry in _entries(folder) if _is_folder(entry))
-    return {
-        subfolder.name: [subfolder / file.relative for file in find_images(subfolder).files]
-        for subfolder in subfolders
-        if not folder.resolve().is_relative_to(subfolder.resolve())
-    }
 
 
 def file_stamp(file: str | Path | os.DirEntry[str]) -> tuple[int, int]:
@@ -98,30 +87,45 @@ def _require_folder(folder: Path) -> None:
         ) from error
 
 
-def _walk(root: Path, left_out: Counter[str]) -> Iterator[tuple[str, os.DirEntry[str]]]:
-    """Each file once, with the path of its folder below the root."""
-    queue = deque([("", root.resolve())])
+def walk(root: Path) -> Iterator[tuple[str, os.DirEntry[str] | None, str]]:
+    """Each image once: its path below the root, its entry, and why it is left out, if it is.
+
+    A folder that cannot be listed comes without an entry.
+    """
+    _require_folder(root)
+    queue = deque([("", root.resolve(), "")])
     visited: set[Path] = set()
     while queue:
-        prefix, folder = queue.popleft()
+        prefix, folder, reason = queue.popleft()
         if folder in visited:
             continue
         visited.add(folder)
         try:
             entries = _entries(folder)
         except OSError:
-            left_out[UNLISTABLE] += 1
+            yield prefix, None, UNLISTABLE
             continue
+        if prefix and any(entry.name == MAPPING_FILE for entry in entries) and is_export(folder):
+            reason = IN_AN_EXPORT
         for entry in entries:
             if not _is_folder(entry):
-                yield prefix, entry
+                suffix = entry.name[entry.name.rfind(".") :].lower()
+                if suffix in IMAGE_SUFFIXES or suffix in LEFT_OUT_REASONS:
+                    yield prefix + entry.name, entry, LEFT_OUT_REASONS.get(suffix, reason)
                 continue
             target = Path(entry.path).resolve()
             if target == folder / entry.name:
-                queue.appendleft((f"{prefix}{entry.name}/", target))
+                queue.appendleft((f"{prefix}{entry.name}/", target, reason))
             elif not folder.is_relative_to(target) and not root.resolve().is_relative_to(target):
                 # Links come last, so that a folder with two paths is listed under its real one.
-                queue.append((f"{prefix}{entry.name}/", target))
+                queue.append((f"{prefix}{entry.name}/", target, reason))
+
+
+def subfolders(folder: Path) -> list[Path]:
+    """In order, without litter and without links that lead back up."""
+    _require_folder(folder)
+    found = (folder / entry.name for entry in _entries(folder) if _is_folder(entry))
+    return [each for each in found if not folder.resolve().is_relative_to(each.resolve())]
 
 
 def _entries(folder: Path) -> list[os.DirEntry[str]]:
@@ -135,3 +139,10 @@ def _is_folder(entry: os.DirEntry[str]) -> bool:
         return entry.is_dir()
     except OSError:  # A link to itself.
         return False
+
+
+def find_classes(folder: Path) -> dict[str, list[Path]]:
+    """The images of each subfolder, by the subfolder's name, in order. An empty subfolder is a class too."""
+    return {
+        each.name: [each / file.relative for file in find_images(each).files] for each in subfolders(folder)
+    }

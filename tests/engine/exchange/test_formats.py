@@ -10,10 +10,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from pathvalidate import is_valid_filename
-from PIL import ExifTags, Image
+from PIL import ExifTags, Image, PngImagePlugin
 
 from fsosr.errors import UserError
-from fsosr.exchange.export import preview
+from fsosr.exchange.export import ExportRequest, export, preview
 from fsosr.exchange.export.names import distinct
 from fsosr.exchange.export.splits import validation_set
 from fsosr.results import Result, Status
@@ -137,6 +137,67 @@ def test_the_report_and_its_preview_count_every_image(album, tmp_path, include, 
     assert {"written": report.written, "left_out": report.left_out} == expected
     assert len(list(tmp_path.glob("out/cat/*"))) == sum(report.written.values())
     assert "1 missing" in str(report)
+
+
+@pytest.mark.parametrize("format", ["folders", "csv"])
+@pytest.mark.parametrize(
+    ("choice", "expected", "left_out"),
+    [
+        ({"only_classes": ["fox", "owl"]}, "abcf", {"not of the chosen classes": 2}),
+        ({"skip_classes": ["fox"]}, "def", {"not of the chosen classes": 3}),
+        (
+            {"selected": [0, 3, 5], "skip_classes": ["owl"]},
+            "ad",
+            {"not chosen": 3, "not of the chosen classes": 1},
+        ),
+        ({"duplicates": [[0, 1, 2, 3]]}, "bdef", {"duplicates": 2}),
+        ({"duplicates": [[0, 1]], "selected": [0]}, "a", {"not chosen": 5}),
+    ],
+)
+def test_an_export_holds_what_was_chosen(album, tmp_path, format, choice, expected, left_out):
+    for name, label in zip("abcdef", ["fox", "fox", "fox", "deer", "deer", "owl"], strict=True):
+        album.add(f"{name}.png", label, Status.ACCEPTED if name == "a" else Status.CONFIRMED)
+    out = tmp_path / "out"
+
+    report = album.export(out, format, **choice)
+
+    listing = out.read_text() if format == "csv" else " ".join(path.name for path in out.glob("*/*"))
+    assert "".join(name for name in "abcdef" if f"{name}.png" in listing) == expected
+    assert report.left_out == left_out
+    assert report == preview(album.request(out, format, **choice))
+
+
+def test_a_class_that_the_session_lacks_is_refused(album, tmp_path):
+    album.add("1.png", "fox")
+    with pytest.raises(UserError, match=r"no class called 'fxo'.*fox"):
+        album.export(tmp_path / "out", "folders", skip_classes=["fxo"])
+
+
+def test_a_class_keeps_its_number_when_others_are_empty_or_deleted(album, tmp_path):
+    album.add("1.png", "fox")
+    export(ExportRequest(album.results, ["deer", "", "fox"], tmp_path / "out", "fiftyone"))
+    assert read_json(tmp_path / "out/labels.json") == {
+        "classes": ["deer", "unused_1", "fox"],
+        "labels": {"1": 2},
+    }
+
+
+@pytest.mark.parametrize(("format", "suffix"), [("folders", ".png"), ("fiftyone", ".webp")])
+def test_webp_is_converted_where_keras_would_skip_it(album, tmp_path, format, suffix):
+    album.add("1.webp")
+    album.export(tmp_path / "out", format)
+    assert [path.suffix for path in tmp_path.glob("out/*/*")] == [suffix]
+
+
+def test_a_cut_jpeg_and_a_png_with_long_metadata_are_mended_for_other_readers(album, tmp_path):
+    cut, edited = album.add("cut.jpg").path, album.add("edited.png").path
+    cut.write_bytes(cut.read_bytes()[:-2])
+    text = PngImagePlugin.PngInfo()
+    text.add_text("history", "edit " * 300_000, zip=True)
+    Image.new("RGB", (16, 12)).save(edited, pnginfo=text)
+    album.export(tmp_path / "out", "folders")
+    assert (tmp_path / "out/cat/cut.jpg").read_bytes().endswith(b"\xff\xd9")
+    assert b"history" not in (tmp_path / "out/cat/edited.png").read_bytes()
 
 
 def test_an_export_of_nothing_is_refused_with_the_reason(album, tmp_path):

@@ -1,18 +1,24 @@
 """An export appears whole or not at all, stays in its destination, and costs the user no file."""
 
 import errno
+import io
+import itertools
+import os
 import pickle
-import shutil
 import subprocess
 import sys
+import time
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
+from PIL import Image
 
 from fsosr.errors import Cancelled, UserError
 from fsosr.exchange.export import export
 from fsosr.exchange.registry import FORMATS
-from fsosr.images.find import find_images
+from fsosr.images.find import IN_AN_EXPORT, find_images
+from fsosr.images.identity import file_digest
 from fsosr.results import Result, Status
 
 LABELLED_SETS = [name for name in FORMATS if name != "csv"]
@@ -48,11 +54,11 @@ def test_a_cancel_at_any_point_leaves_nothing(album, tmp_path, format):
 
 
 def test_a_full_disk_is_one_sentence_and_leaves_nothing(album, tmp_path, monkeypatch):
-    def fill(source, target):
-        Path(target).write_bytes(b"half")
+    def fill(target, content):
+        target.write_text("half")
         raise OSError(errno.ENOSPC, "No space left on device")
 
-    monkeypatch.setattr(shutil, "copyfile", fill)
+    monkeypatch.setattr(Path, "write_bytes", fill)
     with pytest.raises(UserError, match="No space left"):
         album.export(tmp_path / "out", "folders")
     assert list(tmp_path.iterdir()) == [album.root]
@@ -68,6 +74,80 @@ def test_what_a_killed_export_leaves_is_not_scanned_and_the_next_clears_it(album
     album.export(out, "folders")
     assert sorted(path.name for path in album.root.iterdir()) == ["0.png", "1.png", "2.png", "labelled"]
     assert len(list(out.glob("cat/*"))) == 3
+
+
+@pytest.mark.parametrize("format", ["folders", "huggingface", "ultralytics", "fiftyone", "label-studio"])
+def test_a_finished_export_is_scanned_only_by_name(album, format):
+    album.export(album.root / "sets/labelled", format)
+    found = find_images(album.root)
+    assert (len(found.files), found.left_out) == (3, {IN_AN_EXPORT: 3})
+    assert len(find_images(album.root / "sets/labelled").files) == 3
+
+
+@pytest.mark.parametrize("name", ["copied.png", "converted.tif"])
+def test_a_file_that_is_replaced_meanwhile_does_not_go_out_under_its_old_label(album, tmp_path, name):
+    path = album.add(name, "dog").path
+    album.results = [
+        replace(each, digest=file_digest(io.BytesIO(each.path.read_bytes()))) for each in album.results
+    ]
+
+    def swap(progress):
+        if (progress.stage, progress.done) == ("Copying images", 3):
+            Image.new("RGB", (16, 12), "red").save(path)
+
+    report = export(album.request(tmp_path / "out", "folders"), swap)
+
+    assert (report.written, report.left_out) == ({"confirmed": 3}, {"changed during the export": 1})
+    assert {path.name for path in tmp_path.glob("out/*")} == {"cat", "mapping.json"}
+
+
+@pytest.fixture
+def hold(monkeypatch):
+    """Has renames fail as on Windows, while `is_held` says that a program has one of the paths open."""
+
+    def start(is_held):
+        rename = os.replace
+
+        def guarded(*paths):
+            if any(is_held(Path(path)) for path in paths):
+                raise PermissionError(errno.EACCES, "Access is denied")
+            rename(*paths)
+
+        monkeypatch.setattr(os, "replace", guarded)
+
+    monkeypatch.setattr(time, "sleep", lambda seconds: None)
+    return start
+
+
+@pytest.mark.parametrize("format", FORMATS)
+@pytest.mark.parametrize("refusals", [3, 10_000], ids=["for a moment", "for good"])
+def test_antivirus_software_does_not_cost_an_export(album, tmp_path, files_in, hold, format, refusals):
+    def exported(folder):
+        album.export(folder / "out", format)
+        return {path.relative_to(folder): len(content) for path, content in files_in(folder).items()}
+
+    undisturbed, tries = exported(tmp_path / "first"), itertools.count()
+    hold(lambda path: next(tries) < refusals)
+    assert exported(tmp_path / "second") == undisturbed
+
+
+def test_while_a_table_is_open_in_excel_the_new_one_goes_beside_it(album, tmp_path, hold):
+    table, spare = tmp_path / "out.csv", tmp_path / "out.new-1.csv"
+    album.export(table, "csv")
+    before, held = table.read_bytes(), {table}
+    hold(lambda path: path in held)
+
+    for label in ("robin", "wren"):
+        album.add(f"{label}.png", label)
+        report = album.export(table, "csv")
+        assert (report.destination, table.read_bytes()) == (spare, before)
+        assert label.encode() in spare.read_bytes()
+        assert "out.csv is open in another program" in str(report)
+    held.clear()
+    album.export(table, "csv")
+
+    assert list(tmp_path.glob("*.csv")) == [table]
+    assert b"wren" in table.read_bytes()
 
 
 def test_a_second_export_to_the_same_place_is_refused_while_the_first_runs(album, tmp_path):

@@ -65,6 +65,15 @@ def test_raw_and_video_are_counted_with_the_reason(tmp_path):
     assert counts == {"camera RAW": 2, "video": 1}
 
 
+@pytest.mark.parametrize("line_end", ["\n", "\r\n"])
+def test_an_export_is_told_by_its_mapping_file_from_a_folder_with_another(tmp_path, line_end):
+    touch(tmp_path, "ours/fox/a.jpg", "theirs/fox/a.jpg")
+    mapping = '{\n "classes": {\n  "fox": "fox"\n },\n "images": {\n  "fox/a.jpg": "photos/a.jpg"\n }\n}'
+    (tmp_path / "ours/mapping.json").write_text(mapping, newline=line_end)
+    (tmp_path / "theirs/mapping.json").write_text('{"classes": {"fox": 0}}')
+    assert listed(tmp_path) == ["theirs/fox/a.jpg"]
+
+
 def test_links_are_followed_once_and_loops_never(tmp_path):
     touch(tmp_path, "photos/real/a.jpg", "elsewhere/b.jpg", "outside.jpg")
     links = {

@@ -1,22 +1,23 @@
 """The part that the formats with images share: safe names, the copies, and the way back to the originals."""
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from fsosr.exchange.export.manifest import Manifest
 from fsosr.exchange.export.names import distinct
-from fsosr.exchange.export.pictures import find_pictures
-
-MAPPING_FILE = "mapping.json"
+from fsosr.exchange.export.pictures import COPIED_FORMATS, copy_pictures
+from fsosr.exchange.export.staging import move
+from fsosr.images.exports import MAPPING_FILE
 
 
 class LabelledSet:
-    """The selected pictures, each with a stem that no other has."""
+    """Copies of the manifest's pictures, each with a stem that no other has."""
 
-    def __init__(self, manifest: Manifest) -> None:
-        found = find_pictures(manifest)
+    def __init__(self, manifest: Manifest, draft: Path, formats: Collection[str] = COPIED_FORMATS) -> None:
+        """`formats` are the kinds of file that the set's readers open."""
+        found = copy_pictures(manifest, draft.with_name("copies"), formats)
         manifest.require_some()
         stems = distinct([picture.stem for picture in found])
         self.pictures = [replace(picture, stem=stem) for picture, stem in zip(found, stems, strict=True)]
@@ -29,15 +30,15 @@ class LabelledSet:
         return dict(zip(self.classes, folders, strict=True))
 
     def write(self, folder: Path, paths: Sequence[str], class_names: Mapping[str, str] | None = None) -> None:
-        """Copy each picture to its path in `folder`, and write the mapping file.
+        """Move each copy to its path in `folder`, and write the mapping file.
 
         `class_names` gives each class's name in the export, for a format that cannot hold them as typed.
         """
         copies = list(zip(self.pictures, paths, strict=True))
         for parent in {path.rpartition("/")[0] for path in paths}:
             (folder / parent).mkdir(parents=True, exist_ok=True)
-        for picture, path in self._manifest.track("Copying images", copies):
-            picture.copy_to(folder / path)
+        for picture, path in self._manifest.track("Sorting images", copies, every=100):
+            move(picture.copy, folder / path)
         mapping = {
             "classes": {class_names[name] if class_names else name: name for name in self.classes},
             "images": {path: picture.source for picture, path in copies},

@@ -1,39 +1,17 @@
-"""What the user asked to export, and the tally of what goes in and what stays out."""
+"""The tally of what goes into an export and what stays out."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
-from pathlib import Path
 from typing import TypeVar
 
 from fsosr.errors import UserError
-from fsosr.exchange.registry import INCLUDES, VALIDATION_SHARE
+from fsosr.exchange.export.names import distinct
+from fsosr.exchange.export.request import ExportRequest
 from fsosr.exchange.reports import ExportReport
 from fsosr.progress import OnProgress, Progress
-from fsosr.results import Result
+from fsosr.results import Result, Status
 
 T = TypeVar("T")
-
-
-@dataclass(frozen=True)
-class ExportRequest:
-    results: list[Result]
-    classes: list[str]
-    destination: Path
-    format: str
-    include: str = "confirmed"
-    """`confirmed` takes confirmed and accepted images; `all` takes suggestions too."""
-    validation: float = VALIDATION_SHARE
-    """The share of each class that a format with splits sets aside."""
-    seed: int = 0
-    alike: list[list[int]] = field(default_factory=list)
-    """Groups of indices into `results` that must share a split: copies and bursts."""
-
-    def __post_init__(self) -> None:
-        if self.include not in INCLUDES:
-            raise UserError(f"An export cannot include {self.include!r}; choose {' or '.join(INCLUDES)}.")
-        if not 0 < self.validation < 1:
-            raise UserError("The validation share must lie between 0 and 1; try 0.2.")
 
 
 class Manifest:
@@ -42,6 +20,8 @@ class Manifest:
     def __init__(self, request: ExportRequest, on_progress: OnProgress) -> None:
         self.request = request
         self.destination = request.destination.resolve()
+        self.written_to = request.destination
+        """The destination as it is reported."""
         self.results = dict(enumerate(request.results))
         self.notes: list[str] = []
         self._left_out: Counter[str] = Counter()
@@ -49,20 +29,55 @@ class Manifest:
 
     @property
     def classes(self) -> list[str]:
-        """The classes that have an image in the export, in the session's order."""
-        used = dict.fromkeys(result.label for result in self.results.values())
-        return [name for name in dict.fromkeys([*self.request.classes, *used]) if name in used]
+        """The classes that have an image in the export, in the order of their numbers."""
+        used = {result.label for result in self.results.values()}
+        return [name for name in self.numbers if name in used]
+
+    @property
+    def numbers(self) -> dict[str, int]:
+        """Every class's number, which is the same in each export whatever it holds. Some may be skipped."""
+        return {name: number for number, name in enumerate(self.request.classes) if name}
+
+    @property
+    def numbered_classes(self) -> list[str]:
+        """A name for each number, for a format that numbers the classes by their place in a list."""
+        names = self.request.classes
+        gaps = [f"unused_{number}" for number, name in enumerate(names) if not name]
+        fillers = iter(distinct(gaps, reserved=names))
+        return [name or next(fillers) for name in names]
 
     def leave_out(self, index: int, reason: str) -> None:
         """`reason` reads on from a number, as in "3 missing"."""
         del self.results[index]
         self._left_out[reason] += 1
 
+    def keep_selected(self) -> None:
+        if self.request.selected is not None:
+            for index in self.results.keys() - set(self.request.selected):
+                self.leave_out(index, "not chosen")
+
+    def keep_chosen_classes(self) -> None:
+        only, skipped = set(self.request.only_classes), set(self.request.skip_classes)
+        if only or skipped:
+            for index, result in list(self.results.items()):
+                if result.label in skipped or (only and result.label not in only):
+                    self.leave_out(index, "not of the chosen classes")
+
+    def drop_duplicates(self) -> None:
+        """Look-alikes with different labels both stay: they are what a class's edge is learnt from."""
+        for group in self.request.duplicates:
+            present = [index for index in group if index in self.results]
+            kept: set[str] = set()
+            for index in sorted(present, key=lambda index: (*_doubt(self.results[index]), index)):
+                if (label := self.results[index].label) in kept:
+                    self.leave_out(index, "duplicates")
+                kept.add(label)
+
     def require_some(self) -> None:
         if not self.results:
             raise UserError(
                 f"There is nothing to export: {self.report().counts}. "
-                "Confirm some images, or include suggestions."
+                "Confirm some images, include suggestions, or choose more."
             )
 
     def track(self, stage: str, items: Sequence[T], every: int = 1) -> Iterator[T]:
@@ -75,4 +90,9 @@ class Manifest:
 
     def report(self) -> ExportReport:
         written = Counter(result.status.value for result in self.results.values())
-        return ExportReport(dict(written), dict(self._left_out), self.request.destination, self.notes)
+        return ExportReport(dict(written), dict(self._left_out), self.written_to, self.notes)
+
+
+def _doubt(result: Result) -> tuple[bool, int]:
+    """Statuses are listed from the surest down."""
+    return result.missing, list(Status).index(result.status)

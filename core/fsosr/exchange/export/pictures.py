@@ -1,36 +1,40 @@
 """Copies of users' pictures that look the same to every reader."""
 
-import shutil
+import io
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
-
-from PIL import Image
+from typing import NamedTuple, TypeVar
 
 from fsosr.exchange.export.manifest import Manifest
-from fsosr.images.decode import UnreadableImage, open_image, open_source
-from fsosr.images.metadata import orientation_of
+from fsosr.images.decode import Source, UnreadableImage, open_source
+from fsosr.images.identity import file_digest
 from fsosr.results import Result
 
-# The kinds of file that every reader opens, with the endings that they may have; the first is the usual one.
+T = TypeVar("T")
+
+# The kinds of file that can go out as they are, with the endings that they may have; the first is usual.
 _SUFFIXES = {
     "JPEG": (".jpg", ".jpeg"),
     "PNG": (".png",),
     "BMP": (".bmp",),
     "WEBP": (".webp",),
 }
+COPIED_FORMATS = frozenset(_SUFFIXES)
 _PHOTOGRAPHS = {"JPEG", "HEIF", "AVIF"}
 _JPEG_QUALITY = 95
 
 
 @dataclass(frozen=True, slots=True)
 class Picture:
-    """A result whose file is an image, and how to copy it."""
+    """A result whose file is an image, and the copy that waits for its place in the export."""
 
     index: int
     result: Result
     stem: str
     suffix: str
-    converted: bool
+    copy: Path
 
     @property
     def label(self) -> str:
@@ -45,55 +49,60 @@ class Picture:
         """Enough of the original's path to find it, without the folders above, which may be private."""
         return f"{self.result.root.name}/{self.result.relative}"
 
-    def copy_to(self, target: Path) -> None:
-        if self.converted:
-            open_image(self.result.path).save(target, quality=_JPEG_QUALITY)
-        else:
-            shutil.copyfile(self.result.path, target)
+
+class _Copy(NamedTuple):
+    content: bytes
+    suffixes: tuple[str, ...]
+    digest: str
+    """Of the original's bytes, as they were when they were copied."""
 
 
-def find_pictures(manifest: Manifest) -> list[Picture]:
-    """Look at each selected file and leave out what is no image: a session may name any file at all."""
+def copy_pictures(manifest: Manifest, folder: Path, formats: Collection[str]) -> list[Picture]:
+    """Copy the files of those formats into a new folder, and convert the others.
+
+    This comes before the pictures are named and split, so that one that turns out wrong can still stay out.
+    """
+    folder.mkdir()
     pictures = []
-    for index, result in manifest.track("Checking images", list(manifest.results.items())):
+    for index, result, copy in read_each(manifest, "Copying images", partial(_copy, formats)):
+        if result.digest and copy.digest != result.digest:
+            manifest.leave_out(index, "changed during the export")
+            continue
         path = result.path
-        if not _stays_in_root(result):
+        suffix = path.suffix if path.suffix.lower() in copy.suffixes else copy.suffixes[0]
+        pictures.append(Picture(index, result, path.stem, suffix, folder / str(index)))
+        pictures[-1].copy.write_bytes(copy.content)
+    return pictures
+
+
+def read_each(manifest: Manifest, stage: str, read: Callable[[Source], T]) -> Iterator[tuple[int, Result, T]]:
+    """Open each file and leave out what is no image: a session may name any file at all."""
+    for index, result in manifest.track(stage, list(manifest.results.items())):
+        path = result.path
+        if not stays_in_root(result):
             manifest.leave_out(index, "outside their folder")
         elif not path.is_file():
             manifest.leave_out(index, "missing")
         else:
             try:
-                pictures.append(_inspect(index, result, path))
+                with open_source(path) as source:
+                    found = read(source)
             except UnreadableImage:
                 manifest.leave_out(index, "unreadable")
-    return pictures
+            else:
+                yield index, result, found
 
 
-def _stays_in_root(result: Result) -> bool:
+def stays_in_root(result: Result) -> bool:
     relative = Path(result.relative)
     return not relative.anchor and ".." not in relative.parts
 
 
-def _inspect(index: int, result: Result, path: Path) -> Picture:
-    stem, suffix = path.stem, path.suffix
-    with open_source(path) as source:
-        image = source.header
-        if image and image.format in _SUFFIXES and _is_plain(image):
-            suffixes = _SUFFIXES[image.format]
-            suffix = suffix if suffix.lower() in suffixes else suffixes[0]
-            return Picture(index, result, stem, suffix, converted=False)
-        if image and image.format in _PHOTOGRAPHS:
-            return Picture(index, result, stem, ".jpg", converted=True)
-    return Picture(index, result, stem, ".png", converted=True)
-
-
-def _is_plain(image: Image.Image) -> bool:
-    """Whether a reader that knows nothing of orientation, depth, transparency or frames sees it right."""
-    return (
-        image.mode in ("RGB", "L", "P", "1")
-        and not image.has_transparency_data
-        # Pillow calls 16-bit colour RGB; only the layout of the stored rows tells.
-        and not any(";16" in str(tile.args) for tile in getattr(image, "tile", ()))
-        and not getattr(image, "is_animated", False)
-        and orientation_of(image) == 1
-    )
+def _copy(formats: Collection[str], source: Source) -> _Copy:
+    format = source.header.format
+    if format and format in formats and source.is_plain():
+        content = source.content()
+        return _Copy(content, _SUFFIXES[format], file_digest(io.BytesIO(content)))
+    format, buffer = "JPEG" if format in _PHOTOGRAPHS else "PNG", io.BytesIO()
+    source.picture().save(buffer, format, quality=_JPEG_QUALITY)
+    return _Copy(buffer.getvalue(), _SUFFIXES[format][:1], source.digest())

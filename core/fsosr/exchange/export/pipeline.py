@@ -5,7 +5,9 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from fsosr.errors import UserError
-from fsosr.exchange.export.manifest import ExportRequest, Manifest
+from fsosr.exchange.export.formats.format import Format
+from fsosr.exchange.export.manifest import Manifest
+from fsosr.exchange.export.request import ExportRequest
 from fsosr.exchange.export.staging import draft_of
 from fsosr.exchange.registry import create_format
 from fsosr.exchange.reports import ExportReport
@@ -14,9 +16,7 @@ from fsosr.progress import OnProgress, silent
 
 def preview(request: ExportRequest) -> ExportReport:
     """The counts that an export would give if the files are as the session last saw them."""
-    manifest = Manifest(request, silent)
-    create_format(request.format).select(manifest)
-    return manifest.report()
+    return _manifest(request, create_format(request.format), silent).report()
 
 
 def check_destination(destination: Path, format: str) -> None:
@@ -28,14 +28,22 @@ def check_destination(destination: Path, format: str) -> None:
 def export(request: ExportRequest, on_progress: OnProgress = silent) -> ExportReport:
     check_destination(request.destination, request.format)
     writer = create_format(request.format)
-    manifest = Manifest(request, on_progress)
-    writer.select(manifest)
+    manifest = _manifest(request, writer, on_progress)
     with _explained(request.destination), draft_of(manifest.destination) as draft:
         writer.write(manifest, draft)
         # Writing can take an hour, in which the user may have put something there.
         writer.check(manifest.destination)
         writer.publish(manifest, draft)
     return manifest.report()
+
+
+def _manifest(request: ExportRequest, writer: Format, on_progress: OnProgress) -> Manifest:
+    manifest = Manifest(request, on_progress)
+    manifest.keep_selected()
+    writer.select(manifest)
+    manifest.keep_chosen_classes()
+    manifest.drop_duplicates()
+    return manifest
 
 
 @contextmanager

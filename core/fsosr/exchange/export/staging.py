@@ -10,6 +10,7 @@ from filelock import FileLock, Timeout
 from xxhash import xxh32_hexdigest
 
 from fsosr.errors import UserError
+from fsosr.renaming import rename_patiently
 
 
 @contextmanager
@@ -41,10 +42,28 @@ def draft_of(destination: Path) -> Iterator[Path]:
             hidden.rmdir()
 
 
+def move(draft: Path, target: Path) -> None:
+    """A program that will not let a draft be renamed still lets it be read, so it is copied if it must be."""
+    try:
+        rename_patiently(draft, target)
+    except PermissionError:
+        if target.exists():
+            raise
+        with ExitStack() as undo:
+            if draft.is_dir():
+                undo.callback(shutil.rmtree, target, ignore_errors=True)
+                shutil.copytree(draft, target)
+            else:
+                undo.callback(target.unlink, missing_ok=True)
+                shutil.copy2(draft, target)
+            undo.pop_all()
+
+
 def publish_file(draft: Path, destination: Path) -> None:
-    with draft.open("rb+") as file:
+    # Windows flushes only what is open for writing, which a program that holds the draft may forbid.
+    with suppress(PermissionError), draft.open("rb+") as file:
         os.fsync(file.fileno())
-    draft.replace(destination)
+    move(draft, destination)
 
 
 def publish_folder(draft: Path, destination: Path) -> None:
@@ -55,7 +74,7 @@ def publish_folder(draft: Path, destination: Path) -> None:
     if destination.exists():
         shutil.copymode(destination, draft)
         destination.rmdir()
-    draft.rename(destination)
+    move(draft, destination)
 
 
 def move_into(destination: Path, draft: Path, entries: Iterable[Path]) -> None:
@@ -65,9 +84,9 @@ def move_into(destination: Path, draft: Path, entries: Iterable[Path]) -> None:
             target = destination / entry.relative_to(draft)
             is_new = not target.exists()
             target.parent.mkdir(parents=True, exist_ok=True)
-            entry.replace(target)
+            move(entry, target)
             if is_new:
-                undo.callback(target.rename, entry)
+                undo.callback(move, target, entry)
         undo.pop_all()
 
 

@@ -9,8 +9,8 @@ from fsosr.exchange.export.manifest import Manifest
 
 class FiftyOne(Format):
     def write(self, manifest: Manifest, draft: Path) -> None:
-        labelled = LabelledSet(manifest)
+        labelled = LabelledSet(manifest, draft)
         labelled.write(draft, [f"data/{picture.name}" for picture in labelled.pictures])
-        numbers = {name: number for number, name in enumerate(labelled.classes)}
+        numbers = manifest.numbers
         labels = {picture.stem: numbers[picture.label] for picture in labelled.pictures}
-        write_json(draft / "labels.json", {"classes": labelled.classes, "labels": labels})
+        write_json(draft / "labels.json", {"classes": manifest.numbered_classes, "labels": labels})

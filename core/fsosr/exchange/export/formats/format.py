@@ -6,17 +6,13 @@ from pathlib import Path
 from fsosr.errors import UserError
 from fsosr.exchange.export.manifest import Manifest
 from fsosr.exchange.export.staging import publish_folder
-from fsosr.results import Status
 
 
 class Format(ABC):
     def select(self, manifest: Manifest) -> None:
         """Leave out the results that do not belong in this export, touching no file."""
-        wanted = {Status.CONFIRMED, Status.ACCEPTED}
-        if manifest.request.include == "all":
-            wanted.add(Status.SUGGESTED)
         for index, result in list(manifest.results.items()):
-            if result.status not in wanted:
+            if not manifest.request.counts_as_labelled(result):
                 manifest.leave_out(index, result.status.value)
             elif result.missing:
                 manifest.leave_out(index, "missing")
@@ -30,7 +26,7 @@ class Format(ABC):
 
     @abstractmethod
     def write(self, manifest: Manifest, draft: Path) -> None:
-        """Make the export at `draft`, which does not exist yet."""
+        """Make the export at `draft`, which does not exist yet. Whatever else is put beside it is removed."""
 
     def publish(self, manifest: Manifest, draft: Path) -> None:
         """Put the finished draft at the destination."""

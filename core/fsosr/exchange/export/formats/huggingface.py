@@ -10,7 +10,7 @@ from fsosr.exchange.export.manifest import Manifest
 
 class HuggingFace(Format):
     def write(self, manifest: Manifest, draft: Path) -> None:
-        labelled = LabelledSet(manifest)
+        labelled = LabelledSet(manifest, draft)
         # Numbered, because the loader takes a word such as "test" or "val" in a file's name for a split.
         paths = [f"images/{number:07}{picture.suffix}" for number, picture in enumerate(labelled.pictures)]
         labelled.write(draft, paths)

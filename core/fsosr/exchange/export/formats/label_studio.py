@@ -13,7 +13,7 @@ from fsosr.results import Result, Status
 
 class LabelStudio(Format):
     def write(self, manifest: Manifest, draft: Path) -> None:
-        labelled = LabelledSet(manifest)
+        labelled = LabelledSet(manifest, draft)
         choices = dict(zip(labelled.classes, distinct(labelled.classes, _choice), strict=True))
         paths = [f"images/{picture.name}" for picture in labelled.pictures]
         labelled.write(draft, paths, choices)

@@ -10,7 +10,7 @@ from fsosr.exchange.export.splits import validation_set
 
 class Ultralytics(Format):
     def write(self, manifest: Manifest, draft: Path) -> None:
-        labelled, request = LabelledSet(manifest), manifest.request
+        labelled, request = LabelledSet(manifest, draft), manifest.request
         labels = {picture.index: picture.label for picture in labelled.pictures}
         held_out = validation_set(labels, request.alike, request.validation, request.seed)
         folders = labelled.class_folders()

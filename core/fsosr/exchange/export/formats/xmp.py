@@ -1,5 +1,6 @@
 """Sidecars called `NAME.jpg.xmp`: beside the images in a folder that has some, else in a tree like theirs."""
 
+from contextlib import suppress
 from functools import cache, partial
 from pathlib import Path
 
@@ -7,74 +8,142 @@ from fsosr.errors import UserError
 from fsosr.exchange.export.formats.format import Format
 from fsosr.exchange.export.manifest import Manifest
 from fsosr.exchange.export.names import distinct, printable
-from fsosr.exchange.export.pictures import find_pictures
+from fsosr.exchange.export.pictures import read_each, stays_in_root
 from fsosr.exchange.export.seal import is_sealed, seal
 from fsosr.exchange.export.staging import move_into, publish_folder
-from fsosr.exchange.xmp import DamagedXmp, sidecar_of, xmp_of
+from fsosr.exchange.xmp import DamagedXmp, Xmp, sidecar_of, xmp_of
+from fsosr.images.decode import UnreadableImage
+from fsosr.wording import counted
 
 
-class Xmp(Format):
+class Sidecars(Format):
+    def __init__(self) -> None:
+        self._written: dict[Path, Path] = {}
+        """Each new sidecar's place below the destination, and its image."""
+        self._emptied: dict[Path, Path] = {}
+        """Likewise for those that are to go, because only a label that was taken back made them."""
+        self._make_folder = cache(partial(Path.mkdir, parents=True, exist_ok=True))
+
     def check(self, destination: Path) -> None:
         if destination.exists() and not destination.is_dir():
             raise UserError(f"{destination} is a file; export sidecars to a folder.")
 
     def write(self, manifest: Manifest, draft: Path) -> None:
-        find_pictures(manifest)
-        manifest.require_some()
         draft.mkdir()
         places = _beside_images(manifest) or _in_new_tree(manifest)
-        may_clash = manifest.destination.exists()
-        make_folder = cache(partial(Path.mkdir, parents=True, exist_ok=True))
-        for index, result in manifest.track("Writing sidecars", list(manifest.results.items())):
+        may_clash, any_image = manifest.destination.exists(), False
+        for index, result, _ in read_each(manifest, "Writing sidecars", lambda source: None):
+            any_image = True
             if index not in places:
                 manifest.leave_out(index, "not in this folder")
-                continue
-            place = sidecar_of(places[index])
-            if may_clash and _is_taken(manifest.destination, place):
+            elif may_clash and _is_taken(manifest.destination / places[index], result.path):
                 manifest.leave_out(index, "with a sidecar that may hold edits")
-                continue
-            try:
-                content = bytes(xmp_of(result.path).with_labels([printable(result.label)]))
-            except DamagedXmp:
-                manifest.leave_out(index, "with a damaged sidecar")
-                continue
-            target = draft / place
-            make_folder(target.parent)
-            target.write_bytes(content)
-            seal(target)
+            else:
+                try:
+                    xmp = _start(result.path).with_labels([printable(result.label)])
+                    self._draft(xmp, draft, places[index], result.path)
+                except (DamagedXmp, UnreadableImage):
+                    manifest.leave_out(index, "with a damaged sidecar")
+        if not (may_clash and self._take_back(manifest, draft, places)) and not any_image:
+            manifest.require_some()
 
     def publish(self, manifest: Manifest, draft: Path) -> None:
         destination = manifest.destination
         if not draft.is_relative_to(destination):
             publish_folder(draft, destination)
             return
-        sidecars = [path for path in draft.rglob("*") if path.is_file()]
-        if any(_is_taken(destination, path.relative_to(draft)) for path in sidecars):
+        if any(
+            _is_taken(destination / place, image) for place, image in (self._written | self._emptied).items()
+        ):
             raise UserError(f"Another program is writing sidecars in {destination}; close it and try again.")
-        move_into(destination, draft, sidecars)
+        move_into(destination, draft, [draft / place for place in self._written])
+        for place in self._emptied:
+            (destination / place).unlink(missing_ok=True)
+
+    def _draft(self, xmp: Xmp, draft: Path, place: Path, image: Path) -> None:
+        self._make_folder((draft / place).parent)
+        (draft / place).write_bytes(bytes(xmp))
+        seal(draft / place)
+        self._written[place] = image
+
+    def _take_back(self, manifest: Manifest, draft: Path, places: dict[int, Path]) -> bool:
+        """Clear earlier sidecars of labels that their images no longer have. Tell if there were any."""
+        request, cleared, edited = manifest.request, 0, set()
+        for index, place in manifest.track("Checking earlier sidecars", list(places.items()), every=100):
+            result, sidecar = request.results[index], manifest.destination / place
+            if result.missing or place in self._written or not sidecar.is_file():
+                continue
+            with suppress(DamagedXmp):
+                xmp = Xmp.read(sidecar)
+                holds = request.counts_as_labelled(result) and xmp.labels == [printable(result.label)]
+                if holds or not xmp.labels:
+                    continue
+                if _is_taken(sidecar, result.path):
+                    edited.add(place)
+                    continue
+                cleared += 1
+                if _holds_only_labels(xmp, result.path):
+                    self._emptied[place] = result.path
+                else:
+                    self._draft(xmp.with_labels([]), draft, place, result.path)
+        if cleared:
+            manifest.notes.append(f"Took a label that no longer holds out of {counted(cleared, 'sidecar')}.")
+        if edited:
+            manifest.notes.append(
+                f"An old label is still in {counted(len(edited), 'sidecar')} that another program has "
+                f"changed, such as {min(edited)}; remove it there."
+            )
+        return bool(cleared or edited)
 
 
 def _beside_images(manifest: Manifest) -> dict[int, Path]:
-    """The path below the destination of each image that lies there."""
+    """The sidecar's path below the destination, for each of the session's images that lies there."""
 
     @cache
     def below(folder: Path) -> Path | None:
         real = folder.resolve()
         return real.relative_to(manifest.destination) if real.is_relative_to(manifest.destination) else None
 
-    paths = {index: result.path for index, result in manifest.results.items()}
-    return {index: folder / path.name for index, path in paths.items() if (folder := below(path.parent))}
+    paths = enumerate(sidecar_of(result.path) for result in manifest.request.results)
+    return {index: folder / path.name for index, path in paths if (folder := below(path.parent))}
 
 
 def _in_new_tree(manifest: Manifest) -> dict[int, Path]:
-    """Each image's relative path, below its root's name if there are several roots."""
-    roots = list(dict.fromkeys(result.root for result in manifest.results.values()))
-    names = distinct([root.name for root in roots]) if len(roots) > 1 else [""]
+    """Below its root's name if there are several. They all count, so that the tree never changes shape."""
+    results = manifest.request.results
+    roots = list(dict.fromkeys(result.root for result in results))
+    names = distinct([root.name for root in roots]) if len(roots) > 1 else [""] * len(roots)
     folders = dict(zip(roots, names, strict=True))
-    return {index: Path(folders[result.root], result.relative) for index, result in manifest.results.items()}
+    return {
+        index: sidecar_of(Path(folders[result.root], result.relative))
+        for index, result in enumerate(results)
+        if stays_in_root(result)
+    }
 
 
-def _is_taken(destination: Path, place: Path) -> bool:
+def _start(image: Path) -> Xmp:
+    """A new sidecar starts from what a photo manager reads now, as it will be read in the place of that."""
+    xmp = xmp_of(image)
+    is_ours = xmp.labels and _holds_only_labels(xmp, image)
+    return xmp_of(image, ignoring=sidecar_of(image)) if is_ours else xmp
+
+
+def _holds_only_labels(xmp: Xmp, image: Path) -> bool:
+    """Whether an export would make just this, so that nobody's work is in it and nowhere else."""
+    if xmp == Xmp().with_labels(xmp.labels):
+        return True
+    with suppress(DamagedXmp, UnreadableImage):
+        return xmp == xmp_of(image, ignoring=sidecar_of(image)).with_labels(xmp.labels)
+    return False
+
+
+def _is_taken(sidecar: Path, image: Path) -> bool:
     """By a file with someone's work in it, or by a link, which could lead out of the destination."""
-    target = destination / place
-    return target.resolve() != target or (target.exists() and not is_sealed(target))
+    if sidecar.resolve() != sidecar:
+        return True
+    if not sidecar.exists() or is_sealed(sidecar):
+        return False
+    # A camera's card, and any copy, loses the seal.
+    with suppress(DamagedXmp):
+        return not _holds_only_labels(Xmp.read(sidecar), image)
+    return True

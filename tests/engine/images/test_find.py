@@ -1,10 +1,13 @@
 import os
+from unicodedata import normalize
 
 import pytest
 
 from fsosr import UserError
 from fsosr.images import find
-from fsosr.images.find import UNLISTABLE, find_classes, find_images
+from fsosr.images.examples import IN_NO_CLASS, find_examples
+from fsosr.images.find import UNLISTABLE, find_images
+from fsosr.images.spelling import as_listed
 
 
 def touch(root, *names):
@@ -110,10 +113,44 @@ def test_what_is_no_folder_is_refused(tmp_path, name):
         find_images(tmp_path / name)
 
 
-def test_each_subfolder_is_a_class(tmp_path):
-    touch(tmp_path, "wren/2.jpg", "wren/old/1.jpg", "empty/notes.txt", "loose.jpg", ".git/a.jpg")
+def examples_in(folder):
+    classes, left_out = find_examples(folder)
+    names = {name: [path.name for path in paths] for name, paths in classes.items()}
+    return names, {path.name: reason.split(",")[0] for path, reason in left_out.items()}
+
+
+def test_each_subfolder_is_a_class_and_the_other_images_are_named(tmp_path):
+    touch(
+        tmp_path, "wren/2.jpg", "wren/old/1.jpg", "wren/3.nef", "empty/notes.txt", "loose.jpg", ".git/a.jpg"
+    )
+    touch(tmp_path, "sorted/wren/4.jpg")
+    (tmp_path / "sorted/mapping.json").write_text('{"classes": {}, "images": {}}')
     (tmp_path / "loop").symlink_to(".")
-    assert find_classes(tmp_path) == {
-        "empty": [],
-        "wren": [tmp_path / "wren/2.jpg", tmp_path / "wren/old/1.jpg"],
-    }
+    assert examples_in(tmp_path) == (
+        {"empty": [], "wren": ["2.jpg", "1.jpg"]},
+        {"loose.jpg": IN_NO_CLASS, "3.nef": "camera RAW", "4.jpg": "in an export"},
+    )
+
+
+@pytest.mark.parametrize(
+    ("files", "classes", "left_out"),
+    [
+        ("train/fox/1 Val/fox/2 Val/owl/3", {"fox": "21", "owl": "3"}, ""),
+        ("train/fox/1", {"fox": "1"}, ""),
+        ("train/good/1 test/crack/2 test/3 ground_truth/crack/4", {"crack": "2", "good": "1"}, "43"),
+        ("train/steam/1 bus/2", {"bus": "2", "train": "1"}, ""),
+        ("valid/1 test/2", {"test": "2", "valid": "1"}, ""),
+    ],
+)
+def test_splits_are_not_taken_for_classes_nor_classes_for_splits(tmp_path, files, classes, left_out):
+    touch(tmp_path, *(f"{name}.jpg" for name in files.split()))
+    found, others = examples_in(tmp_path)
+    assert found == {name: [f"{each}.jpg" for each in numbers] for name, numbers in classes.items()}
+    assert list(others) == [f"{each}.jpg" for each in left_out]
+
+
+def test_a_name_with_its_accents_composed_otherwise_leads_to_the_file_on_disk(tmp_path):
+    on_disk = normalize("NFD", "été/café.jpg")
+    touch(tmp_path, on_disk)
+    assert as_listed(tmp_path / normalize("NFC", on_disk)) == tmp_path / listed(tmp_path)[0]
+    assert as_listed(tmp_path / "où/ça.jpg") == tmp_path / "où/ça.jpg"

@@ -4,9 +4,12 @@ import codecs
 import csv
 import re
 from collections.abc import Iterable
-from typing import BinaryIO
+from typing import TYPE_CHECKING, BinaryIO
 
 from fsosr.results import Result
+
+if TYPE_CHECKING:
+    from _csv import Writer
 
 COLUMNS = ("path", "status", "label", "best_class", "confidence", "unknown_score", "note", "root", "taken")
 """What marks a table as one of results."""
@@ -17,9 +20,13 @@ MISSING_NOTE = "The file is gone or now holds another picture."
 _FORMULA = re.compile(r"'*\s*[=+\-@]")
 
 
-def write_csv(results: Iterable[Result], stream: BinaryIO, header: bool = True) -> None:
+def table_writer(stream: BinaryIO) -> "Writer":
     """UTF-8 with no byte order mark. A byte of a file name that is not UTF-8 is spelt as an escape."""
-    writer = csv.writer(codecs.getwriter("utf-8")(stream, "backslashreplace"))
+    return csv.writer(codecs.getwriter("utf-8")(stream, "backslashreplace"))
+
+
+def write_csv(results: Iterable[Result], stream: BinaryIO, header: bool = True) -> None:
+    writer = table_writer(stream)
     if header:
         writer.writerow(COLUMNS + _SUBJECT_COLUMNS)
     writer.writerows(map(_cells, results))
@@ -30,30 +37,30 @@ def unguard(cell: str) -> str:
     return cell.removeprefix("'") if _FORMULA.match(cell) else cell
 
 
-def _guard(text: str) -> str:
+def guard(text: str) -> str:
     return f"'{text}" if _FORMULA.match(text) else text
 
 
-def _guard_path(path: str) -> str:
+def guard_path(path: str) -> str:
     """Unlike an apostrophe, this leaves a path that opens. It also saves a first space from being trimmed."""
     return f"./{path}" if _FORMULA.match(path) or path[:1].isspace() else path
 
 
 def _cells(result: Result) -> tuple[object, ...]:
     return (
-        _guard_path(result.relative),
+        guard_path(result.relative),
         result.status,
-        _guard(result.label),
-        _guard(result.best_class),
+        guard(result.label),
+        guard(result.best_class),
         None if result.confidence is None else f"{result.confidence:.4f}",
         # Scores crowd near 0 and 1, where any rounding would tie them.
         result.unknown_score,
-        MISSING_NOTE if result.missing else _guard(result.note),
-        _guard_path(str(result.root)),
+        MISSING_NOTE if result.missing else guard(result.note),
+        guard_path(str(result.root)),
         # Excel shows a time with a fraction of a second as minutes alone.
         result.taken and result.taken.replace(microsecond=0),
         result.subject_score,
         result.box and " ".join(f"{edge:.4f}" for edge in result.box),
-        _guard(result.camera),
-        _guard(result.event),
+        guard(result.camera),
+        guard(result.event),
     )

@@ -35,6 +35,14 @@ FORMATS = {
     "xmp": Entry(
         "xmp:Sidecars", "Keywords in sidecar files, for photo managers. Copies no images.", beside_images=True
     ),
+    "events": Entry("events:Events", "A row for each event and class, as camtrapR's record table.", ".csv"),
+    "megadetector": Entry(
+        "megadetector:MegaDetector",
+        "Boxes and classes as MegaDetector's, for Timelapse.",
+        ".json",
+        lists_all=True,
+    ),
+    "crops": Entry("subjects:Crops", "Each image's subject cut out, in one folder per class."),
 }
 INCLUDES = ("confirmed", "all")
 VALIDATION_SHARE = 0.2

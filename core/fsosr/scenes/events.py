@@ -67,7 +67,9 @@ def fixed_views(frames: Frames, events: Ints) -> Mask:
     """Which frames are from a source that keeps showing the same view, within events or across them."""
     if len(frames) < 2:
         return np.zeros(len(frames), bool)
-    stays = (np.diff(events) == 0) | (_usual_change(np.ascontiguousarray(frames["sketch"])) <= _SAME_VIEW)
+    stays = (np.diff(events) == 0) | (
+        _usual_change(np.ascontiguousarray(frames["sketch"])) <= _SAME_VIEW_ELSEWHERE
+    )
     return _share_by_source(frames, np.diff(frames["source"]) == 0, stays) >= _LEAST_SHARE
 
 

@@ -26,7 +26,7 @@ class Grouping:
     """A row for each file. A copy has the values of its original.
 
     camera: an index into `cameras`, or NO_CAMERA for a file with neither a time nor a burst around it.
-    fixed: whether that camera stands still, as a trail camera or one over a production line does.
+    fixed: whether the file is from a camera that stands still, like a trail camera or one over a line.
     event: shared by the frames of one event; every file has one. It is also the file's scene.
     number: the event's number among its camera's, from 1, in the order taken.
     place: the frame's position in its event, from 0.
@@ -86,11 +86,10 @@ def group_frames(
         column[:], column[rows] = others, values
         return column[original]
 
-    camera = spread(camera_of[source][event], NO_CAMERA)
     return Grouping(
         tuple(cameras),
-        camera,
-        fixed=(camera != NO_CAMERA) & (spread(fixed_views(frames, event), 0) > 0),
+        camera=spread(camera_of[source][event], NO_CAMERA),
+        fixed=spread(fixed_views(frames, event), 0) > 0,
         event=spread(event, len(sizes) + np.arange(len(original))),
         number=spread(1 + _places(source, starts)[event], 0),
         place=spread(_places(event, frames["milliseconds"]), 0),

@@ -21,7 +21,7 @@ from fsosr.images.find import IN_AN_EXPORT, find_images
 from fsosr.images.identity import file_digest
 from fsosr.results import Result, Status
 
-LABELLED_SETS = [name for name in FORMATS if name != "csv"]
+LABELLED_SETS = [name for name in FORMATS if name not in ("csv", "events", "megadetector")]
 
 DIE_HALF_WAY = """
 import os, pickle, sys

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from fsosr.exchange.export.manifest import Manifest
 from fsosr.exchange.export.names import distinct
-from fsosr.exchange.export.pictures import COPIED_FORMATS, copy_pictures
+from fsosr.exchange.export.pictures import COPIED_FORMATS, Redraw, copy_pictures
 from fsosr.exchange.export.staging import move
 from fsosr.images.exports import MAPPING_FILE
 
@@ -15,9 +15,15 @@ from fsosr.images.exports import MAPPING_FILE
 class LabelledSet:
     """Copies of the manifest's pictures, each with a stem that no other has."""
 
-    def __init__(self, manifest: Manifest, draft: Path, formats: Collection[str] = COPIED_FORMATS) -> None:
+    def __init__(
+        self,
+        manifest: Manifest,
+        draft: Path,
+        formats: Collection[str] = COPIED_FORMATS,
+        redraw: Redraw | None = None,
+    ) -> None:
         """`formats` are the kinds of file that the set's readers open."""
-        found = copy_pictures(manifest, draft.with_name("copies"), formats)
+        found = copy_pictures(manifest, draft.with_name("copies"), formats, redraw)
         manifest.require_some()
         stems = distinct([picture.stem for picture in found])
         self.pictures = [replace(picture, stem=stem) for picture, stem in zip(found, stems, strict=True)]

@@ -7,12 +7,16 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
+from PIL import Image
+
 from fsosr.exchange.export.manifest import Manifest
 from fsosr.images.decode import Source, UnreadableImage, open_source
 from fsosr.images.identity import file_digest
 from fsosr.results import Result
 
 T = TypeVar("T")
+Redraw = Callable[[int, Result, Image.Image], Image.Image]
+"""From a result, its index and its upright picture to the picture that is exported in its place."""
 
 # The kinds of file that can go out as they are, with the endings that they may have; the first is usual.
 _SUFFIXES = {
@@ -57,14 +61,21 @@ class _Copy(NamedTuple):
     """Of the original's bytes, as they were when they were copied."""
 
 
-def copy_pictures(manifest: Manifest, folder: Path, formats: Collection[str]) -> list[Picture]:
+def copy_pictures(
+    manifest: Manifest, folder: Path, formats: Collection[str], redraw: Redraw | None = None
+) -> list[Picture]:
     """Copy the files of those formats into a new folder, and convert the others.
 
     This comes before the pictures are named and split, so that one that turns out wrong can still stay out.
     """
     folder.mkdir()
     pictures = []
-    for index, result, copy in read_each(manifest, "Copying images", partial(_copy, formats)):
+    copies = (
+        _redrawn(manifest, redraw)
+        if redraw
+        else read_each(manifest, "Copying images", partial(_copy, formats))
+    )
+    for index, result, copy in copies:
         if result.digest and copy.digest != result.digest:
             manifest.leave_out(index, "changed during the export")
             continue
@@ -103,6 +114,20 @@ def _copy(formats: Collection[str], source: Source) -> _Copy:
     if format and format in formats and source.is_plain():
         content = source.content()
         return _Copy(content, _SUFFIXES[format], file_digest(io.BytesIO(content)))
-    format, buffer = "JPEG" if format in _PHOTOGRAPHS else "PNG", io.BytesIO()
-    source.picture().save(buffer, format, quality=_JPEG_QUALITY)
-    return _Copy(buffer.getvalue(), _SUFFIXES[format][:1], source.digest())
+    return _encoded(*_decoded(source))
+
+
+def _redrawn(manifest: Manifest, redraw: Redraw) -> Iterator[tuple[int, Result, _Copy]]:
+    for index, result, (picture, format, digest) in read_each(manifest, "Drawing images", _decoded):
+        yield index, result, _encoded(redraw(index, result, picture), format, digest)
+
+
+def _decoded(source: Source) -> tuple[Image.Image, str, str]:
+    """The picture, the format to save it in, and the file's digest."""
+    return source.picture(), "JPEG" if source.header.format in _PHOTOGRAPHS else "PNG", source.digest()
+
+
+def _encoded(picture: Image.Image, format: str, digest: str) -> _Copy:
+    buffer = io.BytesIO()
+    picture.save(buffer, format, quality=_JPEG_QUALITY)
+    return _Copy(buffer.getvalue(), _SUFFIXES[format][:1], digest)

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from fsosr.errors import UserError
 from fsosr.exchange.export.manifest import Manifest
-from fsosr.exchange.export.staging import publish_folder
+from fsosr.exchange.export.staging import publish_file, publish_folder
 
 
 class Format(ABC):
@@ -31,3 +31,14 @@ class Format(ABC):
     def publish(self, manifest: Manifest, draft: Path) -> None:
         """Put the finished draft at the destination."""
         publish_folder(draft, manifest.destination)
+
+
+class OneFile(Format):
+    """A format that is one new file."""
+
+    def check(self, destination: Path) -> None:
+        if destination.exists():
+            raise UserError(f"{destination} exists already; choose a new file name.")
+
+    def publish(self, manifest: Manifest, draft: Path) -> None:
+        publish_file(draft, manifest.destination)

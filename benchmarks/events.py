@@ -1,0 +1,68 @@
+"""How well the events that are found match the true scenes of field sets, with and without a clock.
+
+    python -m benchmarks.events FIELD_SET...
+
+Precision is the share of the pairs of frames in one event that are of one scene; recall is the reverse.
+"""
+
+import sys
+from collections.abc import Callable
+from datetime import datetime, timedelta
+from pathlib import Path
+
+import numpy as np
+from sklearn.metrics.cluster import pair_confusion_matrix
+
+from benchmarks.field_sets import FieldSet
+from benchmarks.measuring import seconds
+from fsosr.images.decode import open_source
+from fsosr.images.metadata import capture_of
+from fsosr.images.sketch import sketch_of
+from fsosr.images.thumbnail import THUMBNAIL_SIDE
+from fsosr.scenes.frames import Frame, Frames, Sources
+from fsosr.scenes.grouping import Grouping, Root, group_frames
+
+START = datetime(2024, 1, 1)
+CLOCKS: dict[str, Callable[[int, Frame], datetime | None]] = {
+    "as taken": lambda _, frame: frame.taken,
+    "none": lambda *_: None,
+    "2 s apart, without a pause": lambda number, _: START + timedelta(seconds=2 * number),
+}
+
+
+def read(path: Path) -> Frame:
+    with open_source(path) as source:
+        capture = capture_of(source.header)
+        picture, facts = source.decode(THUMBNAIL_SIDE)
+    return Frame(0, path.name, facts.picture, *capture, sketch_of(picture))
+
+
+def group(columns: Frames, sources: Sources) -> Grouping:
+    return group_frames(columns, np.ones(len(columns), bool), sources.listed(), [Root("card", True)])
+
+
+def main(folders: list[Path]) -> None:
+    print("| set | clock | scenes | events | precision | recall |\n|---|---|---|---|---|---|")
+    for folder in folders:
+        field, sources = FieldSet(folder, folder), Sources()
+        frames = [read(path) for path in field.paths]
+        for name, clock in CLOCKS.items():
+            columns = sources.columns(each._replace(taken=clock(n, each)) for n, each in enumerate(frames))
+            events = group(columns, sources).event
+            pairs = pair_confusion_matrix(field.scenes, events)
+            shares = [
+                f"{pairs[1, 1] / all_:.0%}" if all_ else "" for all_ in (pairs[:, 1].sum(), pairs[1].sum())
+            ]
+            print(
+                "|",
+                " | ".join(map(str, [field.name, name, len(set(field.scenes)), len(set(events)), *shares])),
+                "|",
+            )
+    many = np.resize(sources.columns(frames), 1_000_000)
+    many["picture"] = np.random.default_rng(0).permutation(len(many))
+    many["milliseconds"] += np.arange(len(many)) // len(frames) * 10**10
+    print(f"\nGrouping {len(many):,} files takes {seconds(lambda: group(many, sources)):.1f} s.")
+
+
+if __name__ == "__main__":
+    main([Path(argument) for argument in sys.argv[1:]])

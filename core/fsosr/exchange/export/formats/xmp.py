@@ -1,7 +1,7 @@
 """Sidecars called `NAME.jpg.xmp`: beside the images in a folder that has some, else in a tree like theirs."""
 
 from contextlib import suppress
-from functools import cache, partial
+from functools import cache, lru_cache, partial
 from pathlib import Path
 
 from fsosr.errors import UserError
@@ -40,8 +40,8 @@ class Sidecars(Format):
                 manifest.leave_out(index, "with a sidecar that may hold edits")
             else:
                 try:
-                    xmp = _start(result.path).with_labels([printable(result.label)])
-                    self._draft(xmp, draft, places[index], result.path)
+                    content = _labelled(bytes(_start(result.path)), result.label)
+                    self._draft(content, draft, places[index], result.path)
                 except (DamagedXmp, UnreadableImage):
                     manifest.leave_out(index, "with a damaged sidecar")
         if not (may_clash and self._take_back(manifest, draft, places)) and not any_image:
@@ -60,9 +60,9 @@ class Sidecars(Format):
         for place in self._emptied:
             (destination / place).unlink(missing_ok=True)
 
-    def _draft(self, xmp: Xmp, draft: Path, place: Path, image: Path) -> None:
+    def _draft(self, content: bytes, draft: Path, place: Path, image: Path) -> None:
         self._make_folder((draft / place).parent)
-        (draft / place).write_bytes(bytes(xmp))
+        (draft / place).write_bytes(content)
         seal(draft / place)
         self._written[place] = image
 
@@ -85,7 +85,7 @@ class Sidecars(Format):
                 if _holds_only_labels(xmp, result.path):
                     self._emptied[place] = result.path
                 else:
-                    self._draft(xmp.with_labels([]), draft, place, result.path)
+                    self._draft(bytes(xmp.with_labels([])), draft, place, result.path)
         if cleared:
             manifest.notes.append(f"Took a label that no longer holds out of {counted(cleared, 'sidecar')}.")
         if edited:
@@ -119,6 +119,12 @@ def _in_new_tree(manifest: Manifest) -> dict[int, Path]:
         for index, result in enumerate(results)
         if stays_in_root(result)
     }
+
+
+@lru_cache(256)
+def _labelled(start: bytes, label: str) -> bytes:
+    """Most images have no keywords of their own, and so the same start."""
+    return bytes(Xmp(start).with_labels([printable(label)]))
 
 
 def _start(image: Path) -> Xmp:

@@ -28,15 +28,15 @@ class FeatureSet:
     def features(self) -> Features:
         """What a scan with the default backbone gives."""
         extractor = Extractor()
-        return Features(self._kept(extractor.kind, lambda paths: extract_files(paths, extractor).tokens))
+        return Features(self._kept(extractor.space, lambda paths: extract_files(paths, extractor).tokens))
 
     @cached_property
     def with_patches(self) -> Features:
         """The same, for a method that needs patch maps."""
         extractor = Extractor()
         extracted = cache(lambda: extract_files(self.paths, extractor, patches=True))
-        tokens = self._kept(extractor.kind, lambda _: extracted().tokens)
-        return Features(tokens, self._kept(f"{extractor.kind} patches", lambda _: extracted().patches))
+        tokens = self._kept(extractor.space, lambda _: extracted().tokens)
+        return Features(tokens, self._kept(f"{extractor.space} patches", lambda _: extracted().patches))
 
     @cached_property
     def recipe(self) -> Features:

@@ -18,7 +18,7 @@ import onnxruntime
 from benchmarks.measuring import seconds
 from fsosr.features.converted import converted_path
 from fsosr.features.extractor import Extractor
-from fsosr.features.runtime import Pixels
+from fsosr.features.features import Pixels
 from fsosr.images.decode import open_source
 from fsosr.images.find import find_images
 from fsosr.images.region import WHOLE
@@ -48,7 +48,7 @@ def int8_products(extractor: Extractor, pixels: Pixels) -> tuple[float, float]:
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1
         options.enable_profiling, options.profile_file_prefix = True, f"{scratch}/profile"
-        network = onnxruntime.InferenceSession(converted_path(extractor.kind), options)
+        network = onnxruntime.InferenceSession(converted_path(extractor.space), options)
         for _ in range(REPEATS):
             network.run(["tokens"], {"pixels": pixels[None]})
         events = json.loads(Path(network.end_profiling()).read_text())

@@ -21,6 +21,7 @@ from benchmarks.synthetic import MadeUp
 from fsosr import Session
 from fsosr.exchange.registry import FORMATS
 from fsosr.progress import silent
+from fsosr.session.operations.review import Review
 
 SIZES = (100, 10_000, 100_000)
 FEW = 10
@@ -33,12 +34,12 @@ def through_python(path: Path) -> Figures:
         session.files()
         figures = {"open, to the first results": time.perf_counter() - start}
         session.settle()
-        session.review.order(100)
+        session.run(Review.order(100))
 
         def label(row: int) -> None:
             session.confirm(ids[row : row + 1], "class 0")
             session.snapshot()
-            session.review.order(100)
+            session.run(Review.order(100))
 
         def switch(method: str) -> None:
             session.settings.use_method(method)

@@ -63,7 +63,7 @@ class MadeUp:
         self._put_back()
         self._recipe = _VERSION, count, self._pictures
         _keep(self.images, self._recipe, self._write_images)
-        self._recipe += self._shape, Extractor().kind
+        self._recipe += self._shape, Extractor().space
         if not self._cache_answers():
             (self.cache / _MADE_FROM).unlink(missing_ok=True)
         _keep(self.cache, self._recipe, self._write_cache)
@@ -144,8 +144,8 @@ class MadeUp:
     def _cache_answers(self) -> bool:
         """If today's code cannot read the cache, a scan would run the backbone on every file."""
         digest = file_digest(io.BytesIO(self._content(0)))
-        with Cache(self.cache).looking_up(Extractor().kind, patches=False) as look_up:
-            return look_up(digest, digest) is not None
+        with Cache(self.cache).looking_up() as look_up:
+            return bool(look_up.facts(digest)) and look_up.has_features(Extractor().space, digest, False)
 
     def _write_images(self) -> None:
         for row in range(self.count):
@@ -155,7 +155,7 @@ class MadeUp:
                 file.write(self._content(row))
 
     def _write_cache(self) -> None:
-        random, cache, kind = np.random.default_rng(1), Cache(self.cache), Extractor().kind
+        random, cache, space = np.random.default_rng(1), Cache(self.cache), Extractor().space
         centres = random.standard_normal((self._classes + self._hidden, _LATENT), np.float32)
         mixing = random.standard_normal((_LATENT, int(np.prod(self._shape))), np.float32) / 8
         for start in range(0, self.count, _PER_WRITE):
@@ -169,7 +169,7 @@ class MadeUp:
                 facts[digest], thumbnails[digest] = fact._replace(picture=digest), jpeg
                 features[digest] = made_up[offset : offset + 1]
             cache.add_pictures(facts, thumbnails)
-            cache.add_features(kind, features)
+            cache.add_features(space, features)
 
 
 def _keep(folder: Path, recipe: object, fill: Callable[[], None]) -> None:

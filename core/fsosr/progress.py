@@ -4,7 +4,7 @@ from collections.abc import Callable, Generator, Mapping
 from concurrent.futures import ThreadPoolExecutor, wait
 from dataclasses import dataclass, field
 from threading import Event
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from fsosr.errors import Cancelled
 
@@ -13,22 +13,39 @@ T = TypeVar("T")
 
 @dataclass(frozen=True)
 class Progress:
-    """How far one stage of a long call has come. `total` is 0 while it is not known."""
+    """How far one stage of a long call has come. `total` is 0 while it is not known.
+
+    `idle` says that there is nothing to do for now, so whoever runs the steps should rest a little.
+    """
 
     stage: str
     done: int = 0
     total: int = 0
     metrics: Mapping[str, float] = field(default_factory=dict)
+    idle: bool = False
 
 
 OnProgress = Callable[[Progress], None]
 """Called often during a long call. It cancels the call by raising `Cancelled`."""
 
-Steps = Generator[Progress, None, T]
+Steps = Generator[Progress, Any, T]
 """Work that runs a little on each `next`, so that its caller can pause it or do other things between."""
 
 Job = Callable[[OnProgress], T]
 """Picklable work on a snapshot. It writes nothing to the session, so any process may run it or be killed."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Handover(Progress):
+    """Yielded by steps that need a job run. They go on when they are sent its result."""
+
+    job: Job[Any]
+
+
+def hand_over(job: Job[T]) -> Steps[T]:
+    """Have the job run wherever suits the caller: at once in a script, in another process for the window."""
+    result: T = yield Handover("", job=job)
+    return result
 
 
 def silent(progress: Progress) -> None:
@@ -38,8 +55,13 @@ def silent(progress: Progress) -> None:
 def finish(steps: Steps[T], on_progress: OnProgress = silent) -> T:
     """Run the steps to their end and return their result."""
     try:
+        answer = None
         while True:
-            on_progress(next(steps))
+            step, answer = steps.send(answer), None
+            if isinstance(step, Handover):
+                answer = step.job(on_progress)
+            else:
+                on_progress(step)
     except StopIteration as end:
         result: T = end.value
         return result

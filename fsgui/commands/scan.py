@@ -3,7 +3,7 @@
 import sys
 import time
 from collections import Counter
-from contextlib import ExitStack, closing, suppress
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING
@@ -14,6 +14,7 @@ from fsgui.commands.options import PATH, device_option
 from fsgui.commands.terminal import progress_bars, tell
 from fsosr.errors import UserError
 from fsosr.methods.registry import METHODS
+from fsosr.progress import Progress
 
 if TYPE_CHECKING:
     from fsosr import Session
@@ -72,8 +73,8 @@ def command(
             if method:
                 session.settings.use_method(method)
             added = support and session.add_support(support, on_progress)
-            if frozen:
-                session.hold(on_progress)
+            if frozen and (unlearnt := session.hold(on_progress)):
+                tell(unlearnt)
         if added:
             tell(added, *(f"Unreadable example: {file}: {cause}" for file, cause in added.unreadable.items()))
         if not session.classes.names():
@@ -103,23 +104,27 @@ def _scan(session: "Session", folder: Path, out: Path | None) -> None:
 
 def _watch(session: "Session", folder: Path, out: Path | None) -> None:
     """After each arrival a file is written again whole, whereas standard output gets the new rows."""
-    from fsosr.session.intake.watching import WATCHING
+    from fsosr.session.operations.library import Library
+
+    printed: dict[str, str] = {}
+    revision = None
+
+    def write_when_idle(progress: Progress) -> None:
+        nonlocal revision
+        if not progress.idle:
+            on_progress(progress)
+        elif session.snapshot().revision == revision:
+            time.sleep(0.1)
+        else:
+            results = session.results(folder, on_progress)
+            arrived = [result for result in results if printed.get(result.relative) != result.digest]
+            _write(results if out else arrived, out, header=revision is None)
+            printed.update({result.relative: result.digest for result in arrived})
+            revision = session.snapshot().revision
 
     tell(f"Watching {folder}; press Ctrl+C to stop.")
-    written: set[str] = set()
-    revision = None
-    with suppress(KeyboardInterrupt), closing(session.watch(folder)) as steps, progress_bars() as on_progress:
-        for progress in steps:
-            if progress.stage != WATCHING:
-                on_progress(progress)
-            elif session.recognition.revision == revision:
-                time.sleep(0.1)
-            else:
-                results = session.results(folder, on_progress)
-                arrived = [result for result in results if result.relative not in written]
-                _write(results if out else arrived, out, header=revision is None)
-                written = {result.relative for result in results}
-                revision = session.recognition.revision
+    with suppress(KeyboardInterrupt), progress_bars() as on_progress:
+        session.run(Library.watch(folder), write_when_idle)
 
 
 def _write(results: "list[Result]", out: Path | None, header: bool = True) -> None:

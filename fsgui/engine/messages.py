@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from fsosr.progress import Progress
+from fsosr.session.operations.operation import Call
 from fsosr.session.snapshot import Files, Snapshot
 
 
@@ -17,18 +18,14 @@ class Open:
 
 
 @dataclass(frozen=True)
-class Call:
-    """Run the session's method of that dotted name, and pass its result to the method `then`, if named.
+class Run:
+    """Carry out a call. Its steps are taken between other calls, and its jobs run in a worker.
 
-    Steps that it returns are stepped between other calls, and a job that it returns runs in a worker.
-    The outcome of a call that `writes` is sent at once; others wait for a scan's next showing.
+    The outcome of an operation that writes is sent at once; others wait for a scan's next showing.
     """
 
     id: int
-    name: str
-    args: tuple[Any, ...] = ()
-    then: str = ""
-    writes: bool = False
+    call: Call[Any]
 
 
 @dataclass(frozen=True)
@@ -47,7 +44,7 @@ class Quit:
     """Carry out the calls sent so far, drop long work, and close the session."""
 
 
-Request = Call | Pause | Cancel | Quit
+Request = Run | Pause | Cancel | Quit
 
 
 @dataclass(frozen=True)

@@ -6,23 +6,21 @@ import logging
 import os
 import threading
 import time
-from collections.abc import Callable, Generator
 from dataclasses import dataclass
 from multiprocessing.connection import Connection
-from operator import attrgetter
 from queue import Empty, SimpleQueue
 from typing import Any
 
 from fsgui.engine.log import explain
-from fsgui.engine.messages import Advanced, Call, Cancel, Changed, Ended, Open, Pause, Quit, Refused, Request
-from fsgui.engine.upkeep import Upkeep
+from fsgui.engine.messages import Advanced, Cancel, Changed, Ended, Open, Pause, Quit, Refused, Request, Run
+from fsgui.engine.scheduler import Scheduler
 from fsgui.engine.worker import REPORT_SECONDS, Workers
-from fsosr.progress import Steps
-from fsosr.session.intake.watching import WATCHING
-from fsosr.session.session import Session
+from fsosr.progress import Handover, Steps
+from fsosr.session.project import Project
 from fsosr.session.snapshot import Snapshot
 
 IDLE_SECONDS = 0.25
+REFRESH_SECONDS, FIRST_REFRESH_SECONDS = 0.3, 5.0
 PUBLISH_SECONDS = 0.25
 PUBLISH_SHARE = 0.15
 """A scan spends at most this share of its time on showing its results."""
@@ -30,9 +28,9 @@ PUBLISH_SHARE = 0.15
 
 @dataclass
 class _Running:
-    call: Call
-    steps: Steps[Any] | None = None
-    then: str = ""
+    request: Run
+    steps: Steps[Any]
+    has_job: bool = False
     paused: bool = False
     rests_until: float = 0
     reported: float = 0
@@ -48,27 +46,27 @@ def serve(connection: Connection) -> None:
     except (EOFError, OSError):
         return
     try:
-        session = Session.open(order.path, create=order.create)
+        project = Project(order.path, order.create)
     except Exception as error:
         with contextlib.suppress(OSError):
             connection.send(Refused(explain(error)))
         return
     try:
-        Server(session, connection).run()
+        Server(project, connection).run()
     except Exception:
         logging.exception("The engine failed")
     finally:
-        session.close()
+        project.close()
     os._exit(0)
 
 
 class Server:
-    def __init__(self, session: Session, connection: Connection) -> None:
-        self._session = session
+    def __init__(self, project: Project, connection: Connection) -> None:
+        self._project = project
         self._connection = connection
         self._inbox: SimpleQueue[Request | Advanced | Ended] = SimpleQueue()
         self._workers = Workers(self._inbox.put)
-        self._upkeep = Upkeep(session, self._send, self._begin, self._cancel)
+        self._scheduler = Scheduler(self._send, self._begin, self._cancel)
         self._running: dict[int, _Running] = {}
         self._outcomes: list[Ended] = []
         self._shown: Snapshot | None = None
@@ -89,9 +87,10 @@ class Server:
                     self._publish()
                 if self._inbox.empty():
                     assert self._shown is not None
-                    self._upkeep.tend(self._shown, self._next_stepper() is not None, self._workers.busy)
+                    self._scheduler.tend(self._shown, self._next_stepper() is not None, self._workers.busy)
                     self._workers.tidy()
-                self._step()
+                if running := self._next_stepper():
+                    self._step(running)
         finally:
             for id in list(self._running):
                 self._cancel(id)
@@ -119,9 +118,9 @@ class Server:
         withdrawn = {message.id for message in messages if isinstance(message, Cancel)}
         for message in messages:
             match message:
-                case Call(id) if id in withdrawn:
+                case Run(id) if id in withdrawn:
                     self._outcomes.append(Ended(id, cancelled=True))
-                case Call():
+                case Run():
                     self._begin(message)
                 case Pause(id, paused) if id in self._running:
                     self._running[id].paused = paused
@@ -134,71 +133,54 @@ class Server:
                 case Quit():
                     self._quit = True
 
-    def _begin(self, call: Call) -> None:
-        running = self._running[call.id] = _Running(call, then=call.then)
-        self._follow(running, lambda: attrgetter(call.name)(self._session)(*call.args))
+    def _begin(self, request: Run) -> None:
+        self._running[request.id] = running = _Running(request, request.call.steps(self._project))
+        self._step(running)
 
-    def _follow(self, running: _Running, produce: Callable[[], Any]) -> None:
-        """Take a call on from its latest result: to steps, to a job, to its `then`, or to its end."""
-        id = running.call.id
+    def _step(self, running: _Running, answer: object = None) -> None:
+        """Take a call one step on: to its next progress, to a job for a worker, or to its end."""
+        id, running.has_job = running.request.id, False
         try:
-            result = produce()
+            progress = running.steps.send(answer)
+        except StopIteration as end:
+            self._end(Ended(id, end.value))
+            return
         except Exception as error:
             self._end(Ended(id, error=explain(error)))
             return
-        running.steps = result if isinstance(result, Generator) else None
-        if running.steps:
+        self._stepped, now = True, time.monotonic()
+        if isinstance(progress, Handover):
+            running.has_job = True
+            self._workers.run(id, progress.job)
             return
-        if callable(result):
-            self._workers.run(id, result)
-        elif running.then and result is not None:
-            then, running.then = running.then, ""
-            self._follow(running, lambda: attrgetter(then)(self._session)(result))
-        else:
-            self._end(Ended(id, result))
+        if progress.idle:
+            running.rests_until = now + IDLE_SECONDS
+        if progress.stage != running.stage or now - running.reported > REPORT_SECONDS:
+            running.stage, running.reported = progress.stage, now
+            self._send(Advanced(id, progress, pausable=True))
 
     def _job_ended(self, outcome: Ended) -> None:
         self._workers.release(outcome.id)
         if outcome.error:
             self._end(outcome)
         else:
-            self._follow(self._running[outcome.id], lambda: outcome.result)
+            self._step(self._running[outcome.id], outcome.result)
 
     def _cancel(self, id: int) -> None:
-        if running := self._running.get(id):
+        if id in self._running:
             self._workers.cancel(id)
-            if running.steps:
-                running.steps.close()
             self._end(Ended(id, cancelled=True))
 
     def _end(self, outcome: Ended) -> None:
-        self._awaited |= self._running.pop(outcome.id).call.writes
+        running = self._running.pop(outcome.id)
+        running.steps.close()
+        self._awaited |= running.request.call.operation.writes
         self._outcomes.append(outcome)
 
     def _next_stepper(self) -> _Running | None:
         now = time.monotonic()
         newest_first = reversed(self._running.values())
-        return next((r for r in newest_first if r.steps and not r.paused and r.rests_until <= now), None)
-
-    def _step(self) -> None:
-        running = self._next_stepper()
-        if running is None or running.steps is None:
-            return
-        self._stepped = True
-        try:
-            progress = next(running.steps)
-        except StopIteration as end:
-            result = end.value
-            self._follow(running, lambda: result)
-        except Exception as error:
-            self._end(Ended(running.call.id, error=explain(error)))
-        else:
-            now = time.monotonic()
-            if progress.stage == WATCHING:
-                running.rests_until = now + IDLE_SECONDS
-            if progress.stage != running.stage or now - running.reported > REPORT_SECONDS:
-                running.stage, running.reported = progress.stage, now
-                self._send(Advanced(running.call.id, progress, pausable=True))
+        return next((r for r in newest_first if not (r.has_job or r.paused) and r.rests_until <= now), None)
 
     def _should_publish(self) -> bool:
         # Panels ask again after each change, so answering them at once would leave a scan no time.
@@ -207,14 +189,26 @@ class Server:
 
     def _publish(self) -> None:
         started = time.monotonic()
-        snapshot, shown = self._session.snapshot(), self._shown
+        self._refresh(until=started + (REFRESH_SECONDS if self._shown else FIRST_REFRESH_SECONDS))
+        snapshot, shown = self._project.presenter.snapshot(), self._shown
         if shown is None or snapshot.files_revision != shown.files_revision:
-            self._send(Changed(snapshot, self._session.files()))
+            self._send(Changed(snapshot, self._project.presenter.files()))
         elif snapshot.revision != shown.revision:
             self._send(Changed(snapshot, None))
         self._shown, self._stepped, self._awaited = snapshot, False, False
         self._next_publish = started + max(PUBLISH_SECONDS, (time.monotonic() - started) / PUBLISH_SHARE)
         outcomes, self._outcomes = self._outcomes, []
         for outcome in outcomes:
-            self._upkeep.ended(outcome, snapshot)
+            self._scheduler.ended(outcome, snapshot)
+        if snapshot.outdated:
+            self._scheduler.refresh(snapshot)
+        for outcome in outcomes:
             self._send(outcome)
+
+    def _refresh(self, until: float) -> None:
+        """Wait a little for the suggestions, so that a label and what follows from it show together."""
+        # If it fails, the state stays outdated, and the scheduler's own try tells the user why.
+        with contextlib.suppress(Exception):
+            for _ in self._project.recognition.refresh():
+                if time.monotonic() > until or not self._inbox.empty():
+                    return

@@ -4,13 +4,17 @@ import json
 import struct
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
 from datetime import datetime
+from functools import cache
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 from xxhash import xxh3_64_hexdigest
 
 from fsosr.arrays import Floats
+from fsosr.errors import UserError
 from fsosr.features.features import Features
 from fsosr.features.store import Store
 from fsosr.images.decode import Facts
@@ -18,70 +22,120 @@ from fsosr.images.region import Region
 
 _SHAPE = struct.Struct("<3H")
 _VALUES = np.dtype("<f2")
+_FACTS = "metadata"
+_BLOCK = 2048
+_BLOCK_WITH_PATCHES = 512
 
-LookUp = Callable[[str, str], Facts | None]
-"""From a file's digest and feature key to its facts, if the cache has all that decoding it would give."""
+
+class CacheLost(UserError):
+    """Features that the cache had are gone. Catching up makes them again."""
+
+
+class LookUp(NamedTuple):
+    """What the cache has: a file's facts by its digest, and features by their space, key and `patches`."""
+
+    facts: Callable[[str], Facts | None]
+    has_features: Callable[[str, str, bool], bool]
 
 
 def feature_key(digest: str, region: Region | None) -> str:
-    """What names the features of this part of this file, within one kind."""
+    """What names the features of this part of this file, within one feature space."""
     return digest if region is None else f"{digest}-{xxh3_64_hexdigest(struct.pack('<4f', *region))}"
 
 
+@dataclass(frozen=True)
 class Cache:
-    """Any threads and processes may use it at once. What is lost or damaged is reported as absent."""
+    """Any threads and processes may use it at once. What is lost or damaged is reported as absent.
 
-    def __init__(self, folder: Path) -> None:
-        self.folder = folder
-        self._thumbnails = Store(folder / "thumbnails.sqlite")
-        self._facts = Store(folder / "facts.sqlite")
+    `read_only` is a second cache folder, such as one on a locked drive, that it also looks in.
+    """
 
-    def keys(self, kind: str, patches: bool = False) -> set[str]:
+    folder: Path
+    read_only: Path | None = None
+
+    def keys(self, space: str, patches: bool = False) -> set[str]:
         """The keys for which `features` has an answer and there is a thumbnail."""
-        keys = set.intersection(*(store.keys() for store in self._stores(kind, patches)))
-        digests = self._thumbnails.keys()
+        keys = set.intersection(*(self._store(name).keys() for name in _store_names(space, patches)))
+        digests = self._store("thumbnails").keys()
         return {key for key in keys if key.partition("-")[0] in digests}
 
-    def features(self, kind: str, keys: Sequence[str], patches: bool = False) -> Features:
-        """A row for each key. Raises `KeyError` if one is absent."""
-        return Features(*(_read_arrays(store, keys) for store in self._stores(kind, patches)))
+    def features(self, space: str, keys: Sequence[str], patches: bool = False) -> Features:
+        """A row for each key. Raises `CacheLost` if one is absent."""
+        return Features(*(_read_arrays(self._store(name), keys) for name in _store_names(space, patches)))
 
     def thumbnail(self, digest: str) -> bytes | None:
         """A JPEG of the whole upright picture."""
-        return dict(self._thumbnails.get([digest])).get(digest)
+        return dict(self._store("thumbnails").get([digest])).get(digest)
 
     @contextmanager
-    def looking_up(self, kind: str, patches: bool) -> Iterator[LookUp]:
+    def looking_up(self) -> Iterator[LookUp]:
         """For one thread, and a short run of files."""
         with ExitStack() as stack:
-            stores = self._facts, self._thumbnails, *self._stores(kind, patches)
-            facts, thumbnails, *features = (stack.enter_context(store.held_open()) for store in stores)
 
-            def look_up(digest: str, key: str) -> Facts | None:
-                if not all(dict(store.get([key])) for store in features):
-                    return None
-                text = dict(facts.get([digest])).get(digest)
-                if text is None or not dict(thumbnails.get([digest])):
-                    return None
-                picture, width, height, taken = json.loads(text)
-                return Facts(picture, width, height, taken and datetime.fromisoformat(taken))
+            @cache
+            def held_open(name: str) -> Store:
+                return stack.enter_context(self._store(name).held_open())
 
-            yield look_up
+            def get(name: str, key: str) -> bytes | None:
+                return dict(held_open(name).get([key])).get(key)
+
+            def facts(digest: str) -> Facts | None:
+                text = get(_FACTS, digest)
+                return _parse_facts(text) if text and get("thumbnails", digest) else None
+
+            def has_features(space: str, key: str, patches: bool) -> bool:
+                return all(get(name, key) for name in _store_names(space, patches))
+
+            yield LookUp(facts, has_features)
 
     def add_pictures(self, facts: Mapping[str, Facts], thumbnails: Mapping[str, bytes]) -> None:
         """Both by digest."""
-        self._thumbnails.put(thumbnails)
-        self._facts.put({digest: json.dumps(fact, default=str).encode() for digest, fact in facts.items()})
+        self._store("thumbnails").put(thumbnails)
+        self._store(_FACTS).put(
+            {digest: json.dumps(fact._asdict(), default=str).encode() for digest, fact in facts.items()}
+        )
 
-    def add_features(self, kind: str, features: Mapping[str, Features]) -> None:
+    def add_features(self, space: str, features: Mapping[str, Features]) -> None:
         """One image's features for each key."""
-        token_store, patch_store = self._stores(kind, patches=True)
+        token_store, patch_store = map(self._store, _store_names(space, patches=True))
         token_store.put({key: _pack(row.tokens) for key, row in features.items()})
         patch_store.put({key: _pack(row.patches) for key, row in features.items() if row.patches is not None})
 
-    def _stores(self, kind: str, patches: bool) -> list[Store]:
-        parts = ["tokens", "patches"] if patches else ["tokens"]
-        return [Store(self.folder / f"{part}-{kind}.sqlite") for part in parts]
+    def _store(self, name: str) -> Store:
+        behind = Store(self.read_only / f"{name}.sqlite") if self.read_only else None
+        return Store(self.folder / f"{name}.sqlite", behind)
+
+
+@dataclass(frozen=True)
+class CachedFeatures:
+    """Where some items' features are. Small enough to send to the process that will load them."""
+
+    cache: Cache
+    space: str
+    keys: list[str]
+    patches: bool
+
+    def load(self) -> Features:
+        return self.cache.features(self.space, self.keys, self.patches)
+
+    def blocks(self) -> Iterator[tuple[slice, Features]]:
+        """The features a block of rows at a time, since all of them may not fit in memory."""
+        size = _BLOCK_WITH_PATCHES if self.patches else _BLOCK
+        for start in range(0, len(self.keys), size):
+            rows = slice(start, start + size)
+            yield rows, self.cache.features(self.space, self.keys[rows], self.patches)
+
+
+def _store_names(space: str, patches: bool) -> list[str]:
+    return [f"tokens-{space}", f"patches-{space}"] if patches else [f"tokens-{space}"]
+
+
+def _parse_facts(text: bytes) -> Facts | None:
+    """None if they are not the facts that this version needs, so that the file is decoded again."""
+    fields = json.loads(text)
+    if fields.keys() != set(Facts._fields):
+        return None
+    return Facts(**fields | {"taken": fields["taken"] and datetime.fromisoformat(fields["taken"])})
 
 
 def _pack(row: Floats) -> bytes:
@@ -101,5 +155,5 @@ def _read_arrays(store: Store, keys: Sequence[str]) -> Floats:
     if rows_of:
         if not store.keys().isdisjoint(rows_of):
             store.check()
-        raise KeyError(next(iter(rows_of)))
+        raise CacheLost("The cache lost some features, which will be made again; try once more.")
     return array

@@ -20,9 +20,9 @@ from fsosr.progress import OnProgress, Progress
 _REPORT_SECONDS = 0.1
 
 
-def converted_path(kind: str) -> Path:
+def converted_path(space: str) -> Path:
     folder = os.environ.get("FSGUI_MODELS") or user_cache_path("fsgui", appauthor=False) / "models"
-    return Path(folder, f"{kind}.onnx")
+    return Path(folder, f"{space}.onnx")
 
 
 def make_converted(backbone: Backbone, destination: Path, on_progress: OnProgress) -> None:

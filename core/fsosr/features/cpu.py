@@ -8,8 +8,7 @@ from onnxruntime.capi.onnxruntime_pybind11_state import Fail, InvalidArgument, I
 
 from fsosr.features.backbones import Backbone
 from fsosr.features.converted import converted_path, make_converted
-from fsosr.features.features import Features
-from fsosr.features.runtime import Pixels
+from fsosr.features.features import Features, Pixels
 from fsosr.progress import OnProgress
 
 _FATAL_ONLY = 4
@@ -21,8 +20,8 @@ class CpuRuntime:
     Alone, its activations fit the core's cache, and their int8 scale cannot depend on other images.
     """
 
-    def __init__(self, backbone: Backbone, kind: str, on_progress: OnProgress) -> None:
-        path = converted_path(kind)
+    def __init__(self, backbone: Backbone, space: str, on_progress: OnProgress) -> None:
+        path = converted_path(space)
         try:
             self._session = _open(path)
         except (NoSuchFile, InvalidProtobuf, InvalidArgument, Fail):

@@ -3,28 +3,23 @@
 import threading
 from collections.abc import Sequence
 from contextlib import closing
-from dataclasses import replace
 from functools import lru_cache, partial
 from pathlib import Path
 
 import numpy as np
 from PIL import Image
-from xxhash import xxh3_64_hexdigest
 
 from fsosr.errors import Cancelled, UserError
 from fsosr.features.backbones import DEFAULT_BACKBONE
 from fsosr.features.choice import choose_backbone
 from fsosr.features.devices import DEVICE_TITLES, choose_device
-from fsosr.features.features import Features
-from fsosr.features.runtime import Pixels, Runtime
+from fsosr.features.features import Features, Pixels, Runtime
+from fsosr.features.space import FeatureSpace
 from fsosr.features.weights import find_weights
-from fsosr.features.workers import Workers, in_order
+from fsosr.features.workers import Placement, in_order
 from fsosr.images.decode import open_image
 from fsosr.images.region import WHOLE, Region
 from fsosr.progress import OnProgress, Progress, silent
-
-_PIPELINE_VERSION = 1
-"""Raised whenever the same backbone would give other features, so that old and new are never mixed."""
 
 
 class Extractor:
@@ -32,7 +27,7 @@ class Extractor:
 
     backbone: a preset, a timm name, or the path of local weights or of a checkpoint of `fsgui train`.
     cluster: the address of a Dask scheduler whose workers see the same files.
-    `kind` names all that shapes the features, and `description` is for the user.
+    `space` is the key of its feature space, and `description` is for the user.
     """
 
     def __init__(
@@ -43,20 +38,19 @@ class Extractor:
         self._device = device if cluster and device in DEVICE_TITLES else choose_device(device)
         self._runtime: Runtime | None = None
         self._loading = threading.Lock()
-        self.workers = Workers(cluster, on_gpu=self._device != "cpu")
+        self.placement = Placement(cluster, on_gpu=self._device != "cpu")
 
         precision = "float16" if self._device != "cpu" else "int8" if self._backbone.int8 else "float32"
-        shape = repr((replace(self._backbone, title="", path="", summary=""), _PIPELINE_VERSION))
-        self.kind = f"{precision}-{xxh3_64_hexdigest(shape.encode())}"
+        self.space = FeatureSpace(self._backbone, precision).key
         place = DEVICE_TITLES[self._device] + (" cluster" if cluster else "")
         self.description = f"{self._backbone.title}, {place}, {precision}"
 
     def __reduce__(self) -> tuple[object, ...]:
-        return _worker_extractor, (self._name, self._device, self.kind)
+        return _worker_extractor, (self._name, self._device, self.space)
 
     def prepare(self, on_progress: OnProgress = silent) -> None:
         """Download, convert and load the model now. A cluster's workers each do that for themselves."""
-        if not self.workers.cluster:
+        if not self.placement.cluster:
             self._loaded(on_progress)
 
     def side_needed(self, region: Region) -> int:
@@ -88,7 +82,7 @@ class Extractor:
         if self._device == "cpu":
             from fsosr.features.cpu import CpuRuntime
 
-            return CpuRuntime(self._backbone, self.kind, on_progress)
+            return CpuRuntime(self._backbone, self.space, on_progress)
         from fsosr.features.gpu import GpuRuntime
         from fsosr.features.network import load_network
 
@@ -98,10 +92,10 @@ class Extractor:
 
 
 @lru_cache(maxsize=1)
-def _worker_extractor(backbone: str, device: str, kind: str) -> Extractor:
+def _worker_extractor(backbone: str, device: str, space: str) -> Extractor:
     """An extractor that arrives with each task, but loads its model only once."""
     extractor = Extractor(backbone, device)
-    if extractor.kind != kind:
+    if extractor.space != space:
         raise UserError(
             "A worker would make other features; give it this version of fsgui and these weights."
         )
@@ -115,7 +109,7 @@ def extract_files(
     extractor.prepare(on_progress)
     parts: list[Features] = []
     done = 0
-    with closing(in_order(partial(_extract, extractor, patches), paths, extractor.workers)) as batches:
+    with closing(in_order(partial(_extract, extractor, patches), paths, extractor.placement)) as batches:
         for batch in batches:
             parts += batch
             done += sum(map(len, batch))

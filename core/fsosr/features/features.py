@@ -1,8 +1,14 @@
 """What a backbone makes of a set of images."""
 
 from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+from numpy.typing import NDArray
 
 from fsosr.arrays import Floats, Ints, Mask
+
+Pixels = NDArray[np.uint8]
 
 
 @dataclass(frozen=True)
@@ -26,3 +32,12 @@ class Features:
     def class_token(self) -> Floats:
         """(images, dim): the backbone's usual output."""
         return self.tokens[:, -1, 0]
+
+
+class Runtime(Protocol):
+    """A loaded backbone, which is shown squares of side `size`. Many threads may call it at once."""
+
+    size: int
+
+    def embed(self, pixels: Pixels, patches: bool) -> Features:
+        """pixels: (images, size, size, 3). The features are float16."""

@@ -6,9 +6,8 @@ import torch
 from torch import Tensor
 
 from fsosr.errors import UserError
-from fsosr.features.features import Features
+from fsosr.features.features import Features, Pixels
 from fsosr.features.network import Network
-from fsosr.features.runtime import Pixels
 
 
 class GpuRuntime:

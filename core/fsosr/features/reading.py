@@ -1,5 +1,6 @@
 """Reading image files into the cache: hash, decode, thumbnail and features, in one pass over each."""
 
+from collections import defaultdict
 from collections.abc import Generator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field
@@ -9,19 +10,32 @@ from typing import NamedTuple
 
 from fsosr.features.cache import Cache, LookUp, feature_key
 from fsosr.features.extractor import Extractor
-from fsosr.features.features import Features
-from fsosr.features.runtime import Pixels
+from fsosr.features.features import Features, Pixels
 from fsosr.features.workers import in_order
 from fsosr.images.decode import Facts, UnreadableImage, open_source
 from fsosr.images.find import file_stamp
 from fsosr.images.region import WHOLE, Region
-from fsosr.images.thumbnail import make_thumbnail
+from fsosr.images.thumbnail import THUMBNAIL_SIDE, make_thumbnail
+
+
+class FileParts(NamedTuple):
+    """A file, and the parts of its picture to make features of. None stands for all of it."""
+
+    path: Path
+    regions: tuple[Region | None, ...] = (None,)
+
+
+class Extraction(NamedTuple):
+    """A feature space to fill, and whether with patch maps too."""
+
+    extractor: Extractor
+    patches: bool = False
 
 
 class Reading(NamedTuple):
     """What one file turned out to be.
 
-    digest: a hash of its bytes. picture: a hash of its stored pixels, which outlasts edits to the metadata.
+    digest: a hash of its bytes. pixel_hash: one of its stored pixels, which outlasts edits to the metadata.
     error: why it is unreadable, in which case both hashes are empty.
     """
 
@@ -29,7 +43,7 @@ class Reading(NamedTuple):
     size: int
     mtime_ns: int
     digest: str = ""
-    picture: str = ""
+    pixel_hash: str = ""
     width: int = 0
     height: int = 0
     taken: datetime | None = None
@@ -38,79 +52,85 @@ class Reading(NamedTuple):
 
 @dataclass
 class _Harvest:
-    """The readings of some files, and what the cache lacks of them."""
+    """The readings of some files, and what the cache lacks of them. `features` are by space and key."""
 
     readings: list[Reading] = field(default_factory=list)
     facts: dict[str, Facts] = field(default_factory=dict)
     thumbnails: dict[str, bytes] = field(default_factory=dict)
-    features: dict[str, Features] = field(default_factory=dict)
+    features: dict[str, dict[str, Features]] = field(default_factory=lambda: defaultdict(dict))
 
     def add(self, other: "_Harvest") -> None:
         self.readings += other.readings
         self.facts |= other.facts
         self.thumbnails |= other.thumbnails
-        self.features |= other.features
+        for space, features in other.features.items():
+            self.features[space] |= features
 
 
 @dataclass(frozen=True)
-class _Reader:
+class _ReadFiles:
     """The work on a run of files, the same on a thread and on a cluster. It leaves writing to its caller."""
 
-    extractor: Extractor
+    extractions: Sequence[Extraction]
     cache: Cache
-    region: Region | None
-    patches: bool
 
-    def __call__(self, paths: Sequence[Path]) -> _Harvest:
+    def __call__(self, files: Sequence[FileParts]) -> _Harvest:
         harvest = _Harvest()
-        pixels: dict[str, Pixels] = {}
-        with self.cache.looking_up(self.extractor.kind, self.patches) as look_up:
-            for path in paths:
+        pixels: dict[Extraction, dict[str, Pixels]] = defaultdict(dict)
+        with self.cache.looking_up() as look_up:
+            for file in files:
                 # Taken before the bytes, so that a file that changes meanwhile is read again next time.
-                size, mtime_ns = file_stamp(path)
+                size, mtime_ns = file_stamp(file.path)
                 try:
-                    digest, facts = self._read(path, look_up, harvest, pixels)
-                    harvest.readings.append(Reading(path, size, mtime_ns, digest, **facts._asdict()))
+                    digest, facts = self._read(file, look_up, harvest, pixels)
+                    harvest.readings.append(Reading(file.path, size, mtime_ns, digest, *facts))
                 except UnreadableImage as error:
-                    harvest.readings.append(Reading(path, size, mtime_ns, error=error.cause))
-        if pixels:
-            features = self.extractor.embed(list(pixels.values()), self.patches)
-            harvest.features = {key: features[row : row + 1] for row, key in enumerate(pixels)}
+                    harvest.readings.append(Reading(file.path, size, mtime_ns, error=error.cause))
+        for (extractor, patches), squares in pixels.items():
+            features = extractor.embed(list(squares.values()), patches)
+            harvest.features[extractor.space] |= {
+                key: features[row : row + 1] for row, key in enumerate(squares)
+            }
         return harvest
 
     def _read(
-        self, path: Path, look_up: LookUp, harvest: _Harvest, pixels: dict[str, Pixels]
+        self, file: FileParts, look_up: LookUp, harvest: _Harvest, pixels: dict[Extraction, dict[str, Pixels]]
     ) -> tuple[str, Facts]:
-        region = self.region or WHOLE
-        with open_source(path) as source:
+        with open_source(file.path) as source:
             digest = source.digest()
-            key = feature_key(digest, self.region)
-            if facts := look_up(digest, key):
+            lacking = [
+                (each, region)
+                for each in self.extractions
+                for region in file.regions
+                if not look_up.has_features(each.extractor.space, feature_key(digest, region), each.patches)
+            ]
+            if not lacking and (facts := look_up.facts(digest)):
                 return digest, facts
-            picture, facts = source.decode(self.extractor.side_needed(region))
+            sides = (each.extractor.side_needed(region or WHOLE) for each, region in lacking)
+            picture, facts = source.decode(max(sides, default=THUMBNAIL_SIDE))
         harvest.facts[digest] = facts
         harvest.thumbnails[digest] = make_thumbnail(picture)
-        pixels[key] = self.extractor.pixels(picture, region)
+        for each, region in lacking:
+            pixels[each][feature_key(digest, region)] = each.extractor.pixels(picture, region or WHOLE)
         return digest, facts
 
 
 def read_images(
-    paths: Sequence[Path],
-    extractor: Extractor,
-    cache: Cache,
-    region: Region | None = None,
-    patches: bool = False,
+    files: Sequence[FileParts], extractions: Sequence[Extraction], cache: Cache
 ) -> Generator[list[Reading], None, None]:
     """The files' readings in order, in a batch every tenth of a second, which may be empty.
 
-    A yielded image's features and thumbnail are in the cache. Content that the cache has is not decoded.
-    The work stays a short way ahead of the consumer, so not asking for the next batch pauses it.
+    A file is decoded once for all its parts and spaces, and not at all if the cache has them. A yielded
+    file's features and thumbnail are in the cache. The work stays a short way ahead of the consumer, so not
+    asking for the next batch pauses it.
     """
-    with closing(in_order(_Reader(extractor, cache, region, patches), paths, extractor.workers)) as batches:
+    placement = extractions[0].extractor.placement
+    with closing(in_order(_ReadFiles(extractions, cache), files, placement)) as batches:
         for batch in batches:
             harvest = _Harvest()
             for part in batch:
                 harvest.add(part)
             cache.add_pictures(harvest.facts, harvest.thumbnails)
-            cache.add_features(extractor.kind, harvest.features)
+            for space, features in harvest.features.items():
+                cache.add_features(space, features)
             yield harvest.readings

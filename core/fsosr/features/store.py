@@ -23,28 +23,36 @@ class Store:
 
     Each call opens the file anew, so any thread or process may call, and the file may vanish in between.
     The journal is SQLite's classic one, as its write-ahead log does not work on network drives.
+    What it lacks is looked for in the store `behind` it, which is never added to.
     """
 
-    def __init__(self, path: Path) -> None:
-        self._path = path.absolute()
+    def __init__(self, path: Path, behind: "Store | None" = None) -> None:
+        self._path, self._behind = path.absolute(), behind
         self._held: sqlite3.Connection | None = None
 
     @contextmanager
     def held_open(self) -> Iterator["Store"]:
         """The same store for one thread and a short while. Opening the file costs several look-ups."""
-        twin = Store(self._path)
+        twin = Store(self._path, self._behind)
         with ExitStack() as stack:
             with suppress(sqlite3.Error):
                 twin._held = stack.enter_context(self._connect())
             yield twin
 
     def keys(self) -> set[str]:
+        keys = self._behind.keys() if self._behind else set()
         with suppress(sqlite3.Error), self._connect() as database:
-            return {key for (key,) in database.execute("SELECT key FROM entries WHERE typeof(key) = 'text'")}
-        return set()
+            keys.update(
+                key for (key,) in database.execute("SELECT key FROM entries WHERE typeof(key) = 'text'")
+            )
+        return keys
 
     def get(self, keys: Sequence[str]) -> Iterator[tuple[str, bytes]]:
         """The sound entries among the keys, in any order."""
+        if self._behind:
+            found = dict(self._behind.get(keys))
+            yield from found.items()
+            keys = [key for key in keys if key not in found]
         with suppress(sqlite3.Error), self._connect() as database:
             for start in range(0, len(keys), _KEYS_PER_QUERY):
                 some = keys[start : start + _KEYS_PER_QUERY]

@@ -6,10 +6,10 @@ from collections import deque
 from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures import Executor, Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager
-from pathlib import Path
 from typing import NamedTuple, TypeVar
 
 T = TypeVar("T")
+FileT = TypeVar("FileT")
 
 _BATCH_SECONDS = 0.1
 # A core gains nothing from batches, whereas a GPU needs them and a cluster pays for each task.
@@ -18,7 +18,7 @@ _LARGE_CHUNK = 32
 _FILES_AHEAD_PER_THREAD = 64
 
 
-class Workers(NamedTuple):
+class Placement(NamedTuple):
     """Where the work runs: on the cluster at this address, or else on a thread for each core."""
 
     cluster: str | None
@@ -34,28 +34,28 @@ class _Pool(NamedTuple):
 
 
 def in_order(
-    work: Callable[[Sequence[Path]], T], paths: Sequence[Path], workers: Workers
+    work: Callable[[Sequence[FileT]], T], files: Sequence[FileT], placement: Placement
 ) -> Generator[list[T], None, None]:
-    """Call `work` on runs of paths, and yield ten times a second the results that are next in order.
+    """Call `work` on runs of files, and yield ten times a second the results that are next in order.
 
     Only a bounded number of runs is started ahead of the consumer, who can thus pause the work. Each call
     has a pool of its own, so a short job never queues behind a long one.
     """
-    with _pool(workers) as pool:
+    with _pool(placement) as pool:
         pending: deque[tuple[Future[T], int]] = deque()
         started = done = done_before = 0
-        while pending or started < len(paths):
+        while pending or started < len(files):
             results: list[T] = []
             deadline = time.monotonic() + _BATCH_SECONDS
             # Cached files take so little time that the cost of a run itself begins to count.
             chunk = _LARGE_CHUNK if done - done_before > pool.threads * _LARGE_CHUNK else pool.chunk
             done_before = done
             while True:
-                while started < len(paths) and started - done < pool.threads * _FILES_AHEAD_PER_THREAD:
+                while started < len(files) and started - done < pool.threads * _FILES_AHEAD_PER_THREAD:
                     # Shorter runs towards the end let all the threads finish together.
-                    size = max(1, min(chunk, (len(paths) - started) // (2 * pool.threads)))
+                    size = max(1, min(chunk, (len(files) - started) // (2 * pool.threads)))
                     pending.append(
-                        (pool.executor.submit(work, paths[started : started + size]), started + size)
+                        (pool.executor.submit(work, files[started : started + size]), started + size)
                     )
                     started += size
                 time_left = deadline - time.monotonic()
@@ -67,17 +67,17 @@ def in_order(
 
 
 @contextmanager
-def _pool(workers: Workers) -> Iterator[_Pool]:
-    if workers.cluster:
+def _pool(placement: Placement) -> Iterator[_Pool]:
+    if placement.cluster:
         from fsosr.features.cluster import cluster_executor
 
-        with cluster_executor(workers.cluster) as (remote, threads):
+        with cluster_executor(placement.cluster) as (remote, threads):
             yield _Pool(remote, threads, _LARGE_CHUNK)
         return
     # Decoders and runtimes release the GIL, and threads need no main guard in the user's script.
     threads = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     executor = ThreadPoolExecutor(threads, thread_name_prefix="fsosr-reader")
     try:
-        yield _Pool(executor, threads, _LARGE_CHUNK if workers.on_gpu else _SMALL_CHUNK)
+        yield _Pool(executor, threads, _LARGE_CHUNK if placement.on_gpu else _SMALL_CHUNK)
     finally:
         executor.shutdown(wait=False, cancel_futures=True)

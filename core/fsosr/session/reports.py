@@ -4,10 +4,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from fsosr.arrays import Arrays
+from fsosr.methods.registry import RETRAINED_METHOD
 from fsosr.wording import counted
-
-RETRAINED_METHOD = "icor"
-"""The method whose model adaptive retraining makes."""
 
 
 @dataclass
@@ -31,10 +29,15 @@ class ScanReport:
 
 @dataclass
 class ExamplesReport:
-    """`kept` examples already had another label from the user, which stays."""
+    """`kept` examples already had another label from the user, which stays. `removed` ones were taken out.
+
+    `conflicts` are the files whose picture was given to several classes, each with those classes.
+    """
 
     added: int = 0
     kept: int = 0
+    removed: int = 0
+    conflicts: dict[Path, list[str]] = field(default_factory=dict)
     unreadable: dict[Path, str] = field(default_factory=dict)
     left_out: dict[str, int] = field(default_factory=dict)
 
@@ -42,6 +45,14 @@ class ExamplesReport:
         parts = [f"Added {counted(self.added, 'example')}"]
         if self.kept:
             parts.append(f"{self.kept:,} kept the label that you gave them")
+        if self.removed:
+            parts.append(f"{self.removed:,} that you removed stayed out")
+        if self.conflicts:
+            path, names = next(iter(self.conflicts.items()))
+            parts.append(
+                f"{len(self.conflicts):,} left out because the same picture was given to two classes, "
+                f"such as {path.name} ({' and '.join(names)})"
+            )
         if self.unreadable:
             path, cause = next(iter(self.unreadable.items()))
             parts.append(f"{len(self.unreadable):,} unreadable, such as {path.name}: {cause}")
@@ -94,7 +105,7 @@ class Retrained:
     """A retrained `icor` model, and its open accuracy `after` beside that of the method `current` `before`.
 
     `mined` are the ids of the images that it took as negatives, and `classes` those of the classes that it
-    knew. `kind` and `taught` stand for the features and the labels that it was trained on.
+    knew. `space` and `taught` stand for the features and the labels that it was trained on.
     """
 
     current: str
@@ -103,13 +114,14 @@ class Retrained:
     mined: list[int]
     classes: list[int] = field(repr=False)
     weights: Arrays = field(repr=False)
-    kind: str = field(repr=False)
+    space: str = field(repr=False)
     taught: str = field(repr=False)
+    same_method: bool = field(repr=False)
 
     @property
     def takes_over(self) -> bool:
         """Whether it replaces the current model unasked: only in an `icor` session, and if it is no worse."""
-        return self.current == RETRAINED_METHOD and self.after >= self.before
+        return self.same_method and self.after >= self.before
 
     def __str__(self) -> str:
         return (

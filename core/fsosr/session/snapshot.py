@@ -16,7 +16,17 @@ CODE = {status: code for code, status in enumerate(STATUSES)}
 """How `Snapshot.status` stores each status."""
 WAITING = len(STATUSES)
 """The status code of an unlabelled image whose features have yet to be made again."""
+UNDECIDED = -1
+"""The status code of an item that the user has said nothing about. No snapshot has it."""
 NO_CLASS = -1
+
+
+class Label(NamedTuple):
+    """Confirmed or accepted with a class id, or rejected without one. `vouched`: it is not to be doubted."""
+
+    status: Status
+    class_id: int | None = None
+    vouched: bool | None = None
 
 
 class ClassInfo(NamedTuple):
@@ -56,7 +66,7 @@ class Files:
 
 @dataclass(frozen=True)
 class Snapshot:
-    """One row per image, by ascending id. `label` and `best` are class ids or NO_CLASS; scores may be NaN."""
+    """One row per item, by ascending id. `label` and `best` are class ids or NO_CLASS; scores may be NaN."""
 
     revision: int
     files_revision: int
@@ -81,9 +91,17 @@ class Snapshot:
     frozen: bool
     retrained: bool
     behind: int
-    """How many images `Checks.catch_up` has yet to check or read."""
+    """How many images `Upkeep.catch_up` has yet to check or read."""
     undo: str
     redo: str
     """What undo and redo would do, in a few words, or ""."""
     stranded: tuple[int, ...] = ()
     """The classes whose examples are all missing and not cached. The recogniser learns nothing meanwhile."""
+    outdated: bool = False
+    """The suggestions have yet to follow the latest change."""
+    heat_maps: tuple[str, ...] = ()
+    """The heat maps that the answering method offers of its own."""
+
+    def suggested_from(self, confidence: float) -> Mask:
+        """The rows of the suggestions that have at least this confidence."""
+        return np.equal(self.status, CODE[Status.SUGGESTED]) & (self.confidence >= confidence)

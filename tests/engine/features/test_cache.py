@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 
 from fsosr import UserError
 from fsosr.features import Features
-from fsosr.features.cache import Cache, feature_key
+from fsosr.features.cache import Cache, CacheLost, feature_key
 from fsosr.images.region import Region
 
 KEYS = [f"{number:032x}" for number in range(600)]
@@ -59,7 +59,7 @@ def test_kinds_regions_and_patches_are_kept_apart(cache):
     assert cache.keys("kind", patches=True) == set(KEYS[:20])
     assert cache.keys("other") == set()
     assert cache.features("kind", KEYS[:2]).patches is None
-    with pytest.raises(KeyError):
+    with pytest.raises(CacheLost):
         cache.features("kind", [feature_key(KEYS[0], Region(0, 0, 0.5, 1))])
 
 
@@ -89,7 +89,7 @@ def flip_one_value(folder):
 def test_an_open_cache_heals(cache, damage, read_first):
     damage(cache.folder)
     if read_first:
-        with pytest.raises(KeyError):
+        with pytest.raises(CacheLost):
             cache.features("kind", KEYS[:20])
         assert KEYS[3] not in cache.keys("kind")
     fill(cache, range(20))
@@ -102,7 +102,7 @@ def test_a_scrambled_index_does_not_promise_what_it_cannot_find(cache):
     data = path.read_bytes()
     first, last = KEYS[0].encode(), KEYS[19].encode()
     path.write_bytes(data.replace(first, b"?" * 32).replace(last, first).replace(b"?" * 32, last))
-    with pytest.raises(KeyError):
+    with pytest.raises(CacheLost):
         cache.features("kind", KEYS[:20])
     assert cache.keys("kind") == set()
 

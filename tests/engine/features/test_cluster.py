@@ -10,7 +10,7 @@ from distributed import Client
 from fsosr import UserError
 from fsosr.features.cache import Cache
 from fsosr.features.extractor import Extractor
-from fsosr.features.reading import read_images
+from fsosr.features.reading import Extraction, FileParts, read_images
 
 LOOPBACK = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
 
@@ -34,18 +34,22 @@ def test_a_cluster_that_loses_a_worker_gives_the_local_results(dask, drawn, tmp_
     paths = sorted(drawn.images.glob("*.jpg"))[:30]
     scheduler, file = dask("scheduler", "--port", "0"), tmp_path / "scheduler.json"
     local, local_cache = Extractor(device="cpu"), Cache(tmp_path / "local")
-    expected = [reading for batch in read_images(paths, local, local_cache) for reading in batch]
+    expected = [
+        reading
+        for batch in read_images(list(map(FileParts, paths)), [Extraction(local)], local_cache)
+        for reading in batch
+    ]
     while scheduler.poll() is None and not (file.exists() and file.stat().st_size):
         time.sleep(0.05)
     address = json.loads(file.read_text())["address"]
     remote, cache = Extractor(device="cpu", cluster=address), Cache(tmp_path / "remote")
     with pytest.raises(UserError, match="no workers"):
-        next(read_images(paths, remote, cache))
+        next(read_images(list(map(FileParts, paths)), [Extraction(remote)], cache))
 
     workers = {name: dask("worker", "--no-nanny", "--nthreads", "1", "--name", name) for name in "ab"}
     with Client(address, set_as_default=False) as client:
         client.wait_for_workers(2, timeout=60)
-        batches = read_images(paths, remote, cache)
+        batches = read_images(list(map(FileParts, paths)), [Extraction(remote)], cache)
         readings = next(batches)
         while not (busy := [worker for worker, tasks in client.processing().items() if tasks]):
             readings += next(batches)
@@ -55,6 +59,6 @@ def test_a_cluster_that_loses_a_worker_gives_the_local_results(dask, drawn, tmp_
     assert readings == expected
     keys = [reading.digest for reading in readings]
     assert np.array_equal(
-        cache.features(remote.kind, keys).tokens, local_cache.features(local.kind, keys).tokens
+        cache.features(remote.space, keys).tokens, local_cache.features(local.space, keys).tokens
     )
     assert cache.thumbnail(keys[-1]) == local_cache.thumbnail(keys[-1])

@@ -29,16 +29,16 @@ def local_model(tmp_path):
 
 
 def test_each_backbone_has_its_own_kind():
-    assert len({Extractor(name, "cpu").kind for name in [*PRESETS, "resnet18", "resnet50"]}) == 5
+    assert len({Extractor(name, "cpu").space for name in [*PRESETS, "resnet18", "resnet50"]}) == 5
     assert Extractor(device="cpu").description == "DINOv2-S, CPU, int8"
 
 
 def test_local_weights_are_known_by_content_not_by_place(local_model, tmp_path_factory):
-    kind = Extractor(str(local_model), "cpu").kind
+    kind = Extractor(str(local_model), "cpu").space
     moved = shutil.copytree(local_model, tmp_path_factory.mktemp("elsewhere") / "model")
-    assert Extractor(str(moved / "model.safetensors"), "cpu").kind == kind
+    assert Extractor(str(moved / "model.safetensors"), "cpu").space == kind
     save_model(timm.create_model("test_resnet"), str(moved / "model.safetensors"))
-    assert Extractor(str(moved), "cpu").kind != kind
+    assert Extractor(str(moved), "cpu").space != kind
 
 
 def test_a_copy_of_the_default_weights_needs_no_config():
@@ -83,7 +83,7 @@ def test_a_conversion_recovers_from_a_cancel_and_from_a_damaged_file(local_model
     assert set(psutil.Process().children()) <= others
     assert {path.suffix for path in models.iterdir()} <= {".lock"}
 
-    (models / f"{extractor.kind}.onnx").write_bytes(b"damaged")
+    (models / f"{extractor.space}.onnx").write_bytes(b"damaged")
     features = extract_files(sorted(drawn.images.glob("*.jpg"))[:2], extractor, patches=True)
     assert (features.tokens.shape, features.patches.shape) == ((2, 1, 2, 96), (2, 5, 5, 96))
     assert not np.array_equal(*features.tokens)

@@ -12,8 +12,8 @@ from PIL import Image
 from fsosr.arrays import unit
 from fsosr.features.cache import Cache, feature_key
 from fsosr.features.extractor import Extractor, extract_files
-from fsosr.features.reading import read_images
-from fsosr.features.workers import Workers, in_order
+from fsosr.features.reading import Extraction, FileParts, read_images
+from fsosr.features.workers import Placement, in_order
 from fsosr.images.decode import Source, UnreadableImage
 from fsosr.images.region import Region
 
@@ -33,8 +33,11 @@ def cache(tmp_path):
     return Cache(tmp_path / "cache")
 
 
-def read(*arguments, **options):
-    return [reading for batch in read_images(*arguments, **options) for reading in batch]
+def read(paths, extractor, cache, region=None, patches=False):
+    files = [FileParts(path, (region,)) for path in paths]
+    return [
+        reading for batch in read_images(files, [Extraction(extractor, patches)], cache) for reading in batch
+    ]
 
 
 def test_good_and_bad_files_come_back_in_order(paths, extractor, cache, tmp_path):
@@ -45,8 +48,8 @@ def test_good_and_bad_files_come_back_in_order(paths, extractor, cache, tmp_path
     assert [bool(reading.error) for reading in readings] == [False, True, True, *[False] * 6]
     assert readings[0] == readings[3]
     assert readings[0].size == paths[0].stat().st_size
-    assert cache.keys(extractor.kind) == {reading.digest for reading in readings[3:]}
-    assert cache.keys(extractor.kind, patches=True) == set()
+    assert cache.keys(extractor.space) == {reading.digest for reading in readings[3:]}
+    assert cache.keys(extractor.space, patches=True) == set()
     assert max(Image.open(io.BytesIO(cache.thumbnail(readings[0].digest))).size) <= 160
     with pytest.raises(UnreadableImage, match=r"empty\.jpg"):
         extract_files(given[:2], extractor)
@@ -54,11 +57,21 @@ def test_good_and_bad_files_come_back_in_order(paths, extractor, cache, tmp_path
 
 def test_features_do_not_depend_on_the_other_images(paths, extractor, cache):
     digests = [reading.digest for reading in read(paths, extractor, cache, patches=True)]
-    together = cache.features(extractor.kind, digests, patches=True)
+    together = cache.features(extractor.space, digests, patches=True)
     alone = extract_files(paths[2:3], extractor, patches=True)
     assert (alone.tokens.shape, alone.patches.shape) == ((1, 3, 2, 384), (1, 11, 11, 384))
     assert np.array_equal(together.tokens[2:3], alone.tokens)
     assert np.array_equal(together.patches[2:3], alone.patches)
+
+
+def test_a_file_is_decoded_once_for_all_its_parts_and_spaces(paths, extractor, cache, monkeypatch):
+    decoded, decode = [], Source.decode
+    monkeypatch.setattr(Source, "decode", lambda *arguments: decoded.append(1) or decode(*arguments))
+    regions, extractors = (None, Region(0, 0, 0.5, 0.5)), [extractor, Extractor("fast", "cpu")]
+    batches = read_images([FileParts(paths[0], regions)], list(map(Extraction, extractors)), cache)
+    [reading] = [reading for batch in batches for reading in batch]
+    keys = {feature_key(reading.digest, region) for region in regions}
+    assert (len(decoded), [cache.keys(each.space) for each in extractors]) == (1, [keys, keys])
 
 
 def test_cached_content_is_not_decoded_again(paths, extractor, cache, tmp_path, monkeypatch):
@@ -77,7 +90,7 @@ def test_a_region_has_the_features_of_its_crop(paths, extractor, cache, tmp_path
     region = Region(0.5, 0, 1, 1)
     [whole] = read([tmp_path / "pair.png"], extractor, cache)
     assert read([tmp_path / "pair.png"], extractor, cache, region) == [whole]
-    seen = cache.features(extractor.kind, [feature_key(whole.digest, region), whole.digest]).class_token
+    seen = cache.features(extractor.space, [feature_key(whole.digest, region), whole.digest]).class_token
     with_region, without = unit(seen) @ unit(
         extract_files([tmp_path / "right.png"], extractor).class_token[0]
     )
@@ -92,7 +105,7 @@ def test_work_waits_for_its_consumer_and_holds_up_no_other():
         release.wait()
         return run
 
-    workers = Workers(cluster=None, on_gpu=False)
+    workers = Placement(cluster=None, on_gpu=False)
     older = in_order(blocked, range(100_000), workers)
     assert next(older) == []
     assert [item for batch in in_order(list, range(9), workers) for run in batch for item in run] == [

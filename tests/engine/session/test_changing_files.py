@@ -4,14 +4,14 @@ import os
 import shutil
 import sys
 import time
-from contextlib import closing
 from types import SimpleNamespace
 
 import pytest
 from PIL import Image
 
-from fsosr import Session, UserError
+from fsosr import Cancelled, Session, UserError
 from fsosr.images.find import find_images
+from fsosr.session.operations.library import Library
 
 
 def labels(session):
@@ -92,21 +92,20 @@ def test_an_unplugged_drive_keeps_its_labels_until_it_is_back(job):
 
 
 @pytest.mark.parametrize("call", ["relink", "scan"])
-def test_a_moved_folder_is_found_by_content_and_each_copy_keeps_its_own_label(session, job, tmp_path, call):
-    snail = job.of("snail")[0]
-    for site in ("a", "b", "c"):
+def test_a_moved_folder_is_found_by_content(session, job, tmp_path, call):
+    for site, snail in zip("abc", job.of("snail"), strict=False):
         (job.photos / site).mkdir()
-        shutil.copy(snail, job.photos / site / "IMG_1.jpg")
+        snail.rename(job.photos / site / "IMG_1.jpg")
     session.scan(job.photos)
     session.confirm([job.photos / "b/IMG_1.jpg", job.photos / "c/IMG_1.jpg"], ["b", "c"])
     moved = shutil.copytree(job.photos, tmp_path / "moved", copy_function=shutil.copy)
     shutil.rmtree(job.photos)
-    shutil.copy(moved / snail.name, moved / "0 another copy.jpg")
+    shutil.copy(moved / "a/IMG_1.jpg", moved / "0 another copy.jpg")
     with_comment(moved / "c/IMG_1.jpg")
     getattr(session, call)(moved)
     confirmed = {r.relative: r.label for r in session.results(moved) if r.status == "confirmed"}
     assert confirmed == {"b/IMG_1.jpg": "b", "c/IMG_1.jpg": "c"}
-    assert len(session.results()) == 9 + 35 + (call == "scan")
+    assert len(session.results()) == 9 + 32 + (call == "scan")
 
 
 def test_relinking_to_namesakes_with_other_pictures_moves_no_label(session, job, tmp_path):
@@ -156,21 +155,56 @@ def test_a_region_hides_what_lies_outside_it(session, job):
     assert gap() < 1e-6
 
 
+def watch(session, folder, script):
+    """Watch a folder until the script ends. It is a generator, which is sent each report of progress."""
+
+    def advance(progress):
+        try:
+            script.send(progress)
+        except StopIteration:
+            raise Cancelled from None
+        time.sleep(0.002)
+
+    next(script)
+    with pytest.raises(Cancelled):
+        session.run(Library.watch(folder), advance)
+
+
+def until(condition):
+    while not condition((yield)):
+        pass
+
+
 def test_watching_takes_a_file_only_once_it_is_whole(session, job):
     data, path = job.of("fish")[0].read_bytes(), job.photos / "arriving.jpg"
     path.write_bytes(data[: len(data) // 2])
-    steps = session.watch(job.photos)
-    while next(steps).stage != "Scanning":
-        time.sleep(0.01)
-    while next(steps).stage != "Watching":
-        pass
-    assert "arriving.jpg" not in session.files().relative
-    path.write_bytes(data)
-    while "arriving.jpg" not in session.files().relative:
-        next(steps)
-        time.sleep(0.01)
-    steps.close()
+
+    def script():
+        yield from until(lambda progress: progress.stage == "Scanning")
+        yield from until(lambda progress: progress.idle)
+        assert "arriving.jpg" not in session.files().relative
+        path.write_bytes(data)
+        yield from until(lambda _: "arriving.jpg" in session.files().relative)
+
+    watch(session, job.photos, script())
     assert present(session)[path].best_class == "fish"
+
+
+def test_watching_outlasts_a_folder_that_is_away_for_a_while(session, job):
+    def script():
+        yield from until(lambda _: not session.snapshot().behind)
+        (job.photos / "first.jpg").write_bytes(job.of("fir")[0].read_bytes())
+        yield from until(lambda _: "first.jpg" in session.files().relative)
+        away = job.photos.rename(job.photos.with_name("away"))
+        yield from until(lambda progress: "come back" in progress.stage)
+        shutil.copy(away / "first.jpg", away / "second.jpg")
+        away.rename(job.photos)
+        yield from until(lambda _: "second.jpg" in session.files().relative)
+
+    watch(session, job.photos, script())
+    assert len(session.results(job.photos)) == 34
+    with pytest.raises(UserError, match="cannot be opened"):
+        session.run(Library.watch(job.photos / "typo"))
 
 
 def test_watching_a_folder_that_is_slow_to_list_notices_an_arrival_early(session, job, monkeypatch):
@@ -182,22 +216,46 @@ def test_watching_a_folder_that_is_slow_to_list_notices_an_arrival_early(session
         now += 100
         return find_images(*arguments)
 
-    def wait(seconds):
+    def tick():
         nonlocal now
-        for _ in range(seconds):
-            now += 1
-            next(steps)
+        now += 1
+        yield
+
+    def script():
+        for _ in range(300):
+            yield from tick()
+        assert len(listings) == 1
+        shutil.copy(job.of("fish")[0], job.photos / "late.jpg")
+        while "late.jpg" not in session.files().relative:
+            yield from tick()
 
     monkeypatch.setattr("fsosr.session.intake.watching.time", SimpleNamespace(monotonic=lambda: now))
     monkeypatch.setattr("fsosr.session.intake.reader.find_images", slow_listing)
     os.utime(job.photos, (0, 0))
-    with closing(session.watch(job.photos)) as steps:
-        wait(300)
-        assert len(listings) == 1
-        shutil.copy(job.of("fish")[0], job.photos / "late.jpg")
-        while "late.jpg" not in session.files().relative:
-            wait(1)
+    watch(session, job.photos, script())
     assert listings[1] - listings[0] < 500
+
+
+def test_a_file_deleted_during_a_scan_is_not_listed(job):
+    doomed = job.of("snail")[0]
+    with Session.open(job.file, create=True) as session:
+        report = session.scan(
+            job.photos, lambda progress: progress.stage == "Scanning" and doomed.unlink(True)
+        )
+        assert (report.unreadable, len(session.results())) == ({}, 31)
+
+
+def test_a_removed_folder_leaves_its_labelled_images_unless_they_are_to_go_too(session, job):
+    session.confirm(job.of("snail")[:2], "snail")
+    session.library.remove(job.photos)
+    assert len(session.results()) == 9 + 2
+    assert session.scan(job.photos).read == 0
+    session.library.remove(job.photos, keep_labels=False)
+    assert len(session.results()) == 9
+    session.undo()
+    assert len(session.results()) == 9 + 2
+    with pytest.raises(UserError, match="not one of"):
+        session.library.remove(job.photos)
 
 
 def test_labels_come_back_with_a_drive_that_was_away_while_the_cache_was_rebuilt(job):
@@ -205,12 +263,14 @@ def test_labels_come_back_with_a_drive_that_was_away_while_the_cache_was_rebuilt
         session.confirm(job.of("snail"), "snail")
         before = labels(session)
     shutil.rmtree(job.cache)
+    away = job.photos.with_name("away")
+
+    def unplug(progress):
+        if progress.stage == "Reading images" and not away.exists():
+            job.photos.rename(away)
+
     with Session.open(job.file) as session:
-        steps = session.checks.catch_up()
-        while next(steps).stage != "Reading images":
-            pass
-        away = job.photos.rename(job.photos.with_name("away"))
-        list(steps)
+        session.settle(unplug)
     away.rename(job.photos)
     with Session.open(job.file) as session:
         assert labels(session) == before

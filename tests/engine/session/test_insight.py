@@ -8,7 +8,7 @@ from PIL import Image
 from fsosr import Session
 from fsosr.errors import UserError
 from fsosr.images.region import Region
-from fsosr.progress import finish, silent
+from fsosr.progress import silent
 from fsosr.session.insight.values import FITTING
 
 
@@ -67,7 +67,7 @@ def test_the_heat_lies_on_the_half_that_shows_the_class_and_follows_the_region(s
     whole = run(session.insight.heat(image, class_id(session, "fish")))
     region = Region(0, 0, 0.5, 1)
     session.library.set_region(job.photos, region)
-    finish(session.checks.catch_up())
+    session.settle()
     part = run(session.insight.heat(image, class_id(session, "fish")))
     assert (whole.box, part.box) == ((0, 0, 1, 1), region)
     assert not np.allclose(whole.maps["match"], part.maps["match"], atol=0.1)

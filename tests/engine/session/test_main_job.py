@@ -8,6 +8,7 @@ import pytest
 
 from fsgui.demo import kind_of
 from fsosr import Cancelled, Session, UserError
+from fsosr.session.operations.upkeep import Upkeep
 
 
 def by_path(session):
@@ -96,11 +97,12 @@ def test_a_cancelled_scan_resumes_and_ends_as_an_unbroken_one(job, tmp_path):
 
 def test_a_label_given_in_the_middle_of_a_scan_counts(job):
     with Session.open(job.file, create=True) as session:
-        steps = session.library.scan(job.photos)
-        while next(steps).stage != "Scanning":
-            pass
-        session.add_examples("snail", job.of("snail")[-2:])
-        list(steps)
+
+        def label_once(progress):
+            if progress.stage == "Scanning" and not session.classes.names():
+                session.add_examples("snail", job.of("snail")[-2:])
+
+        session.scan(job.photos, label_once)
         results = session.results()
     assert len(results) == 32
     assert [result.path for result in results if result.status == "confirmed"] == job.of("snail")[-2:]
@@ -171,10 +173,15 @@ def test_another_backbone_keeps_the_labels_and_an_unknown_one_changes_nothing(se
 
 def test_the_previous_method_answers_until_the_new_one_is_fitted(session, job):
     session.settings.use_method("pmal")
-    fit = session.recognition.pending_fit()
-    session.confirm(job.of("snail")[:2], "snail")
-    assert (session.snapshot().method, session.snapshot().answering) == ("pmal", "auto")
-    session.recognition.adopt(fit(lambda progress: None))
+    meanwhile = []
+
+    def label_once(progress):
+        if progress.stage == "Fitting pmal":
+            session.confirm(job.of("snail")[:2], "snail")
+            meanwhile.append((session.snapshot().method, session.snapshot().answering))
+
+    session.run(Upkeep.fit(), label_once)
+    assert meanwhile == [("pmal", "auto")]
     snapshot = session.snapshot()
     assert snapshot.answering == "pmal"
     assert (snapshot.best == snapshot.classes[-1].id).sum() >= 6

@@ -6,7 +6,6 @@ import pytest
 
 from fsgui.demo import kind_of
 from fsosr import Session, UserError
-from fsosr.progress import finish, silent
 from fsosr.research.training.published import Plan, Sources, train_as_published
 
 
@@ -130,7 +129,7 @@ def test_retraining_replaces_a_checkpoint_s_heads_until_it_is_rolled_back(job, t
     with job.start() as session:
         session.use_backbone(str(checkpoint))
         before = session.results()
-        retrained = finish(session.retraining.job())(silent)
+        retrained = session.retraining.retrain()
         session.retraining.adopt(retrained)
         after = session.results()
     assert after != before

@@ -8,11 +8,11 @@ from pathlib import Path
 import pytest
 
 from fsosr import Session, UserError
-from fsosr.session import classes
 from fsosr.session.intake import reader
-from fsosr.session.storage import migrations
+from fsosr.session.operations import classes
+from fsosr.session.storage.database import Database
 
-FORMAT_1 = Path(__file__).with_name("format-1.fsgui")
+FORMAT_1 = Path(__file__).with_name("format-1") / "prototype.fsgui"
 
 
 def run_sql(path, statement):
@@ -65,46 +65,6 @@ def test_a_missing_session_is_not_created_unasked(tmp_path):
     assert not list(tmp_path.iterdir())
 
 
-def test_a_stored_session_of_format_1_opens_whole(tmp_path, job):
-    with Session.open(shutil.copy(FORMAT_1, tmp_path)) as session:
-        snapshot, files = session.snapshot(), session.files()
-        assert [(info.name, info.colour) for info in snapshot.classes][1:] == [("poisson é", "#112233")]
-        assert (snapshot.method, snapshot.threshold, snapshot.folders[1].region) == (
-            "prototype",
-            0.7,
-            (0, 0, 1, 0.9),
-        )
-        assert len(files.ids) == 8
-        statuses = sorted(result.status for result in session.results())
-        assert statuses == ["accepted", *["confirmed"] * 4, "rejected"]
-        assert session.spot_check.report().population == 2
-        assert session.redo()
-        assert session.classes.names() == ["fir", "poisson é", "later"]
-        session.hold()
-        session.scan(job.photos)
-        results = {result.path: result for result in session.results()}
-        assert {results[path].best_class for path in job.of("fish")} == {"poisson é"}
-
-
-def test_a_migration_makes_a_backup_and_a_failed_one_changes_nothing(tmp_path, monkeypatch):
-    def add_column(connection):
-        connection.exec_driver_sql("ALTER TABLE classes ADD COLUMN remark TEXT")
-
-    def fail(connection):
-        connection.exec_driver_sql("not SQL")
-
-    path = Path(shutil.copy(FORMAT_1, tmp_path / "old.fsgui"))
-    monkeypatch.setattr(migrations, "STEPS", [add_column, fail])
-    with pytest.raises(UserError):
-        Session.open(path)
-    assert path.read_bytes() == FORMAT_1.read_bytes()
-    monkeypatch.setattr(migrations, "STEPS", [add_column])
-    Session.open(path).close()
-    assert run_sql(path, "PRAGMA user_version") == [(2,)]
-    assert run_sql(path, "SELECT count(*), count(remark) FROM classes") == [(2, 0)]
-    assert run_sql(tmp_path / "old.format-1.fsgui", "PRAGMA user_version") == [(1,)]
-
-
 def test_a_copy_of_an_open_session_is_whole_and_overwrites_nothing(session, job, tmp_path):
     session.reject(job.of("snail"))
     session.save_copy(tmp_path / "copy.fsgui")
@@ -122,6 +82,34 @@ def test_a_full_disk_refuses_the_action_and_keeps_all_before_it(session, job):
     session.reject(job.of("snail"))
     assert run_sql(job.file, "PRAGMA integrity_check") == [("ok",)]
     assert run_sql(job.file, "SELECT count(*) FROM labels") == [(17,)]
+
+
+def test_a_copy_can_be_saved_when_the_session_s_own_disk_is_full(session, job, tmp_path, monkeypatch):
+    def no_room(database):
+        raise UserError("database or disk is full")
+
+    session.reject(job.of("snail"))
+    monkeypatch.setattr(Database, "writing", no_room)
+    session.save_copy(tmp_path / "copy.fsgui")
+    assert run_sql(tmp_path / "copy.fsgui", "SELECT count(*) FROM labels") == [(17,)]
+
+
+def test_a_frozen_scan_works_on_a_read_only_drive_that_has_a_cache(job, drawn, monkeypatch):
+    def locked(dir):
+        raise PermissionError
+
+    job.start().close()
+    before = {file: file.read_bytes() for file in job.cache.iterdir()}
+    shutil.rmtree(job.support)
+    # Permissions do not stop root, whom the tests may run as.
+    monkeypatch.setattr("fsosr.session.project.TemporaryFile", locked)
+    shutil.copy(next(drawn.images.glob("*-starfish.jpg")), job.photos)
+    with Session.open(job.file, read_only=True) as session:
+        session.hold()
+        session.scan(job.photos)
+        assert all(result.best_class for result in session.results())
+        assert len(session.results(job.photos)) == 33
+    assert {file: file.read_bytes() for file in job.cache.iterdir()} == before
 
 
 @pytest.mark.parametrize("fate", ["deleted", "corrupt"])

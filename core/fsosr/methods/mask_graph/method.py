@@ -41,6 +41,8 @@ class MaskGraph(LearntMethod[MaskGraphHead]):
     shots, episodes: of a step in training as published; the paper has 40 episodes for one shot.
     """
 
+    has_graph = True
+
     def __init__(
         self,
         multi_scale: bool = True,

@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from fsosr.arrays import Arrays, Floats, Ints, unit
+from fsosr.features.array_files import discard_others, load_arrays, save_arrays
+from fsosr.features.cache import CachedFeatures
 from fsosr.progress import OnProgress, Progress
 from fsosr.review.explain import nearest_examples
 from fsosr.session.insight.values import FITTING, Graph
-from fsosr.session.recognising.supply import Stored
-from fsosr.session.storage.kept import discard_others, keep, kept
 
 if TYPE_CHECKING:
     from fsosr.methods.mask_graph import MaskGraph
@@ -28,11 +28,11 @@ class GraphModel:
     settings: dict[str, object]
     weights: Arrays | None
     file: Path
-    examples: Stored
+    examples: CachedFeatures
     labels: Ints
 
     def load(self, on_progress: OnProgress) -> tuple["MaskGraph", Arrays]:
-        weights = self.weights or kept(self.file)
+        weights = self.weights or load_arrays(self.file)
         if weights is None:
             on_progress(Progress(FITTING))
         # Imported here because it loads torch, which takes seconds that the session must not wait for.
@@ -45,7 +45,7 @@ class GraphModel:
                 self.labels,
                 lambda step: on_progress(Progress(FITTING, step.done, step.total)),
             )
-            keep(self.file, weights)
+            save_arrays(self.file, weights)
             discard_others(self.file)
         return method, weights
 
@@ -55,7 +55,7 @@ class TraceGraph:
     """A `Job`: the rounds of one graph, whose first `examples` nodes are the support."""
 
     model: GraphModel
-    nodes: Stored
+    nodes: CachedFeatures
     ids: Ints
     classes: Ints
     examples: int

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
 
+from fsosr.features.cache import CachedFeatures
 from fsosr.features.extractor import Extractor
 from fsosr.images.decode import open_image
 from fsosr.images.region import Region
@@ -11,7 +12,6 @@ from fsosr.progress import OnProgress
 from fsosr.review.explain import class_match, stretched
 from fsosr.session.insight.values import Heat
 from fsosr.session.recognising.model import Model
-from fsosr.session.recognising.supply import Stored
 
 
 @lru_cache(maxsize=1)
@@ -28,21 +28,20 @@ class DrawHeat:
     class_id: int
     path: Path
     region: Region
+    backbone: str
     model: Model
-    examples: Stored
-    others: Stored
+    examples: CachedFeatures
+    others: CachedFeatures
 
     def __call__(self, on_progress: OnProgress) -> Heat:
-        extractor = _extractor(self.model.backbone)
+        extractor = _extractor(self.backbone)
         extractor.prepare(on_progress)
         picture = open_image(self.path, extractor.side_needed(self.region))
         features = extractor.embed([extractor.pixels(picture, self.region)], patches=True)
         assert features.patches is not None
-        own, others = (stored.load().tokens[:, -1, 1] for stored in (self.examples, self.others))
+        own, others = (each.load().tokens[:, -1, 1] for each in (self.examples, self.others))
         maps = {"match": class_match(features.patches[0], own, others)}
-        if self.model.name == "fdol" and self.model.weights:
-            from fsosr.methods.fdol import Fdol
-
-            class_map, openness_map = Fdol(**self.model.settings).heat(self.model.weights, features)
-            maps |= {"class": stretched(class_map[0]), "openness": stretched(openness_map[0])}
+        method = self.model.method
+        own_maps = method.heat(self.model.weights or {}, features)
+        maps |= {name: stretched(each[0]) for name, each in zip(method.heat_maps, own_maps, strict=True)}
         return Heat(self.image, self.class_id, maps, self.region)

@@ -7,19 +7,19 @@ import numpy as np
 
 from fsosr.arrays import Floats, Ints, unit
 from fsosr.features import Features
+from fsosr.features.array_files import load_arrays, save_arrays
+from fsosr.features.cache import CachedFeatures
 from fsosr.progress import OnProgress, Progress
 from fsosr.session.insight.graphs import GraphModel
 from fsosr.session.insight.values import MapLayout
-from fsosr.session.recognising.supply import Stored
-from fsosr.session.storage.kept import keep, kept
 
 
-def kept_places(file: Path, stamps: Ints) -> Floats:
+def kept_places(file: Path, content_ids: Ints) -> Floats:
     """(images, 2): where the kept map has each of these contents, or NaN."""
-    points = np.full((len(stamps), 2), np.nan, np.float32)
-    if (saved := kept(file)) and len(saved["stamps"]):
-        rows = np.searchsorted(saved["stamps"], stamps).clip(max=len(saved["stamps"]) - 1)
-        found = saved["stamps"][rows] == stamps
+    points = np.full((len(content_ids), 2), np.nan, np.float32)
+    if (saved := load_arrays(file)) and len(saved["stamps"]):
+        rows = np.searchsorted(saved["stamps"], content_ids).clip(max=len(saved["stamps"]) - 1)
+        found = saved["stamps"][rows] == content_ids
         points[found] = saved["points"][rows[found]]
     return points
 
@@ -28,7 +28,7 @@ def kept_places(file: Path, stamps: Ints) -> Floats:
 class CachedDirections:
     """Raw, fused or graph features, for the job to work out from the cache."""
 
-    images: Stored
+    images: CachedFeatures
     graph: GraphModel | None
 
     def load(self, space: str, on_progress: OnProgress) -> Floats:
@@ -53,12 +53,12 @@ class CachedDirections:
 
 @dataclass(frozen=True)
 class DrawMap:
-    """A `Job`: give every image a place. Copies share one, so `directions` has a row per distinct stamp."""
+    """A `Job`: give every image a place. Copies share one, so `directions` has a row per distinct content."""
 
     space: str
     file: Path
     ids: Ints
-    stamps: Ints
+    content_ids: Ints
     directions: Floats | CachedDirections
     afresh: bool
 
@@ -69,10 +69,12 @@ class DrawMap:
         # Imported here because it loads scikit-learn, which a scan has no use for.
         from fsosr.review.map import lay_out
 
-        stamps, row_of = np.unique(self.stamps, return_inverse=True)
+        content_ids, row_of = np.unique(self.content_ids, return_inverse=True)
         directions = self.directions
         if isinstance(directions, CachedDirections):
             directions = directions.load(self.space, on_progress)
-        points = lay_out(directions, None if self.afresh else kept_places(self.file, stamps), on_progress)
-        keep(self.file, {"stamps": stamps, "points": points})
+        points = lay_out(
+            directions, None if self.afresh else kept_places(self.file, content_ids), on_progress
+        )
+        save_arrays(self.file, {"stamps": content_ids, "points": points})
         return MapLayout(self.space, self.ids, points[row_of], 0)

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from fsosr.arrays import Floats, Ints
+from fsosr.features.cache import CachedFeatures
 from fsosr.methods.method import classes_in
 from fsosr.progress import OnProgress, Progress
 from fsosr.session.insight.values import Portrait
-from fsosr.session.recognising.supply import Stored
 
 _LEAST = 4
 
@@ -19,7 +19,7 @@ class DrawPortraits:
 
     ids: Ints
     labels: Ints
-    features: Stored
+    features: CachedFeatures
     directions: Floats
 
     def __call__(self, on_progress: OnProgress) -> dict[int, Portrait]:

@@ -1,5 +1,6 @@
-"""Which catalogue row a file that was just read belongs to, so that a label follows its picture."""
+"""Which row of the catalogue a file that was just read belongs to, so that a label follows its picture."""
 
+import os
 from collections import defaultdict
 from collections.abc import Iterable
 from itertools import chain, count, islice, takewhile
@@ -10,47 +11,57 @@ import numpy as np
 from fsosr.features.reading import Reading
 from fsosr.images.find import file_stamp
 from fsosr.session.snapshot import FolderInfo
-from fsosr.session.storage.catalogue import Catalogue, Image, prefix
+from fsosr.session.storage.catalogue import Catalogue, File
+from fsosr.session.storage.places import prefix
 
 _MOST_COPIES = 200
 """How many copies of one picture are compared by path; a stuck camera writes thousands."""
 
 
-def has_changed(image: Image, place: str) -> bool:
+def has_changed(file: File, place: str) -> bool:
     """Whether the file at the place is gone, or is no longer the one that the row describes."""
-    return file_stamp(place) != (image.size, image.mtime_ns)
+    return file_stamp(place) != (file.size, file.mtime_ns)
 
 
-class Matcher:
+def has_vanished(reading: Reading) -> bool:
+    """Whether a file was deleted between being listed and being read. A broken link is still there."""
+    return bool(reading.error) and not os.path.lexists(reading.path)
+
+
+class FileMatcher:
     """Matches files by place first, then by content among the missing rows and other `candidates`."""
 
-    def __init__(self, catalogue: Catalogue, candidates: Iterable[Image]) -> None:
+    def __init__(self, catalogue: Catalogue, candidates: Iterable[File]) -> None:
         self._catalogue = catalogue
         self._by_content: dict[str, dict[int, None]] = defaultdict(dict)
         self._by_name: dict[str, list[int]] = defaultdict(list)
-        missing = (catalogue.images[id_] for id_ in np.flatnonzero(catalogue.missing).tolist())
-        for image in chain(candidates, missing):
-            if image.digest:
-                self._by_content[image.digest][image.id] = self._by_content[image.picture][image.id] = None
-            self._by_name[image.relative].append(image.id)
+        missing = catalogue.files_of(np.flatnonzero(catalogue.missing))
+        for file in chain(candidates, missing):
+            if file.digest:
+                self._by_content[file.digest][file.id] = self._by_content[file.pixel_hash][file.id] = None
+            self._by_name[file.relative].append(file.id)
 
     def expects(self, relative: str) -> bool:
         """Whether a candidate had that path. Read such files first, or a copy could take their label."""
         return relative in self._by_name
 
-    def rows(self, readings: Iterable[Reading], folder: FolderInfo) -> list[Image]:
+    def rows(self, readings: Iterable[Reading], folder: FolderInfo) -> list[File]:
         """The rows to save for a batch of files. `folder` takes those that no scanned folder holds."""
         catalogue = self._catalogue
-        rows: dict[int, Image] = {}
-        new_ids = count(len(catalogue))
+        rows: dict[int, File] = {}
+        new_ids = count(len(catalogue.files))
         for reading in readings:
             place = reading.path.as_posix()
             home = catalogue.home(place) or folder
             relative = place.removeprefix(prefix(home.path))
-            owner = catalogue.images[catalogue.at[place]] if place in catalogue.at else None
+            owner = catalogue.files[catalogue.at[place]] if place in catalogue.at else None
             if owner and (owner.id in rows or not _shows(reading, owner)):
                 rows.setdefault(owner.id, owner._replace(missing=True))
                 owner = None
+            if has_vanished(reading):
+                if owner:
+                    rows[owner.id] = owner._replace(missing=True)
+                continue
             owner = owner or self.former_row(reading, relative)
             id_ = owner.id if owner else next(new_ids)
             if owner:
@@ -58,33 +69,33 @@ class Matcher:
             rows[id_] = described(id_, home, relative, reading)
         return list(rows.values())
 
-    def former_row(self, reading: Reading, relative: str) -> Image | None:
+    def former_row(self, reading: Reading, relative: str) -> File | None:
         """The row of the same picture whose own file is gone; of several, the one with the likest path."""
         catalogue = self._catalogue
-        same = [self._by_content.get(content, {}) for content in (reading.digest, reading.picture)]
+        same = [self._by_content.get(content, {}) for content in (reading.digest, reading.pixel_hash)]
         namesakes = [id_ for id_ in self._by_name.get(relative, []) if any(id_ in ids for ids in same)]
         for ids in (namesakes, *same):
-            images = (catalogue.images[id_] for id_ in islice(ids, _MOST_COPIES))
-            lost = [image for image in images if image.missing or has_changed(image, catalogue.place(image))]
+            files = (catalogue.files[id_] for id_ in islice(ids, _MOST_COPIES))
+            lost = [file for file in files if file.missing or has_changed(file, catalogue.place(file))]
             if lost:
-                return max(lost, key=lambda image: _shared_tail(catalogue.place(image), reading.path))
+                return max(lost, key=lambda file: _shared_tail(catalogue.place(file), reading.path))
         return None
 
-    def claim(self, image: Image) -> None:
+    def claim(self, file: File) -> None:
         """Stop offering a row, now that its file is found."""
-        for content in (image.digest, image.picture):
-            self._by_content.get(content, {}).pop(image.id, None)
+        for content in (file.digest, file.pixel_hash):
+            self._by_content.get(content, {}).pop(file.id, None)
 
 
-def described(id_: int, folder: FolderInfo, relative: str, reading: Reading) -> Image:
-    _, size, mtime_ns, digest, picture, width, height, taken, error = reading
-    return Image(
-        id_, folder.id, relative, size, mtime_ns, digest, picture, width, height, taken, error, False
+def described(id_: int, folder: FolderInfo, relative: str, reading: Reading) -> File:
+    _, size, mtime_ns, digest, pixel_hash, width, height, taken, error = reading
+    return File(
+        id_, folder.id, relative, size, mtime_ns, digest, pixel_hash, width, height, taken, error, False
     )
 
 
-def _shows(reading: Reading, image: Image) -> bool:
-    return reading.digest == image.digest or reading.picture == image.picture
+def _shows(reading: Reading, file: File) -> bool:
+    return reading.digest == file.digest or reading.pixel_hash == file.pixel_hash
 
 
 def _shared_tail(place: str, path: Path) -> int:

@@ -1,17 +1,21 @@
 """Scanning a folder again and again, as images arrive in it."""
 
 import time
+from collections.abc import Callable
 from itertools import islice
 from pathlib import Path
-from typing import NoReturn
+from typing import NoReturn, TypeVar
 
+from fsosr.errors import UserError
 from fsosr.features.reading import Reading
 from fsosr.images.find import Found, ImageFile, file_stamp
 from fsosr.progress import Progress, Steps, in_steps
-from fsosr.session.intake.library import Library
+from fsosr.session.intake.reader import list_folder
 
-WATCHING = "Watching"
-"""The stage that is reported while there is nothing to do. Whoever steps should then sleep a little."""
+T = TypeVar("T")
+
+_IDLE = Progress("Watching", idle=True)
+_AWAY = Progress("Waiting for the folder to come back", idle=True)
 _PAUSE = 1.0
 _PATIENCE = 30.0
 """How many seconds a file that does not decode may stand still before it counts as unreadable."""
@@ -20,7 +24,11 @@ _LONGEST_REST = 5.0
 """A listing seems to have taken long if the watch was paused meanwhile."""
 
 
-def watch(library: Library, path: Path) -> Steps[NoReturn]:
+TakeIn = Callable[[Found, Callable[[Reading], bool]], Steps[object]]
+"""Reads a listing's files, and keeps those that pass the test."""
+
+
+def watch(path: Path, take_in: TakeIn) -> Steps[NoReturn]:
     """Take in each file once its size and time have stood still for a second.
 
     It polls, because network drives, where cameras and rigs write, send no notice of a change. A large folder
@@ -42,7 +50,14 @@ def watch(library: Library, path: Path) -> Steps[NoReturn]:
         # Taken first, or a file that arrives during the listing would go unnoticed.
         before = yield from _stamps(path, busy)
         started = time.monotonic()
-        found = yield from _quietly(library.reader.listing(path))
+        try:
+            found = yield from _quietly(list_folder(path))
+        except UserError as error:
+            # A network drive drops out for a while, but a folder that never was there is a mistake.
+            if taken is None or not isinstance(error.__cause__, OSError):
+                raise
+            yield from _rest(_PAUSE, _AWAY)
+            continue
         cost = time.monotonic() - started
         fresh = [file for file in found.files if file not in first_seen]
         first_seen = {file: first_seen.get(file, started) for file in found.files}
@@ -50,7 +65,7 @@ def watch(library: Library, path: Path) -> Steps[NoReturn]:
         still = [file for file in found.files if file not in growing]
         if still != taken or held_back:
             taken, held_back = still, False
-            yield from library.take_in(path, Found(still, found.left_out), is_whole)
+            yield from take_in(Found(still, found.left_out), is_whole)
         if fresh:
             busy = _busy_folders(found.files)
         yield from _rest(min(max(_PAUSE, cost), _LONGEST_REST))
@@ -78,20 +93,20 @@ def _busy_folders(files: list[ImageFile]) -> list[str]:
 
 def _stamps(root: Path, names: list[str]) -> Steps[dict[str, tuple[int, int]]]:
     """On a thread, because a drive may take long to answer."""
-    return in_steps(WATCHING, lambda _: {name: file_stamp(f"{root}/{name}") for name in names})
+    return _quietly(in_steps("", lambda _: {name: file_stamp(f"{root}/{name}") for name in names}))
 
 
-def _rest(seconds: float) -> Steps[None]:
+def _rest(seconds: float, reason: Progress = _IDLE) -> Steps[None]:
     until = time.monotonic() + seconds
     while time.monotonic() < until:
-        yield Progress(WATCHING)
+        yield reason
 
 
-def _quietly(steps: Steps[Found]) -> Steps[Found]:
+def _quietly(steps: Steps[T]) -> Steps[T]:
     while True:
         try:
             next(steps)
         except StopIteration as end:
-            found: Found = end.value
-            return found
-        yield Progress(WATCHING)
+            result: T = end.value
+            return result
+        yield _IDLE

@@ -4,25 +4,28 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from fsosr.arrays import Arrays, Ints
+from fsosr.features.cache import CachedFeatures
 from fsosr.methods.method import Method
 from fsosr.methods.registry import create_method
 from fsosr.progress import OnProgress, Progress
 from fsosr.session.recognising.embedding import Embedding
-from fsosr.session.recognising.supply import Stored
+
+FOLDER_SAMPLE = 4000
+"""How many unlabelled items the recogniser looks at after each label, to set its threshold."""
 
 
 @dataclass(frozen=True)
 class Model:
     """A method's weights, or the plan for them while they are None.
 
-    `fingerprint` stands for all that they are fitted on. `negatives` are the images that retraining found
+    `fingerprint` stands for all that they are fitted on. `negatives` are the items that retraining found
     to fit no class; this model learns from them as if the user had rejected them.
     """
 
     name: str
     settings: dict[str, Any]
     backbone: str
-    kind: str
+    space: str
     negatives: list[int]
     fingerprint: str
     weights: Arrays | None
@@ -37,18 +40,18 @@ class Fit:
     """A `Job`: fit a model, then embed the session's images with it and leave them in the cache."""
 
     plan: Model
-    lesson: Stored
+    training: CachedFeatures
     labels: Ints
-    images: Stored
+    items: CachedFeatures
     ids: Ints
-    stamps: Ints
+    content_ids: Ints
 
     def __call__(self, on_progress: OnProgress) -> Model:
         method, weights = self.plan.method, self.plan.weights
         if weights is None:
             on_progress(Progress(f"Fitting {self.plan.name}"))
-            weights = method.fit(self.lesson.load(), self.labels, on_progress)
+            weights = method.fit(self.training.load(), self.labels, on_progress)
         embedding = Embedding()
-        embedding.add(method, weights, self.images, self.ids, self.stamps, on_progress)
-        embedding.save(self.images.cache, self.plan.fingerprint)
+        embedding.add(method, weights, self.items, self.ids, self.content_ids, on_progress)
+        embedding.save(self.items.cache.folder, self.plan.fingerprint)
         return replace(self.plan, weights=weights)

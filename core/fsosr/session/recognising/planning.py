@@ -1,4 +1,4 @@
-"""Which model a session should have, given its settings, images and labels."""
+"""Which model a session should have, given its settings, items and labels."""
 
 from pathlib import Path
 from typing import Any
@@ -6,23 +6,30 @@ from typing import Any
 import numpy as np
 
 from fsosr.arrays import Arrays
+from fsosr.features.backbones import DEFAULT_BACKBONE
 from fsosr.features.trained import checkpoint_method, is_checkpoint
 from fsosr.methods.method import UNLABELLED, Method, classes_in
-from fsosr.methods.registry import DEFAULT_METHOD, create_method
-from fsosr.session.recognising.model import Model
-from fsosr.session.recognising.supply import Supply
-from fsosr.session.reports import RETRAINED_METHOD
-from fsosr.session.storage.contents import Contents, Lesson
+from fsosr.methods.registry import DEFAULT_METHOD, STAND_IN_METHOD, create_method
+from fsosr.session.recognising.model import Fit, Model
+from fsosr.session.storage.contents import Contents, TrainingSet
+from fsosr.session.storage.feature_store import FeatureRequest, FeatureStore
 
 
 class Planner:
-    def __init__(self, contents: Contents, supply: Supply) -> None:
-        self._contents, self._supply = contents, supply
-        self._checkpoint: tuple[str, tuple[str, dict[str, Any], Arrays] | None] = "", None
+    """Its `space` arguments are keys of feature spaces."""
+
+    def __init__(self, contents: Contents, features: FeatureStore) -> None:
+        self._contents, self._features, self._setting = contents, features, contents.decisions.setting
+        self._checkpoints: dict[str, tuple[str, dict[str, Any], Arrays] | None] = {}
 
     @property
     def name(self) -> str:
-        name: str = self._contents.ledger.setting("method", DEFAULT_METHOD)
+        name: str = self._setting("method", DEFAULT_METHOD)
+        return name
+
+    @property
+    def backbone(self) -> str:
+        name: str = self._setting("backbone", DEFAULT_BACKBONE)
         return name
 
     @property
@@ -32,11 +39,12 @@ class Planner:
     @property
     def retrained(self) -> dict[str, Any] | None:
         """What the last retraining left, while its method is in use."""
-        return self._contents.ledger.setting("retrained") if self.name == RETRAINED_METHOD else None
+        retrained: dict[str, Any] | None = self._setting("retrained")
+        return retrained if retrained and create_method(self.name).retrainable else None
 
     @property
     def negatives(self) -> list[int]:
-        """The images that retraining mined, as far as they still count."""
+        """The items that retraining mined, as far as they still count."""
         if not (retrained := self.retrained):
             return []
         mined = np.array(retrained["negatives"], int)
@@ -45,47 +53,62 @@ class Planner:
             mined = mined[~self._contents.shown[mined]]
         return list(mined.tolist())
 
-    def stand_in(self) -> Model:
-        """The model that answers until one is fitted: plain prototypes need no weights."""
-        kind = self._supply.kind
-        return Model("prototype", {}, self._supply.backbone, kind, [], kind, {})
+    def stand_in(self, space: str) -> Model:
+        """The model that answers until one is fitted."""
+        return Model(STAND_IN_METHOD, {}, self.backbone, space, [], space, {})
 
-    def plan(self) -> tuple[Model, Lesson]:
+    def plan(self, space: str) -> tuple[Model, TrainingSet]:
         """The model to fit and what to fit it on. Its fingerprint is "" while there is too little."""
-        method, kind = self.method, self._supply.kind
-        settings, weights = self.published()
+        method, (settings, weights) = self.method, self.published()
         labels = self._contents.labels(self.negatives)
         if not method.fits_labels:
             labels = np.full_like(labels, UNLABELLED)
-        usable = self._supply.cached(method.needs_patches)
-        lesson = self._contents.lesson(usable & (weights is None), labels, method.fit_sample)
+        usable = self._features.cached(FeatureRequest(self.backbone, space, method.needs_patches))
+        training = self._contents.training_set(usable & (weights is None), labels, method.fit_sample)
         if method.needs_patches:
-            lesson = lesson.for_patches()
+            training = training.for_patches()
         if weights is None and method.fits_labels:
-            enough = bool((lesson.labels >= 0).any())
+            enough = bool((training.labels >= 0).any())
         else:
             enough = bool(usable[self._contents.shown].any())
-        fingerprint = lesson.fingerprint(self.name, kind) if enough else ""
+        fingerprint = training.fingerprint(self.name, space) if enough else ""
         return Model(
-            self.name, settings, self._supply.backbone, kind, self.negatives, fingerprint, weights
-        ), lesson
+            self.name, settings, self.backbone, space, self.negatives, fingerprint, weights
+        ), training
 
-    def still_wants(self, model: Model) -> bool:
-        return (model.name, model.kind, model.negatives) == (
-            self.name,
-            self._supply.kind,
-            self.negatives,
+    def fit(self, space: str, present: Model) -> Fit | None:
+        """The job that makes a better model than the present one, if there can be one."""
+        plan, training = self.plan(space)
+        if plan.fingerprint not in ("", present.fingerprint) and self._features.recheck():
+            plan, training = self.plan(space)
+        if plan.fingerprint in ("", present.fingerprint):
+            return None
+        features, request = self._features, FeatureRequest(self.backbone, space, plan.method.needs_patches)
+        ids = np.flatnonzero(self._contents.shown_and(plan.negatives) & features.cached(request))
+        contents = self._contents.catalogue.content_ids[ids]
+        return Fit(
+            plan,
+            features.of(training.ids, request),
+            training.labels,
+            features.of(ids, request),
+            ids,
+            contents,
         )
+
+    def wants(self, model: Model, space: str) -> bool:
+        """Whether a model that was fitted meanwhile is still of the kind that the user has chosen."""
+        return (model.name, model.space, model.negatives) == (self.name, space, self.negatives)
 
     def published(self) -> tuple[dict[str, Any], Arrays | None]:
         """The switches and weights in the backbone, if that is a checkpoint of this method.
 
         Retraining on a checkpoint's features replaces its heads, and leaves only its encoder in use.
         """
-        if (self.retrained or {}).get("backbone") == self._supply.backbone:
+        backbone = self.backbone
+        if (self.retrained or {}).get("backbone") == backbone:
             return {}, None
-        if self._checkpoint[0] != self._supply.kind:
-            path = Path(self._supply.backbone)
-            self._checkpoint = self._supply.kind, checkpoint_method(path) if is_checkpoint(path) else None
-        trained = self._checkpoint[1]
+        if backbone not in self._checkpoints:
+            path = Path(self._features.locate(backbone))
+            self._checkpoints[backbone] = checkpoint_method(path) if is_checkpoint(path) else None
+        trained = self._checkpoints[backbone]
         return trained[1:] if trained and trained[0] == self.name else ({}, None)

@@ -1,230 +1,249 @@
-"""The model that answers for a session, kept in step with its images and labels."""
+"""The state that answers for a session, kept in step with its items and labels."""
+
+from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+from contextlib import suppress
 
 import numpy as np
+from xxhash import xxh3_64_hexdigest
 
 from fsosr.arrays import Floats, Ints, Mask
 from fsosr.errors import UserError
+from fsosr.features.cache import CacheLost
+from fsosr.features.space import are_alike
 from fsosr.methods.method import classes_in
 from fsosr.methods.recogniser import Recogniser
-from fsosr.methods.registry import create_method
-from fsosr.progress import Job
+from fsosr.progress import Progress, Steps
 from fsosr.session.recognising.embedding import Embedding, discard_embeddings
-from fsosr.session.recognising.judging import Judgement, judge
-from fsosr.session.recognising.model import Fit, Model
+from fsosr.session.recognising.model import FOLDER_SAMPLE, Model
 from fsosr.session.recognising.planning import Planner
-from fsosr.session.recognising.saved import Saved
-from fsosr.session.recognising.supply import CacheLost, Supply
-from fsosr.session.storage.contents import Contents, Lesson
-from fsosr.session.storage.database import Database
+from fsosr.session.recognising.saved import SavedRecognisers
+from fsosr.session.recognising.state import Learnt, Mode, RecogniserState, judge
+from fsosr.session.storage.bundles import Bundles
+from fsosr.session.storage.contents import Contents, TrainingSet
+from fsosr.session.storage.feature_store import FeatureRequest, FeatureStore
 
-FOLDER_SAMPLE = 4000
-"""How many unlabelled images the recogniser looks at after each label, to set its threshold."""
-_BLOCK = 2048
 _WORTH_SAVING = 5000
-"""How many newly embedded images would slow the next opening enough to notice."""
+"""How many newly embedded items would slow the next opening enough to notice."""
 
 
 class Recognition:
-    """Answers at once with the model that it has, and hands out a job when a better one can be fitted."""
+    """Holds the `state`, which only `refresh` replaces. Reading it fits, learns and saves nothing."""
 
-    def __init__(self, database: Database, contents: Contents, supply: Supply) -> None:
-        self._contents, self._supply = contents, supply
-        self.planner = Planner(contents, supply)
-        self._saved = Saved(database)
-        self._model = self._saved.model or self.planner.stand_in()
-        self._embedding: Embedding | None = None
-        self._taught: tuple[str, Recogniser | None] = self._saved.recogniser
-        self._judgement: tuple[object, Judgement] | None = None
-        self._stranded: tuple[int, tuple[int, ...]] = -1, ()
-        self._adopted = 0
+    def __init__(self, bundles: Bundles, contents: Contents, features: FeatureStore) -> None:
+        self._contents, self._features, self._read_only = contents, features, bundles.read_only
+        self.planner = Planner(contents, features)
+        self._saved = SavedRecognisers(bundles)
+        self._frozen: tuple[str | None, Learnt | None] = None, None
         self._held = False
+        self._offered: Model | None = None
+        self._offers = 0
+        self._embedding: tuple[str, Embedding] | None = None
+        self._directions: tuple[object, Floats] | None = None
+        self._refreshing: Future[RecogniserState] | None = None
+        self._thread = ThreadPoolExecutor(1, "fsosr-recognition")
+        learnt = self._saved.load() or Learnt(self.planner.stand_in(""))
+        frozen = self._frozen_recogniser()
+        self.state = RecogniserState(Mode.FROZEN, frozen) if frozen else RecogniserState(Mode.LIVE, learnt)
 
     @property
     def revision(self) -> int:
         """Grows with every change that could alter a result."""
-        parts = self._contents.catalogue, self._contents.ledger, self._supply
-        return sum(part.revision for part in parts) + self._adopted
+        return self._contents.revision + self._features.revision + self._held + self._offers
 
     @property
-    def frozen(self) -> bool:
-        return self._held or bool(self._contents.ledger.setting("frozen"))
+    def is_outdated(self) -> bool:
+        return self.state.revision != self.revision
 
     @property
-    def model(self) -> Model:
-        """The model that answers now."""
-        self._follow_backbone()
-        return self._model
+    def mode(self) -> Mode:
+        """The mode that the user has asked for, which the state has after the next refresh."""
+        return Mode.FROZEN if self._frozen_recogniser() else Mode.HELD if self._held else Mode.LIVE
 
     @property
-    def needs_patches(self) -> bool:
-        return self.model.method.needs_patches or self.planner.method.needs_patches
-
-    @property
-    def embedding(self) -> Embedding:
-        self._follow_backbone()
-        return self._loaded_embedding()
-
-    def refuse_if_frozen(self) -> None:
-        if self.frozen:
-            raise UserError("The recogniser is frozen; unfreeze it to change how it works.")
-
-    def refuse_if_examples_are_gone(self, name: str) -> None:
-        """A method that has to read the examples again would drop a class that has no file left."""
-        if not create_method(name).needs_patches:
-            return
-        labels, paths = self._contents.labels(), self._contents.catalogue.paths
-        now, then = (classes_in(labels[self._supply.cached(patches)]) for patches in (False, True))
-        for class_id in np.setdiff1d(now, then).tolist():
-            if not any(path.is_file() for path in paths(np.flatnonzero(labels == class_id))):
-                raise UserError(
-                    f"{name} has to read the examples of “{self._contents.ledger.classes[class_id].name}” "
-                    "again, and their files are missing; relink them or add another example first."
-                )
-
-    def pending_fit(self) -> Job[Model] | None:
-        """The job that brings the model up to date, if it is not. Give its result to `adopt`."""
-        if self._is_fixed():
-            return None
-        plan, lesson = self.planner.plan()
-        if plan.fingerprint in ("", self.model.fingerprint):
-            return None
-        if self._supply.recheck():
-            plan, lesson = self.planner.plan()
-            if not plan.fingerprint:
-                return None
-        patches = plan.method.needs_patches
-        ids = np.flatnonzero(self._contents.shown_and(plan.negatives) & self._supply.cached(patches))
-        stored = self._supply.stored
-        stamps = self._contents.catalogue.stamps[ids]
-        return Fit(plan, stored(lesson.ids, patches), lesson.labels, stored(ids, patches), ids, stamps)
-
-    def adopt(self, model: Model) -> None:
-        """Let a fitted model answer, unless the user has meanwhile chosen something else."""
-        if self.planner.still_wants(model) and not self._is_fixed():
-            self._saved.keep_model(model)
-            self._use(model)
-            if not self._saved.read_only:
-                discard_embeddings(self._supply.cache.folder, but=model.fingerprint)
-
-    def judgement(self) -> Judgement:
-        """The present model's view of every image, under the present labels. It never fits."""
-        if self._judgement is None or self._judgement[0] != (self.model.fingerprint, self.revision):
-            judged = self._embed_new()
-            stamps, previous = (
-                self._contents.catalogue.stamps * judged,
-                self._judgement and self._judgement[1],
-            )
-            judgement = judge(self._teach(judged), self.embedding.vectors, stamps, previous)
-            self._judgement = (self.model.fingerprint, self.revision), judgement
-        return self._judgement[1]
+    def judged(self) -> Mask:
+        """The items that the state has a verdict on."""
+        return self.state.covers(self._contents.catalogue.content_ids)
 
     def judged_ids(self) -> Ints:
-        """The session's images that have features."""
-        return np.flatnonzero(self.judgement().judged & self._contents.shown)
+        """Those of them that are shown."""
+        return np.flatnonzero(self.judged & self._contents.shown)
 
-    def directions(self, ids: Ints) -> Floats:
-        """Unit vectors of judged images, whose cosines say how alike the images are."""
-        if not len(ids):
-            return np.empty((0, 1), np.float32)
-        method, vectors = self.model.method, self.embedding.vectors
-        first = method.directions(vectors[ids[:1]])
-        directions = np.empty((len(ids), first.shape[1]), first.dtype)
-        for start in range(0, len(ids), _BLOCK):
-            block = slice(start, start + _BLOCK)
-            directions[block] = method.directions(vectors[ids[block]])
-        return directions
+    def directions(self) -> tuple[Ints, Floats]:
+        """The judged items that are shown, and their directions. They are kept for the next label."""
+        ids = self.judged_ids()
+        source = self.state.model.fingerprint, self.state.content_ids[ids].tobytes()
+        if self._directions is None or self._directions[0] != source:
+            self._directions = source, self.state.directions(ids)
+        return ids, self._directions[1]
 
-    def save(self) -> None:
-        """Keep the recogniser in the session file, for use without the images that it learnt from."""
-        if self.model.name != self.planner.name:
-            return
-        if recogniser := self._teach(self._embed_new()):
-            self._saved.keep(self.model, self._taught[0], recogniser)
-        if self.embedding.unsaved > _WORTH_SAVING:
-            self.embedding.save(self._supply.cache.folder, self.model.fingerprint)
+    def request(self, patches: bool = False) -> FeatureRequest:
+        """The features that the recogniser works on.
 
-    def is_finished(self) -> bool:
-        """Whether the recogniser is fixed, or is the saved one with no label, scan or setting after it."""
-        if self._is_fixed():
-            return True
-        everything = self._contents.catalogue.stamps != 0
-        return self._fits_settings() and self._taught[0] == self._lesson(self._model, everything)[1]
+        One that may not learn stays in its own space. So does one whose backbone's weights are gone.
+        """
+        backbone, own = self.planner.backbone, (self._frozen_recogniser() or self.state.learnt).model.space
+        space = self._features.space_of(backbone)
+        if space is None or (self.mode is not Mode.LIVE and not are_alike(space, own)):
+            space = own
+        return FeatureRequest(backbone, space, patches)
+
+    def requests(self) -> list[FeatureRequest]:
+        """The feature spaces to fill for each item, for the present model and for the one that is to come."""
+        return [self.request(self.state.model.method.needs_patches or self.planner.method.needs_patches)]
+
+    def refuse_if_frozen(self) -> None:
+        if self.mode is not Mode.LIVE:
+            raise UserError("The recogniser is frozen; unfreeze it to change how it works.")
+
+    def offer(self, model: Model) -> None:
+        """Have the next refresh use a fitted model, unless the user has chosen something else by then."""
+        self._offered = model
+        self._offers += 1
 
     def hold(self) -> None:
-        """Act as frozen from now on, without recording it."""
+        """Keep the recogniser as it is from now on, without recording that."""
         self._held = True
-        if not self._is_fixed():
-            raise UserError("This session has no recogniser to apply; give it some examples first.")
 
-    def stranded(self) -> tuple[int, ...]:
-        """The recogniser's classes whose examples have all lost their features, as on another computer.
+    def freeze(self) -> str:
+        """Save the recogniser for good, and return the name that the setting `frozen` is to have."""
+        name = self._saved.freeze(self.state.learnt, self._contents.decisions.history_mentions)
+        self._frozen = name, self.state.learnt
+        return name
 
-        Learning afresh would drop those classes, so the recogniser stays as it is until they are back.
+    def unlearnt_classes(self) -> Ints:
+        """The classes that have examples, but that the recogniser lacks."""
+        recogniser = self.state.recogniser
+        return np.setdiff1d(classes_in(self._contents.labels()), recogniser.classes if recogniser else [])
+
+    def lacks_a_class(self) -> bool:
+        """Whether a refresh, by a method that is quick at it, would add a class to the saved recogniser."""
+        model = self.state.model
+        is_saved = self.mode is Mode.LIVE and model.name == self.planner.name
+        return is_saved and not model.method.fits_labels and bool(len(self.unlearnt_classes()))
+
+    def is_finished(self) -> bool:
+        """Whether no label, scan or setting has come after the recogniser. It needs no features to tell."""
+        model, readable = self.state.model, self._contents.catalogue.content_ids != 0
+        taught_on = self._training_set(model, readable).fingerprint(model.fingerprint)
+        is_chosen = model.name == self.planner.name and are_alike(model.space, self.request().space)
+        return is_chosen and self.state.learnt.taught_on == taught_on
+
+    def refresh(self) -> Steps[None]:
+        """Replace the state by one that follows every change so far, and save its recogniser.
+
+        The arithmetic runs on a thread, so that no method holds up a label that is given meanwhile.
         """
-        recogniser = self._taught[1]
-        if recogniser is None or not self._supply.is_like(self._model.kind):
-            return ()
-        if self._stranded[0] != self.revision:
-            catalogue, labels = self._contents.catalogue, self._contents.labels()
-            at_hand = self._loaded_embedding().has(catalogue.stamps) & ~catalogue.missing
-            lost = np.setdiff1d(
-                np.intersect1d(recogniser.classes, classes_in(labels)), classes_in(labels[at_hand])
-            )
-            if len(lost):
-                lost = np.setdiff1d(lost, labels[self._supply.cached(self._model.method.needs_patches)])
-            self._stranded = self.revision, tuple(lost.tolist())
-        return self._stranded[1]
-
-    def _is_fixed(self) -> bool:
-        return (self.frozen and self._fits_settings()) or bool(self.stranded())
-
-    def _fits_settings(self) -> bool:
-        model = self._model
-        return (
-            self._taught[1] is not None
-            and model.name == self.planner.name
-            and self._supply.is_like(model.kind)
-        )
-
-    def _loaded_embedding(self) -> Embedding:
-        if self._embedding is None:
-            self._embedding = Embedding.load(self._supply.cache.folder, self._model.fingerprint)
-        return self._embedding
-
-    def _follow_backbone(self) -> None:
-        """A new backbone's features mean nothing to the old weights."""
-        if self._model.kind != self._supply.kind and not self._is_fixed():
-            self._use(self.planner.stand_in())
-
-    def _use(self, model: Model) -> None:
-        self._model, self._embedding, self._taught = model, None, ("", None)
-        self._adopted += 1
-
-    def _embed_new(self) -> Mask:
-        model, stamps = self.model, self._contents.catalogue.stamps
-        method, wanted = model.method, self._contents.shown_and(model.negatives)
-        new = wanted & ~self.embedding.has(stamps) & (stamps != 0)
-        if new.any():
-            ids = np.flatnonzero(new & self._supply.cached(method.needs_patches))
-            stored = self._supply.stored(ids, method.needs_patches)
+        wanted = self.revision
+        while self.state.revision < wanted:
+            running = self._refreshing = self._refreshing or self._thread.submit(self._next_state())
+            while not wait([running], timeout=0.03).done:
+                yield Progress("Updating the suggestions")
+            if running is not self._refreshing:
+                continue
+            self._refreshing = None
             try:
-                self.embedding.add(method, model.weights or {}, stored, ids, stamps[ids])
+                self._replace(running.result())
             except CacheLost:
-                self._supply.recheck()
-        return wanted & self.embedding.has(stamps)
+                if not self._features.recheck():
+                    raise
 
-    def _lesson(self, model: Model, usable: Mask) -> tuple[Lesson, str]:
-        lesson = self._contents.lesson(usable, self._contents.labels(model.negatives), FOLDER_SAMPLE)
-        return lesson, lesson.fingerprint(model.fingerprint)
+    def close(self) -> None:
+        self._thread.shutdown(wait=False)
+        if self._embedding and self._embedding[1].unsaved > _WORTH_SAVING and not self._refreshing:
+            self._embedding[1].save(self._features.cache.folder, self._embedding[0])
 
-    def _teach(self, judged: Mask) -> Recogniser | None:
-        lesson, fingerprint = self._lesson(self.model, judged)
-        if fingerprint != self._taught[0] and not self._is_fixed():
-            recogniser = None
-            if len(classes_in(lesson.labels)):
-                embedded = self.embedding.vectors[lesson.ids]
-                recogniser = Recogniser.learn(
-                    self.model.method, self.model.weights or {}, embedded, lesson.labels
+    def _replace(self, state: RecogniserState) -> None:
+        is_new_model, self.state = state.model is not self.state.model, state
+        if state.learns and state.model.name == self.planner.name and not self._read_only:
+            # On a full disk the suggestions must still show. A saved recogniser knows when it is behind.
+            with suppress(UserError):
+                self._saved.save(state.learnt)
+            if is_new_model:
+                discard_embeddings(self._features.cache.folder, but=state.model.fingerprint)
+
+    def _next_state(self) -> Callable[[], RecogniserState]:
+        """Gather from the session all that the next state needs, and return the work that makes it."""
+        previous, mode, contents = self.state, self.mode, self._contents
+        learnt, stranded = self._to_go_on_with(mode)
+        model, embedding = learnt.model, self._embedding_of(learnt.model)
+        method, weights = model.method, model.weights or {}
+
+        request, content_ids = self.request(method.needs_patches), contents.catalogue.content_ids.copy()
+        wanted, embedded = (
+            contents.shown_and(model.negatives) & (content_ids != 0),
+            embedding.has(content_ids),
+        )
+        new = np.flatnonzero(wanted & ~embedded)
+        new = new[self._features.cached(request)[new]] if len(new) else new
+        embedded[new] = True
+        judged, features = wanted & embedded, self._features.of(new, request)
+
+        training = self._training_set(model, judged) if mode is Mode.LIVE and not stranded else None
+        regions = {folder.region for folder in contents.catalogue.folders if folder.scanned}
+        region, revision = regions.pop() if len(regions) == 1 else None, self.revision
+
+        def work() -> RecogniserState:
+            embedding.add(method, weights, features, new, content_ids[new])
+            vectors = embedding.vectors
+            now = learnt
+            if training:
+                marks = (
+                    region,
+                    training.fingerprint(model.fingerprint),
+                    xxh3_64_hexdigest(training.scenes.tobytes()),
                 )
-            self._taught = fingerprint, recogniser
-        return self._taught[1]
+                if marks != (learnt.region, learnt.taught_on, learnt.scenes):
+                    recogniser = None
+                    if len(classes_in(training.labels)):
+                        rows = vectors[training.ids]
+                        recogniser = Recogniser.learn(method, weights, rows, training.labels, training.scenes)
+                    now = Learnt(model, recogniser, *marks)
+            verdicts = judge(now.recogniser, vectors, content_ids * judged, previous)
+            return RecogniserState(mode, now, verdicts, vectors, content_ids * judged, stranded, revision)
+
+        return work
+
+    def _to_go_on_with(self, mode: Mode) -> tuple[Learnt, tuple[int, ...]]:
+        """What has been learnt so far, with the best model at hand; and the classes that are stranded."""
+        learnt = self._frozen_recogniser() or self.state.learnt
+        offered, self._offered = self._offered, None
+        space, stranded = self.request().space, self._stranded(learnt)
+        if mode is not Mode.LIVE or stranded:
+            return learnt, stranded
+        if offered and self.planner.wants(offered, space):
+            self._embedding = None
+            return Learnt(offered), ()
+        # A new backbone's features mean nothing to the old weights.
+        return learnt if learnt.model.space == space else Learnt(self.planner.stand_in(space)), ()
+
+    def _stranded(self, learnt: Learnt) -> tuple[int, ...]:
+        request = self.request(learnt.model.method.needs_patches)
+        if learnt.recogniser is None or not are_alike(request.space, learnt.model.space):
+            return ()
+        catalogue, labels = self._contents.catalogue, self._contents.labels()
+        at_hand = self._embedding_of(learnt.model).has(catalogue.content_ids) & ~catalogue.missing
+        lost = np.setdiff1d(np.intersect1d(learnt.recogniser.classes, classes_in(labels)), labels[at_hand])
+        if len(lost):
+            lost = np.setdiff1d(lost, labels[self._features.cached(request)])
+        return tuple(lost.tolist())
+
+    def _frozen_recogniser(self) -> Learnt | None:
+        name = self._contents.decisions.setting("frozen")
+        if name is None:
+            return None
+        if name != self._frozen[0]:
+            learnt = self._saved.load(name)
+            self._frozen = name, learnt if learnt and learnt.recogniser else None
+        return self._frozen[1]
+
+    def _embedding_of(self, model: Model) -> Embedding:
+        if self._embedding is None or self._embedding[0] != model.fingerprint:
+            self._embedding = (
+                model.fingerprint,
+                Embedding.load(self._features.cache.folder, model.fingerprint),
+            )
+        return self._embedding[1]
+
+    def _training_set(self, model: Model, usable: Mask) -> TrainingSet:
+        return self._contents.training_set(usable, self._contents.labels(model.negatives), FOLDER_SAMPLE)

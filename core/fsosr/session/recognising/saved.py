@@ -1,48 +1,100 @@
-"""The recogniser as the session file keeps it."""
+"""The recogniser as the session file keeps it: the live one, and each frozen one under a name of its own."""
+
+from collections.abc import Callable
+from uuid import uuid4
 
 from fsosr.arrays import Arrays
+from fsosr.images.region import Region
 from fsosr.methods.recogniser import Recogniser
 from fsosr.session.recognising.model import Model
-from fsosr.session.storage.bundles import Bundle, load_bundle, save_bundle
-from fsosr.session.storage.database import Database
+from fsosr.session.recognising.state import Learnt
+from fsosr.session.storage.bundles import Bundle, Bundles
+
+LIVE = ""
+_FROZEN = "frozen"
 
 
-class Saved:
-    """Two bundles: a model's weights, which are large and seldom change, and what it made of the labels."""
+class SavedRecognisers:
+    """Each is two bundles: a model's weights, which are large and seldom change, and what it was taught."""
 
-    def __init__(self, database: Database) -> None:
-        self._database, self.read_only = database, database.read_only
-        weights, taught = load_bundle(database, "model"), load_bundle(database, "recogniser")
-        self.model = weights and Model(**weights.about, weights=weights.arrays)
-        self.recogniser: tuple[str, Recogniser | None] = "", None
-        """The fingerprint of its lesson, and the recogniser."""
-        if self.model and taught and taught.about["model"] == self.model.fingerprint:
-            memory, calibration = _part(taught.arrays, "memory."), _part(taught.arrays, "calibration.")
-            self.recogniser = (
-                taught.about["lesson"],
-                Recogniser(
-                    self.model.method, self.model.weights or {}, taught.arrays["classes"], memory, calibration
-                ),
-            )
+    def __init__(self, bundles: Bundles) -> None:
+        self._bundles = bundles
+        self._live: Learnt | None = None
 
-    def keep_model(self, model: Model) -> None:
-        if self.read_only or model is self.model:
+    def load(self, name: str = LIVE) -> Learnt | None:
+        found = self._bundles.load(f"{name}model", f"{name}recogniser")
+        if f"{name}model" not in found:
+            return None
+        model = _read_model(*found[f"{name}model"])
+        taught = found.get(f"{name}recogniser")
+        learnt = _read_recogniser(model, *taught) if taught else Learnt(model)
+        if name == LIVE:
+            self._live = learnt
+        return learnt
+
+    def save(self, learnt: Learnt) -> None:
+        """Replace the live one."""
+        if self._bundles.read_only or learnt is self._live:
             return
-        about = {name: value for name, value in vars(model).items() if name != "weights"}
-        save_bundle(self._database, "model", Bundle(about, model.weights or {}))
-        self.model, self.recogniser = model, ("", None)
+        changed = {"recogniser": _recogniser_bundle(learnt)}
+        if self._live is None or learnt.model is not self._live.model:
+            changed["model"] = _model_bundle(learnt.model)
+        self._bundles.save(changed)
+        self._live = learnt
 
-    def keep(self, model: Model, lesson: str, recogniser: Recogniser) -> None:
-        self.keep_model(model)
-        if self.read_only or lesson == self.recogniser[0]:
-            return
-        arrays: Arrays = {"classes": recogniser.classes}
-        arrays |= {f"memory.{name}": array for name, array in recogniser.memory.items()}
-        arrays |= {f"calibration.{name}": array for name, array in recogniser.calibration.items()}
-        save_bundle(
-            self._database, "recogniser", Bundle({"model": model.fingerprint, "lesson": lesson}, arrays)
-        )
-        self.recogniser = lesson, recogniser
+    def freeze(self, learnt: Learnt, is_needed: Callable[[str], bool]) -> str:
+        """Keep a recogniser for good, and return its name. Earlier ones go once they are not needed."""
+        name = f"{_FROZEN} {uuid4().hex}/"
+        earlier = [each for each in self._bundles.names() if each.startswith(_FROZEN)]
+        changed: dict[str, Bundle | None] = {
+            each: None for each in earlier if not is_needed(each[: each.index("/") + 1])
+        }
+        changed |= {
+            f"{name}model": _model_bundle(learnt.model),
+            f"{name}recogniser": _recogniser_bundle(learnt),
+        }
+        self._bundles.save(changed)
+        return name
+
+
+def _model_bundle(model: Model) -> Bundle:
+    about = {
+        "method": model.name,
+        "settings": model.settings,
+        "backbone": model.backbone,
+        "space": model.space,
+        "negatives": model.negatives,
+        "fingerprint": model.fingerprint,
+    }
+    return about, model.weights or {}
+
+
+def _read_model(about: dict, weights: Arrays) -> Model:
+    return Model(
+        name=about["method"],
+        settings=about["settings"],
+        backbone=about["backbone"],
+        space=about["space"],
+        negatives=about["negatives"],
+        fingerprint=about["fingerprint"],
+        weights=weights,
+    )
+
+
+def _recogniser_bundle(learnt: Learnt) -> Bundle | None:
+    if (recogniser := learnt.recogniser) is None:
+        return None
+    arrays: Arrays = {"classes": recogniser.classes}
+    arrays |= {f"memory.{name}": array for name, array in recogniser.memory.items()}
+    arrays |= {f"calibration.{name}": array for name, array in recogniser.calibration.items()}
+    return {"region": learnt.region, "taught_on": learnt.taught_on, "scenes": learnt.scenes}, arrays
+
+
+def _read_recogniser(model: Model, about: dict, arrays: Arrays) -> Learnt:
+    memory, calibration = _part(arrays, "memory."), _part(arrays, "calibration.")
+    recogniser = Recogniser(model.method, model.weights or {}, arrays["classes"], memory, calibration)
+    region = about["region"] and Region(*about["region"])
+    return Learnt(model, recogniser, region, about["taught_on"], about["scenes"])
 
 
 def _part(arrays: Arrays, start: str) -> Arrays:

@@ -1,32 +1,51 @@
 """Named sets of arrays in the session file, as safetensors: loading them runs no code."""
 
-from typing import Any, NamedTuple
+from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 from safetensors import SafetensorError
 from safetensors.numpy import load, save
+from sqlalchemy import select
 
 from fsosr.arrays import Arrays
 from fsosr.errors import UserError
 from fsosr.session.storage.database import Database, put_rows
 from fsosr.session.storage.tables import bundles
 
-
-class Bundle(NamedTuple):
-    about: dict[str, Any]
-    arrays: Arrays
+Bundle = tuple[dict[str, Any], Arrays]
+"""What is to be said about some arrays, as JSON, and the arrays."""
 
 
-def save_bundle(database: Database, name: str, bundle: Bundle) -> None:
-    data = save({key: np.asarray(array, order="C") for key, array in bundle.arrays.items()})
-    with database.writing() as connection:
-        put_rows(connection, bundles, [{"name": name, "about": bundle.about, "safetensors": data}])
+class Bundles:
+    def __init__(self, database: Database) -> None:
+        self._database, self.read_only = database, database.read_only
+
+    def names(self) -> list[str]:
+        with self._database.reading() as connection:
+            return list(connection.execute(select(bundles.c.name)).scalars())
+
+    def load(self, *names: str) -> dict[str, Bundle]:
+        """Those that there are, as they were at one moment."""
+        with self._database.reading() as connection:
+            rows = connection.execute(bundles.select().where(bundles.c.name.in_(names))).all()
+        try:
+            return {row.name: (row.about, load(row.safetensors)) for row in rows}
+        except SafetensorError as error:
+            name = self._database.path.name
+            raise UserError(f"{name} is damaged ({error}); restore it from a copy.") from error
+
+    def save(self, named: Mapping[str, Bundle | None]) -> None:
+        """All of them or none. None removes a bundle."""
+        rows = [
+            {"name": name, "about": bundle[0], "safetensors": _packed(bundle[1])}
+            for name, bundle in named.items()
+            if bundle
+        ]
+        with self._database.writing() as connection:
+            connection.execute(bundles.delete().where(bundles.c.name.in_(named)))
+            put_rows(connection, bundles, rows)
 
 
-def load_bundle(database: Database, name: str) -> Bundle | None:
-    with database.reading() as connection:
-        row = connection.execute(bundles.select().where(bundles.c.name == name)).first()
-    try:
-        return None if row is None else Bundle(row.about, load(row.safetensors))
-    except SafetensorError as error:
-        raise UserError(f"{database.path.name} is damaged ({error}); restore it from a copy.") from error
+def _packed(arrays: Arrays) -> bytes:
+    return save({name: np.asarray(array, order="C") for name, array in arrays.items()})

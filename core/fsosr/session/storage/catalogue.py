@@ -1,7 +1,8 @@
-"""Which images a session knows, and where they are."""
+"""Which files and items a session knows, and where they are."""
 
 import gc
 import os
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from datetime import datetime
@@ -20,12 +21,14 @@ from fsosr.images.region import Region
 from fsosr.session.snapshot import FolderInfo
 from fsosr.session.storage import tables
 from fsosr.session.storage.database import Database, all_rows, put_rows
+from fsosr.session.storage.places import PathName, find_folder, prefix, seen_from
 
-PathName = str | os.PathLike[str]
+_COLUMNS = np.dtype([("content", np.uint64), ("picture", np.uint64), ("folder", np.int32), ("missing", bool)])
+_FOLDER_SAMPLE = 8
 
 
-class Image(NamedTuple):
-    """A picture at a place. An unreadable file has a `note` and no `digest`."""
+class File(NamedTuple):
+    """A picture at a place. An unreadable file has a `note` and no hashes."""
 
     id: int
     folder: int
@@ -33,7 +36,7 @@ class Image(NamedTuple):
     size: int
     mtime_ns: int
     digest: str
-    picture: str
+    pixel_hash: str
     width: int
     height: int
     taken: datetime | None
@@ -41,39 +44,53 @@ class Image(NamedTuple):
     missing: bool
 
 
-_COLUMNS = np.dtype([("stamp", np.uint64), ("folder", np.int32), ("missing", bool)])
-
-
 class Catalogue:
-    """The image and folder tables, mirrored in memory.
+    """The tables of folders, files and items, mirrored in memory.
 
-    Rows are never removed, because the undo history may refer to them. So an id is also an index, here and
-    in every per-image array. A session that is open for reading only keeps its changes in memory.
+    An item is what gets a label: a file's whole image, or a box in it. Rows are never removed, because the
+    undo history may refer to them. So an id is also an index, and every array here has a row per item.
+    A session that is open for reading only keeps its changes in memory.
     """
 
     def __init__(self, database: Database, connection: Connection) -> None:
         self._database = database
-        self.folders = [
-            FolderInfo(id_, Path(path), scanned, unfinished, region and Region(*region))
-            for id_, path, scanned, unfinished, region in all_rows(connection, tables.folders)
-        ]
-        with without_collecting():
-            self.images = list(map(Image._make, all_rows(connection, tables.images)))
-        for rows in (self.folders, self.images):
-            if rows and (rows[0].id, rows[-1].id) != (0, len(rows) - 1):
-                raise UserError(f"{database.path.name} is damaged (rows are lost); restore it from a copy.")
+        self.folders: list[FolderInfo] = []
+        self._nearby: list[str | None] = []
+        columns = "id", "path", "nearby", "scanned", "unfinished", "region"
+        for id_, path, nearby, scanned, unfinished, region in all_rows(connection, tables.folders, columns):
+            self.folders.append(FolderInfo(id_, Path(path), scanned, unfinished, region and Region(*region)))
+            self._nearby.append(nearby)
         self._prefixes = [prefix(folder.path) for folder in self.folders]
+        with without_collecting():
+            self.files = list(map(File._make, all_rows(connection, tables.files, File._fields)))
+            items = list(all_rows(connection, tables.items, ("id", "file", "box")))
+        for rows in (self.folders, self.files, items):
+            if rows and (rows[0][0], rows[-1][0]) != (0, len(rows) - 1):
+                raise UserError(f"{database.path.name} is damaged (rows are lost); restore it from a copy.")
+        self.boxes: dict[int, Region] = {}
+        """The box of each item that is an object."""
+        self._file_ids: list[int] = []
+        self._whole_items: dict[int, int] = {}
+        self._objects: dict[int, list[int]] = defaultdict(list)
+        self._add_items((file, box) for _, file, box in items)
         self._columns = np.empty(0, _COLUMNS)
         self.revision = 0
-        self._index(self.images)
+        self._index(range(len(self)))
 
     def __len__(self) -> int:
-        return len(self.images)
+        return len(self._file_ids)
+
+    # Items
 
     @property
-    def stamps(self) -> Ints:
-        """Each image's `stamp`: equal for copies, and 0 for an unreadable file."""
-        return self._columns["stamp"][: len(self)]
+    def content_ids(self) -> Ints:
+        """Each item's feature key as a number: equal where the features are, and 0 if it is unreadable."""
+        return self._columns["content"][: len(self)]
+
+    @property
+    def picture_ids(self) -> Ints:
+        """Equal for items with the same stored pixels and box, whatever the metadata; 0 if unreadable."""
+        return self._columns["picture"][: len(self)]
 
     @property
     def folder_ids(self) -> Ints:
@@ -83,40 +100,75 @@ class Catalogue:
     def missing(self) -> Mask:
         return self._columns["missing"][: len(self)]
 
-    def place(self, image: Image) -> str:
-        """The image's absolute path with forward slashes: much cheaper than a `Path`, for bulk work."""
-        return self._prefixes[image.folder] + image.relative
+    def file_of(self, item: int) -> File:
+        return self.files[self._file_ids[item]]
+
+    def files_of(self, items: Ints) -> list[File]:
+        """Each file once."""
+        return [self.files[id_] for id_ in dict.fromkeys(map(self._file_ids.__getitem__, items.tolist()))]
+
+    def items_of(self, file: int) -> list[int]:
+        """A file's whole image, and then its objects."""
+        return [self._whole_items[file], *self._objects.get(file, ())]
+
+    def item_at(self, place: str) -> int | None:
+        """The whole image that is at a place."""
+        return self._whole_items[self.at[place]] if place in self.at else None
+
+    def region(self, item: int) -> Region | None:
+        """The part of its picture that an item's features are made of."""
+        return self.boxes.get(item) or self.folders[self.file_of(item).folder].region
+
+    def keys(self, items: Ints) -> list[str]:
+        return [feature_key(self.file_of(item).digest, self.region(item)) for item in items.tolist()]
+
+    def paths(self, items: Iterable[int]) -> list[Path]:
+        return [Path(self.place(self.file_of(item))) for item in items]
+
+    # Files
+
+    def place(self, file: File) -> str:
+        """The file's absolute path with forward slashes: much cheaper than a `Path`, for bulk work."""
+        return self._prefixes[file.folder] + file.relative
 
     @cached_property
     def at(self) -> dict[str, int]:
-        """The id of the image that is at each place."""
-        return {self.place(image): image.id for image in self.images if not image.missing}
+        """The id of the file that is at each place."""
+        return {self.place(file): file.id for file in self.files if not file.missing}
 
-    def region(self, image: Image) -> Region | None:
-        return self.folders[image.folder].region
-
-    def key(self, image: Image) -> str:
-        return feature_key(image.digest, self.region(image))
-
-    def keys(self, ids: Ints) -> list[str]:
-        return [self.key(self.images[id_]) for id_ in ids.tolist()]
-
-    def paths(self, ids: Iterable[int]) -> list[Path]:
-        return [Path(self.place(self.images[id_])) for id_ in ids]
-
-    def below(self, folder: Path) -> list[Image]:
-        """The images that are in that folder, at any depth."""
+    def below(self, folder: Path) -> list[File]:
+        """The files that are in that folder, at any depth."""
         start = prefix(folder)
-        return [self.images[id_] for place, id_ in self.at.items() if place.startswith(start)]
+        return [self.files[id_] for place, id_ in self.at.items() if place.startswith(start)]
 
     def locate(self, path: PathName) -> str:
         """The place of a path as the user gave it, which may be relative or lead through a link."""
         given = Path(os.path.abspath(path))  # noqa: PTH100 - resolve() would also follow a link in the folder
-        return (
-            given.as_posix()
-            if given.as_posix() in self.at
-            else (given.parent.resolve() / given.name).as_posix()
-        )
+        if given.as_posix() in self.at:
+            return given.as_posix()
+        return (given.parent.resolve() / given.name).as_posix()
+
+    def put_files(self, files: Sequence[File]) -> None:
+        """Save changed and new rows. New ones have the next free ids, in order, and each gets an item."""
+        files = [file for file in files if self.files[file.id : file.id + 1] != [file]]
+        if not files:
+            return
+        new = [file.id for file in files if file.id >= len(self.files)]
+        if not self._database.read_only:
+            with self._database.writing() as connection:
+                put_rows(connection, tables.files, [file._asdict() for file in files])
+                items = [{"id": id_, "file": file} for id_, file in enumerate(new, len(self))]
+                put_rows(connection, tables.items, items)
+        for file in files:
+            if file.id < len(self.files) and not self.files[file.id].missing:
+                del self.at[self.place(self.files[file.id])]
+        self.at.update({self.place(file): file.id for file in files if not file.missing})
+        for file in files:
+            self.files[file.id : file.id + 1] = [file]
+        self._add_items((file, None) for file in new)
+        self._index([item for file in files for item in self.items_of(file.id)])
+
+    # Folders
 
     def resolve(self, folder: PathName) -> Path:
         """A folder's absolute path, spelt as the session knows it: macOS takes `photos` for `Photos`."""
@@ -140,43 +192,67 @@ class Catalogue:
     def put_folder(self, folder: FolderInfo) -> FolderInfo:
         old = self.folders[folder.id : folder.id + 1]
         if old != [folder]:
-            if not self._database.read_only:
-                with self._database.writing() as connection:
-                    put_rows(connection, tables.folders, [folder._asdict() | {"path": str(folder.path)}])
-            self.folders[folder.id : folder.id + 1] = [folder]
-            self._prefixes[folder.id : folder.id + 1] = [prefix(folder.path)]
-            redrawn = old and old[0].region != folder.region
-            self._index([image for image in self.images if image.folder == folder.id] if redrawn else [])
+            self._save_folder(folder)
+            self._mirror_folder(folder)
+            redrawn = bool(old) and old[0].region != folder.region
+            self._index(np.flatnonzero(self.folder_ids == folder.id).tolist() if redrawn else [])
         return folder
 
-    def put_images(self, images: Sequence[Image]) -> None:
-        """Save changed and new rows. New ones have the next free ids, in order."""
-        images = [image for image in images if self.images[image.id : image.id + 1] != [image]]
-        if not images:
-            return
-        if not self._database.read_only:
-            with self._database.writing() as connection:
-                put_rows(connection, tables.images, [image._asdict() for image in images])
-        for image in images:
-            if image.id < len(self) and not self.images[image.id].missing:
-                del self.at[self.place(self.images[image.id])]
-        self.at.update({self.place(image): image.id for image in images if not image.missing})
-        for image in images:
-            self.images[image.id : image.id + 1] = [image]
-        self._index(images)
+    def follow_session_file(self) -> None:
+        """Find the folders that were moved or copied along with the session file. Call it on opening."""
+        home = self._database.path.parent
+        for folder, nearby in zip(list(self.folders), self._nearby, strict=True):
+            path = find_folder(home, folder.path, nearby, self._sample(folder))
+            if path != folder.path and self.folder_at(path).id < len(self.folders):
+                continue
+            found = folder._replace(path=path)
+            self._mirror_folder(found)
+            if (path, seen_from(home, path)) != (folder.path, nearby) and os.path.isdir(path):  # noqa: PTH112
+                # A session on a full disk must still open; its folders are found again next time.
+                with suppress(UserError):
+                    self._save_folder(found)
 
-    def _index(self, images: Sequence[Image]) -> None:
+    def _sample(self, folder: FolderInfo) -> Iterator[tuple[str, str]]:
+        items = np.flatnonzero((self.folder_ids == folder.id) & (self.content_ids != 0))
+        for file in self.files_of(items[:: len(items) // _FOLDER_SAMPLE + 1]):
+            yield file.relative, file.digest
+
+    def _save_folder(self, folder: FolderInfo) -> None:
+        if not self._database.read_only:
+            nearby = seen_from(self._database.path.parent, folder.path)
+            row = folder._asdict() | {"path": str(folder.path), "nearby": nearby}
+            with self._database.writing() as connection:
+                put_rows(connection, tables.folders, [row])
+
+    def _mirror_folder(self, folder: FolderInfo) -> None:
+        self.folders[folder.id : folder.id + 1] = [folder]
+        self._prefixes[folder.id : folder.id + 1] = [prefix(folder.path)]
+
+    def _add_items(self, items: Iterable[tuple[int, Sequence[float] | None]]) -> None:
+        for item, (file, box) in enumerate(items, len(self)):
+            self._file_ids.append(file)
+            if box is None:
+                self._whole_items[file] = item
+            else:
+                self.boxes[item] = Region(*box)
+                self._objects[file].append(item)
+
+    def _index(self, items: Sequence[int]) -> None:
+        def row(item: int) -> tuple[int, int, int, bool]:
+            file, box = self.files[self._file_ids[item]], self.boxes.get(item)
+            if not file.digest:
+                return 0, 0, file.folder, file.missing
+            content = content_id(feature_key(file.digest, box or self.folders[file.folder].region))
+            return content, content_id(feature_key(file.pixel_hash, box)), file.folder, file.missing
+
         self._columns = grown(self._columns, len(self))
-        rows = (
-            (stamp(self.key(image)) if image.digest else 0, image.folder, image.missing) for image in images
-        )
-        self._columns[[image.id for image in images]] = np.fromiter(rows, _COLUMNS, len(images))
+        self._columns[np.array(items, int)] = np.fromiter(map(row, items), _COLUMNS, len(items))
         self.revision += 1
 
 
 @contextmanager
 def without_collecting() -> Iterator[None]:
-    """For making an object for each image. The collector would walk them again and again as they pile up."""
+    """For making an object for each file. The collector would walk them again and again as they pile up."""
     was_on = gc.isenabled()
     gc.disable()
     try:
@@ -186,11 +262,6 @@ def without_collecting() -> Iterator[None]:
             gc.enable()
 
 
-def prefix(folder: Path) -> str:
-    """What the place of everything in the folder starts with."""
-    return folder.as_posix().rstrip("/") + "/"
-
-
-def stamp(key: str) -> int:
-    """A feature key as a number, so that numpy can compare, sort and sample images by content."""
+def content_id(key: str) -> int:
+    """A feature key as a number, so that numpy can compare, sort and sample items by content."""
     return xxh3_64_intdigest(key.encode())

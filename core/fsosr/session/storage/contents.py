@@ -1,4 +1,4 @@
-"""Which images count in a session, and what may be learnt from them."""
+"""Which items count in a session, what labels they have, and what may be learnt from them."""
 
 from typing import NamedTuple
 
@@ -8,84 +8,153 @@ from xxhash import xxh3_128
 from fsosr.arrays import Ints, Mask
 from fsosr.methods.method import REJECTED, UNLABELLED
 from fsosr.results import Status
-from fsosr.session.snapshot import CODE
+from fsosr.session.snapshot import CODE, STATUSES, UNDECIDED
 from fsosr.session.storage.catalogue import Catalogue
-from fsosr.session.storage.ledger import UNDECIDED, Ledger
+from fsosr.session.storage.copies import Copies
+from fsosr.session.storage.decisions import Decisions
 
 _MOST_LABELLED_WITH_PATCHES = 4000
 _LEAST_PER_LABEL = 5
 
 
-class Lesson(NamedTuple):
-    """Images to learn from and their labels, in an order that depends on their content alone."""
+class TrainingSet(NamedTuple):
+    """Items to learn from, with their labels and scenes, in an order that depends on their content alone."""
 
     ids: Ints
-    stamps: Ints
+    content_ids: Ints
     labels: Ints
+    scenes: Ints
 
     def fingerprint(self, *context: str) -> str:
-        return xxh3_128(repr(context).encode() + self.stamps.tobytes() + self.labels.tobytes()).hexdigest()
+        """Stands for the items and their labels, but not for their scenes."""
+        return xxh3_128(
+            repr(context).encode() + self.content_ids.tobytes() + self.labels.tobytes()
+        ).hexdigest()
 
-    def for_patches(self) -> "Lesson":
-        """With only the first images of each common label: a patch map is 20 times the tokens' size."""
+    def for_patches(self) -> "TrainingSet":
+        """With only the first items of each common label: a patch map is 20 times the tokens' size."""
         given = np.unique(self.labels[self.labels != UNLABELLED])
         kept = self.labels == UNLABELLED
         for label in given:
             room = max(_MOST_LABELLED_WITH_PATCHES // len(given), _LEAST_PER_LABEL)
             kept[np.flatnonzero(self.labels == label)[:room]] = True
-        return Lesson(*(field[kept] for field in self))
+        return TrainingSet(*(field[kept] for field in self))
+
+
+class Answers(NamedTuple):
+    """What the user has said of each item or of a copy of it, and whether the item is shown."""
+
+    status: Ints
+    class_id: Ints
+    shown: Mask
 
 
 class Contents:
-    """The catalogue and the ledger read together. Every array is indexed by image id."""
+    """The catalogue and the decisions read together. Every array has a row per item."""
 
-    def __init__(self, catalogue: Catalogue, ledger: Ledger) -> None:
-        self.catalogue, self.ledger = catalogue, ledger
-        self._by_content: tuple[int, Ints] = -1, np.empty(0, int)
+    def __init__(self, catalogue: Catalogue, decisions: Decisions) -> None:
+        self.catalogue, self.decisions = catalogue, decisions
+        self._order: tuple[int, Ints] | None = None
+        self._copies: tuple[int, Copies] | None = None
+        self._answers: tuple[int, Answers] | None = None
+
+    @property
+    def revision(self) -> int:
+        return self.catalogue.revision + self.decisions.revision
+
+    @property
+    def answers(self) -> Answers:
+        if self._answers is None or self._answers[0] != self.revision:
+            self._answers = self.revision, self._share_labels()
+        return self._answers[1]
 
     @property
     def decided(self) -> Mask:
-        """The images that are confirmed, accepted or rejected."""
-        return np.not_equal(self.ledger.labels(len(self.catalogue))[0], UNDECIDED)
+        """The items that are confirmed, accepted or rejected."""
+        return np.not_equal(self.answers.status, UNDECIDED)
 
     @property
     def shown(self) -> Mask:
-        """The session's images: all that are in a scanned folder, and all that have a label."""
-        scanned = np.array([folder.scanned for folder in self.catalogue.folders], bool)
-        return self.decided | (scanned[self.catalogue.folder_ids] & ~self.catalogue.missing)
+        """The session's items: all that are in a scanned folder, and all others that have a label.
+
+        An example gives way to its copy in a scanned folder, and a missing file to any, so each counts once.
+        """
+        return self.answers.shown
+
+    @property
+    def lost(self) -> Mask:
+        """The items that have a label, but no file."""
+        return self.shown & self.catalogue.missing
+
+    @property
+    def scenes(self) -> Ints:
+        """Equal for the items that are not independent, which no test may have on both sides."""
+        return self.catalogue.picture_ids.astype(np.int64)
 
     def shown_and(self, negatives: list[int]) -> Mask:
-        """The images that need features: a model's negatives may lie outside the scanned folders."""
-        wanted = self.shown
+        """The items that need features: a model's negatives may lie outside the scanned folders."""
+        wanted = self.shown.copy()
         wanted[negatives] = True
         return wanted
 
+    def copies_of(self, items: Ints) -> Ints:
+        """The items that show the same pictures as these, as far as they are shown or have a label."""
+        pictures, candidates = self.catalogue.picture_ids, self._copies_now().items
+        own_status = self.decisions.labels(len(self.catalogue))[0][candidates]
+        candidates = candidates[self.shown[candidates] | (own_status != UNDECIDED)]
+        return candidates[np.isin(pictures[candidates], pictures[items])]
+
     def labels(self, negatives: list[int] | None = None) -> Ints:
         """The labels that a method may learn from: not the accepted ones, which are its own."""
-        status, class_id = self.ledger.labels(len(self.catalogue))
+        status, class_id, shown = self.answers
         labels = np.full(len(status), UNLABELLED)
         if negatives:
             labels[negatives] = np.where(status[negatives] == UNDECIDED, REJECTED, UNLABELLED)
-        labels[status == CODE[Status.REJECTED]] = REJECTED
-        return np.where(status == CODE[Status.CONFIRMED], class_id, labels)
+        labels[shown & (status == CODE[Status.REJECTED])] = REJECTED
+        return np.where(shown & (status == CODE[Status.CONFIRMED]), class_id, labels)
 
-    def lesson(self, usable: Mask, labels: Ints, unlabelled: int) -> Lesson:
-        """All the usable labelled images, and a fair sample of that many others, without exact copies.
+    def training_set(self, usable: Mask, labels: Ints, unlabelled: int) -> TrainingSet:
+        """All the usable labelled items, and a fair sample of that many others, without exact copies.
 
-        The sample is the images with the lowest content hashes, so that it is the same however the files
+        The sample is the items with the lowest content hashes, so that it is the same however the files
         are named and however their scan was split.
         """
-        stamps = self.catalogue.stamps
-        if self._by_content[0] != self.catalogue.revision:
-            self._by_content = self.catalogue.revision, np.argsort(stamps)
-        order = self._by_content[1]
+        contents = self.catalogue.content_ids
+        if self._order is None or self._order[0] != self.catalogue.revision:
+            self._order = self.catalogue.revision, np.argsort(contents)
+        order = self._order[1]
         taught = np.flatnonzero(usable & (labels != UNLABELLED))
-        taught = taught[np.lexsort((labels[taught], stamps[taught]))]
-        taught = taught[_starts(stamps[taught]) | _starts(labels[taught])]
+        taught = taught[np.lexsort((labels[taught], contents[taught]))]
+        taught = taught[_starts(contents[taught]) | _starts(labels[taught])]
         rest = order[(usable & self.shown & (labels == UNLABELLED))[order]]
-        rest = rest[_starts(stamps[rest])][: unlabelled + len(taught)]
-        ids = np.concatenate([taught, rest[~np.isin(stamps[rest], stamps[taught])][:unlabelled]])
-        return Lesson(ids, stamps[ids], labels[ids])
+        rest = rest[_starts(contents[rest])][: unlabelled + len(taught)]
+        ids = np.concatenate([taught, rest[~np.isin(contents[rest], contents[taught])][:unlabelled]])
+        return TrainingSet(ids, contents[ids], labels[ids], self.scenes[ids])
+
+    def _copies_now(self) -> Copies:
+        if self._copies is None or self._copies[0] != self.catalogue.revision:
+            self._copies = self.catalogue.revision, Copies(self.catalogue.picture_ids)
+        return self._copies[1]
+
+    def _share_labels(self) -> Answers:
+        catalogue, copies = self.catalogue, self._copies_now()
+        status, class_id = (column.copy() for column in self.decisions.labels(len(catalogue)))
+        scanned = np.array([folder.scanned for folder in catalogue.folders], bool)
+        in_scan = scanned[catalogue.folder_ids] & ~catalogue.missing
+        shown = in_scan | (status != UNDECIDED)
+
+        items = copies.items
+        has_own = status[items] != UNDECIDED
+        label = (class_id[items].astype(np.int64) + 1) * len(STATUSES) + status[items]
+        shared = copies.agreed(label, among=has_own)
+        inherits = ~has_own & (shared >= 0)
+        label[inherits] = shared[inherits]
+        class_id[items[inherits]] = label[inherits] // len(STATUSES) - 1
+        status[items[inherits]] = label[inherits] % len(STATUSES)
+        for preferred in (in_scan[items], has_own & ~catalogue.missing[items]):
+            stands_in = copies.agreed(label, among=preferred & (has_own | inherits)) == label
+            shown[items[has_own & stands_in & ~preferred & ~in_scan[items]]] = False
+        return Answers(status, class_id, shown)
 
 
 def _starts(values: Ints) -> Mask:

@@ -9,7 +9,7 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from filelock import FileLock, Timeout
-from sqlalchemy import Connection, Engine, Row, StaticPool, Table, create_engine, event
+from sqlalchemy import Connection, Engine, Row, StaticPool, Table, create_engine, event, select
 from sqlalchemy.dialects.sqlite import insert
 from sqlalchemy.exc import DBAPIError
 
@@ -40,7 +40,7 @@ class Database:
                 if self._is_blank():
                     self._create()
             self._engine = _connect(self.path)
-            undo.callback(self._engine.dispose)
+            undo.callback(lambda: self._engine.dispose())
             self._upgrade()
             self._resources = undo.pop_all()
 
@@ -101,16 +101,21 @@ class Database:
             found = connection.exec_driver_sql("PRAGMA user_version").scalar_one()
         if found > current_format():
             raise UserError(f"{self.path.name} was saved by a newer fsgui; upgrade fsgui to open it.")
-        if found < current_format():
-            if self.read_only:
-                raise UserError(
-                    f"{self.path.name} is in an older format; open it in the window to update it."
-                )
-            backup = self.path.with_suffix(f".format-{found}{self.path.suffix}")
-            if not backup.exists():
-                self.save_copy(backup)
-            with self.writing() as connection:
-                migrate(connection, found)
+        if found == current_format():
+            return
+        if self.read_only:
+            self._move_to_memory()
+        elif not (backup := self.path.with_suffix(f".format-{found}{self.path.suffix}")).exists():
+            self.save_copy(backup)
+        with self._engine.begin() as connection:
+            migrate(connection, found)
+
+    def _move_to_memory(self) -> None:
+        """Go on with a copy, which can be migrated while the file stays as it is."""
+        file, self._engine = self._engine, _connect(":memory:")
+        with file.connect() as source, self._engine.connect() as target:
+            source.connection.backup(target.connection.driver_connection)
+        file.dispose()
 
     @contextmanager
     def _explained(self, verb: str) -> Iterator[None]:
@@ -126,11 +131,10 @@ class Database:
             raise UserError(f"{self.path.name} could not be {verb} ({cause}); {advice}.") from error
 
 
-def all_rows(connection: Connection, table: Table) -> Iterator[Row[*tuple[Any, ...]]]:
+def all_rows(connection: Connection, table: Table, columns: Sequence[str]) -> Iterator[Row[*tuple[Any, ...]]]:
     """A few hundred at a time, which takes less time and memory than all at once."""
-    return chain.from_iterable(
-        connection.execute(table.select().order_by(*table.primary_key)).partitions(500)
-    )
+    query = select(*(table.c[name] for name in columns)).order_by(*table.primary_key)
+    return chain.from_iterable(connection.execute(query).partitions(500))
 
 
 def put_rows(connection: Connection, table: Table, rows: Sequence[Mapping[str, Any]]) -> None:
@@ -145,7 +149,7 @@ def put_rows(connection: Connection, table: Table, rows: Sequence[Mapping[str, A
         )
 
 
-def _connect(path: Path) -> Engine:
+def _connect(path: Path | str) -> Engine:
     def open_file() -> sqlite3.Connection:
         connection = sqlite3.connect(path, timeout=30, isolation_level=None, check_same_thread=False)
         connection.executescript("PRAGMA foreign_keys = ON; PRAGMA trusted_schema = OFF")

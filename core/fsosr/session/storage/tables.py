@@ -36,13 +36,15 @@ folders = Table(
     metadata,
     Column("id", Integer, primary_key=True),
     Column("path", FileText, nullable=False),
+    # The same folder as seen from the session file's own, with forward slashes; null on another drive.
+    Column("nearby", FileText),
     Column("scanned", Boolean, nullable=False),
     Column("unfinished", Boolean, nullable=False),
     Column("region", JSON),
 )
 
-images = Table(
-    "images",
+files = Table(
+    "files",
     metadata,
     Column("id", Integer, primary_key=True),
     Column("folder", Integer, ForeignKey(folders.c.id), nullable=False),
@@ -50,12 +52,21 @@ images = Table(
     Column("size", Integer, nullable=False),
     Column("mtime_ns", Integer, nullable=False),
     Column("digest", String, nullable=False),
-    Column("picture", String, nullable=False),
+    Column("pixel_hash", String, nullable=False),
     Column("width", Integer, nullable=False),
     Column("height", Integer, nullable=False),
     Column("taken", DateTime),
     Column("note", FileText, nullable=False),
     Column("missing", Boolean, nullable=False),
+)
+
+items = Table(
+    "items",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("file", Integer, ForeignKey(files.c.id), nullable=False),
+    # Null for the whole image, which every file has as an item.
+    Column("box", JSON(none_as_null=True)),
 )
 
 classes = Table(
@@ -64,15 +75,27 @@ classes = Table(
     Column("id", Integer, primary_key=True),
     Column("name", FileText, nullable=False),
     Column("colour", String, nullable=False),
+    # SQLite then remembers the highest id that there ever was.
+    sqlite_autoincrement=True,
 )
 
 labels = Table(
     "labels",
     metadata,
-    Column("image", Integer, ForeignKey(images.c.id), primary_key=True),
+    Column("item", Integer, ForeignKey(items.c.id), primary_key=True),
     Column("status", String, nullable=False),
     # Deferred, so that one change may remove a class and its labels in any order.
     Column("class_id", Integer, ForeignKey(classes.c.id, deferrable=True, initially="DEFERRED")),
+    # The user has said that it is right, so it is not doubted.
+    Column("vouched", Boolean),
+)
+
+# The items that came from a folder of examples, each with the name of its subfolder.
+examples = Table(
+    "examples",
+    metadata,
+    Column("item", Integer, ForeignKey(items.c.id), primary_key=True),
+    Column("subfolder", FileText, nullable=False),
 )
 
 settings = Table(

@@ -7,10 +7,13 @@ from itertools import chain, count, islice
 from unicodedata import normalize
 
 from fsosr.errors import UserError
-from fsosr.session.snapshot import ClassInfo
-from fsosr.session.storage.ledger import Label, Ledger
+from fsosr.session.operations.operation import Operations, operation
+from fsosr.session.recognising.state import Mode
+from fsosr.session.snapshot import ClassInfo, Label
 
 MAX_CLASSES = 1000
+SUPPORT_CLASSES = "support_classes"
+"""The setting that gives the class id which each subfolder of examples went to, by the subfolder's name."""
 
 # Okabe and Ito's colours, then some of Paul Tol's: both sets are made for colour-blind readers.
 _PALETTE = (
@@ -20,68 +23,82 @@ _PALETTE = (
 _GOLDEN_TURN = 0.381966
 
 
-class Classes:
+class Classes(Operations):
     """A session's classes, by name. Each change is one undoable step."""
 
-    def __init__(self, ledger: Ledger) -> None:
-        self._ledger = ledger
-
     def names(self) -> list[str]:
-        return [info.name for info in self._ledger.classes.values()]
+        return [info.name for info in self._project.decisions.classes.values()]
 
     def find(self, name: str) -> ClassInfo | None:
         return self._by_key().get(_key(name))
 
+    @operation(writes=True, repeatable=False)
     def add(self, name: str) -> None:
         self._refuse_taken(name)
-        self._ledger.change(f"add class {name}", classes=self.provide([name])[1])
+        self._project.decisions.change(f"add class {name}", classes=self.provide([name])[1])
 
+    @operation(writes=True, repeatable=False)
     def rename(self, name: str, new_name: str) -> None:
         info = self._named(name)
         if _key(new_name) != _key(name):
             self._refuse_taken(new_name)
-        self._ledger.change(f"rename {name}", classes={info.id: (new_name.strip(), info.colour)})
+        self._project.decisions.change(
+            f"rename {name}", classes={info.id: info._replace(name=new_name.strip())}
+        )
 
+    @operation(writes=True)
     def recolour(self, name: str, colour: str) -> None:
         if not re.fullmatch("#[0-9a-fA-F]{6}", colour):
             raise UserError(f"{colour!r} is not a colour; write it as #rrggbb.")
         info = self._named(name)
-        self._ledger.change(f"recolour {name}", classes={info.id: (info.name, colour.lower())})
+        self._project.decisions.change(
+            f"recolour {name}", classes={info.id: info._replace(colour=colour.lower())}
+        )
 
+    @operation(writes=True, repeatable=False)
     def merge(self, name: str, into: str) -> None:
         """Give all of one class's images to another, and remove it."""
         source, target = self._named(name), self._named(into)
         if source == target:
             raise UserError("A class cannot be merged into itself; choose another one.")
-        moved = {image: (status, target.id) for image, status in self._ledger.members(source.id).items()}
-        self._remove(f"merge {name} into {into}", source, moved)
+        decisions = self._project.decisions
+        members, support = decisions.members(source.id), decisions.setting(SUPPORT_CLASSES, {})
+        moved = {item: label._replace(class_id=target.id, vouched=None) for item, label in members.items()}
+        support = {subfolder: target.id if id_ == source.id else id_ for subfolder, id_ in support.items()}
+        self._remove(f"merge {name} into {into}", source, moved, {SUPPORT_CLASSES: support or None})
 
+    @operation(writes=True, repeatable=False)
     def delete(self, name: str) -> None:
         """Remove a class. Its images become unlabelled."""
         info = self._named(name)
-        self._remove(f"delete class {name}", info, dict.fromkeys(self._ledger.members(info.id)))
+        self._remove(
+            f"delete class {name}", info, dict.fromkeys(self._project.decisions.members(info.id)), {}
+        )
 
-    def provide(self, names: Iterable[str]) -> tuple[dict[str, int], dict[int, tuple[str, str]]]:
+    def provide(self, names: Iterable[str]) -> tuple[dict[str, int], dict[int, ClassInfo]]:
         """Each name's class id, and the rows of the new classes, for the caller's step to add."""
         known = {key: info.id for key, info in self._by_key().items()}
-        colours = _free_colours({info.colour for info in self._ledger.classes.values()})
-        ids, new = {}, {}
+        colours = _free_colours({info.colour for info in self._project.decisions.classes.values()})
+        ids: dict[str, int] = {}
+        new: dict[int, ClassInfo] = {}
         for name in names:
             if _key(name) not in known:
                 if len(known) >= MAX_CLASSES:
                     raise UserError(f"A session holds at most {MAX_CLASSES:,} classes; merge or delete some.")
-                class_id = known[_key(name)] = self._ledger.new_class_id()
-                new[class_id] = name.strip(), next(colours)
+                class_id = known[_key(name)] = self._project.decisions.next_class_id + len(new)
+                new[class_id] = ClassInfo(class_id, name.strip(), next(colours))
             ids[name] = known[_key(name)]
         return ids, new
 
-    def _remove(self, title: str, info: ClassInfo, labels: Mapping[int, Label | None]) -> None:
-        if self._ledger.setting("frozen"):
+    def _remove(
+        self, title: str, info: ClassInfo, labels: Mapping[int, Label | None], settings: Mapping[str, object]
+    ) -> None:
+        if self._project.recognition.mode is not Mode.LIVE:
             raise UserError("The frozen recogniser needs all of its classes; unfreeze it first.")
-        self._ledger.change(title, classes={info.id: None}, labels=labels)
+        self._project.decisions.change(title, classes={info.id: None}, labels=labels, settings=settings)
 
     def _by_key(self) -> dict[str, ClassInfo]:
-        return {_key(info.name): info for info in self._ledger.classes.values()}
+        return {_key(info.name): info for info in self._project.decisions.classes.values()}
 
     def _named(self, name: str) -> ClassInfo:
         if info := self.find(name):

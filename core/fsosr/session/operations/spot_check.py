@@ -6,47 +6,42 @@ from fsosr.arrays import Ints, Mask
 from fsosr.errors import UserError
 from fsosr.results import Status
 from fsosr.review.spot_check import exact_interval
+from fsosr.session.operations.operation import Operations, operation
 from fsosr.session.reports import Share, SpotCheckReport
 from fsosr.session.snapshot import CODE, NO_CLASS, Snapshot
-from fsosr.session.storage.bundles import Bundle, load_bundle, save_bundle
-from fsosr.session.storage.database import Database
-from fsosr.session.view import View
 
 STALE_SHARE = 0.02
 FEWEST_PER_CLASS = 5
+_BUNDLE = "spot check"
 _UNSEEN = [CODE[Status.SUGGESTED], CODE[Status.ACCEPTED]]
 _ANSWERED = [CODE[Status.CONFIRMED], CODE[Status.REJECTED]]
 
 
-class SpotCheck:
+class SpotCheck(Operations):
     """The sample is answered with `confirm` and `reject`, and is held against the labels as drawn."""
 
-    def __init__(self, database: Database, view: View) -> None:
-        self._database, self._view = database, view
-        self._drawn = load_bundle(database, "spot check")
-
+    @operation(writes=True, repeatable=False, uses_suggestions=True)
     def draw(self, count: int = 100, seed: int | None = None) -> Ints:
         """Start a new check, and return the ids of a random sample of the suggested and accepted images."""
-        snapshot = self._view.snapshot()
+        snapshot = self._project.presenter.snapshot()
         unseen = _unseen(snapshot)
         ids = snapshot.ids[unseen]
         if not len(ids) or count < 1:
             raise UserError("There are no suggestions to check; add examples and scan a folder first.")
         sample = np.random.default_rng(seed).choice(ids, min(count, len(ids)), replace=False)
         accepted = np.intersect1d(sample, snapshot.ids[snapshot.status == CODE[Status.ACCEPTED]])
-        drawn = Bundle(
-            {"accepted": accepted.tolist()}, {"ids": ids, "labels": snapshot.label[unseen], "sample": sample}
-        )
-        save_bundle(self._database, "spot check", drawn)
-        self._drawn = drawn
+        drawn = {"ids": ids, "labels": snapshot.label[unseen], "sample": sample}
+        self._project.bundles.save({_BUNDLE: ({"accepted": accepted.tolist()}, drawn)})
         return sample
 
+    @operation(writes=False, uses_suggestions=True)
     def report(self) -> SpotCheckReport | None:
         """The latest check as it stands, or None if none was drawn."""
-        if self._drawn is None:
+        if not (saved := self._project.bundles.load(_BUNDLE)):
             return None
-        snapshot = self._view.snapshot()
-        ids, labels, sample = (self._drawn.arrays[name] for name in ("ids", "labels", "sample"))
+        about, drawn = saved[_BUNDLE]
+        snapshot = self._project.presenter.snapshot()
+        ids, labels, sample = (drawn[name] for name in ("ids", "labels", "sample"))
         length = max(ids.max(), snapshot.ids.max(initial=0)) + 1
 
         def by_id(rows: Ints, values: Ints | Mask, absent: int) -> Ints:
@@ -60,7 +55,7 @@ class SpotCheck:
         answered = sample[is_answered]
         right = then[answered] == now[answered]
         by_class = {info.name: right[then[answered] == info.id] for info in snapshot.classes}
-        of_accepted = right[np.isin(answered, self._drawn.about.get("accepted", []))]
+        of_accepted = right[np.isin(answered, about.get("accepted", []))]
         unseen_now = by_id(snapshot.ids, np.where(_unseen(snapshot), snapshot.label, NO_CLASS), NO_CLASS)
         changed = min(1.0, int(np.delete(then != unseen_now, sample).sum()) / len(ids))
         return SpotCheckReport(

@@ -1,11 +1,12 @@
-"""The work that the engine starts by itself: making lost features again, and fitting the method."""
+"""The work that the engine starts by itself: refreshing, making lost features again, and fitting."""
 
 import itertools
 import time
 from collections.abc import Callable
 
-from fsgui.engine.messages import Began, Call, Ended
-from fsosr.session.session import Session
+from fsgui.engine.messages import Began, Ended, Run
+from fsosr.session.operations.operation import Call
+from fsosr.session.operations.upkeep import Upkeep
 from fsosr.session.snapshot import Snapshot
 
 MIN_REST_SECONDS = 2.0
@@ -13,25 +14,25 @@ FIT_SHARE = 0.2
 """While images are being read, fitting runs for at most this share of the time."""
 
 
-class Upkeep:
+class Scheduler:
     def __init__(
         self,
-        session: Session,
         announce: Callable[[Began], None],
-        begin: Callable[[Call], None],
+        begin: Callable[[Run], None],
         cancel: Callable[[int], None],
     ) -> None:
-        self._session = session
         self._announce = announce
         self._begin = begin
         self._cancel = cancel
         self._ids = itertools.count(-1, -1)
         self._settings: tuple[object, ...] = ()
+        self._refreshing = 0
         self._catching_up = 0
         self._fitting = 0
         self._fit_started = 0.0
         self._next_fit = 0.0
         self._fit_checked = -1
+        self._refresh_failed_at: object = None
         self._caught_up_at: object = None
         self._fit_failed_at: object = None
 
@@ -52,13 +53,20 @@ class Upkeep:
             and not reading
             and self._caught_up_at != _backlog(snapshot)
         ):
-            self._catching_up = self._start("Catching up", "checks.catch_up")
+            self._catching_up = self._start("Catching up", Upkeep.catch_up())
         elif self._fit_is_due(snapshot, reading, working):
             self._fit_checked, self._fit_started = snapshot.revision, time.monotonic()
-            self._fitting = self._start("Learning", "recognition.pending_fit", "recognition.adopt")
+            self._fitting = self._start("Learning", Upkeep.fit())
+
+    def refresh(self, snapshot: Snapshot) -> None:
+        """Go on with a refresh that takes too long to wait for."""
+        if not self._refreshing and snapshot.revision != self._refresh_failed_at:
+            self._refreshing = self._start("Updating the suggestions", Upkeep.refresh())
 
     def ended(self, outcome: Ended, snapshot: Snapshot) -> None:
-        if outcome.id == self._catching_up:
+        if outcome.id == self._refreshing:
+            self._refreshing, self._refresh_failed_at = 0, snapshot.revision if outcome.error else None
+        elif outcome.id == self._catching_up:
             self._catching_up, self._caught_up_at = 0, _backlog(snapshot)
         elif outcome.id == self._fitting:
             self._fitting = 0
@@ -73,16 +81,17 @@ class Upkeep:
             return False
         if (
             self._fitting
+            or snapshot.outdated
             or snapshot.revision == self._fit_checked
             or self._fit_failed_at == _material(snapshot)
         ):
             return False
         return not reading or time.monotonic() >= self._next_fit
 
-    def _start(self, title: str, name: str, then: str = "") -> int:
+    def _start(self, title: str, call: Call[None]) -> int:
         id = next(self._ids)
         self._announce(Began(id, title))
-        self._begin(Call(id, name, then=then))
+        self._begin(Run(id, call))
         return id
 
 

@@ -7,6 +7,8 @@ import numpy as np
 
 from fsosr.arrays import Ints
 from fsosr.errors import UserError
+from fsosr.features.array_files import array_file
+from fsosr.features.cache import CachedFeatures
 from fsosr.images.region import WHOLE
 from fsosr.methods.method import classes_in
 from fsosr.progress import Job
@@ -25,10 +27,7 @@ from fsosr.session.insight.values import (
     MapLayout,
     Portrait,
 )
-from fsosr.session.recognising.recognition import Recognition
-from fsosr.session.recognising.supply import Supply
-from fsosr.session.storage.contents import Contents
-from fsosr.session.storage.kept import kept_file
+from fsosr.session.operations.operation import Operations, operation
 
 _TOP_CLASSES = 3
 _NEAREST = 4
@@ -36,55 +35,59 @@ _HEAT_EXAMPLES = 5
 _HEAT_OTHERS = 200
 
 
-class Insight:
+class Explanations(Operations):
     """Images and classes are given by id, as in a snapshot. Slow answers come as a `Job` to call."""
 
-    def __init__(self, contents: Contents, supply: Supply, recognition: Recognition) -> None:
-        self._contents, self._supply, self._recognition = contents, supply, recognition
-
+    @operation(writes=False, uses_suggestions=True)
     def explain(self, image: int) -> Explanation | None:
         """Why an image has its label, or None while there are no classes or it has no features."""
-        judgement = self._recognition.judgement()
-        recogniser, judged = judgement.recogniser, judgement.judged
+        state, judged = self._project.recognition.state, self._project.recognition.judged
+        recogniser = state.recogniser
         if recogniser is None or not judged[image]:
             return None
-        chances = recogniser.chances(self._recognition.embedding.vectors[[image]])[0][0]
+        chances = state.chances(np.array([image]))[0]
         top = np.argsort(-chances, kind="stable")[:_TOP_CLASSES]
         examples = self._examples()[0]
         examples = examples[examples != image]
-        directions = self._recognition.directions(np.append(examples, image))
+        directions = state.directions(np.append(examples, image))
         rows, cosines = nearest_examples(directions[-1], directions[:-1], _NEAREST)
         no_class = max(0.0, 1 - float(chances.sum()))
         return Explanation(image, recogniser.classes[top], chances[top], no_class, examples[rows], cosines)
 
+    @operation(writes=False, uses_suggestions=True)
     def heat(self, image: int, class_id: int) -> Job[Heat]:
         """The patches of an image that are more like the class's nearest examples than like the folder."""
-        if self._contents.catalogue.missing[image]:
+        if self._project.catalogue.missing[image]:
             # Its path may hold another picture by now.
             raise UserError("A heat map needs the image's file, which is missing; relink it first.")
         examples, labels = self._examples()
         members = examples[labels == class_id]
-        if not len(members) or not self._recognition.judgement().judged[image]:
+        if not len(members) or not self._project.recognition.judged[image]:
             raise UserError("A heat map needs a readable image and a class with an example; add one first.")
-        directions = self._recognition.directions(np.append(members, image))
+        directions = self._project.recognition.state.directions(np.append(members, image))
         nearest = members[nearest_examples(directions[-1], directions[:-1], _HEAT_EXAMPLES)[0]]
-        others = np.random.default_rng(0).permutation(self._recognition.judged_ids())[:_HEAT_OTHERS]
-        catalogue, stored = self._contents.catalogue, self._supply.stored
-        path, region = catalogue.paths([image])[0], catalogue.region(catalogue.images[image]) or WHOLE
+        others = np.random.default_rng(0).permutation(self._project.recognition.judged_ids())[:_HEAT_OTHERS]
+        catalogue, model = self._project.catalogue, self._project.recognition.state.model
+        path, region = catalogue.paths([image])[0], catalogue.region(image) or WHOLE
+        backbone = self._project.features.locate(model.backbone)
         return DrawHeat(
-            image, class_id, path, region, self._recognition.model, stored(nearest), stored(others)
+            image, class_id, path, region, backbone, model, *map(self._features, (nearest, others))
         )
 
+    @operation(writes=False, uses_suggestions=True)
     def portraits(self) -> Job[dict[int, Portrait]]:
         """Each class's typical examples and those that count least, by class id."""
         ids, labels = self._examples()
-        return DrawPortraits(ids, labels, self._supply.stored(ids), self._recognition.directions(ids))
+        return DrawPortraits(
+            ids, labels, self._features(ids), self._project.recognition.state.directions(ids)
+        )
 
+    @operation(writes=False, uses_suggestions=True)
     def graph(self, images: Iterable[int]) -> Job[Graph]:
         """The mask graph of the first MAX_QUERIES of these images and their nearest classes' examples."""
         model = self._graph_model()
-        judgement = self._recognition.judgement()
-        recogniser, judged = judgement.recogniser, judgement.judged
+        state, judged = self._project.recognition.state, self._project.recognition.judged
+        recogniser = state.recogniser
         queries = np.fromiter(images, np.int64)
         queries = queries[judged[queries]][:MAX_QUERIES]
         if recogniser is None or not len(queries):
@@ -96,58 +99,68 @@ class Insight:
         examples, labels = examples[usable & ~spare], labels[usable & ~spare]
         if not len(examples):
             raise UserError("The frozen recogniser knows none of the present classes; unfreeze it first.")
-        chances = recogniser.chances(self._recognition.embedding.vectors[queries])[0]
-        directions, targets = self._recognition.directions, np.searchsorted(recogniser.classes, labels)
+        chances = state.chances(queries)
+        directions, targets = state.directions, np.searchsorted(recogniser.classes, labels)
         support = choose_support(directions(queries), chances, directions(examples), targets)
         best = recogniser.classes[chances.argmax(axis=1)]
         order = np.argsort(best, kind="stable")
         ids = np.concatenate([examples[support], queries[order]])
         classes = np.concatenate([labels[support], best[order]])
-        return TraceGraph(model, self._supply.stored(ids), ids, classes, len(support))
+        return TraceGraph(model, self._features(ids), ids, classes, len(support))
 
+    @operation(writes=False, uses_suggestions=True)
     def kept_map(self, space: str = "recogniser") -> MapLayout:
         """The map as it was last drawn, at once. It may lack some images, or all."""
-        ids = self._recognition.judged_ids()
-        points = kept_places(self._map_file(space), self._contents.catalogue.stamps[ids])
+        ids = self._project.recognition.judged_ids()
+        points = kept_places(self._map_file(space), self._project.catalogue.content_ids[ids])
         placed = ~np.isnan(points[:, 0])
         return MapLayout(space, ids[placed], points[placed], int(np.count_nonzero(~placed)))
 
+    @operation(writes=False, uses_suggestions=True)
     def map(self, space: str = "recogniser", afresh: bool = False) -> Job[MapLayout]:
         """The t-SNE map of one of SPACES. Images keep the places that they had, unless `afresh`."""
-        file, ids = self._map_file(space), self._recognition.judged_ids()
-        stamps = self._contents.catalogue.stamps[ids]
-        distinct = ids[np.unique(stamps, return_index=True)[1]]
+        file, ids = self._map_file(space), self._project.recognition.judged_ids()
+        content_ids = self._project.catalogue.content_ids[ids]
+        distinct = ids[np.unique(content_ids, return_index=True)[1]]
         if space == "recogniser":
-            return DrawMap(space, file, ids, stamps, self._recognition.directions(distinct), afresh)
+            return DrawMap(
+                space, file, ids, content_ids, self._project.recognition.state.directions(distinct), afresh
+            )
         graph = self._graph_model() if space in GRAPH_SPACES else None
         return DrawMap(
-            space, file, ids, stamps, CachedDirections(self._supply.stored(distinct), graph), afresh
+            space, file, ids, content_ids, CachedDirections(self._features(distinct), graph), afresh
         )
 
+    @operation(writes=False)
     def thumbnails(self, images: Iterable[int]) -> dict[int, bytes]:
         """JPEGs of those that the cache has, also of mined negatives from outside the session's folders."""
-        cache, records = self._supply.cache, self._contents.catalogue.images
-        return {image: jpeg for image in images if (jpeg := cache.thumbnail(records[image].digest))}
+        cache, file_of = self._project.features.cache, self._project.catalogue.file_of
+        return {image: jpeg for image in images if (jpeg := cache.thumbnail(file_of(image).digest))}
+
+    def _features(self, ids: Ints) -> CachedFeatures:
+        return self._project.features.of(ids, self._project.recognition.request())
 
     def _examples(self) -> tuple[Ints, Ints]:
         """The confirmed images that have features, and their class ids."""
-        labels = self._contents.labels()
-        ids = np.flatnonzero(self._recognition.judgement().judged & (labels >= 0))
+        labels = self._project.contents.labels()
+        ids = np.flatnonzero(self._project.recognition.judged & (labels >= 0))
         return ids, labels[ids]
 
     def _map_file(self, space: str) -> Path:
         if space not in SPACES:
             raise UserError(f"There is no map of {space!r}; choose one of {', '.join(SPACES)}.")
-        model = self._recognition.model
+        model = self._project.recognition.state.model
         method = model.name if space == "recogniser" else ""
-        return kept_file(self._supply.cache.folder, f"map-{space}", model.kind, method)
+        return array_file(self._project.features.cache.folder, f"map-{space}", model.space, method)
 
     def _graph_model(self) -> GraphModel:
         ids, labels = self._examples()
         if not len(ids):
             raise UserError("The mask graph learns from examples; add a class with an example first.")
-        model, classes = self._recognition.model, classes_in(labels).tolist()
+        model, classes = self._project.recognition.state.model, classes_in(labels).tolist()
         # One more label hardly moves the weights, so they serve until a class is new or the examples double.
-        file = kept_file(self._supply.cache.folder, "graph", model.kind, classes, len(ids).bit_length())
-        settings, weights = (model.settings, model.weights) if model.name == "mask-graph" else ({}, None)
-        return GraphModel(settings, weights, file, self._supply.stored(ids), labels)
+        file = array_file(
+            self._project.features.cache.folder, "graph", model.space, classes, len(ids).bit_length()
+        )
+        settings, weights = (model.settings, model.weights) if model.method.has_graph else ({}, None)
+        return GraphModel(settings, weights, file, self._features(ids), labels)

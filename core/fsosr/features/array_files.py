@@ -11,18 +11,18 @@ from xxhash import xxh3_64, xxh3_64_hexdigest
 from fsosr.arrays import Arrays
 
 
-def kept_file(cache: Path, name: str, *shaped_by: object) -> Path:
+def array_file(cache: Path, name: str, *shaped_by: object) -> Path:
     # `shaped_by` may come from someone else's session file, so it is no part of a path as it stands.
     return cache / f"{name}-{xxh3_64_hexdigest(repr(shaped_by).encode())}.safetensors"
 
 
-def keep(file: Path, arrays: Arrays) -> None:
+def save_arrays(file: Path, arrays: Arrays) -> None:
     arrays = {name: np.asarray(array, order="C") for name, array in arrays.items()}
     with suppress(OSError, SafetensorError):
         save_file(arrays, file, {"checksum": _checksum(arrays)})
 
 
-def kept(file: Path) -> Arrays | None:
+def load_arrays(file: Path) -> Arrays | None:
     try:
         # A mapped file would be in memory twice, and would crash its reader if it were cut short.
         with safe_open(file, "numpy", backend="pread") as saved:

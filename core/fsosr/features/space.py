@@ -1,0 +1,39 @@
+"""A feature space: all that shapes a feature. Features of two spaces are never mixed in a fit."""
+
+from dataclasses import dataclass
+
+from xxhash import xxh3_64_hexdigest
+
+from fsosr.features.backbones import Backbone
+
+# Sessions and caches refer to a space by the hash of this text, so its spelling is part of their format.
+_KEY_TEXT = (
+    "(Backbone(title='', model={model!r}, size={size}, revision={revision!r}, path='', int8={int8}, "
+    "summary=''), 1)"
+)
+
+
+@dataclass(frozen=True)
+class FeatureSpace:
+    """`variant` names whatever else sets the features apart, as pairs of a field and its value.
+
+    A field counts only in the spaces that have it, so a new one orphans no cache and no saved recogniser.
+    """
+
+    backbone: Backbone
+    precision: str
+    variant: tuple[tuple[str, str], ...] = ()
+
+    @property
+    def key(self) -> str:
+        backbone = self.backbone
+        text = _KEY_TEXT.format(
+            model=backbone.model, size=backbone.size, revision=backbone.revision, int8=backbone.int8
+        )
+        text += "".join(f" {name}={value}" for name, value in sorted(self.variant))
+        return f"{self.precision}-{xxh3_64_hexdigest(text.encode())}"
+
+
+def are_alike(space: str, other: str) -> bool:
+    """Whether two keys differ in their precision at most, as they do between devices."""
+    return space.partition("-")[2] == other.partition("-")[2]

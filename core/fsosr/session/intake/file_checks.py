@@ -1,0 +1,88 @@
+"""Keeping up with what happens to a session's files and cache outside a scan."""
+
+import os
+from collections.abc import Sequence
+
+import numpy as np
+
+from fsosr.arrays import Ints, Mask
+from fsosr.images.find import file_stamp
+from fsosr.progress import Progress, Steps
+from fsosr.session.intake.matching import FileMatcher
+from fsosr.session.intake.reader import Reader
+from fsosr.session.storage.catalogue import Catalogue, File
+from fsosr.session.storage.feature_store import FeatureRequest, FeatureStore
+
+_CHECKS_PER_STEP = 2000
+
+
+class FileChecks:
+    def __init__(self, catalogue: Catalogue, features: FeatureStore, reader: Reader) -> None:
+        self._catalogue, self._features, self._reader = catalogue, features, reader
+        self.unchecked = {folder.id for folder in catalogue.folders}
+        """The folders not looked at since opening. Anything may have happened to their files."""
+        self.revision = 0
+
+    def behind(self, wanted: Mask, requests: Sequence[FeatureRequest]) -> int:
+        """How many items have yet to be checked, or else how many of those wanted have yet to be read."""
+        unchecked = np.isin(self._catalogue.folder_ids, list(self.unchecked))
+        return int(unchecked.sum()) or len(self._lacking(wanted, requests))
+
+    def check(self, requests: Sequence[FeatureRequest], folders: set[int] | None = None) -> Steps[None]:
+        """Note the files that went, came back or changed, in the folders with those ids or in all."""
+        catalogue = self._catalogue
+        folders = set(range(len(catalogue.folders))) if folders is None else set(folders)
+        ids = [file.id for file in catalogue.files if file.folder in folders] if folders else []
+        changed: list[int] = []
+        for start in range(0, len(ids), _CHECKS_PER_STEP):
+            changed += self._check([catalogue.files[id_] for id_ in ids[start : start + _CHECKS_PER_STEP]])
+            yield Progress("Checking files", start, len(ids))
+        yield from self._read_again([catalogue.files[id_] for id_ in changed], requests)
+        self.note_checked(folders)
+
+    def fill(self, wanted: Mask, requests: Sequence[FeatureRequest]) -> Steps[None]:
+        """Read those of the wanted items whose features the cache lacks, if their files are there."""
+        catalogue, items = self._catalogue, self._lacking(wanted, requests)
+        self._check(catalogue.files_of(items))
+        yield from self._read_again(catalogue.files_of(items[~catalogue.missing[items]]), requests)
+
+    def note_checked(self, folders: set[int]) -> None:
+        self.revision += bool(self.unchecked & folders)
+        self.unchecked -= folders
+
+    def _lacking(self, wanted: Mask, requests: Sequence[FeatureRequest]) -> Ints:
+        cached = np.logical_and.reduce([self._features.cached(request) for request in requests])
+        return np.flatnonzero(
+            wanted & ~cached & ~self._catalogue.missing & (self._catalogue.content_ids != 0)
+        )
+
+    def _check(self, files: list[File]) -> list[int]:
+        """Mark rows as missing or back, and return those whose file is there but may hold another picture."""
+        catalogue = self._catalogue
+        rows, changed, returned = [], [], set()
+        for file in files:
+            place = catalogue.place(file)
+            if file.missing and (place in catalogue.at or place in returned):
+                continue
+            size, mtime_ns = file_stamp(place)
+            is_same = (size, mtime_ns) == (file.size, file.mtime_ns)
+            if not size and not os.path.lexists(place):
+                rows.append(file._replace(missing=True))
+            elif is_same and file.missing:
+                returned.add(place)
+                rows.append(file._replace(missing=False))
+            # Copying or zipping a file gives it a new time, so one of the right size may be a lost one.
+            elif not is_same and (size == file.size or not file.missing):
+                changed.append(file.id)
+        catalogue.put_files(rows)
+        return changed
+
+    def _read_again(self, files: list[File], requests: Sequence[FeatureRequest]) -> Steps[None]:
+        if not files:
+            return
+        catalogue = self._catalogue
+        matcher = FileMatcher(catalogue, files)
+        for folder in {file.folder for file in files}:
+            root = catalogue.folders[folder]
+            paths = list(dict.fromkeys(root.path / file.relative for file in files if file.folder == folder))
+            yield from self._reader.read(paths, requests, root, matcher, "Reading images")

@@ -1,0 +1,168 @@
+"""Adaptive retraining of a session, and comparing the methods on its own labels."""
+
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from fsosr.arrays import Arrays, Ints, Mask
+from fsosr.errors import UserError
+from fsosr.evaluation.method_score import MethodScore
+from fsosr.features.cache import CachedFeatures
+from fsosr.methods.method import UNLABELLED, classes_in
+from fsosr.methods.registry import METHODS, RETRAINED_METHOD, create_method
+from fsosr.progress import OnProgress, Steps, hand_over
+from fsosr.session.operations.operation import Operations, operation
+from fsosr.session.operations.upkeep import Upkeep
+from fsosr.session.recognising.model import FOLDER_SAMPLE
+from fsosr.session.reports import ExamplesReport, Retrained
+from fsosr.session.storage.places import PathName
+
+_MOST_NEGATIVES = 5000
+_COMPARISON_SAMPLE = 1000
+
+
+class Retraining(Operations):
+    @operation(writes=False, repeatable=False)
+    def retrain(self, negatives: PathName | None = None) -> Steps[Retrained]:
+        """Retrain, and compare old and new. `negatives` is a folder that holds none of the classes."""
+        project, contents, recognition = self._project, self._project.contents, self._project.recognition
+        recognition.refuse_if_frozen()
+        declared: list[int] = []
+        if negatives is not None:
+            declared = yield from project.scanner.bring([negatives], recognition.requests(), ExamplesReport())
+            if not declared:
+                raise UserError(
+                    f"There is no readable image in {negatives}; choose another folder of negatives."
+                )
+        yield from Upkeep.catch_up().steps(project)
+        planner = recognition.planner
+        request, earlier = recognition.request(planner.method.needs_patches), np.array(planner.negatives, int)
+        pool = np.concatenate([np.array(declared, int), earlier[~contents.shown[earlier]]])
+        yield from project.checks.fill(self._mask(pool), [request])
+        labels, content, cached = (
+            contents.labels(),
+            project.catalogue.content_ids,
+            project.features.cached(request),
+        )
+        # An image that the user gave a label is no negative, wherever a copy of it lies.
+        pool = pool[cached[pool] & ~contents.decided[pool]]
+        pool = pool[np.unique(content[pool], return_index=True)[1][:_MOST_NEGATIVES]]
+        training = contents.training_set(cached & ~np.isin(content, content[pool]), labels, FOLDER_SAMPLE)
+        if request.patches:
+            training = training.for_patches()
+        ids = np.concatenate([training.ids, pool])
+        negative, kept = np.isin(ids, pool), np.isin(ids, earlier) & (labels[ids] == UNLABELLED)
+        features, published = project.features.of(ids, request), planner.published()
+        job = _Adapt(features, ids, labels[ids], negative, kept, planner.name, *published, self._taught())
+        return (yield from hand_over(job))
+
+    @operation(writes=True, repeatable=False)
+    def offer(self, retrained: Retrained) -> bool:
+        """Adopt the new model if the session's method made it and it is no worse; say whether it did."""
+        takes_over = retrained.takes_over and self._project.recognition.planner.name == retrained.current
+        if takes_over:
+            self._adopt(retrained)
+        return takes_over
+
+    @operation(writes=True, repeatable=False)
+    def adopt(self, retrained: Retrained) -> None:
+        """Switch to the retrained model. Later fits go on learning from the negatives that it mined."""
+        self._adopt(retrained)
+
+    @operation(writes=True, repeatable=False)
+    def roll_back(self) -> None:
+        """Go back to the method and model from before the last retraining. The labels stay."""
+        self._project.recognition.refuse_if_frozen()
+        state = self._project.decisions.setting("retrained")
+        if state is None:
+            raise UserError("This session has not been retrained, so there is nothing to roll back.")
+        self._project.decisions.change("roll back retraining", settings=state["previous"])
+
+    @operation(writes=False, repeatable=False)
+    def compare(self) -> Steps[list[MethodScore]]:
+        """Compare all methods, by how they do on held-out confirmed labels."""
+        project, features = self._project, self._project.features
+        yield from Upkeep.catch_up().steps(project)
+        usable, request = (
+            features.cached(project.recognition.request()),
+            project.recognition.request(patches=True),
+        )
+        training = project.contents.training_set(
+            usable, project.contents.labels(), _COMPARISON_SAMPLE
+        ).for_patches()
+        yield from project.checks.fill(self._mask(training.ids), [request])
+        kept = features.cached(request)[training.ids]
+        job = partial(_compare, features.of(training.ids[kept], request), training.labels[kept])
+        return (yield from hand_over(job))
+
+    def _adopt(self, retrained: Retrained) -> None:
+        recognition, decisions = self._project.recognition, self._project.decisions
+        recognition.refuse_if_frozen()
+        state = {
+            "negatives": retrained.mined,
+            "classes": retrained.classes,
+            "backbone": recognition.planner.backbone,
+            "previous": {name: decisions.setting(name) for name in ("method", "retrained", "threshold")},
+        }
+        settings = {"method": RETRAINED_METHOD, "retrained": state, "threshold": None}
+        decisions.change("use the retrained model", settings=settings)
+        plan, _ = recognition.planner.plan(recognition.request().space)
+        if retrained.space == plan.space:
+            # If labels came in meanwhile, it answers only until a fit that includes them.
+            is_current = retrained.taught == self._taught()
+            fingerprint = plan.fingerprint if is_current else plan.fingerprint + retrained.taught
+            recognition.offer(replace(plan, fingerprint=fingerprint, weights=retrained.weights))
+
+    def _mask(self, ids: Ints) -> Mask:
+        return np.isin(np.arange(len(self._project.catalogue)), ids)
+
+    def _taught(self) -> str:
+        labels = self._project.contents.labels()
+        return self._project.contents.training_set(labels != UNLABELLED, labels, 0).fingerprint()
+
+
+@dataclass(frozen=True)
+class _Adapt:
+    features: CachedFeatures
+    ids: Ints
+    labels: Ints
+    negative: Mask
+    kept: Mask
+    current: str
+    settings: dict[str, Any]
+    weights: Arrays | None
+    taught: str
+
+    def __call__(self, on_progress: OnProgress) -> Retrained:
+        from fsosr.retraining.adapt import adapt
+
+        new = adapt(
+            self.features.load(),
+            self.labels,
+            self.negative,
+            self.current,
+            on_progress,
+            self.kept,
+            self.settings,
+            self.weights,
+        )
+        mined, classes = self.ids[new.mined].tolist(), classes_in(self.labels).tolist()
+        return Retrained(
+            self.current,
+            new.before,
+            new.after,
+            mined,
+            classes,
+            new.weights,
+            self.features.space,
+            self.taught,
+            create_method(self.current).retrainable,
+        )
+
+
+def _compare(features: CachedFeatures, labels: Ints, on_progress: OnProgress) -> list[MethodScore]:
+    from fsosr.evaluation.compare import compare_methods
+
+    return compare_methods(features.load(), labels, list(METHODS), on_progress)

@@ -1,0 +1,97 @@
+"""What deserves the user's eye, by item id. The slow answers come as jobs."""
+
+from functools import partial
+
+import numpy as np
+
+from fsosr.arrays import Floats, Ints
+from fsosr.features.cache import CachedFeatures
+from fsosr.progress import Job, OnProgress, Progress
+from fsosr.results import Status
+from fsosr.review.doubtful import doubtful_labels
+from fsosr.review.duplicates import duplicate_groups
+from fsosr.review.groups import group_unknowns
+from fsosr.review.order import review_order
+from fsosr.session.operations.operation import Operations, operation
+from fsosr.session.snapshot import CODE
+
+
+class Review(Operations):
+    @operation(writes=False, uses_suggestions=True)
+    def order(self, count: int) -> Ints:
+        """The unlabelled images that are most useful to ask about."""
+        ids, directions = self._project.recognition.directions()
+        is_open = ~self._project.contents.decided[ids]
+        if count <= 0 or not is_open.any():
+            return ids[:0]
+        state = self._project.recognition.state
+        verdicts = state.on(ids) if state.recogniser else None
+        threshold = self._project.presenter.snapshot().threshold
+        return ids[
+            review_order(
+                directions, verdicts, self._project.contents.labels()[ids], is_open, threshold, count
+            )
+        ]
+
+    @operation(writes=False, uses_suggestions=True)
+    def similarity(self, item: int) -> tuple[Ints, Floats]:
+        """The items that have features, ascending, and their cosines to this item; none if it has none."""
+        ids, directions = self._project.recognition.directions()
+        if item not in ids:
+            return ids[:0], np.empty(0, np.float32)
+        return ids, directions @ directions[np.searchsorted(ids, item)]
+
+    @operation(writes=False, uses_suggestions=True)
+    def groups(self) -> Job[list[Ints]]:
+        """Likely new classes among the unknown and rejected images: largest first, typical images first."""
+        snapshot = self._project.presenter.snapshot()
+        fits_none = np.isin(snapshot.status, [CODE[Status.UNKNOWN], CODE[Status.REJECTED]])
+        ids = self._by_content(
+            np.intersect1d(snapshot.ids[fits_none], self._project.recognition.judged_ids())
+        )
+        centre = self._project.recognition.directions()[1].mean(axis=0) if len(ids) else 0.0
+        return partial(_groups, ids, self._project.recognition.state.directions(ids), centre)
+
+    @operation(writes=False, uses_suggestions=True)
+    def doubtful(self) -> Job[list[tuple[int, int]]]:
+        """The confirmed images that look mislabelled, worst first, each with the id of a likelier class.
+
+        Those that the user has vouched for are left out, but still serve to check the others.
+        """
+        ids, labels = self._project.recognition.judged_ids(), self._project.contents.labels()
+        ids = self._by_content(ids[labels[ids] >= 0])
+        vouched = set(self._project.decisions.vouched())
+        return partial(_doubtful, ids, self._project.recognition.state.directions(ids), labels[ids], vouched)
+
+    @operation(writes=False)
+    def duplicates(self, among: Ints | None = None) -> Job[list[Ints]]:
+        """Groups of copies and near-identical images, largest first."""
+        features, request = self._project.features, self._project.recognition.request()
+        ids = np.flatnonzero(self._project.contents.shown & features.cached(request))
+        ids = ids if among is None else np.intersect1d(ids, among)
+        return partial(_duplicates, ids, features.of(ids, request))
+
+    def _by_content(self, ids: Ints) -> Ints:
+        """In an order that does not depend on how the files were scanned."""
+        return ids[np.argsort(self._project.catalogue.content_ids[ids], kind="stable")]
+
+
+def _groups(ids: Ints, directions: Floats, centre: Floats | float, on_progress: OnProgress) -> list[Ints]:
+    on_progress(Progress("Grouping unknowns"))
+    return [ids[rows] for rows in group_unknowns(directions, centre)]
+
+
+def _doubtful(
+    ids: Ints, directions: Floats, labels: Ints, vouched: set[int], on_progress: OnProgress
+) -> list[tuple[int, int]]:
+    on_progress(Progress("Checking labels"))
+    doubts = [(int(ids[row]), int(other)) for row, other in doubtful_labels(directions, labels)]
+    return [(image, other) for image, other in doubts if image not in vouched]
+
+
+def _duplicates(ids: Ints, cached: CachedFeatures, on_progress: OnProgress) -> list[Ints]:
+    tokens = []
+    for rows, features in cached.blocks():
+        on_progress(Progress("Finding duplicates", rows.start, len(ids)))
+        tokens.append(features.class_token.copy())
+    return [ids[rows] for rows in duplicate_groups(np.concatenate(tokens))] if tokens else []

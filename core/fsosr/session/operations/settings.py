@@ -1,0 +1,79 @@
+"""The user's choices about how a session recognises. Each is one undoable step."""
+
+from pathlib import Path
+
+import numpy as np
+
+from fsosr.errors import UserError
+from fsosr.features.choice import choose_backbone
+from fsosr.features.trained import is_checkpoint, read_record
+from fsosr.methods.method import classes_in
+from fsosr.methods.registry import METHODS, create_method
+from fsosr.progress import Steps, in_steps
+from fsosr.session.operations.operation import Operations, operation
+from fsosr.session.recognising.state import Mode
+
+
+class Settings(Operations):
+    @operation(writes=True)
+    def use_method(self, name: str) -> None:
+        """Switch the method. The present results stay in use until it is fitted."""
+        if name not in METHODS:
+            raise UserError(f"There is no method called {name!r}; choose one of {', '.join(METHODS)}.")
+        recognition = self._project.recognition
+        if name != recognition.planner.name:
+            recognition.refuse_if_frozen()
+            if create_method(name).needs_patches:
+                self._refuse_if_examples_are_gone(name)
+            # A threshold that the user set is on the old method's scale.
+            self._project.decisions.change(
+                f"use the method {name}", settings={"method": name, "threshold": None}
+            )
+
+    @operation(writes=True)
+    def use_backbone(self, name: str) -> Steps[None]:
+        """Switch to a preset, a timm model or local weights, once they have loaded. The labels stay."""
+        project, name = self._project, choose_backbone(name).path or name
+        if name != project.features.locate(project.recognition.planner.backbone):
+            project.recognition.refuse_if_frozen()
+            yield from in_steps("Loading the backbone", project.features.extractor(name).prepare)
+            settings = {"backbone": name, "threshold": None}
+            if is_checkpoint(Path(name)) and (method := read_record(Path(name)).method) in METHODS:
+                settings["method"] = method
+            project.decisions.change(f"use the backbone {Path(name).name}", settings=settings)
+
+    @operation(writes=True)
+    def set_threshold(self, value: float | None) -> None:
+        """Call an image unknown above this unknown score, or let the recogniser choose again with None."""
+        if value is not None and not 0 <= value <= 1:
+            raise UserError(f"A threshold is from 0 to 1, not {value}.")
+        threshold = None if value is None else float(value)
+        self._project.decisions.change("set the threshold", settings={"threshold": threshold})
+
+    @operation(writes=True)
+    def freeze(self, frozen: bool = True) -> Steps[None]:
+        """Stop the recogniser from learning, so that new images and labels shift no suggestion; or go on."""
+        recognition, decisions = self._project.recognition, self._project.decisions
+        if not frozen:
+            decisions.change("unfreeze", settings={"frozen": None})
+        elif recognition.mode is not Mode.FROZEN:
+            yield from recognition.refresh()
+            if recognition.state.recogniser is None:
+                raise UserError("There is no recogniser to freeze yet; add some examples first.")
+            if recognition.state.model.name != recognition.planner.name:
+                raise UserError("The method is still being fitted; freeze it once that is done.")
+            decisions.change("freeze", settings={"frozen": recognition.freeze()})
+
+    def _refuse_if_examples_are_gone(self, method: str) -> None:
+        """A method that has to read the examples again would drop a class that has no file left."""
+        project, labels = self._project, self._project.contents.labels()
+        cached = (project.features.cached(project.recognition.request(patches)) for patches in (False, True))
+        now, then = (classes_in(labels[each]) for each in cached)
+        for class_id in np.setdiff1d(now, then).tolist():
+            if not any(
+                path.is_file() for path in project.catalogue.paths(np.flatnonzero(labels == class_id))
+            ):
+                raise UserError(
+                    f"{method} has to read the examples of “{project.decisions.classes[class_id].name}” "
+                    "again, and their files are missing; relink them or add another example first."
+                )

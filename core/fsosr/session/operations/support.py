@@ -1,0 +1,131 @@
+"""Adding examples, the support set: reading their files, and confirming them in one undoable step."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from os import PathLike
+from pathlib import Path
+
+from fsosr.errors import UserError
+from fsosr.images.find import find_classes
+from fsosr.progress import Steps, in_steps
+from fsosr.results import Status
+from fsosr.session.operations.classes import SUPPORT_CLASSES, Classes
+from fsosr.session.operations.labelling import Labelling
+from fsosr.session.operations.operation import Operations, operation
+from fsosr.session.reports import ExamplesReport
+from fsosr.session.snapshot import CODE, Label
+from fsosr.session.storage.places import PathName
+
+_SETTLED = CODE[Status.CONFIRMED], CODE[Status.REJECTED]
+
+
+class Support(Operations):
+    @operation(writes=True)
+    def add(self, name: str, paths: Iterable[PathName] | PathName) -> Steps[ExamplesReport]:
+        """Confirm files, or all the images in folders, as a class. The class is created if it is new."""
+        project, classes, report = self._project, Classes(self._project), ExamplesReport()
+        classes.provide([name])
+        given = list(map(Path, [paths] if isinstance(paths, str | PathLike) else paths))
+        requests = project.recognition.requests()
+        named = yield from project.scanner.bring(
+            [path for path in given if not path.is_dir()], requests, report
+        )
+        in_folders = yield from project.scanner.bring(
+            [path for path in given if path.is_dir()], requests, report
+        )
+        if report.unreadable and not (named or in_folders):
+            path, cause = next(iter(report.unreadable.items()))
+            raise UserError(f"No example was added, because {path} cannot be read: {cause}")
+        # Naming a labelled file corrects it. A whole folder, or a copy of the file, must not.
+        corrected = [item for item in named if project.contents.shown[item] or project.decisions.label(item)]
+        others = sorted({*named, *in_folders} - {*corrected})
+        ids, new = classes.provide([name])
+        labels = self._labels(
+            {name: corrected + self._unsettled(others, name, ids[name], report)}, ids, report
+        )
+        project.decisions.change(f"add examples to {name}", classes=new, labels=labels)
+        return report
+
+    @operation(writes=True)
+    def add_folder(self, folder: PathName) -> Steps[ExamplesReport]:
+        """Make a class of each subfolder. Repeating it undoes nothing that the user has done since."""
+        project, report = self._project, ExamplesReport()
+        root = project.catalogue.resolve(folder)
+        files = yield from in_steps("Finding examples", lambda _: find_classes(root))
+        if not files:
+            raise UserError(f"{root} has no subfolders; put each class's examples in a folder with its name.")
+        Classes(project).provide(files.keys() - project.decisions.setting(SUPPORT_CLASSES, {}).keys())
+        everything = [path for paths in files.values() for path in paths]
+        report.unreadable = yield from project.scanner.read_files(
+            root, everything, project.recognition.requests()
+        )
+        members = {subfolder: project.scanner.readable(paths) for subfolder, paths in files.items()}
+        self._confirm_subfolders(f"add examples from {root.name}", members, report)
+        return report
+
+    def _confirm_subfolders(self, title: str, members: dict[str, list[int]], report: ExamplesReport) -> None:
+        decisions, pictures = self._project.decisions, self._project.catalogue.picture_ids
+        status, classes = self._project.contents.answers.status, decisions.classes
+        earlier: dict[str, int] = decisions.setting(SUPPORT_CLASSES, {})
+        given = {(pictures[item], subfolder) for item, subfolder in decisions.examples.items()}
+        ids: dict[str, int] = {}
+        fresh: dict[str, list[int]] = {}
+        for subfolder, items in members.items():
+            again = {item for item in items if (pictures[item], subfolder) in given}
+            is_repeat = subfolder in earlier and bool(again or not items)
+            # Its class may have been renamed or merged since.
+            if is_repeat and earlier[subfolder] in classes:
+                ids[subfolder] = earlier[subfolder]
+            removed = {item for item in again if status[item] not in _SETTLED}
+            report.removed += len(removed)
+            namesake = Classes(self._project).find(subfolder)
+            class_id = ids.get(subfolder, namesake.id if namesake else None)
+            unsettled = self._unsettled(
+                [each for each in items if each not in removed], subfolder, class_id, report
+            )
+            if unsettled or not (is_repeat or items) or (class_id is not None):
+                fresh[subfolder] = unsettled
+        provided, new = Classes(self._project).provide([name for name in fresh if name not in ids])
+        ids |= provided
+        labels = self._labels(fresh, ids, report)
+        paths = self._project.catalogue.paths
+        examples = {
+            item: subfolder
+            for subfolder in fresh
+            for item in members[subfolder]
+            if not (report.conflicts and paths([item])[0] in report.conflicts)
+        }
+        decisions.change(title, new, labels, examples, settings={SUPPORT_CLASSES: earlier | ids})
+
+    def _unsettled(
+        self, items: list[int], name: str, class_id: int | None, report: ExamplesReport
+    ) -> list[int]:
+        """Those that the user has not confirmed or rejected, in any copy. The others are reported."""
+        project = self._project
+        (status, present, _), classes = project.contents.answers, project.decisions.classes
+        for item in items:
+            if status[item] in _SETTLED and present[item] != class_id:
+                if project.decisions.label(item) or present[item] not in classes:
+                    report.kept += 1
+                else:
+                    report.conflicts[project.catalogue.paths([item])[0]] = [classes[present[item]].name, name]
+        return [item for item in items if status[item] not in _SETTLED]
+
+    def _labels(
+        self, members: Mapping[str, list[int]], ids: Mapping[str, int], report: ExamplesReport
+    ) -> dict[int, Label | None]:
+        """The labels to save. A picture that is in two classes gets none, as either could be wrong."""
+        catalogue = self._project.catalogue
+        owners: dict[int, dict[int, str]] = defaultdict(dict)
+        for name, items in members.items():
+            for picture in catalogue.picture_ids[items].tolist():
+                owners[picture][ids[name]] = name
+        labels: dict[int, Label | None] = {}
+        for name, items in members.items():
+            for item, picture in zip(items, catalogue.picture_ids[items].tolist(), strict=True):
+                if len(owners[picture]) == 1:
+                    labels[item] = Label(Status.CONFIRMED, ids[name])
+                else:
+                    report.conflicts[catalogue.paths([item])[0]] = list(owners[picture].values())
+        report.added = len(labels)
+        return Labelling(self._project).with_copies(labels)

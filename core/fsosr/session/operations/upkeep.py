@@ -1,0 +1,72 @@
+"""Keeping the session current: its files, its features, its model and its suggestions."""
+
+from fsosr.errors import UserError
+from fsosr.progress import Steps, hand_over
+from fsosr.session.operations.operation import Operations, operation
+from fsosr.session.recognising.state import Mode
+
+
+class Upkeep(Operations):
+    @operation(writes=False)
+    def refresh(self) -> Steps[None]:
+        """Have the suggestions follow the latest labels, with the model that there is."""
+        return self._project.recognition.refresh()
+
+    @operation(writes=False)
+    def check_files(self) -> Steps[None]:
+        """Note the files that went, came back or changed."""
+        return self._project.checks.check(self._project.recognition.requests())
+
+    @operation(writes=False)
+    def catch_up(self) -> Steps[None]:
+        """Check the files if that was not done since opening, then make the features that the cache lacks."""
+        project, recognition = self._project, self._project.recognition
+        yield from project.checks.check(recognition.requests(), project.checks.unchecked)
+        wanted = project.contents.shown_and(recognition.planner.negatives)
+        yield from project.checks.fill(wanted, recognition.requests())
+
+    @operation(writes=False)
+    def fit(self) -> Steps[None]:
+        """Fit the chosen method, if that is due. The present model answers meanwhile."""
+        recognition = self._project.recognition
+        yield from recognition.refresh()
+        state = recognition.state
+        if state.learns and (job := recognition.planner.fit(recognition.request().space, state.model)):
+            recognition.offer((yield from hand_over(job)))
+            yield from recognition.refresh()
+
+    @operation(writes=False)
+    def settle(self) -> Steps[None]:
+        """Finish all that is pending."""
+        # Planning a fit is when the cache is asked afresh, and it may turn out to have lost something.
+        for _ in range(2):
+            yield from Upkeep.catch_up().steps(self._project)
+            yield from Upkeep.fit().steps(self._project)
+            if not self._project.presenter.behind():
+                return
+
+    @operation(writes=False)
+    def hold(self) -> Steps[str]:
+        """Apply the saved recogniser, unchanged, to whatever is scanned from now until closing.
+
+        Returns a sentence if there is something that it has not learnt, and else "".
+        """
+        recognition = self._project.recognition
+        if recognition.mode is Mode.LIVE and not recognition.is_finished():
+            yield from Upkeep.settle().steps(self._project)
+        if recognition.state.recogniser is None:
+            raise UserError("This session has no recogniser to apply; give it some examples first.")
+        classes = self._project.decisions.classes
+        unlearnt = ", ".join(f"“{classes[id_].name}”" for id_ in recognition.unlearnt_classes().tolist())
+        if recognition.mode is Mode.FROZEN:
+            return unlearnt and f"The recogniser was frozen before it had learnt {unlearnt}."
+        if unlearnt:
+            raise UserError(
+                f"The saved recogniser has not learnt {unlearnt}, and the examples are not at hand; "
+                "open the session once where its images are, or relink them."
+            )
+        recognition.hold()
+        is_behind = recognition.state.stranded and not recognition.is_finished()
+        return (
+            "The saved recogniser lacks the latest labels, whose images are not at hand." if is_behind else ""
+        )

@@ -1,0 +1,178 @@
+"""A session's state as its users see it: the snapshot, the files and the results."""
+
+from collections.abc import Mapping
+from datetime import datetime, timedelta
+from operator import attrgetter
+from pathlib import Path
+
+import numpy as np
+
+from fsosr.arrays import Floats, Ints
+from fsosr.methods.recogniser import Verdicts
+from fsosr.results import Result, Status
+from fsosr.session.intake.file_checks import FileChecks
+from fsosr.session.recognising.recognition import Recognition
+from fsosr.session.recognising.state import Mode, fill, no_verdicts
+from fsosr.session.snapshot import CODE, NO_CLASS, STATUSES, UNDECIDED, WAITING, Files, Snapshot
+from fsosr.session.storage.catalogue import File, without_collecting
+from fsosr.session.storage.contents import Contents
+from fsosr.session.storage.feature_store import FeatureStore
+from fsosr.session.storage.places import prefix
+
+_NO_THRESHOLD = 0.5
+"""Shown while there is no class, and so no recogniser to choose one."""
+_EPOCH, _SECOND, _NO_DATE = datetime(1970, 1, 1), timedelta(seconds=1), np.iinfo(np.int64).min
+
+
+class Presenter:
+    def __init__(
+        self, contents: Contents, features: FeatureStore, recognition: Recognition, checks: FileChecks
+    ) -> None:
+        self._contents, self._catalogue, self._features = contents, contents.catalogue, features
+        self._recognition, self._checks = recognition, checks
+        self._snapshot: Snapshot | None = None
+        self._rows: tuple[int, Ints] = -1, np.empty(0, int)
+        self._files_revision = 0
+
+    def snapshot(self) -> Snapshot:
+        """The labels as they are now, and the suggestions of the recogniser's present state."""
+        revision = self._recognition.revision + self._recognition.state.revision + self._checks.revision
+        if self._snapshot is None or self._snapshot.revision != revision:
+            self._snapshot = self._take(revision)
+        return self._snapshot
+
+    def behind(self) -> int:
+        """How many items have yet to be checked or read."""
+        wanted = self._contents.shown_and(self._recognition.planner.negatives)
+        return self._checks.behind(wanted, self._recognition.requests())
+
+    def files(self) -> Files:
+        ids = self._shown()
+        rows = list(map(self._catalogue.file_of, ids.tolist()))
+        texts = [list(map(attrgetter(name), rows)) for name in ("relative", "digest", "note")]
+        size, width, height = (
+            np.fromiter(map(attrgetter(name), rows), np.int64) for name in ("size", "width", "height")
+        )
+        # numpy's own conversion of dates takes five times as long.
+        seconds = ((row.taken - _EPOCH) // _SECOND if row.taken else _NO_DATE for row in rows)
+        taken = np.fromiter(seconds, np.int64).view("datetime64[s]")
+        folder = self._catalogue.folder_ids[ids]
+        return Files(
+            self._files_revision, ids, folder, texts[0], texts[1], texts[2], taken, size, width, height
+        )
+
+    @without_collecting()
+    def results(self, folder: Path | None = None) -> dict[int, Result]:
+        """Each item's result by its id, in order of path; with a folder, of the files that are in it now."""
+        snapshot = self.snapshot()
+        names, ids = {info.id: info.name for info in snapshot.classes}, snapshot.ids.tolist()
+        files = list(map(self._catalogue.file_of, ids))
+        places = list(map(self._catalogue.place, files))
+        columns = snapshot.status, snapshot.label, snapshot.best, snapshot.confidence, snapshot.unknown
+        rows = list(zip(*(column.tolist() for column in columns), strict=True))
+        start = prefix(folder) if folder else ""
+        results = {}
+        for row in sorted(range(len(files)), key=places.__getitem__):
+            file = files[row]
+            if folder is None:
+                results[ids[row]] = _result(snapshot.folders[file.folder].path, file, names, *rows[row])
+            elif places[row].startswith(start) and not file.missing:
+                file = file._replace(relative=places[row].removeprefix(start))
+                results[ids[row]] = _result(folder, file, names, *rows[row])
+        return results
+
+    def _shown(self) -> Ints:
+        ids = np.flatnonzero(self._contents.shown)
+        if self._rows[0] != self._catalogue.revision or not np.array_equal(self._rows[1], ids):
+            self._rows = self._catalogue.revision, ids
+            self._files_revision += 1
+        return ids
+
+    def _take(self, revision: int) -> Snapshot:
+        recognition, decisions = self._recognition, self._contents.decisions
+        state, planner, classes = recognition.state, recognition.planner, decisions.classes
+        ids = self._shown()
+        judged, verdicts = recognition.judged[ids], no_verdicts(len(ids))
+        fill(verdicts, judged, state.on(ids[judged]))
+        automatic = state.recogniser.threshold if state.recogniser else _NO_THRESHOLD
+        threshold = decisions.setting("threshold", automatic)
+        status, label = _suggestions(verdicts, threshold, list(classes))
+        status[~judged] = WAITING
+        status[self._catalogue.content_ids[ids] == 0] = CODE[Status.UNREADABLE]
+        own_status, own_label, _ = (column[ids] for column in self._contents.answers)
+        status = np.where(own_status == UNDECIDED, status, own_status).astype(np.uint8)
+        label = np.where(own_status == UNDECIDED, label, own_label).astype(np.int32)
+        confidence = np.where(status == CODE[Status.CONFIRMED], 1.0, verdicts.confidence)
+        outvoted = (status == CODE[Status.ACCEPTED]) & (label != verdicts.best) & judged
+        confidence[outvoted] = self._chance_of(ids[outvoted], label[outvoted])
+        has_weights = self._features.space_of(planner.backbone)
+        return Snapshot(
+            revision=revision,
+            files_revision=self._files_revision,
+            ids=ids,
+            status=status,
+            label=label,
+            best=np.where(np.isin(verdicts.best, list(classes)), verdicts.best, NO_CLASS).astype(np.int32),
+            confidence=confidence,
+            unknown=verdicts.unknown,
+            missing=self._catalogue.missing[ids],
+            classes=tuple(classes.values()),
+            folders=tuple(self._catalogue.folders),
+            threshold=threshold,
+            automatic_threshold=automatic,
+            threshold_is_manual=decisions.setting("threshold") is not None,
+            method=planner.name,
+            answering=state.model.name,
+            backbone=planner.backbone,
+            runtime=self._features.extractor(planner.backbone).description
+            if has_weights
+            else "backbone not found",
+            frozen=recognition.mode is not Mode.LIVE,
+            retrained=planner.retrained is not None,
+            behind=self.behind(),
+            undo=decisions.done[-1].title if decisions.done else "",
+            redo=decisions.undone[-1].title if decisions.undone else "",
+            stranded=state.stranded,
+            outdated=recognition.is_outdated,
+            heat_maps=state.model.method.heat_maps,
+        )
+
+    def _chance_of(self, ids: Ints, class_ids: Ints) -> Floats:
+        state = self._recognition.state
+        if state.recogniser is None or not len(ids):
+            return np.full(len(ids), np.nan)
+        is_own = state.recogniser.classes == class_ids[:, None]
+        return np.where(is_own.any(axis=1), (state.chances(ids) * is_own).sum(axis=1), np.nan)
+
+
+def _suggestions(verdicts: Verdicts, threshold: float, class_ids: list[int]) -> tuple[Ints, Ints]:
+    """The status codes and labels that the verdicts give to items that the user has not labelled."""
+    fits = (verdicts.unknown <= threshold) & np.isin(verdicts.best, class_ids)
+    status = np.where(fits, CODE[Status.SUGGESTED], CODE[Status.UNKNOWN])
+    return status, np.where(fits, verdicts.best, NO_CLASS)
+
+
+def _result(
+    root: Path,
+    file: File,
+    names: Mapping[int, str],
+    status: int,
+    label: int,
+    best: int,
+    confidence: float,
+    unknown: float,
+) -> Result:
+    """An item's row of the CSV. NaN, which differs from itself, stands for no score."""
+    return Result(
+        root,
+        file.relative,
+        Status.UNKNOWN if status == WAITING else STATUSES[status],
+        names.get(label, ""),
+        names.get(best, ""),
+        confidence if confidence == confidence else None,
+        unknown if unknown == unknown else None,
+        file.note,
+        file.taken,
+        file.missing,
+        file.digest,
+    )

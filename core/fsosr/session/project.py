@@ -1,0 +1,74 @@
+"""An open session's parts, wired together: what every operation works on."""
+
+from contextlib import ExitStack, suppress
+from pathlib import Path
+from tempfile import TemporaryDirectory, TemporaryFile
+
+from fsosr.errors import UserError
+from fsosr.features.cache import Cache
+from fsosr.progress import finish
+from fsosr.session.intake.file_checks import FileChecks
+from fsosr.session.intake.reader import Reader
+from fsosr.session.intake.relinking import Relinker
+from fsosr.session.intake.scanning import Scanner
+from fsosr.session.presenter import Presenter
+from fsosr.session.recognising.recognition import Recognition
+from fsosr.session.storage.bundles import Bundles
+from fsosr.session.storage.catalogue import Catalogue
+from fsosr.session.storage.contents import Contents
+from fsosr.session.storage.database import Database
+from fsosr.session.storage.decisions import Decisions
+from fsosr.session.storage.feature_store import FeatureStore
+
+
+class Project:
+    def __init__(
+        self,
+        path: Path,
+        create: bool,
+        read_only: bool = False,
+        device: str = "auto",
+        cluster: str | None = None,
+    ) -> None:
+        with ExitStack() as resources:
+            self.database = database = Database(path, create, read_only)
+            resources.callback(database.close)
+            # One transaction, so that a writer elsewhere cannot label an item between the two reads.
+            with database.reading() as connection:
+                self.catalogue, self.decisions = (
+                    Catalogue(database, connection),
+                    Decisions(database, connection),
+                )
+            self.catalogue.follow_session_file()
+            self.contents, self.bundles = Contents(self.catalogue, self.decisions), Bundles(database)
+            cache = _open_cache(Path(f"{database.path}-cache"), resources)
+            self.features = FeatureStore(cache, self.catalogue, database.path.parent, device, cluster)
+
+            reader = Reader(self.catalogue, self.features)
+            self.checks = FileChecks(self.catalogue, self.features, reader)
+            self.scanner = Scanner(self.contents, reader, self.checks)
+            self.relinker = Relinker(self.contents, self.features)
+
+            self.recognition = Recognition(self.bundles, self.contents, self.features)
+            resources.callback(self.recognition.close)
+            self.presenter = Presenter(self.contents, self.features, self.recognition, self.checks)
+            if not read_only:
+                resources.callback(self._learn_the_last_labels)
+            self._resources = resources.pop_all()
+
+    def close(self) -> None:
+        self._resources.close()
+
+    def _learn_the_last_labels(self) -> None:
+        with suppress(UserError):
+            finish(self.recognition.refresh())
+
+
+def _open_cache(folder: Path, resources: ExitStack) -> Cache:
+    """A session on a read-only drive can still be exported and applied: what is new goes elsewhere."""
+    try:
+        folder.mkdir(exist_ok=True)
+        TemporaryFile(dir=folder).close()
+    except OSError:
+        return Cache(Path(resources.enter_context(TemporaryDirectory(ignore_cleanup_errors=True))), folder)
+    return Cache(folder)

@@ -1,0 +1,124 @@
+"""All that answers for a session at one moment, as one value that never changes."""
+
+from dataclasses import dataclass, field
+from enum import Enum, auto
+
+import numpy as np
+
+from fsosr.arrays import Floats, Ints, Mask, grown
+from fsosr.images.region import Region
+from fsosr.methods.recogniser import Recogniser, Verdicts
+from fsosr.session.recognising.model import Model
+from fsosr.session.snapshot import NO_CLASS
+
+_BLOCK = 2048
+
+
+class Mode(Enum):
+    LIVE = auto()
+    """It learns from each new label and image."""
+    FROZEN = auto()
+    """The user has frozen it, which the session file records."""
+    HELD = auto()
+    """It is applied as it was saved, until the session is closed."""
+
+
+@dataclass(frozen=True)
+class Learnt:
+    """A model and what it made of the labels: all that is needed to recognise an image anywhere.
+
+    recogniser: None while there are no classes. region: the part of their images that the scanned folders
+    shared. taught_on and scenes: fingerprints of the training set, and of its scenes.
+    """
+
+    model: Model
+    recogniser: Recogniser | None = None
+    region: Region | None = None
+    taught_on: str = ""
+    scenes: str = ""
+
+
+def no_verdicts(count: int) -> Verdicts:
+    return Verdicts(np.full(count, NO_CLASS), *np.full((len(Verdicts._fields) - 1, count), np.nan))
+
+
+@dataclass(frozen=True)
+class RecogniserState:
+    """`verdicts`, `vectors` and `content_ids` have a row per item, but may lack the newest items.
+
+    content_ids: the content that each verdict is about, or 0 where there is none.
+    stranded: the recogniser's classes whose examples have all lost their features, as on another computer.
+    Learning afresh would drop those classes, so it stays as it is until they are back.
+    revision: that of the session, as far as this state follows it.
+    """
+
+    mode: Mode
+    learnt: Learnt
+    verdicts: Verdicts = field(default_factory=lambda: no_verdicts(0))
+    vectors: Floats = field(default_factory=lambda: np.empty((0, 0), np.float32))
+    content_ids: Ints = field(default_factory=lambda: np.empty(0, np.uint64))
+    stranded: tuple[int, ...] = ()
+    revision: int = -1
+
+    @property
+    def model(self) -> Model:
+        return self.learnt.model
+
+    @property
+    def recogniser(self) -> Recogniser | None:
+        return self.learnt.recogniser
+
+    @property
+    def learns(self) -> bool:
+        return self.mode is Mode.LIVE and not self.stranded
+
+    def covers(self, content_ids: Ints) -> Mask:
+        """Which items, given the present contents of all, it has a verdict on."""
+        return (grown(self.content_ids, len(content_ids))[: len(content_ids)] == content_ids) & (
+            content_ids != 0
+        )
+
+    def on(self, items: Ints) -> Verdicts:
+        """The verdicts on items that it covers."""
+        return Verdicts._make(column[items] for column in self.verdicts)
+
+    def chances(self, items: Ints) -> Floats:
+        """(items, classes), for items that it covers, if there is a recogniser."""
+        assert self.recogniser is not None
+        return self.recogniser.chances(self.vectors[items])[0]
+
+    def directions(self, items: Ints) -> Floats:
+        """Unit vectors of items that it covers, whose cosines say how alike the items are."""
+        if not len(items):
+            return np.empty((0, 1), np.float32)
+        method = self.model.method
+        first = method.directions(self.vectors[items[:1]])
+        directions = np.empty((len(items), first.shape[1]), first.dtype)
+        for start in range(0, len(items), _BLOCK):
+            block = slice(start, start + _BLOCK)
+            directions[block] = method.directions(self.vectors[items[block]])
+        return directions
+
+
+def judge(
+    recogniser: Recogniser | None, vectors: Floats, content_ids: Ints, previous: RecogniserState
+) -> Verdicts:
+    """Judge the items that have a content id, keeping the verdicts that the same recogniser gave before."""
+    verdicts, fresh = no_verdicts(len(content_ids)), content_ids != 0
+    if recogniser is None:
+        verdicts.unknown[fresh] = 1.0
+        return verdicts
+    if previous.recogniser is recogniser:
+        same = np.flatnonzero(previous.covers(content_ids))
+        fresh[same] = False
+        fill(verdicts, same, previous.on(same))
+    items = np.flatnonzero(fresh)
+    for start in range(0, len(items), _BLOCK):
+        block = items[start : start + _BLOCK]
+        fill(verdicts, block, recogniser.judge(vectors[block]))
+    return verdicts
+
+
+def fill(verdicts: Verdicts, rows: Ints | Mask, values: Verdicts) -> None:
+    for column, part in zip(verdicts, values, strict=True):
+        column[rows] = part

@@ -1,0 +1,116 @@
+"""The features of a session's items: which backbones make them, and which are in the cache."""
+
+from collections.abc import Generator, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from fsosr.arrays import Ints, Mask
+from fsosr.errors import UserError
+from fsosr.features.cache import Cache, CachedFeatures, feature_key
+from fsosr.features.extractor import Extractor
+from fsosr.features.reading import Extraction, FileParts, Reading, read_images
+from fsosr.progress import OnProgress
+from fsosr.session.storage.catalogue import Catalogue, content_id
+from fsosr.session.storage.places import namesakes
+
+
+class FeatureRequest(NamedTuple):
+    """Features of the space with this key, which this backbone should make, with or without patch maps."""
+
+    backbone: str
+    space: str
+    patches: bool = False
+
+
+class FeatureStore:
+    """Reads files into any number of feature spaces, and keeps track of the items that need no reading."""
+
+    def __init__(
+        self, cache: Cache, catalogue: Catalogue, home: Path, device: str, cluster: str | None
+    ) -> None:
+        self.cache, self._catalogue, self._home = cache, catalogue, home
+        self._device, self._cluster = device, cluster
+        self._extractors: dict[str, Extractor] = {}
+        self._contents: dict[tuple[str, bool], set[int]] = {}
+        self._masks: dict[tuple[str, bool], tuple[int, Mask]] = {}
+        self._files = set(cache.folder.glob("*.sqlite"))
+        self.revision = 0
+
+    def locate(self, backbone: str) -> str:
+        """A backbone's name, or where its weights are now, as they may have moved with the session file."""
+        return backbone if Path(backbone).exists() else str(next(namesakes(self._home, backbone), backbone))
+
+    def extractor(self, backbone: str) -> Extractor:
+        if backbone not in self._extractors:
+            self._extractors[backbone] = Extractor(self.locate(backbone), self._device, self._cluster)
+        return self._extractors[backbone]
+
+    def space_of(self, backbone: str) -> str | None:
+        """The key of the space that a backbone fills here. None if its weights are gone."""
+        try:
+            return self.extractor(backbone).space
+        except UserError:
+            return None
+
+    def cached(self, request: FeatureRequest) -> Mask:
+        """Whether the cache has each item's features."""
+        self._notice_loss()
+        shelf, revision = (request.space, request.patches), self.revision + self._catalogue.revision
+        if shelf not in self._contents:
+            self._contents[shelf] = set(map(content_id, self.cache.keys(*shelf)))
+        if shelf not in self._masks or self._masks[shelf][0] != revision:
+            has = self._contents[shelf].__contains__
+            self._masks[shelf] = revision, np.fromiter(map(has, self._catalogue.content_ids.tolist()), bool)
+        return self._masks[shelf][1]
+
+    def of(self, items: Ints, request: FeatureRequest) -> CachedFeatures:
+        return CachedFeatures(self.cache, request.space, self._catalogue.keys(items), request.patches)
+
+    def extraction(self, request: FeatureRequest) -> Extraction:
+        """What makes the features that are asked for, or a `UserError` that says why nothing can."""
+        extractor = self.extractor(request.backbone)
+        if extractor.space != request.space:
+            raise UserError(
+                f"The weights in {request.backbone} are no longer those that the recogniser was made with; "
+                "put those back, or unfreeze the session to let it learn from the new ones."
+            )
+        return Extraction(extractor, request.patches)
+
+    def prepare(self, requests: Sequence[FeatureRequest], on_progress: OnProgress) -> None:
+        for request in requests:
+            self.extraction(request).extractor.prepare(on_progress)
+
+    def read(
+        self, files: Sequence[FileParts], requests: Sequence[FeatureRequest]
+    ) -> Generator[list[Reading], None, None]:
+        """Read files into the cache, a batch at a time."""
+        shelves = {(each.space, patches) for each in requests for patches in (False, each.patches)}
+        parts = iter(files)
+        for batch in read_images(files, list(map(self.extraction, requests)), self.cache):
+            made = {
+                content_id(feature_key(reading.digest, region))
+                for reading, file in zip(batch, parts, strict=False)
+                if reading.digest
+                for region in file.regions
+            }
+            for shelf in shelves & self._contents.keys():
+                self._contents[shelf] |= made
+            self.revision += bool(made)
+            yield batch
+
+    def recheck(self) -> bool:
+        """Ask the cache again what it has, since the user may delete it; say whether that has changed."""
+        before = self.revision
+        for shelf, contents in self._contents.items():
+            self._contents[shelf] = set(map(content_id, self.cache.keys(*shelf)))
+            self.revision += self._contents[shelf] != contents
+        return self.revision != before
+
+    def _notice_loss(self) -> None:
+        """Recheck if a file of the cache has gone since the last call, which is cheap to see."""
+        files = set(self.cache.folder.glob("*.sqlite"))
+        if self._files - files:
+            self.recheck()
+        self._files = files

@@ -1,0 +1,104 @@
+"""The saved recogniser keeps up with the labels, and a frozen one never changes by itself."""
+
+import shutil
+import threading
+
+import pytest
+
+from fsosr import Session, UserError
+from fsosr.methods.recogniser import Recogniser
+from fsosr.research.training.published import Plan, Sources, train_as_published
+from fsosr.session.operations.upkeep import Upkeep
+
+
+def as_after_a_kill(job, tmp_path):
+    """The file as it is on the disk now, with no examples and no cache at hand."""
+    (tmp_path / "elsewhere").mkdir()
+    shutil.rmtree(job.support)
+    return Session.open(shutil.copy(job.file, tmp_path / "elsewhere"), read_only=True)
+
+
+def scores(session):
+    return [(result.best_class, result.unknown_score) for result in session.results()]
+
+
+def test_a_new_class_is_in_the_saved_recogniser_when_its_call_returns(session, job, tmp_path):
+    session.confirm(job.of("snail")[:3], "snail")
+    with as_after_a_kill(job, tmp_path) as copy:
+        assert copy.hold() == ""
+        assert {r.best_class for r in copy.results() if r.path in job.of("snail")} == {"snail"}
+
+
+def test_a_saved_recogniser_that_lacks_a_class_is_not_applied(session, job, tmp_path):
+    session.settings.use_method("pmal")
+    session.settle()
+    session.confirm(job.of("snail")[:3], "snail")
+    with as_after_a_kill(job, tmp_path) as copy, pytest.raises(UserError, match="not learnt “snail”"):
+        copy.hold()
+
+
+def test_a_frozen_recogniser_says_which_classes_came_after_it(session, job):
+    session.settings.freeze()
+    session.confirm(job.of("snail")[:3], "snail")
+    assert "“snail”" in session.hold()
+
+
+def test_undoing_an_unfreeze_brings_back_the_very_recogniser(session, job):
+    session.settings.freeze()
+    before = scores(session)
+    session.settings.freeze(False)
+    session.settings.use_method("prototype")
+    assert scores(session) != before
+    session.undo()
+    session.undo()
+    assert scores(session) == before
+
+
+def test_a_frozen_recogniser_refuses_other_weights_and_runs_when_its_own_are_back(job, drawn):
+    weights = job.file.with_name("weights.safetensors")
+    train_as_published(Plan("protonet", {}, "conv4", 16, 32), Sources(job.support), weights)
+    with job.start() as session:
+        session.use_backbone(str(weights))
+        session.settle()
+        session.settings.freeze()
+        before = scores(session)
+    own = weights.read_bytes()
+    weights.unlink()
+    train_as_published(Plan("protonet", {}, "conv4", 16, 32, seed=1), Sources(job.support), weights)
+    shutil.copy(next(drawn.images.glob("*-starfish.jpg")), job.photos / "~new.jpg")
+    with Session.open(job.file) as session:
+        assert scores(session) == before
+        with pytest.raises(UserError, match="no longer those"):
+            session.scan(job.photos)
+    weights.write_bytes(own)
+    moved = job.file.parent.rename(job.file.parent.with_name("moved"))
+    with Session.open(moved / job.file.name) as session:
+        assert session.scan(moved / "photos").read == 1
+        assert set(before) < set(scores(session))
+
+
+def test_a_class_id_is_never_given_twice(job):
+    with job.start() as session:
+        session.classes.add("first")
+        first = session.snapshot().classes[-1].id
+        session.undo()
+        session.reject(job.of("snail"))
+    with Session.open(job.file) as session:
+        session.classes.add("second")
+        assert session.snapshot().classes[-1].id > first
+
+
+def test_a_label_is_saved_while_a_slow_method_is_still_learning(session, job, monkeypatch):
+    may_go_on, learn = threading.Event(), Recogniser.learn
+    monkeypatch.setattr(Recogniser, "learn", lambda *arguments: may_go_on.wait() and learn(*arguments))
+
+    def label_meanwhile(progress):
+        if not may_go_on.is_set():
+            session.reject(job.of("snail")[1])
+            with Session.open(job.file, read_only=True) as reader:
+                may_go_on.set()
+                assert sum(result.status == "rejected" for result in reader.results()) == 2
+
+    session.reject(job.of("snail")[0])
+    session.run(Upkeep.refresh(), label_meanwhile)
+    assert may_go_on.is_set()

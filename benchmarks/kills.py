@@ -26,6 +26,9 @@ from typing import TypeVar
 
 import psutil
 
+from fsosr.session.operations.library import Library
+from fsosr.session.operations.review import Review
+
 T = TypeVar("T")
 PATIENCE_SECONDS = 300
 LONGEST_DELAY_SECONDS = 1.0
@@ -57,7 +60,6 @@ def work_until_killed(session: Path, photos: Path, diary: Path) -> None:
             print("saved", state.link.engine.pid, file=notes)
         elif random.random() < 0.8:
             return
-        running = {task.call.name for task in state.link.tasks.values()}
         image = int(random.choice(state.snapshot.ids[:30]))
         name = random.choice([REJECTED, *(info.name for info in state.snapshot.classes)])
         print("asked", image, name, file=notes)
@@ -67,11 +69,11 @@ def work_until_killed(session: Path, photos: Path, diary: Path) -> None:
         else:
             space.labelling.assign(name)
         state.selection.clear()
-        if "library.scan" not in running and random.random() < 0.1:
+        if not state.calls_of(Library.scan) and random.random() < 0.1:
             shutil.copy(random.choice(originals), photos / f"{random.getrandbits(64)}.jpg")
             space.library.scan(photos)
-        if "review.duplicates" not in running:
-            state.ask("review.duplicates", done=len)
+        if not state.calls_of(Review.duplicates):
+            state.send(Review.duplicates())
 
     parent = os.getppid()
     originals = sorted(photos.glob("*-*.jpg"))

@@ -12,6 +12,7 @@ import time
 from pathlib import Path
 
 from benchmarks.measuring import Figures, Rehearsal, Script, apart, pause, print_table
+from fsosr.session.operations.history import History
 
 SIZES = (100, 10_000, 100_000)
 
@@ -75,7 +76,7 @@ class Visit(Rehearsal):
         yield pause(0.3)
         self.window.workspace.labelling.accept()
         yield lambda: self.state.saved and self.view.cloud.settled
-        self.state.act("undo")
+        self.state.send(History.undo())
         self.tab.colouring.setCurrentIndex(1)
         yield lambda: self.state.saved and self.view.cloud.settled
         self.phase = "saving as PNG and SVG"

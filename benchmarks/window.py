@@ -125,7 +125,7 @@ class User(Rehearsal):
         is_built = getattr(page, "content", page) is not None
         return (
             is_built
-            and not (self.state.link.tasks or snapshot.behind)
+            and not (self.state.link.tasks or snapshot.behind or snapshot.outdated)
             and snapshot.answering == snapshot.method
         )
 
@@ -200,13 +200,16 @@ class User(Rehearsal):
         yield from self._settle()
 
     def _all_at_once(self) -> Script:
+        from fsosr.session.operations.explanations import Explanations
+        from fsosr.session.operations.retraining import Retraining
+
         self.space.library.scan(self.state.path.with_name("photos"))
-        self.state.ask("retraining.job", None, done=id, title="Retraining")
+        self.state.send(Retraining.retrain(), title="Retraining")
         self.space.show_tab(MAP_TAB)
         yield pause(BUSY_SECONDS)
-        page, tasks = self.space.tabs.currentWidget(), self.state.link.tasks
+        page = self.space.tabs.currentWidget()
         yield lambda: page.content and page.content.view.isVisible()
-        yield lambda: not {task.call.name for task in tasks.values()} & {"insight.map", "retraining.job"}
+        yield lambda: not self.state.calls_of(Explanations.map, Retraining.retrain)
         self.space.show_tab(0)
         yield from self._scroll()
         assert not self._failures, self._failures[0]

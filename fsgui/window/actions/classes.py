@@ -8,6 +8,7 @@ from fsgui.window.actions.library import LibraryActions
 from fsgui.window.dialogs.class_picker import ClassPicker
 from fsgui.window.dialogs.questions import ask_text
 from fsgui.window.state.state import State
+from fsosr.session.operations.classes import Classes
 from fsosr.session.snapshot import ClassInfo
 
 
@@ -17,20 +18,20 @@ class ClassActions(QObject):
         self._state, self._library, self._widget = state, library, parent
 
     def add(self) -> None:
-        ask_text(self._widget, "New class", "", lambda name: self._state.act("classes.add", name))
+        ask_text(self._widget, "New class", "", lambda name: self._state.send(Classes.add(name)))
 
     def rename(self, info: ClassInfo) -> None:
         ask_text(
             self._widget,
             "Rename class",
             info.name,
-            lambda new: self._state.act("classes.rename", info.name, new),
+            lambda new: self._state.send(Classes.rename(info.name, new)),
         )
 
     def recolour(self, info: ClassInfo) -> None:
         dialog = QColorDialog(QColor(info.colour), self._widget)
         dialog.colorSelected.connect(
-            lambda colour: self._state.act("classes.recolour", info.name, colour.name())
+            lambda colour: self._state.send(Classes.recolour(info.name, colour.name()))
         )
         dialog.finished.connect(dialog.deleteLater)
         dialog.open()
@@ -38,12 +39,12 @@ class ClassActions(QObject):
     def merge(self, info: ClassInfo) -> None:
         others = [other for other in self._state.snapshot.classes if other != info]
         picker = ClassPicker(self._widget, f"Merge {info.name} into", others, creates=False)
-        picker.picked.connect(lambda into: self._state.act("classes.merge", info.name, into))
+        picker.picked.connect(lambda into: self._state.send(Classes.merge(info.name, into)))
         picker.pop_up()
 
     def delete(self, info: ClassInfo) -> None:
         sentence = f"Deleted {info.name}. Undo brings it back with its labels."
-        self._state.act("classes.delete", info.name, done=lambda _: self._state.notice.emit(sentence))
+        self._state.send(Classes.delete(info.name), done=lambda _: self._state.notice.emit(sentence))
 
     def menu(self, info: ClassInfo) -> QMenu:
         menu = QMenu(self._widget)

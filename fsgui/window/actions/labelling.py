@@ -1,5 +1,8 @@
 """Giving the selected images a label, from whichever tab they were selected in."""
 
+from functools import partial
+from typing import Any
+
 import numpy as np
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QWidget
@@ -10,9 +13,13 @@ from fsgui.window.dialogs.questions import choose
 from fsgui.window.dialogs.resemblance import nearest_class, resemblance
 from fsgui.window.state.query import has_status
 from fsgui.window.state.state import State
+from fsgui.window.state.tasks import EngineTask
 from fsgui.window.wording import counted
 from fsosr.arrays import Ints
 from fsosr.results import Status
+from fsosr.session.operations.history import History
+from fsosr.session.operations.labelling import Labelling
+from fsosr.session.operations.operation import Call
 
 MAX_SEEN = 500
 """More suggestions than this at once were hardly all looked at."""
@@ -28,18 +35,25 @@ class LabelActions(QObject):
     def __init__(self, state: State, parent: QWidget) -> None:
         super().__init__(parent)
         self._state, self._widget = state, parent
+        self._answers: dict[EngineTask, Ints] = {}
+        """The images whose new label is on its way, and whose tiles so still show the old one."""
 
     def confirm(self) -> None:
         """Agree with the suggestions. An unknown has none, so the user is asked for its class."""
         ids = self._state.selection.ids
-        suggested = self._among(ids, Status.SUGGESTED, Status.ACCEPTED)
+        suggested, names = self._as_shown(ids, Status.SUGGESTED, Status.ACCEPTED)
         if len(suggested) > MAX_SEEN:
             question = f"Have you looked at all {len(suggested):,} images?"
             detail = "Confirmed images teach the recogniser. Accepted ones are only kept and exported."
-            answers = {"Accept them unseen": self.accept, "Confirm them": lambda: self._confirm_and_go(ids)}
+            # The labels as they are now, because a scan may change them behind the question.
+            answers = {
+                "Accept them unseen": partial(self._send, suggested, Labelling.accept(suggested, names)),
+                "Confirm them": partial(self._send, suggested, Labelling.confirm(suggested, names)),
+            }
             choose(self._widget, question, detail, answers)
         elif len(suggested):
-            self._confirm_and_go(ids)
+            self.confirm_as_shown(ids)
+            self.labelled.emit()
         elif len(self._among(ids, Status.UNKNOWN)):
             self.pick_class()
         else:
@@ -48,10 +62,9 @@ class LabelActions(QObject):
     def confirm_as_shown(self, ids: Ints, tell: bool = False) -> None:
         """Confirm the labels that are on screen, whatever the engine has come to think meanwhile."""
         state = self._state
-        suggested = self._among(ids, Status.SUGGESTED, Status.ACCEPTED)
-        names = [state.classes[label].name for label in state.snapshot.label[state.rows(suggested)].tolist()]
+        suggested, names = self._as_shown(ids, Status.SUGGESTED, Status.ACCEPTED)
         if names:
-            state.act("labelling.confirm", suggested, names)
+            state.send(Labelling.confirm(suggested, names))
         sentence = f"Confirmed {counted(len(names), 'image')}"
         if unknown := len(self._among(ids, Status.UNKNOWN)):
             state.notice.emit(
@@ -66,12 +79,12 @@ class LabelActions(QObject):
         if not len(ids):
             self.confirm()
             return
-        self._state.act("labelling.vouch", ids, done=lambda _: self.vouched.emit(ids))
+        self._state.send(Labelling.vouch(ids), done=lambda _: self.vouched.emit(ids))
         self._state.notice.emit(f"Marked {counted(len(ids), 'label')} as right.")
         self.labelled.emit()
 
     def assign(self, name: str) -> None:
-        self._act("confirm", self._readable(), name)
+        self._assign(self._readable(), name)
 
     def assign_nth(self, index: int) -> None:
         if index < len(classes := self._state.snapshot.classes):
@@ -84,52 +97,73 @@ class LabelActions(QObject):
             aside = resemblance(state, nearest, votes, len(ids)) if nearest and len(ids) > 1 else None
             title = f"Label {counted(len(ids), 'image')} as"
             picker = ClassPicker(self._widget, title, state.snapshot.classes, aside=aside)
-            picker.picked.connect(lambda name: self._act("confirm", ids, name))
+            picker.picked.connect(lambda name: self._assign(ids, name))
             # A group that fits no class is more often a new one, so Enter alone must not file it away.
             all_unknown = len(self._among(ids, Status.UNKNOWN, Status.REJECTED)) == len(ids) > 1
             picker.pop_up(typed, nearest, preselect=not all_unknown, at_edge=len(ids) > 1)
 
     def reject(self) -> None:
-        self._act("reject", self._readable())
+        ids = self._readable()
+        self._answer(ids, Labelling.reject(ids))
 
     def accept(self) -> None:
-        self._act("accept", self._among(self._state.selection.ids, Status.SUGGESTED))
+        ids, names = self._as_shown(self._state.selection.ids, Status.SUGGESTED)
+        self._send(ids, Labelling.accept(ids, names))
 
     def accept_above(self) -> None:
         dialog = AcceptDialog(self._state, self._widget)
-        dialog.accepted.connect(lambda: self._accept_above(dialog.least_confidence()))
+        dialog.accepted.connect(lambda: self._accept_in_bulk(dialog.counted_ids))
         dialog.open()
 
     def unlabel(self) -> None:
         if len(self._state.selection):
-            self._state.act("labelling.unlabel", self._state.selection.ids)
+            self._state.send(Labelling.unlabel(self._state.selection.ids))
 
     def undo(self) -> None:
-        self._travel("undo", "Undone", self._state.snapshot.undo)
+        if self._answers:
+            self._answers.popitem()
+        self._travel(History.undo(), "Undone", self._state.snapshot.undo)
 
     def redo(self) -> None:
-        self._travel("redo", "Redone", self._state.snapshot.redo)
+        self._travel(History.redo(), "Redone", self._state.snapshot.redo)
 
-    def _travel(self, name: str, verb: str, what: str) -> None:
+    def _travel(self, call: Call[bool], verb: str, what: str) -> None:
         # While an action is on its way, the snapshot names the step before it.
         sentence = f"{verb}: {what}." if self._state.saved else f"{verb}."
-        self._state.act(name, done=lambda _: self._state.notice.emit(sentence))
+        self._state.send(call, done=lambda _: self._state.notice.emit(sentence))
 
-    def _accept_above(self, confidence: float) -> None:
+    def _accept_in_bulk(self, ids: Ints) -> None:
         def tell(count: int) -> None:
             self._state.notice.emit(f"Accepted {counted(count, 'suggestion')}.")
             self.accepted_in_bulk.emit()
 
-        self._state.act("labelling.accept_above", confidence, done=tell)
+        self._state.send(Labelling.accept(*self._as_shown(ids, Status.SUGGESTED)), tell)
 
-    def _confirm_and_go(self, ids: Ints) -> None:
-        self.confirm_as_shown(ids)
+    def _assign(self, ids: Ints, name: str) -> None:
+        self._answer(ids, Labelling.confirm(ids, name))
+
+    def _answer(self, ids: Ints, call: Call[None]) -> None:
+        if task := self._send(ids, call):
+            self._answers[task] = ids
+            task.ended.connect(lambda: self._answers.pop(task, None))
+
+    def _send(self, ids: Ints, call: Call[Any]) -> EngineTask | None:
+        """Send a call on these images, if there are any, and move on."""
+        if not len(ids):
+            return None
+        task = self._state.send(call)
         self.labelled.emit()
+        return task
 
-    def _act(self, name: str, ids: Ints, *args: object) -> None:
-        if len(ids):
-            self._state.act(f"labelling.{name}", ids, *args)
-            self.labelled.emit()
+    def _as_shown(self, ids: Ints, *statuses: Status) -> tuple[Ints, list[str]]:
+        """Those of the images that show one of these statuses, and the classes that they show.
+
+        One that the user has just corrected is left out, or its old suggestion would replace the correction.
+        """
+        state, ids = self._state, self._among(ids, *statuses)
+        if self._answers:
+            ids = ids[~np.isin(ids, np.concatenate(list(self._answers.values())))]
+        return ids, [state.classes[label].name for label in state.snapshot.label[state.rows(ids)].tolist()]
 
     def _readable(self) -> Ints:
         ids = self._state.selection.ids

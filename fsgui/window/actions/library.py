@@ -1,7 +1,7 @@
 """Bringing images and labels in: examples, scans, watched and moved folders, tables."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from PySide6.QtCore import QObject
 from PySide6.QtWidgets import QWidget
@@ -9,16 +9,21 @@ from PySide6.QtWidgets import QWidget
 from fsgui.window.background import in_background
 from fsgui.window.dialogs import places
 from fsgui.window.dialogs.class_picker import ClassPicker
-from fsgui.window.dialogs.questions import show_details
+from fsgui.window.dialogs.questions import choose, show_details
 from fsgui.window.state.state import State
 from fsgui.window.state.tasks import EngineTask
 from fsgui.window.wording import counted
+from fsosr.session.operations.exchange import Exchange
+from fsosr.session.operations.history import History
+from fsosr.session.operations.library import Library
+from fsosr.session.operations.operation import Operation
+from fsosr.session.operations.support import Support
+from fsosr.session.operations.upkeep import Upkeep
 from fsosr.session.snapshot import FolderInfo
 
 if TYPE_CHECKING:
     from fsosr.exchange.reports import ImportPlan
 
-SCAN, WATCH = "library.scan", "watch"
 MAX_PROBLEMS_LISTED = 2000
 STRANDED = (
     "Some classes have lost all their examples, so the recogniser learns nothing for now. "
@@ -40,10 +45,10 @@ class LibraryActions(QObject):
                 self._state.problem.emit(STRANDED)
 
     def add_examples(self, name: str, paths: list[Path]) -> None:
-        self._state.act("examples.add", name, paths, title="Adding examples", done=self._tell)
+        self._state.send(Support.add(name, paths), title="Adding examples", done=self._tell)
 
     def add_support(self, folder: Path) -> EngineTask:
-        return self._state.act("examples.add_support", folder, title="Adding examples", done=self._tell)
+        return self._state.send(Support.add_folder(folder), title="Adding examples", done=self._tell)
 
     def drop_on_classes(self, paths: list[Path], name: str | None = None) -> None:
         """A folder makes a class, a folder of folders several, and images join the class they fell on."""
@@ -91,12 +96,12 @@ class LibraryActions(QObject):
             self.watch(folder)
 
     def scan(self, folder: Path) -> None:
-        if not self.task_on(folder, SCAN):
-            self._state.start(SCAN, folder, title=f"Scanning {folder.name}", done=self._tell)
+        if not self.task_on(folder, Library.scan):
+            self._state.send(Library.scan(folder), title=f"Scanning {folder.name}", done=self._tell)
 
     def watch(self, folder: Path) -> None:
-        if not self.task_on(folder, WATCH):
-            self._state.start(WATCH, folder, title=f"Watching {folder.name}")
+        if not self.task_on(folder, Library.watch):
+            self._state.send(Library.watch(folder), title=f"Watching {folder.name}")
 
     def rescan(self) -> None:
         self.check_files()
@@ -106,11 +111,11 @@ class LibraryActions(QObject):
 
     def check_files(self) -> None:
         retry = self._state.thumbnails.retry_failed
-        self._state.start("checks.check_files", title="Checking files", done=lambda _: retry())
+        self._state.send(Upkeep.check_files(), title="Checking files", done=lambda _: retry())
 
     def is_scanning(self) -> bool:
         """Whether a folder is being scanned or watched."""
-        return any(task.call.name in (SCAN, WATCH) for task in self._state.link.tasks.values())
+        return bool(self._state.calls_of(Library.scan, Library.watch))
 
     def unfinished(self) -> list[FolderInfo]:
         """The folders whose scan was cut short, unless one is under way."""
@@ -122,24 +127,48 @@ class LibraryActions(QObject):
         for folder in self.unfinished():
             self.scan(folder.path)
 
-    def task_on(self, folder: Path, name: str) -> EngineTask | None:
-        tasks = (task for task in self._state.link.tasks.values() if not task.cancelled)
-        return next((task for task in tasks if (task.call.name, task.call.args) == (name, (folder,))), None)
+    def task_on(self, folder: Path, operation: Operation[..., Any, Any]) -> EngineTask | None:
+        calls = self._state.calls_of(operation).items()
+        return next((task for task, call in calls if call.args == (folder,)), None)
+
+    def remove(self, folder: Path, asker: QWidget) -> None:
+        """Take a scanned folder out of the session, once the user has said what becomes of its labels."""
+
+        def go(keep_labels: bool) -> None:
+            # A scan or a watch that went on would bring the folder back.
+            for task, call in self._state.calls_of(Library.scan, Library.watch).items():
+                if call.args[0].is_relative_to(folder):
+                    task.cancel()
+            self._state.send(
+                Library.remove(folder, keep_labels), lambda _: self._tell(f"Removed {folder.name}.")
+            )
+
+        detail = (
+            "Your files are not touched, and scanning the folder again brings it back. "
+            "If you keep the labels, the images that have one stay in the session."
+        )
+        answers = {
+            "Remove, and keep its labels": lambda: go(True),
+            "Remove with its labels": lambda: go(False),
+        }
+        choose(asker, f"Remove {folder.name} from this session?", detail, answers)
 
     def relink(self) -> None:
         if folder := places.choose_folder(self._widget, "Choose the folder that the images are in now"):
-            task = self._state.act("relinker.search", folder, title="Relinking", done=self._tell)
+            task = self._state.send(Library.relink(folder), title="Relinking", done=self._tell)
             task.ended.connect(self._state.thumbnails.retry_failed)
 
     def import_labels(self) -> None:
         if table := places.choose_file(self._widget, "Import labels", "Tables (*.csv *.tsv *.txt *.jsonl)"):
-            self._state.act("import_labels", table, title="Importing labels", done=self._tell_imported)
+            self._state.send(
+                Exchange.import_labels(table), title="Importing labels", done=self._tell_imported
+            )
 
     def save_copy(self) -> None:
         proposal = self._state.path.with_stem(f"{self._state.path.stem} copy")
         if path := places.choose_new_session(self._widget, "Save a copy", proposal):
-            self._state.act(
-                "save_copy", path, title="Saving a copy", done=lambda _: self._tell(f"Saved {path}.")
+            self._state.send(
+                History.save_copy(path), title="Saving a copy", done=lambda _: self._tell(f"Saved {path}.")
             )
 
     def _ask_class_of(self, files: list[Path]) -> None:

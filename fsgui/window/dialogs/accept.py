@@ -29,15 +29,13 @@ class AcceptDialog(Dialog):
         self._count()
         self.slider.setFocus()
 
-    def least_confidence(self) -> float:
-        return self.slider.value() / 100
-
     def _count(self) -> None:
         snapshot, least = self._state.snapshot, self.slider.value()
-        confidence = snapshot.confidence[has_status(snapshot, Status.SUGGESTED)]
-        taken = confidence[confidence >= self.least_confidence()]
+        sure = snapshot.suggested_from(least / 100)
+        self.counted_ids, taken = snapshot.ids[sure], snapshot.confidence[sure]
+        suggestions = int(has_status(snapshot, Status.SUGGESTED).sum())
         self.count.setText(
-            f"{len(taken):,} of {counted(len(confidence), 'suggestion')} are at least {least}% sure"
+            f"{len(taken):,} of {counted(suggestions, 'suggestion')} are at least {least}% sure"
         )
         self._risk.setText(f"The recogniser expects about {(1 - taken).sum():,.0f} of them to be wrong.")
         self.go.setEnabled(len(taken) > 0)

@@ -13,8 +13,10 @@ from fsgui.window.dialogs.dialog import Dialog
 from fsgui.window.dialogs.places import choose_folder
 from fsgui.window.state.preferences import preferences
 from fsgui.window.state.state import State
+from fsgui.window.state.tasks import EngineTask
 from fsgui.window.widgets.basic import STRETCH, button, column, holding, label, named, row
 from fsosr.exchange.registry import FORMATS, VALIDATION_SHARE
+from fsosr.session.operations.exchange import Exchange
 
 if TYPE_CHECKING:
     from fsosr.exchange.reports import ExportReport
@@ -24,6 +26,7 @@ class ExportDialog(Dialog):
     def __init__(self, state: State, parent: QWidget, beside: Path) -> None:
         super().__init__(parent, "Export", "Export", width=640)
         self._state, self._parent_folder = state, beside
+        self._counting: EngineTask | None = None
         summaries = {name: entry.summary for name, entry in FORMATS.items()}
         self.formats = Choices(self, summaries, str(preferences().value("export format", "folders")))
         self.suggestions = QCheckBox("Include the suggestions that you have not confirmed or accepted")
@@ -85,7 +88,11 @@ class ExportDialog(Dialog):
 
     def _preview(self) -> None:
         self.counts.setText("Counting…")
-        task = self._state.ask("transfer.preview", self.formats.chosen, self._include, done=self._show_counts)
+        if self._counting:
+            self._counting.cancel()
+        task = self._counting = self._state.send(
+            Exchange.preview(self.formats.chosen, self._include), done=self._show_counts
+        )
         task.reports_failure = False
         task.failed.connect(self.counts.setText)
 
@@ -97,9 +104,8 @@ class ExportDialog(Dialog):
         preferences().setValue("export format", self.formats.chosen)
         destination = self._parent_folder / Path(self.destination.text().strip()).expanduser()
         arguments = destination, self.formats.chosen, self._include, self.validation.value() / 100
-        task = state.start(
-            "transfer.export",
-            *arguments,
+        task = state.send(
+            Exchange.export(*arguments, as_shown=True),
             title="Exporting",
             done=lambda report: state.notice.emit(str(report)),
         )

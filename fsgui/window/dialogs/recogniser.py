@@ -9,6 +9,7 @@ from fsgui.window.state.state import State
 from fsgui.window.widgets.basic import STRETCH, button, label, named, row
 from fsosr.features.backbones import PRESETS
 from fsosr.methods.registry import DEFAULT_METHOD, METHODS
+from fsosr.session.operations.settings import Settings
 
 OTHER = "other"
 
@@ -72,10 +73,10 @@ class RecogniserDialog(Dialog):
         method, backbone = self._chosen()
         freeze = self.frozen.isChecked()
         if snapshot.frozen and not freeze:
-            state.act("settings.freeze", False)
+            state.send(Settings.freeze(False))
         if method != snapshot.method:
-            state.act("settings.use_method", method)
+            state.send(Settings.use_method(method))
         if backbone != snapshot.backbone:
-            state.act("settings.use_backbone", backbone, title="Changing the backbone")
+            state.send(Settings.use_backbone(backbone), title="Changing the backbone")
         if freeze and not snapshot.frozen:
-            state.act("settings.freeze", True)
+            state.send(Settings.freeze(True))

@@ -10,6 +10,7 @@ from fsgui.window.state.query import ViewName, in_view
 from fsgui.window.state.state import State
 from fsgui.window.widgets.basic import STRETCH, button, label, row
 from fsgui.window.widgets.picture_view import PictureView
+from fsosr.session.operations.library import Library
 from fsosr.session.snapshot import FolderInfo
 
 MIN_SHARE = 0.05
@@ -64,7 +65,7 @@ class RegionDialog(Dialog):
             button("Another picture", self._next), button("Whole picture", self.picture.clear_region), STRETCH
         )
         self.lay_out(label(about, "muted", wrap=True), self.picture, tools)
-        self.accepted.connect(lambda: state.act("library.set_region", folder.path, self.picture.region))
+        self.accepted.connect(lambda: state.send(Library.set_region(folder.path, self.picture.region)))
         self._next()
 
     def _next(self) -> None:

@@ -3,12 +3,13 @@
 import numpy as np
 from PySide6.QtWidgets import QHeaderView, QTreeWidget, QTreeWidgetItem, QWidget
 
-from fsgui.window.actions.library import WATCH, LibraryActions
+from fsgui.window.actions.library import LibraryActions
 from fsgui.window.dialogs.dialog import Dialog
 from fsgui.window.dialogs.region import RegionDialog
 from fsgui.window.state.state import State
 from fsgui.window.widgets.basic import STRETCH, button, named, row
 from fsgui.window.wording import tooltip
+from fsosr.session.operations.library import Library
 from fsosr.session.snapshot import FolderInfo
 
 
@@ -29,8 +30,10 @@ class FoldersDialog(Dialog):
             self._watch,
             button("Region of interest…", lambda: RegionDialog(state, self._chosen(), self).open()),
         ]
+        self._remove = button("Remove…", lambda: library.remove(self._chosen().path, self))
         self.lay_out(
-            self.table, row(*self._per_folder, STRETCH, button("Relink moved images…", library.relink))
+            self.table,
+            row(*self._per_folder, self._remove, STRETCH, button("Relink moved images…", library.relink)),
         )
         self.table.currentItemChanged.connect(self._enable)
         state.changed.connect(self._list)
@@ -41,7 +44,7 @@ class FoldersDialog(Dialog):
         return self._folders[self.table.currentIndex().row()]
 
     def _toggle_watch(self) -> None:
-        if task := self._library.task_on(self._chosen().path, WATCH):
+        if task := self._library.task_on(self._chosen().path, Library.watch):
             task.cancel()
         else:
             self._library.watch(self._chosen().path)
@@ -73,7 +76,7 @@ class FoldersDialog(Dialog):
         self._enable()
 
     def _describe(self, folder: FolderInfo) -> str:
-        if self._library.task_on(folder.path, WATCH):
+        if self._library.task_on(folder.path, Library.watch):
             state = "Watched"
         else:
             state = (
@@ -85,6 +88,9 @@ class FoldersDialog(Dialog):
         chosen = self.table.currentItem() is not None
         for each in self._per_folder:
             each.setEnabled(chosen)
+        self._remove.setEnabled(chosen and self._chosen().scanned)
         self._watch.setText(
-            "Stop watching" if chosen and self._library.task_on(self._chosen().path, WATCH) else "Watch"
+            "Stop watching"
+            if chosen and self._library.task_on(self._chosen().path, Library.watch)
+            else "Watch"
         )

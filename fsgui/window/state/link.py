@@ -11,19 +11,18 @@ from fsgui.engine.client import Engine
 from fsgui.engine.messages import (
     Advanced,
     Began,
-    Call,
     Changed,
     Ended,
     Event,
     Refused,
     Request,
+    Run,
     Stopped,
 )
 from fsgui.window.state.tasks import EngineTask
 from fsgui.window.wording import counted
+from fsosr.session.operations.operation import Call
 
-REPEATABLE = ("labelling.", "watch", "settings.", "library.", "checks.", "examples.")
-"""Prefixes of the actions that do no harm if the engine carried them out just before it died."""
 MAX_RESTARTS_A_MINUTE = 3
 
 
@@ -49,12 +48,10 @@ class Link(QObject):
         self._received.connect(self._handle, Qt.ConnectionType.QueuedConnection)
         self.engine = Engine(path, create, self._received.emit)
 
-    def start(
-        self, name: str, args: tuple[Any, ...], then: str, title: str, writes: bool = False
-    ) -> EngineTask:
-        task = EngineTask(Call(next(self._ids), name, args, then, writes), title, self._send)
-        self.tasks[task.call.id] = task
-        self._send(task.call)
+    def start(self, call: Call[Any], title: str) -> EngineTask:
+        task = EngineTask(next(self._ids), call, title, self._send)
+        self.tasks[task.id] = task
+        self._send(Run(task.id, call))
         self.tasks_changed.emit()
         return task
 
@@ -74,7 +71,7 @@ class Link(QObject):
                 self._create = False
                 self.changed.emit(event)
             case Began(id, title):
-                self.tasks[id] = EngineTask(Call(id, ""), title, self._send)
+                self.tasks[id] = EngineTask(id, None, title, self._send)
                 self.tasks_changed.emit()
             case Advanced(id, progress, pausable) if id in self.tasks:
                 self.tasks[id].advance(progress, pausable)
@@ -89,7 +86,7 @@ class Link(QObject):
     def _end(self, outcome: Ended) -> None:
         task = self.tasks.pop(outcome.id)
         task.running = False
-        if task.call.writes:
+        if task.writes:
             self.last_write_failed = bool(outcome.error)
         if outcome.error and not task.cancelled:
             task.failed.emit(outcome.error)
@@ -106,7 +103,7 @@ class Link(QObject):
         now = time.monotonic()
         self._restarts = [*(then for then in self._restarts if now - then < 60), now]
         if len(self._restarts) > MAX_RESTARTS_A_MINUTE:
-            unsaved = sum(task.call.writes for task in self.tasks.values())
+            unsaved = sum(task.writes for task in self.tasks.values())
             fate = (
                 f"Your last {counted(unsaved, 'change')} may be lost" if unsaved else "Your labels are saved"
             )
@@ -115,13 +112,12 @@ class Link(QObject):
         self.problem.emit("The engine stopped unexpectedly and was restarted. Your labels are safe.")
         self.engine = Engine(self._path, self._create, self._received.emit)
         for id, task in list(self.tasks.items()):
-            harmless = task.call.name.startswith(REPEATABLE) or not (task.call.writes or task.title)
-            if id < 0 or task.cancelled:
+            if task.call is None or task.cancelled:
                 self._end(Ended(id, cancelled=True))
             # Only once, because the call itself may be what stops the engine.
-            elif harmless and not task.repeated:
+            elif task.call.operation.repeatable and not task.repeated:
                 task.repeated = True
-                self._send(task.call)
+                self._send(Run(id, task.call))
                 task.pause(task.paused)
             else:
                 what = f"“{task.title}”" if task.title else "your last action"

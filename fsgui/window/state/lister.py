@@ -2,9 +2,10 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
+from numpy.typing import ArrayLike
 from PySide6.QtCore import QObject, Signal
 
 from fsgui.window.state import listing
@@ -12,16 +13,15 @@ from fsgui.window.state.listing import Listing
 from fsgui.window.state.query import DEFAULT_SORTS, SELF_ORDERED, Finder, Query, Sort, ViewName
 from fsgui.window.state.state import State
 from fsgui.window.state.tasks import EngineTask
-from fsosr.arrays import Ints
+from fsosr.arrays import Floats, Ints
+from fsosr.session.operations.operation import Call
+from fsosr.session.operations.review import Review
+from fsosr.session.operations.spot_check import SpotCheck
+from fsosr.session.reports import SpotCheckReport
 from fsosr.session.snapshot import Snapshot
 
 USEFUL_COUNT = 200
-SEARCHES = {
-    ViewName.GROUPS: ("review.groups", "Grouping the unknowns"),
-    ViewName.DOUBTFUL: ("review.doubtful", "Checking your labels"),
-    ViewName.DUPLICATES: ("review.duplicates", "Looking for duplicates"),
-    ViewName.SPOT_CHECK: ("spot_check.report", ""),
-}
+T = TypeVar("T")
 
 
 class Lister(QObject):
@@ -60,7 +60,7 @@ class Lister(QObject):
         if query.view in SELF_ORDERED:
             self._replace(Listing())
         elif query.sort is Sort.USEFUL:
-            self._list_matches(self._useful)
+            self._list_matches(first=self._useful)
         self.refresh()
 
     def go_to(self, view: ViewName, class_id: int | None = None) -> None:
@@ -85,59 +85,73 @@ class Lister(QObject):
         """List anew. An answer that comes once the user is at work again is only offered."""
         query, state, selected = self.query, self._state, self._state.selection.current
 
-        def ask(name: str, *args: object, take: Callable[[Any], None], title: str = "") -> None:
-            def answered(answer: Any) -> None:
+        def ask(call: Call[T], take: Callable[[T], None], title: str = "") -> None:
+            def answered(answer: T) -> None:
                 moved_on = state.selection.current not in (selected, None)
                 if not (len(self.listing.ids) and (moved_on or unless())):
                     take(answer)
 
             self.stale = True
-            self._asking = state.ask(name, *args, done=answered, title=title)
+            self._asking = state.send(call, answered, title)
             self._asking.ended.connect(self.updated)
 
         if self._asking:
             self._asking.cancel()
         self._asking = None
-        if query.view in SEARCHES:
-            name, title = SEARCHES[query.view]
-            ask(name, take=self._list_found, title=title)
-        elif query.view is ViewName.CHOSEN:
-            self._replace(Listing(self.chosen[1]))
-        elif query.sort is Sort.USEFUL:
-            ask("review.order", USEFUL_COUNT, take=self._list_useful)
-        elif query.sort is Sort.SIMILAR and state.row(query.similar_to) is not None:
-            ask("review.similarity", query.similar_to, take=self._list_matches)
-        else:
-            self._list_matches(None)
+        match query:
+            case Query(view=ViewName.GROUPS):
+                ask(
+                    Review.groups(),
+                    lambda found: self._replace(listing.unknown_groups(found)),
+                    "Grouping the unknowns",
+                )
+            case Query(view=ViewName.DOUBTFUL):
+                ask(
+                    Review.doubtful(),
+                    lambda found: self._replace(listing.doubtful(state, found)),
+                    "Checking your labels",
+                )
+            case Query(view=ViewName.DUPLICATES):
+                ask(
+                    Review.duplicates(),
+                    lambda found: self._replace(listing.duplicates(found)),
+                    "Looking for duplicates",
+                )
+            case Query(view=ViewName.SPOT_CHECK):
+                ask(SpotCheck.report(), self._list_sample)
+            case Query(view=ViewName.CHOSEN):
+                self._replace(Listing(self.chosen[1]))
+            case Query(sort=Sort.USEFUL):
+                ask(Review.order(USEFUL_COUNT), self._list_useful)
+            case Query(sort=Sort.SIMILAR, similar_to=int(image)) if state.row(image) is not None:
+                ask(Review.similarity(image), self._list_similar)
+            case _:
+                self._list_matches()
         self.updated.emit()
+
+    def _list_sample(self, report: SpotCheckReport | None) -> None:
+        self._replace(Listing(np.asarray(report.pending if report else [], np.int64)))
 
     def _list_useful(self, ids: Ints) -> None:
         self._useful = ids
-        self._list_matches(ids)
+        self._list_matches(first=ids)
 
-    def _list_found(self, found: Any) -> None:
-        match self.query.view:
-            case ViewName.GROUPS:
-                self._replace(listing.unknown_groups(found))
-            case ViewName.DUPLICATES:
-                self._replace(listing.duplicates(found))
-            case ViewName.DOUBTFUL:
-                self._replace(listing.doubtful(self._state, found))
-            case ViewName.SPOT_CHECK:
-                self._replace(Listing(np.asarray(found.pending if found else [], np.int64)))
+    def _list_similar(self, answer: tuple[Ints, Floats]) -> None:
+        """A scan may have changed the rows since the engine answered, so images are matched by id."""
+        (ids, cosines), shown = answer, self._state.snapshot.ids
+        similarity = np.full(len(shown), np.nan)
+        similarity[self._state.rows(ids)] = cosines[np.isin(ids, shown)]
+        self._list_matches(similarity=similarity)
 
-    def _list_matches(self, ranking: Any) -> None:
-        """`ranking` is the engine's answer for a sort that needs one: useful ids, or similarities."""
+    def _list_matches(self, first: ArrayLike = (), similarity: Floats | None = None) -> None:
+        """List what the query matches: any of the images `first`, then the rest in the query's order."""
         state, sort = self._state, self.query.sort
         matching = self._finder.matching(self.query, state.snapshot)
-        first = state.rows(ranking if sort is Sort.USEFUL else [])
-        first = first[matching[first]]
-        matching[first] = False
-        aligned = sort is Sort.SIMILAR and ranking is not None and len(ranking) == len(matching)
-        rest = self._finder.ordered(
-            np.flatnonzero(matching), sort, state.snapshot, ranking if aligned else None
-        )
-        rows = np.concatenate([first, rest])
+        leading = state.rows(first)
+        leading = leading[matching[leading]]
+        matching[leading] = False
+        rest = self._finder.ordered(np.flatnonzero(matching), sort, state.snapshot, similarity)
+        rows = np.concatenate([leading, rest])
         self._replace(
             listing.by_class(state, rows) if sort is Sort.CLASS else Listing(state.snapshot.ids[rows])
         )
@@ -156,6 +170,11 @@ class Lister(QObject):
         if state.files is not self._finder.files:
             self._finder = Finder(state.files)
         before, self._listed_from = self._listed_from, state.snapshot
+        if query.folder is not None and not any(
+            each.id == query.folder and each.scanned for each in state.snapshot.folders
+        ):
+            self.change(folder=None)
+            return
         if query.view is ViewName.CLASS and query.class_id not in state.classes:
             self.go_to(ViewName.TO_REVIEW)
             return

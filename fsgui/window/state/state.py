@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -14,9 +14,10 @@ from fsgui.window.state.selection import ImageSelection
 from fsgui.window.state.tasks import EngineTask
 from fsgui.window.state.thumbnails import Thumbnails
 from fsosr.arrays import Ints
+from fsosr.session.operations.operation import Call, Operation
 from fsosr.session.snapshot import ClassInfo, Files, Snapshot
 
-OnResult = Callable[[Any], object]
+T = TypeVar("T")
 
 
 class State(QObject):
@@ -44,43 +45,29 @@ class State(QObject):
         self.link = Link(path, create, self)
         self.selection = ImageSelection(self)
         self.thumbnails = Thumbnails(path, self._digest_of, self.present_path, self)
-        self._questions: dict[str, EngineTask] = {}
         self.link.changed.connect(self._take)
         self.link.problem.connect(self.problem)
 
-    def act(
-        self, name: str, *args: Any, done: OnResult | None = None, title: str = "", then: str = ""
-    ) -> EngineTask:
-        """Change the session through its method of that dotted name, such as "classes.rename".
+    def send(self, call: Call[T], done: Callable[[T], object] | None = None, title: str = "") -> EngineTask:
+        """Have the engine carry out an operation, as in `send(Classes.rename("fir", "pine"))`.
 
-        `done` gets the result once the change is saved and in `snapshot`. A `title` shows the call in the
-        status bar. `then` names a method that is given the result first, inside the engine.
+        `done` gets the result once any change is saved and in `snapshot`. A `title` shows the call in the
+        status bar.
         """
-        task = self.link.start(name, args, then, title, writes=True)
+        task = self.link.start(call, title)
         if done:
             task.succeeded.connect(done)
         return task
 
-    def start(
-        self, name: str, *args: Any, done: OnResult | None = None, title: str = "", then: str = ""
-    ) -> EngineTask:
-        """Like `act`, for a call that `saved` does not wait for: it saves as it goes, or changes nothing."""
-        task = self.link.start(name, args, then, title)
-        if done:
-            task.succeeded.connect(done)
-        return task
-
-    def ask(self, name: str, *args: Any, done: OnResult, title: str = "", then: str = "") -> EngineTask:
-        """Like `start`, but it cancels the last question of that name, whose answer would be stale."""
-        if name in self._questions:
-            self._questions[name].cancel()
-        task = self._questions[name] = self.start(name, *args, done=done, title=title, then=then)
-        return task
+    def calls_of(self, *operations: Operation[..., Any, Any]) -> dict[EngineTask, Call[Any]]:
+        """The calls of these operations that are under way, each by its task."""
+        tasks = (task for task in self.link.tasks.values() if not task.cancelled)
+        return {task: task.call for task in tasks if task.call and task.call.operation in operations}
 
     @property
     def saved(self) -> bool:
         """Whether the engine has acknowledged every action."""
-        return not any(task.call.writes for task in self.link.tasks.values())
+        return not any(task.writes for task in self.link.tasks.values())
 
     def awaited(self) -> list[EngineTask]:
         """The calls that would be lost if the session were closed now."""

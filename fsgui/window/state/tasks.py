@@ -3,12 +3,14 @@
 import time
 from collections import deque
 from collections.abc import Callable
+from typing import Any
 
 from PySide6.QtCore import QObject, Signal
 
-from fsgui.engine.messages import Call, Cancel, Pause, Request
+from fsgui.engine.messages import Cancel, Pause, Request
 from fsgui.window.wording import duration
 from fsosr.progress import Progress
+from fsosr.session.operations.operation import Call
 
 RATE_WINDOW_SECONDS = 20
 
@@ -24,9 +26,11 @@ class EngineTask(QObject):
     ended = Signal()
     """Last, whether it succeeded, failed or was cancelled."""
 
-    def __init__(self, call: Call, title: str, send: Callable[[Request], None]) -> None:
+    def __init__(self, id: int, call: Call[Any] | None, title: str, send: Callable[[Request], None]) -> None:
+        """`call` is None for work that the engine began by itself."""
         super().__init__()
-        self.call = call
+        self.id, self.call = id, call
+        self.writes = call is not None and call.operation.writes
         self.title = title
         self.progress = Progress(title)
         self.began = time.monotonic()
@@ -36,7 +40,7 @@ class EngineTask(QObject):
         self.running = True
         self.reports_failure = True
         self.repeated = False
-        self.awaited = call.writes
+        self.awaited = self.writes
         """Whether the user is asked before the session is closed on it."""
         self.steady: bool | None = None
         """Whether its pace tells the time left. If None, it does while pausable, as in reading files."""
@@ -46,12 +50,12 @@ class EngineTask(QObject):
     def cancel(self) -> None:
         if self.running and not self.cancelled:
             self.cancelled = True
-            self._send(Cancel(self.call.id))
+            self._send(Cancel(self.id))
 
     def pause(self, paused: bool) -> None:
         self.paused = paused
         self._history.clear()
-        self._send(Pause(self.call.id, paused))
+        self._send(Pause(self.id, paused))
 
     def advance(self, progress: Progress, pausable: bool) -> None:
         if progress.stage != self.progress.stage or progress.done < self.progress.done:

@@ -1,7 +1,7 @@
 """How a plot keeps up with the session without doing work that nobody sees."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import Generic, TypeVar
 
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtGui import QShowEvent
@@ -12,7 +12,10 @@ from fsgui.window.state.state import State
 from fsgui.window.state.tasks import EngineTask
 from fsgui.window.widgets.theme import theme
 from fsosr.results import Status
+from fsosr.session.operations.operation import Call
 from fsosr.session.snapshot import Snapshot
+
+T = TypeVar("T")
 
 
 def lesson_version(snapshot: Snapshot) -> object:
@@ -42,7 +45,7 @@ class LivePanel(QWidget):
         self.refresh()
 
 
-class Question(QObject):
+class Question(QObject, Generic[T]):
     """A call that is made again whenever its answer may have changed, one at a time.
 
     A call under way is left to finish: were it cancelled, a scan's stream of changes would starve it. Its
@@ -52,24 +55,23 @@ class Question(QObject):
     advanced = Signal()
     settled = Signal()
 
-    def __init__(
-        self, panel: LivePanel, name: str, answered: Callable[[Any], object], title: str = ""
-    ) -> None:
+    def __init__(self, panel: LivePanel, answered: Callable[[T], object], title: str = "") -> None:
         super().__init__(panel)
         self.task: EngineTask | None = None
         self.error = ""
         self.cancelled = False
         """Whether the user stopped the last call."""
-        self._state, self._name, self._answered, self._title = panel.state, name, answered, title
+        self._state, self._answered, self._title = panel.state, answered, title
         self._asked: object = None
         self.settled.connect(panel.refresh_if_visible)
 
-    def ask(self, *args: Any, version: object = None) -> None:
+    def ask(self, call: Call[T], version: object = None) -> None:
         """Ask, unless these arguments were the last ones asked at this `version` of what they depend on."""
-        if self.task or self._asked == (args, version):
+        asked = call.args, call.kwargs, version
+        if self.task or self._asked == asked:
             return
-        self._asked, self.error, self.cancelled = (args, version), "", False
-        self.task = self._state.ask(self._name, *args, done=self._answered, title=self._title)
+        self._asked, self.error, self.cancelled = asked, "", False
+        self.task = self._state.send(call, self._answered, self._title)
         self.task.reports_failure = False
         self.task.advanced.connect(self.advanced)
         self.task.failed.connect(self._fail)

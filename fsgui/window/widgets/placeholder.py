@@ -1,13 +1,13 @@
 """What stands in a plot's place while there is nothing to draw."""
 
 from collections.abc import Callable
+from typing import Any
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QProgressBar, QWidget
 
 from fsgui.window.widgets.basic import STRETCH, button, column, holding, label, named, row
 from fsgui.window.widgets.live import Question
-from fsosr.session.insight.values import FITTING
 
 _WIDTH = 380
 
@@ -33,17 +33,15 @@ class Placeholder(QWidget):
         self._bar.hide()
         self.retry.hide()
 
-    def follow(self, question: Question, plot: str) -> None:
+    def follow(self, question: Question[Any], plot: str) -> None:
         """Say how the work on a plot stands: under way, stopped or failed."""
         if question.task is None and (question.error or question.cancelled):
             self.say(f"The {plot} was not drawn", question.error or "You cancelled it.")
             self.retry.show()
             return
         progress = question.task.progress if question.task else None
-        if progress and progress.stage == FITTING:
-            self.say("The mask graph is not fitted yet", "It is being fitted now. You can go on labelling.")
-        else:
-            self.say(f"Drawing the {plot}…", "You can go on labelling meanwhile.")
+        stage = f"{progress.stage}. " if progress else ""
+        self.say(f"Drawing the {plot}…", f"{stage}You can go on labelling meanwhile.")
         self._bar.setRange(0, progress.total if progress else 0)
         self._bar.setValue(progress.done if progress else 0)
         self._bar.show()

@@ -8,6 +8,7 @@ from PySide6.QtCore import QEventLoop, QTimer
 
 from fsgui.window.state.preferences import preferences
 from fsgui.window.state.state import State
+from fsosr.session.operations.history import History
 from fsosr.session.snapshot import CODE
 from tests.app.window.user import User
 from tests.conftest import Job
@@ -44,13 +45,13 @@ def wait(qtbot):
 def state(shared_state, wait):
     """The shared state. What a test does to the session is undone after it."""
     state = shared_state
-    wait(lambda: not state.link.tasks and not state.snapshot.behind)
+    wait(lambda: not (state.link.tasks or state.snapshot.behind or state.snapshot.outdated))
     last_step = state.snapshot.undo
     yield state
     state.selection.clear()
     wait(lambda: state.saved)
     while state.snapshot.undo != last_step:
-        state.act("undo")
+        state.send(History.undo())
         wait(lambda: state.saved)
 
 

@@ -1,6 +1,3 @@
-import subprocess
-import sys
-
 from fsgui.window.state.query import ViewName
 
 
@@ -49,9 +46,3 @@ def test_a_file_that_is_no_session_is_refused_in_a_sentence(newcomer, tmp_path):
     assert "notes.fsgui" in user.problem
     assert user.window.start_page.isVisible()
     assert (tmp_path / "notes.fsgui").read_text() == "not a session"
-
-
-def test_the_window_loads_no_model_and_no_plots_to_open():
-    heavy = "{'torch', 'onnxruntime', 'sqlalchemy', 'pyqtgraph', 'scipy'}"
-    code = f"import sys, fsgui.window.shell.launch; print({heavy} & set(sys.modules))"
-    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"

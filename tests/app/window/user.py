@@ -52,7 +52,9 @@ class User:
     def settle(self):
         """Wait until the engine has nothing left to do."""
         self.until(lambda: self.state and self.state.is_open)
-        self.until(lambda: not self.state.link.tasks and not self.state.snapshot.behind)
+        self.until(
+            lambda: not (self.state.link.tasks or self.state.snapshot.behind or self.state.snapshot.outdated)
+        )
 
     @contextmanager
     def busy_engine(self):

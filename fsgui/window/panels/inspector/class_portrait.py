@@ -8,6 +8,7 @@ from fsgui.window.widgets.live import LivePanel, Question, lesson_version
 from fsgui.window.widgets.tiles import Pictured, Tiles
 from fsgui.window.wording import percent
 from fsosr.session.insight.values import Portrait
+from fsosr.session.operations.explanations import Explanations
 
 _TYPICAL = 8
 _DOUBTFUL = 0.5
@@ -22,7 +23,7 @@ class ClassPortrait(LivePanel):
         super().__init__(state)
         self._class_id: int | None = None
         self._portraits: dict[int, Portrait] = {}
-        self._question = Question(self, "insight.portraits", self._take)
+        self._question = Question(self, self._take)
         self.typical = Tiles(state, columns=4)
         self.least = Tiles(state, columns=4)
         self._note = label(role="muted", wrap=True)
@@ -43,7 +44,7 @@ class ClassPortrait(LivePanel):
     def refresh(self) -> None:
         snapshot, portrait = self.state.snapshot, None
         if self._class_id in self.state.classes:
-            self._question.ask(version=lesson_version(snapshot))
+            self._question.ask(Explanations.portraits(), version=lesson_version(snapshot))
             portrait = self._portraits.get(self._class_id)
         waiting = "Finding them…" if self._question.task else "This class has no examples yet."
         self._note.setText(_ABOUT_TYPICAL if portrait else self._question.error or waiting)

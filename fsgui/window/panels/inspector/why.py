@@ -13,6 +13,7 @@ from fsgui.window.widgets.theme import theme
 from fsgui.window.widgets.tiles import Pictured, Tiles
 from fsosr.results import Status
 from fsosr.session.insight.values import Explanation, Heat
+from fsosr.session.operations.explanations import Explanations
 from fsosr.session.snapshot import CODE, NO_CLASS
 
 _MAPS = {
@@ -31,8 +32,8 @@ class WhyPanel(LivePanel):
         self._explanation: Explanation | None = None
         self._heat: Heat | None = None
         self._overlaid: tuple[Heat | None, str] = None, ""
-        self._explain = Question(self, "insight.explain", self._take_explanation)
-        self._draw_heat = Question(self, "insight.heat", self._take_heat)
+        self._explain = Question(self, self._take_explanation)
+        self._draw_heat = Question(self, self._take_heat)
 
         self.bars = Bars("Likeliest classes")
         self.nearest = Tiles(state, columns=4)
@@ -60,8 +61,8 @@ class WhyPanel(LivePanel):
         image, snapshot = self.state.selection.current, self.state.snapshot
         at = self.state.row(image)
         judged = at is not None and snapshot.best[at] != NO_CLASS
-        if judged:
-            self._explain.ask(image, version=snapshot.revision)
+        if image is not None and judged:
+            self._explain.ask(Explanations.explain(image), version=snapshot.revision)
         # The last image's reasons stay, faded, until the next ones come, or the panel would jump.
         self._content.setVisible(bool(judged and self._explanation))
         self._fading.setEnabled(self._explanation is not None and self._explanation.image != image)
@@ -101,7 +102,7 @@ class WhyPanel(LivePanel):
 
     def _refresh_heat(self, at: int | None) -> None:
         snapshot = self.state.snapshot
-        has_choice = at is not None and snapshot.answering == "fdol"
+        has_choice = at is not None and bool(snapshot.heat_maps)
         self.heat_map.setVisible(has_choice)
         self._heat_note.setVisible(at is not None)
         if at is None:
@@ -113,7 +114,8 @@ class WhyPanel(LivePanel):
             int(snapshot.best[at] if snapshot.label[at] == NO_CLASS else snapshot.label[at]),
         )
         self._draw_heat.ask(
-            *wanted, version=(lesson_version(snapshot), snapshot.folders, bool(snapshot.missing[at]))
+            Explanations.heat(*wanted),
+            version=(lesson_version(snapshot), snapshot.folders, bool(snapshot.missing[at])),
         )
         error = self._draw_heat.error
         if not error and self._heat and self._heat[:2] == wanted and name in self._heat.maps:

@@ -52,7 +52,7 @@ class ViewList(QListWidget):
         lister.query_changed.connect(self._follow)
 
     def _choose(self, item: QListWidgetItem) -> None:
-        self._lister.go_to(ViewName(item.text()))
+        self._lister.go_to(list(self.entries)[self.row(item)])
 
     def _follow(self) -> None:
         counts = {view: int(in_view(view, self._state.snapshot).sum()) for view in COUNTED}

@@ -13,6 +13,7 @@ from fsgui.window.widgets.plot_saving import save_button
 from fsgui.window.wording import counted
 from fsosr.results import Status
 from fsosr.session.insight.values import MAX_QUERIES, Graph
+from fsosr.session.operations.explanations import Explanations
 from fsosr.session.snapshot import NO_CLASS, Snapshot
 
 _SAMPLE_CLASSES, _SAMPLE_EACH = 4, 3
@@ -24,7 +25,7 @@ class GraphTab(LivePanel):
         self._graph: Graph | None = None
         self._sample: list[int] = []
         self._sampled_for: set[int] = set()
-        self._question = Question(self, "insight.graph", self._take, "Drawing the graph")
+        self._question = Question(self, self._take, "Drawing the graph")
         self.view = GraphView(state)
         self.setFocusProxy(self.view)
         self.placeholder = Placeholder(self._retry)
@@ -41,7 +42,7 @@ class GraphTab(LivePanel):
     def refresh(self) -> None:
         snapshot, queries = self.state.snapshot, self._queries()
         if queries:
-            self._question.ask(queries, version=lesson_version(snapshot))
+            self._question.ask(Explanations.graph(queries), version=lesson_version(snapshot))
         stopped = self._question.error or self._question.cancelled
         graph = self._graph if queries and not stopped else None
         if graph and len(self.state.rows(graph.ids)) < len(graph.ids):

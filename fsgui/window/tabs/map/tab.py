@@ -14,6 +14,7 @@ from fsgui.window.widgets.plot_saving import save_button
 from fsgui.window.wording import counted
 from fsosr.results import Status
 from fsosr.session.insight.values import GRAPH_SPACES, SPACES, MapLayout
+from fsosr.session.operations.explanations import Explanations
 from fsosr.session.snapshot import CODE
 
 _REST_MS = 3000
@@ -34,8 +35,8 @@ class MapTab(LivePanel):
         self._founders = 0
         self._resting = QTimer(self, singleShot=True, interval=_REST_MS)
         self._resting.timeout.connect(self.refresh_if_visible)
-        self._fetch = Question(self, "insight.kept_map", self._take)
-        self._draw = Question(self, "insight.map", self._take_drawn, "Drawing the map")
+        self._fetch = Question(self, self._take)
+        self._draw = Question(self, self._take_drawn, "Drawing the map")
 
         self.view = MapView(state)
         self.placeholder = Placeholder(self._retry)
@@ -108,11 +109,11 @@ class MapTab(LivePanel):
         """Show the kept map at once, and draw only what it lacks."""
         if self._draw.task or self._resting.isActive():
             return
-        self._fetch.ask(space, version=version)
+        self._fetch.ask(Explanations.kept_map(space), version=version)
         # Work that the user cancelled must not start again with the next scanned image.
         stopped = self._draw.cancelled or self._draw.error
         if self._layout and (self._afresh or self._layout.absent) and not stopped:
-            self._draw.ask(space, self._afresh, version=(version, self._layout.absent))
+            self._draw.ask(Explanations.map(space, self._afresh), version=(version, self._layout.absent))
 
     def _take(self, layout: MapLayout) -> None:
         self._layout = layout

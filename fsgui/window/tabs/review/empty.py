@@ -3,12 +3,14 @@
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QLabel, QWidget
 
-from fsgui.window.actions.library import SCAN, LibraryActions
+from fsgui.window.actions.library import LibraryActions
 from fsgui.window.state.lister import Lister
 from fsgui.window.state.query import SELF_ORDERED, ViewName
 from fsgui.window.state.state import State
 from fsgui.window.widgets.basic import STRETCH, button, column, holding, label, row
 from fsgui.window.widgets.icons import icon
+from fsosr.session.operations.library import Library
+from fsosr.session.operations.support import Support
 
 NOTHING = {
     ViewName.TO_REVIEW: (
@@ -88,9 +90,7 @@ class EmptyView(QWidget):
 
     def _message(self) -> tuple[str, str, str]:
         snapshot, query = self._state.snapshot, self._lister.query
-        reading = any(
-            task.call.name.startswith((SCAN, "examples.")) for task in self._state.link.tasks.values()
-        )
+        reading = self._state.calls_of(Library.scan, Support.add, Support.add_folder)
         if query.text or query.status or query.folder is not None:
             return FILTERED
         if (self._lister.busy and query.view is not ViewName.TO_REVIEW) or (

@@ -59,7 +59,7 @@ class FilterBar(QWidget):
         self._lister.change(status=Status(value) if value else None)
 
     def _choose_sort(self) -> None:
-        sort, current = Sort(self.sort.currentText()), self._state.selection.current
+        sort, current = list(Sort)[self.sort.currentIndex()], self._state.selection.current
         if sort is Sort.SIMILAR and current is None:
             self._state.notice.emit("Select an image first, to sort the others by how like it they are.")
             self._show_query()

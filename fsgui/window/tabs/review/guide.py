@@ -8,6 +8,7 @@ from fsgui.window.state.lister import Lister
 from fsgui.window.state.query import ViewName
 from fsgui.window.state.state import State
 from fsgui.window.widgets.basic import button, holding, label, row
+from fsosr.session.operations.spot_check import SpotCheck
 from fsosr.session.reports import SpotCheckReport
 
 GUIDANCE = {
@@ -58,12 +59,11 @@ class Guide(QWidget):
         self._ask_report()
 
     def _draw(self) -> None:
-        self._state.act("spot_check.draw", self.sample.value(), done=lambda _: self._lister.refresh())
+        self._state.send(SpotCheck.draw(self.sample.value()), done=lambda _: self._lister.refresh())
 
     def _ask_report(self) -> None:
         if self._lister.query.view is ViewName.SPOT_CHECK:
-            # Not `ask`, which would cancel the lister's own call for the sample.
-            self._state.start("spot_check.report", done=self._show_report)
+            self._state.send(SpotCheck.report(), done=self._show_report)
 
     def _show_report(self, report: SpotCheckReport | None) -> None:
         self._report = report

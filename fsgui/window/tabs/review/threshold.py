@@ -14,6 +14,7 @@ from fsgui.window.widgets.plot_saving import save_action
 from fsgui.window.widgets.theme import theme
 from fsosr.arrays import Floats
 from fsosr.results import Status
+from fsosr.session.operations.settings import Settings
 
 _BINS = 80
 _KEY_STEPS = {Qt.Key.Key_Left: -0.01, Qt.Key.Key_Right: 0.01}
@@ -160,7 +161,7 @@ class ThresholdPanel(LivePanel):
 
     def _set_threshold(self, threshold: float | None) -> None:
         self._unanswered += 1
-        self.state.act("settings.set_threshold", threshold).ended.connect(self._answered)
+        self.state.send(Settings.set_threshold(threshold)).ended.connect(self._answered)
 
     def _answered(self) -> None:
         self._unanswered -= 1

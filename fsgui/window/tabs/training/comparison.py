@@ -11,6 +11,8 @@ from fsgui.window.widgets.basic import STRETCH, button, column, holding, label, 
 from fsgui.window.widgets.painting import RIGHT
 from fsosr.evaluation.method_score import MethodScore
 from fsosr.methods.registry import METHODS
+from fsosr.session.operations.retraining import Retraining
+from fsosr.session.operations.settings import Settings
 
 _COLUMNS = {
     "Method": "",
@@ -66,7 +68,7 @@ class ComparisonPanel(RunPanel):
         return self.scores[max(self.table.currentIndex().row(), 0)].name
 
     def _compare(self) -> None:
-        self.follow(self.state.ask("retraining.comparison", done=self._take, title="Comparing methods"))
+        self.follow(self.state.send(Retraining.compare(), done=self._take, title="Comparing methods"))
 
     def _take(self, scores: list[MethodScore]) -> None:
         self.scores = []
@@ -86,7 +88,7 @@ class ComparisonPanel(RunPanel):
             )
 
     def _use(self) -> None:
-        self.state.act("settings.use_method", self._chosen())
+        self.state.send(Settings.use_method(self._chosen()))
 
 
 def _align(item: QTreeWidgetItem) -> None:

@@ -14,6 +14,8 @@ from fsgui.window.widgets.plot_saving import save_button
 from fsgui.window.widgets.theme import theme
 from fsgui.window.widgets.tiles import Pictured, Tiles
 from fsgui.window.wording import counted
+from fsosr.session.operations.explanations import Explanations
+from fsosr.session.operations.retraining import Retraining
 from fsosr.session.reports import Retrained
 
 _SHOWN_NEGATIVES = 12
@@ -111,14 +113,14 @@ class RetrainingPanel(RunPanel):
         self.result, self._adopted = None, False
         self.curves.clear()
         self.negatives.show_images([])
-        task = self.state.ask("retraining.job", negatives, done=self._take, title="Retraining")
+        task = self.state.send(Retraining.retrain(negatives), done=self._take, title="Retraining")
         task.advanced.connect(self.curves.add)
         self.follow(task)
 
     def _take(self, result: Retrained) -> None:
         self.result = result
-        self.state.act("retraining.offer", result, done=self._offered)
-        self.state.ask("insight.thumbnails", result.mined[:_SHOWN_NEGATIVES], done=self._show_negatives)
+        self.state.send(Retraining.offer(result), done=self._offered)
+        self.state.send(Explanations.thumbnails(result.mined[:_SHOWN_NEGATIVES]), done=self._show_negatives)
 
     def _offered(self, took_over: bool) -> None:
         self._adopted = took_over
@@ -136,10 +138,11 @@ class RetrainingPanel(RunPanel):
         self.negatives.show_images(images)
 
     def _adopt(self) -> None:
-        self.state.act("retraining.adopt", self.result, done=lambda _: self._set_adopted(True))
+        assert self.result is not None
+        self.state.send(Retraining.adopt(self.result), done=lambda _: self._set_adopted(True))
 
     def _roll_back(self) -> None:
-        self.state.act("retraining.roll_back", done=lambda _: self._set_adopted(False))
+        self.state.send(Retraining.roll_back(), done=lambda _: self._set_adopted(False))
 
     def _set_adopted(self, adopted: bool) -> None:
         self._adopted = adopted

@@ -1,5 +1,4 @@
-import shutil
-
+import pytest
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtGui import QColor, QContextMenuEvent
 from PySide6.QtTest import QTest
@@ -45,7 +44,7 @@ def test_classes_are_added_renamed_recoloured_merged_and_deleted(user):
 
 def test_dropped_images_join_a_class_and_a_dropped_folder_makes_one(user, job, tmp_path):
     (tmp_path / "snail").mkdir()
-    shutil.copy(job.of("snail")[0], tmp_path / "snail")
+    (tmp_path / "snail" / "no copy.jpg").write_bytes(job.of("snail")[0].read_bytes() + b"0")
     user.drop_on_class("fish", job.of("fish")[:2])
     user.drop_on_class("fish", [tmp_path / "snail"])
     user.until(lambda: len(user.having("confirmed")) == 12)
@@ -141,3 +140,18 @@ def test_a_region_is_drawn_and_the_folder_read_again(user):
     (region,) = [folder.region for folder in user.state.snapshot.folders if folder.region]
     assert [round(edge, 1) for edge in region] == [0, 0, 0.5, 0.5]
     assert (user.state.snapshot.unknown != before).any()
+
+
+@pytest.mark.parametrize(("answer", "left"), [("Remove, and keep", 10), ("Remove with", 9)])
+def test_a_watched_folder_is_removed_with_or_without_its_labels(user, job, answer, left):
+    user.click(user.listed[0])
+    user.press("1")
+    user.menu("Folders and regions")
+    user.push("Watch")
+    user.push("Remove")
+    user.push(answer)
+    user.settle()
+    assert len(user.state.snapshot.ids) == len(user.having("confirmed")) == left
+    assert not any(folder.scanned for folder in user.state.snapshot.folders)
+    assert user.listed == []
+    assert len(list(job.photos.iterdir())) == 32

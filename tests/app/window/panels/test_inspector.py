@@ -5,6 +5,7 @@ from fsgui.window.panels.inspector.class_portrait import ClassPortrait
 from fsgui.window.panels.inspector.overlay import heat_overlay
 from fsgui.window.panels.inspector.why import WhyPanel
 from fsosr.results import Status
+from fsosr.session.operations.labelling import Labelling
 from fsosr.session.snapshot import CODE
 
 LEFT = Qt.MouseButton.LeftButton
@@ -12,7 +13,7 @@ LEFT = Qt.MouseButton.LeftButton
 
 def test_a_class_portrait_points_out_a_wrong_example(qtbot, state, show, wait, photos):
     wrong = photos("fir")[0]
-    state.act("confirm", [*photos("fish")[:4], wrong], "fish")
+    state.send(Labelling.confirm([*photos("fish")[:4], wrong], "fish"))
     wait(lambda: state.saved)
     portrait = show(ClassPortrait, width=280)
     portrait.show_class(next(info.id for info in state.snapshot.classes if info.name == "fish"))

@@ -4,6 +4,7 @@ import psutil
 
 from benchmarks.kills import torture
 from fsosr import Session
+from fsosr.session.operations.library import Library
 
 
 def test_a_scan_pauses_takes_labels_is_cancelled_and_resumes_after_a_restart(user, job, drawn):
@@ -14,7 +15,7 @@ def test_a_scan_pauses_takes_labels_is_cancelled_and_resumes_after_a_restart(use
     first = user.listed[0]
     user.click(first)
     user.space.library.scan(folder)
-    task = user.space.library.task_on(folder, "library.scan")
+    task = user.space.library.task_on(folder, Library.scan)
     task.advanced.connect(lambda progress: progress.total and not task.paused and task.pause(True))
     user.until(lambda: "paused" in user.space.status.lines[0].text.text())
     user.press("3")

@@ -4,10 +4,14 @@ import numpy as np
 from PySide6.QtCore import QPointF, Qt
 from PySide6.QtWidgets import QFileDialog
 
-from fsgui.engine.messages import Call, Ended
+from fsgui.engine.messages import Ended, Run
 from fsgui.window.tabs.graph.tab import GraphTab
 from fsgui.window.tabs.training.tab import TrainingTab
 from fsosr.evaluation.method_score import MethodScore
+from fsosr.session.operations.labelling import Labelling
+from fsosr.session.operations.library import Library
+from fsosr.session.operations.retraining import Retraining
+from fsosr.session.operations.settings import Settings
 
 LEFT = Qt.MouseButton.LeftButton
 
@@ -16,7 +20,7 @@ def test_the_graph_is_fitted_in_the_background_and_drawn_red_high_blue_low(qtbot
     selected = np.concatenate([photos("fish")[:2], photos("fir")[:2]])
     state.selection.set(selected)
     tab = show(GraphTab)
-    wait(lambda: "not fitted yet" in tab.placeholder.heading.text())
+    wait(lambda: "Fitting the mask graph" in tab.placeholder.text.text())
     wait(tab.view.isVisible)
     view, graph, places = tab.view, tab.view.graph, tab.view.places()
     assert set(graph.ids[graph.examples :]) == set(selected)
@@ -40,7 +44,7 @@ def test_the_graph_is_fitted_in_the_background_and_drawn_red_high_blue_low(qtbot
     truth = view.matrices[view.enlarged].values
     assert np.array_equal(truth[:9, :9], graph.classes[:9, None] == graph.classes[:9])
     assert np.isnan(truth[9:]).all()
-    state.act("confirm", selected)
+    state.send(Labelling.confirm(selected, ["fish", "fish", "fir", "fir"]))
     wait(lambda: not np.isnan(view.matrices[-1].values).any())
 
 
@@ -57,10 +61,10 @@ def test_the_sample_goes_on_when_one_of_its_files_is_deleted(state, show, wait, 
     wait(tab.view.isVisible)
     gone = tab.view.graph.ids[-1]
     moved = shutil.move(state.image_path(state.row(gone)), tmp_path)
-    state.act("library.scan", shared_job.photos)
+    state.send(Library.scan(shared_job.photos))
     wait(lambda: tab.view.isVisible() and gone not in tab.view.graph.ids)
     shutil.move(moved, shared_job.photos)
-    state.act("library.scan", shared_job.photos)
+    state.send(Library.scan(shared_job.photos))
     wait(lambda: state.saved)
 
 
@@ -102,7 +106,7 @@ def test_the_best_method_is_adopted_in_one_click(qtbot, state, show, wait, monke
     send = state.link.engine.send
 
     def answer_comparison(request):
-        if isinstance(request, Call) and request.name == "retraining.comparison":
+        if isinstance(request, Run) and request.call.operation is Retraining.compare:
             state.link._received.emit(Ended(request.id, scores))
         else:
             send(request)
@@ -120,6 +124,6 @@ def test_the_best_method_is_adopted_in_one_click(qtbot, state, show, wait, monke
 
 def test_a_frozen_session_says_why_it_cannot_retrain(state, show, wait):
     panel = show(TrainingTab).retraining
-    state.act("settings.freeze")
+    state.send(Settings.freeze())
     wait(lambda: not panel.start.isEnabled())
     assert "Unfreeze" in panel.status.text()

@@ -14,6 +14,8 @@ from fsgui.window.tabs.map.tab import MapTab
 from fsgui.window.tabs.map.view import inside
 from fsgui.window.widgets.plot_saving import save_plot
 from fsgui.window.widgets.theme import DARK, theme
+from fsosr.session.operations.labelling import Labelling
+from fsosr.session.operations.library import Library
 
 LEFT, RIGHT = Qt.MouseButton.LeftButton, Qt.MouseButton.RightButton
 PLAIN, SHIFT = Qt.KeyboardModifier.NoModifier, Qt.KeyboardModifier.ShiftModifier
@@ -66,7 +68,7 @@ def test_a_lasso_follows_a_hollow_outline_and_takes_nothing_outside_the_view(tab
 
 
 def test_the_star_of_a_class_in_two_clusters_lies_in_one_of_them(state, wait, photos):
-    state.act("confirm", photos("snail")[:4], "snail")
+    state.send(Labelling.confirm(photos("snail")[:4], "snail"))
     wait(lambda: state.saved)
     points = np.array([(0, 0), (1, 1), (50, 50), (51, 51)], np.float32)
     (star,) = prototype_places(state.snapshot, state.rows(photos("snail")[:4]), points).values()
@@ -122,7 +124,7 @@ def test_the_view_pans_and_zooms_by_mouse_and_keys(qtbot, state, tab, photos):
 def test_marks_take_the_colour_of_their_class_or_score_in_either_theme(qtbot, state, tab, wait, photos):
     image, fir = photos("snail")[0], state.snapshot.classes[0]
     assert fir.colour not in colours_at(tab.view, image)
-    state.act("confirm", [image], fir.name)
+    state.send(Labelling.confirm([image], fir.name))
     wait(lambda: state.saved and tab.view.cloud.settled)
     assert fir.colour in colours_at(tab.view, image)
     qtbot.keyClick(tab.colouring, Qt.Key.Key_Down)
@@ -183,7 +185,7 @@ def test_new_images_join_and_nothing_moves_until_the_map_is_redrawn(
     before = tab.view.cloud.points
     for path in [path for path in drawn.images.iterdir() if not (shared_job.photos / path.name).exists()][:6]:
         shutil.copy(path, shared_job.photos)
-    state.act("library.scan", shared_job.photos)
+    state.send(Library.scan(shared_job.photos))
     wait(lambda: len(tab.view.ids) == len(before) + 6)
     assert np.array_equal(tab.view.cloud.points[: len(before)], before)
     qtbot.mouseClick(tab.redraw, LEFT)

@@ -1,3 +1,5 @@
+import shutil
+
 import numpy as np
 import pytest
 from PySide6.QtCore import QPoint, Qt
@@ -10,6 +12,8 @@ from fsgui.window.state.query import Sort, ViewName
 from fsgui.window.tabs.review.tiles import action_box, two_lines
 from fsgui.window.widgets.marks import mark_of
 from fsgui.window.widgets.tiles import Tile
+from fsosr.session.operations.labelling import Labelling
+from fsosr.session.operations.settings import Settings
 
 Modifier, LEFT = Qt.KeyboardModifier, Qt.MouseButton.LeftButton
 
@@ -199,7 +203,7 @@ def test_accepting_in_bulk_says_how_many_and_takes_them_off_the_list(user):
 def test_unknowns_show_their_nearest_class_and_a_group_is_offered_the_commonest(user):
     fir = next(image for image in user.listed if "fir" in user.name(image))
     fish = [image for image in user.listed if "fish" in user.name(image)][:3]
-    user.state.act("settings.set_threshold", 0)
+    user.state.send(Settings.set_threshold(0))
     user.settle()
     assert mark_of(user.state, user.state.row(fir)).caption == "near fir"
     user.state.selection.set([fir, *fish])
@@ -243,7 +247,7 @@ def test_a_spot_check_reports_the_share_that_is_right(user):
 
 def test_doubtful_labels_are_listed_until_called_right_and_so_are_duplicates(user, job):
     fish = [image for image in user.listed if "fish" in user.name(image)]
-    user.state.act("confirm", fish, ["fir"] + ["fish"] * 7)
+    user.state.send(Labelling.confirm(fish, ["fir"] + ["fish"] * 7))
     user.view(ViewName.DOUBTFUL)
     assert user.listed[0] == fish[0]
     assert user.grid.listing.sections[0][:2] == ("Labelled fir", "looks more like fish")
@@ -270,3 +274,14 @@ def test_doubtful_labels_are_listed_until_called_right_and_so_are_duplicates(use
     user.view(ViewName.DUPLICATES)
     groups = [set(map(user.name, section.ids)) for section in user.grid.listing.sections]
     assert any({"copy.jpg", original.name} <= group for group in groups)
+
+
+def test_sorting_by_similarity_holds_while_a_scan_adds_images(user, job, drawn, tmp_path):
+    more = shutil.copytree(drawn.images, tmp_path / "more")
+    snail = next(image for image in user.listed if "snail" in user.name(image))
+    user.click(snail)
+    user.space.library.scan(more)
+    user.until(lambda: len(user.state.snapshot.ids) > 41)
+    with user.qtbot.waitSignal(user.space.lister.reordered, timeout=120_000):
+        user.press("Ctrl+G")
+    assert all("snail" in user.name(image) for image in user.listed[:4])

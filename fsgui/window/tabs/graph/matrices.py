@@ -14,7 +14,7 @@ _DECADES = 4
 """The most that the colours span, or one far-off class would leave all the others red."""
 
 
-class Matrix(NamedTuple):
+class GraphMatrix(NamedTuple):
     """`values` are the real ones, NaN where not known. `shades` run from 0 to 1, between the two `ends`."""
 
     title: str
@@ -24,7 +24,7 @@ class Matrix(NamedTuple):
     ends: tuple[str, str]
 
 
-def matrices_of(graph: Graph, snapshot: Snapshot) -> list[Matrix]:
+def matrices_of(graph: Graph, snapshot: Snapshot) -> list[GraphMatrix]:
     """Each round's mask and edges, and last the truth."""
     # Attention spans many powers of ten, and a node's edge to itself would outshine all the others.
     logs = np.log10(np.maximum(graph.edges, _FLOOR))
@@ -36,18 +36,18 @@ def matrices_of(graph: Graph, snapshot: Snapshot) -> list[Matrix]:
     for index, (mask, edges) in enumerate(zip(graph.masks, graph.edges, strict=True)):
         attention = "How much each row's image attends to each column's, on a log scale."
         matrices += [
-            Matrix(
+            GraphMatrix(
                 f"Mask {index + 1}",
                 "How far each link is left open in this round.",
                 mask,
                 mask,
                 ("closed (0)", "open (1)"),
             ),
-            Matrix(f"Edges {index + 1}", attention, edges, shades[index], ends),
+            GraphMatrix(f"Edges {index + 1}", attention, edges, shades[index], ends),
         ]
     truth = _truth(graph, snapshot)
     meaning = "Whether you gave both images the same class. Hatched where you have not said."
-    return [*matrices, Matrix("True", meaning, truth, truth, ("different", "same"))]
+    return [*matrices, GraphMatrix("True", meaning, truth, truth, ("different", "same"))]
 
 
 def _truth(graph: Graph, snapshot: Snapshot) -> Floats:

@@ -9,7 +9,7 @@ from PySide6.QtGui import QBrush, QColor, QKeyEvent, QMouseEvent, QPainter, QPen
 
 from fsgui.window.state.state import State
 from fsgui.window.tabs.graph.geometry import LINE, STRIPE, GraphGeometry
-from fsgui.window.tabs.graph.matrices import Matrix, matrices_of
+from fsgui.window.tabs.graph.matrices import GraphMatrix, matrices_of
 from fsgui.window.widgets.painting import CENTRE, RIGHT, draw_text, draw_thumbnail, fill_rounded
 from fsgui.window.widgets.peek import Peek
 from fsgui.window.widgets.plot_canvas import PlotCanvas
@@ -28,7 +28,7 @@ class GraphView(PlotCanvas):
         super().__init__("Heatmaps of the mask graph")
         self.state = state
         self.peek = Peek(state, self)
-        self.matrices: list[Matrix] = []
+        self.matrices: list[GraphMatrix] = []
         self.enlarged = _LAST_EDGES
         self._pair = (0, 0)
         self._large, *self._small = (pg.ImageItem(axisOrder="row-major") for _ in range(_MATRICES + 1))
@@ -136,7 +136,7 @@ class GraphView(PlotCanvas):
         draw_text(painter, QRectF(large.left(), top, split, LINE), "Examples", colours.muted)
         draw_text(painter, QRectF(large.left() + split, top, 80, LINE), "Images", colours.muted)
 
-    def _draw_colour_bar(self, painter: QPainter, matrix: Matrix, places: GraphGeometry) -> None:
+    def _draw_colour_bar(self, painter: QPainter, matrix: GraphMatrix, places: GraphGeometry) -> None:
         colours, large = theme().colours, places.large
         line = QRectF(large.left(), large.bottom() + 6, large.width(), LINE)
         low, high = (painter.fontMetrics().horizontalAdvance(end) + 8 for end in matrix.ends)

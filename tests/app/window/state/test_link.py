@@ -5,6 +5,7 @@ import psutil
 from benchmarks.kills import torture
 from fsosr import Session
 from fsosr.session.operations.library import Library
+from fsosr.session.operations.settings import Settings
 
 
 def test_a_scan_pauses_takes_labels_is_cancelled_and_resumes_after_a_restart(user, job, drawn):
@@ -84,3 +85,19 @@ def test_random_kills_lose_nothing_and_leave_nothing(job):
     tally = torture(job.file, job.photos, rounds=3, seed=0)
     assert tally.kills == {"window": 1, "engine": 1, "worker": 1}
     assert tally.faults == []
+
+
+def test_a_label_is_saved_while_a_slow_method_is_still_learning(user):
+    engine, image = psutil.Process(user.state.link.engine.pid), user.listed[0]
+    user.click(image)
+    user.state.send(Settings.use_method("mask-graph"))
+    user.until(lambda: user.state.saved and user.state.link.tasks and engine.children())
+    workers = engine.children()
+    for worker in workers:
+        worker.suspend()
+    user.press("3")
+    user.until(lambda: user.state.saved)
+    assert user.label(image) == ("confirmed", "flower")
+    assert (user.state.snapshot.method, user.state.snapshot.answering) == ("mask-graph", "auto")
+    for worker in workers:
+        worker.kill()

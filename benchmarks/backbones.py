@@ -12,7 +12,7 @@ import numpy as np
 from fsosr.features import Features
 from fsosr.features.backbones import PRESETS
 from fsosr.features.extractor import Extractor, extract_files
-from fsosr.images.find import find_classes
+from fsosr.images.examples import find_classes
 from fsosr.methods.registry import create_method
 from fsosr.research.evaluation.folder import draw_task, run_task
 

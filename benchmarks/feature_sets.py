@@ -12,7 +12,7 @@ from fsosr.arrays import Floats
 from fsosr.evaluation.metrics import estimate
 from fsosr.features import Features
 from fsosr.features.extractor import Extractor, extract_files
-from fsosr.images.find import find_classes
+from fsosr.images.examples import find_classes
 
 
 class FeatureSet:

@@ -19,7 +19,8 @@ import numpy as np
 from benchmarks.measuring import cost, fsgui
 from fsosr.evaluation.metrics import auroc
 from fsosr.features.extractor import Extractor
-from fsosr.images.find import find_classes, find_images
+from fsosr.images.examples import find_classes
+from fsosr.images.find import find_images
 from fsosr.research.evaluation.folder import draw_task
 
 SHOTS = 5

@@ -16,6 +16,7 @@ from fsosr.errors import UserError
 from fsosr.features.backbones import Backbone
 from fsosr.features.weights import find_weights
 from fsosr.progress import OnProgress, Progress
+from fsosr.renaming import rename_patiently
 
 _REPORT_SECONDS = 0.1
 
@@ -41,7 +42,7 @@ def make_converted(backbone: Backbone, destination: Path, on_progress: OnProgres
             if not destination.exists():
                 scratch.mkdir(exist_ok=True)
                 _convert(backbone, weights, scratch / destination.name, waiting, on_progress)
-                (scratch / destination.name).replace(destination)
+                rename_patiently(scratch / destination.name, destination)
         finally:
             shutil.rmtree(scratch, ignore_errors=True)
             lock.release()

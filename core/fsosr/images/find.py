@@ -1,6 +1,7 @@
 """Finding the image files under a folder."""
 
 import os
+import sys
 from collections import Counter, deque
 from collections.abc import Iterator
 from pathlib import Path
@@ -73,6 +74,11 @@ def file_stamp(file: str | Path | os.DirEntry[str]) -> tuple[int, int]:
         status = file.stat() if isinstance(file, os.DirEntry) else os.stat(file)  # noqa: PTH116
     except OSError:
         return 0, 0
+    except UnicodeEncodeError:
+        raise UserError(
+            f"This locale's encoding ({sys.getfilesystemencoding()}) cannot spell {file!a}; "
+            "use a UTF-8 locale, or set PYTHONUTF8=1."
+        ) from None
     # Wrong clocks and Windows' zero time give dates that do not fit SQLite's integers.
     return status.st_size, (status.st_mtime_ns + 2**63) % 2**64 - 2**63
 
@@ -139,10 +145,3 @@ def _is_folder(entry: os.DirEntry[str]) -> bool:
         return entry.is_dir()
     except OSError:  # A link to itself.
         return False
-
-
-def find_classes(folder: Path) -> dict[str, list[Path]]:
-    """The images of each subfolder, by the subfolder's name, in order. An empty subfolder is a class too."""
-    return {
-        each.name: [each / file.relative for file in find_images(each).files] for each in subfolders(folder)
-    }

@@ -7,6 +7,8 @@ import torch
 from safetensors.torch import load_file, save_file
 from torch import Tensor, nn
 
+from fsosr.renaming import rename_patiently
+
 
 def save_stage(path: Path, modules: nn.Module, optimiser: torch.optim.Optimizer, done: int) -> None:
     tensors = {"done": torch.tensor(done)}
@@ -15,7 +17,7 @@ def save_stage(path: Path, modules: nn.Module, optimiser: torch.optim.Optimizer,
         tensors |= {f"optimiser/{index}/{name}": value for name, value in moments.items()}
     unfinished = path.with_suffix(".part")
     save_file({name: value.contiguous() for name, value in tensors.items()}, unfinished)
-    unfinished.replace(path)
+    rename_patiently(unfinished, path)
 
 
 def restore_stage(path: Path, modules: nn.Module, optimiser: torch.optim.Optimizer) -> int:

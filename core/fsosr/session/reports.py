@@ -1,5 +1,6 @@
 """What a session's longer calls tell the user, as plain values."""
 
+from collections import Counter
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -32,6 +33,7 @@ class ExamplesReport:
     """`kept` examples already had another label from the user, which stays. `removed` ones were taken out.
 
     `conflicts` are the files whose picture was given to several classes, each with those classes.
+    `unused` are the images in a folder of classes that were not read, each with the reason.
     """
 
     added: int = 0
@@ -39,6 +41,7 @@ class ExamplesReport:
     removed: int = 0
     conflicts: dict[Path, list[str]] = field(default_factory=dict)
     unreadable: dict[Path, str] = field(default_factory=dict)
+    unused: dict[Path, str] = field(default_factory=dict)
     left_out: dict[str, int] = field(default_factory=dict)
 
     def __str__(self) -> str:
@@ -56,6 +59,9 @@ class ExamplesReport:
         if self.unreadable:
             path, cause = next(iter(self.unreadable.items()))
             parts.append(f"{len(self.unreadable):,} unreadable, such as {path.name}: {cause}")
+        for reason, count in Counter(self.unused.values()).items():
+            path = next(path for path, its_reason in self.unused.items() if its_reason == reason)
+            parts.append(f"{count:,} left out, such as {path.name}: {reason}")
         return _sentence(parts, self.left_out)
 
 

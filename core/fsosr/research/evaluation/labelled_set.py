@@ -7,7 +7,7 @@ import numpy as np
 
 from fsosr.arrays import Ints
 from fsosr.errors import UserError
-from fsosr.images.find import find_classes
+from fsosr.images.examples import find_classes
 
 
 class LabelledSet(NamedTuple):

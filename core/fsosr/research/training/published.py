@@ -24,6 +24,7 @@ from fsosr.methods.learnt import HeadSpec, LearntMethod, as_arrays, weights_of
 from fsosr.methods.method import REJECTED, UNLABELLED
 from fsosr.methods.registry import create_method
 from fsosr.progress import OnProgress, silent
+from fsosr.renaming import rename_patiently
 from fsosr.research.evaluation.labelled_set import LabelledSet
 from fsosr.research.training.pictures import PictureExamples, Pixels, read_pixels
 from fsosr.research.training.validation import validate, validation_rows
@@ -100,7 +101,7 @@ def train_as_published(
     weights = weights_of(head, spec, np.full(spec.classes, UNLABELLED))
     finished = state_folder / "checkpoint.safetensors"
     save_checkpoint(finished, record, as_arrays(examples.encoder.state_dict()), weights)
-    finished.replace(out)
+    rename_patiently(finished, out)
     shutil.rmtree(state_folder)
     return record
 

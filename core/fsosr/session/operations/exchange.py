@@ -1,29 +1,48 @@
 """A session's side of exports and imports."""
 
-from dataclasses import replace
+from collections.abc import Collection
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
 import numpy as np
 
+from fsosr.arrays import Ints
 from fsosr.exchange.export import ExportRequest, check_destination, export, preview
 from fsosr.exchange.registry import FORMATS, VALIDATION_SHARE
 from fsosr.exchange.reports import ExportReport, ImportPlan
 from fsosr.progress import Steps, hand_over
 from fsosr.results import Status
-from fsosr.session.operations.labelling import Labelling
+from fsosr.session.operations.classes import Classes
+from fsosr.session.operations.labelling import Items, Labelling
 from fsosr.session.operations.operation import Operations, operation
 from fsosr.session.operations.review import Review
 from fsosr.session.operations.upkeep import Upkeep
 from fsosr.session.storage.places import PathName
 
 
+@dataclass(frozen=True, eq=False)
+class Scope:
+    """What an export is narrowed to."""
+
+    images: Items | None = None
+    classes: Collection[str] = ()
+    skip_classes: Collection[str] = ()
+    unique: bool = False
+    """Of each group of duplicates, keep one image for each label."""
+
+
+EVERYTHING = Scope()
+
+
 class Exchange(Operations):
     @operation(writes=False, uses_suggestions=True)
-    def preview(self, format: str, include: str = "confirmed") -> ExportReport:
+    def preview(
+        self, format: str, include: str = "confirmed", scope: Scope = EVERYTHING
+    ) -> Steps[ExportReport]:
         """The counts that an export would give."""
-        results = list(self._project.presenter.results().values())
-        return preview(ExportRequest(results, self._class_names(), Path(), format, include))
+        request = ExportRequest([], self._numbered_classes(), Path(), format, include)
+        return preview((yield from self._filled(request, scope, scope.unique)))
 
     @operation(writes=False, repeatable=False)
     def export(
@@ -33,32 +52,21 @@ class Exchange(Operations):
         include: str = "confirmed",
         validation: float = VALIDATION_SHARE,
         seed: int = 0,
+        scope: Scope = EVERYTHING,
         as_shown: bool = False,
     ) -> Steps[ExportReport]:
         """Write the labelled set, whole or not at all. `as_shown` does not wait for a pending fit."""
-        project = self._project
-        check_destination(Path(destination), format)
+        project, path = self._project, Path(destination).absolute()
+        check_destination(path, format)
         # So that no label goes out with another picture.
         yield from Upkeep.check_files().steps(project)
+        compares = scope.unique or FORMATS[format].splits
         # The user's own labels need no backbone and no cache.
-        if include == "all" or FORMATS[format].lists_all or FORMATS[format].splits:
+        if compares or include == "all" or FORMATS[format].lists_all:
             yield from (Upkeep.catch_up() if as_shown else Upkeep.settle()).steps(project)
             yield from project.recognition.refresh()
-        results = project.presenter.results()
-        request = ExportRequest(
-            list(results.values()),
-            self._class_names(),
-            Path(destination).absolute(),
-            format,
-            include,
-            validation,
-            seed,
-        )
-        if FORMATS[format].splits:
-            labelled = [id_ for id_, result in results.items() if request.counts_as_labelled(result)]
-            groups = yield from Review.duplicates(np.array(labelled, int)).steps(project)
-            row_of = {id_: row for row, id_ in enumerate(results)}
-            request = replace(request, alike=[[row_of[id_] for id_ in group.tolist()] for group in groups])
+        request = ExportRequest([], self._numbered_classes(), path, format, include, validation, seed)
+        request = yield from self._filled(request, scope, compares)
         return (yield from hand_over(partial(export, request)))
 
     @operation(writes=True, repeatable=False)
@@ -76,5 +84,35 @@ class Exchange(Operations):
         Labelling(self._project).assign(f"import {Path(table).name}", answers)
         return plan
 
-    def _class_names(self) -> list[str]:
-        return [info.name for info in self._project.decisions.classes.values()]
+    def _numbered_classes(self) -> list[str]:
+        """A class's number is its id, which no other class ever gets."""
+        names = {info.id: info.name for info in self._project.decisions.classes.values()}
+        return [names.get(id_, "") for id_ in range(max(names, default=-1) + 1)]
+
+    def _filled(self, request: ExportRequest, scope: Scope, compares: bool) -> Steps[ExportRequest]:
+        """The request with the results as they are now, its scope and, if it `compares`, the look-alikes."""
+        project, results = self._project, self._project.presenter.results()
+        row_of = {id_: row for row, id_ in enumerate(results)}
+
+        def rows(ids: Ints) -> list[int]:
+            return [row_of[id_] for id_ in ids.tolist() if id_ in row_of]
+
+        def spelt(names: Collection[str]) -> list[str]:
+            found = {
+                name: Classes(project).find(name) for name in ([names] if isinstance(names, str) else names)
+            }
+            return [info.name if info else name for name, info in found.items()]
+
+        request = replace(
+            request,
+            results=list(results.values()),
+            selected=None if scope.images is None else rows(Labelling(project).ids(scope.images)),
+            only_classes=spelt(scope.classes),
+            skip_classes=spelt(scope.skip_classes),
+        )
+        if not compares:
+            return request
+        lists_all = FORMATS[request.format].lists_all
+        among = [id_ for id_, result in results.items() if lists_all or request.counts_as_labelled(result)]
+        groups = list(map(rows, (yield from Review.duplicates(np.array(among, int)).steps(project))))
+        return replace(request, alike=groups, duplicates=groups if scope.unique else [])

@@ -6,7 +6,7 @@ from os import PathLike
 from pathlib import Path
 
 from fsosr.errors import UserError
-from fsosr.images.find import find_classes
+from fsosr.images.examples import find_examples
 from fsosr.progress import Steps, in_steps
 from fsosr.results import Status
 from fsosr.session.operations.classes import SUPPORT_CLASSES, Classes
@@ -51,7 +51,7 @@ class Support(Operations):
         """Make a class of each subfolder. Repeating it undoes nothing that the user has done since."""
         project, report = self._project, ExamplesReport()
         root = project.catalogue.resolve(folder)
-        files = yield from in_steps("Finding examples", lambda _: find_classes(root))
+        files, report.unused = yield from in_steps("Finding examples", lambda _: find_examples(root))
         if not files:
             raise UserError(f"{root} has no subfolders; put each class's examples in a folder with its name.")
         Classes(project).provide(files.keys() - project.decisions.setting(SUPPORT_CLASSES, {}).keys())

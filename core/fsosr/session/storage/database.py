@@ -14,6 +14,7 @@ from sqlalchemy.dialects.sqlite import insert
 from sqlalchemy.exc import DBAPIError
 
 from fsosr.errors import UserError
+from fsosr.renaming import rename_patiently
 from fsosr.session.storage.migrations import current_format, migrate
 from fsosr.session.storage.tables import metadata
 
@@ -166,4 +167,4 @@ def _whole(path: Path) -> Iterator[Path]:
     """A place to write a file that takes the name `path` only once it is complete."""
     with TemporaryDirectory(prefix=".fsgui-", dir=path.parent) as folder:
         yield Path(folder, "draft")
-        Path(folder, "draft").replace(path)
+        rename_patiently(Path(folder, "draft"), path)

@@ -10,11 +10,13 @@ from PySide6.QtWidgets import QCheckBox, QLineEdit, QSpinBox, QWidget
 from fsgui.window.background import in_background
 from fsgui.window.dialogs.choices import Choices
 from fsgui.window.dialogs.dialog import Dialog
+from fsgui.window.dialogs.export_scope import ExportScope
 from fsgui.window.dialogs.places import choose_folder
 from fsgui.window.state.preferences import preferences
 from fsgui.window.state.state import State
 from fsgui.window.state.tasks import EngineTask
 from fsgui.window.widgets.basic import STRETCH, button, column, holding, label, named, row
+from fsosr.arrays import Ints
 from fsosr.exchange.registry import FORMATS, VALIDATION_SHARE
 from fsosr.session.operations.exchange import Exchange
 
@@ -23,12 +25,14 @@ if TYPE_CHECKING:
 
 
 class ExportDialog(Dialog):
-    def __init__(self, state: State, parent: QWidget, beside: Path) -> None:
+    def __init__(self, state: State, parent: QWidget, beside: Path, listed: Ints) -> None:
+        """`listed` are the ids of the images in the current view."""
         super().__init__(parent, "Export", "Export", width=640)
         self._state, self._parent_folder = state, beside
         self._counting: EngineTask | None = None
         summaries = {name: entry.summary for name, entry in FORMATS.items()}
         self.formats = Choices(self, summaries, str(preferences().value("export format", "folders")))
+        self.scope = ExportScope(state, listed)
         self.suggestions = QCheckBox("Include the suggestions that you have not confirmed or accepted")
         self.validation = QSpinBox(
             minimum=5, maximum=50, value=round(100 * VALIDATION_SHARE), singleStep=5, suffix="%"
@@ -43,12 +47,14 @@ class ExportDialog(Dialog):
         self.lay_out(
             self.formats.grid,
             4,
+            self.scope,
             self.suggestions,
             self._split,
             place,
             holding(column(self.counts, margin=10), "card"),
         )
         self.formats.buttonToggled.connect(self._format_chosen)
+        self.scope.changed.connect(self._preview)
         self.suggestions.toggled.connect(self._preview)
         self.destination.textChanged.connect(lambda text: self.go.setEnabled(bool(text.strip())))
         self.accepted.connect(self._export)
@@ -91,7 +97,7 @@ class ExportDialog(Dialog):
         if self._counting:
             self._counting.cancel()
         task = self._counting = self._state.send(
-            Exchange.preview(self.formats.chosen, self._include), done=self._show_counts
+            Exchange.preview(self.formats.chosen, self._include, self.scope.chosen), done=self._show_counts
         )
         task.reports_failure = False
         task.failed.connect(self.counts.setText)
@@ -105,7 +111,7 @@ class ExportDialog(Dialog):
         destination = self._parent_folder / Path(self.destination.text().strip()).expanduser()
         arguments = destination, self.formats.chosen, self._include, self.validation.value() / 100
         task = state.send(
-            Exchange.export(*arguments, as_shown=True),
+            Exchange.export(*arguments, scope=self.scope.chosen, as_shown=True),
             title="Exporting",
             done=lambda report: state.notice.emit(str(report)),
         )

@@ -106,7 +106,7 @@ class Workspace(QWidget):
         self.review.filters.search.setFocus(Qt.FocusReason.ShortcutFocusReason)
 
     def export(self) -> None:
-        ExportDialog(self.state, self, self.export_folder).open()
+        ExportDialog(self.state, self, self.export_folder, self.lister.listing.ids).open()
 
     def show_folders(self) -> None:
         FoldersDialog(self.state, self.library, self).open()

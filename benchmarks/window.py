@@ -59,6 +59,9 @@ class User(Rehearsal):
         """Each feature from the user's action until the window has its answer."""
         from fsgui.window.panels.inspector.why import WhyPanel
         from fsgui.window.state.query import ViewName
+        from fsosr.session.operations.exchange import Exchange
+        from fsosr.session.operations.settings import Settings
+        from fsosr.session.operations.spot_check import SpotCheck
 
         yield from self._open()
         yield from self._settle()
@@ -73,7 +76,7 @@ class User(Rehearsal):
             yield from self._time(name, space.lister.go_to, view)
         yield from self._time("duplicates", space.lister.go_to, ViewName.DUPLICATES)
         space.lister.go_to(ViewName.SPOT_CHECK)
-        yield from self._time("spot check, drawn", state.act, "spot_check.draw", 20)
+        yield from self._time("spot check, drawn", state.send, SpotCheck.draw(20))
         space.lister.go_to(ViewName.ALL)
         yield from self._time("reasons for a label", state.selection.set, half[-1:], int(half[-1]))
         yield from self._time("heat overlay", heat.setChecked, True)
@@ -88,15 +91,18 @@ class User(Rehearsal):
             "adaptive retraining", space.tabs.currentWidget().content.retraining.start.click
         )
         space.show_tab(0)
-        yield from self._time("", state.act, "labelling.accept", half)
-        yield from self._time("export, counts in the dialog", state.start, "transfer.preview", "folders")
-        yield from self._time("export, csv", state.start, "transfer.export", here / "table.csv", "csv")
-        yield from self._time(
-            "export of half, folders", state.start, "transfer.export", here / "set", "folders"
-        )
-        yield from self._time("import that table", state.act, "import_labels", here / "table.csv")
-        yield from self._time("switch to prototype", state.act, "settings.use_method", "prototype")
-        yield from self._time("switch back to auto", state.act, "settings.use_method", "auto")
+        state.selection.set(half)
+        yield from self._time("", space.labelling.accept)
+        state.selection.clear()
+        for name, call in {
+            "export, counts in the dialog": Exchange.preview("folders"),
+            "export, csv": Exchange.export(here / "table.csv", "csv", as_shown=True),
+            "export of half, folders": Exchange.export(here / "set", "folders", as_shown=True),
+            "import that table": Exchange.import_labels(here / "table.csv"),
+            "switch to prototype": Settings.use_method("prototype"),
+            "switch back to auto": Settings.use_method("auto"),
+        }.items():
+            yield from self._time(name, state.send, call)
         stalls = {name: self.figures.pop(name) for name in list(self.figures) if name.startswith("stall")}
         worst = max(stalls, key=stalls.__getitem__)
         print(f"At {len(state.snapshot.ids):,} images the tour's longest is the {worst}.", file=sys.stderr)

@@ -16,8 +16,6 @@ from sklearn.metrics.cluster import pair_confusion_matrix
 from benchmarks.field_sets import FieldSet
 from benchmarks.measuring import seconds
 from fsosr.images.decode import open_source
-from fsosr.images.metadata import capture_of
-from fsosr.images.sketch import sketch_of
 from fsosr.images.thumbnail import THUMBNAIL_SIDE
 from fsosr.scenes.frames import Frame, Frames, Sources
 from fsosr.scenes.grouping import Grouping, Root, group_frames
@@ -32,9 +30,8 @@ CLOCKS: dict[str, Callable[[int, Frame], datetime | None]] = {
 
 def read(path: Path) -> Frame:
     with open_source(path) as source:
-        capture = capture_of(source.header)
-        picture, facts = source.decode(THUMBNAIL_SIDE)
-    return Frame(0, path.name, facts.picture, *capture, sketch_of(picture))
+        _, facts = source.decode(THUMBNAIL_SIDE)
+    return Frame(0, path.name, facts.picture, facts.taken, facts.device, facts.sketch)
 
 
 def group(columns: Frames, sources: Sources) -> Grouping:

@@ -9,6 +9,7 @@ from hypothesis import settings
 
 from fsgui.demo import draw_sample, kind_of
 from fsosr import Session
+from tests.engine.cards import draw_card
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -70,4 +71,26 @@ def job(job_template, tmp_path):
 @pytest.fixture
 def session(job):
     with job.start() as session:
+        yield session
+
+
+@pytest.fixture(scope="session")
+def card_template(job_template, tmp_path_factory):
+    """The job with a trail camera's card in place of its photos."""
+    job = Job.under(shutil.copytree(job_template, tmp_path_factory.mktemp("card") / "job"))
+    shutil.rmtree(job.photos)
+    draw_card(job.photos / "north", {kind: Job.under(job_template).of(kind) for kind in ("fir", "fish")})
+    job.start().close()
+    job.file.unlink()
+    return job.file.parent
+
+
+@pytest.fixture
+def card(card_template, tmp_path):
+    return Job.under(shutil.copytree(card_template, tmp_path / "card"))
+
+
+@pytest.fixture
+def card_session(card):
+    with card.start() as session:
         yield session

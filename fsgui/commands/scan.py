@@ -30,6 +30,12 @@ if TYPE_CHECKING:
 )
 @click.option("--method", type=click.Choice(list(METHODS)), help="[default: the session's, or auto]")
 @click.option("--backbone", metavar="NAME", help="fast, balanced, best, a timm model, or a weights file.")
+@click.option(
+    "--event-gap",
+    type=float,
+    metavar="SECONDS",
+    help="The longest pause within an event.  [default: the session's, or 60]",
+)
 @device_option
 @click.option("--frozen", is_flag=True, help="Apply the saved recogniser, and leave the session unchanged.")
 @click.option("--watch", is_flag=True, help="Go on labelling images as they arrive, until Ctrl+C.")
@@ -41,14 +47,15 @@ def command(
     out: Path | None,
     method: str | None,
     backbone: str | None,
+    event_gap: float | None,
     device: str,
     frozen: bool,
     watch: bool,
     cluster: str | None,
 ) -> None:
     """Label the images in FOLDER, and write one CSV row for each."""
-    if frozen and (support or method or backbone or not session_path):
-        raise click.UsageError("--frozen needs --session, and takes no --support, --method or --backbone.")
+    if frozen and (support or method or backbone or event_gap is not None or not session_path):
+        raise click.UsageError("--frozen needs --session, and takes no --support and no other setting.")
     if not (support or session_path):
         raise click.UsageError("Give examples with --support, or a session with --session.")
     for needed in filter(None, (folder, support)):
@@ -72,6 +79,8 @@ def command(
                 session.use_backbone(backbone, on_progress)
             if method:
                 session.settings.use_method(method)
+            if event_gap is not None:
+                session.events.set_gap(event_gap)
             added = support and session.add_support(support, on_progress)
             if frozen and (unlearnt := session.hold(on_progress)):
                 tell(unlearnt)

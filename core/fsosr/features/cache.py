@@ -91,9 +91,7 @@ class Cache:
     def add_pictures(self, facts: Mapping[str, Facts], thumbnails: Mapping[str, bytes]) -> None:
         """Both by digest."""
         self._store("thumbnails").put(thumbnails)
-        self._store(_FACTS).put(
-            {digest: json.dumps(fact._asdict(), default=str).encode() for digest, fact in facts.items()}
-        )
+        self._store(_FACTS).put({digest: _pack_facts(each) for digest, each in facts.items()})
 
     def add_features(self, space: str, features: Mapping[str, Features]) -> None:
         """One image's features for each key."""
@@ -130,12 +128,17 @@ def _store_names(space: str, patches: bool) -> list[str]:
     return [f"tokens-{space}", f"patches-{space}"] if patches else [f"tokens-{space}"]
 
 
+def _pack_facts(facts: Facts) -> bytes:
+    return json.dumps(facts._asdict() | {"sketch": facts.sketch.hex()}, default=str).encode()
+
+
 def _parse_facts(text: bytes) -> Facts | None:
     """None if they are not the facts that this version needs, so that the file is decoded again."""
     fields = json.loads(text)
     if fields.keys() != set(Facts._fields):
         return None
-    return Facts(**fields | {"taken": fields["taken"] and datetime.fromisoformat(fields["taken"])})
+    taken = fields["taken"] and datetime.fromisoformat(fields["taken"])
+    return Facts(**fields | {"taken": taken, "sketch": bytes.fromhex(fields["sketch"])})
 
 
 def _pack(row: Floats) -> bytes:

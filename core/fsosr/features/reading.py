@@ -47,6 +47,8 @@ class Reading(NamedTuple):
     width: int = 0
     height: int = 0
     taken: datetime | None = None
+    device: str = ""
+    sketch: bytes = b""
     error: str = ""
 
 

@@ -17,6 +17,7 @@ from fsosr.images.decoder import Decoder, DeepPngDecoder, PillowDecoder
 from fsosr.images.formats import NO_HEIC, READS_HEIC
 from fsosr.images.jpeg import Jpeg
 from fsosr.images.limits import MAX_PIXELS, MAX_TEXT_BYTES, room_for
+from fsosr.images.sketch import sketch_of
 
 _TOO_LARGE = f"larger than the limit of {MAX_PIXELS // 1_000_000} megapixels"
 _TIFF_SIGNATURES = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
@@ -49,6 +50,8 @@ class Facts(NamedTuple):
     width: int
     height: int
     taken: datetime | None
+    device: str
+    sketch: bytes
 
 
 class _Refused(Exception):
@@ -105,21 +108,19 @@ class Source:
 
     def _decode_jpeg(self, file: Jpeg, min_side: int | None) -> tuple[Image.Image, Facts]:
         orientation, compressed = metadata.orientation_of(file), file.compressed()
-        facts = Facts(
-            identity.jpeg_digest(file, compressed.data),
-            *metadata.upright_size(file.size, orientation),
-            metadata.time_taken(file),
-        )
+        picture = identity.jpeg_digest(file, compressed.data)
+        size, capture = metadata.upright_size(file.size, orientation), metadata.capture_of(file)
         if min_side:
             file.draft(None, (min_side, min_side))
         # A progressive file's coefficients are all held at once, at whatever scale it is decoded.
         with room_for(self._pixels if file.info.get("progressive") else file.width * file.height):
             if not file.is_mostly_there():
                 raise _Refused("damaged: much of the file is missing")
-            return metadata.turn_upright(colour.in_srgb(file, file.mode, file), orientation), facts
+            image = metadata.turn_upright(colour.in_srgb(file, file.mode, file), orientation)
+        return image, Facts(picture, *size, *capture, sketch_of(image))
 
     def _decode_whole(self, file: Decoder, min_side: int | None) -> tuple[Image.Image, Facts]:
-        orientation, taken = metadata.orientation_of(self.header), metadata.time_taken(self.header)
+        orientation, capture = metadata.orientation_of(self.header), metadata.capture_of(self.header)
         stored = file.first_frame()
         on_white = colour.flattened(stored)
         picture = identity.pixel_digest(on_white)
@@ -128,10 +129,11 @@ class Source:
         # Inks cannot be had back from RGB, and their profile needs them.
         image = stored if stored.mode == "CMYK" else colour.visible(stored, on_white)
         image = metadata.turn_upright(image, orientation)
-        facts = Facts(picture, *image.size, taken)
+        size = image.size
         if min_side and (factor := min(image.size) // (2 * min_side)) > 1:
             image = image.reduce(factor)
-        return colour.in_srgb(image, stored.mode, self.header), facts
+        image = colour.in_srgb(image, stored.mode, self.header)
+        return image, Facts(picture, *size, *capture, sketch_of(image))
 
 
 @contextmanager

@@ -42,10 +42,6 @@ def orientation_of(image: Image.Image) -> int:
     return 1
 
 
-def time_taken(image: Image.Image) -> datetime | None:
-    return capture_of(image).taken
-
-
 def capture_of(image: Image.Image) -> Capture:
     with suppress(*_DAMAGE):
         exif = image.getexif()

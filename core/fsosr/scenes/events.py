@@ -8,10 +8,11 @@ import numpy as np
 
 from fsosr.arrays import Floats, Ints, Mask
 from fsosr.images.sketch import Sketches, difference
-from fsosr.scenes.frames import NO_TIME, Frames
+from fsosr.scenes.frames import NO_TIME, Frames, sketches_of
 
 DEFAULT_GAP = 60.0
 """The longest pause within an event, in seconds."""
+LONGEST_GAP = 86_400
 
 _SAME_VIEW = 0.3
 _SAME_VIEW_ELSEWHERE = 0.15
@@ -43,7 +44,7 @@ def find_events(frames: Frames, gap: float = DEFAULT_GAP) -> Ints:
     """
     if len(frames) < 2 or gap <= 0:
         return np.arange(len(frames))
-    sketches, timed = np.ascontiguousarray(frames["sketch"]), frames["milliseconds"] != NO_TIME
+    sketches, timed = sketches_of(frames), frames["milliseconds"] != NO_TIME
     pause = _pauses(frames["milliseconds"])
     follows = (np.diff(frames["source"]) == 0) & (timed[1:] == timed[:-1]) & (pause <= gap)
     run = _numbered(follows)
@@ -67,9 +68,7 @@ def fixed_views(frames: Frames, events: Ints) -> Mask:
     """Which frames are from a source that keeps showing the same view, within events or across them."""
     if len(frames) < 2:
         return np.zeros(len(frames), bool)
-    stays = (np.diff(events) == 0) | (
-        _usual_change(np.ascontiguousarray(frames["sketch"])) <= _SAME_VIEW_ELSEWHERE
-    )
+    stays = (np.diff(events) == 0) | (_usual_change(sketches_of(frames)) <= _SAME_VIEW_ELSEWHERE)
     return _share_by_source(frames, np.diff(frames["source"]) == 0, stays) >= _LEAST_SHARE
 
 
@@ -121,7 +120,7 @@ def _join_folders(frames: Frames, events: Ints, rows: Ints, gap: float) -> Ints:
     close = (np.diff(frames["device"][rows]) == 0) & (_pauses(frames["milliseconds"][rows]) <= gap)
     apart = close & (np.diff(frames["source"][rows]) != 0)
     first, second = rows[:-1][apart], rows[1:][apart]
-    alike = difference(frames["sketch"][first], frames["sketch"][second]) <= _SAME_VIEW_ELSEWHERE
+    alike = difference(sketches_of(frames[first]), sketches_of(frames[second])) <= _SAME_VIEW_ELSEWHERE
     joined = join(int(events[-1]) + 1, events[first[alike]], events[second[alike]])[events]
     # A stuck clock would join all that a camera saw.
     too_long = np.bincount(joined)[joined] > _LONGEST_VISIT

@@ -3,13 +3,14 @@
 import re
 from collections.abc import Iterable
 from datetime import datetime, timedelta
+from hashlib import shake_128
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 from xxhash import xxh3_64_intdigest
 
-from fsosr.images.sketch import SKETCH_BYTES
+from fsosr.images.sketch import SKETCH_BYTES, Sketches
 
 NO_TIME = np.iinfo(np.int64).min
 FRAME = np.dtype(
@@ -20,14 +21,14 @@ FRAME = np.dtype(
         ("series", np.uint32),
         ("counter", np.int64),
         ("picture", np.uint64),
-        ("sketch", np.uint8, SKETCH_BYTES),
+        ("sketch", np.void, SKETCH_BYTES),
     ]
 )
 """`series` stands for a file's name without its last number, and `counter` is that number."""
 Frames = NDArray[np.void]
 
 _EPOCH, _MILLISECOND = datetime(1970, 1, 1), timedelta(milliseconds=1)
-_COUNTER = re.compile(r"(.*?)(\d{1,18})(\D*)", re.ASCII | re.DOTALL)
+_COUNTER = re.compile(r"(.*\D|)\d*?(\d{1,18})(\D*)", re.ASCII | re.DOTALL)
 # A card holds DCIM/100MEDIA, and goes on in 101MEDIA when that is full.
 _CARD_FOLDERS = re.compile(r"(?:^|/)(?:DCIM(?:/[1-9]\d\d\w{5})?|[1-9]\d\d(?P<maker>[A-Z_][A-Z\d_]{4}))$")
 
@@ -40,7 +41,7 @@ class Frame(NamedTuple):
     picture: str
     taken: datetime | None
     device: str
-    sketch: bytes
+    sketch: bytes | None
 
 
 class Source(NamedTuple):
@@ -81,7 +82,8 @@ class Sources:
             _hash(series) >> 32,
             counter,
             _hash(frame.picture),
-            np.frombuffer(frame.sketch, np.uint8) if frame.sketch else 0,
+            # Without a sketch, a frame gets one that resembles no other.
+            frame.sketch or shake_128(frame.picture.encode()).digest(SKETCH_BYTES),
         )
 
     def _number(self, root: int, folder: str, device: str) -> tuple[int, int]:
@@ -91,6 +93,10 @@ class Sources:
             self._sources.setdefault(source, len(self._sources)),
             self._devices.setdefault(device, len(self._devices)),
         )
+
+
+def sketches_of(frames: Frames) -> Sketches:
+    return np.ascontiguousarray(frames["sketch"]).view(np.uint8).reshape(-1, SKETCH_BYTES)
 
 
 def _hash(text: str) -> int:

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -41,6 +42,31 @@ class Grouping:
     place: Ints
     original: Ints
 
+    def __getitem__(self, rows: Ints) -> "Grouping":
+        """Of these ascending rows, which must include the original of each."""
+        original = np.searchsorted(rows, self.original[rows])
+        camera, event, number, place = (
+            self.camera[rows],
+            self.event[rows],
+            self.number[rows],
+            self.place[rows],
+        )
+        return Grouping(self.cameras, camera, self.fixed[rows], event, number, place, original)
+
+    @cached_property
+    def sizes(self) -> Ints:
+        """How many frames each file's event has."""
+        return np.bincount(self.event, self.original == np.arange(len(self.event))).astype(np.int32)[
+            self.event
+        ]
+
+    @cached_property
+    def first(self) -> Ints:
+        """The row of the first frame of each file's event."""
+        first = np.zeros(self.event.max(initial=0) + 1, np.int32)
+        first[self.event[self.place == 0]] = self.original[self.place == 0]
+        return first[self.event]
+
     def frames(self, row: int) -> Ints:
         """The rows of that file's event in the order taken, without copies."""
         rows = np.flatnonzero(self.event == self.event[row])
@@ -51,7 +77,12 @@ class Grouping:
         return "" if self.camera[row] == NO_CAMERA else self.cameras[self.camera[row]]
 
     def event_name(self, row: int) -> str:
-        return "" if self.camera[row] == NO_CAMERA else f"{self.camera_name(row)} #{self.number[row]}"
+        return _event_name(self.camera_name(row), int(self.number[row]))
+
+    def names(self) -> tuple[list[str], list[str]]:
+        """Every file's camera and event by name, or "" for one without a camera."""
+        cameras = list(map((*self.cameras, "").__getitem__, self.camera.tolist()))
+        return cameras, list(map(_event_name, cameras, self.number.tolist()))
 
 
 def group_frames(
@@ -97,6 +128,10 @@ def group_frames(
     )
 
 
+def _event_name(camera: str, number: int) -> str:
+    return camera and f"{camera} #{number}"
+
+
 def _ranked(sources: Sequence[Source], roots: Sequence[Root], sizes: Ints) -> list[int]:
     """The sources' numbers, starting with the likeliest to be where a camera put its frames."""
 
@@ -117,7 +152,7 @@ def _places(groups: Ints, keys: Ints) -> Ints:
 
 def _names(sources: Sequence[Source], roots: Sequence[Root]) -> list[str]:
     """Each camera's folder, with as much more as tells it from the others."""
-    names = [source.folder or roots[source.root].name for source in sources]
+    names = [source.folder or roots[source.root].name or "/" for source in sources]
     in_root = [f"{roots[each.root].name}/{each.folder}".rstrip("/") for each in sources]
     roots_of = Counter(
         name for name, _ in {(name, each.root) for name, each in zip(names, sources, strict=True)}

@@ -31,7 +31,7 @@ class Presenter:
         self._contents, self._catalogue, self._features = contents, contents.catalogue, features
         self._recognition, self._checks = recognition, checks
         self._snapshot: Snapshot | None = None
-        self._rows: tuple[int, Ints] = -1, np.empty(0, int)
+        self._rows: tuple[object, Ints] = None, np.empty(0, int)
         self._files_revision = 0
 
     def snapshot(self) -> Snapshot:
@@ -58,7 +58,17 @@ class Presenter:
         taken = np.fromiter(seconds, np.int64).view("datetime64[s]")
         folder = self._catalogue.folder_ids[ids]
         return Files(
-            self._files_revision, ids, folder, texts[0], texts[1], texts[2], taken, size, width, height
+            self._files_revision,
+            ids,
+            folder,
+            texts[0],
+            texts[1],
+            texts[2],
+            taken,
+            size,
+            width,
+            height,
+            self._contents.grouping[ids],
         )
 
     @without_collecting()
@@ -69,22 +79,25 @@ class Presenter:
         files = list(map(self._catalogue.file_of, ids))
         places = list(map(self._catalogue.place, files))
         columns = snapshot.status, snapshot.label, snapshot.best, snapshot.confidence, snapshot.unknown
-        rows = list(zip(*(column.tolist() for column in columns), strict=True))
+        grouping = self._contents.grouping[snapshot.ids]
+        rows = list(zip(*(column.tolist() for column in columns), *grouping.names(), strict=True))
         start = prefix(folder) if folder else ""
         results = {}
         for row in sorted(range(len(files)), key=places.__getitem__):
             file = files[row]
             if folder is None:
-                results[ids[row]] = _result(snapshot.folders[file.folder].path, file, names, *rows[row])
+                root = snapshot.folders[file.folder]
+                results[ids[row]] = _result(root.path, root.scanned, file, names, *rows[row])
             elif places[row].startswith(start) and not file.missing:
                 file = file._replace(relative=places[row].removeprefix(start))
-                results[ids[row]] = _result(folder, file, names, *rows[row])
+                results[ids[row]] = _result(folder, True, file, names, *rows[row])
         return results
 
     def _shown(self) -> Ints:
         ids = np.flatnonzero(self._contents.shown)
-        if self._rows[0] != self._catalogue.revision or not np.array_equal(self._rows[1], ids):
-            self._rows = self._catalogue.revision, ids
+        version = self._catalogue.revision, self._contents.event_gap
+        if self._rows[0] != version or not np.array_equal(self._rows[1], ids):
+            self._rows = version, ids
             self._files_revision += 1
         return ids
 
@@ -132,6 +145,7 @@ class Presenter:
             behind=self.behind(),
             undo=decisions.done[-1].title if decisions.done else "",
             redo=decisions.undone[-1].title if decisions.undone else "",
+            event_gap=self._contents.event_gap,
             stranded=state.stranded,
             outdated=recognition.is_outdated,
             heat_maps=state.model.method.heat_maps,
@@ -154,6 +168,7 @@ def _suggestions(verdicts: Verdicts, threshold: float, class_ids: list[int]) -> 
 
 def _result(
     root: Path,
+    scanned: bool,
     file: File,
     names: Mapping[int, str],
     status: int,
@@ -161,6 +176,8 @@ def _result(
     best: int,
     confidence: float,
     unknown: float,
+    camera: str,
+    event: str,
 ) -> Result:
     """An item's row of the CSV. NaN, which differs from itself, stands for no score."""
     return Result(
@@ -175,4 +192,7 @@ def _result(
         file.taken,
         file.missing,
         file.digest,
+        camera=camera,
+        event=event,
+        scanned=scanned,
     )

@@ -9,6 +9,7 @@ from fsosr.exchange.reports import ExportReport, ImportPlan
 from fsosr.progress import OnProgress, silent
 from fsosr.results import Result
 from fsosr.session.operations.classes import Classes
+from fsosr.session.operations.events import Events
 from fsosr.session.operations.exchange import Exchange
 from fsosr.session.operations.explanations import Explanations
 from fsosr.session.operations.history import History
@@ -41,7 +42,7 @@ class Session:
         self.library, self.classes = Library(project), Classes(project)
         self.labelling, self.settings = Labelling(project), Settings(project)
         self.insight, self.spot_check = Explanations(project), SpotCheck(project)
-        self.retraining = Retraining(project)
+        self.retraining, self.events = Retraining(project), Events(project)
 
     @classmethod
     def open(

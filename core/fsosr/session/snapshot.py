@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from fsosr.arrays import Floats, Ints, Mask
 from fsosr.images.region import Region
 from fsosr.results import Status
+from fsosr.scenes.grouping import Grouping
 
 STATUSES = tuple(Status)
 CODE = {status: code for code, status in enumerate(STATUSES)}
@@ -47,7 +48,7 @@ class FolderInfo(NamedTuple):
 
 @dataclass(frozen=True)
 class Files:
-    """What changes only in a scan. Row for row with the snapshots that have the same `files_revision`.
+    """What changes only in a scan or with the event gap. Row for row with the snapshots of its revision.
 
     The text columns are lists of str. `digest` is the key of the thumbnail; `taken` is NaT if not known.
     """
@@ -62,6 +63,7 @@ class Files:
     size: Ints
     width: Ints
     height: Ints
+    grouping: Grouping
 
 
 @dataclass(frozen=True)
@@ -95,12 +97,19 @@ class Snapshot:
     undo: str
     redo: str
     """What undo and redo would do, in a few words, or ""."""
+    event_gap: float
+    """The longest pause within an event, in seconds."""
     stranded: tuple[int, ...] = ()
     """The classes whose examples are all missing and not cached. The recogniser learns nothing meanwhile."""
     outdated: bool = False
     """The suggestions have yet to follow the latest change."""
     heat_maps: tuple[str, ...] = ()
     """The heat maps that the answering method offers of its own."""
+
+    @property
+    def clarity(self) -> Floats:
+        """How well each image shows its subject, by which one frame is chosen to stand for an event."""
+        return np.nan_to_num(self.confidence)
 
     def suggested_from(self, confidence: float) -> Mask:
         """The rows of the suggestions that have at least this confidence."""

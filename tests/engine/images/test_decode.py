@@ -100,7 +100,7 @@ def test_metadata_turns_and_dates_the_picture_but_keeps_its_identity(stored, for
         upright = ImageOps.exif_transpose(tagged)
         path = stored(encoded(PHOTO, format, exif=exif(orientation)))
         assert difference(open_image(path), upright) < 6
-        assert facts_of(path, min_side=8) == (original.picture, *upright.size, TAKEN)
+        assert facts_of(path, min_side=8)[:4] == (original.picture, *upright.size, TAKEN)
         assert not open_image(path).getexif()
     assert facts_of(stored(encoded(ImageOps.mirror(PHOTO), format))).picture != original.picture
 
@@ -247,7 +247,7 @@ def test_a_colour_profile_is_applied_and_is_no_part_of_the_identity(stored, form
         return stored(encoded(swapped, format, icc_profile=profile))
 
     assert difference(open_image(saved(swapped_profile())), PHOTO) < 6
-    assert facts_of(saved(swapped_profile())) == facts_of(saved(None))
+    assert facts_of(saved(swapped_profile())).picture == facts_of(saved(None)).picture
     untagged = open_image(saved(None))
     for harmless in (SRGB, b"not a profile"):
         assert difference(open_image(saved(harmless)), untagged) == 0

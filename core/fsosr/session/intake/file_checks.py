@@ -8,6 +8,7 @@ import numpy as np
 from fsosr.arrays import Ints, Mask
 from fsosr.images.find import file_stamp
 from fsosr.progress import Progress, Steps
+from fsosr.session.intake.captures import fill_captures
 from fsosr.session.intake.matching import FileMatcher
 from fsosr.session.intake.reader import Reader
 from fsosr.session.storage.catalogue import Catalogue, File
@@ -26,7 +27,7 @@ class FileChecks:
     def behind(self, wanted: Mask, requests: Sequence[FeatureRequest]) -> int:
         """How many items have yet to be checked, or else how many of those wanted have yet to be read."""
         unchecked = np.isin(self._catalogue.folder_ids, list(self.unchecked))
-        return int(unchecked.sum()) or len(self._lacking(wanted, requests))
+        return int(unchecked.sum()) or len(self._lacking(wanted, requests)) or len(self._unsketched(wanted))
 
     def check(self, requests: Sequence[FeatureRequest], folders: set[int] | None = None) -> Steps[None]:
         """Note the files that went, came back or changed, in the folders with those ids or in all."""
@@ -45,10 +46,18 @@ class FileChecks:
         catalogue, items = self._catalogue, self._lacking(wanted, requests)
         self._check(catalogue.files_of(items))
         yield from self._read_again(catalogue.files_of(items[~catalogue.missing[items]]), requests)
+        yield from self.fill_captures(wanted)
+
+    def fill_captures(self, wanted: Mask) -> Steps[None]:
+        """Read the capture times of those that an earlier release scanned."""
+        return fill_captures(self._catalogue, self._catalogue.files_of(self._unsketched(wanted)))
 
     def note_checked(self, folders: set[int]) -> None:
         self.revision += bool(self.unchecked & folders)
         self.unchecked -= folders
+
+    def _unsketched(self, wanted: Mask) -> Ints:
+        return np.flatnonzero(wanted & self._catalogue.unsketched)
 
     def _lacking(self, wanted: Mask, requests: Sequence[FeatureRequest]) -> Ints:
         cached = np.logical_and.reduce([self._features.cached(request) for request in requests])

@@ -88,10 +88,7 @@ class FileMatcher:
 
 
 def described(id_: int, folder: FolderInfo, relative: str, reading: Reading) -> File:
-    _, size, mtime_ns, digest, pixel_hash, width, height, taken, error = reading
-    return File(
-        id_, folder.id, relative, size, mtime_ns, digest, pixel_hash, width, height, taken, error, False
-    )
+    return File(id_, folder.id, relative, *reading[1:], False)
 
 
 def _shows(reading: Reading, file: File) -> bool:

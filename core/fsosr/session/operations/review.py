@@ -9,9 +9,11 @@ from fsosr.features.cache import CachedFeatures
 from fsosr.progress import Job, OnProgress, Progress
 from fsosr.results import Status
 from fsosr.review.doubtful import doubtful_labels
-from fsosr.review.duplicates import duplicate_groups
+from fsosr.review.duplicates import ANY_EVENT, duplicate_groups
 from fsosr.review.groups import group_unknowns
 from fsosr.review.order import review_order
+from fsosr.scenes.grouping import NO_CAMERA
+from fsosr.scenes.stacks import best_frames
 from fsosr.session.operations.operation import Operations, operation
 from fsosr.session.snapshot import CODE
 
@@ -19,19 +21,25 @@ from fsosr.session.snapshot import CODE
 class Review(Operations):
     @operation(writes=False, uses_suggestions=True)
     def order(self, count: int) -> Ints:
-        """The unlabelled images that are most useful to ask about."""
+        """The unlabelled images that are most useful to ask about, one for each event."""
         ids, directions = self._project.recognition.directions()
-        is_open = ~self._project.contents.decided[ids]
-        if count <= 0 or not is_open.any():
+        decided, events = self._project.contents.decided, self._project.contents.grouping.event
+        if count <= 0 or decided[ids].all():
             return ids[:0]
         state = self._project.recognition.state
         verdicts = state.on(ids) if state.recogniser else None
-        threshold = self._project.presenter.snapshot().threshold
-        return ids[
-            review_order(
-                directions, verdicts, self._project.contents.labels()[ids], is_open, threshold, count
-            )
-        ]
+        snapshot, labels = self._project.presenter.snapshot(), self._project.contents.labels()[ids]
+        clarity = snapshot.clarity[np.searchsorted(snapshot.ids, ids)]
+        asked = best_frames(events[ids], clarity, ~decided[ids])
+        answered = np.isin(events[ids], events[decided])
+        rows = ids[:0]
+        for is_open in (asked & ~answered, asked & answered):
+            if len(rows) < count and is_open.any():
+                more = review_order(
+                    directions, verdicts, labels, is_open, snapshot.threshold, count - len(rows)
+                )
+                rows = np.concatenate([rows, more])
+        return ids[rows]
 
     @operation(writes=False, uses_suggestions=True)
     def similarity(self, item: int) -> tuple[Ints, Floats]:
@@ -69,7 +77,9 @@ class Review(Operations):
         features, request = self._project.features, self._project.recognition.request()
         ids = np.flatnonzero(self._project.contents.shown & features.cached(request))
         ids = ids if among is None else np.intersect1d(ids, among)
-        return partial(_duplicates, ids, features.of(ids, request))
+        grouping = self._project.contents.grouping
+        events = np.where(grouping.fixed & (grouping.camera != NO_CAMERA), grouping.event, ANY_EVENT)
+        return partial(_duplicates, ids, events[ids], features.of(ids, request))
 
     def _by_content(self, ids: Ints) -> Ints:
         """In an order that does not depend on how the files were scanned."""
@@ -89,9 +99,9 @@ def _doubtful(
     return [(image, other) for image, other in doubts if image not in vouched]
 
 
-def _duplicates(ids: Ints, cached: CachedFeatures, on_progress: OnProgress) -> list[Ints]:
+def _duplicates(ids: Ints, events: Ints, cached: CachedFeatures, on_progress: OnProgress) -> list[Ints]:
     tokens = []
     for rows, features in cached.blocks():
         on_progress(Progress("Finding duplicates", rows.start, len(ids)))
         tokens.append(features.class_token.copy())
-    return [ids[rows] for rows in duplicate_groups(np.concatenate(tokens))] if tokens else []
+    return [ids[rows] for rows in duplicate_groups(np.concatenate(tokens), events)] if tokens else []

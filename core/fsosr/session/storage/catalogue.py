@@ -18,12 +18,21 @@ from fsosr.arrays import Ints, Mask, grown
 from fsosr.errors import UserError
 from fsosr.features.cache import feature_key
 from fsosr.images.region import Region
+from fsosr.scenes.frames import FRAME, Frame, Frames, Sources
 from fsosr.session.snapshot import FolderInfo
 from fsosr.session.storage import tables
 from fsosr.session.storage.database import Database, all_rows, put_rows
 from fsosr.session.storage.places import PathName, find_folder, prefix, seen_from
 
-_COLUMNS = np.dtype([("content", np.uint64), ("picture", np.uint64), ("folder", np.int32), ("missing", bool)])
+_COLUMNS = np.dtype(
+    [
+        ("content", np.uint64),
+        ("picture", np.uint64),
+        ("folder", np.int32),
+        ("missing", bool),
+        ("sketched", bool),
+    ]
+)
 _FOLDER_SAMPLE = 8
 
 
@@ -40,6 +49,8 @@ class File(NamedTuple):
     width: int
     height: int
     taken: datetime | None
+    device: str
+    sketch: bytes | None
     note: str
     missing: bool
 
@@ -74,6 +85,8 @@ class Catalogue:
         self._objects: dict[int, list[int]] = defaultdict(list)
         self._add_items((file, box) for _, file, box in items)
         self._columns = np.empty(0, _COLUMNS)
+        self.sources = Sources()
+        self._frames = np.empty(0, FRAME)
         self.revision = 0
         self._index(range(len(self)))
 
@@ -99,6 +112,16 @@ class Catalogue:
     @property
     def missing(self) -> Mask:
         return self._columns["missing"][: len(self)]
+
+    @property
+    def unsketched(self) -> Mask:
+        """The items whose files are there, but have yet to be read for what groups them into events."""
+        return ~self._columns["sketched"][: len(self)] & ~self.missing
+
+    @property
+    def frames(self) -> Frames:
+        """Where and when each item's file was taken. An object has the row of its whole image."""
+        return self._frames[: len(self)]
 
     def file_of(self, item: int) -> File:
         return self.files[self._file_ids[item]]
@@ -238,15 +261,21 @@ class Catalogue:
                 self._objects[file].append(item)
 
     def _index(self, items: Sequence[int]) -> None:
-        def row(item: int) -> tuple[int, int, int, bool]:
+        def row(item: int) -> tuple[int, int, int, bool, bool]:
             file, box = self.files[self._file_ids[item]], self.boxes.get(item)
             if not file.digest:
-                return 0, 0, file.folder, file.missing
+                return 0, 0, file.folder, file.missing, True
             content = content_id(feature_key(file.digest, box or self.folders[file.folder].region))
-            return content, content_id(feature_key(file.pixel_hash, box)), file.folder, file.missing
+            picture = content_id(feature_key(file.pixel_hash, box))
+            return content, picture, file.folder, file.missing, file.sketch is not None
 
         self._columns = grown(self._columns, len(self))
         self._columns[np.array(items, int)] = np.fromiter(map(row, items), _COLUMNS, len(items))
+        self._frames = grown(self._frames, len(self))
+        self._frames[np.array(items, int)] = self.sources.columns(
+            Frame(file.folder, file.relative, file.pixel_hash, file.taken, file.device, file.sketch)
+            for file in map(self.file_of, items)
+        )
         self.revision += 1
 
 

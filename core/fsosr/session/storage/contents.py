@@ -8,6 +8,8 @@ from xxhash import xxh3_128
 from fsosr.arrays import Ints, Mask
 from fsosr.methods.method import REJECTED, UNLABELLED
 from fsosr.results import Status
+from fsosr.scenes.events import DEFAULT_GAP
+from fsosr.scenes.grouping import Grouping, Root, group_frames
 from fsosr.session.snapshot import CODE, STATUSES, UNDECIDED
 from fsosr.session.storage.catalogue import Catalogue
 from fsosr.session.storage.copies import Copies
@@ -57,6 +59,7 @@ class Contents:
         self._order: tuple[int, Ints] | None = None
         self._copies: tuple[int, Copies] | None = None
         self._answers: tuple[int, Answers] | None = None
+        self._grouping: tuple[object, Grouping] | None = None
 
     @property
     def revision(self) -> int:
@@ -89,7 +92,24 @@ class Contents:
     @property
     def scenes(self) -> Ints:
         """Equal for the items that are not independent, which no test may have on both sides."""
-        return self.catalogue.picture_ids.astype(np.int64)
+        return self.catalogue.picture_ids[self.grouping.first].astype(np.int64)
+
+    @property
+    def event_gap(self) -> float:
+        return float(self.decisions.setting("event_gap", DEFAULT_GAP))
+
+    @property
+    def grouping(self) -> Grouping:
+        """The cameras and events of the items that are shown. It is a new value only if they may differ."""
+        catalogue, usable = self.catalogue, self.shown & (self.catalogue.content_ids != 0)
+        version = catalogue.revision, self.event_gap, usable.tobytes()
+        if self._grouping is None or self._grouping[0] != version:
+            roots = [Root(folder.path.name, folder.scanned) for folder in catalogue.folders]
+            grouping = group_frames(
+                catalogue.frames, usable, catalogue.sources.listed(), roots, self.event_gap
+            )
+            self._grouping = version, grouping
+        return self._grouping[1]
 
     def shown_and(self, negatives: list[int]) -> Mask:
         """The items that need features: a model's negatives may lie outside the scanned folders."""

@@ -13,6 +13,7 @@ from sqlalchemy import (
     String,
     Table,
     TypeDecorator,
+    text,
 )
 
 
@@ -56,6 +57,9 @@ files = Table(
     Column("width", Integer, nullable=False),
     Column("height", Integer, nullable=False),
     Column("taken", DateTime),
+    Column("device", FileText, nullable=False, server_default=text("x''")),
+    # Null until the file has been read for it, which format 1 did not do.
+    Column("sketch", LargeBinary),
     Column("note", FileText, nullable=False),
     Column("missing", Boolean, nullable=False),
 )

@@ -20,6 +20,11 @@ from fsosr.exchange.registry import FORMATS, INCLUDES, VALIDATION_SHARE
     show_default=True,
     help="Confirmed and accepted images, or suggestions too.",
 )
+@click.option("--class", "classes", multiple=True, metavar="NAME", help="Only this class; may be repeated.")
+@click.option(
+    "--skip-class", "skip_classes", multiple=True, metavar="NAME", help="Not this class; may be repeated."
+)
+@click.option("--unique", is_flag=True, help="Keep one image of each set of duplicates.")
 @click.option(
     "--validation",
     type=click.FloatRange(0, 1, min_open=True, max_open=True),
@@ -34,6 +39,9 @@ def command(
     destination: Path,
     format_: str,
     include: str,
+    classes: tuple[str, ...],
+    skip_classes: tuple[str, ...],
+    unique: bool,
     validation: float,
     seed: int,
     device: str,
@@ -42,7 +50,17 @@ def command(
     from fsosr import Session
 
     with Session.open(session_path, read_only=True, device=device) as session, progress_bars() as on_progress:
-        report = session.export(destination, format_, include, validation, seed, on_progress)
+        report = session.export(
+            destination,
+            format_,
+            include,
+            validation,
+            seed,
+            on_progress,
+            classes=classes,
+            skip_classes=skip_classes,
+            unique=unique,
+        )
     tell(report)
     if "suggested" in report.left_out:
         tell("`--include all` exports the suggestions too.")

@@ -4,6 +4,7 @@ import sys
 import time
 from collections import Counter
 from contextlib import ExitStack, suppress
+from itertools import islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING
@@ -19,6 +20,9 @@ from fsosr.progress import Progress
 if TYPE_CHECKING:
     from fsosr import Session
     from fsosr.results import Result
+
+_NAMED = 20
+"""A data set's folder of masks or unlabelled test images would fill the terminal."""
 
 
 @click.command("scan")
@@ -86,6 +90,12 @@ def command(
                 tell(unlearnt)
         if added:
             tell(added, *(f"Unreadable example: {file}: {cause}" for file, cause in added.unreadable.items()))
+            tell(
+                *(
+                    f"Not used as an example: {file}: {why}"
+                    for file, why in islice(added.unused.items(), _NAMED)
+                )
+            )
         if not session.classes.names():
             tell(
                 "There are no examples, so every image is unknown; add some with --support or in the window."

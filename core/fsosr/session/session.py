@@ -1,6 +1,6 @@
 """The session as a script sees it: a synchronous face on the operations."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from pathlib import Path
 from typing import Self, TypeVar
 
@@ -10,7 +10,7 @@ from fsosr.progress import OnProgress, silent
 from fsosr.results import Result
 from fsosr.session.operations.classes import Classes
 from fsosr.session.operations.events import Events
-from fsosr.session.operations.exchange import Exchange
+from fsosr.session.operations.exchange import Exchange, Scope
 from fsosr.session.operations.explanations import Explanations
 from fsosr.session.operations.history import History
 from fsosr.session.operations.labelling import Items, Labelling, Names
@@ -192,9 +192,18 @@ class Session:
         validation: float = VALIDATION_SHARE,
         seed: int = 0,
         on_progress: OnProgress = silent,
+        *,
+        images: Items | None = None,
+        classes: Collection[str] = (),
+        skip_classes: Collection[str] = (),
+        unique: bool = False,
     ) -> ExportReport:
-        """Write the labelled set, whole or not at all. With `include="all"`, suggestions go in too."""
-        return self.run(Exchange.export(destination, format, include, validation, seed), on_progress)
+        """Write the labelled set, whole or not at all. With `include="all"`, suggestions go in too.
+
+        It can be narrowed to some `images` or `classes`, and with `unique` to one of each set of duplicates.
+        """
+        scope = Scope(images, classes, skip_classes, unique)
+        return self.run(Exchange.export(destination, format, include, validation, seed, scope), on_progress)
 
     # State by item id
 

@@ -30,6 +30,7 @@ class Project:
         device: str = "auto",
         cluster: str | None = None,
     ) -> None:
+        self.device = device
         with ExitStack() as resources:
             self.database = database = Database(path, create, read_only)
             resources.callback(database.close)

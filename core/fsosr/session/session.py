@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterable
 from pathlib import Path
 from typing import Self, TypeVar
 
+from fsosr.evaluation.quality.report import QualityReport
 from fsosr.exchange.registry import VALIDATION_SHARE
 from fsosr.exchange.reports import ExportReport, ImportPlan
 from fsosr.progress import OnProgress, silent
@@ -16,6 +17,7 @@ from fsosr.session.operations.history import History
 from fsosr.session.operations.labelling import Items, Labelling, Names
 from fsosr.session.operations.library import Library
 from fsosr.session.operations.operation import Call
+from fsosr.session.operations.quality import Quality
 from fsosr.session.operations.retraining import Retraining
 from fsosr.session.operations.review import Review
 from fsosr.session.operations.settings import Settings
@@ -170,6 +172,23 @@ class Session:
     def duplicates(self, on_progress: OnProgress = silent) -> list[list[Path]]:
         """Groups of copies and near-identical images."""
         return list(map(self.paths, self._settled(Review.duplicates(), on_progress)))
+
+    def report(
+        self, test: PathName | None = None, out: PathName | None = None, on_progress: OnProgress = silent
+    ) -> QualityReport:
+        """How good the recogniser is: on the answers, held out by scene, or on a `test` folder of classes.
+
+        `out` is an .html or .json file to save it to.
+        """
+        # The page's templates would slow the opening of every session.
+        from fsosr.exchange.quality.saving import check_report_path, save_report
+
+        if out is not None:
+            check_report_path(Path(out))
+        report = self.run(Quality.report(test), on_progress)
+        if out is not None:
+            save_report(report, Path(out))
+        return report
 
     def adapt(self, negatives: PathName | None = None, on_progress: OnProgress = silent) -> Retrained:
         """Retrain with mined negatives. In an `icor` session the new model takes over if it is no worse."""

@@ -1,10 +1,9 @@
-"""The review order, groups of unknowns, doubtful labels, duplicates and the spot check's interval."""
+"""The review order, groups of unknowns, doubtful labels and duplicates."""
 
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from scipy import stats
 
 from fsosr.arrays import unit
 from fsosr.methods.method import REJECTED, UNLABELLED
@@ -13,7 +12,6 @@ from fsosr.review.doubtful import doubtful_labels
 from fsosr.review.duplicates import duplicate_groups
 from fsosr.review.groups import group_unknowns
 from fsosr.review.order import review_order
-from fsosr.review.spot_check import exact_interval
 from tests.engine.blobs import directions_of
 
 TRUTH = np.repeat(np.arange(7), [50, 40, 30, 20, 10, 1, 1])
@@ -103,17 +101,3 @@ def test_copies_and_bursts_are_grouped_even_on_a_fixed_background(count, backgro
     tokens[[50, 199]] = tokens[7] + random.normal(0, 0.05, (2, 64))
     tokens[100] = tokens[20]
     assert [list(rows) for rows in duplicate_groups(tokens.astype(np.float16))] == [[7, 50, 199], [20, 100]]
-
-
-def test_the_interval_is_clopper_and_pearsons():
-    for right in range(13):
-        assert exact_interval(right, 12) == pytest.approx(tuple(stats.binomtest(right, 12).proportion_ci()))
-    assert exact_interval(0, 0) == (0, 1)
-
-
-@pytest.mark.parametrize("asked", [5, 30, 200])
-def test_the_interval_covers_any_true_share_95_times_in_100(asked):
-    rights, shares = np.arange(asked + 1), np.linspace(0.005, 0.995, 100)[:, None]
-    low, high = np.transpose([exact_interval(right, asked) for right in rights])
-    coverage = (stats.binom.pmf(rights, asked, shares) * ((low <= shares) & (shares <= high))).sum(axis=1)
-    assert coverage.min() >= 0.95

@@ -67,9 +67,12 @@ def of_answers(tested: Tested, as_new: Tested | None, untested: Sequence[str], f
 
 
 def of_test_folder(
-    tested: Tested, name: str, strangers: Sequence[str], left_out: Mapping[str, int]
+    tested: Tested, name: str, strangers: Sequence[str], left_out: Mapping[str, int], scanned: int = 0
 ) -> Examination:
-    """strangers: the subfolders that are no class. left_out: how many images were not tested, by reason."""
+    """strangers: the subfolders that are no class. left_out: how many images were not tested, by reason.
+
+    scanned: how many of the tested images the session has as well.
+    """
     rests_on = [
         f"The figures rest on {_extent(tested)} in the test folder “{name}”, whose labels the recogniser "
         "never saw. They hold for other images that are like these, and have the same mix of classes."
@@ -77,6 +80,11 @@ def of_test_folder(
     if strangers:
         rests_on.append(
             f"These subfolders are no class, so their images count as strangers: {listed(strangers)}."
+        )
+    if scanned:
+        rests_on.append(
+            f"The session has scanned {scanned:,} of these images, so it may have learnt from them without "
+            "their labels. New images are a stricter test."
         )
     rests_on += [f"Left out: {counted(count)} {reason}." for reason, count in left_out.items() if count]
     return Examination(Basis.TEST_FOLDER, rests_on, tested)

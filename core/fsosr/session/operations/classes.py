@@ -39,7 +39,7 @@ class Classes(Operations):
 
     @operation(writes=True, repeatable=False)
     def rename(self, name: str, new_name: str) -> None:
-        info = self._named(name)
+        info = self.named(name)
         if _key(new_name) != _key(name):
             self._refuse_taken(new_name)
         self._project.decisions.change(
@@ -50,7 +50,7 @@ class Classes(Operations):
     def recolour(self, name: str, colour: str) -> None:
         if not re.fullmatch("#[0-9a-fA-F]{6}", colour):
             raise UserError(f"{colour!r} is not a colour; write it as #rrggbb.")
-        info = self._named(name)
+        info = self.named(name)
         self._project.decisions.change(
             f"recolour {name}", classes={info.id: info._replace(colour=colour.lower())}
         )
@@ -58,7 +58,7 @@ class Classes(Operations):
     @operation(writes=True, repeatable=False)
     def merge(self, name: str, into: str) -> None:
         """Give all of one class's images to another, and remove it."""
-        source, target = self._named(name), self._named(into)
+        source, target = self.named(name), self._named(into)
         if source == target:
             raise UserError("A class cannot be merged into itself; choose another one.")
         decisions = self._project.decisions
@@ -70,7 +70,7 @@ class Classes(Operations):
     @operation(writes=True, repeatable=False)
     def delete(self, name: str) -> None:
         """Remove a class. Its images become unlabelled."""
-        info = self._named(name)
+        info = self.named(name)
         self._remove(
             f"delete class {name}", info, dict.fromkeys(self._project.decisions.members(info.id)), {}
         )
@@ -100,7 +100,7 @@ class Classes(Operations):
     def _by_key(self) -> dict[str, ClassInfo]:
         return {_key(info.name): info for info in self._project.decisions.classes.values()}
 
-    def _named(self, name: str) -> ClassInfo:
+    def named(self, name: str) -> ClassInfo:
         if info := self.find(name):
             return info
         raise UserError(f"There is no class called {name!r}; check the spelling.")

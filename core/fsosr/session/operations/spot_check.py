@@ -1,18 +1,29 @@
 """Estimating how many of the unseen labels are right, from the user's answers on a random sample."""
 
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any
+
 import numpy as np
 
-from fsosr.arrays import Ints, Mask
+from fsosr.arrays import Arrays, Ints, Mask
 from fsosr.errors import UserError
+from fsosr.evaluation.quality.spot_check import (
+    BULK_CHECK_SIZE,
+    Sample,
+    Scope,
+    SpotCheckReport,
+    spot_check_report,
+)
 from fsosr.results import Status
-from fsosr.review.spot_check import exact_interval
+from fsosr.session.operations.classes import Classes
+from fsosr.session.operations.labelling import Labelling
 from fsosr.session.operations.operation import Operations, operation
-from fsosr.session.reports import Share, SpotCheckReport
 from fsosr.session.snapshot import CODE, NO_CLASS, Snapshot
 
-STALE_SHARE = 0.02
-FEWEST_PER_CLASS = 5
-_BUNDLE = "spot check"
+if TYPE_CHECKING:
+    from fsosr.session.storage.bundles import Bundle
+
+_LATEST = "spot check"
 _UNSEEN = [CODE[Status.SUGGESTED], CODE[Status.ACCEPTED]]
 _ANSWERED = [CODE[Status.CONFIRMED], CODE[Status.REJECTED]]
 
@@ -21,58 +32,120 @@ class SpotCheck(Operations):
     """The sample is answered with `confirm` and `reject`, and is held against the labels as drawn."""
 
     @operation(writes=True, repeatable=False, uses_suggestions=True)
-    def draw(self, count: int = 100, seed: int | None = None) -> Ints:
-        """Start a new check, and return the ids of a random sample of the suggested and accepted images."""
-        snapshot = self._project.presenter.snapshot()
-        unseen = _unseen(snapshot)
-        ids = snapshot.ids[unseen]
-        if not len(ids) or count < 1:
-            raise UserError("There are no suggestions to check; add examples and scan a folder first.")
-        sample = np.random.default_rng(seed).choice(ids, min(count, len(ids)), replace=False)
-        accepted = np.intersect1d(sample, snapshot.ids[snapshot.status == CODE[Status.ACCEPTED]])
-        drawn = {"ids": ids, "labels": snapshot.label[unseen], "sample": sample}
-        self._project.bundles.save({_BUNDLE: ({"accepted": accepted.tolist()}, drawn)})
-        return sample
+    def draw(self, count: int = 100, seed: int | None = None, class_name: str | None = None) -> Ints:
+        """Start a check of the suggested and accepted images, or those of one class. Returns the sample."""
+        class_id = None if class_name is None else Classes(self._project).named(class_name).id
+        return self._draw(Scope(class_id=class_id), count, seed)
+
+    @operation(writes=True, repeatable=False, uses_suggestions=True)
+    def draw_above(self, confidence: float, count: int = BULK_CHECK_SIZE, seed: int | None = None) -> Ints:
+        """Start a check of just the suggestions that a bulk accept would take. Returns the sample."""
+        return self._draw(Scope(confidence=float(confidence)), count, seed)
 
     @operation(writes=False, uses_suggestions=True)
     def report(self) -> SpotCheckReport | None:
         """The latest check as it stands, or None if none was drawn."""
-        if not (saved := self._project.bundles.load(_BUNDLE)):
-            return None
-        about, drawn = saved[_BUNDLE]
+        return next(self._reports(_LATEST), None)
+
+    @operation(writes=False, uses_suggestions=True)
+    def finished(self) -> list[SpotCheckReport]:
+        """The last check of all labels, of each class and before a bulk accept, where it was answered."""
+        names = [name for name in self._project.bundles.names() if name.startswith(_LATEST)]
+        return [report for report in self._reports(*names) if report.errors]
+
+    @operation(writes=True, uses_suggestions=True)
+    def accept(self) -> int:
+        """Accept the suggestions that the latest check speaks for, and return how many.
+
+        Those that have changed since the draw are not among them, so the check's count of errors holds.
+        """
+        report = self.report()
+        if report is None or report.errors is None:
+            raise UserError("There is no finished check to go by; draw a sample and answer all of it first.")
+        _, drawn = self._project.bundles.load(_LATEST)[_LATEST]
+        left = _left(self._project.presenter.snapshot(), drawn)
+        classes = self._project.decisions.classes
+        names = [classes[id_].name for id_ in drawn["labels"][left].tolist()]
+        return Labelling(self._project).accept(drawn["ids"][left], names)
+
+    def _draw(self, scope: Scope, count: int, seed: int | None) -> Ints:
+        snapshot, bundles = self._project.presenter.snapshot(), self._project.bundles
+        rows = _in_scope(snapshot, scope)
+        ids = snapshot.ids[rows]
+        if not len(ids) or count < 1:
+            if scope != Scope():
+                raise UserError("There are no such suggestions to check; choose others.")
+            raise UserError("There are no suggestions to check; add examples and scan a folder first.")
+        sample = np.random.default_rng(seed).choice(ids, min(count, len(ids)), replace=False)
+        about = {
+            "class": scope.class_id,
+            "confidence": scope.confidence,
+            "classes": [info.id for info in snapshot.classes],
+            "accepted": np.intersect1d(
+                sample, snapshot.ids[snapshot.status == CODE[Status.ACCEPTED]]
+            ).tolist(),
+        }
+        changed: dict[str, Bundle | None] = {
+            _shelf(_scope_of(old[0])): old for old in bundles.load(_LATEST).values()
+        }
+        drawn = {"ids": ids, "labels": snapshot.label[rows], "sample": sample}
+        bundles.save(changed | {_shelf(scope): None, _LATEST: (about, drawn)})
+        return sample
+
+    def _reports(self, *bundles: str) -> Iterator[SpotCheckReport]:
         snapshot = self._project.presenter.snapshot()
-        ids, labels, sample = (drawn[name] for name in ("ids", "labels", "sample"))
-        length = max(ids.max(), snapshot.ids.max(initial=0)) + 1
-
-        def by_id(rows: Ints, values: Ints | Mask, absent: int) -> Ints:
-            column = np.full(length, absent)
-            column[rows] = values
-            return column
-
-        then = by_id(ids, labels, NO_CLASS)
-        now = by_id(snapshot.ids, snapshot.label, NO_CLASS)
-        is_answered = by_id(snapshot.ids, np.isin(snapshot.status, _ANSWERED), False)[sample].astype(bool)
-        answered = sample[is_answered]
-        right = then[answered] == now[answered]
-        by_class = {info.name: right[then[answered] == info.id] for info in snapshot.classes}
-        of_accepted = right[np.isin(answered, about.get("accepted", []))]
-        unseen_now = by_id(snapshot.ids, np.where(_unseen(snapshot), snapshot.label, NO_CLASS), NO_CLASS)
-        changed = min(1.0, int(np.delete(then != unseen_now, sample).sum()) / len(ids))
-        return SpotCheckReport(
-            population=len(ids),
-            pending=sample[~is_answered & np.isin(sample, snapshot.ids)].tolist(),
-            overall=_share(right) if len(right) else None,
-            accepted=_share(of_accepted) if len(of_accepted) else None,
-            by_class={name: _share(each) for name, each in by_class.items() if len(each) >= FEWEST_PER_CLASS},
-            changed=changed,
-            stale=changed > STALE_SHARE,
-        )
+        names = {info.id: info.name for info in snapshot.classes}
+        for about, drawn in self._project.bundles.load(*bundles).values():
+            scope = _scope_of(about)
+            if scope.class_id is None or scope.class_id in names:
+                yield spot_check_report(_sample(snapshot, about, drawn), scope, names, None)
 
 
-def _unseen(snapshot: Snapshot) -> Mask:
-    return np.isin(snapshot.status, _UNSEEN) & ~snapshot.missing
+def _scope_of(about: dict[str, Any]) -> Scope:
+    return Scope(about.get("class"), about.get("confidence"))
 
 
-def _share(right: Mask) -> Share:
-    count = int(right.sum())
-    return Share(count, len(right), *exact_interval(count, len(right)))
+def _shelf(scope: Scope) -> str:
+    """The name under which a check is kept once another sort of check has been drawn."""
+    if scope.confidence is not None:
+        return f"{_LATEST} before accepting"
+    return f"{_LATEST} of all" if scope.class_id is None else f"{_LATEST} of class {scope.class_id}"
+
+
+def _in_scope(snapshot: Snapshot, scope: Scope) -> Mask:
+    if scope.confidence is not None:
+        return snapshot.suggested_from(scope.confidence) & ~snapshot.missing
+    unseen = np.isin(snapshot.status, _UNSEEN) & ~snapshot.missing
+    return unseen if scope.class_id is None else unseen & (snapshot.label == scope.class_id)
+
+
+def _labels_of(snapshot: Snapshot, ids: Ints, among: Mask) -> Ints:
+    """These items' labels where they are `among` the snapshot's rows, and else NO_CLASS."""
+    by_id = np.full(max(ids.max(initial=0), snapshot.ids.max(initial=0)) + 1, NO_CLASS)
+    by_id[snapshot.ids[among]] = snapshot.label[among]
+    return by_id[ids]
+
+
+def _left(snapshot: Snapshot, drawn: Arrays) -> Mask:
+    """Which of a check's population are outside its sample, still unseen, and labelled as they were."""
+    now = _labels_of(snapshot, drawn["ids"], _in_scope(snapshot, Scope()))
+    return (now == drawn["labels"]) & ~np.isin(drawn["ids"], drawn["sample"])
+
+
+def _sample(snapshot: Snapshot, about: dict[str, Any], drawn: Arrays) -> Sample:
+    ids, labels, sample = drawn["ids"], drawn["labels"], drawn["sample"]
+    has_answer = np.isin(snapshot.status, _ANSWERED)
+    is_answered = np.isin(sample, snapshot.ids[has_answer])
+    answered, left = sample[is_answered], int(_left(snapshot, drawn).sum())
+    answers = _labels_of(snapshot, answered, has_answer)
+    joined = np.isin(snapshot.ids[_in_scope(snapshot, _scope_of(about))], ids, invert=True).sum()
+    return Sample(
+        drawn=labels[np.searchsorted(ids, answered)],
+        answered=answers,
+        is_stranger=~np.isin(answers, about.get("classes", [info.id for info in snapshot.classes])),
+        was_accepted=np.isin(answered, about.get("accepted", [])),
+        pending=sample[~is_answered & np.isin(sample, snapshot.ids)].tolist(),
+        population=labels,
+        left=left,
+        changed=min(1.0, (len(ids) - len(sample) - left + int(joined)) / len(ids)),
+    )

@@ -35,7 +35,7 @@ class Recognition:
         self.planner = Planner(contents, features)
         self._saved = SavedRecognisers(bundles)
         self._frozen: tuple[str | None, Learnt | None] = None, None
-        self._held = False
+        self._held = self._thawed = False
         self._offered: Model | None = None
         self._offers = 0
         self._embedding: tuple[str, Embedding] | None = None
@@ -49,7 +49,7 @@ class Recognition:
     @property
     def revision(self) -> int:
         """Grows with every change that could alter a result."""
-        return self._contents.revision + self._features.revision + self._held + self._offers
+        return self._contents.revision + self._features.revision + self._held + self._thawed + self._offers
 
     @property
     def is_outdated(self) -> bool:
@@ -104,6 +104,10 @@ class Recognition:
     def hold(self) -> None:
         """Keep the recogniser as it is from now on, without recording that."""
         self._held = True
+
+    def thaw(self) -> None:
+        """For a test: learn even if the user has frozen the recogniser, without recording that."""
+        self._thawed = True
 
     def freeze(self) -> str:
         """Save the recogniser for good, and return the name that the setting `frozen` is to have."""
@@ -230,7 +234,7 @@ class Recognition:
 
     def _frozen_recogniser(self) -> Learnt | None:
         name = self._contents.decisions.setting("frozen")
-        if name is None:
+        if name is None or self._thawed:
             return None
         if name != self._frozen[0]:
             learnt = self._saved.load(name)

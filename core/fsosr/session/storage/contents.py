@@ -60,10 +60,11 @@ class Contents:
         self._copies: tuple[int, Copies] | None = None
         self._answers: tuple[int, Answers] | None = None
         self._grouping: tuple[object, Grouping] | None = None
+        self._withheld, self._withholdings = np.empty(0, np.int64), 0
 
     @property
     def revision(self) -> int:
-        return self.catalogue.revision + self.decisions.revision
+        return self.catalogue.revision + self.decisions.revision + self._withholdings
 
     @property
     def answers(self) -> Answers:
@@ -110,6 +111,11 @@ class Contents:
             )
             self._grouping = version, grouping
         return self._grouping[1]
+
+    def withhold(self, items: Mask) -> None:
+        """For a test: act as if just these items had no label, without recording that."""
+        self._withheld = np.flatnonzero(items)
+        self._withholdings += 1
 
     def shown_and(self, negatives: list[int]) -> Mask:
         """The items that need features: a model's negatives may lie outside the scanned folders."""
@@ -174,6 +180,7 @@ class Contents:
         for preferred in (in_scan[items], has_own & ~catalogue.missing[items]):
             stands_in = copies.agreed(label, among=preferred & (has_own | inherits)) == label
             shown[items[has_own & stands_in & ~preferred & ~in_scan[items]]] = False
+        status[self._withheld] = UNDECIDED
         return Answers(status, class_id, shown)
 
 

@@ -1,0 +1,147 @@
+"""Having a session label images whose classes are known, by the very steps that label a folder."""
+
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from fsosr.arrays import Ints, Mask
+from fsosr.errors import UserError
+from fsosr.evaluation.compare import repeating
+from fsosr.evaluation.folds import FOLDS, NEVER_HIDDEN, scene_folds
+from fsosr.evaluation.quality.composing import Examination, Examinee, of_answers, of_test_folder
+from fsosr.evaluation.quality.measuring import NONE, Tested
+from fsosr.evaluation.quality.report import Preview
+from fsosr.images.find import find_classes
+from fsosr.methods.method import UNLABELLED, classes_in
+from fsosr.progress import OnProgress, Progress
+from fsosr.session.operations.classes import Classes
+from fsosr.session.operations.library import Library
+from fsosr.session.operations.upkeep import Upkeep
+from fsosr.session.project import Project
+from fsosr.session.snapshot import NO_CLASS
+from fsosr.session.storage.places import prefix
+
+_MOST_HIDDEN_CLASSES = 10
+
+
+class Examiner:
+    """It leaves its project unfit for any other use, so give it one that is open for reading only."""
+
+    def __init__(self, project: Project, on_progress: OnProgress) -> None:
+        self._project, self._contents, self._on_progress = project, project.contents, on_progress
+
+    def on_answers(self) -> tuple[Examinee, Examination]:
+        project, frozen = self._project, self._project.presenter.snapshot().frozen
+        project.recognition.thaw()
+        Upkeep.settle().run(project, self._on_progress)
+        if project.recognition.state.stranded:
+            raise UserError("Some classes' examples are missing; relink them, or use a test folder.")
+        examinee, scenes = self._examinee(), self._contents.scenes
+        labels = np.where(project.recognition.judged, self._contents.labels(), UNLABELLED)
+        truth, fold = np.maximum(labels, NONE), np.full(len(labels), NEVER_HIDDEN)
+        ids = self._contents.training_set(labels != UNLABELLED, labels, 0).ids
+        fold[ids] = scene_folds(labels[ids], scenes[ids])
+        if not (tested := classes_in(labels[fold >= 0])).size:
+            raise UserError(
+                "There are too few answers to hold any out; confirm images from at least two scenes of a "
+                "class, or use a test folder."
+            )
+
+        def hide_in_turn(stage: str, rounds: list[Mask]) -> Tested:
+            given = np.full(len(labels), NONE)
+            for number, rows in enumerate(rounds):
+                self._contents.withhold(np.isin(scenes, scenes[rows]))
+                progress = Progress(stage, number, len(rounds))
+                self._on_progress(progress)
+                Upkeep.settle().run(project, repeating(progress, self._on_progress))
+                given[rows] = self._suggestions()[rows]
+            ids = np.flatnonzero(np.any(rounds, axis=0))
+            return Tested(ids, truth[ids], given[ids], scenes[ids], held_out=True)
+
+        folds = [fold == number for number in range(FOLDS) if number in fold]
+        answers = hide_in_turn("Testing on held-out answers", folds)
+        classes = self._classes_to_hide(
+            np.where(np.isin(np.arange(len(labels)), ids), labels, UNLABELLED), examinee
+        )
+        as_new = hide_in_turn("Hiding each class", classes) if classes else None
+        untested = [name for id_, name in examinee.names.items() if id_ not in tested]
+        return examinee, of_answers(answers, as_new, untested, frozen)
+
+    def on_folder(self, folder: Path) -> tuple[Examinee, Examination]:
+        project, found = self._project, {name: paths for name, paths in find_classes(folder).items() if paths}
+        infos = {name: Classes(project).find(name) for name in found}
+        if not any(infos.values()):
+            raise UserError(
+                f"No subfolder of {folder} has images and the name of a class; put each class's test images "
+                "in a subfolder with its name."
+            )
+        remark = Upkeep.hold().run(project, self._on_progress)
+        answered, before = (
+            np.flatnonzero(self._contents.labels() != UNLABELLED),
+            np.flatnonzero(self._contents.shown),
+        )
+        scan = Library.scan(folder).run(project, self._on_progress)
+        members = [project.scanner.readable(paths) for paths in found.values()]
+        ids = np.array([item for items in members for item in items], int)
+        truth = np.repeat([info.id if info else NONE for info in infos.values()], list(map(len, members)))
+        scenes, pictures = self._contents.scenes, project.catalogue.picture_ids
+        fair = ~np.isin(scenes[ids], scenes[answered])
+        left_out = {
+            "that could not be read or are in no subfolder": max(scan.found - len(ids), 0),
+            "from the same scenes as images that were confirmed or rejected": int((~fair).sum()),
+        }
+        ids, truth = ids[fair], truth[fair]
+        if not len(ids):
+            raise UserError(
+                f"{folder} has no readable image that the recogniser has not learnt from; choose others."
+            )
+        self._contents.withhold(np.isin(pictures, pictures[ids]))
+        Upkeep.settle().run(project, self._on_progress)
+        tested = Tested(ids, truth, self._suggestions()[ids], scenes[ids])
+        strangers = [name for name, info in infos.items() if info is None]
+        scanned = int(np.isin(pictures[ids], pictures[before]).sum())
+        examination = of_test_folder(tested, folder.name, strangers, left_out, scanned)
+        examination.rests_on.extend(filter(None, [remark]))
+        return self._examinee(folder), examination
+
+    def _classes_to_hide(self, labels: Ints, examinee: Examinee) -> list[Mask]:
+        """Each class on its own, or many in a few groups. The background class is never new."""
+        classes, scenes = (
+            np.setdiff1d(classes_in(labels), [NONE if examinee.background is None else examinee.background]),
+            self._contents.scenes,
+        )
+        count = min(len(classes), _MOST_HIDDEN_CLASSES)
+        groups = [np.isin(labels, classes[first::count]) for first in range(count)]
+        return [rows for rows in groups if (labels[~np.isin(scenes, scenes[rows])] >= 0).any()]
+
+    def _suggestions(self) -> Ints:
+        """Each item's label as the user would see it, or NONE."""
+        snapshot = self._project.presenter.snapshot()
+        given = np.full(len(self._project.catalogue), NONE)
+        given[snapshot.ids] = np.where(snapshot.label == NO_CLASS, NONE, snapshot.label)
+        return given
+
+    def _examinee(self, folder: Path | None = None) -> Examinee:
+        project, snapshot = self._project, self._project.presenter.snapshot()
+        threshold = (
+            f"threshold {snapshot.threshold:.2f}" if snapshot.threshold_is_manual else "automatic threshold"
+        )
+        return Examinee(
+            title=project.database.path.stem,
+            recogniser=f"method {snapshot.answering}, backbone {Path(snapshot.backbone).name}, {threshold}",
+            names={info.id: info.name for info in snapshot.classes},
+            background=None,
+            name_of=partial(self._name, folder),
+            preview_of=partial(self._preview, folder),
+        )
+
+    def _name(self, folder: Path | None, item: int) -> str:
+        catalogue = self._project.catalogue
+        file = catalogue.file_of(item)
+        return catalogue.place(file).removeprefix(prefix(folder)) if folder else file.relative
+
+    def _preview(self, folder: Path | None, item: int) -> Preview:
+        catalogue = self._project.catalogue
+        thumbnail = self._project.features.cache.thumbnail(catalogue.file_of(item).digest)
+        return Preview(self._name(folder, item), catalogue.paths([item])[0], thumbnail or b"")

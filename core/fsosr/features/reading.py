@@ -36,7 +36,8 @@ class Reading(NamedTuple):
     """What one file turned out to be.
 
     digest: a hash of its bytes. pixel_hash: one of its stored pixels, which outlasts edits to the metadata.
-    error: why it is unreadable, in which case both hashes are empty.
+    shown_hash: one of what is shown, if that is not just those pixels.
+    note: what is wrong with the file. If it is unreadable, its hashes are empty.
     """
 
     path: Path
@@ -49,7 +50,13 @@ class Reading(NamedTuple):
     taken: datetime | None = None
     device: str = ""
     sketch: bytes = b""
-    error: str = ""
+    shown_hash: str = ""
+    note: str = ""
+
+    @property
+    def error(self) -> str:
+        """Why the file is unreadable, if it is."""
+        return "" if self.digest else self.note
 
 
 @dataclass
@@ -87,7 +94,7 @@ class _ReadFiles:
                     digest, facts = self._read(file, look_up, harvest, pixels)
                     harvest.readings.append(Reading(file.path, size, mtime_ns, digest, *facts))
                 except UnreadableImage as error:
-                    harvest.readings.append(Reading(file.path, size, mtime_ns, error=error.cause))
+                    harvest.readings.append(Reading(file.path, size, mtime_ns, note=error.cause))
         for (extractor, patches), squares in pixels.items():
             features = extractor.embed(list(squares.values()), patches)
             harvest.features[extractor.space] |= {

@@ -20,6 +20,7 @@ from fsosr.images.limits import MAX_PIXELS, MAX_TEXT_BYTES, room_for
 from fsosr.images.sketch import sketch_of
 
 _TOO_LARGE = f"larger than the limit of {MAX_PIXELS // 1_000_000} megapixels"
+_CUT = "The end of the file is missing, so the last rows may be grey."
 _TIFF_SIGNATURES = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
 _HEIC_SIGNATURE = b"ftypheic"
 _USUAL_PNG_TEXT = PngImagePlugin.MAX_TEXT_CHUNK
@@ -44,7 +45,11 @@ class UnreadableImage(UserError):
 
 
 class Facts(NamedTuple):
-    """`picture` is a hash that ignores metadata. The size is that of the whole upright picture."""
+    """`picture` is a hash that ignores metadata. The size is that of the whole upright picture.
+
+    `picture` is of the first frame on white, which different stacks or transparent images can share. Those
+    also have a hash of what is `shown`. The `note` tells of damage that left the file readable.
+    """
 
     picture: str
     width: int
@@ -52,6 +57,8 @@ class Facts(NamedTuple):
     taken: datetime | None
     device: str
     sketch: bytes
+    shown: str = ""
+    note: str = ""
 
 
 class _Refused(Exception):
@@ -117,23 +124,25 @@ class Source:
             if not file.is_mostly_there():
                 raise _Refused("damaged: much of the file is missing")
             image = metadata.turn_upright(colour.in_srgb(file, file.mode, file), orientation)
-        return image, Facts(picture, *size, *capture, sketch_of(image))
+        return image, Facts(
+            picture, *size, *capture, sketch_of(image), note=_CUT if compressed.is_cut else ""
+        )
 
     def _decode_whole(self, file: Decoder, min_side: int | None) -> tuple[Image.Image, Facts]:
         orientation, capture = metadata.orientation_of(self.header), metadata.capture_of(self.header)
         stored = file.first_frame()
         on_white = colour.flattened(stored)
         picture = identity.pixel_digest(on_white)
-        if whole := file.whole_picture():
-            stored, on_white = whole, colour.flattened(whole)
+        whole = file.whole_picture()
+        image = colour.visible(whole, colour.flattened(whole)) if whole else colour.visible(stored, on_white)
+        shown = "" if image is on_white else identity.pixel_digest(image)
         # Inks cannot be had back from RGB, and their profile needs them.
-        image = stored if stored.mode == "CMYK" else colour.visible(stored, on_white)
-        image = metadata.turn_upright(image, orientation)
+        image = metadata.turn_upright(stored if stored.mode == "CMYK" else image, orientation)
         size = image.size
         if min_side and (factor := min(image.size) // (2 * min_side)) > 1:
             image = image.reduce(factor)
-        image = colour.in_srgb(image, stored.mode, self.header)
-        return image, Facts(picture, *size, *capture, sketch_of(image))
+        image = colour.in_srgb(image, (whole or stored).mode, self.header)
+        return image, Facts(picture, *size, *capture, sketch_of(image), shown)
 
 
 @contextmanager

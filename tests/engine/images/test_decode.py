@@ -226,7 +226,8 @@ def test_a_jpeg_is_read_without_its_last_bytes_but_not_without_half(stored, prog
     whole = encoded(PHOTO.resize((384, 256)), "JPEG", progressive=progressive)
     expected, facts = open_image(stored(whole), min_side), facts_of(stored(whole))
     assert difference(open_image(stored(whole[:-2]), min_side), expected) < 0.5
-    assert facts_of(stored(whole[:-2])).picture == facts.picture
+    cut = facts_of(stored(whole[:-2]))
+    assert (cut.picture, bool(cut.note), facts.note) == (facts.picture, True, "")
     assert difference(open_image(stored(whole[:-200]), min_side), expected) < 3
     with pytest.raises(UnreadableImage, match="much of the file is missing"):
         open_image(stored(whole[: len(whole) // 2]), min_side)

@@ -38,7 +38,7 @@ class FileMatcher:
         missing = catalogue.files_of(np.flatnonzero(catalogue.missing))
         for file in chain(candidates, missing):
             if file.digest:
-                self._by_content[file.digest][file.id] = self._by_content[file.pixel_hash][file.id] = None
+                self._by_content[file.digest][file.id] = self._by_content[file.picture][file.id] = None
             self._by_name[file.relative].append(file.id)
 
     def expects(self, relative: str) -> bool:
@@ -72,7 +72,8 @@ class FileMatcher:
     def former_row(self, reading: Reading, relative: str) -> File | None:
         """The row of the same picture whose own file is gone; of several, the one with the likest path."""
         catalogue = self._catalogue
-        same = [self._by_content.get(content, {}) for content in (reading.digest, reading.pixel_hash)]
+        hashes = reading.digest, reading.shown_hash, reading.pixel_hash
+        same = [self._by_content.get(content, {}) for content in hashes]
         namesakes = [id_ for id_ in self._by_name.get(relative, []) if any(id_ in ids for ids in same)]
         for ids in (namesakes, *same):
             files = (catalogue.files[id_] for id_ in islice(ids, _MOST_COPIES))
@@ -83,7 +84,7 @@ class FileMatcher:
 
     def claim(self, file: File) -> None:
         """Stop offering a row, now that its file is found."""
-        for content in (file.digest, file.pixel_hash):
+        for content in (file.digest, file.picture):
             self._by_content.get(content, {}).pop(file.id, None)
 
 
@@ -92,7 +93,9 @@ def described(id_: int, folder: FolderInfo, relative: str, reading: Reading) -> 
 
 
 def _shows(reading: Reading, file: File) -> bool:
-    return reading.digest == file.digest or reading.pixel_hash == file.pixel_hash
+    # A row from format 1 has no hash of what is shown, even if its file now has one.
+    pictures = reading.pixel_hash, reading.shown_hash or reading.pixel_hash
+    return reading.digest == file.digest or file.picture in pictures
 
 
 def _shared_tail(place: str, path: Path) -> int:

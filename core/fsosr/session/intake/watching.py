@@ -41,7 +41,7 @@ def watch(path: Path, take_in: TakeIn) -> Steps[NoReturn]:
     def is_whole(reading: Reading) -> bool:
         nonlocal held_back
         file = ImageFile(reading.path.relative_to(path).as_posix(), reading.size, reading.mtime_ns)
-        if file in first_seen and (not reading.error or time.monotonic() - first_seen[file] > _PATIENCE):
+        if file in first_seen and (not reading.note or time.monotonic() - first_seen[file] > _PATIENCE):
             return True
         held_back = True
         return False

@@ -18,6 +18,7 @@ from fsosr.arrays import Ints, Mask, grown
 from fsosr.errors import UserError
 from fsosr.features.cache import feature_key
 from fsosr.images.region import Region
+from fsosr.images.spelling import as_listed
 from fsosr.scenes.frames import FRAME, Frame, Frames, Sources
 from fsosr.session.snapshot import FolderInfo
 from fsosr.session.storage import tables
@@ -51,8 +52,14 @@ class File(NamedTuple):
     taken: datetime | None
     device: str
     sketch: bytes | None
+    shown_hash: str
     note: str
     missing: bool
+
+    @property
+    def picture(self) -> str:
+        """Equal for files that show the same, whatever their metadata."""
+        return self.shown_hash or self.pixel_hash
 
 
 class Catalogue:
@@ -169,7 +176,7 @@ class Catalogue:
         given = Path(os.path.abspath(path))  # noqa: PTH100 - resolve() would also follow a link in the folder
         if given.as_posix() in self.at:
             return given.as_posix()
-        return (given.parent.resolve() / given.name).as_posix()
+        return as_listed(given.parent.resolve() / given.name).as_posix()
 
     def put_files(self, files: Sequence[File]) -> None:
         """Save changed and new rows. New ones have the next free ids, in order, and each gets an item."""
@@ -195,7 +202,7 @@ class Catalogue:
 
     def resolve(self, folder: PathName) -> Path:
         """A folder's absolute path, spelt as the session knows it: macOS takes `photos` for `Photos`."""
-        path = Path(folder).resolve()
+        path = as_listed(Path(folder).resolve())
         for known in self.folders:
             with suppress(OSError):
                 if str(known.path).casefold() == str(path).casefold() and known.path.samefile(path):
@@ -266,14 +273,14 @@ class Catalogue:
             if not file.digest:
                 return 0, 0, file.folder, file.missing, True
             content = content_id(feature_key(file.digest, box or self.folders[file.folder].region))
-            picture = content_id(feature_key(file.pixel_hash, box))
+            picture = content_id(feature_key(file.picture, box))
             return content, picture, file.folder, file.missing, file.sketch is not None
 
         self._columns = grown(self._columns, len(self))
         self._columns[np.array(items, int)] = np.fromiter(map(row, items), _COLUMNS, len(items))
         self._frames = grown(self._frames, len(self))
         self._frames[np.array(items, int)] = self.sources.columns(
-            Frame(file.folder, file.relative, file.pixel_hash, file.taken, file.device, file.sketch)
+            Frame(file.folder, file.relative, file.picture, file.taken, file.device, file.sketch)
             for file in map(self.file_of, items)
         )
         self.revision += 1

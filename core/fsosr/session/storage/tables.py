@@ -60,6 +60,7 @@ files = Table(
     Column("device", FileText, nullable=False, server_default=text("x''")),
     # Null until the file has been read for it, which format 1 did not do.
     Column("sketch", LargeBinary),
+    Column("shown_hash", String, nullable=False, server_default=""),
     Column("note", FileText, nullable=False),
     Column("missing", Boolean, nullable=False),
 )

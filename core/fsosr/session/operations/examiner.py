@@ -12,7 +12,7 @@ from fsosr.evaluation.folds import FOLDS, NEVER_HIDDEN, scene_folds
 from fsosr.evaluation.quality.composing import Examination, Examinee, of_answers, of_test_folder
 from fsosr.evaluation.quality.measuring import NONE, Tested
 from fsosr.evaluation.quality.report import Preview
-from fsosr.images.find import find_classes
+from fsosr.images.examples import find_classes
 from fsosr.methods.method import UNLABELLED, classes_in
 from fsosr.progress import OnProgress, Progress
 from fsosr.session.operations.classes import Classes
@@ -88,7 +88,7 @@ class Examiner:
         scenes, pictures = self._contents.scenes, project.catalogue.picture_ids
         fair = ~np.isin(scenes[ids], scenes[answered])
         left_out = {
-            "that could not be read or are in no subfolder": max(scan.found - len(ids), 0),
+            "that could not be read or are in no class’s folder": max(scan.found - len(ids), 0),
             "from the same scenes as images that were confirmed or rejected": int((~fair).sum()),
         }
         ids, truth = ids[fair], truth[fair]

@@ -58,7 +58,7 @@ class Classes(Operations):
     @operation(writes=True, repeatable=False)
     def merge(self, name: str, into: str) -> None:
         """Give all of one class's images to another, and remove it."""
-        source, target = self.named(name), self._named(into)
+        source, target = self.named(name), self.named(into)
         if source == target:
             raise UserError("A class cannot be merged into itself; choose another one.")
         decisions = self._project.decisions

@@ -1,4 +1,5 @@
 import pytest
+from PIL import Image
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtGui import QColor, QContextMenuEvent
 from PySide6.QtTest import QTest
@@ -44,7 +45,8 @@ def test_classes_are_added_renamed_recoloured_merged_and_deleted(user):
 
 def test_dropped_images_join_a_class_and_a_dropped_folder_makes_one(user, job, tmp_path):
     (tmp_path / "snail").mkdir()
-    (tmp_path / "snail" / "no copy.jpg").write_bytes(job.of("snail")[0].read_bytes() + b"0")
+    with Image.open(job.of("snail")[0]) as snail:
+        snail.rotate(90).save(tmp_path / "snail" / "in no scanned folder.jpg")
     user.drop_on_class("fish", job.of("fish")[:2])
     user.drop_on_class("fish", [tmp_path / "snail"])
     user.until(lambda: len(user.having("confirmed")) == 12)

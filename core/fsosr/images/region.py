@@ -11,7 +11,7 @@ class Region(NamedTuple):
     right: float
     bottom: float
 
-    def box(self, width: int, height: int) -> tuple[float, float, float, float]:
+    def box(self, width: float, height: float) -> tuple[float, float, float, float]:
         """The rectangle in the pixels of a picture of this size."""
         return self.left * width, self.top * height, self.right * width, self.bottom * height
 

@@ -4,7 +4,7 @@ import numpy as np
 
 from fsosr.arrays import Floats, Ints, unit
 from fsosr.methods.linear import blocks
-from fsosr.scenes.events import join
+from fsosr.scenes.partitions import join, members
 
 ANY_EVENT = -1
 _FARTHEST = 0.05
@@ -32,7 +32,7 @@ def duplicate_groups(class_tokens: Floats, events: Ints | None = None) -> list[I
     # With the frames first, a stray copy links to one of them, and not all of them to it.
     cells = (rows[np.argsort(events[rows] == ANY_EVENT, kind="stable")] for rows in _cells(class_tokens))
     links = np.hstack([rows[_links(unit(class_tokens[rows]), events[rows], least_cosine)] for rows in cells])
-    groups = _members(join(count, *links))
+    groups = members(join(count, *links))
     return sorted((rows for rows in groups if len(rows) > 1), key=len, reverse=True)
 
 
@@ -47,7 +47,7 @@ def _cells(class_tokens: Floats) -> list[Ints]:
     for block in blocks(count):
         cosines = unit(class_tokens[block]) @ centres.T
         nearest[block] = np.argpartition(-cosines, _CELLS_PER_IMAGE, axis=1)[:, :_CELLS_PER_IMAGE]
-    return [entries // _CELLS_PER_IMAGE for entries in _members(nearest.ravel())]
+    return [entries // _CELLS_PER_IMAGE for entries in members(nearest.ravel())]
 
 
 def _links(vectors: Floats, events: Ints, least_cosine: float) -> Ints:
@@ -58,9 +58,3 @@ def _links(vectors: Floats, events: Ints, least_cosine: float) -> Ints:
         alike &= (events[block, None] == events[: block.stop]) | (events[block, None] == ANY_EVENT)
         first[block] = np.where(alike.any(axis=1), alike.argmax(axis=1), first[block])
     return np.stack([np.arange(len(vectors)), first])
-
-
-def _members(numbers: Ints) -> list[Ints]:
-    """The positions of each distinct number."""
-    order = np.argsort(numbers, kind="stable")
-    return np.split(order, np.flatnonzero(np.diff(numbers[order])) + 1)

@@ -9,6 +9,7 @@ import numpy as np
 from fsosr.arrays import Floats, Ints, Mask
 from fsosr.images.sketch import Sketches, difference
 from fsosr.scenes.frames import NO_TIME, Frames, sketches_of
+from fsosr.scenes.partitions import join
 
 DEFAULT_GAP = 60.0
 """The longest pause within an event, in seconds."""
@@ -125,15 +126,3 @@ def _join_folders(frames: Frames, events: Ints, rows: Ints, gap: float) -> Ints:
     # A stuck clock would join all that a camera saw.
     too_long = np.bincount(joined)[joined] > _LONGEST_VISIT
     return np.unique(np.where(too_long, -1 - events, joined), return_inverse=True)[1]
-
-
-def join(count: int, first: Ints, second: Ints) -> Ints:
-    """A group for each of `count` things, such that each of `first` shares one with its `second`."""
-    if not len(first):
-        return np.arange(count)
-    # Importing scipy would slow the opening of every session.
-    from scipy.sparse import coo_array
-    from scipy.sparse.csgraph import connected_components
-
-    graph = coo_array((np.ones(len(first), bool), (first, second)), shape=(count, count))
-    return connected_components(graph, directed=False)[1]

@@ -61,6 +61,11 @@ class Grouping:
         ]
 
     @cached_property
+    def has_events(self) -> bool:
+        """Whether any event has more than one frame."""
+        return bool(self.place.any())
+
+    @cached_property
     def first(self) -> Ints:
         """The row of the first frame of each file's event."""
         first = np.zeros(self.event.max(initial=0) + 1, np.int32)

@@ -1,5 +1,6 @@
 """Giving the selected images a label, from whichever tab they were selected in."""
 
+from collections.abc import Callable
 from functools import partial
 from typing import Any
 
@@ -17,6 +18,7 @@ from fsgui.window.state.tasks import EngineTask
 from fsgui.window.wording import counted
 from fsosr.arrays import Ints
 from fsosr.results import Status
+from fsosr.session.operations.events import Events
 from fsosr.session.operations.history import History
 from fsosr.session.operations.labelling import Labelling
 from fsosr.session.operations.operation import Call
@@ -32,9 +34,10 @@ class LabelActions(QObject):
     """With the ids of the images whose labels are now saved as right."""
     accepted_in_bulk = Signal()
 
-    def __init__(self, state: State, parent: QWidget) -> None:
+    def __init__(self, state: State, parent: QWidget, by_event: Callable[[], bool]) -> None:
+        """`by_event` says whether each selected image stands for its event."""
         super().__init__(parent)
-        self._state, self._widget = state, parent
+        self._state, self._widget, self._by_event = state, parent, by_event
         self._answers: dict[EngineTask, Ints] = {}
         """The images whose new label is on its way, and whose tiles so still show the old one."""
 
@@ -47,8 +50,8 @@ class LabelActions(QObject):
             detail = "Confirmed images teach the recogniser. Accepted ones are only kept and exported."
             # The labels as they are now, because a scan may change them behind the question.
             answers = {
-                "Accept them unseen": partial(self._send, suggested, Labelling.accept(suggested, names)),
-                "Confirm them": partial(self._send, suggested, Labelling.confirm(suggested, names)),
+                "Accept them unseen": partial(self._send, suggested, self._calls.accept(suggested, names)),
+                "Confirm them": partial(self._send, suggested, self._calls.confirm(suggested, names)),
             }
             choose(self._widget, question, detail, answers)
         elif len(suggested):
@@ -64,7 +67,7 @@ class LabelActions(QObject):
         state = self._state
         suggested, names = self._as_shown(ids, Status.SUGGESTED, Status.ACCEPTED)
         if names:
-            state.send(Labelling.confirm(suggested, names))
+            state.send(self._calls.confirm(suggested, names))
         sentence = f"Confirmed {counted(len(names), 'image')}"
         if unknown := len(self._among(ids, Status.UNKNOWN)):
             state.notice.emit(
@@ -104,11 +107,11 @@ class LabelActions(QObject):
 
     def reject(self) -> None:
         ids = self._readable()
-        self._answer(ids, Labelling.reject(ids))
+        self._answer(ids, self._calls.reject(ids))
 
     def accept(self) -> None:
         ids, names = self._as_shown(self._state.selection.ids, Status.SUGGESTED)
-        self._send(ids, Labelling.accept(ids, names))
+        self._send(ids, self._calls.accept(ids, names))
 
     def accept_above(self) -> None:
         dialog = AcceptDialog(self._state, self._widget)
@@ -117,7 +120,7 @@ class LabelActions(QObject):
 
     def unlabel(self) -> None:
         if len(self._state.selection):
-            self._state.send(Labelling.unlabel(self._state.selection.ids))
+            self._state.send(self._calls.unlabel(self._state.selection.ids))
 
     def undo(self) -> None:
         if self._answers:
@@ -126,6 +129,10 @@ class LabelActions(QObject):
 
     def redo(self) -> None:
         self._travel(History.redo(), "Redone", self._state.snapshot.redo)
+
+    @property
+    def _calls(self) -> type[Events] | type[Labelling]:
+        return Events if self._by_event() else Labelling
 
     def _travel(self, call: Call[bool], verb: str, what: str) -> None:
         # While an action is on its way, the snapshot names the step before it.
@@ -140,7 +147,7 @@ class LabelActions(QObject):
         self._state.send(Labelling.accept(*self._as_shown(ids, Status.SUGGESTED)), tell)
 
     def _assign(self, ids: Ints, name: str) -> None:
-        self._answer(ids, Labelling.confirm(ids, name))
+        self._answer(ids, self._calls.confirm(ids, name))
 
     def _answer(self, ids: Ints, call: Call[None]) -> None:
         if task := self._send(ids, call):

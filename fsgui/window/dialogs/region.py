@@ -1,15 +1,14 @@
 """Drawing the part of a folder's pictures that the recogniser looks at."""
 
-import numpy as np
-from PySide6.QtCore import QPointF, Qt
-from PySide6.QtGui import QMouseEvent
 from PySide6.QtWidgets import QWidget
 
 from fsgui.window.dialogs.dialog import Dialog
 from fsgui.window.state.query import ViewName, in_view
 from fsgui.window.state.state import State
 from fsgui.window.widgets.basic import STRETCH, button, label, row
+from fsgui.window.widgets.box_editor import BoxEditor, ShownBox
 from fsgui.window.widgets.picture_view import PictureView
+from fsosr.images.region import Region
 from fsosr.session.operations.library import Library
 from fsosr.session.snapshot import FolderInfo
 
@@ -22,31 +21,15 @@ class RegionPicture(PictureView):
     def __init__(self, state: State) -> None:
         super().__init__(state, "Drag to draw the region")
         self.setMinimumSize(640, 400)
-        self.setCursor(Qt.CursorShape.CrossCursor)
-        self._start = (0.0, 0.0)
+        self.editor = BoxEditor(self, self.frame)
+        self.editor.drawn.connect(self.set_region)
+        self.editor.edited.connect(lambda _, region: self.set_region(region))
 
-    def clear_region(self) -> None:
-        self.region = None
+    def set_region(self, region: Region | None) -> None:
+        if region is None or region.shorter_side >= MIN_SHARE:
+            self.region = region
+        self.editor.show_boxes([ShownBox(self.region, "white")] if self.region else [])
         self.update()
-
-    def mousePressEvent(self, event: QMouseEvent) -> None:
-        self._start = self._fractions(event.position())
-
-    def mouseMoveEvent(self, event: QMouseEvent) -> None:
-        (left, right), (top, bottom) = map(
-            sorted, zip(self._start, self._fractions(event.position()), strict=True)
-        )
-        if min(right - left, bottom - top) >= MIN_SHARE:
-            self.region = left, top, right, bottom
-            self.update()
-
-    def _fractions(self, point: QPointF) -> tuple[float, float]:
-        frame = self.frame()
-        inside = point - frame.topLeft()
-        x, y = np.clip(
-            [inside.x() / max(1, frame.width()), inside.y() / max(1, frame.height())], 0, 1
-        ).tolist()
-        return x, y
 
 
 class RegionDialog(Dialog):
@@ -56,13 +39,15 @@ class RegionDialog(Dialog):
         ids = state.snapshot.ids[usable]
         self._samples: list[int] = ids[:: max(1, len(ids) // SAMPLES)].tolist()
         self.picture = RegionPicture(state)
-        self.picture.region = folder.region
+        self.picture.set_region(folder.region)
         about = (
             "Drag over the part that matters, to leave out a camera's info bar or a rig's surroundings. "
             "The folder is then read again. Your files and labels stay as they are."
         )
         tools = row(
-            button("Another picture", self._next), button("Whole picture", self.picture.clear_region), STRETCH
+            button("Another picture", self._next),
+            button("Whole picture", lambda: self.picture.set_region(None)),
+            STRETCH,
         )
         self.lay_out(label(about, "muted", wrap=True), self.picture, tools)
         self.accepted.connect(lambda: state.send(Library.set_region(folder.path, self.picture.region)))

@@ -109,6 +109,9 @@ MENUS: dict[str, list[Command | None]] = {
         Command("&Training", "Ctrl+4", lambda w: w.workspace.show_tab(3)),
         SEPARATOR,
         Command("Refresh the &order", "F5", lambda w: w.workspace.lister.refresh()),
+        Command(
+            "Stack &events", "Ctrl+T", lambda w: w.workspace.lister.stack(not w.workspace.lister.stacked)
+        ),
         Command("L&arger thumbnails", "Ctrl++ Ctrl+=", lambda w: w.workspace.review.resize_tiles(1)),
         Command("&Smaller thumbnails", "Ctrl+-", lambda w: w.workspace.review.resize_tiles(-1)),
         SEPARATOR,
@@ -123,6 +126,7 @@ MENUS: dict[str, list[Command | None]] = {
 
 GESTURES = {
     "Arrows": "Move; with Shift, select",
+    "↑ ↓": "In the large view, step through the event",
     "1 … 9, 0": "Label as one of the first ten classes",
     "A … Z": "Find or create a class",
     "Esc": "Select nothing",

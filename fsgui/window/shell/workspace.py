@@ -12,7 +12,7 @@ from fsgui.window.dialogs.recogniser import RecogniserDialog
 from fsgui.window.panels.folders import FoldersDialog
 from fsgui.window.panels.inspector.inspector import Inspector
 from fsgui.window.panels.sidebar.sidebar import Sidebar
-from fsgui.window.panels.viewer import Viewer
+from fsgui.window.panels.viewer.viewer import Viewer
 from fsgui.window.shell.lazy_tab import LazyTab
 from fsgui.window.shell.status_bar import StatusBar
 from fsgui.window.state.lister import Lister
@@ -37,11 +37,12 @@ class Workspace(QWidget):
         self.state = state
         self.export_folder = state.path.parent
         self.lister = Lister(state, self)
-        self.labelling, self.library = LabelActions(state, self), LibraryActions(state, self)
+        self.labelling = LabelActions(state, self, self._labels_by_event)
+        self.library = LibraryActions(state, self)
         self.classes = ClassActions(state, self.library, self)
         self.sidebar = Sidebar(state, self.lister, self.labelling, self.library, self.classes)
         self.review = ReviewTab(state, self.lister, self.labelling, self.library)
-        self.inspector, self.viewer = Inspector(state, self.lister), Viewer(state)
+        self.inspector, self.viewer = Inspector(state, self.lister), Viewer(state, self._labels_by_event)
         self.status = StatusBar(state, self.library)
 
         self.tabs = named(QTabWidget(), "Tabs")
@@ -106,7 +107,7 @@ class Workspace(QWidget):
         self.review.filters.search.setFocus(Qt.FocusReason.ShortcutFocusReason)
 
     def export(self) -> None:
-        ExportDialog(self.state, self, self.export_folder, self.lister.listing.ids).open()
+        ExportDialog(self.state, self, self.export_folder, self.lister.unstacked_ids()).open()
 
     def show_folders(self) -> None:
         FoldersDialog(self.state, self.library, self).open()
@@ -130,6 +131,9 @@ class Workspace(QWidget):
         if is_letter:
             self.labelling.pick_class(event.text())
         return is_letter
+
+    def _labels_by_event(self) -> bool:
+        return self.tabs.currentWidget() is self.review and self.lister.stacked
 
     def _advance(self) -> None:
         if self.tabs.currentWidget() is self.review:

@@ -10,10 +10,18 @@ from PySide6.QtCore import QObject, Signal
 
 from fsgui.window.state import listing
 from fsgui.window.state.listing import Listing
-from fsgui.window.state.query import DEFAULT_SORTS, SELF_ORDERED, Finder, Query, Sort, ViewName
+from fsgui.window.state.query import (
+    DEFAULT_SORTS,
+    SELF_ORDERED,
+    STACKED_AT_FIRST,
+    Finder,
+    Query,
+    Sort,
+    ViewName,
+)
 from fsgui.window.state.state import State
 from fsgui.window.state.tasks import EngineTask
-from fsosr.arrays import Floats, Ints
+from fsosr.arrays import Floats, Ints, Mask
 from fsosr.session.operations.operation import Call
 from fsosr.session.operations.review import Review
 from fsosr.session.operations.spot_check import SpotCheck
@@ -42,6 +50,7 @@ class Lister(QObject):
         self._finder = Finder(state.files)
         self._listed_from = state.snapshot
         self._sorts = dict(DEFAULT_SORTS)
+        self._stacked_views = set(STACKED_AT_FIRST)
         self._useful = self.listing.ids
         self._asking: EngineTask | None = None
         state.changed.connect(self._follow)
@@ -50,6 +59,21 @@ class Lister(QObject):
     @property
     def busy(self) -> bool:
         return self._asking is not None and self._asking.running
+
+    @property
+    def stacked(self) -> bool:
+        """Whether one tile stands for each event, and a label given to it goes to the whole event."""
+        return self.query.view in self._stacked_views and self._state.files.grouping.has_events
+
+    def stack(self, stacked: bool) -> None:
+        if (view := self.query.view) not in SELF_ORDERED:
+            self._stacked_views = self._stacked_views | {view} if stacked else self._stacked_views - {view}
+            self.show(self.query)
+
+    def unstacked_ids(self) -> Ints:
+        """The listed images, with the other frames that their tiles stand for."""
+        snapshot = self._state.snapshot
+        return snapshot.ids[self._finder.matching(self.query, snapshot)] if self.stacked else self.listing.ids
 
     def show(self, query: Query) -> None:
         self.query = query
@@ -64,7 +88,8 @@ class Lister(QObject):
         self.refresh()
 
     def go_to(self, view: ViewName, class_id: int | None = None) -> None:
-        self.show(Query(view, self._sorts.get(view, Sort.NAME), class_id, folder=self.query.folder))
+        query, sort = self.query, self._sorts.get(view, Sort.NAME)
+        self.show(Query(view, sort, class_id, folder=query.folder, camera=query.camera, days=query.days))
 
     def change(self, **fields: Any) -> None:
         self.show(replace(self.query, **fields))
@@ -146,8 +171,8 @@ class Lister(QObject):
     def _list_matches(self, first: ArrayLike = (), similarity: Floats | None = None) -> None:
         """List what the query matches: any of the images `first`, then the rest in the query's order."""
         state, sort = self._state, self.query.sort
-        matching = self._finder.matching(self.query, state.snapshot)
         leading = state.rows(first)
+        matching = self._matching(preferred=leading)
         leading = leading[matching[leading]]
         matching[leading] = False
         rest = self._finder.ordered(np.flatnonzero(matching), sort, state.snapshot, similarity)
@@ -155,6 +180,11 @@ class Lister(QObject):
         self._replace(
             listing.by_class(state, rows) if sort is Sort.CLASS else Listing(state.snapshot.ids[rows])
         )
+
+    def _matching(self, preferred: Ints) -> Mask:
+        snapshot = self._state.snapshot
+        matching = self._finder.matching(self.query, snapshot)
+        return self._finder.stacked(matching, snapshot, preferred) if self.stacked else matching
 
     def _replace(self, new: Listing) -> None:
         self.listing, self.stale, self._listed_from = new, False, self._state.snapshot
@@ -175,6 +205,9 @@ class Lister(QObject):
         ):
             self.change(folder=None)
             return
+        if query.camera not in (None, *state.files.grouping.cameras):
+            self.change(camera=None)
+            return
         if query.view is ViewName.CLASS and query.class_id not in state.classes:
             self.go_to(ViewName.TO_REVIEW)
             return
@@ -185,7 +218,8 @@ class Lister(QObject):
             return
         self.stale = True
         if query.view not in SELF_ORDERED and not self.listing.sections:
-            matching = state.snapshot.ids[self._finder.matching(query, state.snapshot)]
+            listed = state.rows(self.listing.ids if self.stacked else ())
+            matching = state.snapshot.ids[self._matching(preferred=listed)]
             arrived = matching[~np.isin(matching, before.ids) & ~np.isin(matching, self.listing.ids)]
             self.listing = Listing(np.concatenate([self.listing.ids, arrived]))
             if query.sort in (Sort.NAME, Sort.DATE):

@@ -1,12 +1,14 @@
 """Which images the user asks to see, and in what order. Whole-array operations only."""
 
 from dataclasses import dataclass
+from datetime import date
 from enum import StrEnum
 
 import numpy as np
 
 from fsosr.arrays import Floats, Ints, Mask
 from fsosr.results import Status
+from fsosr.scenes.stacks import best_frames
 from fsosr.session.snapshot import CODE, WAITING, Files, Snapshot
 
 
@@ -41,6 +43,8 @@ DEFAULT_SORTS = {
 }
 SELF_ORDERED = (ViewName.GROUPS, ViewName.SPOT_CHECK, ViewName.DOUBTFUL, ViewName.DUPLICATES, ViewName.CHOSEN)
 """Views whose images and order come from elsewhere."""
+STACKED_AT_FIRST = (ViewName.TO_REVIEW, ViewName.UNKNOWN)
+"""Views that show an event as one tile until the user says otherwise."""
 
 
 @dataclass(frozen=True)
@@ -50,6 +54,9 @@ class Query:
     class_id: int | None = None
     status: Status | None = None
     folder: int | None = None
+    camera: str | None = None
+    days: tuple[date, date] | None = None
+    """The first and the last."""
     text: str = ""
     similar_to: int | None = None
 
@@ -90,7 +97,20 @@ class Finder:
             mask &= has_status(snapshot, query.status)
         if query.folder is not None:
             mask &= self.files.folder == query.folder
+        if query.camera is not None:
+            grouping = self.files.grouping
+            mask &= np.array([name == query.camera for name in (*grouping.cameras, None)])[grouping.camera]
+        if query.days:
+            first, last = map(np.datetime64, query.days)
+            mask &= (self.files.taken >= first) & (self.files.taken < last + 1)
         return mask
+
+    def stacked(self, rows: Mask, snapshot: Snapshot, preferred: Ints) -> Mask:
+        """One of these rows for each event: a preferred one, or else the one that shows the most."""
+        grouping, clarity = self.files.grouping, snapshot.clarity
+        in_event = rows & (grouping.sizes > 1)
+        clarity[preferred] = np.inf
+        return (rows & ~in_event) | best_frames(grouping.event, clarity, in_event)
 
     def ordered(self, rows: Ints, sort: Sort, snapshot: Snapshot, similarity: Floats | None = None) -> Ints:
         """The rows in that order; those without a score or date come last."""
@@ -108,7 +128,8 @@ class Finder:
             case Sort.SIMILAR if similarity is not None:
                 key = -similarity
             case Sort.DATE:
-                key = np.where(np.isnat(self.files.taken), np.nan, self.files.taken.astype(np.int64))
+                seconds = np.where(np.isnat(self.files.taken), np.nan, self.files.taken.astype(np.int64))
+                key = seconds + 1 - 1 / (1 + self.files.grouping.place)
             case _:
                 key = self._ranks_by_name()
         return rows[np.argsort(key[rows], kind="stable")]

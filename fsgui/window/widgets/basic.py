@@ -5,7 +5,7 @@ from typing import TypeVar
 
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QPainter, QPaintEvent
-from PySide6.QtWidgets import QBoxLayout, QGridLayout, QLabel, QLayout, QPushButton, QWidget
+from PySide6.QtWidgets import QBoxLayout, QCheckBox, QGridLayout, QLabel, QLayout, QPushButton, QWidget
 
 from fsgui.window.widgets.icons import icon
 
@@ -35,6 +35,14 @@ def button(
     if look:
         result.setProperty(look, True)
     result.clicked.connect(lambda: on_click())
+    return result
+
+
+def tick(text: str, tip: str) -> QCheckBox:
+    """A check box that, like a button, leaves the keyboard with the images."""
+    result = QCheckBox(text)
+    result.setToolTip(tip)
+    result.setFocusPolicy(Qt.FocusPolicy.TabFocus)
     return result
 
 

@@ -1,9 +1,10 @@
 """Small drawing steps that the grid, the lists and the plots share."""
 
 from PySide6.QtCore import QRect, QRectF, QSize, Qt
-from PySide6.QtGui import QBrush, QColor, QFont, QPainter, QPixmap, QPixmapCache, QTransform
+from PySide6.QtGui import QBrush, QColor, QFont, QPainter, QPen, QPixmap, QPixmapCache, QTransform
 
 from fsgui.window.widgets.theme import theme
+from fsosr.images.region import Region
 
 LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
 CENTRE = Qt.AlignmentFlag.AlignCenter
@@ -38,6 +39,21 @@ def fill_rounded(painter: QPainter, box: QRectF, fill: str | QColor | QBrush, ra
     painter.setPen(Qt.PenStyle.NoPen)
     painter.setBrush(QColor(fill) if isinstance(fill, str) else fill)
     painter.drawRoundedRect(box, radius, radius)
+
+
+def place_box(region: Region, frame: QRectF) -> QRectF:
+    """Where a part of a picture lies, given where the whole does."""
+    left, top, right, bottom = region.box(frame.width(), frame.height())
+    return QRectF(frame.left() + left, frame.top() + top, right - left, bottom - top)
+
+
+def draw_box(painter: QPainter, box: QRectF, colour: str, width: float, dashed: bool = False) -> None:
+    """With a dark edge, so that it shows on snow as well as at night."""
+    painter.setBrush(Qt.BrushStyle.NoBrush)
+    painter.setPen(QPen(QColor(0, 0, 0, 140), width + 2))
+    painter.drawRect(box)
+    painter.setPen(QPen(QColor(colour), width, Qt.PenStyle.DashLine if dashed else Qt.PenStyle.SolidLine))
+    painter.drawRect(box)
 
 
 def draw_thumbnail(painter: QPainter, box: QRectF, picture: QPixmap | None, radius: float = 0) -> None:

@@ -6,10 +6,9 @@ from PySide6.QtWidgets import QWidget
 
 from fsgui.window.state.pictures import PictureLoader
 from fsgui.window.state.state import State
+from fsgui.window.widgets.painting import place_box
 from fsgui.window.widgets.theme import theme
-
-Box = tuple[float, float, float, float]
-"""Left, top, right and bottom, as fractions of the picture."""
+from fsosr.images.region import Region
 
 
 class PictureView(QWidget):
@@ -21,7 +20,9 @@ class PictureView(QWidget):
         self.image: int | None = None
         self.picture = QImage()
         self.overlay = QImage()
-        self.region: Box | None = None
+        self.region: Region | None = None
+        self.tones: bytes | None = None
+        """What each of the 256 levels is shown as."""
         self.loader = PictureLoader(self)
         self.loader.loaded.connect(self._take)
         state.thumbnails.ready.connect(self._redraw)
@@ -37,6 +38,10 @@ class PictureView(QWidget):
 
     def set_overlay(self, overlay: QImage) -> None:
         self.overlay = overlay
+        self.update()
+
+    def set_tones(self, tones: bytes | None) -> None:
+        self.tones = tones
         self.update()
 
     def shown(self) -> QImage:
@@ -63,10 +68,27 @@ class PictureView(QWidget):
                 painter.drawText(self.rect(), Qt.AlignmentFlag.AlignCenter, "No picture")
                 return
             painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
-            painter.drawImage(frame, picture)
+            if self.tones:
+                self._draw_toned(painter, picture, self.tones)
+            else:
+                painter.drawImage(frame, picture)
             painter.drawImage(frame, self.overlay)
             if self.region:
                 _draw_region(painter, frame, self.region)
+
+    def _draw_toned(self, painter: QPainter, picture: QImage, tones: bytes) -> None:
+        """Only the pixels on screen are looked up, so that a large picture takes no longer."""
+        frame, ratio = self.frame(), self.devicePixelRatio()
+        seen = (frame & QRectF(self.rect())).toRect()
+        part = QImage(seen.size() * ratio, QImage.Format.Format_RGB32)
+        part.setDevicePixelRatio(ratio)
+        part.fill(Qt.GlobalColor.black)
+        with QPainter(part) as inner:
+            inner.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
+            inner.drawImage(frame.translated(-seen.topLeft()), picture)
+        part.convertTo(QImage.Format.Format_RGB888)
+        data = bytes(part.constBits()).translate(tones)
+        painter.drawImage(seen, QImage(data, part.width(), part.height(), part.bytesPerLine(), part.format()))
 
     def _take(self, picture: QImage) -> None:
         self.picture = picture
@@ -77,10 +99,8 @@ class PictureView(QWidget):
             self.update()
 
 
-def _draw_region(painter: QPainter, frame: QRectF, region: Box) -> None:
-    left, top, right, bottom = region
-    width, height = frame.width(), frame.height()
-    inside = frame.adjusted(left * width, top * height, (right - 1) * width, (bottom - 1) * height)
+def _draw_region(painter: QPainter, frame: QRectF, region: Region) -> None:
+    inside = place_box(region, frame)
     outside = QPainterPath()
     outside.addRect(frame)
     outside.addRect(inside)

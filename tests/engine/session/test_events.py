@@ -49,3 +49,28 @@ def test_a_session_from_before_gets_its_events_without_a_backbone(card, monkeypa
     with Session.open(card.file) as session:
         assert session.results() == expected
         assert not session.snapshot().behind
+
+
+def test_an_event_is_labelled_through_one_frame_and_a_second_species_stays_apart(card_session, card):
+    first, second, third = sorted(card.photos.rglob("*.JPG"))[:FRAMES]
+
+    def labels():
+        return [(result.status, result.label) for result in card_session.results(card.photos)[:FRAMES]]
+
+    before = labels()
+    card_session.events.confirm(first, "deer")
+    card_session.events.confirm(third, "fox")
+    assert labels() == [("confirmed", "deer"), ("accepted", "deer"), ("confirmed", "fox")]
+    card_session.events.unlabel([first])
+    card_session.events.reject(second)
+    assert labels() == [("rejected", ""), ("rejected", ""), ("confirmed", "fox")]
+    for _ in range(4):
+        card_session.undo()
+    assert labels() == before
+
+
+def test_an_event_stays_on_one_side_of_a_split(card_session, card, tmp_path):
+    card_session.confirm(sorted(card.photos.rglob("*.JPG")), "seen")
+    card_session.export(tmp_path / "set", "ultralytics", validation=0.3)
+    visits = Counter(int(path.stem[-4:]) // FRAMES for path in tmp_path.glob("set/val/seen/*"))
+    assert set(visits.values()) == {FRAMES}

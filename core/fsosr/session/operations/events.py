@@ -1,11 +1,22 @@
-"""Events: how a camera's frames are grouped into them."""
+"""Events: how a camera's frames are grouped into them, and labelling one through any of its frames."""
 
+from collections.abc import Mapping
+
+import numpy as np
+
+from fsosr.arrays import Ints, Mask
 from fsosr.errors import UserError
+from fsosr.results import Status
 from fsosr.scenes.events import LONGEST_GAP
+from fsosr.session.operations.labelling import Items, Labelling, Names
 from fsosr.session.operations.operation import Operations, operation
+from fsosr.session.snapshot import CODE, UNDECIDED, Label
+from fsosr.wording import counted
 
 
 class Events(Operations):
+    """Its answers are those of `Labelling`, and go on to the other frames of each given frame's event."""
+
     @operation(writes=True)
     def set_gap(self, seconds: float) -> None:
         """Set the longest pause within an event. With 0, every frame is an event of its own."""
@@ -15,3 +26,64 @@ class Events(Operations):
             self._project.decisions.change(
                 "set the gap between events", settings={"event_gap": float(seconds)}
             )
+
+    @operation(writes=True, uses_suggestions=True)
+    def confirm(self, items: Items, names: Names) -> None:
+        """Confirm these frames. The others were not seen, so they are accepted, and not learnt from."""
+        named = Labelling(self._project).named(items, names)
+        title = f"confirm {counted(len(named), 'event')}" + (f" as {names}" if isinstance(names, str) else "")
+        self._name(title, named, Status.CONFIRMED)
+
+    @operation(writes=True, uses_suggestions=True)
+    def accept(self, items: Items, names: Names) -> int:
+        """Keep the suggestions for these events unseen, and return for how many."""
+        decided, named = self._project.contents.decided, Labelling(self._project).named(items, names)
+        named = {item: name for item, name in named.items() if not decided[item]}
+        self._name(f"accept {counted(len(named), 'event')}", named, Status.ACCEPTED)
+        return len(named)
+
+    @operation(writes=True)
+    def reject(self, items: Items) -> None:
+        self._give("reject", items, Label(Status.REJECTED))
+
+    @operation(writes=True)
+    def unlabel(self, items: Items) -> None:
+        self._give("unlabel", items, None)
+
+    def _name(self, title: str, named: Mapping[int, str], status: Status) -> None:
+        frames, leaders = self._followers(np.fromiter(named, int))
+        answers = {
+            frame: (Status.ACCEPTED, named[leader])
+            for frame, leader in zip(frames.tolist(), leaders.tolist(), strict=True)
+        }
+        Labelling(self._project).assign(
+            title, answers | {item: (status, name) for item, name in named.items()}
+        )
+
+    def _give(self, verb: str, items: Items, label: Label | None) -> None:
+        labelling = Labelling(self._project)
+        ids = labelling.readable(labelling.ids(items))
+        labels = dict.fromkeys([*ids.tolist(), *self._followers(ids)[0].tolist()], label)
+        self._project.decisions.change(
+            f"{verb} {counted(len(ids), 'event')}", labels=labelling.with_copies(labels)
+        )
+
+    def _followers(self, items: Ints) -> tuple[Ints, Ints]:
+        """The other frames that an answer about these goes to, and the one of these that each follows.
+
+        They are the frames without a label and, when an answer is corrected, those that it went to before.
+        """
+        grouping, (status, class_id, shown) = self._project.contents.grouping, self._project.contents.answers
+        leader_of = np.full(grouping.event.max(initial=0) + 1, -1)
+        leader_of[grouping.event[items]] = items
+        is_frame = shown & (grouping.original == np.arange(len(shown)))
+        is_frame[grouping.original[items]] = False
+        frames = np.flatnonzero(is_frame & (leader_of[grouping.event] >= 0))
+        leaders = leader_of[grouping.event[frames]]
+
+        def both(frame: Status, leader: Status) -> Mask:
+            return (status[frames] == CODE[frame]) & (status[leaders] == CODE[leader])
+
+        follows = (status[frames] == UNDECIDED) | both(Status.REJECTED, Status.REJECTED)
+        follows |= both(Status.ACCEPTED, Status.CONFIRMED) & (class_id[frames] == class_id[leaders])
+        return frames[follows], leaders[follows]

@@ -13,6 +13,7 @@ from fsosr.exchange.registry import FORMATS, VALIDATION_SHARE
 from fsosr.exchange.reports import ExportReport, ImportPlan
 from fsosr.progress import Steps, hand_over
 from fsosr.results import Status
+from fsosr.scenes.partitions import members
 from fsosr.session.operations.classes import Classes
 from fsosr.session.operations.labelling import Items, Labelling
 from fsosr.session.operations.operation import Operations, operation
@@ -60,6 +61,7 @@ class Exchange(Operations):
         check_destination(path, format)
         # So that no label goes out with another picture.
         yield from Upkeep.check_files().steps(project)
+        yield from project.checks.fill_captures(project.contents.shown)
         compares = scope.unique or FORMATS[format].splits
         # The user's own labels need no backbone and no cache.
         if compares or include == "all" or FORMATS[format].lists_all:
@@ -115,4 +117,9 @@ class Exchange(Operations):
         lists_all = FORMATS[request.format].lists_all
         among = [id_ for id_, result in results.items() if lists_all or request.counts_as_labelled(result)]
         groups = list(map(rows, (yield from Review.duplicates(np.array(among, int)).steps(project))))
-        return replace(request, alike=groups, duplicates=groups if scope.unique else [])
+        scenes = np.array(among, int)
+        alike = [
+            *groups,
+            *(rows(scenes[each]) for each in members(project.contents.scenes[scenes]) if len(each) > 1),
+        ]
+        return replace(request, alike=alike, duplicates=groups if scope.unique else [])

@@ -24,7 +24,7 @@ class Labelling(Operations):
     @operation(writes=True)
     def confirm(self, items: Items, names: Names) -> None:
         """A class is created if it is new."""
-        named = self._named(items, names)
+        named = self.named(items, names)
         title = f"confirm {counted(len(named))}" + (f" as {names}" if isinstance(names, str) else "")
         self.assign(title, {item: (Status.CONFIRMED, name) for item, name in named.items()})
 
@@ -34,7 +34,7 @@ class Labelling(Operations):
         decided = self._project.contents.decided
         answers = {
             item: (Status.ACCEPTED, name)
-            for item, name in self._named(items, names).items()
+            for item, name in self.named(items, names).items()
             if not decided[item]
         }
         self.assign(f"accept {counted(len(answers))}", answers)
@@ -53,7 +53,7 @@ class Labelling(Operations):
     @operation(writes=True)
     def vouch(self, items: Items) -> None:
         """Say that confirmed labels are right. They are not doubted again until they change."""
-        decisions, ids = self._project.decisions, self._readable(self.ids(items))
+        decisions, ids = self._project.decisions, self.readable(self.ids(items))
         status, class_id, _ = self._project.contents.answers
         labels = {
             item: (decisions.label(item) or Label(Status.CONFIRMED, int(class_id[item])))._replace(
@@ -100,7 +100,7 @@ class Labelling(Operations):
         """Those of the items that have a label or else a best class, and the names of those."""
         snapshot, classes = self._project.presenter.snapshot(), self._project.decisions.classes
         class_ids = np.where(snapshot.label == NO_CLASS, snapshot.best, snapshot.label)
-        rows = np.isin(snapshot.ids, self._readable(self.ids(items))) & (class_ids != NO_CLASS)
+        rows = np.isin(snapshot.ids, self.readable(self.ids(items))) & (class_ids != NO_CLASS)
         return snapshot.ids[rows], [classes[id_].name for id_ in class_ids[rows].tolist()]
 
     def ids(self, items: Items) -> Ints:
@@ -113,11 +113,11 @@ class Labelling(Operations):
         return items
 
     def _give(self, verb: str, items: Items, label: Label | None) -> None:
-        ids = self._readable(self.ids(items)).tolist()
+        ids = self.readable(self.ids(items)).tolist()
         labels = self.with_copies(dict.fromkeys(ids, label))
         self._project.decisions.change(f"{verb} {counted(len(ids))}", labels=labels)
 
-    def _named(self, items: Items, names: Names) -> dict[int, str]:
+    def named(self, items: Items, names: Names) -> dict[int, str]:
         ids = self.ids(items)
         each = [names] * len(ids) if isinstance(names, str) else names
         if len(each) != len(ids):
@@ -125,9 +125,9 @@ class Labelling(Operations):
                 f"There are {len(each)} names for {counted(len(ids))}; give one name, or one each."
             )
         name_of = dict(zip(ids.tolist(), each, strict=True))
-        return {item: name_of[item] for item in self._readable(ids).tolist()}
+        return {item: name_of[item] for item in self.readable(ids).tolist()}
 
-    def _readable(self, ids: Ints) -> Ints:
+    def readable(self, ids: Ints) -> Ints:
         """Those that can have a label, which an unreadable file cannot."""
         readable = np.unique(ids[self._project.catalogue.content_ids[ids] != 0])
         if len(ids) and not len(readable):

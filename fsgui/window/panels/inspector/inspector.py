@@ -78,7 +78,9 @@ class Inspector(QScrollArea):
             QLocale().formattedDataSize(int(files.size[row]), 1, QLocale.DataSizeFormat.DataSizeSIFormat)
         )
         taken = "" if np.isnat(files.taken[row]) else f"\nTaken {files.taken[row].item():%Y-%m-%d %H:%M:%S}"
-        self.facts.setText("  ·  ".join(facts) + taken)
+        event, frames = files.grouping.event_name(row), files.grouping.sizes[row]
+        event = f"\nEvent {event}, frame {files.grouping.place[row] + 1} of {frames}" if frames > 1 else ""
+        self.facts.setText("  ·  ".join(facts) + taken + event)
         gone = "The file is gone, or holds another picture. If it has moved, use File ▸ Relink."
         self.trouble.setText(gone if snapshot.missing[row] else files.note[row])
         self.trouble.setVisible(bool(self.trouble.text()))

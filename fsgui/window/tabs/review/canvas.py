@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QAbstractScrollArea, QFrame, QToolTip
 from fsgui.window.state.listing import Listing
 from fsgui.window.state.state import State
 from fsgui.window.tabs.review.geometry import GAP, GridGeometry
-from fsgui.window.tabs.review.tiles import COMPACT_BELOW, caption_height, draw_header, draw_tile
+from fsgui.window.tabs.review.tiles import COMPACT_BELOW, TileStyle, caption_height, draw_header, draw_tile
 from fsgui.window.widgets.marks import describe
 from fsgui.window.widgets.theme import theme
 from fsgui.window.wording import tooltip
@@ -27,6 +27,7 @@ class GridCanvas(QAbstractScrollArea):
         self.state = state
         self.listing = Listing()
         self.side = DEFAULT_SIDE
+        self.tile_style = TileStyle()
         self.selected = np.zeros(0, bool)
         self.current: int | None = None
         self.places = GridGeometry(self.listing, 1, self.side, 0)
@@ -93,7 +94,16 @@ class GridCanvas(QAbstractScrollArea):
             for position in reversed(list(self.places.tiles_in(sight))):
                 if (row := self.state.row(self.listing.ids[position])) is not None:
                     box, current = self.places.tile(position), position == self.current
-                    draw_tile(painter, box, self.state, row, self.selected[position], current, compact)
+                    draw_tile(
+                        painter,
+                        box,
+                        self.state,
+                        row,
+                        self.selected[position],
+                        current,
+                        compact,
+                        self.tile_style,
+                    )
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self._lay_out_keeping_place()
@@ -134,6 +144,11 @@ class GridCanvas(QAbstractScrollArea):
         self.selected = np.isin(self.listing.ids, selection.ids)
         row = self.state.row(selection.current)
         found = np.flatnonzero(self.listing.ids == (-1 if row is None else selection.current))
+        if row is not None and not len(found) and self.tile_style.stacked:
+            # The large view has stepped to another frame of a tile's event.
+            frames = self.state.snapshot.ids[self.state.files.grouping.frames(row)]
+            found = np.flatnonzero(np.isin(self.listing.ids, frames))[:1]
+            self.selected[found] = True
         self.current = int(found[0]) if len(found) else None
         self.setAccessibleDescription(
             "" if row is None else ". ".join(filter(None, describe(self.state, row)))

@@ -84,6 +84,8 @@ class FilterBar(QWidget):
         )
         ids, sections = lister.listing.ids, lister.listing.sections
         count = counted(len(sections), "group") if query.view is ViewName.GROUPS else f"{len(ids):,}"
+        if lister.stacked:
+            count = counted(len(ids), "event")
         self._count.setText(count if len(ids) else "")
         self.offer.setVisible(lister.stale and not lister.busy)
         folders = [(folder.path.name, folder.id) for folder in state.snapshot.folders if folder.scanned]

@@ -10,14 +10,16 @@ from fsgui.window.actions.library import LibraryActions
 from fsgui.window.state.lister import Lister
 from fsgui.window.state.listing import Section
 from fsgui.window.state.preferences import preferences
-from fsgui.window.state.query import SELF_ORDERED, ViewName, has_status
+from fsgui.window.state.query import SELF_ORDERED, Sort, ViewName, has_status
 from fsgui.window.state.state import State
 from fsgui.window.tabs.review.canvas import DEFAULT_SIDE
 from fsgui.window.tabs.review.empty import EmptyView
+from fsgui.window.tabs.review.field_bar import FieldBar
 from fsgui.window.tabs.review.filter_bar import FilterBar
 from fsgui.window.tabs.review.grid import Grid
 from fsgui.window.tabs.review.guide import Guide
 from fsgui.window.tabs.review.threshold import ThresholdPanel
+from fsgui.window.tabs.review.tiles import TileStyle
 from fsgui.window.widgets.basic import STRETCH, ElidedLabel, button, column, holding, row
 from fsgui.window.widgets.drops import dropped_paths, take_as_copy
 from fsosr.arrays import Ints
@@ -42,8 +44,11 @@ class ReviewTab(QWidget):
         self._pages.addWidget(self.grid)
         self._histogram = holding(row(ThresholdPanel(state), margin=(12, 4, 12, 4)))
         self._tools = self._tool_bar()
-        layout = column(self.filters, self.guide, self._pages, self._tools, self._histogram, spacing=0)
-        layout.setStretch(2, 1)
+        self.field_bar = FieldBar(state, lister)
+        layout = column(
+            self.filters, self.field_bar, self.guide, self._pages, self._tools, self._histogram, spacing=0
+        )
+        layout.setStretchFactor(self._pages, 1)
         self.setLayout(layout)
         self.setFocusProxy(self.grid)
 
@@ -58,6 +63,7 @@ class ReviewTab(QWidget):
         labelling.vouched.connect(self._drop_doubts)
         state.selection.changed.connect(self._show_selection)
         self.filters.finished.connect(self.grid.setFocus)
+        self.field_bar.finished.connect(self.grid.setFocus)
         self.grid.section_chosen.connect(self._choose_section)
         self.grid.zoomed.connect(self.resize_tiles)
         self._show_selection()
@@ -134,6 +140,7 @@ class ReviewTab(QWidget):
     def _show_listing(self) -> None:
         lister = self._lister
         listed = len(lister.listing.ids) > 0
+        self.grid.tile_style = TileStyle(lister.stacked, dated=lister.query.sort is Sort.DATE)
         self.grid.set_listing(lister.listing)
         if listed and self._pages.currentWidget() is not self.grid:
             self._pages.setCurrentWidget(self.grid)

@@ -1,15 +1,25 @@
 """Draws the grid's tiles and section headers."""
 
 from bisect import bisect
+from typing import NamedTuple
 
-from PySide6.QtCore import QRect, QRectF, Qt
+import numpy as np
+from PySide6.QtCore import QPoint, QRect, QRectF, Qt
 from PySide6.QtGui import QColor, QFont, QFontMetrics, QPainter, QPen, QTextLayout
 
 from fsgui.window.state.listing import Section
 from fsgui.window.state.state import State
 from fsgui.window.widgets.icons import icon, tinted
 from fsgui.window.widgets.marks import Mark, draw_mark, mark_of
-from fsgui.window.widgets.painting import LEFT, RIGHT, draw_text, draw_whole_thumbnail, fill_rounded, smaller
+from fsgui.window.widgets.painting import (
+    CENTRE,
+    LEFT,
+    RIGHT,
+    draw_text,
+    draw_whole_thumbnail,
+    fill_rounded,
+    smaller,
+)
 from fsgui.window.widgets.theme import theme
 from fsosr.results import Status
 
@@ -20,6 +30,13 @@ COMPACT_BELOW = 110
 """A tile that is set narrower has its mark on the picture, and leaves two whole lines to its name."""
 
 
+class TileStyle(NamedTuple):
+    """What tiles show beside their picture and class."""
+
+    stacked: bool = False
+    dated: bool = False
+
+
 def caption_height(font: QFont, side: int) -> int:
     if side < COMPACT_BELOW:
         return 2 * QFontMetrics(smaller(font)).height() + 5
@@ -27,7 +44,14 @@ def caption_height(font: QFont, side: int) -> int:
 
 
 def draw_tile(
-    painter: QPainter, box: QRect, state: State, row: int, selected: bool, current: bool, compact: bool
+    painter: QPainter,
+    box: QRect,
+    state: State,
+    row: int,
+    selected: bool,
+    current: bool,
+    compact: bool,
+    style: TileStyle,
 ) -> None:
     colours, mark = theme().colours, mark_of(state, row)
     unknown = mark.status is Status.UNKNOWN
@@ -53,6 +77,7 @@ def draw_tile(
     painter.save()
     if compact:
         painter.setFont(smaller(painter.font()))
+    _draw_badges(painter, frame, state, row, style, compact)
     if state.snapshot.missing[row]:
         _draw_missing(painter, frame)
     caption = QRect(frame.left(), frame.bottom() + 1, side, box.bottom() - frame.bottom())
@@ -100,6 +125,25 @@ def _draw_compact_caption(painter: QPainter, box: QRect, mark: Mark) -> None:
 
 def _ink(mark: Mark) -> str:
     return theme().colours.unknown if mark.status is Status.UNKNOWN else theme().colours.text
+
+
+def _draw_badges(
+    painter: QPainter, frame: QRect, state: State, row: int, style: TileStyle, compact: bool
+) -> None:
+    def draw(text: str, corner: QPoint, at_end: bool) -> None:
+        badge = painter.fontMetrics().boundingRect(text).adjusted(-4, 0, 4, 1)
+        (badge.moveBottomRight if at_end else badge.moveTopLeft)(corner)
+        fill_rounded(painter, QRectF(badge & frame), QColor(0, 0, 0, 165), 4)
+        draw_text(painter, QRectF(badge & frame), text, "white", CENTRE)
+
+    painter.save()
+    if not compact:
+        painter.setFont(smaller(painter.font()))
+    if style.dated and not np.isnat(taken := state.files.taken[row]):
+        draw(taken.item().strftime("%m-%d %H:%M" if compact else "%Y-%m-%d %H:%M"), frame.topLeft(), False)
+    if style.stacked and (frames := state.files.grouping.sizes[row]) > 1:
+        draw(f"× {frames}", frame.bottomRight(), True)
+    painter.restore()
 
 
 def _draw_missing(painter: QPainter, frame: QRect) -> None:

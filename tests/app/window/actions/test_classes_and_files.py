@@ -134,9 +134,9 @@ def test_a_region_is_drawn_and_the_folder_read_again(user):
     picture = user.dialog.picture
     user.until(lambda: not picture.picture.isNull())
     frame = picture.frame().toRect()
-    QTest.mousePress(picture, Qt.MouseButton.LeftButton, pos=frame.center())
-    QTest.mouseMove(picture, frame.topLeft() - QPoint(9, 0))
-    QTest.mouseRelease(picture, Qt.MouseButton.LeftButton)
+    QTest.mousePress(picture.editor, Qt.MouseButton.LeftButton, pos=frame.center())
+    QTest.mouseMove(picture.editor, frame.topLeft() - QPoint(9, 0))
+    QTest.mouseRelease(picture.editor, Qt.MouseButton.LeftButton)
     user.push("Apply")
     user.settle()
     (region,) = [folder.region for folder in user.state.snapshot.folders if folder.region]

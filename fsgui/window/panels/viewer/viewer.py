@@ -1,0 +1,67 @@
+"""The current image in place of the tabs, with its event. The labelling keys keep working in it."""
+
+from collections.abc import Callable
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QHideEvent, QKeyEvent
+
+from fsgui.window.panels.viewer.filmstrip import Filmstrip
+from fsgui.window.panels.viewer.tones import ToneControls
+from fsgui.window.panels.viewer.zoom_view import ZOOM_STEP, ZoomView
+from fsgui.window.state.state import State
+from fsgui.window.widgets.basic import STRETCH, ElidedLabel, button, column, row
+from fsgui.window.widgets.live import LivePanel
+from fsgui.window.widgets.mark_label import MarkLabel
+
+Key = Qt.Key
+
+
+class Viewer(LivePanel):
+    stepped = Signal(int)
+    dismissed = Signal()
+
+    def __init__(self, state: State, by_event: Callable[[], bool]) -> None:
+        """`by_event` says whether a label goes to the whole event."""
+        super().__init__(state)
+        self.setAccessibleName("Large view")
+        self._by_event = by_event
+        self.view, self.strip, self.tones = ZoomView(state), Filmstrip(state), ToneControls()
+        self.tones.changed.connect(self.view.set_tones)
+        self._name, self._keys = ElidedLabel("muted", Qt.TextElideMode.ElideMiddle), ElidedLabel("muted")
+        close = button("", self.dismissed.emit, "cross", look="quiet", tip="Close (Space)")
+        heading = row(MarkLabel(state), STRETCH, self._name, close)
+        layout = column(heading, self.view, self.strip, row(self._keys, STRETCH, self.tones), margin=12)
+        layout.setStretchFactor(self.view, 1)
+        self.setLayout(layout)
+        self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
+
+    def refresh(self) -> None:
+        image = self.state.selection.current
+        at = self.state.row(image)
+        self.view.show_image(image)
+        self.strip.show_event(at)
+        self._name.setText("" if at is None else self.state.files.relative[at])
+        keys = ["← → move", "↑ ↓ frames" if self.strip.frames else "wheel or + − zoom"]
+        if self.strip.frames and self._by_event():
+            keys.append("a label goes to the whole event")
+        self._keys.setText("  ·  ".join(keys))
+
+    def hideEvent(self, event: QHideEvent) -> None:
+        self.view.show_image(None)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        match event.key():
+            case Key.Key_Up | Key.Key_Down if self.strip.frames:
+                self.strip.step(1 if event.key() == Key.Key_Down else -1)
+            case Key.Key_Left | Key.Key_Up:
+                self.stepped.emit(-1)
+            case Key.Key_Right | Key.Key_Down:
+                self.stepped.emit(1)
+            case Key.Key_Plus | Key.Key_Equal:
+                self.view.zoom_by(ZOOM_STEP)
+            case Key.Key_Minus:
+                self.view.zoom_by(1 / ZOOM_STEP)
+            case Key.Key_Escape:
+                self.dismissed.emit()
+            case _:
+                event.ignore()

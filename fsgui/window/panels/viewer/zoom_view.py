@@ -1,0 +1,70 @@
+"""A picture that the wheel zooms and a drag moves."""
+
+from PySide6.QtCore import QPointF, QRectF, Qt
+from PySide6.QtGui import QMouseEvent, QWheelEvent
+
+from fsgui.window.state.state import State
+from fsgui.window.widgets.picture_view import PictureView
+
+ZOOM_STEP = 1.25
+MAX_ZOOM = 40
+DETAIL_SIDE = 6000
+
+
+class ZoomView(PictureView):
+    def __init__(self, state: State) -> None:
+        super().__init__(state, "The image, large")
+        self.zoom = 1.0
+        self._shift = QPointF()
+        self._grip: QPointF | None = None
+        self._detailed = False
+
+    def show_image(self, image: int | None) -> None:
+        """Within an event the zoom stays, so that one spot can be followed from frame to frame."""
+        if image == self.image:
+            return
+        rows, events = [self.state.row(each) for each in (image, self.image)], self.state.files.grouping.event
+        if None in rows or events[rows[0]] != events[rows[1]]:
+            self.zoom, self._shift = 1.0, QPointF()
+        self._detailed = False
+        super().show_image(image)
+        self.zoom_by(1)
+
+    def frame(self) -> QRectF:
+        fitted = super().frame()
+        frame = QRectF(QPointF(), fitted.size() * self.zoom)
+        frame.moveCenter(fitted.center() + self._shift)
+        return frame
+
+    def zoom_by(self, factor: float, about: QPointF | None = None) -> None:
+        zoom = min(max(self.zoom * factor, 1), MAX_ZOOM)
+        anchor = QPointF() if about is None else about - QRectF(self.rect()).center()
+        shift = anchor + (self._shift - anchor) * (zoom / self.zoom)
+        self.zoom = zoom
+        self._move_to(shift)
+        if zoom > 1 and not self._detailed:
+            self._detailed = True
+            self.read(DETAIL_SIDE)
+
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        self.zoom_by(ZOOM_STEP ** (event.angleDelta().y() / 120), event.position())
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        self._grip = event.position() - self._shift
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        if self._grip is not None and event.buttons():
+            self._move_to(event.position() - self._grip)
+
+    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
+        self._grip = None
+
+    def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
+        self.zoom_by(3 if self.zoom == 1 else 0, event.position())
+
+    def _move_to(self, shift: QPointF) -> None:
+        size = self.frame().size()
+        across, down = max(0, size.width() - self.width()) / 2, max(0, size.height() - self.height()) / 2
+        self._shift = QPointF(min(max(shift.x(), -across), across), min(max(shift.y(), -down), down))
+        self.setCursor(Qt.CursorShape.OpenHandCursor if self.zoom > 1 else Qt.CursorShape.ArrowCursor)
+        self.update()

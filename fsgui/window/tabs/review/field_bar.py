@@ -1,0 +1,55 @@
+"""A second line above the grid, for cameras, dates and events. Each control shows only where it applies."""
+
+import numpy as np
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QComboBox, QWidget
+
+from fsgui.window.state.lister import Lister
+from fsgui.window.state.query import SELF_ORDERED
+from fsgui.window.state.state import State
+from fsgui.window.tabs.review.day_filter import DayFilter
+from fsgui.window.widgets.basic import STRETCH, named, row, tick
+
+
+class FieldBar(QWidget):
+    finished = Signal()
+    """The keyboard should go back to the images."""
+
+    def __init__(self, state: State, lister: Lister) -> None:
+        super().__init__()
+        self._state, self._lister = state, lister
+        self._cameras: tuple[str, ...] | None = None
+        self.stack = tick("Stack events", "Show each event as one tile, and label it with one key (Ctrl+T)")
+        self.stack.clicked.connect(lister.stack)
+        self.camera = named(QComboBox(minimumContentsLength=12), "Camera")
+        self.camera.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+        self.camera.view().setMinimumWidth(260)
+        self.camera.activated.connect(lambda: lister.change(camera=self.camera.currentData()))
+        self.camera.activated.connect(self.finished)
+        self.days = DayFilter(state)
+        self.days.chosen.connect(lambda days: lister.change(days=days))
+        self.days.chosen.connect(self.finished)
+        self.setLayout(row(self.stack, STRETCH, self.camera, self.days, margin=(14, 0, 12, 6), spacing=6))
+        for signal in (state.changed, lister.query_changed):
+            signal.connect(self._follow)
+
+    def _follow(self) -> None:
+        files, query = self._state.files, self._lister.query
+        if files.grouping.cameras != self._cameras:
+            self._cameras = files.grouping.cameras
+            self.camera.clear()
+            self.camera.addItem("Any camera")
+            for name in self._cameras:
+                self.camera.addItem(name, name)
+        self.camera.setCurrentIndex(max(0, self.camera.findData(query.camera)))
+        self.days.show_days(query.days)
+        self.stack.setChecked(self._lister.stacked)
+        filters = query.view not in SELF_ORDERED
+        shown = {
+            self.stack: filters and files.grouping.has_events,
+            self.camera: filters and (len(self._cameras) > 1 or query.camera is not None),
+            self.days: filters and (query.days is not None or not np.isnat(files.taken).all()),
+        }
+        for control, applies in shown.items():
+            control.setVisible(applies)
+        self.setVisible(any(shown.values()))

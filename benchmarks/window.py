@@ -60,6 +60,7 @@ class User(Rehearsal):
         from fsgui.window.panels.inspector.why import WhyPanel
         from fsgui.window.state.query import ViewName
         from fsosr.session.operations.exchange import Exchange
+        from fsosr.session.operations.importing import Importing
         from fsosr.session.operations.settings import Settings
         from fsosr.session.operations.spot_check import SpotCheck
 
@@ -98,7 +99,7 @@ class User(Rehearsal):
             "export, counts in the dialog": Exchange.preview("folders"),
             "export, csv": Exchange.export(here / "table.csv", "csv", as_shown=True),
             "export of half, folders": Exchange.export(here / "set", "folders", as_shown=True),
-            "import that table": Exchange.import_labels(here / "table.csv"),
+            "preview the import of that table": Importing.plan(here / "table.csv"),
             "switch to prototype": Settings.use_method("prototype"),
             "switch back to auto": Settings.use_method("auto"),
         }.items():

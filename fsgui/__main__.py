@@ -15,6 +15,7 @@ _COMMANDS = {
     "report": "report",
     "export": "export",
     "import": "import_labels",
+    "share": "share",
     "relink": "relink",
     "adapt": "adapt",
     "train": "train",

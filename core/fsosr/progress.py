@@ -1,6 +1,6 @@
 """How long calls report their progress, and how they are stopped."""
 
-from collections.abc import Callable, Generator, Mapping
+from collections.abc import Callable, Generator, Iterable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor, wait
 from dataclasses import dataclass, field
 from threading import Event
@@ -50,6 +50,17 @@ def hand_over(job: Job[T]) -> Steps[T]:
 
 def silent(progress: Progress) -> None:
     """The progress callback of a caller who does not care."""
+
+
+def tracked(
+    stage: str, items: Iterable[T], on_progress: OnProgress, total: int, every: int = 1
+) -> Iterator[T]:
+    """The items, with progress reported, and so a chance to cancel, along the way and at the end."""
+    for done, item in enumerate(items):
+        if done % every == 0:
+            on_progress(Progress(stage, done, total))
+        yield item
+    on_progress(Progress(stage, total, total))
 
 
 def finish(steps: Steps[T], on_progress: OnProgress = silent) -> T:

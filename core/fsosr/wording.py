@@ -1,10 +1,15 @@
 """Counts and lists as every report and message writes them."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 
 def counted(count: int, noun: str = "image") -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def tallied(counts: Mapping[str, int]) -> str:
+    """As in "3 confirmed, 1 rejected", without the zeros."""
+    return ", ".join(f"{count:,} {name}" for name, count in counts.items() if count)
 
 
 def listed(names: Sequence[str], most: int = 8) -> str:

@@ -19,8 +19,10 @@ _NAMESPACES = {
     "lr": "http://ns.adobe.com/lightroom/1.0/",
     "digiKam": "http://www.digikam.org/ns/1.0/",
     "xmp": "http://ns.adobe.com/xap/1.0/",
+    "fsgui": "urn:fsgui:xmp:1/",
 }
 _FLAT, _LIGHTROOM, _DIGIKAM = "dc:subject", "lr:hierarchicalSubject", "digiKam:TagsList"
+_SUGGESTED = "fsgui:Suggested"
 _SEPARATORS = {_LIGHTROOM: "|", _DIGIKAM: "/"}
 _EMPTY = f'<x:xmpmeta xmlns:x="adobe:ns:meta/"><rdf:RDF xmlns:rdf="{_RDF}"/></x:xmpmeta>'.encode()
 
@@ -70,10 +72,16 @@ class Xmp:
         tree = self._items(_LIGHTROOM)
         return [word for word in self._items(_FLAT) if _below_parent(word, _LIGHTROOM) in tree]
 
-    def with_labels(self, labels: Iterable[str]) -> "Xmp":
+    @property
+    def suggested(self) -> list[str]:
+        """Those of an export's classes that were only the recogniser's."""
+        return list(self._items(_SUGGESTED))
+
+    def with_labels(self, labels: Iterable[str], suggested: Iterable[str] = ()) -> "Xmp":
         """A copy with these classes in the place of those that an earlier export put here."""
         copy, old, new = Xmp(bytes(self)), self.labels, list(labels)
         copy._replace(_FLAT, old, new)
+        copy._replace(_SUGGESTED, self.suggested, list(suggested))
         for tree, separator in _SEPARATORS.items():
             if new and not self._items(tree):
                 # digiKam and Immich read only the first list that they find, which must then be complete.

@@ -129,6 +129,8 @@ class Presenter:
             confidence=confidence,
             unknown=verdicts.unknown,
             missing=self._catalogue.missing[ids],
+            source=self._contents.sources[ids],
+            source_names=decisions.source_names,
             classes=tuple(classes.values()),
             folders=tuple(self._catalogue.folders),
             threshold=threshold,

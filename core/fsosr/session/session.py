@@ -5,8 +5,9 @@ from pathlib import Path
 from typing import Self, TypeVar
 
 from fsosr.evaluation.quality.report import QualityReport
+from fsosr.exchange.importing.plan import ImportPlan
 from fsosr.exchange.registry import VALIDATION_SHARE
-from fsosr.exchange.reports import ExportReport, ImportPlan
+from fsosr.exchange.reports import ExportReport
 from fsosr.progress import OnProgress, silent
 from fsosr.results import Result
 from fsosr.session.operations.classes import Classes
@@ -14,6 +15,7 @@ from fsosr.session.operations.events import Events
 from fsosr.session.operations.exchange import Exchange, Scope
 from fsosr.session.operations.explanations import Explanations
 from fsosr.session.operations.history import History
+from fsosr.session.operations.importing import Importing
 from fsosr.session.operations.labelling import Items, Labelling, Names
 from fsosr.session.operations.library import Library
 from fsosr.session.operations.operation import Call
@@ -21,6 +23,7 @@ from fsosr.session.operations.quality import Quality
 from fsosr.session.operations.retraining import Retraining
 from fsosr.session.operations.review import Review
 from fsosr.session.operations.settings import Settings
+from fsosr.session.operations.sharing import Sharing
 from fsosr.session.operations.spot_check import SpotCheck
 from fsosr.session.operations.support import Support
 from fsosr.session.operations.upkeep import Upkeep
@@ -133,9 +136,30 @@ class Session:
         """Take back whatever was said of images. An example from outside the scanned folders is removed."""
         self.labelling.unlabel(images)
 
-    def import_labels(self, table: PathName) -> ImportPlan:
-        """Take labels from a CSV or JSON Lines table. The report lists the rows that could not be used."""
-        return self.run(Exchange.import_labels(table))
+    def import_labels(
+        self,
+        table: PathName,
+        *,
+        path_column: str | None = None,
+        label_column: str | None = None,
+        folder_column: str | None = None,
+        overwrite: bool = False,
+        on_progress: OnProgress = silent,
+    ) -> ImportPlan:
+        """Take labels from a table, another session, or the keywords of a scanned folder's images.
+
+        The report lists the rows that could not be used, and those that contradict a label of the user's,
+        which stays unless `overwrite` is set.
+        """
+        plan = self.run(
+            Importing.plan(table, path_column, label_column, folder_column, overwrite), on_progress
+        )
+        self.run(Importing.apply(plan), on_progress)
+        return plan
+
+    def share(self, images: Items, destination: PathName, on_progress: OnProgress = silent) -> ExportReport:
+        """Hand images over to a colleague, as a new folder with their copies and a small session."""
+        return self.run(Sharing.share(images, destination), on_progress)
 
     def undo(self) -> bool:
         """Undo the last change to labels, classes or settings; False if there is none."""

@@ -28,6 +28,8 @@ class Label(NamedTuple):
     status: Status
     class_id: int | None = None
     vouched: bool | None = None
+    source: str | None = None
+    """The name of the table or session that it came from, or None for the user's own."""
 
 
 class ClassInfo(NamedTuple):
@@ -79,6 +81,9 @@ class Snapshot:
     confidence: Floats
     unknown: Floats
     missing: Mask
+    source: Ints
+    """Where each label came from, as an index into `source_names`. The user's own have the name ""."""
+    source_names: tuple[str, ...]
 
     classes: tuple[ClassInfo, ...]
     folders: tuple[FolderInfo, ...]

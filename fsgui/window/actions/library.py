@@ -1,7 +1,7 @@
-"""Bringing images and labels in: examples, scans, watched and moved folders, tables."""
+"""Bringing images in: examples, scans, watched and moved folders."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from PySide6.QtCore import QObject
 from PySide6.QtWidgets import QWidget
@@ -9,11 +9,10 @@ from PySide6.QtWidgets import QWidget
 from fsgui.window.background import in_background
 from fsgui.window.dialogs import places
 from fsgui.window.dialogs.class_picker import ClassPicker
-from fsgui.window.dialogs.questions import choose, show_details
+from fsgui.window.dialogs.questions import choose
 from fsgui.window.state.state import State
 from fsgui.window.state.tasks import EngineTask
 from fsgui.window.wording import counted
-from fsosr.session.operations.exchange import Exchange
 from fsosr.session.operations.history import History
 from fsosr.session.operations.library import Library
 from fsosr.session.operations.operation import Operation
@@ -21,10 +20,6 @@ from fsosr.session.operations.support import Support
 from fsosr.session.operations.upkeep import Upkeep
 from fsosr.session.snapshot import FolderInfo
 
-if TYPE_CHECKING:
-    from fsosr.exchange.reports import ImportPlan
-
-MAX_PROBLEMS_LISTED = 2000
 STRANDED = (
     "Some classes have lost all their examples, so the recogniser learns nothing for now. "
     "Use File ▸ Relink, or add an example to each."
@@ -158,12 +153,6 @@ class LibraryActions(QObject):
             task = self._state.send(Library.relink(folder), title="Relinking", done=self._tell)
             task.ended.connect(self._state.thumbnails.retry_failed)
 
-    def import_labels(self) -> None:
-        if table := places.choose_file(self._widget, "Import labels", "Tables (*.csv *.tsv *.txt *.jsonl)"):
-            self._state.send(
-                Exchange.import_labels(table), title="Importing labels", done=self._tell_imported
-            )
-
     def save_copy(self) -> None:
         proposal = self._state.path.with_stem(f"{self._state.path.stem} copy")
         if path := places.choose_new_session(self._widget, "Save a copy", proposal):
@@ -179,13 +168,6 @@ class LibraryActions(QObject):
 
     def _tell(self, report: object) -> None:
         self._state.notice.emit(str(report))
-
-    def _tell_imported(self, plan: "ImportPlan") -> None:
-        if plan.problems:
-            lines = [str(problem) for problem in plan.problems[:MAX_PROBLEMS_LISTED]]
-            show_details(self._widget, "Import labels", str(plan), lines)
-        else:
-            self._tell(plan)
 
 
 def _sort_out(paths: list[Path]) -> tuple[list[Path], list[Path], list[Path]]:

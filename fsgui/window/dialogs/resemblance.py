@@ -1,5 +1,7 @@
 """The class that some images are most like, with examples by which the user can judge that."""
 
+from collections.abc import Sequence
+
 import numpy as np
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QWidget
@@ -22,15 +24,27 @@ def nearest_class(state: State, ids: Ints) -> tuple[ClassInfo | None, int]:
     return (state.classes[int(votes.argmax())], int(votes.max())) if len(votes) else (None, 0)
 
 
+class ClassExamples(Tiles):
+    """A few of a class's confirmed images, only to look at."""
+
+    def __init__(self, state: State, columns: int, count: int) -> None:
+        super().__init__(state, columns)
+        self._count = count
+        # A click on one would select it in place of the images that are being labelled.
+        self.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents)
+
+    def show_class(self, info: ClassInfo | None, besides: Sequence[int] = ()) -> None:
+        snapshot = self._state.snapshot
+        members = has_status(snapshot, Status.CONFIRMED) & (snapshot.label == (info.id if info else NO_CLASS))
+        examples = np.setdiff1d(snapshot.ids[members], np.asarray(besides, int), assume_unique=True)
+        self.show_images([Pictured(image) for image in evenly(examples, self._count).tolist()])
+        for tile in self.tiles:
+            tile.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+
+
 def resemblance(state: State, info: ClassInfo, votes: int, count: int) -> QWidget:
-    snapshot = state.snapshot
-    examples = snapshot.ids[has_status(snapshot, Status.CONFIRMED) & (snapshot.label == info.id)]
-    tiles = Tiles(state, columns=_EXAMPLES)
-    tiles.show_images([Pictured(image) for image in evenly(examples, _EXAMPLES).tolist()])
-    # A click on one would select it in place of the images that are being labelled.
-    tiles.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents)
-    for tile in tiles.tiles:
-        tile.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+    tiles = ClassExamples(state, _EXAMPLES, _EXAMPLES)
+    tiles.show_class(info)
     share = "All" if votes == count else f"{votes:,} of {count:,}"
     sentence = f"{share} {'is' if votes == 1 else 'are'} nearest to {info.name}:"
     return holding(column(label(sentence, "muted", wrap=True), tiles, spacing=6))

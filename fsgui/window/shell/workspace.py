@@ -5,6 +5,7 @@ from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QSplitter, QStackedWidget, QTabWidget, QWidget
 
 from fsgui.window.actions.classes import ClassActions
+from fsgui.window.actions.colleagues import ColleagueActions
 from fsgui.window.actions.labelling import LabelActions
 from fsgui.window.actions.library import LibraryActions
 from fsgui.window.dialogs.export import ExportDialog
@@ -40,6 +41,7 @@ class Workspace(QWidget):
         self.labelling = LabelActions(state, self, self._labels_by_event)
         self.library = LibraryActions(state, self)
         self.classes = ClassActions(state, self.library, self)
+        self.colleagues = ColleagueActions(state, self)
         self.sidebar = Sidebar(state, self.lister, self.labelling, self.library, self.classes)
         self.review = ReviewTab(state, self.lister, self.labelling, self.library)
         self.inspector, self.viewer = Inspector(state, self.lister), Viewer(state, self._labels_by_event)

@@ -40,10 +40,10 @@ def mark_of(state: State, row: int) -> Mark:
     status = STATUSES[snapshot.status[row]]
     if status is Status.UNREADABLE:
         return Mark("Unreadable", "It cannot be labelled", colours.danger, "warning", False, status=status)
+    source = snapshot.source_names[snapshot.source[row]]
     if status is Status.REJECTED:
-        return Mark(
-            "None of these", "You said that it fits no class", colours.muted, "cross", True, "", status
-        )
+        detail = f"Rejected in {source}" if source else "You said that it fits no class"
+        return Mark("None of these", detail, colours.muted, "cross", True, "", status)
     if status is Status.UNKNOWN:
         nearest = state.classes.get(int(snapshot.best[row]))
         name = nearest.name if nearest else ""
@@ -51,9 +51,11 @@ def mark_of(state: State, row: int) -> Mark:
         return Mark("Unknown", detail, colours.unknown, "question", True, status=status, nearest=name)
     info = state.classes[int(snapshot.label[row])]
     if status is Status.CONFIRMED:
-        return Mark(info.name, "Confirmed by you", info.colour, "check", True, status=status)
+        detail = f"From {source}" if source else "Confirmed by you"
+        return Mark(info.name, detail, info.colour, "check", True, status=status)
     if status is Status.ACCEPTED:
-        return Mark(info.name, "Accepted in bulk", info.colour, "checks", False, status=status)
+        detail = f"Accepted in bulk in {source}" if source else "Accepted in bulk"
+        return Mark(info.name, detail, info.colour, "checks", False, status=status)
     confidence = float(snapshot.confidence[row])
     sure = "" if math.isnan(confidence) else percent(confidence)
     return Mark(

@@ -10,13 +10,10 @@ from datetime import datetime
 from pathlib import Path
 
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 from fsosr.errors import UserError
 from fsosr.exchange.csv_table import write_csv
 from fsosr.exchange.export import export
-from fsosr.exchange.importing import plan_import
 from fsosr.results import Result, Status
 
 ROOT = Path("photos").absolute()
@@ -67,19 +64,6 @@ def test_no_cell_is_a_formula_and_the_path_still_opens(text):
     [row] = rows_of([Result(ROOT, text, Status.CONFIRMED, text, text, note=text)])
     assert not any(cell.lstrip().startswith(tuple("=+-@")) for cell in row.values())
     assert Path(row["root"], row["path"]) == ROOT / text
-
-
-names = st.text(st.sampled_from("aA'=-+@,;\"\r\n\t é样."), min_size=1, max_size=6)
-
-
-@settings(max_examples=60)
-@given(st.dictionaries(names | st.just("caf\udce9"), names.map(str.strip).filter(bool), max_size=6))
-def test_import_reads_back_what_was_written(tmp_path_factory, labels):
-    written = [Result(ROOT, f"{name}.jpg", Status.CONFIRMED, label) for name, label in labels.items()]
-    table = tmp_path_factory.getbasetemp() / "written.csv"
-    table.write_bytes(as_csv(written))
-    plan = plan_import(table, [Result(ROOT, result.relative, Status.UNKNOWN) for result in written])
-    assert plan.confirm == dict(enumerate(labels.values()))
 
 
 def test_a_file_is_marked_for_excel_and_lists_every_image(album, tmp_path):

@@ -8,7 +8,7 @@ from fsosr.errors import UserError
 from fsosr.exchange.export.names import distinct
 from fsosr.exchange.export.request import ExportRequest
 from fsosr.exchange.reports import ExportReport
-from fsosr.progress import OnProgress, Progress
+from fsosr.progress import OnProgress, tracked
 from fsosr.results import Result, Status
 
 T = TypeVar("T")
@@ -81,12 +81,7 @@ class Manifest:
             )
 
     def track(self, stage: str, items: Sequence[T], every: int = 1) -> Iterator[T]:
-        """The items, with progress reported, and so a chance to cancel, along the way and at the end."""
-        for done, item in enumerate(items):
-            if done % every == 0:
-                self._on_progress(Progress(stage, done, len(items)))
-            yield item
-        self._on_progress(Progress(stage, len(items), len(items)))
+        return tracked(stage, items, self._on_progress, len(items), every)
 
     def report(self) -> ExportReport:
         written = Counter(result.status.value for result in self.results.values())

@@ -26,8 +26,12 @@ def check_destination(destination: Path, format: str) -> None:
 
 
 def export(request: ExportRequest, on_progress: OnProgress = silent) -> ExportReport:
-    check_destination(request.destination, request.format)
-    writer = create_format(request.format)
+    return export_with(create_format(request.format), request, on_progress)
+
+
+def export_with(writer: Format, request: ExportRequest, on_progress: OnProgress) -> ExportReport:
+    with _explained(request.destination):
+        writer.check(request.destination.resolve())
     manifest = _manifest(request, writer, on_progress)
     with _explained(request.destination), draft_of(manifest.destination) as draft:
         writer.write(manifest, draft)

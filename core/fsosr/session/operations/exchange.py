@@ -1,4 +1,4 @@
-"""A session's side of exports and imports."""
+"""A session's side of exports."""
 
 from collections.abc import Collection
 from dataclasses import dataclass, replace
@@ -10,9 +10,8 @@ import numpy as np
 from fsosr.arrays import Ints
 from fsosr.exchange.export import ExportRequest, check_destination, export, preview
 from fsosr.exchange.registry import FORMATS, VALIDATION_SHARE
-from fsosr.exchange.reports import ExportReport, ImportPlan
+from fsosr.exchange.reports import ExportReport
 from fsosr.progress import Steps, hand_over
-from fsosr.results import Status
 from fsosr.scenes.partitions import members
 from fsosr.session.operations.classes import Classes
 from fsosr.session.operations.labelling import Items, Labelling
@@ -70,21 +69,6 @@ class Exchange(Operations):
         request = ExportRequest([], self._numbered_classes(), path, format, include, validation, seed)
         request = yield from self._filled(request, scope, compares)
         return (yield from hand_over(partial(export, request)))
-
-    @operation(writes=True, repeatable=False)
-    def import_labels(self, table: PathName) -> ImportPlan:
-        """Take labels from a CSV or JSON Lines table, as one undoable step."""
-        from fsosr.exchange.importing import plan_import
-
-        results = self._project.presenter.results()
-        ids, plan = list(results), plan_import(Path(table), list(results.values()))
-        answers: dict[int, tuple[Status, str | None]] = {
-            ids[row]: (Status.REJECTED, None) for row in plan.reject
-        }
-        answers |= {ids[row]: (Status.ACCEPTED, name) for row, name in plan.accept.items()}
-        answers |= {ids[row]: (Status.CONFIRMED, name) for row, name in plan.confirm.items()}
-        Labelling(self._project).assign(f"import {Path(table).name}", answers)
-        return plan
 
     def _numbered_classes(self) -> list[str]:
         """A class's number is its id, which no other class ever gets."""

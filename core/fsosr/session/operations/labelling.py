@@ -65,12 +65,14 @@ class Labelling(Operations):
             raise UserError("Only a confirmed label can be vouched for; confirm the image first.")
         decisions.change(f"vouch for {counted(len(labels), 'label')}", labels=self.with_copies(labels))
 
-    def assign(self, title: str, answers: Mapping[int, tuple[Status, str | None]]) -> None:
+    def assign(
+        self, title: str, answers: Mapping[int, tuple[Status, str | None]], source: str | None = None
+    ) -> None:
         """Give items statuses and classes by name, creating the classes that are new."""
         names = dict.fromkeys(name for _, name in answers.values() if name is not None)
         class_ids, new = Classes(self._project).provide(names)
         labels = {
-            item: Label(status, None if name is None else class_ids[name])
+            item: Label(status, None if name is None else class_ids[name], source=source)
             for item, (status, name) in answers.items()
         }
         decisions = self._project.decisions

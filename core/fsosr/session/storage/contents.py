@@ -86,6 +86,14 @@ class Contents:
         return self.answers.shown
 
     @property
+    def sources(self) -> Ints:
+        """Where each item's label, or that of its copy, came from: an index into `Decisions.source_names`."""
+        sources, copies = self.decisions.sources(len(self.catalogue)), self._copies_now()
+        own = sources[copies.items]
+        sources[copies.items] = np.where(own >= 0, own, copies.agreed(own, among=own >= 0))
+        return np.maximum(sources, 0)
+
+    @property
     def lost(self) -> Mask:
         """The items that have a label, but no file."""
         return self.shown & self.catalogue.missing

@@ -31,7 +31,8 @@ class Decisions:
     def __init__(self, database: Database, connection: Connection) -> None:
         self._database = database
         self._rows: dict[str, dict[Any, Row]] = {name: {} for name in _UNDOABLE}
-        self._codes = np.empty((0, 2), np.int32)
+        self._codes = np.empty((0, 3), np.int32)
+        self._source_codes = {"": 0}
         highest = connection.exec_driver_sql(
             "SELECT seq FROM sqlite_sequence WHERE name = 'classes'"
         ).scalar()
@@ -59,6 +60,11 @@ class Decisions:
         """The items that came from a folder of examples, labelled or not by now, with their subfolders."""
         return {item: row["subfolder"] for item, row in self._rows["examples"].items()}
 
+    @property
+    def source_names(self) -> tuple[str, ...]:
+        """Where labels have come from, starting with "" for the user."""
+        return tuple(self._source_codes)
+
     def setting(self, name: str, default: Any = None) -> Any:
         return self._rows["settings"].get(name, {}).get("value", default)
 
@@ -70,6 +76,11 @@ class Decisions:
         """The status code (or UNDECIDED) and class id (or NO_CLASS) of the items with ids below `count`."""
         self._codes = grown(self._codes, count, fill=-1)
         return self._codes[:count, 0], self._codes[:count, 1]
+
+    def sources(self, count: int) -> Ints:
+        """Likewise the index into `source_names`, or −1 for an item without a label."""
+        self._codes = grown(self._codes, count, fill=-1)
+        return self._codes[:count, 2].copy()
 
     def members(self, class_id: int) -> dict[int, Label]:
         rows = self._rows["labels"].items()
@@ -144,7 +155,7 @@ class Decisions:
         return True
 
     def _mirror(self, edits: list[Edit]) -> None:
-        codes: dict[int, tuple[int, int]] = {}
+        codes: dict[int, tuple[int, int, int]] = {}
         for name, key, _, after in edits:
             if after is None:
                 del self._rows[name][key]
@@ -153,12 +164,15 @@ class Decisions:
             if name == "classes":
                 self.next_class_id = max(self.next_class_id, key + 1)
             elif name == "labels":
-                status = CODE[after["status"]] if after else UNDECIDED
-                codes[key] = status, (after or {}).get("class_id", NO_CLASS)
+                codes[key] = self._coded(after) if after else (UNDECIDED, NO_CLASS, -1)
         if codes:
             self._codes = grown(self._codes, max(codes) + 1, fill=-1)
             self._codes[list(codes)] = list(codes.values())
         self.revision += 1
+
+    def _coded(self, label: Row) -> tuple[int, int, int]:
+        source = self._source_codes.setdefault(label.get("source", ""), len(self._source_codes))
+        return CODE[label["status"]], label.get("class_id", NO_CLASS), source
 
 
 def _row(values: Mapping[str, Any]) -> Row:

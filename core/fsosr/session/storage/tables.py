@@ -93,6 +93,8 @@ labels = Table(
     Column("class_id", Integer, ForeignKey(classes.c.id, deferrable=True, initially="DEFERRED")),
     # The user has said that it is right, so it is not doubted.
     Column("vouched", Boolean),
+    # The name of the table or session that it was imported from; null for the user's own.
+    Column("source", FileText),
 )
 
 # The items that came from a folder of examples, each with the name of its subfolder.

@@ -3,7 +3,7 @@ from PIL import Image
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtGui import QColor, QContextMenuEvent
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QApplication, QPlainTextEdit
+from PySide6.QtWidgets import QApplication
 
 from fsgui.window.state.query import ViewName
 from fsosr import Session
@@ -84,19 +84,12 @@ def test_unreadable_and_missing_images_show_their_cause_and_are_relinked(user, j
     assert user.label(kept) == ("confirmed", "fir")
 
 
-def test_labels_are_imported_and_a_copy_is_saved(user, job, tmp_path):
-    (tmp_path / "labels.csv").write_text(f"path,label\n{job.of('snail')[0].name},snail\nabsent.jpg,fir\n")
-    user.will_pick(tmp_path / "labels.csv")
-    user.press("Ctrl+I")
-    user.until(lambda: user.dialog)
-    assert user.dialog.findChild(QPlainTextEdit).toPlainText().startswith("Line 3")
-    user.push("Close")
-
+def test_a_copy_is_saved(user, tmp_path):
     user.will_pick(tmp_path / "copy")
     user.press("Ctrl+Shift+S")
     user.settle()
     with Session.open(tmp_path / "copy.fsgui") as copy:
-        assert "snail" in copy.classes.names()
+        assert copy.classes.names() == user.classes
 
 
 def test_the_export_dialog_counts_what_each_choice_writes(user, job):

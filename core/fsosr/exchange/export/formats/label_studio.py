@@ -8,7 +8,8 @@ from fsosr.exchange.export.formats.format import Format
 from fsosr.exchange.export.labelled_set import LabelledSet, write_json
 from fsosr.exchange.export.manifest import Manifest
 from fsosr.exchange.export.names import distinct, printable
-from fsosr.results import Result, Status
+from fsosr.exchange.export.pictures import Picture
+from fsosr.results import Status
 
 
 class LabelStudio(Format):
@@ -18,7 +19,7 @@ class LabelStudio(Format):
         paths = [f"images/{picture.name}" for picture in labelled.pictures]
         labelled.write(draft, paths, choices)
         tasks = [
-            _task(picture.result, path, choices[picture.label])
+            _task(picture, path, choices[picture.label])
             for picture, path in zip(labelled.pictures, paths, strict=True)
         ]
         write_json(draft / "tasks.json", tasks)
@@ -30,8 +31,13 @@ def _choice(name: str) -> str:
     return printable(name).replace("$", "_")
 
 
-def _task(result: Result, path: str, choice: str) -> dict[str, object]:
-    data = {"image": f"/data/local-files/?d={quote(path, errors='replace')}"}
+def _task(picture: Picture, path: str, choice: str) -> dict[str, object]:
+    """Label Studio keeps `path` in its own exports, by which an import finds the original."""
+    result = picture.result
+    data = {
+        "image": f"/data/local-files/?d={quote(path, errors='replace')}",
+        "path": printable(picture.source),
+    }
     answer = [{"from_name": "label", "to_name": "image", "type": "choices", "value": {"choices": [choice]}}]
     if result.status is Status.SUGGESTED:
         prediction = {"result": answer, "score": result.confidence, "model_version": "fsgui"}

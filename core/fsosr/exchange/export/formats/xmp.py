@@ -13,6 +13,7 @@ from fsosr.exchange.export.seal import is_sealed, seal
 from fsosr.exchange.export.staging import move_into, publish_folder
 from fsosr.exchange.xmp import DamagedXmp, Xmp, sidecar_of, xmp_of
 from fsosr.images.decode import UnreadableImage
+from fsosr.results import Status
 from fsosr.wording import counted
 
 
@@ -40,7 +41,7 @@ class Sidecars(Format):
                 manifest.leave_out(index, "with a sidecar that may hold edits")
             else:
                 try:
-                    content = _labelled(bytes(_start(result.path)), result.label)
+                    content = _labelled(bytes(_start(result.path)), result.label, result.status)
                     self._draft(content, draft, places[index], result.path)
                 except (DamagedXmp, UnreadableImage):
                     manifest.leave_out(index, "with a damaged sidecar")
@@ -122,9 +123,10 @@ def _in_new_tree(manifest: Manifest) -> dict[int, Path]:
 
 
 @lru_cache(256)
-def _labelled(start: bytes, label: str) -> bytes:
+def _labelled(start: bytes, label: str, status: Status) -> bytes:
     """Most images have no keywords of their own, and so the same start."""
-    return bytes(Xmp(start).with_labels([printable(label)]))
+    labels = [printable(label)]
+    return bytes(Xmp(start).with_labels(labels, labels if status is Status.SUGGESTED else ()))
 
 
 def _start(image: Path) -> Xmp:
@@ -136,10 +138,10 @@ def _start(image: Path) -> Xmp:
 
 def _holds_only_labels(xmp: Xmp, image: Path) -> bool:
     """Whether an export would make just this, so that nobody's work is in it and nowhere else."""
-    if xmp == Xmp().with_labels(xmp.labels):
+    if xmp == Xmp().with_labels(xmp.labels, xmp.suggested):
         return True
     with suppress(DamagedXmp, UnreadableImage):
-        return xmp == xmp_of(image, ignoring=sidecar_of(image)).with_labels(xmp.labels)
+        return xmp == xmp_of(image, ignoring=sidecar_of(image)).with_labels(xmp.labels, xmp.suggested)
     return False
 
 

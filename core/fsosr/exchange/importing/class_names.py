@@ -1,0 +1,50 @@
+"""Finds the class that a label means, however it was typed or a spreadsheet rewrote it."""
+
+import re
+import unicodedata
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+
+# As R, pandas, databases and spreadsheets write them. "None" is not here: it is a class in inspection.
+_NO_VALUE = re.compile(
+    r"n/?a|<na>|nan|null|\\n|#(n/a|(value|ref|div/0|num|null|spill)!|name\?)", re.IGNORECASE
+)
+_NUMBER = re.compile(r"\d+(\.\d+)?", re.ASCII)
+
+
+class ClassNames:
+    def __init__(self, classes: Iterable[str]) -> None:
+        self._exact = {unicodedata.normalize("NFC", name): name for name in classes}
+        self._alike = defaultdict(list)
+        for name in self._exact.values():
+            self._alike[_folded(name)].append(name)
+        self._numbers = [name for name in self._exact if _NUMBER.fullmatch(name)]
+
+    def existing(self, label: str) -> list[str]:
+        """The session's classes that the label may mean."""
+        if exact := self._exact.get(unicodedata.normalize("NFC", label)):
+            return [exact]
+        return self._alike.get(_folded(label)) or [name for name in self._numbers if _rewrites(name, label)]
+
+    def is_blank(self, label: str) -> bool:
+        return not label or (_NO_VALUE.fullmatch(label) is not None and label not in self._exact)
+
+    def resolve(self, labels: Counter[str], join_new: bool) -> dict[str, list[str]]:
+        """The classes that each label may mean. New ones that are alike take their commonest spelling."""
+        spellings: dict[str, str] = {}
+        meant = {}
+        for label, _ in labels.most_common():
+            key = _folded(label) if join_new else unicodedata.normalize("NFC", label)
+            meant[label] = self.existing(label) or [spellings.setdefault(key, label)]
+        return meant
+
+
+def _folded(name: str) -> str:
+    words = unicodedata.normalize("NFKC", name).casefold().replace("_", " ").replace("’", "'").split()
+    return " ".join(words).removesuffix(".") or name
+
+
+def _rewrites(name: str, label: str) -> bool:
+    """A spreadsheet saves 007 as 7, and pandas as 7.0. Neither adds other zeros, so 1.10 is not 1.1."""
+    label = label.removesuffix(".0")
+    return bool(_NUMBER.fullmatch(label)) and len(label) <= len(name) and float(label) == float(name)

@@ -1,0 +1,27 @@
+"""What an import needs to know of the session."""
+
+from dataclasses import dataclass
+
+from fsosr.results import Status
+
+
+@dataclass(frozen=True)
+class Known:
+    """The images that are on disk, as a list per field, which is quick to send to another process."""
+
+    ids: list[int]
+    root: list[str]
+    relative: list[str]
+    """Below `root`. Both have forward slashes."""
+    size: list[int]
+    digest: list[str]
+    """The hash of the file's bytes."""
+    picture: list[str]
+    """The hash of its picture, which copies share, as they share a label. An unreadable file has none."""
+    status: list[Status | None]
+    """Confirmed, accepted, rejected, or None."""
+    label: list[str]
+    classes: list[str]
+
+    def path(self, index: int) -> str:
+        return f"{self.root[index].rstrip('/')}/{self.relative[index]}"

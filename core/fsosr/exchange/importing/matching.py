@@ -1,0 +1,141 @@
+"""Finds the images that a row means: by content where the row's file is at hand, and otherwise by path."""
+
+import os
+from collections import defaultdict
+from collections.abc import Iterable
+from contextlib import suppress
+from functools import cache, cached_property, partial
+from pathlib import Path, PurePosixPath
+from stat import S_ISREG
+
+from fsosr.exchange.importing.addresses import is_absolute
+from fsosr.exchange.importing.folders import Folder, FolderMap, folded, split
+from fsosr.exchange.importing.known import Known
+from fsosr.images.identity import file_digest
+
+Index = dict[str, list[int]]
+"""Positions in `Known`, by some key."""
+
+
+class ImageIndex:
+    """The session's images by folder and name."""
+
+    def __init__(self, known: Known) -> None:
+        self.known = known
+        self.names: list[str] = []
+        """Each file's name, folded."""
+        spelt: defaultdict[tuple[str, str], list[int]] = defaultdict(list)
+        for index, (root, relative) in enumerate(zip(known.root, known.relative, strict=True)):
+            below, _, name = folded(relative).rpartition("/")
+            self.names.append(name)
+            spelt[root, below].append(index)
+        self.places = {known.path(indices[0]).rpartition("/")[0] for indices in spelt.values()}
+        self.members: defaultdict[Folder, list[int]] = defaultdict(list)
+        for (root, below), indices in spelt.items():
+            self.members[Folder(split(root), split(below))] += indices
+
+    @property
+    def folder_names(self) -> set[str]:
+        return {name for folder in self.members for name in folder.whole[-1:]}
+
+    @cached_property
+    def by_picture(self) -> Index:
+        return _grouped(zip(self.known.picture, range(len(self.names)), strict=True))
+
+    @cached_property
+    def by_digest(self) -> Index:
+        return _grouped(zip(self.known.digest, range(len(self.names)), strict=True))
+
+    @cached_property
+    def sizes(self) -> set[int]:
+        return set(self.known.size)
+
+
+class Matcher:
+    """For the paths of one table, which lies in the folder `beside`."""
+
+    def __init__(self, images: ImageIndex, paths: Iterable[str], beside: Path) -> None:
+        self._images, self._beside = images, beside
+        given = {path.rpartition("/")[0] for path in paths}
+        sizes = {folder: len(members) for folder, members in images.members.items()}
+        self.folders = FolderMap(sizes, {split(folder) for folder in given})
+        # A table has few folders and many rows.
+        self._place, self._groups = cache(self._find_place), cache(self._find_groups)
+        self._group, self._as_spelt = cache(partial(_Group, images)), cache(self._find_as_spelt)
+
+    def find(self, path: str) -> list[int]:
+        """The images that fit best: none, the one, or several that the row cannot tell apart."""
+        folder, _, name = path.rpartition("/")
+        if place := self._place(folder):
+            if place in self._images.places and (found := self._named(place, name)):
+                return found
+            with suppress(OSError, ValueError):
+                return self._by_content(f"{place}/{name}")
+        return self._named(folder, name)
+
+    def has_namesake(self, path: str) -> bool:
+        folder, _, name = path.rpartition("/")
+        return bool(self._named(folder, name))
+
+    def _find_place(self, folder: str) -> str | None:
+        """Where the folder is on this computer, if anywhere."""
+        place = Path(folder) if is_absolute(folder) else self._beside / folder
+        if place.as_posix() in self._images.places:
+            return place.as_posix()
+        with suppress(OSError, ValueError):
+            # Looking at a network path would call on a host of the table's choosing.
+            if not folder.startswith("//") and place.is_absolute() and place.is_dir():
+                return place.resolve().as_posix()
+        return None
+
+    def _by_content(self, file: str) -> list[int]:
+        found = os.stat(file)  # noqa: PTH116 - a Path for each row would take longer than the call
+        if not S_ISREG(found.st_mode) or found.st_size not in self._images.sizes:
+            return []
+        with Path(file).open("rb") as stream:
+            return self._images.by_digest.get(file_digest(stream), [])
+
+    def _named(self, folder: str, name: str) -> list[int]:
+        groups, key = self._groups(folder), folded(name)
+        for group in groups:
+            if found := group.by_name.get(key):
+                return found if len(found) == 1 else self._as_spelt(group, folder, name)
+        return next(filter(None, (group.by_loose_name.get(_loose(key)) for group in groups)), [])
+
+    def _find_groups(self, folder: str) -> list["_Group"]:
+        return [self._group(tuple(folders)) for folders in self.folders.candidates(split(folder))]
+
+    def _find_as_spelt(self, group: "_Group", folder: str, name: str) -> list[int]:
+        """Of namesakes that differ only in case, the one that is spelt as in the row."""
+        found, tail = group.by_name[folded(name)], "/" + PurePosixPath(folder, name).as_posix().lstrip("/")
+        return [index for index in found if self._images.known.path(index).endswith(tail)] or found
+
+
+class _Group:
+    """The images of some folders."""
+
+    def __init__(self, images: ImageIndex, folders: tuple[Folder, ...]) -> None:
+        members = (index for folder in folders for index in images.members[folder])
+        self.by_name = _grouped((images.names[index], index) for index in members)
+
+    @cached_property
+    def by_loose_name(self) -> Index:
+        """With and without the ending."""
+        return _grouped(
+            (key, index)
+            for name, indices in self.by_name.items()
+            for key in {_loose(name), _loose(name.rpartition(".")[0])}
+            for index in indices
+        )
+
+
+def _loose(name: str) -> str:
+    """A spreadsheet drops the zeros before a number, and Label Studio turns spaces into underscores."""
+    return name.lstrip("0") if name.isdecimal() else name.replace(" ", "_")
+
+
+def _grouped(pairs: Iterable[tuple[str, int]]) -> Index:
+    groups: Index = {}
+    for key, index in pairs:
+        groups.setdefault(key, []).append(index)
+    return groups

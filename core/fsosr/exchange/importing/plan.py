@@ -1,0 +1,127 @@
+"""What an import would do, as data and as sentences."""
+
+from collections import Counter
+from collections.abc import Collection
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from fsosr.arrays import Ints
+from fsosr.results import Status
+from fsosr.wording import counted, tallied
+
+
+class Answer(NamedTuple):
+    """Confirmed or accepted with a class's name, or rejected with none."""
+
+    status: Status
+    label: str
+
+    def __str__(self) -> str:
+        return f"{self.status} as {self.label!r}" if self.label else self.status.value
+
+
+class Disagreement(NamedTuple):
+    """An image that the user has confirmed or rejected, and that the source says is something else."""
+
+    mine: Answer
+    theirs: Answer
+    line: int
+    path: str
+
+    def __str__(self) -> str:
+        return about(self.line, self.path, f"is {self.theirs} here but stays {self.mine}, as in the session.")
+
+
+class Layout(NamedTuple):
+    """A table's headings, and those that were read. Several `labels` are a column for each class."""
+
+    headings: tuple[str, ...] = ()
+    path: str = ""
+    folders: tuple[str, ...] = ()
+    labels: tuple[str, ...] = ()
+
+    def __str__(self) -> str:
+        paths = " + ".join(map(repr, (*self.folders, self.path)))
+        labels = f"the column with a 1 of {len(self.labels)}" if self.labels[1:] else repr(self.labels[0])
+        return f"Paths come from {paths}, and labels from {labels}."
+
+
+@dataclass(frozen=True)
+class ImportPlan:
+    source: str
+    """The name that is kept with each label."""
+    layout: Layout
+    question: str = ""
+    """What the user must choose before any row can be read."""
+    changes: dict[Answer, Ints] = field(default_factory=dict)
+    """The ids of the images that get each answer."""
+    disagreements: dict[int, Disagreement] = field(default_factory=dict)
+    """By image id. They are not among the changes until they are taken."""
+    overruled: frozenset[int] = frozenset()
+    """The images whose disagreement was taken."""
+    classes: frozenset[str] = frozenset()
+    """The session's, before the import."""
+    unchanged: int = 0
+    """How many images have their answer already."""
+    skipped: dict[str, int] = field(default_factory=dict)
+    """Rows that ask for nothing, by reason."""
+    problems: list[str] = field(default_factory=list)
+    """A sentence for each row that cannot be used."""
+    notes: list[str] = field(default_factory=list)
+
+    @property
+    def new_classes(self) -> dict[str, int]:
+        """With how many images each gets."""
+        counts: Counter[str] = Counter()
+        for answer, ids in self.changes.items():
+            counts[answer.label] += len(ids)
+        return {name: count for name, count in counts.most_common() if name and name not in self.classes}
+
+    @property
+    def is_usable(self) -> bool:
+        """Whether any row changes a label or agrees with one."""
+        return bool(self.changes or self.unchanged)
+
+    def taking(self, images: Collection[int]) -> Self:
+        """The plan in which the source wins the disagreements about these images."""
+        taken: dict[Answer, list[int]] = {}
+        for image in images:
+            taken.setdefault(self.disagreements[image].theirs, []).append(image)
+        added = {answer: np.array([*self.changes.get(answer, []), *ids]) for answer, ids in taken.items()}
+        overruled = self.overruled | set(images)
+        kept = {image: each for image, each in self.disagreements.items() if image not in overruled}
+        return replace(self, changes=self.changes | added, disagreements=kept, overruled=overruled)
+
+    @property
+    def counts(self) -> str:
+        """The numbers alone, worded to suit a preview too."""
+        taken: Counter[str] = Counter()
+        for answer, ids in self.changes.items():
+            taken[answer.status.value] += len(ids)
+        parts = [tallied(taken) or "no labels"]
+        if self.overruled:
+            parts[0] += f" ({len(self.overruled):,} in place of yours)"
+        if skipped := tallied({"already in the session": self.unchanged, **self.skipped}):
+            parts.append(f"skipped: {skipped}")
+        if self.disagreements:
+            parts.append(f"kept yours in {counted(len(self.disagreements), 'disagreement')}")
+        if self.problems:
+            parts.append(f"{counted(len(self.problems), 'row')} could not be used")
+        return "; ".join(parts if parts[1:] or taken else [*parts, "the table has no rows"])
+
+    @property
+    def explanation(self) -> list[str]:
+        """How the source was read, and the classes that it brings."""
+        new = ", ".join(f"{name} ({count:,})" for name, count in self.new_classes.items())
+        columns = [str(self.layout)] if self.layout.path and self.layout.labels else []
+        return [*columns, *self.notes, *([f"New classes: {new}."] if new else [])]
+
+    def __str__(self) -> str:
+        return f"Imported {self.counts}."
+
+
+def about(line: int, path: str, statement: str) -> str:
+    """A sentence about a row, which starts with its line if the source has lines."""
+    return f"Line {line}: {path!r} {statement}" if line else f"{path!r} {statement}"

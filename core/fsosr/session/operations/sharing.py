@@ -1,0 +1,71 @@
+"""Handing images over to a colleague. `Importing` takes their labels back."""
+
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from fsosr.arrays import Ints
+from fsosr.errors import UserError
+from fsosr.exchange.export.pipeline import export_with
+from fsosr.exchange.export.request import ExportRequest
+from fsosr.exchange.reports import ExportReport
+from fsosr.progress import Steps, hand_over
+from fsosr.session.operations.labelling import Items, Labelling
+from fsosr.session.operations.operation import Operations, operation
+from fsosr.session.operations.upkeep import Upkeep
+from fsosr.session.snapshot import NO_CLASS, STATUSES, UNDECIDED, Label
+from fsosr.session.storage.places import PathName
+
+EXAMPLES_PER_CLASS = 5
+
+
+class Sharing(Operations):
+    @operation(writes=False, repeatable=False)
+    def share(self, items: Items, destination: PathName) -> Steps[ExportReport]:
+        """Write a new folder with these images and a session that holds their labels.
+
+        A few confirmed examples of each class go along, so that the colleague sees what the names mean and
+        gets suggestions.
+        """
+        from fsosr.session.sharing.excerpt import Excerpt
+
+        project, chosen = self._project, Labelling(self._project).ids(items)
+        if not len(chosen):
+            raise UserError("There are no images to hand over; choose some.")
+        yield from Upkeep.check_files().steps(project)
+        catalogue, classes = project.catalogue, project.decisions.classes
+        wanted = {*chosen.tolist(), *self._examples(chosen)} - catalogue.boxes.keys()
+        results = {id_: result for id_, result in project.presenter.results().items() if id_ in wanted}
+        excerpt = Excerpt(
+            list(catalogue.folders),
+            classes,
+            list(map(catalogue.file_of, results)),
+            self._labels(list(results)),
+        )
+        request = ExportRequest(list(results.values()), [], Path(destination).absolute(), "session")
+        return (yield from hand_over(partial(export_with, excerpt, request)))
+
+    def _labels(self, items: list[int]) -> list[Label | None]:
+        """With where each came from, which for the user's own is now this session."""
+        contents = self._project.contents
+        names = [name or self._project.database.path.name for name in contents.decisions.source_names]
+        columns = contents.answers.status, contents.answers.class_id, contents.sources
+        return [
+            None
+            if status == UNDECIDED
+            else Label(STATUSES[status], None if class_id == NO_CLASS else class_id, source=names[source])
+            for status, class_id, source in zip(*(column[items].tolist() for column in columns), strict=True)
+        ]
+
+    def _examples(self, besides: Ints) -> list[int]:
+        """Spread over each class's confirmed images."""
+        labels = self._project.contents.labels()
+        usable = ~self._project.catalogue.missing
+        usable[besides] = False
+        examples = []
+        for class_id in self._project.decisions.classes:
+            members = np.flatnonzero(usable & (labels == class_id))
+            parts = np.array_split(members, EXAMPLES_PER_CLASS)
+            examples += [int(part[0]) for part in parts if len(part)]
+        return examples

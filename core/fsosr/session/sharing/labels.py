@@ -1,0 +1,67 @@
+"""A session's images and labels as an import sees them: as its target, or as its source."""
+
+from contextlib import closing
+from dataclasses import replace
+from operator import attrgetter
+from pathlib import Path
+
+import numpy as np
+
+from fsosr.exchange.csv_table import guard
+from fsosr.exchange.importing.entries import PICTURE_HEADING
+from fsosr.exchange.importing.known import Known
+from fsosr.exchange.importing.plan import ImportPlan, Layout
+from fsosr.exchange.importing.planning import plan_import, plan_table
+from fsosr.exchange.importing.table import Choice, Table
+from fsosr.progress import OnProgress
+from fsosr.session.snapshot import STATUSES, UNDECIDED
+from fsosr.session.storage.catalogue import Catalogue, without_collecting
+from fsosr.session.storage.contents import Contents
+from fsosr.session.storage.database import Database
+from fsosr.session.storage.decisions import Decisions
+
+
+def known_images(contents: Contents, with_missing: bool = False) -> Known:
+    """The whole images, with those examples that give way to their copies in a scanned folder."""
+    catalogue, answers = contents.catalogue, contents.answers
+    wanted = (contents.shown | contents.decided) & (with_missing | ~catalogue.missing)
+    wanted[list(catalogue.boxes)] = False
+    ids = np.flatnonzero(wanted)
+    files = list(map(catalogue.file_of, ids.tolist()))
+    roots = [folder.path.as_posix() for folder in catalogue.folders]
+    names = {id_: info.name for id_, info in contents.decisions.classes.items()}
+    return Known(
+        ids=ids.tolist(),
+        root=[roots[file.folder] for file in files],
+        relative=list(map(attrgetter("relative"), files)),
+        size=list(map(attrgetter("size"), files)),
+        digest=list(map(attrgetter("digest"), files)),
+        picture=list(map(attrgetter("picture"), files)),
+        status=[None if code == UNDECIDED else STATUSES[code] for code in answers.status[ids].tolist()],
+        label=[names.get(id_, "") for id_ in answers.class_id[ids].tolist()],
+        classes=list(names.values()),
+    )
+
+
+@without_collecting()
+def plan_from(source: Path, known: Known, choice: Choice, on_progress: OnProgress) -> ImportPlan:
+    """From another session, or from any other source of labels."""
+    if source.suffix.lower() != ".fsgui":
+        return plan_import(source, known, choice, on_progress)
+    plan = plan_table(_session_table(source), source, known, Choice(), on_progress)
+    # There are no columns to choose.
+    return replace(plan, layout=Layout())
+
+
+def _session_table(path: Path) -> Table:
+    """Only the file is read: neither the images nor the cache need come back with it."""
+    with closing(Database(path, create=False, read_only=True)) as database, database.reading() as connection:
+        contents = Contents(Catalogue(database, connection), Decisions(database, connection))
+    theirs = known_images(contents, with_missing=True)
+    columns = zip(theirs.relative, theirs.status, theirs.label, theirs.picture, strict=True)
+    rows = [
+        (0, [relative, status.value, guard(label), picture])
+        for relative, status, label, picture in columns
+        if status and picture
+    ]
+    return Table(["path", "status", "label", PICTURE_HEADING], rows, len(rows))

@@ -1,0 +1,39 @@
+"""Labels that come from elsewhere, and images that go to a colleague."""
+
+from pathlib import Path
+
+from PySide6.QtCore import QObject
+from PySide6.QtWidgets import QWidget
+
+from fsgui.window.dialogs import places
+from fsgui.window.dialogs.import_preview import ImportDialog
+from fsgui.window.state.state import State
+from fsgui.window.wording import counted
+from fsosr.session.operations.sharing import Sharing
+
+_SOURCES = "Tables and sessions (*.csv *.tsv *.txt *.xlsx *.xlsm *.xlsb *.xls *.ods *.json *.jsonl *.fsgui)"
+
+
+class ColleagueActions(QObject):
+    def __init__(self, state: State, parent: QWidget) -> None:
+        super().__init__(state)
+        self._state, self._widget = state, parent
+
+    def import_labels(self) -> None:
+        self._preview(places.choose_file(self._widget, "Import labels", _SOURCES))
+
+    def import_keywords(self) -> None:
+        scanned = (folder.path for folder in self._state.snapshot.folders if folder.scanned)
+        self._preview(places.choose_folder(self._widget, "Choose a scanned folder", next(scanned, None)))
+
+    def share(self) -> None:
+        state, images = self._state, self._state.selection.ids
+        proposal = state.path.with_stem(f"{state.path.stem} for review")
+        if path := places.choose_new_session(self._widget, f"Hand over {counted(len(images))}", proposal):
+            call = Sharing.share(images, path.with_suffix(""))
+            task = state.send(call, lambda report: state.notice.emit(str(report)), "Copying images")
+            task.steady = task.awaited = True
+
+    def _preview(self, source: Path | None) -> None:
+        if source:
+            ImportDialog(self._state, self._widget, source).open()

@@ -1,0 +1,81 @@
+"""Images go to a colleague, and their labels come back."""
+
+import shutil
+
+import pytest
+
+from fsosr import Cancelled, Session, UserError
+from fsosr.session.operations.importing import Importing
+
+
+def labels(session, paths):
+    """Each image's status, class and source."""
+    snapshot, results = session.snapshot(), {result.path: result for result in session.results()}
+    sources = dict(zip(session.paths(snapshot.ids), snapshot.source, strict=True))
+    return [(results[p].status, results[p].label, snapshot.source_names[sources[p]]) for p in paths]
+
+
+def test_a_colleague_works_on_a_few_images_and_their_session_comes_back(session, job, tmp_path):
+    wrong, new, junk = job.of("fish")[0], job.of("snail")[0], job.of("snail")[1]
+    session.confirm([wrong], "fir")
+    report = session.share([wrong, new, junk], tmp_path / "for Ana")
+    assert sum(report.written.values()) == 3 + 9
+
+    away = shutil.move(tmp_path / "for Ana", tmp_path / "Ana's laptop")
+    shutil.copytree(job.cache, away / "for Ana.fsgui-cache")
+    theirs = [away / "photos" / path.name for path in (wrong, new, junk)]
+    with Session.open(away / "for Ana.fsgui") as ana:
+        assert labels(ana, theirs[:1]) == [("confirmed", "fir", "job.fsgui")]
+        ana.confirm(theirs[:2], ["fish", "snail"])
+        ana.reject(theirs[2])
+    returned = shutil.move(away / "for Ana.fsgui", tmp_path / "ana.fsgui")
+    shutil.rmtree(away)
+    new = new.rename(new.with_name("renamed.jpg"))
+    session.scan(job.photos)
+
+    plan = session.import_labels(returned)
+    assert (plan.problems, len(plan.disagreements), plan.new_classes) == ([], 1, {"snail": 1})
+    taken = [("confirmed", "snail", "ana.fsgui"), ("rejected", "", "ana.fsgui")]
+    assert labels(session, [wrong, new, junk]) == [("confirmed", "fir", ""), *taken]
+    session.import_labels(returned, overwrite=True)
+    assert labels(session, [wrong]) == [("confirmed", "fish", "ana.fsgui")]
+    session.undo()
+    assert labels(session, [wrong]) == [("confirmed", "fir", "")]
+
+
+def test_a_hand_over_is_whole_or_absent_and_replaces_nothing(session, job, tmp_path):
+    def cancel(progress):
+        if progress.stage == "Copying images" and progress.done:
+            raise Cancelled
+
+    before = set(tmp_path.iterdir())
+    with pytest.raises(Cancelled):
+        session.share(job.of("fir"), tmp_path / "out", cancel)
+    assert set(tmp_path.iterdir()) == before
+    with pytest.raises(UserError, match="already in use"):
+        session.share(job.of("fir"), job.support)
+
+
+def test_a_label_keeps_its_source_until_the_user_gives_it_themselves(session, job, tmp_path):
+    image = job.of("fish")[0]
+    (tmp_path / "ana.csv").write_text(f"path,label\n{image.name},trout\n")
+    session.import_labels(tmp_path / "ana.csv")
+    session.classes.merge("trout", "fish")
+    copy = shutil.copy(image, image.with_name("copy.jpg"))
+    session.scan(job.photos)
+    session.close()
+    with Session.open(job.file) as session:
+        assert labels(session, [image, copy]) == [("confirmed", "fish", "ana.csv")] * 2
+        session.confirm([image], "fish")
+        assert labels(session, [image, copy]) == [("confirmed", "fish", "")] * 2
+        session.undo()
+        assert labels(session, [image]) == [("confirmed", "fish", "ana.csv")]
+
+
+def test_a_label_given_after_the_preview_is_not_overwritten(session, job, tmp_path):
+    image = job.of("fish")[0]
+    (tmp_path / "ana.csv").write_text(f"path,label\n{image.name},fir\n")
+    plan = session.run(Importing.plan(tmp_path / "ana.csv"))
+    session.confirm([image], "fish")
+    session.run(Importing.apply(plan))
+    assert labels(session, [image]) == [("confirmed", "fish", "")]

@@ -44,7 +44,7 @@ class Layout(NamedTuple):
 
     def __str__(self) -> str:
         paths = " + ".join(map(repr, (*self.folders, self.path)))
-        labels = f"the column with a 1 of {len(self.labels)}" if self.labels[1:] else repr(self.labels[0])
+        labels = f"{len(self.labels)} columns of ones and zeros" if self.labels[1:] else repr(self.labels[0])
         return f"Paths come from {paths}, and labels from {labels}."
 
 

@@ -32,7 +32,7 @@ class ImportDialog(Dialog):
             grid.addWidget(label(text), line, 0)
             grid.addWidget(named(box, f"Column for {text.lower()}"), line, 1)
             box.activated.connect(lambda _, box=box: self._choose(box))
-        self._columns = holding(grid)
+        self._columns = holding(column(grid))
         self._columns.hide()
         self.summary = label(wrap=True)
         self.details = named(QPlainTextEdit(readOnly=True), "Details")
@@ -80,10 +80,10 @@ class ImportDialog(Dialog):
         self._plan = plan
         self._offer(plan.layout)
         self.summary.setText(plan.question or f"This will import {plan.counts}.")
-        lines = [*plan.explanation, *plan.problems[:_PROBLEMS_LISTED]]
+        lines = [*plan.explanation, "", *plan.problems[:_PROBLEMS_LISTED]]
         if unlisted := len(plan.problems[_PROBLEMS_LISTED:]):
             lines.append(f"… and {counted(unlisted, 'more row')}.")
-        self.details.setPlainText("\n".join(lines))
+        self.details.setPlainText("\n".join(lines).strip())
         self.go.setText("Compare the disagreements…" if plan.disagreements else "Import")
         self.go.setEnabled(bool(plan.changes or plan.disagreements))
 

@@ -56,6 +56,7 @@ class Matcher:
 
     def __init__(self, images: ImageIndex, paths: Iterable[str], beside: Path) -> None:
         self._images, self._beside = images, beside
+        self._beside_name = f"/{beside.name}/"
         given = {path.rpartition("/")[0] for path in paths}
         sizes = {folder: len(members) for folder, members in images.members.items()}
         self.folders = FolderMap(sizes, {split(folder) for folder in given})
@@ -71,11 +72,18 @@ class Matcher:
                 return found
             with suppress(OSError, ValueError):
                 return self._by_content(f"{place}/{name}")
-        return self._named(folder, name)
+        return self._named(folder, name) or self._sent_along(path)
 
     def has_namesake(self, path: str) -> bool:
         folder, _, name = path.rpartition("/")
         return bool(self._named(folder, name))
+
+    def _sent_along(self, path: str) -> list[int]:
+        """By content, if the table came from another computer in a folder with its images."""
+        _, found, below = path.rpartition(self._beside_name)
+        with suppress(OSError, ValueError):
+            return self._by_content(f"{self._beside}/{below}") if found else []
+        return []
 
     def _find_place(self, folder: str) -> str | None:
         """Where the folder is on this computer, if anywhere."""

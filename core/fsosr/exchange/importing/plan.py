@@ -106,7 +106,7 @@ class ImportPlan:
         if skipped := tallied({"already in the session": self.unchanged, **self.skipped}):
             parts.append(f"skipped: {skipped}")
         if self.disagreements:
-            parts.append(f"kept yours in {counted(len(self.disagreements), 'disagreement')}")
+            parts.append(f"{counted(len(self.disagreements), 'disagreement')} with your labels")
         if self.problems:
             parts.append(f"{counted(len(self.problems), 'row')} could not be used")
         return "; ".join(parts if parts[1:] or taken else [*parts, "the table has no rows"])

@@ -37,14 +37,19 @@ class Importing(Operations):
     @operation(writes=True)
     def apply(self, plan: ImportPlan) -> Steps[None]:
         """Make a plan's changes, as one undoable step."""
+        from fsosr.session.storage.catalogue import without_collecting
+
         if plan.question:
             raise UserError(plan.question)
         yield Progress("Saving the labels")
         # What the user has labelled since the plan was made stays too.
-        status = self._project.contents.answers.status
-        is_held = np.isin(status, [CODE[Status.CONFIRMED], CODE[Status.REJECTED]])
+        status, pictures = self._project.contents.answers.status, self._project.catalogue.picture_ids
+        is_held = np.isin(
+            pictures, pictures[np.isin(status, [CODE[Status.CONFIRMED], CODE[Status.REJECTED]])]
+        )
         is_held[list(plan.overruled)] = False
         answers: dict[int, tuple[Status, str | None]] = {}
         for answer, ids in plan.changes.items():
             answers |= dict.fromkeys(ids[~is_held[ids]].tolist(), (answer.status, answer.label or None))
-        Labelling(self._project).assign(f"import {plan.source}", answers, plan.source)
+        with without_collecting():
+            Labelling(self._project).assign(f"import {plan.source}", answers, plan.source)

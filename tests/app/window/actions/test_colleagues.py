@@ -12,7 +12,7 @@ def test_an_import_is_previewed_and_disagreements_are_settled_one_by_one(user, j
     user.press("Ctrl+I")
     user.until(lambda: user.dialog and user.dialog.go.isEnabled())
     user.choose(user.dialog.labels, "second")
-    assert "New classes: bee (1).\nLine 6: 'absent.jpg'" in user.dialog.details.toPlainText()
+    assert "New classes: bee (1).\n\nLine 6: 'absent.jpg'" in user.dialog.details.toPlainText()
     assert "bee" not in user.classes
 
     user.push("Compare")

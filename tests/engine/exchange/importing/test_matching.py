@@ -80,3 +80,6 @@ def test_a_file_that_is_at_hand_is_matched_by_content(empty, tmp_path):
         plan = empty.plan(f"path,label\n{folder}1.jpg,fox\n{folder}copy.jpg,deer", table)
         assert empty.labels(plan) == {"2.jpg": "deer"}
         assert plan.problems[0].startswith("Line 2:")
+    assert empty.imported("path,label\nD:/theirs/copy.jpg,deer", name="theirs/labels.csv") == {
+        "2.jpg": "deer"
+    }

@@ -22,6 +22,7 @@ from fsosr.session.operations.events import Events
 from fsosr.session.operations.history import History
 from fsosr.session.operations.labelling import Labelling
 from fsosr.session.operations.operation import Call
+from fsosr.session.operations.spot_check import SpotCheck
 
 MAX_SEEN = 500
 """More suggestions than this at once were hardly all looked at."""
@@ -33,6 +34,8 @@ class LabelActions(QObject):
     vouched = Signal(object)
     """With the ids of the images whose labels are now saved as right."""
     accepted_in_bulk = Signal()
+    check_drawn = Signal()
+    """There is a sample to answer before a bulk accept."""
 
     def __init__(self, state: State, parent: QWidget, by_event: Callable[[], bool]) -> None:
         """`by_event` says whether each selected image stands for its event."""
@@ -115,8 +118,12 @@ class LabelActions(QObject):
 
     def accept_above(self) -> None:
         dialog = AcceptDialog(self._state, self._widget)
-        dialog.accepted.connect(lambda: self._accept_in_bulk(dialog.counted_ids))
+        dialog.accept_chosen.connect(self._accept_in_bulk)
+        dialog.check_chosen.connect(self._check_above)
         dialog.open()
+
+    def accept_checked(self) -> None:
+        self._state.send(SpotCheck.accept(), self._tell_accepted)
 
     def unlabel(self) -> None:
         if len(self._state.selection):
@@ -139,12 +146,15 @@ class LabelActions(QObject):
         sentence = f"{verb}: {what}." if self._state.saved else f"{verb}."
         self._state.send(call, done=lambda _: self._state.notice.emit(sentence))
 
-    def _accept_in_bulk(self, ids: Ints) -> None:
-        def tell(count: int) -> None:
-            self._state.notice.emit(f"Accepted {counted(count, 'suggestion')}.")
-            self.accepted_in_bulk.emit()
+    def _check_above(self, confidence: float) -> None:
+        self._state.send(SpotCheck.draw_above(confidence), lambda _: self.check_drawn.emit())
 
-        self._state.send(Labelling.accept(*self._as_shown(ids, Status.SUGGESTED)), tell)
+    def _accept_in_bulk(self, ids: Ints) -> None:
+        self._state.send(Labelling.accept(*self._as_shown(ids, Status.SUGGESTED)), self._tell_accepted)
+
+    def _tell_accepted(self, count: int) -> None:
+        self._state.notice.emit(f"Accepted {counted(count, 'suggestion')}.")
+        self.accepted_in_bulk.emit()
 
     def _assign(self, ids: Ints, name: str) -> None:
         self._answer(ids, self._calls.confirm(ids, name))

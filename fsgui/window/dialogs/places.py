@@ -34,3 +34,9 @@ def choose_new_session(parent: QWidget, title: str, proposal: Path) -> Path | No
     never = QFileDialog.Option.DontConfirmOverwrite
     chosen, _ = QFileDialog.getSaveFileName(parent, title, str(proposal), SESSIONS, options=never)
     return Path(chosen.removesuffix(SUFFIX) + SUFFIX) if chosen else None
+
+
+def choose_report_file(parent: QWidget, proposal: Path) -> Path | None:
+    kinds = "Web page (*.html);;JSON (*.json)"
+    chosen, _ = QFileDialog.getSaveFileName(parent, "Save the quality report", str(proposal), kinds)
+    return Path(chosen) if chosen else None

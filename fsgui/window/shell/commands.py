@@ -79,6 +79,15 @@ MENUS: dict[str, list[Command | None]] = {
         REDO,
         SEPARATOR,
         Command("Select &all", "Ctrl+A", lambda w: w.workspace.review.grid.select_all(), on_images=True),
+        Command(
+            "Select the next &group", "Ctrl+Down", lambda w: w.workspace.review.groups.step(1), on_images=True
+        ),
+        Command(
+            "Select the &previous group",
+            "Ctrl+Up",
+            lambda w: w.workspace.review.groups.step(-1),
+            on_images=True,
+        ),
         Command("&Find by file name", "Ctrl+F", lambda w: w.workspace.find_by_name()),
         SEPARATOR,
         Command("&New class…", "Ctrl+Shift+N", lambda w: w.workspace.classes.add()),
@@ -109,6 +118,7 @@ MENUS: dict[str, list[Command | None]] = {
         Command("&Map", "Ctrl+2", lambda w: w.workspace.show_tab(1)),
         Command("&Graph", "Ctrl+3", lambda w: w.workspace.show_tab(2)),
         Command("&Training", "Ctrl+4", lambda w: w.workspace.show_tab(3)),
+        Command("&Quality report", "Ctrl+5", lambda w: w.workspace.show_tab(4)),
         SEPARATOR,
         Command("Refresh the &order", "F5", lambda w: w.workspace.lister.refresh()),
         Command(

@@ -27,6 +27,7 @@ PLOT_TABS = {
     "Graph": "fsgui.window.tabs.graph.tab:GraphTab",
     "Training": "fsgui.window.tabs.training.tab:TrainingTab",
 }
+REPORT_TAB = "fsgui.window.tabs.report.tab:ReportTab"
 COMMAND_KEYS = (
     Qt.KeyboardModifier.ControlModifier | Qt.KeyboardModifier.AltModifier | Qt.KeyboardModifier.MetaModifier
 )
@@ -52,6 +53,7 @@ class Workspace(QWidget):
         plots = [LazyTab(state, location) for location in PLOT_TABS.values()]
         for title, tab in zip(PLOT_TABS, plots, strict=True):
             self.tabs.addTab(tab, title)
+        self.tabs.addTab(LazyTab(state, REPORT_TAB), "Report")
         scan = button("Scan a folder…", self.library.choose_scan, "folder", look="quiet")
         export = button("Export…", self.export, "export", look="quiet")
         self.tabs.setCornerWidget(holding(row(scan, export, margin=(0, 0, 10, 4), spacing=4)))
@@ -131,6 +133,7 @@ class Workspace(QWidget):
             return True
         is_letter = event.text().isalpha() and not event.modifiers() & COMMAND_KEYS
         if is_letter:
+            self.review.groups.start()
             self.labelling.pick_class(event.text())
         return is_letter
 
@@ -139,7 +142,7 @@ class Workspace(QWidget):
 
     def _advance(self) -> None:
         if self.tabs.currentWidget() is self.review:
-            self.review.grid.advance()
+            self.review.advance()
 
     def _show_review(self) -> None:
         if not self.review.filters.search.hasFocus():

@@ -22,10 +22,10 @@ from fsgui.window.state.query import (
 from fsgui.window.state.state import State
 from fsgui.window.state.tasks import EngineTask
 from fsosr.arrays import Floats, Ints, Mask
+from fsosr.evaluation.quality.spot_check import SpotCheckReport
 from fsosr.session.operations.operation import Call
 from fsosr.session.operations.review import Review
 from fsosr.session.operations.spot_check import SpotCheck
-from fsosr.session.reports import SpotCheckReport
 from fsosr.session.snapshot import Snapshot
 
 USEFUL_COUNT = 200

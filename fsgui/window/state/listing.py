@@ -14,6 +14,8 @@ from fsosr.arrays import Ints
 
 SHOWN_PER_GROUP = 12
 """Naming a group confirms the images shown, so they are few enough to take in at a glance."""
+_CORE_SHARE = 0.8
+"""They come from this share of the group: its least typical image is often of another class."""
 MAX_SECTIONS = 2000
 
 
@@ -55,9 +57,9 @@ def unknown_groups(groups: list[Ints]) -> Listing:
     def section(number: int, ids: Ints) -> Section:
         detail = counted(len(ids), "image")
         if len(ids) > SHOWN_PER_GROUP:
-            detail += f"; {SHOWN_PER_GROUP} shown, from the most typical to the least"
+            detail += f"; {SHOWN_PER_GROUP} shown, the most typical first"
             # The most typical alone would teach a class so narrow that the rest of it stayed unknown.
-            ids = evenly(ids, SHOWN_PER_GROUP)
+            ids = evenly(ids[: max(SHOWN_PER_GROUP, round(_CORE_SHARE * len(ids)))], SHOWN_PER_GROUP)
         return Section(f"Group {number}", detail, "Name this group…", ids)
 
     return Listing.of(section(number, ids) for number, ids in enumerate(groups[:MAX_SECTIONS], 1))

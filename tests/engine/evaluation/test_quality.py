@@ -131,7 +131,7 @@ def test_a_good_result_has_no_warning_unless_it_says_nothing_of_strangers():
 def test_a_spot_check_tells_what_was_missed_once_it_is_answered():
     drawn, answered = np.repeat([(GOOD, GOOD), (CRACK, CRACK), (GOOD, NONE)], [93, 3, 4], axis=0).T
     labels = np.repeat([GOOD, CRACK], [970, 30])
-    sample = Sample(drawn, answered, answered == NONE, np.zeros(100, bool), [], labels, 900, 0)
+    sample = Sample(drawn, answered, answered == NONE, np.zeros(100, bool), [], labels, 900, 900, 0)
     check = spot_check_report(sample, Scope(), NAMES, GOOD)
     assert "96.0% right" in str(check)
     assert "4 of the 7 sampled images that were not “good” had been labelled so (57%)" in str(check)

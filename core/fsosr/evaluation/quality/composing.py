@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fsosr.evaluation.quality.findings import warnings_about
-from fsosr.evaluation.quality.measuring import Tested, cells, class_qualities, figures
+from fsosr.evaluation.quality.measuring import NONE, Tested, cells, class_qualities, figures
 from fsosr.evaluation.quality.report import Basis, Preview, QualityReport
 from fsosr.evaluation.quality.spot_check import SpotCheckReport
 from fsosr.wording import counted, listed
@@ -59,6 +59,11 @@ def of_answers(tested: Tested, as_new: Tested | None, untested: Sequence[str], f
         "These images are not a random sample of the folder: examples tend to be clear cases, and the review "
         "order picks the hardest. Only a spot check or a test folder gives figures for a whole folder.",
     ]
+    if (tested.truth == NONE).any():
+        rests_on.append(
+            "The strangers are rejected images. The recogniser had learnt from others like them, "
+            "so a kind that is wholly new is harder to catch."
+        )
     if untested:
         rests_on.append(f"Not tested, for lack of a second scene: {listed(untested)}.")
     if frozen:

@@ -59,7 +59,7 @@ class Preview(NamedTuple):
 class Cell:
     """The images of class `truth` that were `given` a label. None stands for a stranger, and for unknown.
 
-    `names` are their paths below their folders. `ids` is empty for a test folder, which is no part of the
+    `names` are their paths below their folders. The `ids` of a test folder's images mean nothing to the
     session. Only some of the images have `previews`.
     """
 
@@ -95,6 +95,16 @@ class Matrix(NamedTuple):
     cells: list[list[Cell | None]]
     totals: list[int]
     left_out: int
+
+    @property
+    def guide(self) -> str:
+        rest = (
+            f" The {self.left_out:,} classes with the fewest mistakes are left out." if self.left_out else ""
+        )
+        return (
+            "A row is what the images really are, and a column is the label that they were given. "
+            f"Click a number to see its images.{rest}"
+        )
 
     def depth(self, row: int, cell: Cell) -> float:
         """How strongly to colour a cell: by its share of the row, so that a rare class stands out as well."""

@@ -59,7 +59,8 @@ class Sample(NamedTuple):
 
     drawn, answered: class ids, negative for no class. is_stranger: the answer is no class that the session
     had at the draw. population: all the labels that it was drawn from, of which `left` are outside the
-    sample and still as they were. changed: the share of the scope's labels that differ by now.
+    sample and still as they were; `to_accept` of those are suggestions.
+    changed: the share of the scope's labels that differ by now.
     """
 
     drawn: Ints
@@ -69,6 +70,7 @@ class Sample(NamedTuple):
     pending: list[int]
     population: Ints
     left: int
+    to_accept: int
     changed: float
 
 
@@ -80,7 +82,8 @@ class SpotCheckReport:
     `confidence`. `pending` are the ids of the sampled images still to answer. `accepted` counts only the
     accepted labels, since an export leaves the suggestions out by default. `missed` are the images labelled
     as the `background` class that are something else, and `strangers` the labelled images that fit no class.
-    `errors` is how many are wrong of the `left` unseen labels that are still as they were.
+    `errors` is how many are wrong of the `left` unseen labels that are still as they were, of which
+    `to_accept` are not accepted yet.
     """
 
     population: int
@@ -94,6 +97,7 @@ class SpotCheckReport:
     missed: Slips | None
     strangers: Slips | None
     left: int
+    to_accept: int
     errors: Count | None
     changed: float
 
@@ -178,6 +182,7 @@ def spot_check_report(
         missed=slips(is_subject & (sample.drawn == background), is_subject, passed),
         strangers=slips(sample.is_stranger, sample.is_stranger, population),
         left=sample.left,
+        to_accept=sample.to_accept,
         errors=errors_left(int((~right).sum()), len(right), population, sample.left) if is_random else None,
         changed=sample.changed,
     )

@@ -136,7 +136,7 @@ def _sample(snapshot: Snapshot, about: dict[str, Any], drawn: Arrays) -> Sample:
     ids, labels, sample = drawn["ids"], drawn["labels"], drawn["sample"]
     has_answer = np.isin(snapshot.status, _ANSWERED)
     is_answered = np.isin(sample, snapshot.ids[has_answer])
-    answered, left = sample[is_answered], int(_left(snapshot, drawn).sum())
+    answered, left = sample[is_answered], ids[_left(snapshot, drawn)]
     answers = _labels_of(snapshot, answered, has_answer)
     joined = np.isin(snapshot.ids[_in_scope(snapshot, _scope_of(about))], ids, invert=True).sum()
     return Sample(
@@ -146,6 +146,7 @@ def _sample(snapshot: Snapshot, about: dict[str, Any], drawn: Arrays) -> Sample:
         was_accepted=np.isin(answered, about.get("accepted", [])),
         pending=sample[~is_answered & np.isin(sample, snapshot.ids)].tolist(),
         population=labels,
-        left=left,
-        changed=min(1.0, (len(ids) - len(sample) - left + int(joined)) / len(ids)),
+        left=len(left),
+        to_accept=int(np.isin(left, snapshot.ids[snapshot.status == CODE[Status.SUGGESTED]]).sum()),
+        changed=min(1.0, (len(ids) - len(sample) - len(left) + int(joined)) / len(ids)),
     )

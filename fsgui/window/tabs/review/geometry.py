@@ -28,7 +28,7 @@ class GridGeometry:
         self.height = int(heights.sum()) + GAP
 
     def tile(self, position: int) -> QRect:
-        section = self._section_of(position)
+        section = self.section_of(position)
         line, place = divmod(position - int(self._starts[section]), self.columns)
         top = int(self._tops[section]) + self._header + line * self.down
         return QRect(MARGIN + place * self._across, top, self._across - GAP, self.down - GAP)
@@ -57,7 +57,7 @@ class GridGeometry:
 
     def above_or_below(self, position: int, step: int) -> int:
         """The tile one line up (-1) or down (1), as near to the same column as there is one."""
-        section = self._section_of(position)
+        section = self.section_of(position)
         line, place = divmod(position - int(self._starts[section]), self.columns)
         line += step
         if not 0 <= line * self.columns < self._counts[section]:
@@ -67,5 +67,5 @@ class GridGeometry:
             line = 0 if step > 0 else (int(self._counts[section]) - 1) // self.columns
         return int(self._starts[section] + min(line * self.columns + place, self._counts[section] - 1))
 
-    def _section_of(self, position: int) -> int:
+    def section_of(self, position: int) -> int:
         return int(np.searchsorted(self._starts, position, "right")) - 1

@@ -11,6 +11,7 @@ from fsgui.window.state.state import State
 from fsgui.window.tabs.review.canvas import GridCanvas
 from fsgui.window.tabs.review.tiles import action_box
 from fsgui.window.widgets.drops import selection_data
+from fsosr.arrays import Ints
 
 Key, Modifier = Qt.Key, Qt.KeyboardModifier
 DRAGGED_SIDE = 64
@@ -50,6 +51,11 @@ class Grid(GridCanvas):
         low, high = sorted((self._anchor, position))
         self.state.selection.set(ids[low : high + 1], int(ids[position]))
         self.reveal(position)
+
+    def select_run(self, ids: Ints) -> None:
+        """Select neighbours as if from the first to the last, so that Shift+Left lets go of the last."""
+        self._anchor = int(np.argmax(self.listing.ids == ids[0])) if len(ids) else None
+        self.state.selection.set(ids, int(ids[-1]) if len(ids) else None)
 
     def step(self, by: int) -> None:
         self.go_to(0 if self.current is None else self.current + by)

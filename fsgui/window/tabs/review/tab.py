@@ -1,6 +1,5 @@
 """Lays out the Review tab, and decides when its order may change."""
 
-import numpy as np
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QSlider, QStackedWidget, QWidget
@@ -10,20 +9,20 @@ from fsgui.window.actions.library import LibraryActions
 from fsgui.window.state.lister import Lister
 from fsgui.window.state.listing import Section
 from fsgui.window.state.preferences import preferences
-from fsgui.window.state.query import SELF_ORDERED, Sort, ViewName, has_status
+from fsgui.window.state.query import SELF_ORDERED, Sort, ViewName
 from fsgui.window.state.state import State
 from fsgui.window.tabs.review.canvas import DEFAULT_SIDE
 from fsgui.window.tabs.review.empty import EmptyView
 from fsgui.window.tabs.review.field_bar import FieldBar
 from fsgui.window.tabs.review.filter_bar import FilterBar
 from fsgui.window.tabs.review.grid import Grid
+from fsgui.window.tabs.review.groups import GroupWalk
 from fsgui.window.tabs.review.guide import Guide
 from fsgui.window.tabs.review.threshold import ThresholdPanel
 from fsgui.window.tabs.review.tiles import TileStyle
 from fsgui.window.widgets.basic import STRETCH, ElidedLabel, button, column, holding, row
 from fsgui.window.widgets.drops import dropped_paths, take_as_copy
 from fsosr.arrays import Ints
-from fsosr.results import Status
 
 SMALLEST, LARGEST, SIZE_STEP = 72, 280, 20
 SETTLE_MS = 300
@@ -37,8 +36,9 @@ class ReviewTab(QWidget):
         self.setObjectName("content")
         self.setAttribute(Qt.WidgetAttribute.WA_StyledBackground)
         self._state, self._lister, self._labelling, self._library = state, lister, labelling, library
-        self.filters, self.guide = FilterBar(state, lister), Guide(state, lister, library)
+        self.filters, self.guide = FilterBar(state, lister), Guide(state, lister, labelling, library)
         self.grid, self.empty = Grid(state), EmptyView(state, lister, library)
+        self.groups = GroupWalk(state, lister, self.grid)
         self._pages = QStackedWidget()
         self._pages.addWidget(self.empty)
         self._pages.addWidget(self.grid)
@@ -57,6 +57,7 @@ class ReviewTab(QWidget):
         self._settle.timeout.connect(self._refresh_if_unwatched)
         state.link.tasks_changed.connect(self._settle.start)
         labelling.accepted_in_bulk.connect(lister.refresh)
+        labelling.check_drawn.connect(lambda: lister.go_to(ViewName.SPOT_CHECK))
         lister.reordered.connect(self._show_new_order)
         lister.updated.connect(self._show_listing)
         lister.query_changed.connect(self._word_confirm)
@@ -72,7 +73,12 @@ class ReviewTab(QWidget):
         if self._lister.query.view is ViewName.DOUBTFUL:
             self._labelling.vouch()
         else:
+            self.groups.start()
             self._labelling.confirm()
+
+    def advance(self) -> None:
+        """Move on from the images that were just labelled."""
+        (self.groups if self.groups.active else self.grid).advance()
 
     def confirm_page(self) -> None:
         self._labelling.confirm_as_shown(self.grid.listing.ids[self.grid.page()], tell=True)
@@ -181,13 +187,8 @@ class ReviewTab(QWidget):
             each.setEnabled(count > 0)
 
     def _choose_section(self, section: Section) -> None:
-        selection = self._state.selection
-        if self._lister.query.view is not ViewName.GROUPS:
-            selection.set(section.ids)
-            return
-        if not (len(selection) > 1 and np.isin(selection.ids, section.ids).all()):
-            # A group that is taller than the page is named in parts, and the next must leave the last alone.
-            snapshot = self._state.snapshot
-            left = np.setdiff1d(section.ids, snapshot.ids[has_status(snapshot, Status.CONFIRMED)])
-            selection.set(self.grid.bring_into_sight(left if len(left) else section.ids))
-        self._labelling.pick_class()
+        if self._lister.query.view is ViewName.GROUPS:
+            self.groups.choose(section)
+            self._labelling.pick_class()
+        else:
+            self._state.selection.set(section.ids)

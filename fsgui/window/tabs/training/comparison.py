@@ -1,14 +1,15 @@
-"""The methods side by side on the user's own labels, and one click to adopt the best."""
+"""The methods side by side on the user's own labels, and one click to adopt a better one."""
 
 import math
+from functools import partial
 
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QHeaderView, QTreeWidget, QTreeWidgetItem
 
 from fsgui.window.state.state import State
-from fsgui.window.tabs.training.run import RunPanel
 from fsgui.window.widgets.basic import STRETCH, button, column, holding, label, row
 from fsgui.window.widgets.painting import RIGHT
+from fsgui.window.widgets.run_panel import RunPanel
 from fsosr.evaluation.method_score import MethodScore
 from fsosr.methods.registry import METHODS
 from fsosr.session.operations.retraining import Retraining
@@ -25,7 +26,6 @@ _ABOUT = (
     "Hides some of your confirmed labels, and tests how well each method finds them again. The first time, "
     "it reads your labelled images and a sample of the others again, because some methods need patch maps."
 )
-_CAUTION = "With few labels, a gap of some points may be chance."
 
 
 class ComparisonPanel(RunPanel):
@@ -46,7 +46,10 @@ class ComparisonPanel(RunPanel):
         _align(self.table.headerItem())
         self.table.currentItemChanged.connect(self.refresh)
         self.use = button("Use", self._use, look="primary")
-        self._results = holding(column(self.table, row(label(_CAUTION, "muted"), STRETCH, self.use)))
+        self.verdict = label(wrap=True)
+        advice = row(self.verdict, self.use)
+        advice.setStretch(0, 1)
+        self._results = holding(column(self.table, advice))
         heading = row(label("Compare methods", "heading"), STRETCH, self.cancel, self.start)
         self.setLayout(column(heading, label(_ABOUT, "muted", wrap=True), self.progress, self._results))
 
@@ -68,9 +71,10 @@ class ComparisonPanel(RunPanel):
         return self.scores[max(self.table.currentIndex().row(), 0)].name
 
     def _compare(self) -> None:
-        self.follow(self.state.send(Retraining.compare(), done=self._take, title="Comparing methods"))
+        take = partial(self._take, self.state.snapshot.method)
+        self.follow(self.state.send(Retraining.compare(), done=take, title="Comparing methods"))
 
-    def _take(self, scores: list[MethodScore]) -> None:
+    def _take(self, current: str, scores: list[MethodScore]) -> None:
         self.scores = []
         self.table.clear()
         for score in scores:
@@ -79,13 +83,18 @@ class ComparisonPanel(RunPanel):
             item = QTreeWidgetItem(self.table, [score.name, *cells, f"{score.fit_seconds:.1f} s"])
             item.setToolTip(0, METHODS[score.name].summary)
             _align(item)
-        self.table.setCurrentIndex(self.table.model().index(0, 0))
+        advised = next((score.name for score in scores if score.recommended), current)
+        place = next((index for index, score in enumerate(scores) if score.name == advised), 0)
+        self.table.setCurrentIndex(self.table.model().index(place, 0))
+        self.verdict.setText(
+            f"No method leads {current} by more than chance, so keep it."
+            if advised == current
+            else f"{advised} leads {current} by more than chance."
+        )
         self.scores = scores
         self.compared.emit()
         if not self.isVisible():
-            self.state.notice.emit(
-                f"The methods are compared, and {scores[0].name} did best; see the Training tab."
-            )
+            self.state.notice.emit(f"{self.verdict.text()} See the Training tab.")
 
     def _use(self) -> None:
         self.state.send(Settings.use_method(self._chosen()))

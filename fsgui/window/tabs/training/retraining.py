@@ -7,10 +7,10 @@ from PySide6.QtGui import QPixmap
 from fsgui.window.dialogs import places
 from fsgui.window.state.state import State
 from fsgui.window.tabs.training.curves import Curves
-from fsgui.window.tabs.training.run import RunPanel
 from fsgui.window.widgets.bars import Bar, Bars
 from fsgui.window.widgets.basic import STRETCH, button, column, holding, label, row
 from fsgui.window.widgets.plot_saving import save_button
+from fsgui.window.widgets.run_panel import RunPanel
 from fsgui.window.widgets.theme import theme
 from fsgui.window.widgets.tiles import Pictured, Tiles
 from fsgui.window.wording import counted

@@ -1,6 +1,7 @@
 import shutil
 
 import numpy as np
+import pytest
 from PySide6.QtCore import QPointF, Qt
 from PySide6.QtWidgets import QFileDialog
 
@@ -100,9 +101,13 @@ def test_retraining_draws_curves_and_can_be_adopted_rolled_back_and_cancelled(
     assert panel.result is None
 
 
-def test_the_best_method_is_adopted_in_one_click(qtbot, state, show, wait, monkeypatch):
+@pytest.mark.parametrize("beyond_chance", [False, True])
+def test_only_a_method_that_really_leads_is_offered(qtbot, state, show, wait, monkeypatch, beyond_chance):
     """Fitting all the methods takes too long here, so the engine's answer is made up."""
-    scores = [MethodScore("prototype", 0.9, 0.8, 0.85, 0.01), MethodScore("auto", 0.8, np.nan, 0.7, 0.2)]
+    scores = [
+        MethodScore("prototype", 0.9, 0.8, 0.85, 0.01, beyond_chance),
+        MethodScore("auto", 0.8, np.nan, 0.7, 0.2),
+    ]
     send = state.link.engine.send
 
     def answer_comparison(request):
@@ -117,6 +122,8 @@ def test_the_best_method_is_adopted_in_one_click(qtbot, state, show, wait, monke
     wait(panel.table.isVisible)
     cells = [panel.table.topLevelItem(1).text(column) for column in range(5)]
     assert cells == ["auto (in use)", "70.0%", "80.0%", "–", "0.2 s"]
+    assert panel.use.isEnabled() == beyond_chance != panel.verdict.text().endswith("keep it.")
+    panel.table.setCurrentItem(panel.table.topLevelItem(0))
     qtbot.mouseClick(panel.use, LEFT)
     wait(lambda: state.snapshot.method == "prototype")
     assert not panel.use.isEnabled()

@@ -194,7 +194,8 @@ def test_accepting_in_bulk_says_how_many_and_takes_them_off_the_list(user):
     user.click(suggested[0])
     user.press("Ctrl+Shift+A")
     user.dialog.slider.setValue(0)
-    user.dialog.go.click()
+    assert "own guess" in user.dialog.risk.text()
+    user.push("Accept unchecked")
     user.until(lambda: not set(suggested) & set(user.listed))
     assert user.having("accepted") == suggested
     assert user.window.notices.text.text() == f"Accepted {len(suggested)} suggestions."
@@ -231,18 +232,9 @@ def test_a_small_tile_keeps_a_name_whole_on_two_lines(qapp, name):
     assert max(map(advance, lines)) <= width
 
 
-def test_a_large_group_shows_its_fringe_as_well_as_its_core():
+def test_a_large_group_shows_more_than_its_core_but_not_its_outliers():
     shown = listing.unknown_groups([np.arange(100, 200)]).ids
-    assert (len(shown), shown[0], shown[-1]) == (12, 100, 199)
-
-
-def test_a_spot_check_reports_the_share_that_is_right(user):
-    user.view(ViewName.SPOT_CHECK)
-    user.space.review.guide.sample.setValue(10)
-    user.push("Draw sample")
-    user.until(lambda: len(user.listed) == 10)
-    user.press("Right", "Del", "Shift+End", "Return")
-    user.until(lambda: "90.0% right (9 of 10" in user.space.review.guide.text.text())
+    assert (len(shown), shown[0], shown[-1]) == (12, 100, 179)
 
 
 def test_doubtful_labels_are_listed_until_called_right_and_so_are_duplicates(user, job):

@@ -1,4 +1,4 @@
-"""What the Training tab's two panels share: one long job, with its buttons and its progress."""
+"""A panel that runs one long job, with its buttons and its progress."""
 
 from collections.abc import Callable
 

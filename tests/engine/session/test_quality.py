@@ -43,7 +43,7 @@ def test_answers_are_judged_without_their_own_labels_and_nothing_changes(session
     assert job.of("fish")[0] in session.paths(mistake.ids)
     assert mistake.previews[0].thumbnail.startswith(b"\xff\xd8")
     totals = {key: rate.total for key, rate in report.figures.items()}
-    assert totals == {"right": 41, "strangers_caught": 8, "new_classes_caught": 33, "known_flagged": 33}
+    assert totals == {"right": 41, "strangers_caught": 8, "hidden_classes_caught": 33, "known_flagged": 33}
     assert report.figures["right"].share > 0.7
     assert report.basis == "answers"
     assert "not a random sample" in str(report)

@@ -24,7 +24,7 @@ def warnings_about(
 
 
 def _missed(figures: Mapping[str, Rate], background: str | None) -> Iterator[str]:
-    missed, new = figures.get("missed"), figures.get("new_classes_missed")
+    missed, new = figures.get("missed"), figures.get("hidden_classes_missed")
     if missed and _is_over(missed, _MOST_MISSED):
         hidden = _hidden(figures["right"], missed, "show something")
         yield f"{_told(missed)} of the images that show something were labelled “{background}”.{hidden}"
@@ -37,7 +37,7 @@ def _missed(figures: Mapping[str, Rate], background: str | None) -> Iterator[str
 
 def _strangers(figures: Mapping[str, Rate]) -> Iterator[str]:
     passed, flagged = figures["strangers_caught"].rest, figures["known_flagged"]
-    new = figures.get("new_classes_caught")
+    new = figures.get("hidden_classes_caught")
     if _is_over(passed, _MOST_MISJUDGED):
         hidden = _hidden(figures["right"], passed, "are strangers")
         yield f"{_told(passed)} of the strangers were given a label.{hidden}"

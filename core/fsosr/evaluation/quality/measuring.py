@@ -42,9 +42,9 @@ def figures(tested: Tested, background: int | None, as_new: Tested | None = None
         rates["missed"] = tested.rate(given == background, truth != background)
     rates["strangers_caught"] = tested.rate(given == NONE, truth == NONE)
     if as_new is not None:
-        rates["new_classes_caught"] = as_new.rate(as_new.given == NONE)
+        rates["hidden_classes_caught"] = as_new.rate(as_new.given == NONE)
         if background is not None:
-            rates["new_classes_missed"] = as_new.rate(as_new.given == background)
+            rates["hidden_classes_missed"] = as_new.rate(as_new.given == background)
     rates["known_flagged"] = tested.rate(given == NONE, truth != NONE)
     return rates
 

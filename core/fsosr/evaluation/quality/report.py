@@ -29,11 +29,12 @@ MEASURES = {
     "right": Measure("Right overall", "Images that got their own class, or were rightly flagged as unknown."),
     "missed": Measure("Missed", "Images that show something, but were labelled as the background class."),
     "strangers_caught": Measure("Strangers caught", "Images of no class that were flagged as unknown."),
-    "new_classes_caught": Measure(
-        "New classes caught", "Images that were flagged as unknown while their class was hidden, as if new."
+    "hidden_classes_caught": Measure(
+        "Hidden classes caught",
+        "Images flagged as unknown while their class was hidden. A new class may be harder.",
     ),
-    "new_classes_missed": Measure(
-        "New classes missed", "Images labelled as the background class while their class was hidden."
+    "hidden_classes_missed": Measure(
+        "Hidden classes missed", "Images labelled as the background class while their class was hidden."
     ),
     "known_flagged": Measure("Known images flagged", "Images of a class that were flagged as unknown."),
 }

@@ -75,38 +75,6 @@ class RelinkReport:
 
 
 @dataclass(frozen=True)
-class Share:
-    """How many of those asked about were right, and the exact 95% interval for the share."""
-
-    right: int
-    asked: int
-    low: float
-    high: float
-
-    def __str__(self) -> str:
-        interval = f"95% interval {self.low:.1%} to {self.high:.1%}"
-        return f"{self.right / self.asked:.1%} right ({self.right} of {self.asked}; {interval})"
-
-
-@dataclass(frozen=True)
-class SpotCheckReport:
-    """How right the `population` suggested and accepted labels were when the sample was drawn.
-
-    `pending` are the ids of the sampled images still to answer. `changed` is the share of those labels that
-    differ by now, and the check is `stale` when that is too many for it to describe them. `accepted`
-    counts only the accepted labels, since an export leaves the suggestions out by default.
-    """
-
-    population: int
-    pending: list[int]
-    overall: Share | None
-    accepted: Share | None
-    by_class: dict[str, Share]
-    changed: float
-    stale: bool
-
-
-@dataclass(frozen=True)
 class Retrained:
     """A retrained `icor` model, and its open accuracy `after` beside that of the method `current` `before`.
 

@@ -94,7 +94,8 @@ class Retraining(Operations):
         ).for_patches()
         yield from project.checks.fill(self._mask(training.ids), [request])
         kept = features.cached(request)[training.ids]
-        job = partial(_compare, features.of(training.ids[kept], request), training.labels[kept])
+        rows, current = features.of(training.ids[kept], request), project.recognition.planner.name
+        job = partial(_compare, rows, training.labels[kept], training.scenes[kept], current)
         return (yield from hand_over(job))
 
     def _adopt(self, retrained: Retrained) -> None:
@@ -162,7 +163,9 @@ class _Adapt:
         )
 
 
-def _compare(features: CachedFeatures, labels: Ints, on_progress: OnProgress) -> list[MethodScore]:
+def _compare(
+    features: CachedFeatures, labels: Ints, scenes: Ints, current: str, on_progress: OnProgress
+) -> list[MethodScore]:
     from fsosr.evaluation.compare import compare_methods
 
-    return compare_methods(features.load(), labels, list(METHODS), on_progress)
+    return compare_methods(features.load(), labels, list(METHODS), on_progress, scenes, current)

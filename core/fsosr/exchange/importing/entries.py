@@ -1,6 +1,7 @@
 """Reads what each row of a table says about an image."""
 
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache
@@ -60,12 +61,8 @@ class _Fault(str):
 
 class EntryReader:
     def __init__(self, table: Table, columns: Columns, names: ClassNames, originals: Originals) -> None:
-        self._headings, self._columns, self._names, self._originals = (
-            table.headings,
-            columns,
-            names,
-            originals,
-        )
+        self._headings, self._columns = table.headings, columns
+        self._names, self._originals = names, originals
         self._at = {plain(heading): column for column, heading in enumerate(table.headings)}
         self.is_ours = bool({"bestclass", plain(PICTURE_HEADING)} & self._at.keys())
         """Whether fsgui wrote it, so that a confirmed `NA`, or `Cat` beside `cat`, is a class."""
@@ -111,6 +108,8 @@ class EntryReader:
             label = SEVERAL.join(re.findall(r'"([^"]*)"', label)[1:])
         label = self._originals.classes.get(label, label)
         as_typed = self.is_ours and word in (Status.CONFIRMED, Status.ACCEPTED, Status.SUGGESTED)
+        if not self.is_ours:
+            label = unicodedata.normalize("NFC", label)
         if self._names.is_blank(label) and not as_typed:
             # AddaxAI says `blank`, `person` and `vehicle` in a column of their own.
             label = kind if kind in ("blank", "person", "vehicle") else ""

@@ -70,6 +70,8 @@ class ImportPlan:
     problems: list[str] = field(default_factory=list)
     """A sentence for each row that cannot be used."""
     notes: list[str] = field(default_factory=list)
+    is_ours: bool = False
+    """Whether fsgui wrote the source."""
 
     @property
     def new_classes(self) -> dict[str, int]:
@@ -81,8 +83,10 @@ class ImportPlan:
 
     @property
     def is_usable(self) -> bool:
-        """Whether any row changes a label or agrees with one."""
-        return bool(self.changes or self.unchanged)
+        """Whether any row changes a label or agrees with one. Our own table may have only suggestions."""
+        return bool(self.changes or self.unchanged) or (
+            self.is_ours and not (self.problems or self.disagreements)
+        )
 
     def taking(self, images: Collection[int]) -> Self:
         """The plan in which the source wins the disagreements about these images."""

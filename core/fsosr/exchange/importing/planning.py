@@ -53,7 +53,7 @@ def plan_table(
     rows_left = tracked("Finding the images", entries, on_progress, len(entries), _ROWS_PER_REPORT)
     planner.match(_with_classes(rows_left, meant, remarks))
     notes = [*table.notes, *_notes(table, columns, matcher, meant)]
-    return planner.complete(replace(plan, notes=notes), on_progress)
+    return planner.complete(replace(plan, notes=notes, is_ours=reader.is_ours), on_progress)
 
 
 def _layout(table: Table, columns: Columns) -> Layout:

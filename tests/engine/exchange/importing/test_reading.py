@@ -17,6 +17,7 @@ from fsosr.results import Status
         "\ufeffpath,label\r\nété.jpg,mésange\r\n,\r\n",
         "path;label\r\nété.jpg;mésange".encode("cp1252"),
         "path\tlabel\r\nété.jpg\tmésange".encode("utf-16"),
+        "path,label\nété.jpg,me\u0301sange",
         "path,label\rété.jpg,mésange\r",
         "path,label\nété.jpg,mésange\0\n",
         "sep=;\nBirds, 2024\nFile:;birds.xlsx\n\nCount;Species;File name\n2,5;mésange;été.jpg\n",

@@ -1,0 +1,61 @@
+"""What a source of boxes says, whatever its format."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import NamedTuple
+
+Edges = tuple[float, float, float, float]
+"""Left, top, right and bottom."""
+
+DEFAULT_CONFIDENCE = 0.2
+DAMAGE = (LookupError, TypeError, ValueError, AttributeError)
+"""What a record raises that lacks a field, or has one of the wrong type."""
+MALFORMED = "boxes are not four numbers"
+
+
+class Box(NamedTuple):
+    """`category` is "" if there is none. A box with a `score` is a detector's guess."""
+
+    edges: Edges
+    category: str = ""
+    score: float | None = None
+
+
+class Annotated(NamedTuple):
+    """An image, by the paths that it may have, likeliest first.
+
+    `size` is None for edges that are fractions of the upright image. Otherwise they are pixels, in a picture
+    of that size; (0, 0) if the source does not say.
+    """
+
+    paths: tuple[str, ...]
+    size: tuple[float, float] | None
+    boxes: list[Box]
+
+
+@dataclass
+class Annotations:
+    """Relative paths start at `beside`. `unused` counts by causes that read on from a number.
+
+    `from_megadetector`: an image without boxes is empty, and the categories are reliable but coarse.
+    """
+
+    beside: Path
+    images: list[Annotated] = field(default_factory=list)
+    unused: Counter[str] = field(default_factory=Counter)
+    confidence: float = DEFAULT_CONFIDENCE
+    from_megadetector: bool = False
+
+
+def corner_and_size(values: list[float]) -> Edges:
+    left, top, width, height = map(float, values)
+    return left, top, left + width, top + height
+
+
+def in_sibling(folder: Path, own_name: str, sibling: str) -> Path:
+    """The same place in the folder of images that lies beside the folder of boxes, if the path has that."""
+    parts = list(folder.parts)
+    if found := [index for index, part in enumerate(parts) if part.casefold() == own_name]:
+        parts[found[-1]] = sibling
+    return Path(*parts)

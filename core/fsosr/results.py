@@ -1,4 +1,4 @@
-"""What a session says about one image."""
+"""What a session says about one image, or one object in an image."""
 
 from dataclasses import dataclass
 from datetime import datetime
@@ -41,15 +41,23 @@ class Result:
     digest: str = ""
     """A hash of the file's bytes when the session read them."""
     subject_score: float | None = None
-    """The chance that the image shows more than the background class."""
+    """The chance that the image shows more than the background class; for an object, its detector's."""
     box: tuple[float, float, float, float] | None = None
-    """The subject's left, top, right and bottom, as fractions of the upright image."""
+    """The subject's or the object's left, top, right and bottom, as fractions of the upright image."""
     camera: str = ""
     event: str = ""
     is_background: bool = False
     """The label is the background class."""
     scanned: bool = True
     """False for an example that lies outside every scanned folder."""
+    object_id: int | None = None
+    """The id by which an object is labelled; None for a whole image."""
+    image_size: tuple[int, int] = (0, 0)
+    """The width and height of the upright image."""
+
+    @property
+    def is_object(self) -> bool:
+        return self.object_id is not None
 
     @property
     def path(self) -> Path:

@@ -20,6 +20,8 @@ class Entry(NamedTuple):
     """Whether it holds every image with its status and scores, whatever is asked to be included."""
     beside_images: bool = False
     """Whether it adds files to a folder that exists, which is best the images' own."""
+    of_objects: bool = False
+    """Whether it applies only to a session that has objects."""
 
 
 FORMATS = {
@@ -43,6 +45,24 @@ FORMATS = {
         lists_all=True,
     ),
     "crops": Entry("subjects:Crops", "Each image's subject cut out, in one folder per class."),
+    "objects": Entry(
+        "object_tables:ObjectRows",
+        "A table of every object, its box and its status.",
+        ".csv",
+        lists_all=True,
+        of_objects=True,
+    ),
+    "counts": Entry(
+        "object_tables:Counts",
+        "A table of how many objects of each class each image has.",
+        ".csv",
+        lists_all=True,
+        of_objects=True,
+    ),
+    "coco": Entry("detection:Coco", "Images and their boxes, as COCO JSON.", of_objects=True),
+    "yolo": Entry(
+        "detection:Yolo", "Images and their boxes, for an Ultralytics detector.", splits=True, of_objects=True
+    ),
 }
 INCLUDES = ("confirmed", "all")
 VALIDATION_SHARE = 0.2

@@ -15,11 +15,15 @@ class ExportReport:
     destination: Path
     notes: list[str] = field(default_factory=list)
     """Sentences on anything else that the user should know."""
+    objects: int = 0
+    """How many of those written are objects."""
 
     @property
     def counts(self) -> str:
         """The numbers alone, worded to suit a preview too."""
-        total = counted(sum(self.written.values()), "image")
+        images = sum(self.written.values()) - self.objects
+        total = counted(self.objects, "object") if self.objects else counted(images)
+        total += f" and {counted(images)}" if self.objects and images else ""
         written = f"{total} ({tallied(self.written)})" if self.written else total
         return f"{written}; left out: {tallied(self.left_out)}" if self.left_out else written
 

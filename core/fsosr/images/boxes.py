@@ -1,5 +1,7 @@
 """The boxes of objects: turning them with their picture, and cutting them out."""
 
+from typing import NamedTuple
+
 from PIL import Image
 
 from fsosr.images.region import Region
@@ -8,8 +10,9 @@ MAX_BOXES = 5000
 """In one image."""
 SMALLEST_SIDE = 2
 """In pixels."""
+DECIMALS = 6
+"""Of the fractions that a box's edges are kept as."""
 
-_DECIMALS = 6
 _TILE_MARGIN = 0.12
 # For each EXIF orientation: whether the stored picture is transposed, then mirrored, then flipped.
 _TURNS = {
@@ -23,6 +26,18 @@ _TURNS = {
 }
 
 
+class Shape(NamedTuple):
+    """The size of an upright picture, and the EXIF orientation that made it so."""
+
+    width: int = 0
+    height: int = 0
+    orientation: int = 1
+
+    @property
+    def is_sideways(self) -> bool:
+        return self.orientation in _TURNS and _TURNS[self.orientation][0]
+
+
 def upright_box(stored: Region, orientation: int) -> Region:
     """Where a box in the stored pixels lies once they are turned. Rounding makes a round trip exact."""
     transposed, mirrored, flipped = _TURNS.get(orientation, (False, False, False))
@@ -33,7 +48,7 @@ def upright_box(stored: Region, orientation: int) -> Region:
         left, right = 1 - right, 1 - left
     if flipped:
         top, bottom = 1 - bottom, 1 - top
-    return Region(*(round(edge, _DECIMALS) for edge in (left, top, right, bottom)))
+    return Region(*(round(edge, DECIMALS) for edge in (left, top, right, bottom)))
 
 
 def stored_box(upright: Region, orientation: int) -> Region:
@@ -44,7 +59,10 @@ def with_margin(box: Region) -> Region:
     """With a little of its surroundings, which people need to see in a tile."""
     across, down = _TILE_MARGIN * (box.right - box.left), _TILE_MARGIN * (box.bottom - box.top)
     return Region(
-        max(box.left - across, 0), max(box.top - down, 0), min(box.right + across, 1), min(box.bottom + down, 1)
+        max(box.left - across, 0),
+        max(box.top - down, 0),
+        min(box.right + across, 1),
+        min(box.bottom + down, 1),
     )
 
 

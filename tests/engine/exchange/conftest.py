@@ -1,7 +1,10 @@
+from dataclasses import replace
+
 import pytest
 from PIL import Image
 
 from fsosr.exchange.export import ExportRequest, export
+from fsosr.exchange.registry import FORMATS
 from fsosr.results import Result, Status
 
 
@@ -25,7 +28,11 @@ class Album:
 
     def request(self, destination, format, **options):
         classes = ["never used", *dict.fromkeys(result.label for result in self.results if result.label)]
-        return ExportRequest(self.results, classes, destination, format, **options)
+        results = self.results
+        if format in FORMATS and FORMATS[format].of_objects:
+            whole = {"box": (0, 0, 1, 1), "image_size": (16, 12)}
+            results = [replace(result, object_id=id_, **whole) for id_, result in enumerate(results)]
+        return ExportRequest(results, classes, destination, format, **options)
 
     def export(self, destination, format, **options):
         return export(self.request(destination, format, **options))

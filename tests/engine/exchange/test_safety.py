@@ -21,7 +21,7 @@ from fsosr.images.find import IN_AN_EXPORT, find_images
 from fsosr.images.identity import file_digest
 from fsosr.results import Result, Status
 
-LABELLED_SETS = [name for name in FORMATS if name not in ("csv", "events", "megadetector")]
+LABELLED_SETS = [name for name in FORMATS if FORMATS[name].suffix not in (".csv", ".json")]
 
 DIE_HALF_WAY = """
 import os, pickle, sys

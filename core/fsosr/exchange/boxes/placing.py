@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from fsosr.arrays import Floats
+from fsosr.arrays import Floats, Mask
 from fsosr.errors import UserError
 from fsosr.exchange.boxes.annotations import MALFORMED, Annotated, Annotations
 from fsosr.exchange.boxes.megadetector import ANIMAL
@@ -15,8 +15,7 @@ from fsosr.exchange.boxes.plan import BoxPlan
 from fsosr.exchange.importing.addresses import Originals, path_in
 from fsosr.exchange.importing.known import Known
 from fsosr.exchange.importing.matching import ImageIndex, Matcher
-from fsosr.images.boxes import SMALLEST_SIDE, upright_box
-from fsosr.images.metadata import Shape
+from fsosr.images.boxes import DECIMALS, SMALLEST_SIDE, Shape, upright_box
 from fsosr.images.region import Region
 from fsosr.progress import OnProgress, tracked
 
@@ -86,12 +85,12 @@ def _matches(found: Annotations, known: Known, unused: Counter[str]) -> Iterator
         )
 
 
-def _fractions(image: Annotated, shape: Shape, unused: Counter[str]) -> tuple[Floats, np.ndarray]:
+def _fractions(image: Annotated, shape: Shape, unused: Counter[str]) -> tuple[Floats, Mask]:
     """(boxes, 4), cut at the picture's edges; and which of them can be used."""
     edges = np.array([box.edges for box in image.boxes], float).reshape(-1, 4)
     usable = np.ones(len(edges), bool)
 
-    def refuse(rows: np.ndarray | bool, cause: str) -> None:
+    def refuse(rows: Mask | bool, cause: str) -> None:
         unused[cause] += int((usable & rows).sum())
         usable[usable & rows] = False
 
@@ -107,7 +106,7 @@ def _fractions(image: Annotated, shape: Shape, unused: Counter[str]) -> tuple[Fl
             is_stored = isclose(height / width, shape.width / shape.height, rel_tol=_ASPECT_TOLERANCE)
             refuse(not (is_stored and shape.is_sideways), "boxes were drawn on a picture of another shape")
             edges = np.array([upright_box(Region(*box), shape.orientation) for box in edges.tolist()])
-    edges = edges.reshape(-1, 4).clip(0, 1)
+    edges = edges.reshape(-1, 4).clip(0, 1).round(DECIMALS)
     sides = (edges[:, 2:] - edges[:, :2]) * shape[:2]
     refuse(~(sides.round(2) >= SMALLEST_SIDE).all(axis=1), "boxes are outside their image or have no area")
     return edges, usable

@@ -59,7 +59,7 @@ class BoxPlan:
         )
 
     def answer(self, row: int) -> tuple[Status, str] | None:
-        """The label that a box brings. MegaDetector's people and vehicles are accepted, as nobody saw them."""
+        """The label that a box brings. MegaDetector's people and vehicles are unseen, so accepted."""
         name = self.categories[self.category[row]]
         if not name or name in self.unlabelled:
             return None

@@ -21,7 +21,9 @@ def read_boxes(source: Path, on_progress: OnProgress) -> Annotations:
         source.stat()
         found = _read_json(source) if source.suffix.lower() == ".json" else _read_files(source, on_progress)
     except OSError as error:
-        raise UserError(f"{error.filename or source} cannot be read ({error.strerror}); check its name.") from error
+        raise UserError(
+            f"{error.filename or source} cannot be read ({error.strerror}); check its name."
+        ) from error
     if not (found.images or found.unused):
         raise UserError(f"There are no boxes in {source}; {_FORMATS}.")
     return found

@@ -27,7 +27,9 @@ def read_voc(files: Iterable[Path], beside: Path) -> Annotations:
         # The pair is often renamed after labelling, so the file's own name counts before the one in it.
         names = file.stem, PureWindowsPath((root.findtext("filename") or "").strip()).name
         folder = in_sibling(file.parent, "annotations", "JPEGImages")
-        found.images.append(Annotated(tuple((folder / name).as_posix() for name in names if name), size, boxes))
+        found.images.append(
+            Annotated(tuple((folder / name).as_posix() for name in names if name), size, boxes)
+        )
     return found
 
 

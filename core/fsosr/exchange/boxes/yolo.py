@@ -41,7 +41,9 @@ def _box(row: list[str], names: dict[int, str]) -> Box | None:
     category = names.get(int(number), str(int(number)))
     score = values.pop() if len(values) % 2 else None
     if len(values) > 4:
-        return Box((min(values[::2]), min(values[1::2]), max(values[::2]), max(values[1::2])), category, score)
+        return Box(
+            (min(values[::2]), min(values[1::2]), max(values[::2]), max(values[1::2])), category, score
+        )
     x, y, width, height = values
     return Box((x - width / 2, y - height / 2, x + width / 2, y + height / 2), category, score)
 

@@ -21,9 +21,13 @@ class LabelledSet:
         draft: Path,
         formats: Collection[str] = COPIED_FORMATS,
         redraw: Redraw | None = None,
+        crops: bool = True,
     ) -> None:
-        """`formats` are the kinds of file that the set's readers open."""
-        found = copy_pictures(manifest, draft.with_name("copies"), formats, redraw)
+        """`formats` are the kinds of file that the set's readers open.
+
+        Each object is cut out, or without `crops` its image is copied once, for the first of its objects.
+        """
+        found = copy_pictures(manifest, draft.with_name("copies"), formats, redraw, crops)
         manifest.require_some()
         stems = distinct([picture.stem for picture in found])
         self.pictures = [replace(picture, stem=stem) for picture, stem in zip(found, stems, strict=True)]

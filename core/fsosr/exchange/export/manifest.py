@@ -57,10 +57,9 @@ class Manifest:
                 self.leave_out(index, "not chosen")
 
     def keep_chosen_classes(self) -> None:
-        only, skipped = set(self.request.only_classes), set(self.request.skip_classes)
-        if only or skipped:
+        if self.request.only_classes or self.request.skip_classes:
             for index, result in list(self.results.items()):
-                if result.label in skipped or (only and result.label not in only):
+                if not self.request.wants_class(result.label):
                     self.leave_out(index, "not of the chosen classes")
 
     def drop_duplicates(self) -> None:
@@ -85,7 +84,8 @@ class Manifest:
 
     def report(self) -> ExportReport:
         written = Counter(result.status.value for result in self.results.values())
-        return ExportReport(dict(written), dict(self._left_out), self.written_to, self.notes)
+        objects = sum(result.is_object for result in self.results.values())
+        return ExportReport(dict(written), dict(self._left_out), self.written_to, self.notes, objects)
 
 
 def _doubt(result: Result) -> tuple[bool, int]:

@@ -1,17 +1,21 @@
 """Copies of users' pictures that look the same to every reader."""
 
 import io
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass
 from functools import partial
+from itertools import chain
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
 from PIL import Image
 
 from fsosr.exchange.export.manifest import Manifest
+from fsosr.exchange.summaries import by_image
+from fsosr.images.boxes import cut_out
 from fsosr.images.decode import Source, UnreadableImage, open_source
 from fsosr.images.identity import file_digest
+from fsosr.images.region import Region
 from fsosr.results import Result
 
 T = TypeVar("T")
@@ -62,46 +66,62 @@ class _Copy(NamedTuple):
 
 
 def copy_pictures(
-    manifest: Manifest, folder: Path, formats: Collection[str], redraw: Redraw | None = None
+    manifest: Manifest, folder: Path, formats: Collection[str], redraw: Redraw | None, crops: bool
 ) -> list[Picture]:
     """Copy the files of those formats into a new folder, and convert the others.
 
     This comes before the pictures are named and split, so that one that turns out wrong can still stay out.
     """
     folder.mkdir()
-    pictures = []
-    copies = (
-        _redrawn(manifest, redraw)
-        if redraw
-        else read_each(manifest, "Copying images", partial(_copy, formats))
+    pictures, results = [], manifest.results
+    drawn = {index: result for index, result in results.items() if redraw or (crops and result.is_object)}
+    plain = {index: result for index, result in results.items() if index not in drawn}
+    repeats = {index for indices in by_image(plain) for index in indices[1:]}
+    copies = chain(
+        read_each(manifest, "Copying images", partial(_copy, formats), plain) if plain else (),
+        _redrawn(manifest, redraw or subject_of, drawn) if drawn else (),
     )
     for index, result, copy in copies:
         if result.digest and copy.digest != result.digest:
             manifest.leave_out(index, "changed during the export")
             continue
+        if index in repeats:
+            continue
         path = result.path
+        stem = f"{path.stem}_{result.object_id}" if crops and result.is_object else path.stem
         suffix = path.suffix if path.suffix.lower() in copy.suffixes else copy.suffixes[0]
-        pictures.append(Picture(index, result, path.stem, suffix, folder / str(index)))
+        pictures.append(Picture(index, result, stem, suffix, folder / str(index)))
         pictures[-1].copy.write_bytes(copy.content)
     return pictures
 
 
-def read_each(manifest: Manifest, stage: str, read: Callable[[Source], T]) -> Iterator[tuple[int, Result, T]]:
-    """Open each file and leave out what is no image: a session may name any file at all."""
-    for index, result in manifest.track(stage, list(manifest.results.items())):
-        path = result.path
-        if not stays_in_root(result):
-            manifest.leave_out(index, "outside their folder")
-        elif not path.is_file():
-            manifest.leave_out(index, "missing")
+def subject_of(index: int, result: Result, picture: Image.Image) -> Image.Image:
+    """A `Redraw`. An image without a box is its own subject."""
+    return cut_out(picture, Region(*result.box)) if result.box else picture
+
+
+def read_each(
+    manifest: Manifest, stage: str, read: Callable[[Source], T], among: Mapping[int, Result] | None = None
+) -> Iterator[tuple[int, Result, T]]:
+    """Open each file, once for all its objects, and leave out what is no image: a session may name any."""
+    results = dict(manifest.results if among is None else among)
+    for indices in manifest.track(stage, by_image(results)):
+        image = results[indices[0]]
+        if not stays_in_root(image):
+            reason = "outside their folder"
+        elif not image.path.is_file():
+            reason = "missing"
         else:
             try:
-                with open_source(path) as source:
+                with open_source(image.path) as source:
                     found = read(source)
             except UnreadableImage:
-                manifest.leave_out(index, "unreadable")
+                reason = "unreadable"
             else:
-                yield index, result, found
+                yield from ((index, results[index], found) for index in indices)
+                continue
+        for index in indices:
+            manifest.leave_out(index, reason)
 
 
 def stays_in_root(result: Result) -> bool:
@@ -117,8 +137,10 @@ def _copy(formats: Collection[str], source: Source) -> _Copy:
     return _encoded(*_decoded(source))
 
 
-def _redrawn(manifest: Manifest, redraw: Redraw) -> Iterator[tuple[int, Result, _Copy]]:
-    for index, result, (picture, format, digest) in read_each(manifest, "Drawing images", _decoded):
+def _redrawn(
+    manifest: Manifest, redraw: Redraw, among: Mapping[int, Result]
+) -> Iterator[tuple[int, Result, _Copy]]:
+    for index, result, (picture, format, digest) in read_each(manifest, "Drawing images", _decoded, among):
         yield index, result, _encoded(redraw(index, result, picture), format, digest)
 
 

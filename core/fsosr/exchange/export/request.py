@@ -40,6 +40,9 @@ class ExportRequest:
                 known = ", ".join(filter(None, self.classes))
                 raise UserError(f"There is no class called {name!r}; the session has {known or 'none'}.")
 
+    def wants_class(self, name: str) -> bool:
+        return name not in self.skip_classes and (not self.only_classes or name in self.only_classes)
+
     def counts_as_labelled(self, result: Result) -> bool:
         if result.status is Status.SUGGESTED:
             return self.include == "all"

@@ -8,7 +8,7 @@ from PIL import Image
 from fsosr.exchange.export.formats.format import Format
 from fsosr.exchange.export.labelled_set import LabelledSet
 from fsosr.exchange.export.manifest import Manifest
-from fsosr.images.region import Region
+from fsosr.exchange.export.pictures import subject_of
 from fsosr.results import Result, Status
 
 _UNKNOWN = "unknown"
@@ -37,8 +37,4 @@ class _Redrawn(Format):
 
 class Crops(_Redrawn):
     def redraw(self, index: int, result: Result, picture: Image.Image) -> Image.Image:
-        """An image without a box is its own subject."""
-        if result.box is None:
-            return picture
-        left, top, right, bottom = map(round, Region(*result.box).box(*picture.size))
-        return picture.crop((left, top, max(right, left + 1), max(bottom, top + 1)))
+        return subject_of(index, result, picture)

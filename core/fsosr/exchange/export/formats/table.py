@@ -14,6 +14,7 @@ from fsosr.exchange.export.formats.format import Format
 from fsosr.exchange.export.manifest import Manifest
 from fsosr.exchange.export.seal import is_sealed, seal
 from fsosr.exchange.export.staging import publish_file
+from fsosr.exchange.summaries import summed_up
 from fsosr.renaming import rename_patiently
 
 # Where a drive loses the seal, a watched folder would otherwise get a backup for every image that arrives.
@@ -35,6 +36,7 @@ class Table(Format):
                 )
 
     def write(self, manifest: Manifest, draft: Path) -> None:
+        manifest.results = summed_up(manifest.results)
         with draft.open("wb") as file:
             # Without the mark, Excel reads the file in the system's old code page.
             file.write(codecs.BOM_UTF8)

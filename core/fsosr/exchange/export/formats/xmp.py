@@ -1,5 +1,6 @@
 """Sidecars called `NAME.jpg.xmp`: beside the images in a folder that has some, else in a tree like theirs."""
 
+from collections.abc import Mapping
 from contextlib import suppress
 from functools import cache, lru_cache, partial
 from pathlib import Path
@@ -11,9 +12,10 @@ from fsosr.exchange.export.names import distinct, printable
 from fsosr.exchange.export.pictures import read_each, stays_in_root
 from fsosr.exchange.export.seal import is_sealed, seal
 from fsosr.exchange.export.staging import move_into, publish_folder
+from fsosr.exchange.summaries import by_image
 from fsosr.exchange.xmp import DamagedXmp, Xmp, sidecar_of, xmp_of
 from fsosr.images.decode import UnreadableImage
-from fsosr.results import Status
+from fsosr.results import Result, Status
 from fsosr.wording import counted
 
 
@@ -33,15 +35,16 @@ class Sidecars(Format):
         draft.mkdir()
         places = _beside_images(manifest) or _in_new_tree(manifest)
         may_clash, any_image = manifest.destination.exists(), False
+        keywords = _keywords(manifest.results)
         for index, result, _ in read_each(manifest, "Writing sidecars", lambda source: None):
             any_image = True
             if index not in places:
                 manifest.leave_out(index, "not in this folder")
             elif may_clash and _is_taken(manifest.destination / places[index], result.path):
                 manifest.leave_out(index, "with a sidecar that may hold edits")
-            else:
+            elif places[index] not in self._written:
                 try:
-                    content = _labelled(bytes(_start(result.path)), result.label, result.status)
+                    content = _labelled(bytes(_start(result.path)), *keywords[index])
                     self._draft(content, draft, places[index], result.path)
                 except (DamagedXmp, UnreadableImage):
                     manifest.leave_out(index, "with a damaged sidecar")
@@ -70,14 +73,20 @@ class Sidecars(Format):
     def _take_back(self, manifest: Manifest, draft: Path, places: dict[int, Path]) -> bool:
         """Clear earlier sidecars of labels that their images no longer have. Tell if there were any."""
         request, cleared, edited = manifest.request, 0, set()
-        for index, place in manifest.track("Checking earlier sidecars", list(places.items()), every=100):
+        labelled = {
+            at: result for at, result in enumerate(request.results) if request.counts_as_labelled(result)
+        }
+        present = {
+            places[index]: labels for index, (labels, _) in _keywords(labelled).items() if index in places
+        }
+        images = {place: index for index, place in places.items() if not request.results[index].missing}
+        for place, index in manifest.track("Checking earlier sidecars", list(images.items()), every=100):
             result, sidecar = request.results[index], manifest.destination / place
-            if result.missing or place in self._written or not sidecar.is_file():
+            if place in self._written or not sidecar.is_file():
                 continue
             with suppress(DamagedXmp):
                 xmp = Xmp.read(sidecar)
-                holds = request.counts_as_labelled(result) and xmp.labels == [printable(result.label)]
-                if holds or not xmp.labels:
+                if set(xmp.labels) <= set(present.get(place, ())):
                     continue
                 if _is_taken(sidecar, result.path):
                     edited.add(place)
@@ -122,11 +131,21 @@ def _in_new_tree(manifest: Manifest) -> dict[int, Path]:
     }
 
 
+def _keywords(results: Mapping[int, Result]) -> dict[int, tuple[tuple[str, ...], tuple[str, ...]]]:
+    """For each result, the classes in its image, and those of them that are only suggested."""
+    keywords = {}
+    for indices in by_image(results):
+        items = [results[index] for index in indices]
+        labels = {printable(item.label) for item in items}
+        sure = {printable(item.label) for item in items if item.status is not Status.SUGGESTED}
+        keywords |= dict.fromkeys(indices, (tuple(sorted(labels)), tuple(sorted(labels - sure))))
+    return keywords
+
+
 @lru_cache(256)
-def _labelled(start: bytes, label: str, status: Status) -> bytes:
+def _labelled(start: bytes, labels: tuple[str, ...], suggested: tuple[str, ...]) -> bytes:
     """Most images have no keywords of their own, and so the same start."""
-    labels = [printable(label)]
-    return bytes(Xmp(start).with_labels(labels, labels if status is Status.SUGGESTED else ()))
+    return bytes(Xmp(start).with_labels(labels, suggested))
 
 
 def _start(image: Path) -> Xmp:

@@ -19,6 +19,10 @@ def unit(vectors: Floats) -> Floats:
     return vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-12)
 
 
+def logistic(log_odds: Floats) -> Floats:
+    return np.exp(-np.logaddexp(0, -log_odds))
+
+
 def grown(array: NDArray[Any], length: int, fill: int = 0) -> NDArray[Any]:
     """The array if it has that many rows, else a longer copy with room to spare for the next call."""
     if len(array) >= length:

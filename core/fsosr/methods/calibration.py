@@ -3,51 +3,70 @@
 import numpy as np
 
 from fsosr.arrays import Arrays, Floats, Ints
+from fsosr.methods.boundary import Samples, chance_unknown, find_boundary
 from fsosr.methods.method import UNLABELLED, Evidence, Trial, classes_in
-from fsosr.methods.threshold import Samples, find_boundary, logistic
+from fsosr.methods.scenes import scene_shares
+from fsosr.methods.threshold import automatic_threshold
 
-_STRAIGHT_LOG_ODDS = 4
 _PRIOR_LEAD = 4.5
 """By how much an image's own class leads the average class, in log-odds, until held-out ones say more."""
 _TEMPERATURE_STEPS = np.linspace(-2, 2, 21)
+_CAUTION = 1.25
+"""The mean of the chances at all likely temperatures is less sure than the chances at their mean."""
 _WRONG_LABELS = 0.01
 _MOST_TESTED = 500
 
 
-def example_weights(own_class: Ints, folder_logits: Floats) -> Floats:
-    """Weights for held-out examples, summing to the number of equal ones that they are worth.
+def example_weights(labels: Ints, scenes: Ints, held_rows: Ints, folder_logits: Floats) -> Floats:
+    """Weights for held-out examples, summing to the number of equal, independent ones that they are worth.
 
     Classes count alike, but for one that takes most of the folder: the others say little about its images.
+    The frames of a scene share its weight. A class with one scene counts for nothing, as it tests itself.
     """
+    own_class = np.searchsorted(classes_in(labels), labels[held_rows])
     best = np.bincount(folder_logits.argmax(axis=1), minlength=folder_logits.shape[1])
     odds = best / (best.sum() - best + 1)
-    weights = np.maximum(odds, 1)[own_class] ** 2 / np.bincount(own_class)[own_class]
-    return weights * weights.sum() / (weights @ weights + 1e-9)
+    importance = np.maximum(odds, 1) ** 2 * (_scene_counts(labels, scenes) > 1)
+    shares = scene_shares(own_class, scenes[held_rows])
+    per_scene = importance[own_class] / np.bincount(own_class, shares)[own_class]
+    return per_scene * shares * (per_scene @ shares) / (per_scene**2 @ shares + 1e-9)
 
 
-def calibrate(trial: Trial, labels: Ints) -> Arrays:
-    """Fit the scales of `calibrated` to a trial on rows with these labels."""
+def calibrate(trial: Trial, labels: Ints, scenes: Ints) -> Arrays:
+    """Fit the scales of `calibrated`, and the threshold, to a trial on rows with these labels."""
     seen, held_out = trial.seen.strangeness, trial.held_out.strangeness
     own_class = np.searchsorted(classes_in(labels), labels[trial.held_rows])
-    sizes = np.unique(labels[labels >= 0], return_counts=True)[1][own_class]
-    # An example is tested against one example fewer than the folder is, which matters in tiny classes.
+    # An example is tested against one scene fewer than the folder is, which matters in tiny classes.
+    sizes = _scene_counts(labels, scenes)[own_class]
     held_out = held_out - (held_out - seen[trial.held_rows]) / (2 * sizes**2)
     folder = labels == UNLABELLED
-    weights = example_weights(own_class, trial.seen.logits[folder])
+    weights = example_weights(labels, scenes, trial.held_rows, trial.seen.logits[folder])
     samples = Samples(seen[folder], seen[labels >= 0], held_out, weights, trial.forgotten, trial.rejected)
-    temperature = _temperature(trial.seen.logits[labels >= 0], trial.held_out.logits, own_class)
-    return {"boundary": np.array(find_boundary(samples)), "temperature": np.array([temperature], np.float32)}
+    boundary = find_boundary(samples, trial.expected)
+    unknown = chance_unknown(samples.population, *boundary)
+    threshold = automatic_threshold(samples, boundary)
+    fair = weights > 0
+    temperature = _temperature(trial.seen.logits[labels >= 0], trial.held_out.logits[fair], own_class[fair])
+    return {
+        "boundary": np.array(boundary),
+        "temperature": np.array([_CAUTION * temperature], np.float32),
+        "threshold": np.array([threshold]),
+        "flagged": np.array([(unknown > threshold).mean()]),
+    }
 
 
 def calibrated(calibration: Arrays, evidence: Evidence) -> tuple[Floats, Floats]:
     """Each class's chance, (images, classes), and the unknown score, (images,): the chance of none."""
-    centre, slope = calibration["boundary"]
-    log_odds = slope * (evidence.strangeness - centre)
-    # Flattening the extremes keeps the scores short of 0 and 1, where they would tie.
-    unknown = logistic(_STRAIGHT_LOG_ODDS * np.arcsinh(log_odds / _STRAIGHT_LOG_ODDS))
+    unknown = chance_unknown(evidence.strangeness, *calibration["boundary"])
     chances = _odds(evidence.logits, calibration["temperature"])
     chances *= ((1 - unknown) / np.einsum("ic->i", chances)).astype(chances.dtype)[:, None]
     return chances, unknown
+
+
+def _scene_counts(labels: Ints, scenes: Ints) -> Ints:
+    known = labels >= 0
+    own_class = np.searchsorted(classes_in(labels), labels[known])
+    return np.bincount(own_class, scene_shares(own_class, scenes[known])).round().astype(np.int64)
 
 
 def _temperature(seen: Floats, held_out: Floats, own_class: Ints) -> float:

@@ -66,6 +66,16 @@ def fold_by_fold(fold: Ints, classes: int, score: Callable[[int, Mask], Evidence
     return rows, Evidence(logits, strangeness)
 
 
+class Expectation(NamedTuple):
+    """What a method whose strangeness has a fixed scale expects of calibration.
+
+    share_odds: the log-odds of the folder's unknown share. slope: log-odds per unit of strangeness.
+    """
+
+    share_odds: float
+    slope: float
+
+
 class Trial(NamedTuple):
     """What a method makes of the rows that it was given, some of them hidden from it, for calibration.
 
@@ -79,6 +89,7 @@ class Trial(NamedTuple):
     held_out: Evidence
     forgotten: Floats
     rejected: Floats
+    expected: Expectation | None = None
 
 
 class Method(ABC):

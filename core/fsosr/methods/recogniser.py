@@ -38,13 +38,14 @@ class Recogniser:
         cls, method: Method, weights: Arrays, embedded: Floats, labels: Ints, scenes: Ints | None = None
     ) -> "Recogniser":
         """Learn from the labelled rows, of at least one class. The other rows are a sample of the folder."""
+        scenes = np.arange(len(labels)) if scenes is None else scenes
         memory, trial = method.study(weights, embedded, labels, scenes)
-        return cls(method, weights, classes_in(labels), memory, calibrate(trial, labels))
+        return cls(method, weights, classes_in(labels), memory, calibrate(trial, labels, scenes))
 
     @property
     def threshold(self) -> float:
-        """The automatic threshold: an image with a higher unknown score most likely fits no class."""
-        return 0.5
+        """The automatic threshold: an image with a higher unknown score is flagged as fitting no class."""
+        return float(self.calibration["threshold"][0])
 
     def chances(self, embedded: Floats) -> tuple[Floats, Floats]:
         """Each class's chance, (images, classes), and the unknown score, (images,)."""

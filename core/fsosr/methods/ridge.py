@@ -12,28 +12,33 @@ _LEAST_ALLOWANCE = 5
 class Ridge:
     """Scores a class 1 for its members, else 0. inputs: (rows, width); member: (rows, classes).
 
-    A large class weighs no more than the median one, or it would swamp the small ones. The rows of no class
+    A large class weighs little more than the smallest, which it would otherwise swamp. The rows of no class
     weigh no more than that for each class.
     """
 
     def __init__(self, inputs: Floats, member: Mask) -> None:
         self._inputs, self._targets = inputs, member.astype(np.float32)
         sizes = member.sum(axis=0)
-        company = np.where(member.any(axis=1), member @ sizes, (len(member) - sizes.sum()) / len(sizes))
-        allowance = max(np.median(sizes), _LEAST_ALLOWANCE)
-        self._weighted = inputs * np.minimum(allowance / company, 1).astype(np.float32)[:, None]
+        peers = np.where(member.any(axis=1), member @ sizes, (len(member) - sizes.sum()) / len(sizes))
+        allowance = max(2 * sizes.min(), _LEAST_ALLOWANCE)
+        self._weighted = inputs * np.minimum(allowance / peers, 1).astype(np.float32)[:, None]
         gram = self._weighted.T @ inputs + _PENALTY * np.eye(inputs.shape[1], dtype=np.float32)
         self._inverse = one_thread(np.linalg.inv)(gram)
         self.heads: Floats = self._inverse @ (self._weighted.T @ self._targets)
 
-    def without_each(self, rows: Ints) -> Floats:
-        """The prediction for each of the rows, with that row left out."""
+    def without(self, rows: Ints, groups: Ints) -> Floats:
+        """The prediction for each of the rows, with all the rows of its group left out together."""
         inputs, targets = self._inputs[rows], self._targets[rows]
-        leverage = (inputs @ self._inverse * self._weighted[rows]).sum(axis=1, keepdims=True)
-        return targets - (targets - inputs @ self.heads) / (1 - leverage)
+        influence, errors = self._weighted[rows] @ self._inverse, targets - inputs @ self.heads
+        for together in _by_size(groups):
+            leverage = inputs[together] @ influence[together].transpose(0, 2, 1)
+            rest = np.eye(together.shape[1], dtype=np.float32) - leverage
+            errors[together] = np.linalg.solve(rest, errors[together])
+        return targets - errors
 
-    def without_all(self, rows: Ints) -> Floats:
-        """The predictions for the rows, with all of them left out together."""
-        inputs, targets = self._inputs[rows], self._targets[rows]
-        rest = np.eye(len(rows), dtype=np.float32) - inputs @ self._inverse @ self._weighted[rows].T
-        return targets - np.linalg.solve(rest, targets - inputs @ self.heads)
+
+def _by_size(groups: Ints) -> list[Ints]:
+    """For each size of group, the positions of their members: (groups, size)."""
+    _, group, sizes = np.unique(groups, return_inverse=True, return_counts=True)
+    order = np.argsort(group, kind="stable")
+    return [order[sizes[group[order]] == size].reshape(-1, size) for size in np.unique(sizes)]

@@ -22,7 +22,8 @@ def doubtful_labels(directions: Floats, labels: Ints) -> list[tuple[int, int]]:
     ridge = Ridge(np.column_stack([directions[rows], np.ones(len(rows), np.float32)]), member)
     lead, likelier = np.empty(len(rows)), np.empty(len(rows), np.int64)
     for block in blocks(len(rows)):
-        scores = ridge.without_each(np.arange(len(rows))[block])
+        each = np.arange(len(rows))[block]
+        scores = ridge.without(each, each)
         lead[block] = scores.max(axis=1) - scores[member[block]]
         likelier[block] = classes[scores.argmax(axis=1)]
     lead[np.isin(labels[rows], classes[member.sum(axis=0) == 1])] = 0

@@ -18,10 +18,10 @@ def job(sizes, known, shots=5):
     return truth, np.where((truth < known) & (rank < shots), truth, UNLABELLED)
 
 
-def learn(features, labels):
+def learn(features, labels, scenes=None):
     weights = Auto().fit(features, labels)
     embedded = Auto().embed(weights, features)
-    recogniser = Recogniser.learn(Auto(), weights, embedded, labels)
+    recogniser = Recogniser.learn(Auto(), weights, embedded, labels, scenes)
     return recogniser, recogniser.judge(embedded)
 
 
@@ -82,6 +82,23 @@ def test_examples_from_bursts_do_not_tighten_the_threshold():
     assert (verdicts.unknown > recogniser.threshold).mean() < 0.05
 
 
+@pytest.mark.parametrize("taught_scenes", [1, 2])
+def test_examples_that_share_scenes_do_not_tighten_the_threshold(taught_scenes):
+    truth, labels = job([20] * 4, known=4, shots=taught_scenes)
+    frames = blobs(truth, noise=1.5).tokens.repeat(5, axis=0)
+    frames += np.random.default_rng(0).normal(0, 1.2, frames.shape).astype(np.float16)
+    recogniser, verdicts = learn(Features(frames), labels.repeat(5), np.arange(len(truth)).repeat(5))
+    assert (verdicts.unknown > recogniser.threshold).mean() < 0.15
+
+
+def test_a_class_of_two_examples_is_found_beside_classes_of_two_hundred():
+    truth, labels = job([230, 230, 31], known=3, shots=200)
+    labels[-29:] = UNLABELLED
+    verdicts = learn(blobs(truth, noise=3), labels)[1]
+    assert (verdicts.best[-29:] == 2).mean() > 0.6
+    assert (verdicts.best == truth)[(labels == UNLABELLED) & (truth < 2)].mean() > 0.9
+
+
 def test_identical_images_give_finite_answers():
     _, labels = job([3, 3], known=2, shots=2)
     for tokens in [np.ones((6, 3, 2, 8), np.float16), np.zeros((6, 3, 2, 8), np.float16)]:
@@ -99,9 +116,13 @@ def test_the_ridge_shortcuts_equal_a_refit():
     random = np.random.default_rng(0)
     inputs, member = random.normal(size=(30, 8)).astype(np.float32), np.tile(np.eye(3, dtype=bool), (10, 1))
     ridge = Ridge(inputs, member)
-    for rows, shortcut in [([4], ridge.without_each), ([2, 9, 16], ridge.without_all)]:
-        refit = Ridge(np.delete(inputs, rows, axis=0), np.delete(member, rows, axis=0))
-        np.testing.assert_allclose(shortcut(np.array(rows)), inputs[rows] @ refit.heads, atol=1e-4)
+    rows, groups = np.array([2, 4, 9, 11, 16, 21]), np.array([7, 1, 7, 3, 7, 3])
+    for group in np.unique(groups):
+        out = rows[groups == group]
+        refit = Ridge(np.delete(inputs, out, axis=0), np.delete(member, out, axis=0))
+        np.testing.assert_allclose(
+            ridge.without(rows, groups)[groups == group], inputs[out] @ refit.heads, atol=1e-4
+        )
 
 
 def test_auto_loads_no_heavy_library():

@@ -8,28 +8,31 @@ from fsosr.methods.linear import blocks, principal_axes, spectrum
 
 _MAIN_AXES = 96
 _DETAIL_AXES = 160
+_SMOOTHING_NEIGHBOURS = 8
 
 # The columns of an embedded row.
 SMOOTHED = slice(0, _MAIN_AXES)
 WHITENED = slice(_MAIN_AXES, 2 * _MAIN_AXES)
-INPUTS = slice(0, -2)
-"""What the ridge regression sees: the two above, the detail axes and a constant."""
-UNEXPLAINED = -2
+INPUTS = slice(0, 2 * _MAIN_AXES + _DETAIL_AXES + 1)
+"""What the ridge regression sees: the two above, the detail axes and `CONSTANT`."""
+UNEXPLAINED = INPUTS.stop
 """The squared distance from the main axes, on the scale of `WHITENED`."""
-ISOLATION = -1
+ISOLATION = UNEXPLAINED + 1
 """The logarithm of the mean squared distance to the nearest landmarks."""
+NEIGHBOURS = slice(ISOLATION + 1, ISOLATION + 1 + _SMOOTHING_NEIGHBOURS)
+"""The numbers of the nearest anchors, which are the fitted images without their twins."""
+PULLS = slice(NEIGHBOURS.stop, NEIGHBOURS.stop + _SMOOTHING_NEIGHBOURS)
+"""How much each of those neighbours counts. They sum to less than one, and far less if none is near."""
 
 _PATCH_WEIGHT = 0.45
 _EARLY_DEPTH_WEIGHT = 0.4
 _WHITENED_LENGTH = 0.4
-_CONSTANT = 0.5
 _TWIN_COSINE = 0.9
 _WHITENING_NEIGHBOURS = 4
 _WHITENING_ROUNDS = 2
 _WHITENING_IMAGES = 2000
 _SHRINKAGE = 0.7
 _TINY_FOLDER = 30
-_SMOOTHING_NEIGHBOURS = 8
 _OWN_PULL = 0.05
 _UNEXPLAINED_WEIGHT = 0.5
 _REMOTE = 2, 4.5
@@ -37,6 +40,7 @@ _REMOTE = 2, 4.5
 _REMOTE_PULL = 100
 _LANDMARKS = 600
 _ISOLATION_NEIGHBOURS = 12
+CONSTANT = 0.5
 EPSILON = 1e-4
 
 
@@ -63,15 +67,17 @@ def place(geometry: Arrays, features: Features) -> Floats:
     """(images, width), in the columns named above."""
     anchors = geometry["anchors"]
     directions, landmarks = unit(anchors), anchors[:: -(-len(anchors) // _LANDMARKS)]
-    rows = np.empty((len(features), 2 * _MAIN_AXES + _DETAIL_AXES + 3), np.float32)
+    rows = np.empty((len(features), PULLS.stop), np.float32)
     for block in blocks(len(features)):
         joined = _join(geometry, features[block])
         main, detail = np.hsplit(joined @ geometry["axes"], [_MAIN_AXES])
         whitened = (main - geometry["origin"]) @ geometry["whitening"]
         unexplained = geometry["gain"] * np.maximum(_energy(joined) - _energy(main), 0)
         isolation = np.log(_room(whitened, landmarks) + unexplained + EPSILON)
-        smoothed, constant = _smooth(whitened, anchors, directions), np.full(len(main), _CONSTANT)
-        rows[block] = np.column_stack([smoothed, whitened, detail, constant, unexplained, isolation])
+        neighbours, pulls = _pulls(whitened, directions)
+        smoothed = unit(whitened + np.einsum("in,ind->id", pulls, anchors[neighbours]))
+        inputs = [smoothed, whitened, detail, np.full(len(main), CONSTANT)]
+        rows[block] = np.column_stack([*inputs, unexplained, isolation, neighbours, pulls])
     return rows
 
 
@@ -127,12 +133,13 @@ def _pull_on_origin(whitened: Floats) -> Floats:
     return np.interp(remoteness, _REMOTE, [1, _REMOTE_PULL]).astype(np.float32)
 
 
-def _smooth(whitened: Floats, anchors: Floats, directions: Floats) -> Floats:
-    """The direction halfway between each image and its neighbours."""
+def _pulls(whitened: Floats, directions: Floats) -> tuple[Ints, Floats]:
+    """The columns `NEIGHBOURS` and `PULLS`. In a tiny folder the spare ones pull nothing."""
     neighbours, cosines = _neighbours(unit(whitened), directions, _SMOOTHING_NEIGHBOURS)
-    pull = np.maximum(cosines, 0) ** 3
-    pull /= pull.sum(axis=1, keepdims=True) + _OWN_PULL
-    return unit(whitened + np.einsum("in,ind->id", pull, anchors[neighbours]))
+    pulls = np.maximum(cosines, 0) ** 3
+    pulls /= pulls.sum(axis=1, keepdims=True) + _OWN_PULL
+    spare = [(0, 0), (0, _SMOOTHING_NEIGHBOURS - pulls.shape[1])]
+    return np.pad(neighbours, spare), np.pad(pulls, spare)
 
 
 def _room(whitened: Floats, landmarks: Floats) -> Floats:

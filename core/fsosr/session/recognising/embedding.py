@@ -48,15 +48,16 @@ class Embedding:
         """Spare the session from embedding them again."""
         self.unsaved = 0
         save_arrays(
-            array_file(cache, _NAME, fingerprint), {"vectors": self.vectors, "stamps": self._content_ids}
+            array_file(cache, _NAME, fingerprint), {"vectors": self.vectors, "content_ids": self._content_ids}
         )
 
     @classmethod
     def load(cls, cache: Path, fingerprint: str) -> "Embedding":
-        """The rows that were saved for a model, or none if their file is gone or damaged."""
+        """The rows that were saved for a model, or none if their file is gone, damaged or outdated."""
         embedding = cls()
-        if saved := load_arrays(array_file(cache, _NAME, fingerprint)):
-            embedding.vectors, embedding._content_ids = saved["vectors"], saved["stamps"]
+        saved = load_arrays(array_file(cache, _NAME, fingerprint))
+        if saved and "content_ids" in saved:
+            embedding.vectors, embedding._content_ids = saved["vectors"], saved["content_ids"]
         return embedding
 
 

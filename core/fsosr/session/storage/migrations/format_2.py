@@ -8,7 +8,8 @@ is worked out from the history.
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from safetensors.numpy import load
+import numpy as np
+from safetensors.numpy import load, save
 from sqlalchemy import Connection, select
 
 from fsosr.session.storage import tables
@@ -173,7 +174,9 @@ def _rewrite_recogniser(connection: Connection) -> None:
         "model": {name: model[name] for name in ("settings", "backbone", "negatives", "fingerprint")}
         | {"method": model["name"], "space": model["kind"]}
     }
+    blobs = {name: row.safetensors for name, row in saved.items()}
     if "recogniser" in saved and saved["recogniser"].about["model"] == model["fingerprint"]:
+        blobs["recogniser"] = _with_neutral_arrays(blobs["recogniser"], blobs["model"])
         regions = list(connection.execute(select(folders.c.region).where(folders.c.scanned)).scalars())
         region = regions[0] if regions and all(each == regions[0] for each in regions) else None
         abouts["recogniser"] = {
@@ -184,5 +187,16 @@ def _rewrite_recogniser(connection: Connection) -> None:
     is_frozen = connection.execute(select(settings).where(settings.c.name == "frozen")).first()
     for start in ("", _FROZEN) if is_frozen else ("",):
         for name, about in abouts.items():
-            row = {"name": start + name, "about": about, "safetensors": saved[name].safetensors}
+            row = {"name": start + name, "about": about, "safetensors": blobs[name]}
             connection.execute(bundles.insert().values(row))
+
+
+def _with_neutral_arrays(recogniser: bytes, model: bytes) -> bytes:
+    """The arrays that a recogniser has gained, with values that leave its verdicts as they were."""
+    arrays = load(recogniser) | {
+        "calibration.threshold": np.array([0.5]),
+        "calibration.flagged": np.array([0.5]),
+    }
+    if "memory.blend" in arrays:
+        arrays["memory.company"] = np.zeros(len(load(model)["anchors"]))
+    return save(arrays)

@@ -1,0 +1,82 @@
+"""Four clues to a stranger, read from the image itself and from the company that it keeps.
+
+doubt: no class scores high. drift: all the scores together are low, as they are where the folder has images
+and the examples have none. distance: the image is far from its best class. isolation: it has few neighbours.
+
+Where strangers are rare, each is isolated and only its own clues tell. Where they are common they keep each
+other company, and the clues of a whole neighbourhood are surer than one image's. So the weights follow how
+crowded with strangers the folder looks. They were fitted on real folders, to rank strangers above the rest.
+"""
+
+import numpy as np
+
+from fsosr.arrays import Floats, logistic
+from fsosr.methods.auto.geometry import EPSILON, ISOLATION, NEIGHBOURS, PULLS, UNEXPLAINED, WHITENED
+from fsosr.methods.method import Expectation
+
+# The weights of an image's own clues, then of its company's.
+_WHEN_RARE = np.array([[4.8, 0.6, 0.3, 5.0], [0.4, -1.4, -1.5, -2.4]])
+_WHEN_CROWDED = np.array([[1.8, 1.3, 1.7, -2.6], [6.0, 3.0, 6.2, -4.0]])
+_SIGNS = np.array([6.0, 1.15, 7.7])
+_NO_SIGN = -0.75
+_FEW_TESTED = 5
+_SHARE_ODDS = -4.3, 1.2
+"""The log-odds of the unknown share where crowding is 0, and their rise with it."""
+_SLOPE = 1.4
+_SPREADING_ROUNDS = 3
+
+
+def find_clues(embedded: Floats, logits: Floats, means: Floats, sizes: Floats) -> Floats:
+    """(images, 4). `means` and `sizes` are those of each image's best class."""
+    offset = embedded[:, WHITENED] - means
+    # The mean of n scenes is itself off by 1/n of their variance.
+    distance = np.einsum("id,id->i", offset, offset) / (1 + 1 / sizes) + embedded[:, UNEXPLAINED]
+    top, total = logits.max(axis=1), np.einsum("ic->i", logits)
+    return np.column_stack([-top, -total, np.log(distance + EPSILON), embedded[:, ISOLATION]])
+
+
+def crowding(folder: Floats, company: Floats, held_out: Floats, held_weights: Floats) -> float:
+    """The log-odds that strangers crowd a folder, from its images' clues and their company's.
+
+    The signs are that images lie much nearer to their neighbours than to their class, that neighbourhoods
+    differ widely in strangeness, and that the folder raises more doubt than held-out examples do.
+    """
+    if not len(folder):
+        return _NO_SIGN
+    doubt, _, distance, isolation = folder.mean(axis=0)
+    more_doubt = (doubt - held_out[:, 0]) @ held_weights / (held_weights.sum() + _FEW_TESTED)
+    return float(_NO_SIGN + _SIGNS @ [distance - isolation, (company @ _WHEN_CROWDED[1]).std(), more_doubt])
+
+
+def clue_weights(crowded: float) -> Floats:
+    """(2, 4): the weights of an image's own clues, and of its company's."""
+    return _WHEN_RARE + logistic(np.array(crowded)).item() * (_WHEN_CROWDED - _WHEN_RARE)
+
+
+def expectation(crowded: float) -> Expectation:
+    return Expectation(_SHARE_ODDS[0] + _SHARE_ODDS[1] * float(np.clip(crowded, -7, 9)), _SLOPE)
+
+
+def spread_to_anchors(embedded: Floats, clues: Floats, anchors: int) -> Floats:
+    """(anchors, 4): how far the images' clues are above their mean, averaged around each anchor.
+
+    Each round hands the clues from the images to their neighbours among the anchors, and back.
+    """
+    neighbours, pulls = embedded[:, NEIGHBOURS].astype(np.intp), embedded[:, PULLS].astype(np.float64)
+
+    def gathered(values: Floats) -> Floats:
+        return np.bincount(neighbours.ravel(), (pulls * values[:, None]).ravel(), anchors)
+
+    mass = gathered(np.ones(len(clues))) + EPSILON
+    company = np.empty((anchors, clues.shape[1]), np.float32)
+    for column, clue in enumerate(clues.T):
+        values = clue - clue.sum() / max(len(clue), 1)
+        for _ in range(_SPREADING_ROUNDS):
+            company[:, column] = gathered(values) / mass
+            values = np.einsum("in,in->i", pulls, company[neighbours, column])
+    return company
+
+
+def from_anchors(embedded: Floats, company: Floats) -> Floats:
+    """The anchors' values, averaged over each image's neighbours."""
+    return np.einsum("in,in...->i...", embedded[:, PULLS], company[embedded[:, NEIGHBOURS].astype(np.intp)])

@@ -69,8 +69,9 @@ class CellDialog(Dialog):
 
     def __init__(self, parent: QWidget, cell: Cell) -> None:
         super().__init__(parent, cell.title, width=780)
-        self.images = named(QListWidget(viewMode=QListWidget.ViewMode.IconMode), "Images")
+        self.images = named(QListWidget(), "Images")
         self.images.setObjectName("previews")
+        self.images.setViewMode(QListWidget.ViewMode.IconMode)
         self.images.setGridSize(QSize(178, 196))
         self.images.setMovement(QListWidget.Movement.Static)
         self.images.setResizeMode(QListWidget.ResizeMode.Adjust)

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
-from PySide6.QtCore import QRectF, Qt
+from PySide6.QtCore import QRectF
 from PySide6.QtGui import QPainter, QPaintEvent
 from PySide6.QtWidgets import QGridLayout, QHeaderView, QTreeWidget, QTreeWidgetItem, QWidget
 
@@ -51,14 +51,15 @@ def figure_cards(figures: Mapping[str, Rate]) -> QGridLayout:
 
 
 def class_table(classes: Sequence[ClassQuality]) -> QTreeWidget:
-    table = named(QTreeWidget(rootIsDecorated=False, uniformRowHeights=True), "Precision and recall by class")
+    table = named(QTreeWidget(), "Precision and recall by class")
+    table.setRootIsDecorated(False)
+    table.setUniformRowHeights(True)
     table.setHeaderLabels(["Class", PRECISION.title, RECALL.title])
     for index, measure in enumerate((PRECISION, RECALL), 1):
         table.headerItem().setToolTip(index, measure.meaning)
     for name, precision, recall in classes:
         QTreeWidgetItem(table, [name, str(precision), str(recall)])
     table.header().setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
-    table.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAsNeeded)
     table.ensurePolished()
     rows = min(len(classes), _ROWS_IN_SIGHT) * table.sizeHintForRow(0)
     table.setFixedHeight(rows + table.header().sizeHint().height() + 16)

@@ -16,7 +16,8 @@ class GroupWalk:
 
     def __init__(self, state: State, lister: Lister, grid: Grid) -> None:
         self._state, self._lister, self._grid = state, lister, grid
-        self._offered = self._answered = np.empty(0, np.int64)
+        self._offered: Ints = np.empty(0, np.int64)
+        self._answered = self._offered
         bar = grid.verticalScrollBar()
         bar.valueChanged.connect(self._keep_to_the_page)
         bar.rangeChanged.connect(self._keep_to_the_page)

@@ -14,8 +14,8 @@ ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 
-def examples(language):
-    return re.findall(rf"```{language}\n(.*?)```", (ROOT / "docs/commands.md").read_text("utf-8"), re.DOTALL)
+def examples(language, page="commands.md"):
+    return re.findall(rf"```{language}\n(.*?)```", (ROOT / "docs" / page).read_text("utf-8"), re.DOTALL)
 
 
 def test_the_commands_run(job, monkeypatch):
@@ -34,6 +34,16 @@ def test_the_python_examples_run(job, monkeypatch, capsys):
         exec(example, {})
     assert len(list(Path("birds/wren").iterdir())) == 3
     assert "100.0% right (10 of 10" in capsys.readouterr().out
+
+
+def test_the_quality_example_runs(job, monkeypatch):
+    monkeypatch.chdir(job.file.parent)
+    job.start().close()
+    Path("test/fish").mkdir(parents=True)
+    for path in job.of("fish"):
+        shutil.copy(path, "test/fish")
+    exec(examples("python", "quality.md")[0], {})
+    assert "Spot checks" in Path("report.html").read_text("utf-8")
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -2,6 +2,7 @@
 
 from bisect import bisect_left
 from dataclasses import dataclass
+from math import ceil, floor
 
 import numpy as np
 
@@ -72,7 +73,8 @@ class Rate:
         if not self.total:
             return ""
         scenes = f" in {counted(self.scenes, 'scene')}" if self.too_few and self.scenes < self.total else ""
-        return f"{self.count:,} of {self.total:,}{scenes}; {percent(self.low)} to {percent(self.high)}"
+        low, high = floor(1000 * self.low) / 1000, ceil(1000 * self.high) / 1000
+        return f"{self.count:,} of {self.total:,}{scenes}; {percent(low)} to {percent(high)}"
 
     def __str__(self) -> str:
         return f"{self.headline} ({self.detail})" if self.total else self.headline

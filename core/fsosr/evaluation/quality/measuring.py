@@ -30,6 +30,9 @@ class Tested(NamedTuple):
     scenes: Ints
     held_out: bool = False
 
+    def part(self, rows: Mask) -> "Tested":
+        return Tested(self.ids[rows], self.truth[rows], self.given[rows], self.scenes[rows], self.held_out)
+
     def rate(self, hits: Mask, among: Mask | EllipsisType = ...) -> Rate:
         return Rate.of(hits[among], self.scenes[among], _HELD_OUT_WEIGHT if self.held_out else 1)
 

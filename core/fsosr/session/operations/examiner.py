@@ -37,36 +37,25 @@ class Examiner:
         Upkeep.settle().run(project, self._on_progress)
         if project.recognition.state.stranded:
             raise UserError("Some classes' examples are missing; relink them, or use a test folder.")
-        examinee, scenes = self._examinee(), self._contents.scenes
-        labels = np.where(project.recognition.judged, self._contents.labels(), UNLABELLED)
-        truth, fold = np.maximum(labels, NONE), np.full(len(labels), NEVER_HIDDEN)
-        ids = self._contents.training_set(labels != UNLABELLED, labels, 0).ids
-        fold[ids] = scene_folds(labels[ids], scenes[ids])
-        if not (tested := classes_in(labels[fold >= 0])).size:
+        examinee = self._examinee()
+        ids, _, labels, scenes = self._contents.training_set(
+            project.recognition.judged, self._contents.labels(), 0
+        )
+        fold = scene_folds(labels, scenes)
+        if not len(tested := classes_in(labels[fold != NEVER_HIDDEN])):
             raise UserError(
                 "There are too few answers to hold any out; confirm images from at least two scenes of a "
                 "class, or use a test folder."
             )
-
-        def hide_in_turn(stage: str, rounds: list[Mask]) -> Tested:
-            given = np.full(len(labels), NONE)
-            for number, rows in enumerate(rounds):
-                self._contents.withhold(np.isin(scenes, scenes[rows]))
-                progress = Progress(stage, number, len(rounds))
-                self._on_progress(progress)
-                Upkeep.settle().run(project, repeating(progress, self._on_progress))
-                given[rows] = self._suggestions()[rows]
-            ids = np.flatnonzero(np.any(rounds, axis=0))
-            return Tested(ids, truth[ids], given[ids], scenes[ids], held_out=True)
-
+        answers = Tested(ids, np.maximum(labels, NONE), np.full(len(ids), NONE), scenes, held_out=True)
         folds = [fold == number for number in range(FOLDS) if number in fold]
-        answers = hide_in_turn("Testing on held-out answers", folds)
-        classes = self._classes_to_hide(
-            np.where(np.isin(np.arange(len(labels)), ids), labels, UNLABELLED), examinee
+        held_out, _ = self._hide_in_turn("Testing on held-out answers", answers, folds)
+        hidden, is_new = self._hide_in_turn(
+            "Hiding each class", answers, _by_class(answers, examinee.background)
         )
-        as_new = hide_in_turn("Hiding each class", classes) if classes else None
         untested = [name for id_, name in examinee.names.items() if id_ not in tested]
-        return examinee, of_answers(answers, as_new, untested, frozen)
+        as_new = hidden.part(is_new) if is_new.any() else None
+        return examinee, of_answers(held_out.part(fold != NEVER_HIDDEN), as_new, untested, frozen)
 
     def on_folder(self, folder: Path) -> tuple[Examinee, Examination]:
         project, found = self._project, {name: paths for name, paths in find_classes(folder).items() if paths}
@@ -105,15 +94,17 @@ class Examiner:
         examination.rests_on.extend(filter(None, [remark]))
         return self._examinee(folder), examination
 
-    def _classes_to_hide(self, labels: Ints, examinee: Examinee) -> list[Mask]:
-        """Each class on its own, or many in a few groups. The background class is never new."""
-        classes, scenes = (
-            np.setdiff1d(classes_in(labels), [NONE if examinee.background is None else examinee.background]),
-            self._contents.scenes,
-        )
-        count = min(len(classes), _MOST_HIDDEN_CLASSES)
-        groups = [np.isin(labels, classes[first::count]) for first in range(count)]
-        return [rows for rows in groups if (labels[~np.isin(scenes, scenes[rows])] >= 0).any()]
+    def _hide_in_turn(self, stage: str, answers: Tested, rounds: list[Mask]) -> tuple[Tested, Mask]:
+        """The answers as judged while their scenes were hidden, and those whose class was unknown then."""
+        given, is_new = answers.given.copy(), np.zeros(len(answers.ids), bool)
+        for number, rows in enumerate(rounds):
+            self._on_progress(progress := Progress(stage, number, len(rounds)))
+            self._contents.withhold(np.isin(self._contents.scenes, answers.scenes[rows]))
+            Upkeep.settle().run(self._project, repeating(progress, self._on_progress))
+            given[rows] = self._suggestions()[answers.ids[rows]]
+            if recogniser := self._project.recognition.state.recogniser:
+                is_new[rows] = ~np.isin(answers.truth[rows], recogniser.classes)
+        return answers._replace(given=given), is_new
 
     def _suggestions(self) -> Ints:
         """Each item's label as the user would see it, or NONE."""
@@ -145,3 +136,10 @@ class Examiner:
         catalogue = self._project.catalogue
         thumbnail = self._project.features.cache.thumbnail(catalogue.file_of(item).digest)
         return Preview(self._name(folder, item), catalogue.paths([item])[0], thumbnail or b"")
+
+
+def _by_class(answers: Tested, background: int | None) -> list[Mask]:
+    """The rows of each class, or of many classes in a few groups. The background class is never new."""
+    classes = [id_ for id_ in classes_in(answers.truth).tolist() if id_ != background]
+    count = min(len(classes), _MOST_HIDDEN_CLASSES)
+    return [np.isin(answers.truth, classes[first::count]) for first in range(count)]

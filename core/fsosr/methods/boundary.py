@@ -29,11 +29,11 @@ _HELD_OUT_WEIGHT, _MOST_HELD_OUT = 0.65, 50
 _REJECTED_WEIGHT, _MOST_REJECTED = 0.65, 30
 _REJECTED_BY_CHOICE = 0.35
 """How far rejected images were sought out, and so say nothing of how many more there are."""
-_FORGOTTEN_WEIGHT = 1.15
-_HUMPS_WEIGHT, _HUMPS_IMAGES = 6, 100
+_FORGOTTEN_WEIGHT = 0.85
+_HUMPS_WEIGHT, _HUMPS_IMAGES = 3, 100
 _PLAIN_HUMPS, _MOST_IMAGES = 0.4, 30
 """A skewed hump fits two a little better than one. Beyond this, the folder plainly falls in two."""
-_SHARE_WEIGHT, _USUAL_SHARE_ODDS, _UNTESTED_LEAN = 0.05, -3.5, 0.35
+_SHARE_WEIGHT, _USUAL_SHARE_ODDS, _UNTESTED_LEAN = 0.09, -2.8, 0.35
 _SLOPE_WEIGHT = 4
 _GAP_WEIGHT, _USUAL_GAP = 1, 1.9
 """The gap is the curve's slope per deviation of the known part: how many of them lie between the parts."""

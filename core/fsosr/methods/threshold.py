@@ -9,8 +9,8 @@ import numpy as np
 
 from fsosr.methods.boundary import Boundary, Samples, chance_unknown
 
-_KNOWN_FLAGGED = 0.06
-_MORE_PER_SHARE, _MOST_MORE = 0.42, 0.13
+_KNOWN_FLAGGED = 0.057
+_MORE_PER_SHARE, _MOST_MORE = 0.45, 0.14
 """In a crowded folder the chances of the strangest images are too low, and overstate the known among them."""
 _NEAR_CLASS, _LITTLE_OF_THE_WAY = 0.1, 0.45
 _WORTH_A_GLANCE = 0.035

@@ -61,6 +61,12 @@ def test_new_batches_that_are_all_known_or_all_unknown():
     assert flagged(recogniser, blobs(truth + 4, noise=1, seed=1)).mean() > 0.95
 
 
+def test_a_recogniser_from_a_crowded_folder_flags_images_unlike_any_in_it():
+    truth, labels = job([40] * 8, known=3)
+    recogniser, _ = learn(blobs(truth, noise=1), labels)
+    assert flagged(recogniser, blobs(np.arange(8, 48), noise=3, seed=1)).all()
+
+
 def test_rejecting_a_few_lookalikes_flags_the_rest():
     truth, labels = job([40] * 4, known=3)
     tokens = blobs(truth, noise=1).tokens

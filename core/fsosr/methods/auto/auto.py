@@ -11,7 +11,9 @@ from fsosr.methods.auto.clues import (
     expectation,
     find_clues,
     from_anchors,
+    second_opinion,
     spread_to_anchors,
+    strangeness,
 )
 from fsosr.methods.auto.examples import Hidden, Taught
 from fsosr.methods.auto.geometry import INPUTS, SMOOTHED
@@ -39,7 +41,7 @@ class Auto(Method):
 
     def evidence(self, weights: Arrays, memory: Arrays, embedded: Floats) -> Evidence:
         logits, clues = _scores(memory, embedded)
-        return Evidence(logits, clues @ memory["blend"] + from_anchors(embedded, memory["company"]))
+        return Evidence(logits, strangeness(memory, clues, from_anchors(embedded, memory["company"])))
 
     @one_thread
     def study(
@@ -55,13 +57,19 @@ class Auto(Method):
         held_weights = example_weights(labels, scenes, held_out.rows, logits[folder])
         crowded = crowding(clues[folder], company[folder], held_out.clues, held_weights)
         blend, company_blend = clue_weights(crowded)
-        strangeness = clues @ blend + company @ company_blend
+        average = clues[folder].mean(axis=0) if folder.any() else clues.mean(axis=0)
+        memory |= {
+            "blend": blend,
+            "company": anchors @ company_blend,
+            "glaring": second_opinion(blend, average),
+        }
 
         def hidden(each: Hidden) -> Floats:
-            return strangeness[each.rows] + (each.clues - clues[each.rows]) @ (blend + _CARRY * company_blend)
+            changed = company[each.rows] + _CARRY * (each.clues - clues[each.rows])
+            return strangeness(memory, each.clues, changed @ company_blend)
 
-        return memory | {"blend": blend, "company": anchors @ company_blend}, Trial(
-            seen=Evidence(logits, strangeness),
+        return memory, Trial(
+            seen=Evidence(logits, strangeness(memory, clues, company @ company_blend)),
             held_rows=held_out.rows,
             held_out=Evidence(held_out.logits, hidden(held_out)),
             forgotten=hidden(taught.forgotten()),

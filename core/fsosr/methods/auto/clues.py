@@ -5,24 +5,27 @@ and the examples have none. distance: the image is far from its best class. isol
 
 Where strangers are rare, each is isolated and only its own clues tell. Where they are common they keep each
 other company, and the clues of a whole neighbourhood are surer than one image's. So the weights follow how
-crowded with strangers the folder looks. They were fitted on real folders, to rank strangers above the rest.
+crowded with strangers the folder looks. A second opinion, on the own clues alone, sees to it that a
+glaring stranger counts in any folder. The weights were fitted on real folders, to rank strangers first.
 """
 
 import numpy as np
 
-from fsosr.arrays import Floats, logistic
+from fsosr.arrays import Arrays, Floats, logistic
 from fsosr.methods.auto.geometry import EPSILON, ISOLATION, NEIGHBOURS, PULLS, UNEXPLAINED, WHITENED
 from fsosr.methods.method import Expectation
 
 # The weights of an image's own clues, then of its company's.
-_WHEN_RARE = np.array([[4.8, 0.6, 0.3, 5.0], [0.4, -1.4, -1.5, -2.4]])
-_WHEN_CROWDED = np.array([[1.8, 1.3, 1.7, -2.6], [6.0, 3.0, 6.2, -4.0]])
-_SIGNS = np.array([6.0, 1.15, 7.7])
+_WHEN_RARE = np.array([[4.4, 0.7, 0.2, 5.3], [0.2, -1.4, -2.3, -2.3]])
+_WHEN_CROWDED = np.array([[1.3, 2.0, 1.8, -2.7], [6.6, 1.8, 5.9, -3.9]])
+_GLARING, _GLARING_ODDS = np.array([8.0, 2.0, 2.5, 2.2]), -3.1
+"""The weights of the own clues in a second opinion, and its handicap at the folder's average image."""
+_SIGNS = np.array([5.7, 1.2, 7.1])
 _NO_SIGN = -0.75
 _FEW_TESTED = 5
-_SHARE_ODDS = -4.3, 1.2
+_SHARE_ODDS = -2.2, 1.6
 """The log-odds of the unknown share where crowding is 0, and their rise with it."""
-_SLOPE = 1.4
+_SLOPE = 1.3
 _SPREADING_ROUNDS = 3
 
 
@@ -53,8 +56,20 @@ def clue_weights(crowded: float) -> Floats:
     return _WHEN_RARE + logistic(np.array(crowded)).item() * (_WHEN_CROWDED - _WHEN_RARE)
 
 
+def second_opinion(blend: Floats, average: Floats) -> Floats:
+    """Its four weights and its offset, in a folder whose images have these `average` clues."""
+    return np.append(_GLARING, _GLARING_ODDS + average @ (blend - _GLARING))
+
+
+def strangeness(memory: Arrays, clues: Floats, company: Floats) -> Floats:
+    """Either opinion is enough to make an image strange. `company` is its clues already weighed."""
+    return np.logaddexp(
+        clues @ memory["blend"] + company, clues @ memory["glaring"][:-1] + memory["glaring"][-1]
+    )
+
+
 def expectation(crowded: float) -> Expectation:
-    return Expectation(_SHARE_ODDS[0] + _SHARE_ODDS[1] * float(np.clip(crowded, -7, 9)), _SLOPE)
+    return Expectation(_SHARE_ODDS[0] + _SHARE_ODDS[1] * float(np.clip(crowded, -6, 6)), _SLOPE)
 
 
 def spread_to_anchors(embedded: Floats, clues: Floats, anchors: int) -> Floats:
@@ -65,7 +80,7 @@ def spread_to_anchors(embedded: Floats, clues: Floats, anchors: int) -> Floats:
     neighbours, pulls = embedded[:, NEIGHBOURS].astype(np.intp), embedded[:, PULLS].astype(np.float64)
 
     def gathered(values: Floats) -> Floats:
-        return np.bincount(neighbours.ravel(), (pulls * values[:, None]).ravel(), anchors)
+        return np.bincount(neighbours.ravel(), (pulls * values[:, None]).ravel(), anchors).astype(np.float64)
 
     mass = gathered(np.ones(len(clues))) + EPSILON
     company = np.empty((anchors, clues.shape[1]), np.float32)

@@ -199,4 +199,5 @@ def _with_neutral_arrays(recogniser: bytes, model: bytes) -> bytes:
     }
     if "memory.blend" in arrays:
         arrays["memory.company"] = np.zeros(len(load(model)["anchors"]))
+        arrays["memory.glaring"] = np.array([0, 0, 0, 0, -np.inf])
     return save(arrays)

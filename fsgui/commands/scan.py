@@ -40,6 +40,21 @@ _NAMED = 20
     metavar="SECONDS",
     help="The longest pause within an event.  [default: the session's, or 60]",
 )
+@click.option(
+    "--look",
+    type=click.Choice(["auto", "whole", "close"]),
+    help="Look at whole images, or closely for a small subject.  [default: the session's, or auto]",
+)
+@click.option(
+    "--background", metavar="CLASS", help="The class that means nothing is there.  [default: empty, good, …]"
+)
+@click.option("--no-background", is_flag=True, help="Have no background class, whatever the names.")
+@click.option(
+    "--missed-share",
+    type=float,
+    metavar="SHARE",
+    help="The most subjects that may be called background.  [default: the session's, or 0.05]",
+)
 @device_option
 @click.option("--frozen", is_flag=True, help="Apply the saved recogniser, and leave the session unchanged.")
 @click.option("--watch", is_flag=True, help="Go on labelling images as they arrive, until Ctrl+C.")
@@ -52,13 +67,20 @@ def command(
     method: str | None,
     backbone: str | None,
     event_gap: float | None,
+    look: str | None,
+    background: str | None,
+    no_background: bool,
+    missed_share: float | None,
     device: str,
     frozen: bool,
     watch: bool,
     cluster: str | None,
 ) -> None:
     """Label the images in FOLDER, and write one CSV row for each."""
-    if frozen and (support or method or backbone or event_gap is not None or not session_path):
+    settings = support, method, backbone, event_gap, look, background, no_background or None, missed_share
+    if background and no_background:
+        raise click.UsageError("Give --background or --no-background, not both.")
+    if frozen and (any(each is not None for each in settings) or not session_path):
         raise click.UsageError("--frozen needs --session, and takes no --support and no other setting.")
     if not (support or session_path):
         raise click.UsageError("Give examples with --support, or a session with --session.")
@@ -85,7 +107,13 @@ def command(
                 session.settings.use_method(method)
             if event_gap is not None:
                 session.events.set_gap(event_gap)
+            if look:
+                session.subjects.set_look(look)
+            if missed_share is not None:
+                session.subjects.set_missed_share(missed_share)
             added = support and session.add_support(support, on_progress)
+            if background or no_background:
+                session.subjects.set_background(background)
             if frozen and (unlearnt := session.hold(on_progress)):
                 tell(unlearnt)
         if added:
@@ -117,6 +145,8 @@ def _scan(session: "Session", folder: Path, out: Path | None) -> None:
         state = session.snapshot()
         listed = ", ".join(f"{count:,} {status}" for status, count in counts.most_common())
         tell(f"{listed} ({state.answering}; {state.runtime}).")
+        if state.look.close or state.background >= 0:
+            tell(state.look.reason)
         if state.stranded and not state.frozen:
             tell("Examples are missing, so the saved recogniser answered; `fsgui relink` finds them.")
 

@@ -41,7 +41,7 @@ class Scheduler:
 
         reading: steps are under way. working: a job is.
         """
-        settings = (snapshot.method, snapshot.backbone, snapshot.frozen)
+        settings = (snapshot.method, snapshot.backbone, snapshot.frozen, snapshot.look.choice)
         if settings != self._settings:
             for id in (self._catching_up, self._fitting):
                 self._cancel(id)

@@ -1,6 +1,6 @@
 """The networks that turn an image into features: one record each, and the presets."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 
 @dataclass(frozen=True)
@@ -11,6 +11,7 @@ class Backbone:
     size: the side of the square that it is shown; 0 for the model's own.
     revision: the commit of its weights on the hub, or the hash of the file at `path`.
     int8: whether its features are known to survive quantisation.
+    blocks: how many of a vision transformer's blocks are run; 0 for all.
     """
 
     title: str
@@ -20,6 +21,7 @@ class Backbone:
     path: str = ""
     int8: bool = False
     summary: str = ""
+    blocks: int = 0
 
 
 def _dinov2_small(size: int, summary: str) -> Backbone:
@@ -42,3 +44,9 @@ PRESETS = {
     ),
 }
 DEFAULT_BACKBONE = "balanced"
+_FINE_MODELS = {PRESETS[name].model for name in ("balanced", "best")}
+
+
+def for_fine_patches(backbone: Backbone) -> Backbone:
+    """The same weights, set to tell small flaws. The last blocks of DINOv2 add nothing to that."""
+    return replace(backbone, size=308, blocks=9) if backbone.model in _FINE_MODELS else backbone

@@ -55,17 +55,17 @@ class Cache:
 
     def keys(self, space: str, patches: bool = False) -> set[str]:
         """The keys for which `features` has an answer and there is a thumbnail."""
-        keys = set.intersection(*(self._store(name).keys() for name in _store_names(space, patches)))
-        digests = self._store("thumbnails").keys()
+        keys = set.intersection(*(self.store(name).keys() for name in _store_names(space, patches)))
+        digests = self.store("thumbnails").keys()
         return {key for key in keys if key.partition("-")[0] in digests}
 
     def features(self, space: str, keys: Sequence[str], patches: bool = False) -> Features:
         """A row for each key. Raises `CacheLost` if one is absent."""
-        return Features(*(_read_arrays(self._store(name), keys) for name in _store_names(space, patches)))
+        return Features(*(_read_arrays(self.store(name), keys) for name in _store_names(space, patches)))
 
     def thumbnail(self, digest: str) -> bytes | None:
         """A JPEG of the whole upright picture."""
-        return dict(self._store("thumbnails").get([digest])).get(digest)
+        return dict(self.store("thumbnails").get([digest])).get(digest)
 
     @contextmanager
     def looking_up(self) -> Iterator[LookUp]:
@@ -74,7 +74,7 @@ class Cache:
 
             @cache
             def held_open(name: str) -> Store:
-                return stack.enter_context(self._store(name).held_open())
+                return stack.enter_context(self.store(name).held_open())
 
             def get(name: str, key: str) -> bytes | None:
                 return dict(held_open(name).get([key])).get(key)
@@ -90,16 +90,16 @@ class Cache:
 
     def add_pictures(self, facts: Mapping[str, Facts], thumbnails: Mapping[str, bytes]) -> None:
         """Both by digest."""
-        self._store("thumbnails").put(thumbnails)
-        self._store(_FACTS).put({digest: _pack_facts(each) for digest, each in facts.items()})
+        self.store("thumbnails").put(thumbnails)
+        self.store(_FACTS).put({digest: _pack_facts(each) for digest, each in facts.items()})
 
     def add_features(self, space: str, features: Mapping[str, Features]) -> None:
         """One image's features for each key."""
-        token_store, patch_store = map(self._store, _store_names(space, patches=True))
+        token_store, patch_store = map(self.store, _store_names(space, patches=True))
         token_store.put({key: _pack(row.tokens) for key, row in features.items()})
         patch_store.put({key: _pack(row.patches) for key, row in features.items() if row.patches is not None})
 
-    def _store(self, name: str) -> Store:
+    def store(self, name: str) -> Store:
         behind = Store(self.read_only / f"{name}.sqlite") if self.read_only else None
         return Store(self.folder / f"{name}.sqlite", behind)
 

@@ -3,14 +3,15 @@
 import threading
 from collections.abc import Sequence
 from contextlib import closing
-from functools import lru_cache, partial
+from functools import cached_property, lru_cache, partial
 from pathlib import Path
 
 import numpy as np
 from PIL import Image
 
+from fsosr.arrays import Floats
 from fsosr.errors import Cancelled, UserError
-from fsosr.features.backbones import DEFAULT_BACKBONE
+from fsosr.features.backbones import DEFAULT_BACKBONE, for_fine_patches
 from fsosr.features.choice import choose_backbone
 from fsosr.features.devices import DEVICE_TITLES, choose_device
 from fsosr.features.features import Features, Pixels, Runtime
@@ -27,13 +28,20 @@ class Extractor:
 
     backbone: a preset, a timm name, or the path of local weights or of a checkpoint of `fsgui train`.
     cluster: the address of a Dask scheduler whose workers see the same files.
+    fine: it is the extractor that another's `fine` gives.
     `space` is the key of its feature space, and `description` is for the user.
     """
 
     def __init__(
-        self, backbone: str = DEFAULT_BACKBONE, device: str = "auto", cluster: str | None = None
+        self,
+        backbone: str = DEFAULT_BACKBONE,
+        device: str = "auto",
+        cluster: str | None = None,
+        fine: bool = False,
     ) -> None:
-        self._backbone = choose_backbone(backbone)
+        self._backbone, self._is_fine = choose_backbone(backbone), fine
+        if fine:
+            self._backbone = for_fine_patches(self._backbone)
         self._name = self._backbone.path or backbone
         self._device = device if cluster and device in DEVICE_TITLES else choose_device(device)
         self._runtime: Runtime | None = None
@@ -46,7 +54,14 @@ class Extractor:
         self.description = f"{self._backbone.title}, {place}, {precision}"
 
     def __reduce__(self) -> tuple[object, ...]:
-        return _worker_extractor, (self._name, self._device, self.space)
+        return _worker_extractor, (self._name, self._device, self.space, self._is_fine)
+
+    @cached_property
+    def fine(self) -> "Extractor":
+        """The extractor whose patch maps show small subjects best, with the same weights."""
+        if for_fine_patches(self._backbone) == self._backbone:
+            return self
+        return Extractor(self._name, self._device, self.placement.cluster, fine=True)
 
     def prepare(self, on_progress: OnProgress = silent) -> None:
         """Download, convert and load the model now. A cluster's workers each do that for themselves."""
@@ -64,6 +79,12 @@ class Extractor:
 
     def embed(self, pixels: Sequence[Pixels], patches: bool = False) -> Features:
         return self._loaded().embed(np.stack(pixels), patches)
+
+    def patch_map(self, picture: Image.Image, region: Region) -> Floats:
+        """(height, width, dim)."""
+        patches = self.embed([self.pixels(picture, region)], patches=True).patches
+        assert patches is not None
+        return np.asarray(patches[0])
 
     def _loaded(self, on_progress: OnProgress = silent) -> Runtime:
         with self._loading:
@@ -91,10 +112,10 @@ class Extractor:
         )
 
 
-@lru_cache(maxsize=1)
-def _worker_extractor(backbone: str, device: str, space: str) -> Extractor:
+@lru_cache(maxsize=2)
+def _worker_extractor(backbone: str, device: str, space: str, fine: bool) -> Extractor:
     """An extractor that arrives with each task, but loads its model only once."""
-    extractor = Extractor(backbone, device)
+    extractor = Extractor(backbone, device, fine=fine)
     if extractor.space != space:
         raise UserError(
             "A worker would make other features; give it this version of fsgui and these weights."

@@ -66,6 +66,8 @@ def load_network(backbone: Backbone, weights: Path) -> Network:
             f"The weights in {weights} do not fit {backbone.title}; choose the weights of a timm model."
         ) from error
     config = model.pretrained_cfg
+    if backbone.blocks:
+        model.blocks = model.blocks[: backbone.blocks]
     size = backbone.size or config["input_size"][-1]
     encoder = TappedTransformer(model, size) if type(model) is VisionTransformer else LastMap(model, size)
     return Network(encoder, config["mean"], config["std"]).eval()

@@ -11,6 +11,7 @@ _KEY_TEXT = (
     "(Backbone(title='', model={model!r}, size={size}, revision={revision!r}, path='', int8={int8}, "
     "summary=''), 1)"
 )
+_CLOSE = "-close"
 
 
 @dataclass(frozen=True)
@@ -30,10 +31,24 @@ class FeatureSpace:
         text = _KEY_TEXT.format(
             model=backbone.model, size=backbone.size, revision=backbone.revision, int8=backbone.int8
         )
-        text += "".join(f" {name}={value}" for name, value in sorted(self.variant))
+        variant = self.variant + ((("blocks", str(backbone.blocks)),) if backbone.blocks else ())
+        text += "".join(f" {name}={value}" for name, value in sorted(variant))
         return f"{self.precision}-{xxh3_64_hexdigest(text.encode())}"
 
 
 def are_alike(space: str, other: str) -> bool:
     """Whether two keys differ in their precision at most, as they do between devices."""
     return space.partition("-")[2] == other.partition("-")[2]
+
+
+def close_space(space: str) -> str:
+    """The key for the features that the same backbone makes of each item's subject."""
+    return whole_space(space) + _CLOSE
+
+
+def whole_space(space: str) -> str:
+    return space.removesuffix(_CLOSE)
+
+
+def is_close(space: str) -> bool:
+    return space.endswith(_CLOSE)

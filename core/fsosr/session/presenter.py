@@ -8,16 +8,28 @@ from pathlib import Path
 import numpy as np
 
 from fsosr.arrays import Floats, Ints
+from fsosr.images.region import Region
 from fsosr.methods.recogniser import Verdicts
 from fsosr.results import Result, Status
 from fsosr.session.intake.file_checks import FileChecks
+from fsosr.session.recognising.looker import Looker
 from fsosr.session.recognising.recognition import Recognition
 from fsosr.session.recognising.state import Mode, fill, no_verdicts
-from fsosr.session.snapshot import CODE, NO_CLASS, STATUSES, UNDECIDED, WAITING, Files, Snapshot
+from fsosr.session.snapshot import (
+    CODE,
+    DEFAULT_MISSED_SHARE,
+    NO_CLASS,
+    STATUSES,
+    UNDECIDED,
+    WAITING,
+    Files,
+    Snapshot,
+)
 from fsosr.session.storage.catalogue import File, without_collecting
 from fsosr.session.storage.contents import Contents
 from fsosr.session.storage.feature_store import FeatureStore
 from fsosr.session.storage.places import prefix
+from fsosr.subjects.background import Chances
 
 _NO_THRESHOLD = 0.5
 """Shown while there is no class, and so no recogniser to choose one."""
@@ -26,10 +38,15 @@ _EPOCH, _SECOND, _NO_DATE = datetime(1970, 1, 1), timedelta(seconds=1), np.iinfo
 
 class Presenter:
     def __init__(
-        self, contents: Contents, features: FeatureStore, recognition: Recognition, checks: FileChecks
+        self,
+        contents: Contents,
+        features: FeatureStore,
+        recognition: Recognition,
+        checks: FileChecks,
+        looker: Looker,
     ) -> None:
         self._contents, self._catalogue, self._features = contents, contents.catalogue, features
-        self._recognition, self._checks = recognition, checks
+        self._recognition, self._checks, self._looker = recognition, checks, looker
         self._snapshot: Snapshot | None = None
         self._rows: tuple[object, Ints] = None, np.empty(0, int)
         self._files_revision = 0
@@ -42,9 +59,9 @@ class Presenter:
         return self._snapshot
 
     def behind(self) -> int:
-        """How many items have yet to be checked or read."""
+        """How many items have yet to be checked, read or looked at closely."""
         wanted = self._contents.shown_and(self._recognition.planner.negatives)
-        return self._checks.behind(wanted, self._recognition.requests())
+        return self._checks.behind(wanted, self._recognition.requests()) or self._looker.behind()
 
     def files(self) -> Files:
         ids = self._shown()
@@ -79,8 +96,11 @@ class Presenter:
         files = list(map(self._catalogue.file_of, ids))
         places = list(map(self._catalogue.place, files))
         columns = snapshot.status, snapshot.label, snapshot.best, snapshot.confidence, snapshot.unknown
-        grouping = self._contents.grouping[snapshot.ids]
-        rows = list(zip(*(column.tolist() for column in columns), *grouping.names(), strict=True))
+        is_background = (snapshot.label == snapshot.background) & (snapshot.label != NO_CLASS)
+        lists = [column.tolist() for column in (*columns, snapshot.subject_score, is_background)]
+        rows = list(
+            zip(*lists, _boxes(snapshot), *self._contents.grouping[snapshot.ids].names(), strict=True)
+        )
         start = prefix(folder) if folder else ""
         results = {}
         for row in sorted(range(len(files)), key=places.__getitem__):
@@ -110,6 +130,10 @@ class Presenter:
         automatic = state.recogniser.threshold if state.recogniser else _NO_THRESHOLD
         threshold = decisions.setting("threshold", automatic)
         status, label = _suggestions(verdicts, threshold, list(classes))
+        chances, share = Chances.none(len(ids)), decisions.setting("missed_share", DEFAULT_MISSED_SHARE)
+        fill(chances, judged, Chances._make(column[ids[judged]] for column in state.background))
+        if gate := state.learnt.gate:
+            _pass_background(gate.background, chances, share, verdicts, status, label)
         status[~judged] = WAITING
         status[self._catalogue.content_ids[ids] == 0] = CODE[Status.UNREADABLE]
         own_status, own_label, _ = (column[ids] for column in self._contents.answers)
@@ -118,6 +142,10 @@ class Presenter:
         confidence = np.where(status == CODE[Status.CONFIRMED], 1.0, verdicts.confidence)
         outvoted = (status == CODE[Status.ACCEPTED]) & (label != verdicts.best) & judged
         confidence[outvoted] = self._chance_of(ids[outvoted], label[outvoted])
+        saved = gate.background if gate else None
+        background = self._contents.background if recognition.learns else saved
+        boxes, corrected = self._looker.boxes(ids)
+        boxes[(label == background) & ~corrected] = np.nan
         has_weights = self._features.space_of(planner.backbone)
         return Snapshot(
             revision=revision,
@@ -131,6 +159,9 @@ class Presenter:
             missing=self._catalogue.missing[ids],
             source=self._contents.sources[ids],
             source_names=decisions.source_names,
+            subject_score=chances.subject,
+            subject_box=boxes,
+            box_corrected=corrected,
             classes=tuple(classes.values()),
             folders=tuple(self._catalogue.folders),
             threshold=threshold,
@@ -148,6 +179,9 @@ class Presenter:
             undo=decisions.done[-1].title if decisions.done else "",
             redo=decisions.undone[-1].title if decisions.undone else "",
             event_gap=self._contents.event_gap,
+            look=self._looker.state(),
+            background=NO_CLASS if background is None else background,
+            missed_share=share,
             stranded=state.stranded,
             outdated=recognition.is_outdated,
             heat_maps=state.model.method.heat_maps,
@@ -168,6 +202,26 @@ def _suggestions(verdicts: Verdicts, threshold: float, class_ids: list[int]) -> 
     return status, np.where(fits, verdicts.best, NO_CLASS)
 
 
+def _pass_background(
+    background: int, chances: Chances, share: float, verdicts: Verdicts, status: Ints, label: Ints
+) -> None:
+    """Give the background class, in place, to the items that are safely that, and to no others."""
+    passed, doubted = chances.risk <= share, (chances.risk > share) & (verdicts.best == background)
+    status[passed], label[passed] = CODE[Status.SUGGESTED], background
+    verdicts.best[passed], verdicts.confidence[passed] = background, 1 - chances.subject[passed]
+    status[doubted], label[doubted] = CODE[Status.UNKNOWN], NO_CLASS
+
+
+def _boxes(snapshot: Snapshot) -> list[Region | None]:
+    boxes: list[Region | None] = [None] * len(snapshot.ids)
+    rows = np.flatnonzero(np.isfinite(snapshot.subject_box[:, 0]))
+    for row, box in zip(
+        rows.tolist(), snapshot.subject_box[rows].astype(float).round(4).tolist(), strict=True
+    ):
+        boxes[row] = Region(*box)
+    return boxes
+
+
 def _result(
     root: Path,
     scanned: bool,
@@ -178,6 +232,9 @@ def _result(
     best: int,
     confidence: float,
     unknown: float,
+    subject_score: float,
+    is_background: bool,
+    box: Region | None,
     camera: str,
     event: str,
 ) -> Result:
@@ -194,6 +251,9 @@ def _result(
         file.taken,
         file.missing,
         file.digest,
+        subject_score=subject_score if subject_score == subject_score else None,
+        box=box,
+        is_background=is_background,
         camera=camera,
         event=event,
         scanned=scanned,

@@ -12,6 +12,7 @@ from fsosr.session.intake.reader import Reader
 from fsosr.session.intake.relinking import Relinker
 from fsosr.session.intake.scanning import Scanner
 from fsosr.session.presenter import Presenter
+from fsosr.session.recognising.looker import Looker
 from fsosr.session.recognising.recognition import Recognition
 from fsosr.session.storage.bundles import Bundles
 from fsosr.session.storage.catalogue import Catalogue
@@ -52,7 +53,10 @@ class Project:
 
             self.recognition = Recognition(self.bundles, self.contents, self.features)
             resources.callback(self.recognition.close)
-            self.presenter = Presenter(self.contents, self.features, self.recognition, self.checks)
+            self.looker = Looker(self.contents, self.features, self.recognition)
+            self.presenter = Presenter(
+                self.contents, self.features, self.recognition, self.checks, self.looker
+            )
             if not read_only:
                 resources.callback(self._learn_the_last_labels)
             self._resources = resources.pop_all()

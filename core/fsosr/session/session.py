@@ -25,6 +25,7 @@ from fsosr.session.operations.review import Review
 from fsosr.session.operations.settings import Settings
 from fsosr.session.operations.sharing import Sharing
 from fsosr.session.operations.spot_check import SpotCheck
+from fsosr.session.operations.subjects import Subjects
 from fsosr.session.operations.support import Support
 from fsosr.session.operations.upkeep import Upkeep
 from fsosr.session.project import Project
@@ -48,6 +49,7 @@ class Session:
         self.labelling, self.settings = Labelling(project), Settings(project)
         self.insight, self.spot_check = Explanations(project), SpotCheck(project)
         self.retraining, self.events = Retraining(project), Events(project)
+        self.subjects = Subjects(project)
 
     @classmethod
     def open(

@@ -20,6 +20,8 @@ WAITING = len(STATUSES)
 UNDECIDED = -1
 """The status code of an item that the user has said nothing about. No snapshot has it."""
 NO_CLASS = -1
+LOOKS = "auto", "whole", "close"
+DEFAULT_MISSED_SHARE = 0.05
 
 
 class Label(NamedTuple):
@@ -46,6 +48,18 @@ class FolderInfo(NamedTuple):
     scanned: bool
     unfinished: bool
     region: Region | None
+
+
+class LookState(NamedTuple):
+    """choice: one of LOOKS, as the user set it. close: whether the suggestions rest on crops.
+
+    reason: a sentence that says which look was chosen and why. waiting: how many images have yet to get it.
+    """
+
+    choice: str
+    close: bool
+    reason: str
+    waiting: int
 
 
 @dataclass(frozen=True)
@@ -81,6 +95,11 @@ class Snapshot:
     confidence: Floats
     unknown: Floats
     missing: Mask
+    subject_score: Floats
+    """The chance that the image shows more than the background class; NaN without such a class."""
+    subject_box: Floats
+    """(items, 4): left, top, right and bottom as fractions of the upright image; NaN for no subject."""
+    box_corrected: Mask
     source: Ints
     """Where each label came from, as an index into `source_names`. The user's own have the name ""."""
     source_names: tuple[str, ...]
@@ -98,12 +117,17 @@ class Snapshot:
     frozen: bool
     retrained: bool
     behind: int
-    """How many images `Upkeep.catch_up` has yet to check or read."""
+    """How many images `Upkeep.catch_up` has yet to check, read or look at closely."""
     undo: str
     redo: str
     """What undo and redo would do, in a few words, or ""."""
     event_gap: float
     """The longest pause within an event, in seconds."""
+    look: LookState
+    background: int
+    """The id of the background class, or NO_CLASS."""
+    missed_share: float
+    """The most of the images with a subject that may be labelled as background."""
     stranded: tuple[int, ...] = ()
     """The classes whose examples are all missing and not cached. The recogniser learns nothing meanwhile."""
     outdated: bool = False
@@ -114,7 +138,7 @@ class Snapshot:
     @property
     def clarity(self) -> Floats:
         """How well each image shows its subject, by which one frame is chosen to stand for an event."""
-        return np.nan_to_num(self.confidence)
+        return np.nan_to_num(np.where(np.isnan(self.subject_score), self.confidence, self.subject_score))
 
     def suggested_from(self, confidence: float) -> Mask:
         """The rows of the suggestions that have at least this confidence."""

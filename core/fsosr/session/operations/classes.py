@@ -65,7 +65,10 @@ class Classes(Operations):
         members, support = decisions.members(source.id), decisions.setting(SUPPORT_CLASSES, {})
         moved = {item: label._replace(class_id=target.id, vouched=None) for item, label in members.items()}
         support = {subfolder: target.id if id_ == source.id else id_ for subfolder, id_ in support.items()}
-        self._remove(f"merge {name} into {into}", source, moved, {SUPPORT_CLASSES: support or None})
+        settings: dict[str, object] = {SUPPORT_CLASSES: support or None}
+        if decisions.setting("background") == source.id:
+            settings["background"] = target.id
+        self._remove(f"merge {name} into {into}", source, moved, settings)
 
     @operation(writes=True, repeatable=False)
     def delete(self, name: str) -> None:

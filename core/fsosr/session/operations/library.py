@@ -37,7 +37,7 @@ class Library(Operations):
         yield from project.checks.check(project.recognition.requests())
         return (
             yield from project.relinker.search(
-                project.catalogue.resolve(folder), project.recognition.request()
+                project.catalogue.resolve(folder), project.recognition.whole_request()
             )
         )
 

@@ -11,6 +11,7 @@ from fsosr.methods.method import classes_in
 from fsosr.methods.registry import METHODS, create_method
 from fsosr.progress import Steps, in_steps
 from fsosr.session.operations.operation import Operations, operation
+from fsosr.session.operations.upkeep import Upkeep
 from fsosr.session.recognising.state import Mode
 
 
@@ -57,6 +58,8 @@ class Settings(Operations):
         if not frozen:
             decisions.change("unfreeze", settings={"frozen": None})
         elif recognition.mode is not Mode.FROZEN:
+            if self._project.looker.behind() or recognition.wanted_space() != recognition.state.model.space:
+                yield from Upkeep.settle().steps(self._project)
             yield from recognition.refresh()
             if recognition.state.recogniser is None:
                 raise UserError("There is no recogniser to freeze yet; add some examples first.")

@@ -1,6 +1,10 @@
 """Keeping the session current: its files, its features, its model and its suggestions."""
 
+import numpy as np
+
+from fsosr.arrays import Ints
 from fsosr.errors import UserError
+from fsosr.features.space import is_close
 from fsosr.progress import Steps, hand_over
 from fsosr.session.operations.operation import Operations, operation
 from fsosr.session.recognising.state import Mode
@@ -19,11 +23,21 @@ class Upkeep(Operations):
 
     @operation(writes=False)
     def catch_up(self) -> Steps[None]:
-        """Check the files if that was not done since opening, then make the features that the cache lacks."""
+        """Check the files if that was not done since opening, then make the features and crops that lack."""
         project, recognition = self._project, self._project.recognition
         yield from project.checks.check(recognition.requests(), project.checks.unchecked)
         wanted = project.contents.shown_and(recognition.planner.negatives)
         yield from project.checks.fill(wanted, recognition.requests())
+        yield from project.looker.catch_up()
+
+    @operation(writes=False)
+    def provide(self, items: Ints, patches: bool = False) -> Steps[None]:
+        """Make what the cache lacks of the features that the recogniser works on, for any items."""
+        project, request = self._project, self._project.recognition.request(patches)
+        wanted = np.isin(np.arange(len(project.catalogue)), items)
+        if is_close(request.space):
+            return project.looker.fill(wanted, request)
+        return project.checks.fill(wanted, [request])
 
     @operation(writes=False)
     def fit(self) -> Steps[None]:
@@ -31,7 +45,7 @@ class Upkeep(Operations):
         recognition = self._project.recognition
         yield from recognition.refresh()
         state = recognition.state
-        if state.learns and (job := recognition.planner.fit(recognition.request().space, state.model)):
+        if state.learns and (job := recognition.planner.fit(recognition.wanted_space(), state.model)):
             recognition.offer((yield from hand_over(job)))
             yield from recognition.refresh()
 

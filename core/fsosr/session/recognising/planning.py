@@ -71,6 +71,7 @@ class Planner:
             enough = bool((training.labels >= 0).any())
         else:
             enough = bool(usable[self._contents.shown].any())
+        training = training._replace(content_ids=self._features.versions(space)[training.ids])
         fingerprint = training.fingerprint(self.name, space) if enough else ""
         return Model(
             self.name, settings, self.backbone, space, self.negatives, fingerprint, weights
@@ -85,7 +86,7 @@ class Planner:
             return None
         features, request = self._features, FeatureRequest(self.backbone, space, plan.method.needs_patches)
         ids = np.flatnonzero(self._contents.shown_and(plan.negatives) & features.cached(request))
-        contents = self._contents.catalogue.content_ids[ids]
+        contents = features.versions(space)[ids]
         return Fit(
             plan,
             features.of(training.ids, request),

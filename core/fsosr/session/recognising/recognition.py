@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import suppress
+from dataclasses import replace
 
 import numpy as np
 from xxhash import xxh3_64_hexdigest
@@ -10,18 +11,22 @@ from xxhash import xxh3_64_hexdigest
 from fsosr.arrays import Floats, Ints, Mask
 from fsosr.errors import UserError
 from fsosr.features.cache import CacheLost
-from fsosr.features.space import are_alike
+from fsosr.features.space import are_alike, close_space, is_close, whole_space
 from fsosr.methods.method import classes_in
 from fsosr.methods.recogniser import Recogniser
 from fsosr.progress import Progress, Steps
+from fsosr.session.recognising.close_look import CloseLook
 from fsosr.session.recognising.embedding import Embedding, discard_embeddings
 from fsosr.session.recognising.model import FOLDER_SAMPLE, Model
 from fsosr.session.recognising.planning import Planner
 from fsosr.session.recognising.saved import SavedRecognisers
-from fsosr.session.recognising.state import Learnt, Mode, RecogniserState, judge
+from fsosr.session.recognising.state import Learnt, Mode, RecogniserState, judge, judge_subjects
 from fsosr.session.storage.bundles import Bundles
 from fsosr.session.storage.contents import Contents, TrainingSet
 from fsosr.session.storage.feature_store import FeatureRequest, FeatureStore
+from fsosr.subjects.background import Chances, Gate
+from fsosr.subjects.finder import Finder
+from fsosr.subjects.judging import Observations
 
 _WORTH_SAVING = 5000
 """How many newly embedded items would slow the next opening enough to notice."""
@@ -43,13 +48,15 @@ class Recognition:
         self._refreshing: Future[RecogniserState] | None = None
         self._thread = ThreadPoolExecutor(1, "fsosr-recognition")
         learnt = self._saved.load() or Learnt(self.planner.stand_in(""))
+        self.close_look = CloseLook(contents, features, learnt.finder)
         frozen = self._frozen_recogniser()
         self.state = RecogniserState(Mode.FROZEN, frozen) if frozen else RecogniserState(Mode.LIVE, learnt)
 
     @property
     def revision(self) -> int:
         """Grows with every change that could alter a result."""
-        return self._contents.revision + self._features.revision + self._held + self._thawed + self._offers
+        parts = self._contents, self._features, self.close_look
+        return sum(part.revision for part in parts) + self._held + self._thawed + self._offers
 
     @property
     def is_outdated(self) -> bool:
@@ -72,25 +79,53 @@ class Recognition:
     def directions(self) -> tuple[Ints, Floats]:
         """The judged items that are shown, and their directions. They are kept for the next label."""
         ids = self.judged_ids()
-        source = self.state.model.fingerprint, self.state.content_ids[ids].tobytes()
+        source = self.state.model.fingerprint, self.state.versions[ids].tobytes()
         if self._directions is None or self._directions[0] != source:
             self._directions = source, self.state.directions(ids)
         return ids, self._directions[1]
 
-    def request(self, patches: bool = False) -> FeatureRequest:
-        """The features that the recogniser works on.
+    @property
+    def learns(self) -> bool:
+        """Whether the next state may differ from the present one in what it has learnt."""
+        return self.mode is Mode.LIVE and not self.state.stranded
 
-        One that may not learn stays in its own space. So does one whose backbone's weights are gone.
+    @property
+    def looks_closely(self) -> bool:
+        """Whether the recogniser works on crops, or will once they are made."""
+        return self.close_look.choice.close if self.learns else is_close(self._in_use.model.space)
+
+    @property
+    def finder(self) -> Finder | None:
+        return self.close_look.finder if self.learns else self._in_use.finder
+
+    def whole_request(self, patches: bool = False) -> FeatureRequest:
+        """The features of whole items, which a scan makes.
+
+        A recogniser that may not learn stays in its own space. So does one whose backbone's weights are gone.
         """
-        backbone, own = self.planner.backbone, (self._frozen_recogniser() or self.state.learnt).model.space
+        backbone, own = self.planner.backbone, whole_space(self._in_use.model.space)
         space = self._features.space_of(backbone)
         if space is None or (self.mode is not Mode.LIVE and not are_alike(space, own)):
             space = own
         return FeatureRequest(backbone, space, patches)
 
+    def request(self, patches: bool = False) -> FeatureRequest:
+        """The features that the recogniser works on: of whole items, or of their subjects."""
+        return self._request_of(self._in_use.model)._replace(patches=patches)
+
     def requests(self) -> list[FeatureRequest]:
-        """The feature spaces to fill for each item, for the present model and for the one that is to come."""
-        return [self.request(self.state.model.method.needs_patches or self.planner.method.needs_patches)]
+        """The feature spaces for a scan to fill, for the present model and for the one that is to come."""
+        return [self.whole_request(self._needs_patches(close=False))]
+
+    def close_request(self) -> FeatureRequest:
+        """The same for the close look to fill."""
+        return self.whole_request(self._needs_patches(close=True)).close()
+
+    def wanted_space(self) -> str:
+        """The space in which to fit. Whole images answer until the crops are there."""
+        whole, answering = self.whole_request(), is_close(self._in_use.model.space)
+        is_ready = self.close_look.choice.close and self.close_look.is_ready(whole.close(), answering)
+        return close_space(whole.space) if is_ready else whole.space
 
     def refuse_if_frozen(self) -> None:
         if self.mode is not Mode.LIVE:
@@ -131,7 +166,7 @@ class Recognition:
         model, readable = self.state.model, self._contents.catalogue.content_ids != 0
         taught_on = self._training_set(model, readable).fingerprint(model.fingerprint)
         is_chosen = model.name == self.planner.name and are_alike(model.space, self.request().space)
-        return is_chosen and self.state.learnt.taught_on == taught_on
+        return is_chosen and self.state.learnt.taught_on == taught_on and self._has_chosen_look()
 
     def refresh(self) -> Steps[None]:
         """Replace the state by one that follows every change so far, and save its recogniser.
@@ -166,18 +201,37 @@ class Recognition:
             if is_new_model:
                 discard_embeddings(self._features.cache.folder, but=state.model.fingerprint)
 
+    @property
+    def _in_use(self) -> Learnt:
+        return self._frozen_recogniser() or self.state.learnt
+
+    def _request_of(self, model: Model) -> FeatureRequest:
+        whole = self.whole_request(model.method.needs_patches)
+        return whole.close() if is_close(model.space) else whole
+
+    def _needs_patches(self, close: bool) -> bool:
+        model = self.state.model
+        present = model.method.needs_patches and is_close(model.space) == close
+        return present or (self.planner.method.needs_patches and self.looks_closely == close)
+
+    def _has_chosen_look(self) -> bool:
+        learnt, contents = self.state.learnt, self._contents
+        if not learnt.scenes:
+            # It is from format 1, which had no look and no background class, and stays as it was saved.
+            return True
+        background = contents.background if contents.background in contents.labels() else None
+        same_background = (learnt.gate and learnt.gate.background) == background
+        return same_background and is_close(learnt.model.space) == self.close_look.choice.close
+
     def _next_state(self) -> Callable[[], RecogniserState]:
         """Gather from the session all that the next state needs, and return the work that makes it."""
         previous, mode, contents = self.state, self.mode, self._contents
         learnt, stranded = self._to_go_on_with(mode)
         model, embedding = learnt.model, self._embedding_of(learnt.model)
-        method, weights = model.method, model.weights or {}
+        method, weights, request = model.method, model.weights or {}, self._request_of(model)
 
-        request, content_ids = self.request(method.needs_patches), contents.catalogue.content_ids.copy()
-        wanted, embedded = (
-            contents.shown_and(model.negatives) & (content_ids != 0),
-            embedding.has(content_ids),
-        )
+        content_ids, versions = contents.catalogue.content_ids.copy(), self._features.versions(request.space)
+        wanted, embedded = contents.shown_and(model.negatives) & (content_ids != 0), embedding.has(versions)
         new = np.flatnonzero(wanted & ~embedded)
         new = new[self._features.cached(request)[new]] if len(new) else new
         embedded[new] = True
@@ -186,47 +240,57 @@ class Recognition:
         training = self._training_set(model, judged) if mode is Mode.LIVE and not stranded else None
         regions = {folder.region for folder in contents.catalogue.folders if folder.scanned}
         region, revision = regions.pop() if len(regions) == 1 else None, self.revision
+        background, finder = contents.background, self.close_look.finder
+        close = is_close(model.space)
+        seen = self.close_look.observations(request.space) if close else Observations.none(len(judged))
 
         def work() -> RecogniserState:
-            embedding.add(method, weights, features, new, content_ids[new])
-            vectors = embedding.vectors
-            now = learnt
+            embedding.add(method, weights, features, new, versions[new])
+            vectors, now = embedding.vectors, learnt
             if training:
-                marks = (
-                    region,
-                    training.fingerprint(model.fingerprint),
-                    xxh3_64_hexdigest(training.scenes.tobytes()),
+                setting = (
+                    training.scenes.tobytes() + versions[training.ids].tobytes() + repr(background).encode()
                 )
+                marks = region, training.fingerprint(model.fingerprint), xxh3_64_hexdigest(setting)
                 if marks != (learnt.region, learnt.taught_on, learnt.scenes):
-                    recogniser = None
-                    if len(classes_in(training.labels)):
-                        rows = vectors[training.ids]
-                        recogniser = Recogniser.learn(method, weights, rows, training.labels, training.scenes)
-                    now = Learnt(model, recogniser, *marks)
-            verdicts = judge(now.recogniser, vectors, content_ids * judged, previous)
-            return RecogniserState(mode, now, verdicts, vectors, content_ids * judged, stranded, revision)
+                    recogniser, gate = _learn(model, vectors, training, seen, background)
+                    now = Learnt(model, recogniser, *marks, gate)
+                now = now if now.finder is finder else replace(now, finder=finder)
+            covered = content_ids * judged
+            if subjects := now.subject_judge:
+                verdicts, chances = judge_subjects(subjects, vectors, judged, seen)
+            else:
+                verdicts, chances = (
+                    judge(now.recogniser, vectors, covered, previous),
+                    Chances.none(len(judged)),
+                )
+            return RecogniserState(
+                mode, now, verdicts, vectors, covered, stranded, revision, versions, seen, chances
+            )
 
         return work
 
     def _to_go_on_with(self, mode: Mode) -> tuple[Learnt, tuple[int, ...]]:
         """What has been learnt so far, with the best model at hand; and the classes that are stranded."""
-        learnt = self._frozen_recogniser() or self.state.learnt
+        learnt, stranded = self._in_use, self._stranded(self._in_use)
         offered, self._offered = self._offered, None
-        space, stranded = self.request().space, self._stranded(learnt)
         if mode is not Mode.LIVE or stranded:
             return learnt, stranded
+        space = self.wanted_space()
         if offered and self.planner.wants(offered, space):
             self._embedding = None
             return Learnt(offered), ()
-        # A new backbone's features mean nothing to the old weights.
-        return learnt if learnt.model.space == space else Learnt(self.planner.stand_in(space)), ()
+        # A new backbone's features mean nothing to the old weights, but whole images can answer for crops.
+        is_usable = learnt.model.space in (space, whole_space(space))
+        return learnt if is_usable else Learnt(self.planner.stand_in(space)), ()
 
     def _stranded(self, learnt: Learnt) -> tuple[int, ...]:
-        request = self.request(learnt.model.method.needs_patches)
+        request = self._request_of(learnt.model)
         if learnt.recogniser is None or not are_alike(request.space, learnt.model.space):
             return ()
         catalogue, labels = self._contents.catalogue, self._contents.labels()
-        at_hand = self._embedding_of(learnt.model).has(catalogue.content_ids) & ~catalogue.missing
+        versions = self._features.versions(request.space)
+        at_hand = self._embedding_of(learnt.model).has(versions) & ~catalogue.missing
         lost = np.setdiff1d(np.intersect1d(learnt.recogniser.classes, classes_in(labels)), labels[at_hand])
         if len(lost):
             lost = np.setdiff1d(lost, labels[self._features.cached(request)])
@@ -251,3 +315,17 @@ class Recognition:
 
     def _training_set(self, model: Model, usable: Mask) -> TrainingSet:
         return self._contents.training_set(usable, self._contents.labels(model.negatives), FOLDER_SAMPLE)
+
+
+def _learn(
+    model: Model, vectors: Floats, training: TrainingSet, seen: Observations, background: int | None
+) -> tuple[Recogniser | None, Gate | None]:
+    if not len(classes_in(training.labels)):
+        return None, None
+    method, rows, labels, scenes = model.method, vectors[training.ids], training.labels, training.scenes
+    recogniser = Recogniser.learn(method, model.weights or {}, rows, labels, scenes)
+    if background is None or background not in recogniser.classes:
+        return recogniser, None
+    return recogniser, Gate.learn(
+        method.directions(rows), seen.peaks[training.ids], labels, scenes, background
+    )

@@ -1,6 +1,7 @@
 """The recogniser as the session file keeps it: the live one, and each frozen one under a name of its own."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from uuid import uuid4
 
 from fsosr.arrays import Arrays
@@ -9,25 +10,30 @@ from fsosr.methods.recogniser import Recogniser
 from fsosr.session.recognising.model import Model
 from fsosr.session.recognising.state import Learnt
 from fsosr.session.storage.bundles import Bundle, Bundles
+from fsosr.subjects.background import Gate
+from fsosr.subjects.finder import Finder
+from fsosr.subjects.patch_bank import PatchBank
 
 LIVE = ""
 _FROZEN = "frozen"
 
 
 class SavedRecognisers:
-    """Each is two bundles: a model's weights, which are large and seldom change, and what it was taught."""
+    """Each has bundles for its model and its finder, which are large and seldom change, and for the rest."""
 
     def __init__(self, bundles: Bundles) -> None:
         self._bundles = bundles
         self._live: Learnt | None = None
 
     def load(self, name: str = LIVE) -> Learnt | None:
-        found = self._bundles.load(f"{name}model", f"{name}recogniser")
+        found = self._bundles.load(f"{name}model", f"{name}recogniser", f"{name}finder")
         if f"{name}model" not in found:
             return None
         model = _read_model(*found[f"{name}model"])
         taught = found.get(f"{name}recogniser")
         learnt = _read_recogniser(model, *taught) if taught else Learnt(model)
+        if finder := found.get(f"{name}finder"):
+            learnt = replace(learnt, finder=_read_finder(*finder))
         if name == LIVE:
             self._live = learnt
         return learnt
@@ -39,6 +45,8 @@ class SavedRecognisers:
         changed = {"recogniser": _recogniser_bundle(learnt)}
         if self._live is None or learnt.model is not self._live.model:
             changed["model"] = _model_bundle(learnt.model)
+        if learnt.finder is not (self._live and self._live.finder):
+            changed["finder"] = _finder_bundle(learnt.finder)
         self._bundles.save(changed)
         self._live = learnt
 
@@ -52,6 +60,7 @@ class SavedRecognisers:
         changed |= {
             f"{name}model": _model_bundle(learnt.model),
             f"{name}recogniser": _recogniser_bundle(learnt),
+            f"{name}finder": _finder_bundle(learnt.finder),
         }
         self._bundles.save(changed)
         return name
@@ -87,14 +96,52 @@ def _recogniser_bundle(learnt: Learnt) -> Bundle | None:
     arrays: Arrays = {"classes": recogniser.classes}
     arrays |= {f"memory.{name}": array for name, array in recogniser.memory.items()}
     arrays |= {f"calibration.{name}": array for name, array in recogniser.calibration.items()}
-    return {"region": learnt.region, "taught_on": learnt.taught_on, "scenes": learnt.scenes}, arrays
+    about: dict[str, object] = {
+        "region": learnt.region,
+        "taught_on": learnt.taught_on,
+        "scenes": learnt.scenes,
+    }
+    if gate := learnt.gate:
+        about["background"] = gate.background
+        arrays |= {"gate.head": gate.head, "gate.scales": gate.scales}
+    return about, arrays
 
 
 def _read_recogniser(model: Model, about: dict, arrays: Arrays) -> Learnt:
     memory, calibration = _part(arrays, "memory."), _part(arrays, "calibration.")
     recogniser = Recogniser(model.method, model.weights or {}, arrays["classes"], memory, calibration)
     region = about["region"] and Region(*about["region"])
-    return Learnt(model, recogniser, region, about["taught_on"], about["scenes"])
+    gate = (
+        Gate(about["background"], arrays["gate.head"], arrays["gate.scales"])
+        if "background" in about
+        else None
+    )
+    return Learnt(model, recogniser, region, about["taught_on"], about["scenes"], gate)
+
+
+def _finder_bundle(finder: Finder | None) -> Bundle | None:
+    if finder is None:
+        return None
+    about = {"moves": finder.moves, "space": finder.space, "usual": finder.usual, "images": finder.images}
+    arrays: Arrays = {"background": finder.background_examples, "subjects": finder.subject_examples}
+    if bank := finder.bank:
+        arrays |= {"centre": bank.centre, "axes": bank.axes, "patches": bank.patches, "owners": bank.owners}
+    return about, arrays
+
+
+def _read_finder(about: dict, arrays: Arrays) -> Finder:
+    bank = None
+    if "patches" in arrays:
+        bank = PatchBank(arrays["centre"], arrays["axes"], arrays["patches"], arrays["owners"])
+    return Finder(
+        moves=about["moves"],
+        bank=bank,
+        space=about["space"],
+        usual=about["usual"],
+        background_examples=arrays["background"],
+        subject_examples=arrays["subjects"],
+        images=about["images"],
+    )
 
 
 def _part(arrays: Arrays, start: str) -> Arrays:

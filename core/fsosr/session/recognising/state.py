@@ -6,10 +6,15 @@ from enum import Enum, auto
 import numpy as np
 
 from fsosr.arrays import Floats, Ints, Mask, grown
+from fsosr.features.space import is_close
 from fsosr.images.region import Region
 from fsosr.methods.recogniser import Recogniser, Verdicts
 from fsosr.session.recognising.model import Model
 from fsosr.session.snapshot import NO_CLASS
+from fsosr.subjects.background import Chances, Gate
+from fsosr.subjects.finder import Finder
+from fsosr.subjects.judging import Observations, SubjectJudge
+from fsosr.subjects.pooling import in_whole_events
 
 _BLOCK = 2048
 
@@ -28,7 +33,8 @@ class Learnt:
     """A model and what it made of the labels: all that is needed to recognise an image anywhere.
 
     recogniser: None while there are no classes. region: the part of their images that the scanned folders
-    shared. taught_on and scenes: fingerprints of the training set, and of its scenes.
+    shared. taught_on and scenes: fingerprints of the training set, and of its scenes and crops.
+    gate: what tells subjects from the background class, if there is one. finder: what finds subjects.
     """
 
     model: Model
@@ -36,6 +42,15 @@ class Learnt:
     region: Region | None = None
     taught_on: str = ""
     scenes: str = ""
+    gate: Gate | None = None
+    finder: Finder | None = None
+
+    @property
+    def subject_judge(self) -> SubjectJudge | None:
+        """None where the recogniser judges each image on its own, as it does in an ordinary folder."""
+        if self.recogniser and (self.gate or is_close(self.model.space)):
+            return SubjectJudge(self.recogniser, self.gate)
+        return None
 
 
 def no_verdicts(count: int) -> Verdicts:
@@ -50,6 +65,8 @@ class RecogniserState:
     stranded: the recogniser's classes whose examples have all lost their features, as on another computer.
     Learning afresh would drop those classes, so it stays as it is until they are back.
     revision: that of the session, as far as this state follows it.
+    versions: of the features that the vectors were made from. seen: what the close look saw.
+    background: each item's chance of a subject, and the risk of passing it as background.
     """
 
     mode: Mode
@@ -59,6 +76,9 @@ class RecogniserState:
     content_ids: Ints = field(default_factory=lambda: np.empty(0, np.uint64))
     stranded: tuple[int, ...] = ()
     revision: int = -1
+    versions: Ints = field(default_factory=lambda: np.empty(0, np.uint64))
+    seen: Observations = field(default_factory=lambda: Observations.none(0))
+    background: Chances = field(default_factory=lambda: Chances.none(0))
 
     @property
     def model(self) -> Model:
@@ -85,7 +105,10 @@ class RecogniserState:
     def chances(self, items: Ints) -> Floats:
         """(items, classes), for items that it covers, if there is a recogniser."""
         assert self.recogniser is not None
-        return self.recogniser.chances(self.vectors[items])[0]
+        if (subjects := self.learnt.subject_judge) is None:
+            return self.recogniser.chances(self.vectors[items])[0]
+        rows = np.flatnonzero(np.isin(self.seen.events, self.seen.events[items]) & (self.content_ids != 0))
+        return subjects.judge(self.vectors[rows], self.seen.on(rows)).chances[np.searchsorted(rows, items)]
 
     def directions(self, items: Ints) -> Floats:
         """Unit vectors of items that it covers, whose cosines say how alike the items are."""
@@ -119,6 +142,18 @@ def judge(
     return verdicts
 
 
-def fill(verdicts: Verdicts, rows: Ints | Mask, values: Verdicts) -> None:
-    for column, part in zip(verdicts, values, strict=True):
+def judge_subjects(
+    subjects: SubjectJudge, vectors: Floats, judged: Mask, seen: Observations
+) -> tuple[Verdicts, Chances]:
+    """Judge all the items afresh, since a verdict depends on the other frames of its event."""
+    verdicts, background = no_verdicts(len(judged)), Chances.none(len(judged))
+    for block in in_whole_events(np.flatnonzero(judged), seen.events, _BLOCK):
+        judgement = subjects.judge(vectors[block], seen.on(block))
+        fill(verdicts, block, judgement.verdicts)
+        fill(background, block, judgement.background)
+    return verdicts, background
+
+
+def fill(columns: Verdicts | Chances, rows: Ints | Mask, values: Verdicts | Chances) -> None:
+    for column, part in zip(columns, values, strict=True):
         column[rows] = part

@@ -10,13 +10,14 @@ from fsosr.methods.method import REJECTED, UNLABELLED
 from fsosr.results import Status
 from fsosr.scenes.events import DEFAULT_GAP
 from fsosr.scenes.grouping import Grouping, Root, group_frames
-from fsosr.session.snapshot import CODE, STATUSES, UNDECIDED
+from fsosr.session.snapshot import CODE, NO_CLASS, STATUSES, UNDECIDED
 from fsosr.session.storage.catalogue import Catalogue
 from fsosr.session.storage.copies import Copies
 from fsosr.session.storage.decisions import Decisions
 
 _MOST_LABELLED_WITH_PATCHES = 4000
 _LEAST_PER_LABEL = 5
+_BACKGROUND_NAMES = {"empty", "blank", "nothing", "background", "good", "ok", "normal"}
 
 
 class TrainingSet(NamedTuple):
@@ -102,6 +103,23 @@ class Contents:
     def scenes(self) -> Ints:
         """Equal for the items that are not independent, which no test may have on both sides."""
         return self.catalogue.picture_ids[self.grouping.first].astype(np.int64)
+
+    @property
+    def look(self) -> str:
+        """As the user set it: auto, whole or close."""
+        return str(self.decisions.setting("look", "auto"))
+
+    @property
+    def background(self) -> int | None:
+        """The id of the background class: the one that the user chose, or else the first with such a name."""
+        chosen, classes = self.decisions.setting("background"), self.decisions.classes
+        if chosen == NO_CLASS or chosen in classes:
+            return None if chosen == NO_CLASS else int(chosen)
+        return next((id_ for id_, info in classes.items() if info.name.casefold() in _BACKGROUND_NAMES), None)
+
+    @property
+    def is_withholding(self) -> bool:
+        return self._withholdings > 0
 
     @property
     def event_gap(self) -> float:

@@ -7,12 +7,16 @@ import numpy as np
 from sqlalchemy import Connection, String, bindparam, cast, select
 
 from fsosr.arrays import Ints, grown
+from fsosr.images.region import Region
 from fsosr.session.snapshot import CODE, NO_CLASS, UNDECIDED, ClassInfo, Label
 from fsosr.session.storage import tables
 from fsosr.session.storage.database import Database, all_rows, put_rows
 
 UNDO_LIMIT = 1000
-_UNDOABLE = {table.name: table for table in (tables.classes, tables.labels, tables.examples, tables.settings)}
+_UNDOABLE = {
+    table.name: table
+    for table in (tables.classes, tables.labels, tables.examples, tables.subject_boxes, tables.settings)
+}
 
 Row = dict[str, Any]
 """A row without its primary key, by column name. A column that is null is left out."""
@@ -65,6 +69,11 @@ class Decisions:
         """Where labels have come from, starting with "" for the user."""
         return tuple(self._source_codes)
 
+    @property
+    def subject_boxes(self) -> dict[int, Region]:
+        """The boxes that the user has corrected, by item."""
+        return {item: Region(*row["box"]) for item, row in self._rows["subject_boxes"].items()}
+
     def setting(self, name: str, default: Any = None) -> Any:
         return self._rows["settings"].get(name, {}).get("value", default)
 
@@ -103,6 +112,7 @@ class Decisions:
         labels: Mapping[int, Label | None] = {},
         examples: Mapping[int, str] = {},
         settings: Mapping[str, Any] = {},
+        subject_boxes: Mapping[int, Region | None] = {},
     ) -> None:
         """Make one undoable step. None removes a row, and a step that changes nothing is not recorded."""
         wanted: dict[str, Mapping[Any, Row | None]] = {
@@ -111,6 +121,7 @@ class Decisions:
             },
             "labels": {item: label and _row(label._asdict()) for item, label in labels.items()},
             "examples": {item: {"subfolder": name} for item, name in examples.items()},
+            "subject_boxes": {item: box and {"box": list(box)} for item, box in subject_boxes.items()},
             "settings": {
                 name: None if value is None else {"value": value} for name, value in settings.items()
             },

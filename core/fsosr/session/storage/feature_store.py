@@ -1,6 +1,6 @@
 """The features of a session's items: which backbones make them, and which are in the cache."""
 
-from collections.abc import Generator, Sequence
+from collections.abc import Generator, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -11,9 +11,12 @@ from fsosr.errors import UserError
 from fsosr.features.cache import Cache, CachedFeatures, feature_key
 from fsosr.features.extractor import Extractor
 from fsosr.features.reading import Extraction, FileParts, Reading, read_images
+from fsosr.features.space import close_space, is_close, whole_space
 from fsosr.progress import OnProgress
 from fsosr.session.storage.catalogue import Catalogue, content_id
 from fsosr.session.storage.places import namesakes
+from fsosr.session.storage.sightings import Sightings
+from fsosr.subjects.looking import Sighting
 
 
 class FeatureRequest(NamedTuple):
@@ -22,6 +25,13 @@ class FeatureRequest(NamedTuple):
     backbone: str
     space: str
     patches: bool = False
+
+    def close(self) -> "FeatureRequest":
+        """The same of each item's subject."""
+        return self._replace(space=close_space(self.space))
+
+    def whole(self) -> "FeatureRequest":
+        return self._replace(space=whole_space(self.space))
 
 
 class FeatureStore:
@@ -35,6 +45,7 @@ class FeatureStore:
         self._extractors: dict[str, Extractor] = {}
         self._contents: dict[tuple[str, bool], set[int]] = {}
         self._masks: dict[tuple[str, bool], tuple[int, Mask]] = {}
+        self._sightings: dict[str, Sightings] = {}
         self._files = set(cache.folder.glob("*.sqlite"))
         self.revision = 0
 
@@ -62,8 +73,30 @@ class FeatureStore:
             self._contents[shelf] = set(map(content_id, self.cache.keys(*shelf)))
         if shelf not in self._masks or self._masks[shelf][0] != revision:
             has = self._contents[shelf].__contains__
-            self._masks[shelf] = revision, np.fromiter(map(has, self._catalogue.content_ids.tolist()), bool)
+            mask = np.fromiter(map(has, self._catalogue.content_ids.tolist()), bool)
+            if is_close(request.space):
+                mask &= self.sightings(request.space).records["inputs"] != 0
+            self._masks[shelf] = revision, mask
         return self._masks[shelf][1]
+
+    def versions(self, space: str) -> Ints:
+        """A number for each item that changes when its features do. A crop's change with each new look."""
+        contents = self._catalogue.content_ids
+        return contents ^ self.sightings(space).records["inputs"] if is_close(space) else contents.copy()
+
+    def sightings(self, space: str) -> Sightings:
+        if space not in self._sightings:
+            self._sightings[space] = Sightings(self.cache, self._catalogue, space)
+        return self._sightings[space]
+
+    def add_sightings(self, request: FeatureRequest, sightings: Mapping[str, tuple[int, Sighting]]) -> None:
+        """By feature key, each with the number that stands for its inputs."""
+        if sightings:
+            self.cache.add_features(
+                request.space, {key: each.features for key, (_, each) in sightings.items()}
+            )
+            self.sightings(request.space).add(sightings)
+            self._note_made([request], set(map(content_id, sightings)))
 
     def of(self, items: Ints, request: FeatureRequest) -> CachedFeatures:
         return CachedFeatures(self.cache, request.space, self._catalogue.keys(items), request.patches)
@@ -86,7 +119,6 @@ class FeatureStore:
         self, files: Sequence[FileParts], requests: Sequence[FeatureRequest]
     ) -> Generator[list[Reading], None, None]:
         """Read files into the cache, a batch at a time."""
-        shelves = {(each.space, patches) for each in requests for patches in (False, each.patches)}
         parts = iter(files)
         for batch in read_images(files, list(map(self.extraction, requests)), self.cache):
             made = {
@@ -95,9 +127,7 @@ class FeatureStore:
                 if reading.digest
                 for region in file.regions
             }
-            for shelf in shelves & self._contents.keys():
-                self._contents[shelf] |= made
-            self.revision += bool(made)
+            self._note_made(requests, made)
             yield batch
 
     def recheck(self) -> bool:
@@ -106,7 +136,14 @@ class FeatureStore:
         for shelf, contents in self._contents.items():
             self._contents[shelf] = set(map(content_id, self.cache.keys(*shelf)))
             self.revision += self._contents[shelf] != contents
+        self.revision += sum(sightings.recheck() for sightings in self._sightings.values())
         return self.revision != before
+
+    def _note_made(self, requests: Sequence[FeatureRequest], contents: set[int]) -> None:
+        shelves = {(each.space, patches) for each in requests for patches in (False, each.patches)}
+        for shelf in shelves & self._contents.keys():
+            self._contents[shelf] |= contents
+        self.revision += bool(contents)
 
     def _notice_loss(self) -> None:
         """Recheck if a file of the cache has gone since the last call, which is cheap to see."""

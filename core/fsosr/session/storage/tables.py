@@ -105,6 +105,14 @@ examples = Table(
     Column("subfolder", FileText, nullable=False),
 )
 
+# Where the user has said that an item's subject is.
+subject_boxes = Table(
+    "subject_boxes",
+    metadata,
+    Column("item", Integer, ForeignKey(items.c.id), primary_key=True),
+    Column("box", JSON, nullable=False),
+)
+
 settings = Table(
     "settings",
     metadata,

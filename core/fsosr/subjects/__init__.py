@@ -1,0 +1,1 @@
+"""The close look: finding a small subject, cropping it, and telling it from the background."""

@@ -1,0 +1,205 @@
+"""Telling a subject from the background class, so that only a chosen share of subjects is missed.
+
+An image has up to three clues: its motion, its patch distance, and how much more its features resemble the
+examples of subjects than those of the background. They are summed to one score, which is taken to be normal
+on each side. Each example is scored without its own scene.
+"""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from fsosr.arrays import Floats, Ints, Mask, logistic
+from fsosr.methods.method import UNLABELLED
+from fsosr.methods.ridge import Ridge
+from fsosr.subjects.pooling import pooled
+
+MOTION, DISTANCE, LIKENESS = range(3)
+"""The columns of the clues. An image's scale is that of the first clue that it has."""
+
+LEAST_EXAMPLES = 3
+_MOST_EXAMPLES = 300
+_CONSTANT = 0.5
+_FLOORS = 0.01, 0.05
+"""Added to motion and to distance before taking logarithms: smaller peaks are noise."""
+_STILL = np.log([0.015, 0.03, 0.06])
+"""The motion of frames with nothing in them, for a session whose background examples are single frames."""
+_PRIOR_SEPARATION = np.array([2, 2, 0.5])
+_LEAST_SPREAD = 0.05
+_GUESS_DISTANCE, _GUESS_SPREAD, _GUESS_WEIGHT = 3, 1.5, 3
+_FOLDER_WEIGHT = 100
+_ROUNDS = 30
+_RAREST = 0.1
+_CAUTION = 1.4
+"""The share to miss is a limit and not an average, and subjects of a new kind score lower than the known."""
+_ALL_BACKGROUND = 0.995
+
+
+class Normal(NamedTuple):
+    """One side's scores. `scenes` is how many independent ones it rests on."""
+
+    mean: float
+    spread: float
+    scenes: float
+
+    def below(self, scores: Floats) -> Floats:
+        """The chance that a new score of this side is lower, allowing for how few were seen."""
+        # Importing scipy would slow the opening of every session.
+        from scipy.special import stdtr
+
+        widened = self.spread * np.sqrt(1 + 1 / self.scenes)
+        return stdtr(max(self.scenes - 1, 2), (scores - self.mean) / widened)
+
+
+class Chances(NamedTuple):
+    """subject: the chance that an image shows more than the background.
+
+    risk: the share of subjects that would be missed if every image as quiet as this one were passed.
+    """
+
+    subject: Floats
+    risk: Floats
+
+    @classmethod
+    def none(cls, count: int) -> "Chances":
+        return cls(np.full(count, np.nan), np.full(count, np.nan))
+
+
+@dataclass(frozen=True)
+class Gate:
+    """background: that class's id. head: the weights that give the likeness from an image's direction.
+
+    scales: a row for each clue, NaN if there were too few examples: the three clues' weights, the
+    background's `Normal`, the subjects', and the log-odds of a subject in the folder.
+    """
+
+    background: int
+    head: Floats
+    scales: Floats
+
+    @classmethod
+    def learn(cls, directions: Floats, peaks: Floats, labels: Ints, scenes: Ints, background: int) -> "Gate":
+        """peaks: (rows, 2), motion and distance. The unlabelled rows are a sample of the folder."""
+        sides = [_bounded(labels == background), _bounded((labels != background) & (labels != UNLABELLED))]
+        head, likeness = _likeness(directions, sides, scenes)
+        clues, folder = _clues(peaks, likeness, scenes), labels == UNLABELLED
+        return cls(
+            background, head, np.stack([_scale(clue, clues, sides, folder, scenes) for clue in range(3)])
+        )
+
+    def chances(self, directions: Floats, peaks: Floats, events: Ints) -> Chances:
+        """NaN for an image for which there is no scale."""
+        clues = _clues(peaks, _with_constant(directions) @ self.head, events)
+        chances = Chances.none(len(clues))
+        for clue, scale in enumerate(self.scales):
+            rows = np.isnan(chances.subject) & np.isfinite(clues[:, clue] + scale[0])
+            background, subject = Normal(*scale[3:6]), Normal(*scale[6:9])
+            scores = np.nan_to_num(clues[rows]) @ scale[:3]
+            chances.subject[rows] = logistic(_log_odds(scores, background, subject) + scale[9])
+            # Where the sides are far apart, nothing is gained by passing what no background resembles.
+            beyond = background.below(scores) > _ALL_BACKGROUND
+            chances.risk[rows] = np.where(beyond, 1, np.minimum(_CAUTION * subject.below(scores), 1))
+        return chances
+
+
+def _bounded(rows: Mask) -> Mask:
+    return rows & (rows.cumsum() <= _MOST_EXAMPLES)
+
+
+def _with_constant(directions: Floats) -> Floats:
+    return np.column_stack([directions, np.full(len(directions), _CONSTANT, np.float32)])
+
+
+def _clues(peaks: Floats, likeness: Floats, events: Ints) -> Floats:
+    """A subject that does not move is in every frame of its event, so those frames share their clues."""
+    clues = np.column_stack([np.log(peaks + _FLOORS), likeness])
+    still = np.isnan(clues[:, MOTION]) & np.isfinite(clues[:, DISTANCE])
+    clues[still] = pooled(clues[still], events[still], np.ones(still.sum()))
+    return clues
+
+
+def _likeness(directions: Floats, sides: list[Mask], scenes: Ints) -> tuple[Floats, Floats]:
+    """The head, and each row's likeness. Both are NaN while a side has too few examples."""
+    inputs, taught = _with_constant(directions), np.flatnonzero(sides[0] | sides[1])
+    if min(side.sum() for side in sides) < LEAST_EXAMPLES:
+        return np.full(inputs.shape[1], np.nan), np.full(len(inputs), np.nan)
+    ridge = Ridge(inputs[taught], np.column_stack(sides)[taught])
+    head = ridge.heads @ [-1, 1]
+    likeness = inputs @ head
+    groups = np.unique(scenes, return_inverse=True)[1]
+    for side in sides:
+        if not np.ptp(groups[side]):
+            groups[side] = -1 - np.arange(side.sum())
+    likeness[taught] = ridge.without(np.arange(len(taught)), groups[taught]) @ [-1, 1]
+    return head, likeness
+
+
+def _scale(clue: int, clues: Floats, sides: list[Mask], folder: Mask, scenes: Ints) -> Floats:
+    """The row of `Gate.scales` for the images whose first clue this is."""
+    has, first = np.isfinite(clues[:, clue]), np.isfinite(clues).argmax(axis=1) == clue
+    background, subjects = (side & has for side in sides)
+    enough = [side.sum() >= LEAST_EXAMPLES for side in (background, subjects)]
+    if not (enough[0] or (clue == MOTION and has.any())):
+        return np.full(10, np.nan)
+    weights = np.eye(3)[clue]
+    # Crops that another clue found are no guide to how well the likeness works for these.
+    if all(enough) and first[background | subjects].mean() > 0.5:
+        for used in {clue, LIKENESS}:
+            weights[used] = _weight(clues[background, used], clues[subjects, used], _PRIOR_SEPARATION[used])
+    scores = np.nan_to_num(clues) @ weights
+    least, others = _LEAST_SPREAD * weights[clue], scores[folder & has & first]
+    quiet = (
+        _normal(scores[background], scenes[background], least) if enough[0] else _normal(_STILL, _STILL, 0)
+    )
+    if enough[1]:
+        loud = _normal(scores[subjects], scenes[subjects], max(least, quiet.spread / 2))
+    else:
+        loud = _guess_subjects(quiet, scores[subjects], others)
+    return np.array([*weights, *quiet, *loud, _prior(_log_odds(others, quiet, loud))])
+
+
+def _weight(background: Floats, subjects: Floats, prior: float) -> float:
+    """A clue counts as far as it separates the examples."""
+    deviations = np.concatenate([background - background.mean(), subjects - subjects.mean()])
+    spread = max(deviations.std(), _LEAST_SPREAD)
+    return float((max((subjects.mean() - background.mean()) / spread, 0) + prior) / spread)
+
+
+def _normal(scores: Floats, scenes: Ints | Floats, least_spread: float) -> Normal:
+    return Normal(float(scores.mean()), max(float(scores.std(ddof=1)), least_spread), len(np.unique(scenes)))
+
+
+def _guess_subjects(background: Normal, examples: Floats, folder: Floats) -> Normal:
+    """With too few examples, the subjects are the part of the folder that the background does not explain.
+
+    Expectation-maximisation, from a guess that keeps the weight of a few images.
+    """
+    guess = background.mean + _GUESS_DISTANCE * background.spread, _GUESS_SPREAD * background.spread
+    scores = np.concatenate([examples, folder, guess[0] + guess[1] * np.array([-1, 1])])
+    subjects, odds = Normal(*guess, _GUESS_WEIGHT), 0.0
+    for _ in range(_ROUNDS):
+        shares = logistic(_log_odds(folder, background, subjects) + odds)
+        odds = np.log((shares.sum() + 1) / (len(folder) - shares.sum() + 1))
+        shares *= _FOLDER_WEIGHT / max(len(folder), _FOLDER_WEIGHT)
+        weights = np.concatenate([np.ones(len(examples)), shares, [_GUESS_WEIGHT / 2] * 2])
+        mean = np.average(scores, weights=weights)
+        spread = np.sqrt(np.average((scores - mean) ** 2, weights=weights))
+        subjects = Normal(mean, spread, background.scenes)
+    return subjects
+
+
+def _log_odds(scores: Floats, background: Normal, subjects: Normal) -> Floats:
+    """Of a subject, were both sides as common. A shared spread keeps it rising with the score."""
+    variance = (background.spread**2 + subjects.spread**2) / 2
+    slope = max(subjects.mean - background.mean, 0.1 * np.sqrt(variance)) / variance
+    return slope * (scores - (background.mean + subjects.mean) / 2)
+
+
+def _prior(log_odds: Floats) -> float:
+    """The log-odds of a subject in a folder whose images have these (Saerens et al., 2002)."""
+    prior = 0.0
+    for _ in range(_ROUNDS):
+        share = np.clip((logistic(log_odds + prior).sum() + 5) / (len(log_odds) + 10), _RAREST, 1 - _RAREST)
+        prior = np.log(share / (1 - share))
+    return float(prior)

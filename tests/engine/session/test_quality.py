@@ -128,6 +128,30 @@ def test_each_class_keeps_its_own_spot_check_and_the_report_lists_them(session):
     assert found == {"fir": (2, 1, False), "fish": (2, 1, False)}
 
 
+def test_what_passes_as_the_background_class_is_counted_as_missed(session, job, test_folder):
+    session.subjects.set_look("whole")
+    session.classes.rename("fir", "good")
+    (test_folder / "fir").rename(test_folder / "good")
+    for path in sorted((test_folder / "good").iterdir())[:6]:
+        path.rename(test_folder / "fish" / path.name)
+    report = session.report(test_folder)
+    missed = report.figures["missed"]
+    assert missed.total == 30
+    assert (
+        missed.count
+        == sum(len(cell.names) for cell in report.cells if cell.given == "good" != cell.truth)
+        > 3
+    )
+    assert "of the images that show something were labelled “good”" in report.warnings[0]
+
+    session.labelling.accept(job.of("fir") + job.of("snail"), "good")
+    session.settings.freeze()
+    sample = session.paths(session.spot_check.draw(100, class_name="good"))
+    session.confirm(job.of("fir"), "good")
+    session.reject(set(sample) - set(job.of("fir")))
+    assert "Missed: 8 of the images labelled “good” were something else." in str(session.spot_check.report())
+
+
 def test_a_bulk_check_counts_errors_only_once_answered_and_accepts_what_it_checked(session):
     before = suggested(session)
     sample = session.paths(session.spot_check.draw_above(0, count=6, seed=0))

@@ -122,7 +122,7 @@ class Examiner:
             title=project.database.path.stem,
             recogniser=f"method {snapshot.answering}, backbone {Path(snapshot.backbone).name}, {threshold}",
             names={info.id: info.name for info in snapshot.classes},
-            background=None,
+            background=self._contents.background,
             name_of=partial(self._name, folder),
             preview_of=partial(self._preview, folder),
         )

@@ -93,12 +93,12 @@ class SpotCheck(Operations):
         return sample
 
     def _reports(self, *bundles: str) -> Iterator[SpotCheckReport]:
-        snapshot = self._project.presenter.snapshot()
+        snapshot, background = self._project.presenter.snapshot(), self._project.contents.background
         names = {info.id: info.name for info in snapshot.classes}
         for about, drawn in self._project.bundles.load(*bundles).values():
             scope = _scope_of(about)
             if scope.class_id is None or scope.class_id in names:
-                yield spot_check_report(_sample(snapshot, about, drawn), scope, names, None)
+                yield spot_check_report(_sample(snapshot, about, drawn), scope, names, background)
 
 
 def _scope_of(about: dict[str, Any]) -> Scope:

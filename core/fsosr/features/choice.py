@@ -9,10 +9,10 @@ from safetensors import SafetensorError, safe_open
 
 from fsosr.errors import UserError
 from fsosr.features.backbones import DEFAULT_BACKBONE, PRESETS, Backbone
+from fsosr.features.second import SECOND, WEIGHTS_FILE, second_network
 from fsosr.features.trained import is_checkpoint
 from fsosr.images.identity import file_digest
 
-WEIGHTS_FILE = "model.safetensors"
 _TIMM_NAME = re.compile(r"(timm/)?(?P<name>\w+(\.[\w-]+)?)", re.ASCII)
 _WEIGHT_SUFFIXES = (".safetensors", ".pt", ".pth", ".bin", ".ckpt", ".onnx")
 _DINOV2_BY_WIDTH = {384: PRESETS[DEFAULT_BACKBONE], 768: PRESETS["best"]}
@@ -23,6 +23,8 @@ def choose_backbone(name: str) -> Backbone:
     """Needs neither the network nor torch, so a misspelt timm name is only noticed when it is loaded."""
     if name in PRESETS:
         return PRESETS[name]
+    if name == SECOND:
+        return second_network()
     path = Path(name).expanduser().absolute()
     if path.exists():
         return _local_backbone(path / WEIGHTS_FILE if path.is_dir() else path)

@@ -9,47 +9,57 @@ from pathlib import Path
 
 from fsosr.errors import UserError
 from fsosr.features.backbones import PRESETS, Backbone
+from fsosr.features.second import IMAGE_TOWER, TEXT_TOWER
 
-# A few inputs of these layers are so large that int8 would round all the others to zero.
-_FLOAT_LAYERS = {PRESETS["best"].model: [f"blocks.{block}.mlp.fc2" for block in (8, 9, 11)]}
+# A few inputs of these blocks' last layers are so large that int8 would round all the others to zero.
+_FLOAT_BLOCKS = {PRESETS["best"].model: (8, 9, 11), IMAGE_TOWER: (0, 5), TEXT_TOWER: (0,)}
 
 
 def export(backbone: Backbone, weights: Path, destination: Path) -> None:
-    """A graph for one image, in float32."""
+    """A graph for one image or text, in float32."""
     import torch
 
     from fsosr.features.folding import fold_for_int8
     from fsosr.features.network import load_network
+    from fsosr.features.siglip import TextTower
 
-    network = load_network(backbone, weights)
-    if backbone.int8:
-        fold_for_int8(network.get_submodule("encoder.model"))
+    if backbone.model == TEXT_TOWER:
+        network: torch.nn.Module = (tower := TextTower(weights).eval())
+        blank, inputs, outputs = torch.zeros(1, tower.length, dtype=torch.int64), ["ids"], ["meaning"]
+        fold_for_int8(tower.model)
+    else:
+        network = load_network(backbone, weights)
+        blank = torch.zeros(1, network.size, network.size, 3, dtype=torch.uint8)
+        inputs, outputs = ["pixels"], ["tokens", "patches"]
+        if backbone.int8:
+            fold_for_int8(network.get_submodule("encoder.model"))
     torch.onnx.export(
         network,
-        (torch.zeros(1, network.size, network.size, 3, dtype=torch.uint8),),
+        (blank,),
         destination,
-        input_names=["pixels"],
-        output_names=["tokens", "patches"],
+        input_names=inputs,
+        output_names=outputs,
         # The first with attention as one operator.
         opset_version=23,
         external_data=False,
     )
 
 
-def quantise(path: Path, float_layers: Sequence[str]) -> None:
-    """Turn the linear layers to int8, in place, but for those named."""
+def quantise(path: Path, float_blocks: Sequence[int]) -> None:
+    """Turn the linear layers to int8, in place, but for the last of each of those blocks."""
     import onnx
     from onnxruntime.quantization import QuantType, quantize_dynamic
 
     model = onnx.load(path)
     # The exporter keeps a layer's name only on its bias, which is added to the layer's product.
-    operands = {node.input[1]: node.input[0] for node in model.graph.node if node.op_type == "Add"}
+    biases = tuple(f"model.blocks.{block}.mlp.fc2.bias" for block in float_blocks)
+    sums = [node for node in model.graph.node if node.op_type == "Add" and node.input[1].endswith(biases)]
     makers = {node.output[0]: node.name for node in model.graph.node}
     quantize_dynamic(
         model,
         path,
         ["MatMul"],
-        nodes_to_exclude=[makers[operands[f"encoder.model.{layer}.bias"]] for layer in float_layers],
+        nodes_to_exclude=[makers[node.input[0]] for node in sums],
         per_channel=True,
         # With 7-bit weights, the sums cannot saturate on CPUs without VNNI, so one file serves all of them.
         reduce_range=True,
@@ -68,7 +78,7 @@ def main() -> None:
     try:
         export(backbone, weights, destination)
         if backbone.int8:
-            quantise(destination, _FLOAT_LAYERS.get(backbone.model, ()))
+            quantise(destination, _FLOAT_BLOCKS.get(backbone.model, ()))
     except UserError as error:
         sys.exit(str(error))
     except Exception as error:  # The exporter has many ways to fail on a model that it cannot follow.

@@ -21,20 +21,25 @@ class CpuRuntime:
     """
 
     def __init__(self, backbone: Backbone, space: str, on_progress: OnProgress) -> None:
-        path = converted_path(space)
-        try:
-            self._session = _open(path)
-        except (NoSuchFile, InvalidProtobuf, InvalidArgument, Fail):
-            if path.exists():
-                path.unlink()
-            make_converted(backbone, path, on_progress)
-            self._session = _open(path)
+        self._session = open_converted(backbone, space, on_progress)
         self.size: int = self._session.get_inputs()[0].shape[1]
 
     def embed(self, pixels: Pixels, patches: bool) -> Features:
         wanted = ["tokens", "patches"] if patches else ["tokens"]
         outputs = [self._session.run(wanted, {"pixels": image[None]}) for image in pixels]
         return Features(*(np.concatenate(rows, dtype=np.float16) for rows in zip(*outputs, strict=True)))
+
+
+def open_converted(backbone: Backbone, space: str, on_progress: OnProgress) -> onnxruntime.InferenceSession:
+    """The backbone's ONNX file, which is made first if it is absent or damaged."""
+    path = converted_path(space)
+    try:
+        return _open(path)
+    except (NoSuchFile, InvalidProtobuf, InvalidArgument, Fail):
+        if path.exists():
+            path.unlink()
+        make_converted(backbone, path, on_progress)
+        return _open(path)
 
 
 def _open(path: Path) -> onnxruntime.InferenceSession:

@@ -17,16 +17,24 @@ class Features:
 
     tokens: (images, depths, 2, dim). At each depth, shallow to deep, the class token and the mean patch.
     patches: (images, height, width, dim), the deepest patch map. Large, so only present on request.
+    second: (images, dim), the second network's class token, in a session that has one. The row of an image
+    that it has yet to read is zero.
     """
 
     tokens: Floats
     patches: Floats | None = None
+    second: Floats | None = None
 
     def __len__(self) -> int:
         return len(self.tokens)
 
     def __getitem__(self, rows: slice | Ints | Mask) -> "Features":
-        return Features(self.tokens[rows], None if self.patches is None else self.patches[rows])
+        patches, second = (None if part is None else part[rows] for part in (self.patches, self.second))
+        return Features(self.tokens[rows], patches, second)
+
+    @property
+    def has_second(self) -> Mask:
+        return np.zeros(len(self), bool) if self.second is None else np.any(self.second, axis=1)
 
     @property
     def class_token(self) -> Floats:

@@ -23,13 +23,14 @@ class _FusedAttention(nn.Module):
 
 @torch.no_grad()
 def fold_for_int8(model: Any) -> None:
-    """Fold a timm DINOv2's scales into the linear layers beside them and fuse its attention, in place."""
+    """Fold the scales of timm's blocks into the linear layers beside them and fuse attention, in place."""
     for block in model.blocks:
         _share_gain(block.norm1, block.attn.qkv)
         _share_gain(block.norm2, block.mlp.fc1)
-        _absorb_scale(block.attn.proj, block.ls1.gamma)
-        _absorb_scale(block.mlp.fc2, block.ls2.gamma)
-        block.ls1 = block.ls2 = nn.Identity()
+        if not isinstance(block.ls1, nn.Identity):
+            _absorb_scale(block.attn.proj, block.ls1.gamma)
+            _absorb_scale(block.mlp.fc2, block.ls2.gamma)
+            block.ls1 = block.ls2 = nn.Identity()
         block.attn = _FusedAttention(block.attn)
 
 

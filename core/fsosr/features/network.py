@@ -13,6 +13,8 @@ from fsosr.errors import UserError
 from fsosr.features.backbones import Backbone
 from fsosr.features.encoders.encoder import Encoder, pooled_features
 from fsosr.features.encoders.tensors import FeatureTensors
+from fsosr.features.second import IMAGE_TOWER
+from fsosr.features.siglip import ImageTower
 from fsosr.features.trained import load_encoder
 from fsosr.features.transformer import TappedTransformer
 
@@ -59,6 +61,8 @@ def load_network(backbone: Backbone, weights: Path) -> Network:
     """The network with every one of its weights from the file, or a `UserError`."""
     if not backbone.model:
         return Network(load_encoder(weights)).eval()
+    if backbone.model == IMAGE_TOWER:
+        return Network(ImageTower(weights), (0.5,) * 3, (0.5,) * 3).eval()
     try:
         model = _create_model(backbone, load_file(weights))
     except (RuntimeError, KeyError, ValueError, AttributeError) as error:

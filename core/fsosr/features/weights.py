@@ -7,26 +7,29 @@ from typing import Any
 
 from fsosr.errors import Cancelled, UserError
 from fsosr.features.backbones import PRESETS, Backbone
-from fsosr.features.choice import WEIGHTS_FILE, unknown_backbone
+from fsosr.features.choice import unknown_backbone
+from fsosr.features.second import IMAGE_TOWER, REPOSITORY, TEXT_TOWER, TOKENIZER_FILE, WEIGHTS_FILE
 from fsosr.progress import OnProgress, Progress
 
 
-def find_weights(backbone: Backbone, on_progress: OnProgress) -> Path:
-    """The safetensors file. The network is only touched if it is not on this computer."""
+def find_weights(backbone: Backbone, on_progress: OnProgress, file: str = WEIGHTS_FILE) -> Path:
+    """The safetensors file, or one beside it. The network is only touched if it is not on this computer."""
     if backbone.path:
-        return Path(backbone.path)
+        return Path(backbone.path) if file == WEIGHTS_FILE else Path(backbone.path).with_name(file)
     from huggingface_hub import try_to_load_from_cache
 
     repository = _repository(backbone)
-    cached = try_to_load_from_cache(repository, WEIGHTS_FILE, revision=backbone.revision)
-    if isinstance(cached, str) and _is_whole(cached):
+    cached = try_to_load_from_cache(repository, file, revision=backbone.revision)
+    if isinstance(cached, str) and (file != WEIGHTS_FILE or _is_whole(cached)):
         return Path(cached)
-    return _download(backbone, repository, on_progress, again=isinstance(cached, str))
+    return _download(backbone, repository, file, on_progress, again=isinstance(cached, str))
 
 
 def _repository(backbone: Backbone) -> str:
     if backbone in PRESETS.values():
         return f"timm/{backbone.model}"
+    if backbone.model in (IMAGE_TOWER, TEXT_TOWER):
+        return REPOSITORY
     import timm
 
     try:
@@ -48,7 +51,7 @@ def _is_whole(path: str) -> bool:
         return False
 
 
-def _download(backbone: Backbone, repository: str, on_progress: OnProgress, again: bool) -> Path:
+def _download(backbone: Backbone, repository: str, file: str, on_progress: OnProgress, again: bool) -> Path:
     from huggingface_hub import constants, get_hf_file_metadata, hf_hub_download, hf_hub_url
     from tqdm import tqdm
 
@@ -71,10 +74,10 @@ def _download(backbone: Backbone, repository: str, on_progress: OnProgress, agai
     on_progress(Progress(stage))
     try:
         # With no network this fails at once, whereas the download would retry for half a minute.
-        get_hf_file_metadata(hf_hub_url(repository, WEIGHTS_FILE, revision=backbone.revision), token=False)
+        get_hf_file_metadata(hf_hub_url(repository, file, revision=backbone.revision), token=False)
         path = hf_hub_download(
             repository,
-            WEIGHTS_FILE,
+            file,
             revision=backbone.revision,
             force_download=again,
             token=False,
@@ -88,9 +91,14 @@ def _download(backbone: Backbone, repository: str, on_progress: OnProgress, agai
             if isinstance(error, OSError) and error.strerror
             else "the hub cannot be reached, or does not have them"
         )
+        source = f"from https://huggingface.co/{repository}"
+        remedy = (
+            f"and {TOKENIZER_FILE} {source} and set FSGUI_SIGLIP to their folder"
+            if repository == REPOSITORY
+            else f"{source} and give its path as the backbone (--backbone PATH)"
+        )
         raise UserError(
             f"The weights of {backbone.title} could not be downloaded ({cause}); connect to the internet and "
-            f"try again, or copy {WEIGHTS_FILE} from https://huggingface.co/{repository} and give its path "
-            "as the backbone (--backbone PATH)."
+            f"try again, or copy {WEIGHTS_FILE} {remedy}."
         ) from error
     return Path(path)

@@ -26,6 +26,12 @@ def spectrum(rows: Floats) -> tuple[Floats, Floats]:
     return np.maximum(values[::-1], 0), np.ascontiguousarray(vectors[:, ::-1])
 
 
+def regress(inputs: Floats, targets: Floats, penalty: float) -> Floats:
+    """Plain ridge regression's coefficients."""
+    gram = inputs.T @ inputs + penalty * np.eye(inputs.shape[1], dtype=np.float32)
+    return one_thread(np.linalg.solve)(gram, inputs.T @ targets)
+
+
 def principal_axes(rows: Floats, count: int) -> Floats:
     """(dim, count), by randomised subspace iteration. Axes beyond the rank of `rows` are zero."""
     axes = np.random.default_rng(0).standard_normal((rows.shape[1], min(count, *rows.shape)), np.float32)

@@ -4,7 +4,8 @@ import numpy as np
 
 from fsosr.arrays import Arrays, Floats, Ints, Mask, unit
 from fsosr.features import Features
-from fsosr.methods.linear import blocks, principal_axes, spectrum
+from fsosr.methods.auto.joining import fit_joining, join
+from fsosr.methods.linear import blocks, one_thread, principal_axes, spectrum
 
 _MAIN_AXES = 96
 _DETAIL_AXES = 160
@@ -13,6 +14,7 @@ _SMOOTHING_NEIGHBOURS = 8
 # The columns of an embedded row.
 SMOOTHED = slice(0, _MAIN_AXES)
 WHITENED = slice(_MAIN_AXES, 2 * _MAIN_AXES)
+_DETAIL = slice(WHITENED.stop, WHITENED.stop + _DETAIL_AXES)
 INPUTS = slice(0, 2 * _MAIN_AXES + _DETAIL_AXES + 1)
 """What the ridge regression sees: the two above, the detail axes and `CONSTANT`."""
 UNEXPLAINED = INPUTS.stop
@@ -24,8 +26,6 @@ NEIGHBOURS = slice(ISOLATION + 1, ISOLATION + 1 + _SMOOTHING_NEIGHBOURS)
 PULLS = slice(NEIGHBOURS.stop, NEIGHBOURS.stop + _SMOOTHING_NEIGHBOURS)
 """How much each of those neighbours counts. They sum to less than one, and far less if none is near."""
 
-_PATCH_WEIGHT = 0.45
-_EARLY_DEPTH_WEIGHT = 0.4
 _WHITENED_LENGTH = 0.4
 _TWIN_COSINE = 0.9
 _WHITENING_NEIGHBOURS = 4
@@ -46,8 +46,8 @@ EPSILON = 1e-4
 
 def fit_geometry(features: Features) -> Arrays:
     """Find the folder's main axes, and the scale on them at which neighbours differ equally every way."""
-    geometry = _balance(features)
-    joined = _join(geometry, features)
+    geometry = fit_joining(features)
+    joined = join(geometry, features)
     axes = principal_axes(joined, _MAIN_AXES + _DETAIL_AXES)
     main = joined @ axes[:, :_MAIN_AXES]
     main = main[without_twins(main)]
@@ -69,7 +69,7 @@ def place(geometry: Arrays, features: Features) -> Floats:
     directions, landmarks = unit(anchors), anchors[:: -(-len(anchors) // _LANDMARKS)]
     rows = np.empty((len(features), PULLS.stop), np.float32)
     for block in blocks(len(features)):
-        joined = _join(geometry, features[block])
+        joined = join(geometry, features[block])
         main, detail = np.hsplit(joined @ geometry["axes"], [_MAIN_AXES])
         whitened = (main - geometry["origin"]) @ geometry["whitening"]
         unexplained = geometry["gain"] * np.maximum(_energy(joined) - _energy(main), 0)
@@ -81,6 +81,16 @@ def place(geometry: Arrays, features: Features) -> Floats:
     return rows
 
 
+def second_products(geometry: Arrays, embedded: Floats, vectors: Floats) -> Floats:
+    """(images, vectors): the products of the images' second features with these, as far as rows tell them."""
+    main, detail = np.vsplit(geometry["axes"][-vectors.shape[1] :].T @ vectors.T, [_MAIN_AXES])
+    from_whitened = one_thread(np.linalg.solve)(geometry["whitening"], main)
+    centred = (
+        embedded[:, WHITENED] @ from_whitened + geometry["origin"] @ main + embedded[:, _DETAIL] @ detail
+    )
+    return centred / geometry["second_scale"] + geometry["second_centre"] @ vectors.T
+
+
 def without_twins(vectors: Floats) -> Mask:
     """Which rows are unlike every earlier one. The frames of a burst would fill a neighbourhood."""
     directions = unit(vectors)
@@ -89,24 +99,6 @@ def without_twins(vectors: Floats) -> Mask:
         twins = directions[block] @ directions[: block.stop].T > _TWIN_COSINE
         first[block] = ~np.tril(twins, block.start - 1).any(axis=1)
     return first
-
-
-def _balance(features: Features) -> Arrays:
-    """A centre and a scale for each token, so that the joined tokens have unit mean square."""
-    tokens = features.tokens.astype(np.float32)
-    # Counting the origin as one more image keeps a lone image off the centre, where it has no direction.
-    centre = tokens.sum(axis=0) / (len(tokens) + 1)
-    tokens -= centre
-    weight = np.full(centre.shape[:2], [1, _PATCH_WEIGHT], np.float32)
-    weight[:-1] *= _EARLY_DEPTH_WEIGHT
-    spread = np.sqrt(_energy(tokens).mean(axis=0))
-    return {"centre": centre, "scale": weight / np.linalg.norm(weight) / (spread + EPSILON)}
-
-
-def _join(geometry: Arrays, features: Features) -> Floats:
-    scaled = features.tokens - geometry["centre"]
-    scaled *= geometry["scale"][..., None]
-    return scaled.reshape(len(features), -1)
 
 
 def _whitening(main: Floats) -> tuple[Floats, Floats]:

@@ -1,7 +1,7 @@
 """What the recognition benchmarks share: image sets as features kept on disk, and tables."""
 
 from collections.abc import Callable, Iterable, Sequence
-from functools import cache, cached_property
+from functools import cached_property
 from itertools import chain
 from pathlib import Path
 
@@ -29,14 +29,6 @@ class FeatureSet:
         """What a scan with the default backbone gives."""
         extractor = Extractor()
         return Features(self._kept(extractor.space, lambda paths: extract_files(paths, extractor).tokens))
-
-    @cached_property
-    def with_patches(self) -> Features:
-        """The same, for a method that needs patch maps."""
-        extractor = Extractor()
-        extracted = cache(lambda: extract_files(self.paths, extractor, patches=True))
-        tokens = self._kept(extractor.space, lambda _: extracted().tokens)
-        return Features(tokens, self._kept(f"{extractor.space} patches", lambda _: extracted().patches))
 
     @cached_property
     def recipe(self) -> Features:

@@ -17,10 +17,6 @@ class Entry(NamedTuple):
 
 METHODS = {
     "auto": Entry("auto:Auto", "Also learns from the unlabelled images. The best all-round choice."),
-    "fixed-camera": Entry(
-        "auto.fixed_camera:FixedCamera",
-        "Ignores each camera's background. For small subjects in a fixed view.",
-    ),
     "prototype": Entry("prototype:Prototype", "Compares with each class's average. Simple and instant."),
     "fdol": Entry("fdol:Fdol", "Separates an object from its surroundings. For cluttered pictures."),
     "mask-graph": Entry("mask_graph:MaskGraph", "Links similar images. For classes with a few odd examples."),
@@ -35,11 +31,13 @@ RETRAINED_METHOD = "icor"
 """The method whose weights adaptive retraining makes."""
 BASELINES = {"protonet": Entry("protonet:ProtoNet", "Trains an encoder for nearest class means.")}
 """For training and evaluation only."""
+RETIRED = {"fixed-camera": Entry("auto.fixed_camera:FixedCamera", "Replaced by auto with the close look.")}
+"""Only for applying a recogniser that version 0.2.0 saved. Its session goes on with the default method."""
 
 
 def create_method(name: str, **settings: object) -> "Method":
     """The method of that name; `settings` are its switches."""
-    entry = (METHODS | BASELINES).get(name)
+    entry = (METHODS | BASELINES | RETIRED).get(name)
     if entry is None:
         raise UserError(f"There is no method called {name!r}; choose one of {', '.join(METHODS)}.")
     constructor = resolve_name(f"fsosr.methods.{entry.location}")

@@ -304,18 +304,18 @@ def test_the_recogniser_outlives_its_examples_and_its_cache(job):
 def test_a_method_that_must_read_the_examples_again_waits_for_their_files(session, job, tmp_path):
     away = (job.support / "fish").rename(tmp_path / "away")
     with pytest.raises(UserError, match=r"“fish”.*relink"):
-        session.settings.use_method("fixed-camera")
+        session.settings.use_method("fdol")
     assert session.snapshot().method == "auto"
     away.rename(job.support / "fish")
-    session.settings.use_method("fixed-camera")
+    session.settings.use_method("fdol")
     session.settle()
 
     # Now the cache has their patch maps.
     session.settings.use_method("auto")
     shutil.rmtree(job.support / "fish")
-    session.settings.use_method("fixed-camera")
+    session.settings.use_method("fdol")
     assert {result.best_class for result in session.results()} == {"fir", "fish", "flower"}
-    assert session.snapshot().answering == "fixed-camera"
+    assert session.snapshot().answering == "fdol"
 
 
 def test_a_file_dated_centuries_ahead_is_read_once(session, job):

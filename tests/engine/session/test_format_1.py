@@ -96,6 +96,17 @@ def test_labels_region_spot_check_and_history_come_through(project):
     assert run_sql(project / "auto.fsgui", "PRAGMA foreign_key_check") == []
 
 
+def test_a_fixed_camera_session_goes_on_with_the_close_look_once_it_is_unfrozen(project):
+    with Session.open(project / "fixed-camera.fsgui") as session:
+        assert_same(session.results(project / "photos"), saved_results(project, "fixed-camera", "photos"))
+        session.settings.freeze(False)
+        assert all(result.box for result in session.results(project / "photos"))
+        snapshot = session.snapshot()
+        assert (snapshot.answering, snapshot.look.choice, snapshot.look.close) == ("auto", "close", True)
+        while session.undo():
+            assert session.snapshot().method == "auto"
+
+
 def test_a_retrained_model_comes_through_and_can_be_rolled_back(project):
     query = "SELECT safetensors FROM bundles WHERE name = 'model'"
     weights = run_sql(project / "retrained.fsgui", query)

@@ -1,20 +1,16 @@
-"""The `fixed-camera` method: `auto`, shown only what differs from each camera's background.
+"""Applies a recogniser that version 0.2.0 saved with its method `fixed-camera`. Nothing fits one now.
 
-A backbone's summary of a frame describes the scene, and says little of a small subject. Its patches do.
+It is `auto`, shown only the patches that differ from each camera's background.
 """
 
 import numpy as np
 
-from fsosr.arrays import Arrays, Floats, Ints, unit
+from fsosr.arrays import Arrays, Floats, unit
 from fsosr.features import Features
 from fsosr.methods.auto.auto import Auto
-from fsosr.methods.clusters import clusters
-from fsosr.progress import OnProgress, Progress, silent
 
-_MOST_FRAMES = 1500
 _SAME_VIEW = 0.45
 """The least mean cosine between two frames' layouts. One camera's have about 0.7, and two cameras' 0.1."""
-_LEAST_FRAMES = 4
 _LAYOUT_CHANNELS = slice(None, None, 4)
 _BLUR = 0.9
 _FOCUS = 8
@@ -25,13 +21,6 @@ _BLOCK = 64
 
 class FixedCamera(Auto):
     needs_patches = True
-    fit_sample = _MOST_FRAMES
-
-    def fit(self, features: Features, labels: Ints, on_progress: OnProgress = silent) -> Arrays:
-        on_progress(Progress("Finding the cameras' backgrounds"))
-        backgrounds = _find_backgrounds(_patches(features)[:: -(-len(features) // _MOST_FRAMES)])
-        geometry = super().fit(_subjects(backgrounds, features), labels, on_progress)
-        return geometry | {"backgrounds": backgrounds}
 
     def embed(self, weights: Arrays, features: Features) -> Floats:
         return super().embed(weights, _subjects(weights["backgrounds"], features))
@@ -46,13 +35,6 @@ def _layouts(patches: Floats) -> Floats:
     """Unit vectors that say what is where. Every patch counts alike, so a small subject barely moves one."""
     some = patches[..., _LAYOUT_CHANNELS].astype(np.float32)
     return unit(unit(some - some.mean(axis=(1, 2), keepdims=True)).reshape(len(some), -1))
-
-
-def _find_backgrounds(patches: Floats) -> Floats:
-    """(backgrounds, height, width, dim): the mean of all frames, and then of each view that recurs."""
-    views = clusters(_layouts(patches), _SAME_VIEW, _LEAST_FRAMES)
-    means = [patches[view].mean(axis=0, dtype=np.float32) for view in views]
-    return np.stack([patches.mean(axis=0, dtype=np.float32), *means]).astype(np.float16)
 
 
 def _subjects(backgrounds: Floats, features: Features) -> Features:

@@ -14,6 +14,7 @@ from fsosr.features.cache import CacheLost
 from fsosr.features.space import are_alike, close_space, is_close, whole_space
 from fsosr.methods.method import classes_in
 from fsosr.methods.recogniser import Recogniser
+from fsosr.methods.registry import DEFAULT_METHOD, RETIRED
 from fsosr.progress import Progress, Steps
 from fsosr.session.recognising.close_look import CloseLook
 from fsosr.session.recognising.embedding import Embedding, discard_embeddings
@@ -165,7 +166,8 @@ class Recognition:
         """Whether no label, scan or setting has come after the recogniser. It needs no features to tell."""
         model, readable = self.state.model, self._contents.catalogue.content_ids != 0
         taught_on = self._training_set(model, readable).fingerprint(model.fingerprint)
-        is_chosen = model.name == self.planner.name and are_alike(model.space, self.request().space)
+        name = DEFAULT_METHOD if model.name in RETIRED else model.name
+        is_chosen = name == self.planner.name and are_alike(model.space, self.request().space)
         return is_chosen and self.state.learnt.taught_on == taught_on and self._has_chosen_look()
 
     def refresh(self) -> Steps[None]:

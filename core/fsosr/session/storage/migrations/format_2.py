@@ -2,7 +2,7 @@
 
 An image becomes a file and an item, both with its id. The history names its columns. A vouched label, which
 was a setting, gets a column. A frozen recogniser gets bundles of its own. What came from folders of examples
-is worked out from the history.
+is worked out from the history. The method `fixed-camera` gives way to `auto` with the close look.
 """
 
 from collections.abc import Iterator
@@ -30,6 +30,7 @@ _COPIES = (
 _COLUMNS = {"classes": ("name", "colour"), "labels": ("status", "class_id"), "settings": ("value",)}
 _VOUCHED = "vouched "
 _FROZEN = "frozen/"
+_RETIRED = "fixed-camera"
 
 Rows = dict[tuple[str, Any], list[Any] | None]
 """The undoable rows of format 1 at one moment, by table and key."""
@@ -50,6 +51,7 @@ def migrate(connection: Connection) -> None:
     _reserve_class_ids(connection, steps)
     _rewrite_history(connection, steps)
     _rewrite_recogniser(connection)
+    _retire_fixed_camera(connection)
     connection.execute(tables.settings.delete().where(tables.settings.c.name.startswith(_VOUCHED)))
 
 
@@ -115,6 +117,8 @@ def _new_row(rows: Rows, table: str, key: Any) -> dict[str, Any] | None:
     row = {column: value for column, value in zip(_COLUMNS[table], values, strict=True) if value is not None}
     if table == "labels" and rows.get(("settings", f"{_VOUCHED}{key}")):
         row["vouched"] = True
+    if (table, key, values) == ("settings", "method", [_RETIRED]):
+        return {"value": "auto"}
     return {"value": _FROZEN} if (table, key) == ("settings", "frozen") else row
 
 
@@ -189,6 +193,15 @@ def _rewrite_recogniser(connection: Connection) -> None:
         for name, about in abouts.items():
             row = {"name": start + name, "about": about, "safetensors": blobs[name]}
             connection.execute(bundles.insert().values(row))
+
+
+def _retire_fixed_camera(connection: Connection) -> None:
+    """Its saved recogniser stays, and answers for as long as the session is frozen."""
+    settings = tables.settings
+    is_method = settings.c.name == "method"
+    if connection.execute(select(settings.c.value).where(is_method)).scalar() == _RETIRED:
+        connection.execute(settings.update().where(is_method).values(value="auto"))
+        connection.execute(settings.insert().values(name="look", value="close"))
 
 
 def _with_neutral_arrays(recogniser: bytes, model: bytes) -> bytes:

@@ -22,6 +22,10 @@ class Entry(NamedTuple):
     """Whether it adds files to a folder that exists, which is best the images' own."""
     of_objects: bool = False
     """Whether it applies only to a session that has objects."""
+    of_cameras: bool = False
+    """Whether it is meant for a session that has cameras."""
+    of_heat: bool = False
+    """Whether it draws the close look's heat maps."""
 
 
 FORMATS = {
@@ -37,14 +41,23 @@ FORMATS = {
     "xmp": Entry(
         "xmp:Sidecars", "Keywords in sidecar files, for photo managers. Copies no images.", beside_images=True
     ),
-    "events": Entry("events:Events", "A row for each event and class, as camtrapR's record table.", ".csv"),
+    "events": Entry(
+        "events:Events",
+        "A row for each event and class, as camtrapR's record table.",
+        ".csv",
+        of_cameras=True,
+    ),
     "megadetector": Entry(
         "megadetector:MegaDetector",
         "Boxes and classes as MegaDetector's, for Timelapse.",
         ".json",
         lists_all=True,
+        of_cameras=True,
     ),
     "crops": Entry("subjects:Crops", "Each image's subject cut out, in one folder per class."),
+    "heat-maps": Entry(
+        "subjects:HeatMaps", "Each image with its heat map and box, in one folder per class.", of_heat=True
+    ),
     "objects": Entry(
         "object_tables:ObjectRows",
         "A table of every object, its box and its status.",

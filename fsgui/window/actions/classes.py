@@ -9,6 +9,7 @@ from fsgui.window.dialogs.class_picker import ClassPicker
 from fsgui.window.dialogs.questions import ask_text
 from fsgui.window.state.state import State
 from fsosr.session.operations.classes import Classes
+from fsosr.session.operations.subjects import Subjects
 from fsosr.session.snapshot import ClassInfo
 
 
@@ -50,6 +51,14 @@ class ClassActions(QObject):
         menu = QMenu(self._widget)
         menu.addAction("Add &examples…", lambda: self._library.choose_examples(info.name))
         menu.addSeparator()
+        snapshot = self._state.snapshot
+        background = menu.addAction("Is the &background class")
+        background.setCheckable(True)
+        background.setChecked(info.id == snapshot.background)
+        background.setEnabled(not snapshot.frozen)
+        background.toggled.connect(
+            lambda on: self._state.send(Subjects.set_background(info.id if on else None))
+        )
         menu.addAction("&Rename…", lambda: self.rename(info))
         menu.addAction("Change &colour…", lambda: self.recolour(info))
         menu.addAction("&Merge into…", lambda: self.merge(info)).setEnabled(len(self._state.classes) > 1)

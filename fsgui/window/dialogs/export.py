@@ -17,7 +17,7 @@ from fsgui.window.state.state import State
 from fsgui.window.state.tasks import EngineTask
 from fsgui.window.widgets.basic import STRETCH, button, column, holding, label, named, row
 from fsosr.arrays import Ints
-from fsosr.exchange.registry import FORMATS, VALIDATION_SHARE
+from fsosr.exchange.registry import FORMATS, VALIDATION_SHARE, Entry
 from fsosr.session.operations.exchange import Exchange
 
 if TYPE_CHECKING:
@@ -30,7 +30,7 @@ class ExportDialog(Dialog):
         super().__init__(parent, "Export", "Export", width=640)
         self._state, self._parent_folder = state, beside
         self._counting: EngineTask | None = None
-        summaries = {name: entry.summary for name, entry in FORMATS.items()}
+        summaries = {name: entry.summary for name, entry in FORMATS.items() if _applies(entry, state)}
         self.formats = Choices(self, summaries, str(preferences().value("export format", "folders")))
         self.scope = ExportScope(state, listed)
         self.suggestions = QCheckBox("Include the suggestions that you have not confirmed or accepted")
@@ -116,6 +116,13 @@ class ExportDialog(Dialog):
             done=lambda report: state.notice.emit(str(report)),
         )
         task.steady = task.awaited = True
+
+
+def _applies(entry: Entry, state: State) -> bool:
+    looks_closely = state.snapshot.look.close
+    if entry.of_cameras:
+        return looks_closely or bool(state.files.grouping.cameras)
+    return looks_closely or not entry.of_heat
 
 
 def _free_name(folder: Path, stem: str, suffix: str) -> Path:

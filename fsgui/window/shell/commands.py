@@ -95,6 +95,7 @@ MENUS: dict[str, list[Command | None]] = {
         Command("Add &example images…", "", lambda w: w.workspace.library.choose_examples()),
         SEPARATOR,
         Command("&Method and backbone…", "Ctrl+,", lambda w: w.workspace.choose_recogniser()),
+        Command("&Subjects and events…", "", lambda w: w.workspace.review.field_bar.open_settings()),
     ],
     "&Label": [
         _on_selection("&Confirm", "Return Enter", lambda w: w.workspace.confirm()),
@@ -124,6 +125,7 @@ MENUS: dict[str, list[Command | None]] = {
         Command(
             "Stack &events", "Ctrl+T", lambda w: w.workspace.lister.stack(not w.workspace.lister.stacked)
         ),
+        Command("Show su&bjects", "Ctrl+B", lambda w: w.workspace.review.field_bar.subjects.click()),
         Command("L&arger thumbnails", "Ctrl++ Ctrl+=", lambda w: w.workspace.review.resize_tiles(1)),
         Command("&Smaller thumbnails", "Ctrl+-", lambda w: w.workspace.review.resize_tiles(-1)),
         SEPARATOR,

@@ -7,13 +7,17 @@ from PySide6.QtCore import QObject, Signal
 from PySide6.QtGui import QImage
 
 from fsgui.window.background import in_background
+from fsosr.images.boxes import cut_out
+from fsosr.images.region import WHOLE, Region
 
 
-def read_picture(path: Path, side: int) -> QImage:
-    """The upright picture, no longer than `side`. This waits for the disk."""
+def read_picture(path: Path, side: int, part: Region = WHOLE) -> QImage:
+    """That part of the upright picture, no longer than `side`. This waits for the disk."""
     from fsosr.images.decode import open_image
 
-    picture = open_image(path, side // 2)
+    picture = open_image(path, round(side / 2 / part.shorter_side))
+    if part != WHOLE:
+        picture = cut_out(picture, part)
     picture.thumbnail((side, side))
     data = picture.tobytes()
     image = QImage(data, picture.width, picture.height, 3 * picture.width, QImage.Format.Format_RGB888)

@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import ArrayLike
 from PySide6.QtCore import QObject, QPoint, Signal
+from PySide6.QtGui import QPixmap
 
 from fsgui.engine.messages import Changed
 from fsgui.window.state.link import Link
@@ -14,8 +15,10 @@ from fsgui.window.state.selection import ImageSelection
 from fsgui.window.state.tasks import EngineTask
 from fsgui.window.state.thumbnails import Thumbnails
 from fsosr.arrays import Ints
+from fsosr.images.region import WHOLE, Region
 from fsosr.session.operations.operation import Call, Operation
 from fsosr.session.snapshot import ClassInfo, Files, Snapshot
+from fsosr.subjects.heat import crop_around
 
 T = TypeVar("T")
 
@@ -42,6 +45,7 @@ class State(QObject):
         self.path = path
         self.is_open = False
         self.classes: dict[int, ClassInfo] = {}
+        self.shows_subjects = True
         self.link = Link(path, create, self)
         self.selection = ImageSelection(self)
         self.thumbnails = Thumbnails(path, self._digest_of, self.present_path, self)
@@ -92,6 +96,31 @@ class State(QObject):
         """Where the image can be read. A missing image's path may hold another picture by now."""
         row = self.row(image)
         return None if row is None or self.snapshot.missing[row] else self.image_path(row)
+
+    def region(self, row: int) -> Region | None:
+        """The part of the picture that its folder looks at."""
+        return next(folder.region for folder in self.snapshot.folders if folder.id == self.files.folder[row])
+
+    def subject_box(self, row: int) -> Region | None:
+        box = self.snapshot.subject_box[row]
+        return None if np.isnan(box[0]) else Region(*box.tolist())
+
+    def show_subjects(self, shown: bool) -> None:
+        """Have tiles show each image's subject, or its whole frame."""
+        self.shows_subjects = shown
+        self.thumbnails.ready.emit()
+
+    def tile(self, image: int) -> tuple[QPixmap | None, Region]:
+        """The picture for an image's tile, and the part of the image that it is.
+
+        The whole frame stands in until the subject has been cut from the file.
+        """
+        whole, row = self.thumbnails.get(image), self.row(image)
+        if self.shows_subjects and row is not None and (box := self.subject_box(row)):
+            part = crop_around(box, self.files.width[row], self.files.height[row])
+            if subject := self.thumbnails.get(image, part):
+                return subject, part
+        return whole, WHOLE
 
     def close(self) -> None:
         self.link.close()

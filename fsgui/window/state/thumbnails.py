@@ -9,17 +9,23 @@ from pathlib import Path
 from PySide6.QtCore import QObject, Qt, QTimer, Signal
 from PySide6.QtGui import QImage, QPixmap
 
+from fsosr.images.region import WHOLE, Region
+
 MAX_KEPT_BYTES = 100_000_000
 MAX_WAITING = 1000
 """More than a screenful. Older wishes are for tiles that were scrolled past."""
 SIDE = 192
+PART_SIDE = 320
+
+Key = tuple[str, Region]
+"""A file's digest, and a part of its picture."""
 
 
 class Thumbnails(QObject):
     """`get` never waits: it answers None at first, and `ready` says when to draw again."""
 
     ready = Signal()
-    _loaded = Signal(str, QImage)
+    _loaded = Signal(object, QImage)
 
     def __init__(
         self,
@@ -30,9 +36,9 @@ class Thumbnails(QObject):
     ) -> None:
         super().__init__(parent)
         self._session, self._digest_of, self._path_of = session, digest_of, path_of
-        self._kept: OrderedDict[str, QPixmap] = OrderedDict()
+        self._kept: OrderedDict[Key, QPixmap] = OrderedDict()
         self._kept_bytes = 0
-        self._waiting: OrderedDict[str, Path | None] = OrderedDict()
+        self._waiting: OrderedDict[Key, Path | None] = OrderedDict()
         self._wake = threading.Condition()
         self._closed = False
         self._announce = QTimer(self, singleShot=True, interval=30)
@@ -40,18 +46,18 @@ class Thumbnails(QObject):
         self._loaded.connect(self._keep, Qt.ConnectionType.QueuedConnection)
         self._reader = threading.Thread(target=self._read_all, name="thumbnails", daemon=True)
 
-    def get(self, image: int) -> QPixmap | None:
-        """The whole upright picture of the image with this id, or None if it is not at hand."""
-        digest = self._digest_of(image)
-        if not digest:
+    def get(self, image: int, part: Region = WHOLE) -> QPixmap | None:
+        """That part of the upright picture of the image with this id, or None if it is not at hand."""
+        key = self._digest_of(image), part
+        if not key[0]:
             return None
-        if digest in self._kept:
-            self._kept.move_to_end(digest)
-            return None if self._kept[digest].isNull() else self._kept[digest]
+        if key in self._kept:
+            self._kept.move_to_end(key)
+            return None if self._kept[key].isNull() else self._kept[key]
         with self._wake:
-            if digest not in self._waiting:
-                self._waiting[digest] = self._path_of(image)
-            self._waiting.move_to_end(digest)
+            if key not in self._waiting:
+                self._waiting[key] = self._path_of(image)
+            self._waiting.move_to_end(key)
             if len(self._waiting) > MAX_WAITING:
                 self._waiting.popitem(last=False)
             self._wake.notify()
@@ -60,8 +66,8 @@ class Thumbnails(QObject):
         return None
 
     def retry_failed(self) -> None:
-        for digest in [digest for digest, pixmap in self._kept.items() if pixmap.isNull()]:
-            del self._kept[digest]
+        for key in [key for key, pixmap in self._kept.items() if pixmap.isNull()]:
+            del self._kept[key]
         self.ready.emit()
 
     def close(self) -> None:
@@ -69,10 +75,10 @@ class Thumbnails(QObject):
             self._closed = True
             self._wake.notify()
 
-    def _keep(self, digest: str, image: QImage) -> None:
-        if digest in self._kept:
+    def _keep(self, key: Key, image: QImage) -> None:
+        if key in self._kept:
             return
-        self._kept[digest] = QPixmap.fromImage(image)
+        self._kept[key] = QPixmap.fromImage(image)
         self._kept_bytes += 4 * image.width() * image.height()
         while self._kept_bytes > MAX_KEPT_BYTES:
             _, oldest = self._kept.popitem(last=False)
@@ -90,13 +96,21 @@ class Thumbnails(QObject):
                 self._wake.wait_for(lambda: self._waiting or self._closed)
                 if self._closed:
                     break
-                digest, path = self._waiting.popitem()
+                key, path = self._waiting.popitem()
+            digest, part = key
             try:
-                stored = cache.thumbnail(digest)
-                image = QImage.fromData(stored) if stored else read_picture(path, SIDE) if path else QImage()
+                # A small subject is a few pixels of the stored thumbnail, so it is cut from the file.
+                stored, side = (cache.thumbnail(digest), SIDE) if part == WHOLE else (None, PART_SIDE)
+                image = (
+                    QImage.fromData(stored)
+                    if stored
+                    else read_picture(path, side, part)
+                    if path
+                    else QImage()
+                )
             except Exception as error:
                 logging.warning("No thumbnail of %s: %s", path, error)
                 image = QImage()
             with self._wake:
                 if not self._closed:
-                    self._loaded.emit(digest, image)
+                    self._loaded.emit(key, image)

@@ -56,12 +56,13 @@ class BoxEditor(QWidget):
     drawn = Signal(object)
     """A new box was drawn, with this Region."""
 
-    def __init__(self, parent: QWidget, frame: Callable[[], QRectF]) -> None:
+    def __init__(
+        self, parent: QWidget, frame: Callable[[], QRectF], draws: Callable[[], bool] = lambda: True
+    ) -> None:
+        """`draws` says whether a drag beside the boxes draws one. With Shift, any drag does."""
         super().__init__(accessibleName="Boxes", mouseTracking=True)
         self.boxes: list[ShownBox] = []
-        self.draws = True
-        """Whether a drag beside the boxes draws one. If not, it does only with Shift."""
-        self._frame = frame
+        self._frame, self._draws = frame, draws
         self._grip: _Grip | None = None
         self._pressed = QPointF()
         self._dragged: Region | None = None
@@ -138,7 +139,7 @@ class BoxEditor(QWidget):
                 x, y = point.x(), point.y()
                 edges = x < inner.left(), y < inner.top(), x > inner.right(), y > inner.bottom()
                 return _Grip(index, *(edges if any(edges) else [True] * 4))
-        draws = (anew or self.draws) and frame.contains(point)
+        draws = (anew or self._draws()) and frame.contains(point)
         return _Grip(None, right=True, bottom=True) if draws else None
 
     def _region(self, grip: _Grip, shift: QPointF) -> Region | None:

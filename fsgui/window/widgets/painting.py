@@ -1,6 +1,6 @@
 """Small drawing steps that the grid, the lists and the plots share."""
 
-from PySide6.QtCore import QRect, QRectF, QSize, Qt
+from PySide6.QtCore import QPoint, QRect, QRectF, QSize, Qt
 from PySide6.QtGui import QBrush, QColor, QFont, QPainter, QPen, QPixmap, QPixmapCache, QTransform
 
 from fsgui.window.widgets.theme import theme
@@ -75,8 +75,8 @@ def draw_thumbnail(painter: QPainter, box: QRectF, picture: QPixmap | None, radi
     fill_rounded(painter, box, brush, radius)
 
 
-def draw_whole_thumbnail(painter: QPainter, frame: QRect, thumbnail: QPixmap) -> None:
-    """The whole picture, centred in the frame: cropping could hide the very thing to be labelled."""
+def draw_whole_thumbnail(painter: QPainter, frame: QRect, thumbnail: QPixmap) -> QRect:
+    """The whole picture, centred in the frame: cropping could hide what is to be labelled. Returns where."""
     size = thumbnail.size().scaled(frame.size(), Qt.AspectRatioMode.KeepAspectRatio).expandedTo(QSize(1, 1))
     ratio = painter.device().devicePixelRatio()
     key = f"{thumbnail.cacheKey()} {size.width()} {size.height()} {ratio}"
@@ -92,4 +92,6 @@ def draw_whole_thumbnail(painter: QPainter, frame: QRect, thumbnail: QPixmap) ->
         rounded.setDevicePixelRatio(ratio)
         QPixmapCache.insert(key, rounded)
     spare = frame.size() - size
-    painter.drawPixmap(frame.left() + spare.width() // 2, frame.top() + spare.height() // 2, rounded)
+    place = QRect(frame.topLeft() + QPoint(spare.width() // 2, spare.height() // 2), size)
+    painter.drawPixmap(place.topLeft(), rounded)
+    return place

@@ -55,9 +55,7 @@ class Peek(QWidget):
             top = _MARGIN + _SIDE + 4
             for index, image in enumerate(self.images):
                 left = _MARGIN + index * (_SIDE + _MARGIN)
-                draw_thumbnail(
-                    painter, QRectF(left, _MARGIN, _SIDE, _SIDE), self._state.thumbnails.get(image), 4
-                )
+                draw_thumbnail(painter, QRectF(left, _MARGIN, _SIDE, _SIDE), self._state.tile(image)[0], 4)
                 if (row := self._state.row(image)) is not None:
                     mark = mark_of(self._state, row)
                     fill_rounded(painter, QRectF(left, top + line / 2 - 4, 8, 8), mark.colour, 4)

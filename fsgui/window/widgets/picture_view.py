@@ -6,8 +6,9 @@ from PySide6.QtWidgets import QWidget
 
 from fsgui.window.state.pictures import PictureLoader
 from fsgui.window.state.state import State
-from fsgui.window.widgets.painting import place_box
+from fsgui.window.widgets.painting import draw_box, place_box
 from fsgui.window.widgets.theme import theme
+from fsosr.images.overlay import SUBJECT_COLOUR
 from fsosr.images.region import Region
 
 
@@ -21,6 +22,7 @@ class PictureView(QWidget):
         self.picture = QImage()
         self.overlay = QImage()
         self.region: Region | None = None
+        self.subject: Region | None = None
         self.tones: bytes | None = None
         """What each of the 256 levels is shown as."""
         self.loader = PictureLoader(self)
@@ -75,6 +77,8 @@ class PictureView(QWidget):
             painter.drawImage(frame, self.overlay)
             if self.region:
                 _draw_region(painter, frame, self.region)
+            if self.subject:
+                draw_box(painter, place_box(self.subject, frame), SUBJECT_COLOUR, 1.5)
 
     def _draw_toned(self, painter: QPainter, picture: QImage, tones: bytes) -> None:
         """Only the pixels on screen are looked up, so that a large picture takes no longer."""

@@ -50,7 +50,7 @@ class Tile(QAbstractButton):
         colours, box = theme().colours, QRectF(0, 0, self.width(), self.width())
         with QPainter(self) as painter:
             painter.setRenderHints(SMOOTH)
-            picture = self.pictured.picture or self._state.thumbnails.get(self.pictured.image)
+            picture = self.pictured.picture or self._state.tile(self.pictured.image)[0]
             draw_thumbnail(painter, box, picture, _RADIUS)
             if self.hasFocus() or self.underMouse():
                 painter.setPen(QPen(QColor(colours.accent), 2))

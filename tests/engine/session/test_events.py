@@ -2,7 +2,9 @@
 
 from collections import Counter
 
+import numpy as np
 import pytest
+from PIL import Image
 
 from fsosr import Session
 from fsosr.errors import UserError
@@ -74,3 +76,17 @@ def test_an_event_stays_on_one_side_of_a_split(card_session, card, tmp_path):
     card_session.export(tmp_path / "set", "ultralytics", validation=0.3)
     visits = Counter(int(path.stem[-4:]) // FRAMES for path in tmp_path.glob("set/val/seen/*"))
     assert set(visits.values()) == {FRAMES}
+
+
+def test_heat_maps_light_up_the_subject(card_session, card, tmp_path):
+    frame = min(card.photos.rglob("*.JPG"))
+    card_session.confirm(frame, "deer")
+    card_session.export(tmp_path / "heat", "heat-maps", classes=["deer"])
+    drawn, original = (
+        np.asarray(Image.open(path), float) for path in (tmp_path / "heat/deer" / frame.name, frame)
+    )
+    assert drawn[:60, 200:].mean() < original[:60, 200:].mean() / 2
+    assert drawn[130:160, 40:70].mean() > original[130:160, 40:70].mean() / 2
+    card_session.subjects.set_look("whole")
+    with pytest.raises(UserError, match="close"):
+        card_session.export(tmp_path / "none", "heat-maps")

@@ -1,11 +1,13 @@
 """What the user asked to export."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from fsosr.arrays import Floats
 from fsosr.errors import UserError
 from fsosr.exchange.registry import INCLUDES, VALIDATION_SHARE
+from fsosr.images.region import Region
 from fsosr.results import Result, Status
 
 
@@ -29,6 +31,8 @@ class ExportRequest:
     skip_classes: Collection[str] = ()
     duplicates: list[list[int]] = field(default_factory=list)
     """Groups of indices into `results`, of which each keeps one image for each label."""
+    heat: Callable[[int], tuple[Floats, Region] | None] | None = None
+    """From an index into `results` to that image's heat map, and the part of the picture that it covers."""
 
     def __post_init__(self) -> None:
         if self.include not in INCLUDES:

@@ -10,7 +10,7 @@ from fsosr.results import Status
 from fsosr.scenes.events import LONGEST_GAP
 from fsosr.session.operations.labelling import Items, Labelling, Names
 from fsosr.session.operations.operation import Operations, operation
-from fsosr.session.snapshot import CODE, UNDECIDED, Label
+from fsosr.session.snapshot import CODE, UNDECIDED, Label, Snapshot
 from fsosr.wording import counted
 
 
@@ -42,7 +42,7 @@ class Events(Operations):
         self._name(f"accept {counted(len(named), 'event')}", named, Status.ACCEPTED)
         return len(named)
 
-    @operation(writes=True)
+    @operation(writes=True, uses_suggestions=True)
     def reject(self, items: Items) -> None:
         self._give("reject", items, Label(Status.REJECTED))
 
@@ -51,11 +51,26 @@ class Events(Operations):
         self._give("unlabel", items, None)
 
     def _name(self, title: str, named: Mapping[int, str], status: Status) -> None:
+        """A frame within an event can be empty, and an event whose clearest frame is empty is so too."""
+        snapshot = self._project.presenter.snapshot()
+        background = next((info.name for info in snapshot.classes if info.id == snapshot.background), None)
         frames, leaders = self._followers(np.fromiter(named, int))
-        answers = {
-            frame: (Status.ACCEPTED, named[leader])
-            for frame, leader in zip(frames.tolist(), leaders.tolist(), strict=True)
-        }
+        clarity, passed = snapshot.clarity, _passed(snapshot)
+        at, leader_at = np.searchsorted(snapshot.ids, [frames, leaders]).clip(max=len(snapshot.ids) - 1)
+        answers: dict[int, tuple[Status, str | None]] = {}
+        for frame, leader, row, leader_row in np.c_[frames, leaders, at, leader_at].tolist():
+            name = named[leader]
+            if name == background:
+                follows = (
+                    passed[row]
+                    or clarity[row] <= clarity[leader_row]
+                    or snapshot.status[row] == CODE[Status.ACCEPTED]
+                )
+            else:
+                # Having missed the subject in one frame, the recogniser may have missed it in the others.
+                follows = not (passed[row] and passed[leader_row])
+            if follows:
+                answers[frame] = Status.ACCEPTED, background if passed[row] else name
         Labelling(self._project).assign(
             title, answers | {item: (status, name) for item, name in named.items()}
         )
@@ -63,7 +78,9 @@ class Events(Operations):
     def _give(self, verb: str, items: Items, label: Label | None) -> None:
         labelling = Labelling(self._project)
         ids = labelling.readable(labelling.ids(items))
-        labels = dict.fromkeys([*ids.tolist(), *self._followers(ids)[0].tolist()], label)
+        snapshot = self._project.presenter.snapshot()
+        frames = np.setdiff1d(self._followers(ids)[0], snapshot.ids[_passed(snapshot)])
+        labels = dict.fromkeys([*ids.tolist(), *frames.tolist()], label)
         self._project.decisions.change(
             f"{verb} {counted(len(ids), 'event')}", labels=labelling.with_copies(labels)
         )
@@ -87,3 +104,8 @@ class Events(Operations):
         follows = (status[frames] == UNDECIDED) | both(Status.REJECTED, Status.REJECTED)
         follows |= both(Status.ACCEPTED, Status.CONFIRMED) & (class_id[frames] == class_id[leaders])
         return frames[follows], leaders[follows]
+
+
+def _passed(snapshot: Snapshot) -> Mask:
+    """The rows that the recogniser takes for background."""
+    return np.equal(snapshot.status, CODE[Status.SUGGESTED]) & (snapshot.label == snapshot.background)

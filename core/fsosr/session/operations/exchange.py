@@ -1,16 +1,18 @@
 """A session's side of exports."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
 import numpy as np
 
-from fsosr.arrays import Ints
+from fsosr.arrays import Floats, Ints
+from fsosr.errors import UserError
 from fsosr.exchange.export import ExportRequest, check_destination, export, preview
 from fsosr.exchange.registry import FORMATS, VALIDATION_SHARE
 from fsosr.exchange.reports import ExportReport
+from fsosr.images.region import WHOLE, Region
 from fsosr.progress import Steps, hand_over
 from fsosr.scenes.partitions import members
 from fsosr.session.operations.classes import Classes
@@ -63,7 +65,7 @@ class Exchange(Operations):
         yield from project.checks.fill_captures(project.contents.shown)
         compares = scope.unique or FORMATS[format].splits
         # The user's own labels need no backbone and no cache.
-        if compares or include == "all" or FORMATS[format].lists_all:
+        if compares or include == "all" or FORMATS[format].lists_all or FORMATS[format].of_heat:
             yield from (Upkeep.catch_up() if as_shown else Upkeep.settle()).steps(project)
             yield from project.recognition.refresh()
         request = ExportRequest([], self._numbered_classes(), path, format, include, validation, seed)
@@ -74,6 +76,13 @@ class Exchange(Operations):
         """A class's number is its id, which no other class ever gets."""
         names = {info.id: info.name for info in self._project.decisions.classes.values()}
         return [names.get(id_, "") for id_ in range(max(names, default=-1) + 1)]
+
+    def _heat_maps(self, ids: list[int]) -> Callable[[int], tuple[Floats, Region] | None]:
+        project = self._project
+        if not project.presenter.snapshot().look.close:
+            raise UserError("Heat maps come from the close look; set the look to close first.")
+        regions = [project.catalogue.region(id_) or WHOLE for id_ in ids]
+        return partial(_heat_at, project.looker.heat(np.array(ids, int)), ids, regions)
 
     def _filled(self, request: ExportRequest, scope: Scope, compares: bool) -> Steps[ExportRequest]:
         """The request with the results as they are now, its scope and, if it `compares`, the look-alikes."""
@@ -96,6 +105,8 @@ class Exchange(Operations):
             only_classes=spelt(scope.classes),
             skip_classes=spelt(scope.skip_classes),
         )
+        if FORMATS[request.format].of_heat:
+            request = replace(request, heat=self._heat_maps(list(results)))
         if not compares:
             return request
         lists_all = FORMATS[request.format].lists_all
@@ -107,3 +118,10 @@ class Exchange(Operations):
             *(rows(scenes[each]) for each in members(project.contents.scenes[scenes]) if len(each) > 1),
         ]
         return replace(request, alike=alike, duplicates=groups if scope.unique else [])
+
+
+def _heat_at(
+    read: Callable[[int], Floats | None], ids: list[int], regions: list[Region], index: int
+) -> tuple[Floats, Region] | None:
+    heat = read(ids[index])
+    return None if heat is None else (heat, regions[index])

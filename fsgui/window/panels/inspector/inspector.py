@@ -37,7 +37,7 @@ class Inspector(QScrollArea):
         self.preview = PictureView(state, "Preview")
         self.name, self.place = (ElidedLabel(role, Qt.TextElideMode.ElideMiddle) for role in ("", "muted"))
         self.facts, self.trouble = label(role="muted", wrap=True), label(role="problem", wrap=True)
-        why = WhyPanel(state)
+        self.why = why = WhyPanel(state)
         why.heat_changed.connect(self.preview.set_overlay)
         file = column(label("FILE", "section"), self.name, self.place, self.facts, spacing=3)
         self._image = holding(column(self.preview, MarkLabel(state), self.trouble, why, file, spacing=10))
@@ -69,7 +69,8 @@ class Inspector(QScrollArea):
 
     def _describe(self, row: int) -> None:
         snapshot, files, path = self._state.snapshot, self._state.files, self._state.image_path(row)
-        self.preview.region = next(each.region for each in snapshot.folders if each.id == files.folder[row])
+        self.preview.region, self.preview.subject = self._state.region(row), self._state.subject_box(row)
+        self.preview.update()
         self.name.setText(path.name)
         self.place.setText(str(path.parent))
         self.place.setToolTip(tooltip(str(path)))

@@ -11,9 +11,12 @@ from fsgui.window.widgets.basic import column, holding, label, named, row
 from fsgui.window.widgets.live import LivePanel, Question, lesson_version
 from fsgui.window.widgets.theme import theme
 from fsgui.window.widgets.tiles import Pictured, Tiles
+from fsosr.arrays import Floats
+from fsosr.images.region import WHOLE
 from fsosr.results import Status
 from fsosr.session.insight.values import Explanation, Heat
 from fsosr.session.operations.explanations import Explanations
+from fsosr.session.operations.subjects import Subjects
 from fsosr.session.snapshot import CODE, NO_CLASS
 
 _MAPS = {
@@ -21,6 +24,27 @@ _MAPS = {
     "class": ("FDOL: class", "The bright parts make FDOL's class feature."),
     "openness": ("FDOL: openness", "The bright parts make FDOL's openness feature."),
 }
+
+
+class SubjectHeat:
+    """The close look's heat map of one image at a time."""
+
+    def __init__(self, panel: LivePanel) -> None:
+        self._state = panel.state
+        self._question = Question(panel, self._take)
+        self._asked: int | None = None
+        self._answer: tuple[int | None, Floats | None] = None, None
+
+    def of(self, row: int) -> Floats | None:
+        """None until it has come."""
+        image = int(self._state.snapshot.ids[row])
+        if not self._question.task:
+            self._asked = image
+            self._question.ask(Subjects.heat(image), version=self._state.snapshot.revision)
+        return self._answer[1] if self._answer[0] == image else None
+
+    def _take(self, heat: Floats | None) -> None:
+        self._answer = self._asked, heat
 
 
 class WhyPanel(LivePanel):
@@ -31,14 +55,15 @@ class WhyPanel(LivePanel):
         super().__init__(state)
         self._explanation: Explanation | None = None
         self._heat: Heat | None = None
-        self._overlaid: tuple[Heat | None, str] = None, ""
+        self._overlaid: Floats | None = None
         self._explain = Question(self, self._take_explanation)
         self._draw_heat = Question(self, self._take_heat)
+        self._subject_heat = SubjectHeat(self)
 
         self.bars = Bars("Likeliest classes")
         self.nearest = Tiles(state, columns=4)
         self.show_heat = QCheckBox("Heat overlay")
-        self.show_heat.setToolTip("Light up the parts that match the class")
+        self.show_heat.setToolTip("Light up the parts that the label rests on")
         self.show_heat.toggled.connect(self._toggle_heat)
         self.heat_map = named(QComboBox(), "Which heat map")
         for name, (title, _) in _MAPS.items():
@@ -102,13 +127,19 @@ class WhyPanel(LivePanel):
 
     def _refresh_heat(self, at: int | None) -> None:
         snapshot = self.state.snapshot
-        has_choice = at is not None and bool(snapshot.heat_maps)
+        has_choice = at is not None and bool(snapshot.heat_maps) and not snapshot.look.close
         self.heat_map.setVisible(has_choice)
         self._heat_note.setVisible(at is not None)
         if at is None:
-            self._overlay(None, "")
-            return
-        name = self.heat_map.currentData() if has_choice else "match"
+            self._overlay(None)
+        elif snapshot.look.close:
+            self._heat_note.setText("The bright parts moved, or differ most from the background.")
+            self._overlay(self._subject_heat.of(at), self.state.region(at) or WHOLE)
+        else:
+            self._show_class_heat(at, self.heat_map.currentData() if has_choice else "match")
+
+    def _show_class_heat(self, at: int, name: str) -> None:
+        snapshot = self.state.snapshot
         wanted = (
             int(snapshot.ids[at]),
             int(snapshot.best[at] if snapshot.label[at] == NO_CLASS else snapshot.label[at]),
@@ -120,12 +151,12 @@ class WhyPanel(LivePanel):
         error = self._draw_heat.error
         if not error and self._heat and self._heat[:2] == wanted and name in self._heat.maps:
             self._heat_note.setText(_MAPS[name][1].format(name=self.state.classes[wanted[1]].name))
-            self._overlay(self._heat, name)
+            self._overlay(self._heat.maps[name], self._heat.box)
         else:
             self._heat_note.setText(error or "Looking at the picture…")
-            self._overlay(None, "")
+            self._overlay(None)
 
-    def _overlay(self, heat: Heat | None, name: str) -> None:
-        if heat is not self._overlaid[0] or name != self._overlaid[1]:
-            self._overlaid = heat, name
-            self.heat_changed.emit(heat_overlay(heat.maps[name], heat.box) if heat else QImage())
+    def _overlay(self, heat: Floats | None, box: tuple[float, float, float, float] = WHOLE) -> None:
+        if heat is not self._overlaid:
+            self._overlaid = heat
+            self.heat_changed.emit(QImage() if heat is None else heat_overlay(heat, box))

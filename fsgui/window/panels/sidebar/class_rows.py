@@ -94,6 +94,6 @@ class ClassRows(QStyledItemDelegate):
             painter.setPen(QColor(theme().colours.muted))
             painter.drawText(strip, LEFT, "Drop examples here")
         for place, image in enumerate(examples.tolist()):
-            if thumbnail := self._state.thumbnails.get(image):
+            if thumbnail := self._state.tile(image)[0]:
                 frame = QRect(strip.left() + place * (THUMBNAIL + 3), strip.top(), THUMBNAIL, THUMBNAIL)
                 draw_whole_thumbnail(painter, frame, thumbnail)

@@ -6,12 +6,14 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QHideEvent, QKeyEvent
 
 from fsgui.window.panels.viewer.filmstrip import Filmstrip
+from fsgui.window.panels.viewer.subject_box import SubjectBox
 from fsgui.window.panels.viewer.tones import ToneControls
 from fsgui.window.panels.viewer.zoom_view import ZOOM_STEP, ZoomView
 from fsgui.window.state.state import State
-from fsgui.window.widgets.basic import STRETCH, ElidedLabel, button, column, row
+from fsgui.window.widgets.basic import STRETCH, ElidedLabel, button, column, row, tick
 from fsgui.window.widgets.live import LivePanel
 from fsgui.window.widgets.mark_label import MarkLabel
+from fsosr.session.snapshot import NO_CLASS
 
 Key = Qt.Key
 
@@ -21,7 +23,7 @@ class Viewer(LivePanel):
     dismissed = Signal()
 
     def __init__(self, state: State, by_event: Callable[[], bool]) -> None:
-        """`by_event` says whether a label goes to the whole event."""
+        """`by_event` says whether the list that it steps through has one image for each event."""
         super().__init__(state)
         self.setAccessibleName("Large view")
         self._by_event = by_event
@@ -29,7 +31,14 @@ class Viewer(LivePanel):
         self.tones.changed.connect(self.view.set_tones)
         self._name, self._keys = ElidedLabel("muted", Qt.TextElideMode.ElideMiddle), ElidedLabel("muted")
         close = button("", self.dismissed.emit, "cross", look="quiet", tip="Close (Space)")
-        heading = row(MarkLabel(state), STRETCH, self._name, close)
+        self.box, self.heat = (
+            SubjectBox(state, self.view),
+            tick("Heat", "Light up the parts that the label rests on"),
+        )
+        self._find = button(
+            "Reset box", lambda: self.box.correct(None), tip="Let the recogniser find the subject"
+        )
+        heading = row(MarkLabel(state), STRETCH, self._name, self._find, self.heat, close)
         layout = column(heading, self.view, self.strip, row(self._keys, STRETCH, self.tones), margin=12)
         layout.setStretchFactor(self.view, 1)
         self.setLayout(layout)
@@ -41,9 +50,15 @@ class Viewer(LivePanel):
         self.view.show_image(image)
         self.strip.show_event(at)
         self._name.setText("" if at is None else self.state.files.relative[at])
-        keys = ["← → move", "↑ ↓ frames" if self.strip.frames else "wheel or + − zoom"]
+        snapshot = self.state.snapshot
+        self.box.show_subject(image)
+        self._find.setVisible(at is not None and bool(snapshot.box_corrected[at]))
+        self.heat.setVisible(at is not None and bool(snapshot.best[at] != NO_CLASS))
+        keys = ["← → move", "↑ ↓ frames" if self.strip.frames else "wheel zooms"]
         if self.strip.frames and self._by_event():
-            keys.append("a label goes to the whole event")
+            keys[0] = "← → events"
+        if snapshot.look.close:
+            keys.append("drag to correct the box")
         self._keys.setText("  ·  ".join(keys))
 
     def hideEvent(self, event: QHideEvent) -> None:

@@ -1,14 +1,17 @@
-"""A second line above the grid, for cameras, dates and events. Each control shows only where it applies."""
+"""A second line above the grid, for subjects, events, cameras and dates, as far as they apply."""
 
 import numpy as np
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QComboBox, QWidget
 
+from fsgui.window.dialogs.subjects import SubjectsDialog
 from fsgui.window.state.lister import Lister
 from fsgui.window.state.query import SELF_ORDERED
 from fsgui.window.state.state import State
 from fsgui.window.tabs.review.day_filter import DayFilter
-from fsgui.window.widgets.basic import STRETCH, named, row, tick
+from fsgui.window.widgets.basic import STRETCH, button, named, row, tick
+from fsgui.window.wording import tooltip
+from fsosr.session.snapshot import NO_CLASS
 
 
 class FieldBar(QWidget):
@@ -21,6 +24,14 @@ class FieldBar(QWidget):
         self._cameras: tuple[str, ...] | None = None
         self.stack = tick("Stack events", "Show each event as one tile, and label it with one key (Ctrl+T)")
         self.stack.clicked.connect(lister.stack)
+        self.subjects = tick(
+            "Show subjects", "Show each image's subject in place of its whole frame (Ctrl+B)"
+        )
+        self.subjects.setChecked(state.shows_subjects)
+        self.subjects.toggled.connect(state.show_subjects)
+        self.look = button("", self.open_settings, "sliders", look="quiet")
+        self.look.setAccessibleName("Subjects and events")
+        self._was_close = state.snapshot.look.close
         self.camera = named(QComboBox(minimumContentsLength=12), "Camera")
         self.camera.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
         self.camera.view().setMinimumWidth(260)
@@ -29,12 +40,35 @@ class FieldBar(QWidget):
         self.days = DayFilter(state)
         self.days.chosen.connect(lambda days: lister.change(days=days))
         self.days.chosen.connect(self.finished)
-        self.setLayout(row(self.stack, STRETCH, self.camera, self.days, margin=(14, 0, 12, 6), spacing=6))
+        self.setLayout(
+            row(
+                self.look,
+                self.subjects,
+                self.stack,
+                STRETCH,
+                self.camera,
+                self.days,
+                margin=(14, 0, 12, 6),
+                spacing=6,
+            )
+        )
         for signal in (state.changed, lister.query_changed):
             signal.connect(self._follow)
 
+    def open_settings(self) -> None:
+        SubjectsDialog(self._state, self.window()).open()
+
+    def _show_look(self) -> None:
+        look = self._state.snapshot.look
+        self.look.setText("Close look" if look.close else "Whole images")
+        self.look.setToolTip(tooltip(look.reason))
+        if look.close != self._was_close:
+            self._was_close = look.close
+            self._state.notice.emit(look.reason)
+
     def _follow(self) -> None:
-        files, query = self._state.files, self._lister.query
+        files, snapshot, query = self._state.files, self._state.snapshot, self._lister.query
+        self._show_look()
         if files.grouping.cameras != self._cameras:
             self._cameras = files.grouping.cameras
             self.camera.clear()
@@ -45,7 +79,10 @@ class FieldBar(QWidget):
         self.days.show_days(query.days)
         self.stack.setChecked(self._lister.stacked)
         filters = query.view not in SELF_ORDERED
+        is_field_work = files.grouping.has_events or snapshot.background != NO_CLASS
         shown = {
+            self.look: is_field_work or snapshot.look.close or snapshot.look.choice != "auto",
+            self.subjects: snapshot.look.close,
             self.stack: filters and files.grouping.has_events,
             self.camera: filters and (len(self._cameras) > 1 or query.camera is not None),
             self.days: filters and (query.days is not None or not np.isnat(files.taken).all()),

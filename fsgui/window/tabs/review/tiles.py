@@ -15,12 +15,16 @@ from fsgui.window.widgets.painting import (
     CENTRE,
     LEFT,
     RIGHT,
+    draw_box,
     draw_text,
     draw_whole_thumbnail,
     fill_rounded,
+    place_box,
     smaller,
 )
 from fsgui.window.widgets.theme import theme
+from fsosr.images.overlay import SUBJECT_COLOUR
+from fsosr.images.region import WHOLE
 from fsosr.results import Status
 
 RADIUS = 7
@@ -63,9 +67,12 @@ def draw_tile(
 
     side = box.width() - 2 * INSET
     frame = QRect(box.left() + INSET, box.top() + INSET, side, side)
-    if thumbnail := state.thumbnails.get(int(state.snapshot.ids[row])):
+    thumbnail, part = state.tile(int(state.snapshot.ids[row]))
+    if thumbnail:
         painter.setOpacity(0.45 if mark.status is Status.REJECTED or state.snapshot.missing[row] else 1)
-        draw_whole_thumbnail(painter, frame, thumbnail)
+        place = draw_whole_thumbnail(painter, frame, thumbnail)
+        if part == WHOLE and (subject := state.subject_box(row)):
+            draw_box(painter, place_box(subject, QRectF(place)), SUBJECT_COLOUR, 1)
         painter.setOpacity(1)
     elif mark.status is Status.UNREADABLE and not compact:
         painter.setPen(QColor(colours.muted))

@@ -1,9 +1,12 @@
 """A trail camera's card in the window."""
 
 import pytest
-from PySide6.QtCore import QDate
+from PySide6.QtCore import QDate, QPoint, Qt
+from PySide6.QtTest import QTest
 
 from fsgui.window.state.query import ViewName
+from fsgui.window.widgets.painting import place_box
+from fsosr.images.region import WHOLE
 from tests.engine.cards import FRAMES, VISITS
 
 
@@ -67,3 +70,48 @@ def test_the_grid_is_filtered_by_date(ecologist):
 
 def test_ordinary_photos_have_none_of_these_controls(user):
     assert not user.space.review.field_bar.isVisible()
+
+
+def test_tiles_show_the_subject_and_dragging_its_box_corrects_it(ecologist):
+    user, state = ecologist, ecologist.state
+    image = next(each for each in user.listed if user.name(each) < "north/IMG_0003")
+    assert user.space.review.field_bar.look.text() == "Close look"
+    user.until(lambda: state.tile(image)[1] != WHOLE)
+    user.press("Ctrl+B")
+    assert state.tile(image)[1] == WHOLE
+
+    user.click(image)
+    user.press("Space")
+    view, editor = user.space.viewer.view, user.space.viewer.box
+    user.push("Heat", user.space.viewer)
+    user.until(lambda: not view.overlay.isNull() and not view.picture.isNull())
+    found = state.subject_box(state.row(image))
+    middle = place_box(found, view.frame()).center().toPoint()
+    QTest.mousePress(editor, Qt.MouseButton.LeftButton, pos=middle)
+    QTest.mouseMove(editor, middle - QPoint(0, round(view.frame().height() / 5)))
+    QTest.mouseRelease(editor, Qt.MouseButton.LeftButton)
+    user.settle()
+    moved = found._replace(top=found.top - 0.2, bottom=found.bottom - 0.2)
+    assert state.subject_box(state.row(image)) == pytest.approx(moved, abs=0.01)
+    user.push("Reset box")
+    user.settle()
+    assert state.subject_box(state.row(image)) == pytest.approx(found)
+
+
+def test_the_dialog_sets_the_look_the_background_class_and_the_gap(ecologist):
+    user = ecologist
+    user.menu("Subjects and events")
+    user.push("whole")
+    user.dialog.background.setCurrentText("flower")
+    user.dialog.gap.setValue(0)
+    user.push("Apply")
+    user.settle()
+    snapshot = user.state.snapshot
+    assert (snapshot.look.close, user.state.classes[snapshot.background].name) == (False, "flower")
+    assert not user.space.review.field_bar.stack.isVisible()
+    user.menu("Subjects and events")
+    user.until(user.dialog.missed.isVisible)
+    user.dialog.missed.setCurrentIndex(0)
+    user.push("Apply")
+    user.settle()
+    assert user.state.snapshot.missed_share == 0.01

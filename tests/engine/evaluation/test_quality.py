@@ -134,7 +134,7 @@ def test_a_spot_check_tells_what_was_missed_once_it_is_answered():
     sample = Sample(drawn, answered, answered == NONE, np.zeros(100, bool), [], labels, 900, 900, 0)
     check = spot_check_report(sample, Scope(), NAMES, GOOD)
     assert "96.0% right" in str(check)
-    assert "4 of the 7 sampled images that were not “good” had been labelled so (57%)" in str(check)
+    assert "57% of those that show something were labelled so (4 of 7)" in str(check)
     assert check.missed.in_all == check.strangers.in_all == Count.of(4, 100, 1000)
     assert spot_check_report(sample._replace(pending=[5]), Scope(), NAMES, GOOD).missed is None
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 
-from fsosr.evaluation.quality.intervals import FEWEST_SCENES, Rate, percent
+from fsosr.evaluation.quality.intervals import Rate, percent
 from fsosr.evaluation.quality.report import ClassQuality
 
 _MOST_MISSED = 0.1
@@ -19,7 +19,7 @@ def warnings_about(
     overall = figures["right"]
     found = [*_missed(figures, background), *_strangers(figures), *_weak_classes(overall, classes)]
     if overall.too_few:
-        found.insert(0, f"There are too few images to tell: a figure needs {FEWEST_SCENES} separate scenes.")
+        found.insert(0, "There are too few images to tell; test on more, from separate scenes.")
     return found
 
 

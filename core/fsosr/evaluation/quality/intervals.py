@@ -11,6 +11,7 @@ from fsosr.wording import counted
 
 FEWEST_SCENES = 10
 """With fewer, even a faultless record leaves room for a third of the images to be wrong."""
+WIDEST_INTERVAL = 0.7
 _TAIL = 0.025
 
 
@@ -55,7 +56,7 @@ class Rate:
 
     @property
     def too_few(self) -> bool:
-        return self.scenes < FEWEST_SCENES
+        return self.scenes < FEWEST_SCENES or self.high - self.low > WIDEST_INTERVAL
 
     @property
     def rest(self) -> "Rate":

@@ -130,12 +130,12 @@ class SpotCheckReport:
         if not missed.found:
             at_most = counted(missed.in_all.high)
             return f"The sample shows no miss, but up to {at_most} labelled {name} may be something else."
-        in_all = f"{missed.in_all} of the images labelled {name} were something else."
+        in_all = f"Missed: {missed.in_all} of the images labelled {name} were something else."
         if self.class_name is not None:
-            return f"Missed: {in_all}"
+            return in_all
         return (
-            f"Missed: {missed.found:,} of the {missed.among:,} sampled images that were not {name} had been "
-            f"labelled so ({percent(missed.found / missed.among)}). In all, {in_all}"
+            f"{in_all} In the sample, which has no flagged images, {percent(missed.found / missed.among)} of "
+            f"those that show something were labelled so ({missed.found:,} of {missed.among:,})."
         )
 
     def __str__(self) -> str:

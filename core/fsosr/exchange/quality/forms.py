@@ -9,7 +9,7 @@ from typing import Any
 
 from jinja2 import Environment, StrictUndefined
 
-from fsosr.evaluation.quality.intervals import FEWEST_SCENES, Rate
+from fsosr.evaluation.quality.intervals import FEWEST_SCENES, WIDEST_INTERVAL, Rate, percent
 from fsosr.evaluation.quality.report import MEASURES, PRECISION, RECALL, QualityReport
 
 GENERATOR = "fsgui quality report"
@@ -30,6 +30,7 @@ def as_html(report: QualityReport) -> str:
         measures=MEASURES,
         columns=[PRECISION, RECALL],
         fewest_scenes=FEWEST_SCENES,
+        widest=percent(WIDEST_INTERVAL),
         version=version("fsgui"),
     )
 

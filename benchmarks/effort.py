@@ -2,8 +2,10 @@
 
 from collections.abc import Callable
 
+import numpy as np
+
 from fsosr.arrays import Arrays, Floats, Ints
-from fsosr.methods.method import UNLABELLED, Method
+from fsosr.methods.method import REJECTED, UNLABELLED, Method
 from fsosr.methods.recogniser import Recogniser
 from fsosr.research.evaluation.folder import Task
 from fsosr.review.order import review_order
@@ -27,15 +29,22 @@ def effort(task: Task, assistant: Assistant) -> float:
         labels[asked] = task.truth[asked]
 
 
-def reviewing(method: Method, weights: Arrays, embedded: Floats) -> Assistant:
+def answered(task: Task, assistant: Assistant, answers: int) -> Task:
+    """The task after that many answers, in which the user rejects the strangers."""
+    labels = task.labels.copy()
+    for _ in range(answers // ANSWERS_AT_A_TIME):
+        asked = assistant(labels)[1][:ANSWERS_AT_A_TIME]
+        labels[asked] = np.where(task.is_unknown[asked], REJECTED, task.truth[asked])
+    return task._replace(labels=labels)
+
+
+def reviewing(method: Method, weights: Arrays, embedded: Floats, scenes: Ints | None = None) -> Assistant:
     """The assistant that a session is: it learns from every answer and asks in review order."""
     directions = method.directions(embedded)
 
     def assistant(labels: Ints) -> tuple[Ints, Ints]:
-        recogniser = Recogniser.learn(method, weights, embedded, labels)
+        recogniser = Recogniser.learn(method, weights, embedded, labels, scenes)
         verdicts, open_ = recogniser.judge(embedded), labels == UNLABELLED
-        return verdicts.best, review_order(
-            directions, verdicts, labels, open_, recogniser.threshold, ANSWERS_AT_A_TIME
-        )
+        return verdicts.best, review_order(directions, verdicts, labels, open_, ANSWERS_AT_A_TIME)
 
     return assistant

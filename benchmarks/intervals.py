@@ -119,7 +119,7 @@ class Job:
     def in_review_order(self, count: int) -> Mask:
         recogniser, labels = self.learn(self.examples), self.labels(self.examples)
         directions, verdicts = Auto().directions(self._embedded), recogniser.judge(self._embedded)
-        asked = review_order(directions, verdicts, labels, self.folder, recogniser.threshold, count)
+        asked = review_order(directions, verdicts, labels, self.folder, count)
         return np.isin(np.arange(len(labels)), asked)
 
 

@@ -1,138 +1,84 @@
-"""`auto` beside the usual recipe and OSLO on the folder protocol.
+"""What `auto` flags and how honest its confidence is, before and after 30 answers.
 
-    python -m benchmarks.recognition CACHE SET [SET ...] [--seeds 20]
+    python -m benchmarks.recognition CACHE SET [SET ...] [--field SET ...] [--seeds 20]
 
-A SET has one folder per class. CACHE keeps its features for the next run.
+A SET has one folder per class; a field SET is one that `benchmarks.field_sources` wrote.
+CACHE keeps the features.
 """
 
 import argparse
-from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
-from scipy.special import expit, softmax
 
-from benchmarks.effort import Assistant, effort, reviewing
+from benchmarks.effort import answered, reviewing
 from benchmarks.feature_sets import FeatureSet, percent, print_table
-from fsosr.arrays import Floats, Ints, unit
-from fsosr.evaluation.metrics import auroc, calibration_error
+from benchmarks.field_sets import FieldSet
+from fsosr.arrays import Floats, Ints
 from fsosr.methods.auto import Auto
-from fsosr.methods.method import UNLABELLED, classes_in
-from fsosr.methods.prototype import class_prototypes
 from fsosr.methods.recogniser import Recogniser
-from fsosr.research.evaluation.folder import Task, draw_task, embed_task, score_verdicts
+from fsosr.research.evaluation.folder import Scores, Task, draw_task, embed_task, honesty, score_verdicts
 
-SHARES = (0, 10, 50, 80)
-RIVALS = ("recipe", "OSLO", "auto")
-SETTINGS = [(5, share) for share in SHARES] + [(1, 10), (1, 50)]
-Runs = dict[tuple[object, ...], list[float]]
-"""One value per seed, by figure, examples per class, unknown per cent and, where it varies, rival."""
+SHOTS, ANSWERS = 5, 30
+SHARES = (0, 0.03, 0.1, 0.5)
+HEADER = ["AUROC", "strangers flagged", "known flagged", "known at 0.9 or more", "their errors / claimed"]
 
 
-def recipe(tokens: Floats, labels: Ints) -> tuple[Floats, Floats]:
-    """Class scores and unknown scores."""
-    cosines = unit(tokens) @ class_prototypes(unit(tokens), labels).T
-    return cosines, -cosines.max(axis=1)
-
-
-def oslo(tokens: Floats, labels: Ints) -> tuple[Floats, Floats]:
-    """Open-set likelihood optimisation (Boudiaf et al., CVPR 2023), with its authors' default constants.
-
-    Two rounds of block-coordinate ascent over inlierness ξ, assignments z and centroids μ.
-    """
-    inlier_entropy, assignment_entropy = 0.05, 0.1
-    vectors, given = unit(tokens - tokens.mean(axis=0)), labels[:, None] == classes_in(labels)
-    cosines, assignments = vectors @ class_prototypes(vectors, labels).T, 1 / given.shape[1]
-    for _ in range(2):
-        inlierness = expit((assignments * cosines).sum(axis=1, keepdims=True) / inlier_entropy)
-        assignments = softmax(inlierness * cosines / assignment_entropy, axis=1)
-        weights = np.where(labels[:, None] >= 0, given, inlierness * assignments)
-        cosines = vectors @ unit(weights.T @ vectors).T
-    return cosines, -(assignments * cosines).sum(axis=1)
-
-
-def kernel_ridge(tokens: Floats, by_margin: bool) -> Assistant:
-    """The baseline for effort. A task's rows are shuffled, so asking them in turn is random order."""
-    kernel = np.exp(2 * (unit(tokens) @ unit(tokens).T - 1))
-
-    def assistant(labels: Ints) -> tuple[Ints, Ints]:
-        known, rows, classes = labels >= 0, np.flatnonzero(labels == UNLABELLED), classes_in(labels)
-        gram = kernel[known][:, known] + 0.5 * np.eye(known.sum())
-        scores = kernel[:, known] @ np.linalg.solve(gram, labels[known, None] == classes)
-        margins = np.ptp(np.sort(scores[rows], axis=1)[:, -2:], axis=1)
-        return classes[scores.argmax(axis=1)], rows[np.argsort(margins)] if by_margin else rows
-
-    return assistant
-
-
-def ranking_scores(task: Task, scores: Floats, unknown: Floats) -> tuple[float, float]:
-    right = classes_in(task.labels)[scores.argmax(axis=1)] == task.truth
-    folder = task.in_folder
-    return right[folder & ~task.is_unknown].mean(), auroc(unknown[folder], task.is_unknown[folder])
-
-
-def measure(images: FeatureSet, seeds: int) -> Runs:
-    runs: Runs = defaultdict(list)
+def before_and_after(images: FeatureSet, task: Task, scenes: Ints | None = None) -> Iterator[Scores]:
+    """The scores with no answers, and those of the images that are left after them."""
     method = Auto()
-    for shots, share in SETTINGS:
-        confidence, right = [], []
-        for seed in range(seeds):
-            task = draw_task(images.truth, shots, share / 100, seed)
-            tokens = images.recipe.class_token[task.rows].astype(np.float32)
-            weights, embedded = embed_task(method, images.features, task)
-            recogniser = Recogniser.learn(method, weights, embedded, task.labels)
-            answers = recipe(tokens, task.labels), oslo(tokens, task.labels), recogniser.chances(embedded)
-            for rival, answer in zip(RIVALS, answers, strict=True):
-                for figure, value in zip(["accuracy", "AUROC"], ranking_scores(task, *answer), strict=True):
-                    runs[figure, shots, share, rival].append(value)
-
-            verdicts = recogniser.judge(embedded)
-            scores = score_verdicts(verdicts, recogniser.threshold, task)
-            runs["open accuracy", shots, share].append(scores.open_accuracy)
-            runs["loss", shots, share].append(scores.best_open_accuracy - scores.open_accuracy)
-            runs["calibration", shots, share].append(scores.calibration_error)
-            confidence.append(verdicts.confidence[task.in_folder])
-            right.append((verdicts.best == task.truth)[task.in_folder])
-            if (shots, share) == (5, 50):
-                runs["effort", "random"].append(effort(task, kernel_ridge(tokens, by_margin=False)))
-                runs["effort", "margin"].append(effort(task, kernel_ridge(tokens, by_margin=True)))
-                runs["effort", "auto"].append(effort(task, reviewing(method, weights, embedded)))
-        runs["pooled", shots, share] = [calibration_error(np.concatenate(confidence), np.concatenate(right))]
-    return runs
+    weights, embedded = embed_task(method, images.features, task)
+    for stage in (task, answered(task, reviewing(method, weights, embedded, scenes), ANSWERS)):
+        recogniser = Recogniser.learn(method, weights, embedded, stage.labels, scenes)
+        yield score_verdicts(recogniser.judge(embedded), recogniser.threshold, stage)
 
 
-def report(by_set: dict[str, Runs]) -> None:
-    keys = next(iter(by_set.values()))
-    mean = {key: np.mean([runs[key] for runs in by_set.values()], axis=0) for key in keys}
+def figures(runs: Floats) -> list[float]:
+    """Those of `HEADER`, from one set's scores: (tasks, fields)."""
+    scores = dict(zip(Scores._fields, runs.T, strict=True))
+    shares = [scores[name] for name in ("auroc", "unknown_recall", "known_flagged", "sure_known")]
+    means = [np.nan if np.isnan(share).all() else np.nanmean(share) for share in shares]
+    return [*means, honesty(scores["sure_errors"], scores["claimed_errors"]).mean]
 
-    def table(title: str, columns: dict[str, tuple[object, ...]], show: Callable[..., str] = percent) -> None:
-        rows = (by_set | {"**mean**": mean}).items()
-        cells = ([name, *(show(runs[key]) for key in columns.values())] for name, runs in rows)
-        print_table(title, ["set", *columns], cells)
 
-    for shots in (5, 1):
-        for figure, share in [("accuracy", 50), ("AUROC", 50), ("AUROC", 10)]:
-            columns = {rival: (figure, shots, share, rival) for rival in RIVALS}
-            table(f"{figure}, {shots} per class, {share}% unknown", columns)
-            ratio = (1 - mean[columns["auto"]].mean()) / (1 - mean[columns["recipe"]].mean())
-            print(f"\nauto's shortfall is {ratio:.2f} of the recipe's.")
-    table("Effort", {order: ("effort", order) for order in ("random", "margin", "auto")})
-    for title, figure in [
-        ("Open accuracy at the automatic threshold", "open accuracy"),
-        ("Points lost against the best threshold", "loss"),
-        ("Calibration error within one folder", "calibration"),
-    ]:
-        table(title, {f"{shots} per class, {share}%": (figure, shots, share) for shots, share in SETTINGS})
-    pooled = {f"{shots} per class, {share}%": ("pooled", shots, share) for shots, share in SETTINGS}
-    table("Calibration error over all of a set's folders", pooled, lambda runs: percent(runs, interval=False))
+def cells(row: Floats) -> list[str]:
+    return [*(percent([share], False) for share in row[:-1]), "–" if np.isnan(row[-1]) else f"{row[-1]:.1f}"]
+
+
+def report(title: str, runs: dict[str, list[list[Scores]]]) -> None:
+    """`runs` holds, by set, each task's scores before and after the answers."""
+    for stage, answers in enumerate((0, ANSWERS)):
+        rows = {name: figures(np.array(tasks)[:, stage]) for name, tasks in runs.items()}
+        rows["**mean**"] = list(np.ma.masked_invalid(list(rows.values())).mean(axis=0).filled(np.nan))
+        table = ([name, *cells(np.array(row))] for name, row in rows.items())
+        print_table(f"{title}, {answers} answers", ["set", *HEADER], table)
+
+
+def main(sets: list[FeatureSet], field: list[FieldSet], seeds: range) -> None:
+    for share in SHARES:
+        tasks = {each: [draw_task(each.truth, SHOTS, share, seed) for seed in seeds] for each in sets}
+        runs = {each.name: [list(before_and_after(each, task)) for task in tasks[each]] for each in sets}
+        report(f"{share:.0%} unknown", runs)
+    if field:
+        runs = {
+            each.name: [
+                list(before_and_after(each, task, each.scenes[task.rows])) for task in map(each.draw, seeds)
+            ]
+            for each in field
+        }
+        report("Field sets, whole frames", runs)
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("cache", type=Path)
     parser.add_argument("sets", type=Path, nargs="+")
+    parser.add_argument("--field", type=Path, nargs="+", default=[])
     parser.add_argument("--seeds", type=int, default=20)
     arguments = parser.parse_args()
-    sets = [FeatureSet(folder, arguments.cache) for folder in arguments.sets]
-    report({images.name: measure(images, arguments.seeds) for images in sets})
+    main(
+        [FeatureSet(folder, arguments.cache) for folder in arguments.sets],
+        [FieldSet(folder, arguments.cache) for folder in arguments.field],
+        range(arguments.seeds),
+    )

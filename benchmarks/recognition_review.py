@@ -1,66 +1,122 @@
-"""How well new classes, wrong labels and duplicates are found, and whether the spot check's interval holds.
+"""How well review finds new classes, wrong labels and duplicates.
 
-    python -m benchmarks.recognition_review CACHE SET [SET ...]
+    python -m benchmarks.recognition_review CACHE SET [SET ...] [--seeds 20]
 
 A SET has one folder per class; bursts are made from the first. CACHE keeps the features.
 """
 
 import argparse
+from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
 
+from benchmarks.effort import answered, reviewing
 from benchmarks.feature_sets import FeatureSet, percent, print_table
 from benchmarks.made_sets import FRAMES, bursts
-from benchmarks.recognition_stress import SEEDS, usual, wrong_labels
-from fsosr.arrays import Ints
+from benchmarks.recognition_stress import sized, usual
+from fsosr.arrays import Floats, Ints, unit
 from fsosr.methods.auto import Auto
-from fsosr.methods.recogniser import Recogniser
-from fsosr.research.evaluation.folder import embed_task
+from fsosr.methods.method import UNLABELLED
+from fsosr.methods.prototype import class_prototypes
+from fsosr.methods.recogniser import Recogniser, Verdicts
+from fsosr.research.evaluation.folder import Task, embed_task
 from fsosr.review.doubtful import doubtful_labels
 from fsosr.review.duplicates import duplicate_groups
 from fsosr.review.groups import group_unknowns
-from fsosr.review.spot_check import exact_interval
+from fsosr.review.inside import groups_inside
+from fsosr.review.oddness import oddness
+
+_MOST_KNOWN = 10
+_LABELS_PER_CLASS = 20
 
 
-def group_scores(groups: list[Ints], hidden: Ints) -> tuple[float, float, float]:
-    """Purity, the share of hidden classes that hold the majority of some group, and groups per hidden class.
+def judged(images: FeatureSet, task: Task) -> tuple[Floats, Verdicts, Ints]:
+    """The directions, the verdicts, and each unlabelled image's suggested class or `UNLABELLED`."""
+    weights, embedded = embed_task(Auto(), images.features, task)
+    recogniser = Recogniser.learn(Auto(), weights, embedded, task.labels)
+    verdicts = recogniser.judge(embedded)
+    fits = task.in_folder & (verdicts.unknown <= recogniser.threshold)
+    return Auto().directions(embedded), verdicts, np.where(fits, verdicts.best, UNLABELLED)
 
-    groups: the true classes of each group's images.
-    """
-    counts = [np.bincount(group) for group in groups]
+
+def rare_class(images: FeatureSet, seed: int) -> list[float]:
+    """Whether a class of 1% of the folder is asked about within 30 answers: alone, and among strangers."""
+    classes, size = images.truth.max() + 1, min(np.bincount(images.truth).min(), 100) - 5
+    known = min(classes - 2, _MOST_KNOWN)
+    asked = []
+    for others in (0, known * size // 10):
+        sizes = [(0, max(round(known * size / 100), 2)), (0, others), *[(5, size)] * known]
+        task = sized(images.truth, seed, sizes)
+        rare = task.truth == np.random.default_rng(seed).permutation(classes)[0]
+        after = answered(task, reviewing(Auto(), *embed_task(Auto(), images.features, task)), 30)
+        asked.append((rare & ~after.in_folder).any())
+    return asked
+
+
+def new_classes(images: FeatureSet, seed: int) -> list[float]:
+    """The groups' purity, and the share of new classes that hold the majority of one, at 50% unknown."""
+    task = usual(images.truth, seed, share=0.5)
+    directions, _, suggested = judged(images, task)
+    flagged = np.flatnonzero(task.in_folder & (suggested == UNLABELLED))
+    groups = group_unknowns(directions[flagged], directions.mean(axis=0))
+    counts = [np.bincount(task.truth[flagged[group]]) for group in groups]
     found = [count.argmax() for count in counts if 2 * count.max() > count.sum()]
     purity = sum(count.max() for count in counts) / sum(map(len, groups)) if groups else np.nan
-    return purity, np.isin(hidden, found).mean(), len(groups) / len(hidden)
+    return [purity, np.isin(np.unique(task.truth[task.is_unknown]), found).mean()]
 
 
-def review_scores(images: FeatureSet, seed: int) -> list[float]:
-    method, task = Auto(), usual(images.truth, seed, share=0.5)
-    weights, embedded = embed_task(method, images.features, task)
-    directions, recogniser = (
-        method.directions(embedded),
-        Recogniser.learn(method, weights, embedded, task.labels),
-    )
-    flagged = task.in_folder & (recogniser.judge(embedded).unknown > recogniser.threshold)
-    scores: list[float] = []
-    for rows, hidden in [(flagged, task.is_unknown), (task.in_folder, task.in_folder)]:
-        groups = group_unknowns(directions[rows], directions.mean(axis=0))
-        scores += group_scores([task.truth[rows][group] for group in groups], np.unique(task.truth[hidden]))
-
-    task = wrong_labels(images.truth, seed)
-    directions = method.directions(embed_task(method, images.features, task)[1])
-    listed = [row for row, _ in doubtful_labels(directions, task.labels)]
-    wrong = np.flatnonzero((task.labels >= 0) & (task.labels != task.truth))
-    caught = np.isin(wrong, listed).sum()
-    return [*scores, caught / len(wrong), caught / len(listed) if listed else np.nan]
-
-
-def review_row(name: str, scores: list[list[float]]) -> list[str]:
-    means = np.nanmean(scores, axis=0)
+def look_alike(images: FeatureSet, seed: int) -> list[float]:
+    """Of a new class beside its nearest one: the share in groups of its own, by the kinds of group."""
+    means = class_prototypes(unit(images.features.class_token), images.truth)
+    random = np.random.default_rng(seed)
+    new, *others = random.permutation(len(means))
+    known = list(dict.fromkeys([np.argsort(-means @ means[new])[1], *others]))[:5]
+    members = [random.permutation(np.flatnonzero(images.truth == each))[:100] for each in [*known, new]]
+    members[-1] = members[-1][: max(sum(map(len, members[:-1])) // 15, 10)]
+    rows = np.concatenate(members)
+    examples = np.concatenate([each[:5] for each in members[:-1]])
+    task = Task(rows, np.where(np.isin(rows, examples), images.truth[rows], UNLABELLED), images.truth[rows])
+    directions, verdicts, suggested = judged(images, task)
+    flagged = np.flatnonzero(task.in_folder & (suggested == UNLABELLED))
+    outside = [flagged[group] for group in group_unknowns(directions[flagged], directions.mean(axis=0))]
+    inside = groups_inside(directions, task.labels, suggested, verdicts.unknown)
+    is_new = task.is_unknown
     return [
-        name,
-        *(f"{mean:.1f}" if column in (2, 5) else f"{100 * mean:.0f}" for column, mean in enumerate(means)),
+        sum(is_new[group].sum() for group in groups if is_new[group].mean() > 0.5) / is_new.sum()
+        for groups in (outside, outside + inside)
     ]
+
+
+def oddest(images: FeatureSet, seed: int) -> list[float]:
+    """The share of the wrong suggestions that are in the oddest fifth of their class, at 10% unknown."""
+    task = usual(images.truth, seed, share=0.1)
+    _, verdicts, suggested = judged(images, task)
+    places = oddness(suggested, verdicts.best, verdicts.confidence, verdicts.unknown, ~task.in_folder)
+    wrong = (suggested >= 0) & (suggested != task.truth)
+    return [(places[wrong] > 0.8).mean() if wrong.any() else np.nan]
+
+
+def wrong_labels(images: FeatureSet, seed: int) -> list[float]:
+    """Wrong labels that are listed, scattered and in one clump, and right ones that are.
+
+    A wrong label names the class that its image resembles most after its own, as a person's mistake would.
+    """
+    task, random = usual(images.truth, seed, _LABELS_PER_CLASS, share=0), np.random.default_rng(seed)
+    directions, given = judged(images, task)[0][~task.in_folder], task.labels[~task.in_folder]
+    classes = np.unique(given)
+    likeness = np.where(given[:, None] == classes, -1, directions @ class_prototypes(directions, given).T)
+    likely_mistake = classes[likeness.argmax(axis=1)]
+    scattered = random.choice(len(given), len(given) // 12, replace=False)
+    peers = np.flatnonzero(given == given[0])
+    clump = peers[np.argsort(-directions[peers] @ directions[0])[:6]]
+    shares = []
+    for wrong, mistakes in [(scattered, likely_mistake[scattered]), (clump, likely_mistake[0])]:
+        labels = given.copy()
+        labels[wrong] = mistakes
+        listed = np.isin(np.arange(len(labels)), [row for row, _ in doubtful_labels(directions, labels)])
+        shares.append(listed[wrong].mean())
+    return [*shares, listed[labels == given].mean()]
 
 
 def burst_scores(frames: FeatureSet) -> list[str]:
@@ -74,40 +130,31 @@ def burst_scores(frames: FeatureSet) -> list[str]:
     ]
 
 
-def coverage(asked: int) -> list[str]:
-    """Samples drawn without replacement from 5,000 labels, of which 50% to 99.9% are right."""
-    random, intervals = (
-        np.random.default_rng(0),
-        np.array([exact_interval(right, asked) for right in range(asked + 1)]),
-    )
-    covered = []
-    for right in range(2500, 5000, 5):
-        low, high = intervals[random.hypergeometric(right, 5000 - right, asked, size=20_000)].T
-        covered.append(((low <= right / 5000) & (right / 5000 <= high)).mean())
-    return [str(asked), percent([min(covered)], False), percent(covered, False)]
+TABLES: dict[str, tuple[Callable[[FeatureSet, int], list[float]], list[str]]] = {
+    "A class of 1% is asked about": (rare_class, ["the only strangers", "among 10% of others"]),
+    "New classes": (new_classes, ["purity", "classes found"]),
+    "A look-alike class in groups": (look_alike, ["of unknowns", "and inside classes"]),
+    "Oddest first": (oddest, ["wrong suggestions in the first fifth"]),
+    "Doubtful labels": (wrong_labels, ["scattered wrong labels", "a clump of them", "right labels"]),
+}
 
 
-def main(sets: list[FeatureSet], cache: Path) -> None:
-    scores = {images.name: [review_scores(images, seed) for seed in SEEDS] for images in sets}
-    scores["**mean**"] = [run for runs in scores.values() for run in runs]
-    grouping = ["purity", "classes found", "groups per class"]
-    header = [
-        "set",
-        *grouping,
-        *(f"no examples: {name}" for name in grouping),
-        "wrong labels listed",
-        "listed are wrong",
-    ]
-    print_table("Groups and doubtful labels", header, (review_row(*item) for item in scores.items()))
+def main(sets: list[FeatureSet], cache: Path, seeds: range) -> None:
+    for title, (measure, header) in TABLES.items():
+        means = {each.name: np.nanmean([measure(each, seed) for seed in seeds], axis=0) for each in sets}
+        means["**mean**"] = np.mean(list(means.values()), axis=0)
+        rows = ([name, *(f"{100 * share:.0f}" for share in shares)] for name, shares in means.items())
+        print_table(title, ["set", *header], rows)
     print_table(
         "Bursts", ["pairs found", "found pairs that are real"], [burst_scores(bursts(sets[0], cache))]
     )
-    print_table("Spot check", ["asked", "least coverage", "mean coverage"], map(coverage, (10, 30, 100, 300)))
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("cache", type=Path)
     parser.add_argument("sets", type=Path, nargs="+")
+    parser.add_argument("--seeds", type=int, default=20)
     arguments = parser.parse_args()
-    main([FeatureSet(folder, arguments.cache) for folder in arguments.sets], arguments.cache)
+    sets = [FeatureSet(folder, arguments.cache) for folder in arguments.sets]
+    main(sets, arguments.cache, range(arguments.seeds))

@@ -2,7 +2,7 @@
 
     python -m benchmarks.recognition_stress CACHE SET [SET ...] --wide SET --large SET
 
-A SET has one folder per class. --wide has 100 classes, and --large has ten of 400 images. Bursts are made
+A SET has one folder per class. --wide has 100 classes, and --large has ten of 300 images. Bursts are made
 from the first SET. CACHE keeps the features and the pictures that are made.
 """
 
@@ -14,17 +14,18 @@ from pathlib import Path
 import numpy as np
 from sklearn.linear_model import LogisticRegression
 
-from benchmarks.effort import reviewing
 from benchmarks.feature_sets import FeatureSet, percent, print_table
 from benchmarks.made_sets import FRAMES, bursts
 from fsosr.arrays import Ints, unit
 from fsosr.methods.auto import Auto
-from fsosr.methods.method import REJECTED, UNLABELLED, classes_in
+from fsosr.methods.method import UNLABELLED, classes_in
 from fsosr.methods.prototype import Prototype
 from fsosr.methods.recogniser import Recogniser
-from fsosr.research.evaluation.folder import Task, draw_task, embed_task, run_task, score_verdicts
+from fsosr.research.evaluation.folder import Scores, Task, draw_task, embed_task, run_task
+from fsosr.review.batch import unlike_batch
 
 SEEDS = range(4)
+_SHOWN = "accuracy", "auroc", "unknown_recall", "known_flagged"
 Draw = Callable[[Ints, int], Task]
 
 
@@ -70,7 +71,8 @@ def case(name: str, sets: list[FeatureSet], draw: Draw) -> list[str]:
     plain, auto = (
         np.array([run_task(method, *task) for task in tasks]).T for method in (Prototype(), Auto())
     )
-    return [name, *(f"{percent(plain[i], False)} → {percent(auto[i], False)}" for i in range(3))]
+    shown = map(Scores._fields.index, _SHOWN)
+    return [name, *(f"{percent(plain[i], False)} → {percent(auto[i], False)}" for i in shown)]
 
 
 def cases(
@@ -87,10 +89,10 @@ def cases(
         ("a folder of 3, 1 example", sets, [(1, 1), (1, 1), (0, 1)]),
         ("a folder of 12, 3 examples", sets, [(3, 3)] * 3 + [(0, 1)] * 3),
         ("100 classes, 10 of them unknown", [wide], [(5, 25)] * 90 + [(0, 25)] * 10),
-        ("a folder of 2,000, 2% unknown", [large], [(5, 392)] * 5 + [(0, 8)] * 5),
-        ("a folder of 4,000, 50% unknown", [large], [(5, 395)] * 5 + [(0, 395)] * 5),
-        ("one class has 100 times the images", [large], [(5, 395)] + [(5, 4)] * 4 + [(0, 4)] * 5),
-        ("one class has 100 times the examples", [large], [(300, 60)] + [(3, 60)] * 4 + [(0, 25)] * 5),
+        ("a folder of 1,500, 2% unknown", [large], [(5, 294)] * 5 + [(0, 6)] * 5),
+        ("a folder of 3,000, 50% unknown", [large], [(5, 295)] * 5 + [(0, 295)] * 5),
+        ("one class has 100 times the images", [large], [(5, 295)] + [(5, 3)] * 4 + [(0, 3)] * 5),
+        ("one class has 80 times the examples", [large], [(240, 60)] + [(3, 60)] * 4 + [(0, 25)] * 5),
     ]:
         yield case(name, chosen, partial(sized, sizes=sizes))
     for name, shots, example_frames, folder_frames in [
@@ -107,7 +109,7 @@ def cases(
 
 def rare_classes(large: FeatureSet) -> Iterator[list[str]]:
     """An average over images hides what becomes of the small classes."""
-    task_sizes = [(5, 395)] + [(5, 4)] * 4 + [(0, 4)] * 5
+    task_sizes = [(5, 295)] + [(5, 3)] * 4 + [(0, 3)] * 5
     for method in (Prototype(), Auto()):
         kept, flagged = [], []
         for seed in range(20):
@@ -138,33 +140,27 @@ def more_labels(images: FeatureSet, shots: int) -> list[str]:
     return [images.name, f"{(~test).sum():,}", f"{max(probed):.1f}", f"{auto:.1f}"]
 
 
-def after_answers(sets: list[FeatureSet], share: float) -> Iterator[list[str]]:
-    """Answers in review order, strangers being rejected. Each stage is scored on the images left last."""
-    scores, method = [], Auto()
-    for images in sets:
-        for seed in SEEDS:
-            task = usual(images.truth, seed, share=share)
-            weights, embedded = embed_task(method, images.features, task)
-            assistant, stages = reviewing(method, weights, embedded), [task.labels]
-            for _ in range(3):
-                labels, asked = stages[-1].copy(), assistant(stages[-1])[1]
-                labels[asked] = np.where(task.is_unknown[asked], REJECTED, task.truth[asked])
-                stages.append(labels)
-            without_rejections = np.where(labels == REJECTED, UNLABELLED, labels)
-            taught = [
-                Recogniser.learn(method, weights, embedded, stage) for stage in [*stages, without_rejections]
-            ]
-            rest = task._replace(labels=labels)
-            scores.append([score_verdicts(each.judge(embedded), each.threshold, rest) for each in taught])
-    for stage, name in [(0, "0"), (1, "10"), (3, "30"), (4, "30, rejections left out")]:
-        _, auroc, open_accuracy, best, calibration = np.array(scores)[:, stage].T
-        figures = [auroc, open_accuracy, best - open_accuracy, calibration]
-        yield [f"{share:.0%}", name, *(percent(figure, False) for figure in figures)]
+def two_examples(large: FeatureSet) -> Iterator[list[str]]:
+    """The share of images that get their class, where one class has 2 examples and the rest 200."""
+    for others in (1, 5):
+        found = []
+        for seed in range(20):
+            task = sized(large.truth, seed, [(2, 29)] + [(200, 40)] * others)
+            weights, embedded = embed_task(Auto(), large.features, task)
+            recogniser = Recogniser.learn(Auto(), weights, embedded, task.labels)
+            verdicts = recogniser.judge(embedded)
+            small = np.bincount(task.labels[~task.in_folder], minlength=task.truth.max() + 1)[task.truth] == 2
+            best = verdicts.best == task.truth
+            suggested = best & (verdicts.unknown <= recogniser.threshold)
+            found.append(
+                [hits[task.in_folder & rows].mean() for rows in (small, ~small) for hits in (best, suggested)]
+            )
+        yield [str(others), *(percent(column, False) for column in np.transpose(found))]
 
 
 def frozen(sets: list[FeatureSet], share: float) -> list[str]:
     """Half of a task's folder is kept back as the new batches. The next set stands in for another world."""
-    flagged, method = [], Auto()
+    results, method = [], Auto()
     for images, other in zip(sets, sets[1:] + sets[:1], strict=True):
         for seed in SEEDS:
             whole = usual(images.truth, seed, share=share)
@@ -172,15 +168,18 @@ def frozen(sets: list[FeatureSet], share: float) -> list[str]:
             task = Task(*(field[seen] for field in whole))
             recogniser = Recogniser.learn(method, *embed_task(method, images.features, task), task.labels)
             known = np.isin(images.truth, classes_in(task.labels))
-            batches = [
-                images.features[task.rows[task.in_folder & ~task.is_unknown]],
-                images.features[whole.rows[~seen & ~whole.is_unknown]],
-                images.features[np.setdiff1d(np.flatnonzero(~known), task.rows)[::5]],
-                other.features[::10],
+            familiar = images.features[whole.rows[~seen & ~whole.is_unknown]]
+            strangers = images.features[np.setdiff1d(np.flatnonzero(~known), task.rows)[::5]]
+            flags = [
+                recogniser.judge(method.embed(recogniser.weights, batch)).unknown > recogniser.threshold
+                for batch in (familiar, strangers, other.features[::10])
             ]
-            verdicts = [recogniser.judge(method.embed(recogniser.weights, batch)) for batch in batches]
-            flagged.append([(each.unknown > recogniser.threshold).mean() for each in verdicts])
-    return [f"{share:.0%}", *(percent(column, False) for column in np.transpose(flagged))]
+            told = [
+                bool(unlike_batch(each, np.arange(len(each)), recogniser.usually_flagged)) for each in flags
+            ]
+            results.append([*map(np.mean, flags), *told])
+    means = np.reshape(np.mean(results, axis=0), (2, -1)).T
+    return [f"{share:.0%}", *(f"{100 * flagged:.0f} / {100 * told:.0f}" for flagged, told in means)]
 
 
 def main(arguments: argparse.Namespace) -> None:
@@ -188,7 +187,9 @@ def main(arguments: argparse.Namespace) -> None:
     wide, large, *sets = (FeatureSet(folder, arguments.cache) for folder in folders)
     repeated = bursts(sets[0], arguments.cache)
     print_table(
-        "prototype → auto", ["case", "accuracy", "AUROC", "open accuracy"], cases(sets, wide, large, repeated)
+        "prototype → auto",
+        ["case", "accuracy", "AUROC", "strangers flagged", "known flagged"],
+        cases(sets, wide, large, repeated),
     )
     print_table(
         "Beside a class 100 times as large",
@@ -199,7 +200,7 @@ def main(arguments: argparse.Namespace) -> None:
         (large, 5),
         (large, 30),
         (large, 100),
-        (large, 300),
+        (large, 200),
         (wide, 5),
         (wide, 20),
         *((images, 20) for images in sets if np.bincount(images.truth).min() > 20),
@@ -207,17 +208,12 @@ def main(arguments: argparse.Namespace) -> None:
     print_table(
         "More labels", ["set", "labels", "linear probe", "auto"], (more_labels(*job) for job in growing)
     )
-    header = ["unknown", "answers", "AUROC", "open accuracy", "lost to the threshold", "calibration error"]
-    print_table("Answers", header, (row for share in (0.1, 0.5) for row in after_answers(sets, share)))
-    header = [
-        "unknown when frozen",
-        "known, in the folder",
-        "new batch, all known",
-        "all unknown",
-        "another set",
-    ]
+    header = ["large classes", "small: best class", "suggested", "large: best class", "suggested"]
+    print_table("A class of 2 examples beside classes of 200", header, two_examples(large))
     print_table(
-        "Share flagged by a frozen recogniser", header, (frozen(sets, share) for share in (0, 0.1, 0.5))
+        "A frozen recogniser: images flagged / batches called unlike",
+        ["unknown when frozen", "known classes", "other classes", "another set"],
+        (frozen(sets, share) for share in (0, 0.1, 0.5)),
     )
 
 

@@ -94,3 +94,14 @@ def card(card_template, tmp_path):
 def card_session(card):
     with card.start() as session:
         yield session
+
+
+@pytest.fixture
+def strange_batch(drawn, tmp_path):
+    """A folder of 12 images of kinds that the job has never met."""
+    (folder := tmp_path / "strange").mkdir()
+    for path in [
+        path for path in sorted(drawn.images.iterdir()) if kind_of(path) in ("starfish", "toadstool")
+    ][:12]:
+        shutil.copy(path, folder)
+    return folder

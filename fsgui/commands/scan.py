@@ -147,19 +147,23 @@ def _scan(session: "Session", folder: Path, out: Path | None) -> None:
         tell(f"{listed} ({state.answering}; {state.runtime}).")
         if state.look.close or state.background >= 0:
             tell(state.look.reason)
+        if state.frozen and (unlike := session.unlike_batch(folder)):
+            tell(unlike)
         if state.stranded and not state.frozen:
             tell("Examples are missing, so the saved recogniser answered; `fsgui relink` finds them.")
 
 
 def _watch(session: "Session", folder: Path, out: Path | None) -> None:
     """After each arrival a file is written again whole, whereas standard output gets the new rows."""
+    from fsosr.review.batch import arrivals
     from fsosr.session.operations.library import Library
+    from fsosr.session.operations.review import Review
 
     printed: dict[str, str] = {}
-    revision = None
+    revision, last_told = None, int(session.snapshot().ids.max(initial=-1))
 
     def write_when_idle(progress: Progress) -> None:
-        nonlocal revision
+        nonlocal revision, last_told
         if not progress.idle:
             on_progress(progress)
         elif session.snapshot().revision == revision:
@@ -169,6 +173,10 @@ def _watch(session: "Session", folder: Path, out: Path | None) -> None:
             arrived = [result for result in results if printed.get(result.relative) != result.digest]
             _write(results if out else arrived, out, header=revision is None)
             printed.update({result.relative: result.digest for result in arrived})
+            batch = arrivals(session.snapshot().ids, last_told)
+            if unlike := session.run(Review.unlike_batch(batch.tolist())):
+                tell(unlike)
+                last_told = int(batch[-1])
             revision = session.snapshot().revision
 
     tell(f"Watching {folder}; press Ctrl+C to stop.")

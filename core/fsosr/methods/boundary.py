@@ -37,6 +37,8 @@ _SHARE_WEIGHT, _USUAL_SHARE_ODDS, _UNTESTED_LEAN = 0.09, -2.8, 0.35
 _SLOPE_WEIGHT = 4
 _GAP_WEIGHT, _USUAL_GAP = 1, 1.9
 """The gap is the curve's slope per deviation of the known part: how many of them lie between the parts."""
+_FARTHEST_KNOWN, _TYPICAL_LOG_ODDS = 6, 7
+"""How far the centre may be from the known mean: in deviations or, if that is further, in log-odds."""
 _FLATTENING = 0.75
 """The mean of curves whose centres differ is flatter than each."""
 
@@ -86,7 +88,9 @@ def find_boundary(samples: Samples, expected: Expectation | None = None) -> Boun
     plausibility = _evidence(curves, samples) + _prior(curves, samples, expected)
     belief = np.exp(plausibility - np.logaddexp.reduce(plausibility)).T
     best = _Curves(points, belief @ curves.shares, _FLATTENING * np.exp(belief @ np.log(curves.slopes)))
-    return Boundary(best.centres.item(), best.slopes.item())
+    # Strangers that lie far off leave a wide gap, and whatever a later batch puts there is no known image.
+    reach = np.maximum(_FARTHEST_KNOWN * np.sqrt(best.known_variance), _TYPICAL_LOG_ODDS / best.slopes)
+    return Boundary(np.minimum(best.centres, best.known_mean + reach).item(), best.slopes.item())
 
 
 class _Curves:

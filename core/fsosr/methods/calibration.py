@@ -43,7 +43,6 @@ def calibrate(trial: Trial, labels: Ints, scenes: Ints) -> Arrays:
     weights = example_weights(labels, scenes, trial.held_rows, trial.seen.logits[folder])
     samples = Samples(seen[folder], seen[labels >= 0], held_out, weights, trial.forgotten, trial.rejected)
     boundary = find_boundary(samples, trial.expected)
-    unknown = chance_unknown(samples.population, *boundary)
     threshold = automatic_threshold(samples, boundary)
     fair = weights > 0
     temperature = _temperature(trial.seen.logits[labels >= 0], trial.held_out.logits[fair], own_class[fair])
@@ -51,7 +50,7 @@ def calibrate(trial: Trial, labels: Ints, scenes: Ints) -> Arrays:
         "boundary": np.array(boundary),
         "temperature": np.array([_CAUTION * temperature], np.float32),
         "threshold": np.array([threshold]),
-        "flagged": np.array([(unknown > threshold).mean()]),
+        "flagged": np.array([(chance_unknown(seen, *boundary) > threshold).mean()]),
     }
 
 

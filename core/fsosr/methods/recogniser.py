@@ -47,6 +47,11 @@ class Recogniser:
         """The automatic threshold: an image with a higher unknown score is flagged as fitting no class."""
         return float(self.calibration["threshold"][0])
 
+    @property
+    def usually_flagged(self) -> float:
+        """The share of the images that it learnt from that are over the automatic threshold."""
+        return float(self.calibration["flagged"][0])
+
     def chances(self, embedded: Floats) -> tuple[Floats, Floats]:
         """Each class's chance, (images, classes), and the unknown score, (images,)."""
         return calibrated(self.calibration, self.method.evidence(self.weights, self.memory, embedded))

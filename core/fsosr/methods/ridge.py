@@ -12,7 +12,7 @@ _LEAST_ALLOWANCE = 5
 class Ridge:
     """Scores a class 1 for its members, else 0. inputs: (rows, width); member: (rows, classes).
 
-    A large class weighs little more than the smallest, which it would otherwise swamp. The rows of no class
+    A large class is weighed down towards the smallest, which it would otherwise swamp. The rows of no class
     weigh no more than that for each class.
     """
 
@@ -20,7 +20,7 @@ class Ridge:
         self._inputs, self._targets = inputs, member.astype(np.float32)
         sizes = member.sum(axis=0)
         peers = np.where(member.any(axis=1), member @ sizes, (len(member) - sizes.sum()) / len(sizes))
-        allowance = max(2 * sizes.min(), _LEAST_ALLOWANCE)
+        allowance = max(2 * sizes.min(), np.median(sizes) / 10, _LEAST_ALLOWANCE)
         self._weighted = inputs * np.minimum(allowance / peers, 1).astype(np.float32)[:, None]
         gram = self._weighted.T @ inputs + _PENALTY * np.eye(inputs.shape[1], dtype=np.float32)
         self._inverse = one_thread(np.linalg.inv)(gram)

@@ -9,11 +9,13 @@ import numpy as np
 
 from fsosr.methods.boundary import Boundary, Samples, chance_unknown
 
-_KNOWN_FLAGGED = 0.057
-_MORE_PER_SHARE, _MOST_MORE = 0.45, 0.14
+_KNOWN_FLAGGED = 0.058
+_MORE_PER_SHARE, _MOST_MORE = 0.55, 0.16
 """In a crowded folder the chances of the strangest images are too low, and overstate the known among them."""
+_FEW_TESTED = 4
+"""With fewer held-out scenes than this, a crowded look may only mean that the examples are narrow."""
 _NEAR_CLASS, _LITTLE_OF_THE_WAY = 0.1, 0.45
-_WORTH_A_GLANCE = 0.035
+_WORTH_A_GLANCE = 0.028
 _ALWAYS_FLAGGED = 0.75
 
 
@@ -22,7 +24,8 @@ def automatic_threshold(samples: Samples, boundary: Boundary) -> float:
     strangeness = np.sort(samples.population)
     unknown = chance_unknown(strangeness, *boundary)
     share, known = unknown.mean(), 1 - unknown
-    budget = _KNOWN_FLAGGED + min(_MORE_PER_SHARE * share, _MOST_MORE)
+    tested = samples.held_weights.sum() + 1
+    budget = _KNOWN_FLAGGED + min(_MORE_PER_SHARE * share, _MOST_MORE) * tested / (tested + _FEW_TESTED)
     affordable = np.interp((1 - budget) * known.sum(), known.cumsum() - known / 2, unknown)
     # Where strangers stand well apart there is no need to spend it all. An image is spared if it is less
     # likely to be one than the folder's average image, or has come little of the way to another class.

@@ -10,32 +10,41 @@ _POOL = 500
 _MOST_ANSWERED = 2000
 _MOST_CHOSEN = 30
 _REACH_POWER = 4
+_UNKNOWN_POWER = 0.5
+"""Evening out the scores lets a clump of mildly strange images outweigh one very strange loner."""
+_LIKELY_KNOWN = 0.5
 
 
 def review_order(
-    directions: Floats, verdicts: Verdicts | None, labels: Ints, open_: Mask, threshold: float, count: int
+    directions: Floats, verdicts: Verdicts | None, labels: Ints, open_: Mask, count: int
 ) -> Ints:
     """Up to `count` of the `open_` rows, the most useful first. With no classes yet, `verdicts` is None.
 
-    Unknowns, which may be new classes, take turns with suggestions, which may be wrong.
+    The search for new classes takes turns with suggestions that may be wrong. It does not stop at the
+    threshold, since a rare class may well lie under it.
     """
-    doubt = np.ones(len(labels)) if verdicts is None else 1 - verdicts.confidence
-    is_unknown = open_ if verdicts is None else verdicts.unknown > threshold
     centre = directions[:: len(directions) // _POOL + 1].mean(axis=0)
     answered = np.flatnonzero(labels != UNLABELLED)
     answers = unit(directions[answered[:: len(answered) // _MOST_ANSWERED + 1]] - centre)
 
-    def queue(rows: Ints) -> Ints:
+    def queue(rows: Ints, doubt: Floats, power: float = 1) -> Ints:
         """First the images that cover most doubt, like the middle of a new class, then the most doubtful."""
         # A sample in proportion to doubt shows where it lies; the most doubtful alone may all be one class.
         pool = rows[_highest(doubt[rows] / np.random.default_rng(0).exponential(size=len(rows)), _POOL)]
-        chosen = pool[_cover(unit(directions[pool] - centre), doubt[pool], answers, min(count, _MOST_CHOSEN))]
+        candidates = unit(directions[pool] - centre)
+        chosen = pool[_cover(candidates, doubt[pool] ** power, answers, min(count, _MOST_CHOSEN))]
         rest = rows[_highest(doubt[rows], count)]
         return np.concatenate([chosen, rest[~np.isin(rest, chosen)]])
 
-    queues = [queue(np.flatnonzero(open_ & kind)) for kind in (is_unknown, ~is_unknown)]
+    if verdicts is None:
+        return queue(np.flatnonzero(open_), np.ones(len(labels)))[:count]
+    queues = [
+        queue(np.flatnonzero(open_), verdicts.unknown, _UNKNOWN_POWER),
+        queue(np.flatnonzero(open_ & (verdicts.unknown <= _LIKELY_KNOWN)), 1 - verdicts.confidence),
+    ]
     turns = np.concatenate([np.arange(len(rows)) for rows in queues])
-    return np.concatenate(queues)[np.argsort(turns, kind="stable")[:count]]
+    in_turn = np.concatenate(queues)[np.argsort(turns, kind="stable")]
+    return in_turn[np.sort(np.unique(in_turn, return_index=True)[1])][:count]
 
 
 def _highest(values: Floats, count: int) -> Ints:
@@ -44,13 +53,13 @@ def _highest(values: Floats, count: int) -> Ints:
 
 
 def _cover(candidates: Floats, doubt: Floats, answers: Floats, count: int) -> Ints:
-    """Greedy facility location: each pick adds the most to how closely the doubt is matched by an answer."""
+    """Greedy facility location: each pick is doubtful itself, and near other doubt with no answer nearby."""
     reach = np.maximum(candidates @ candidates.T, 0) ** _REACH_POWER
     covered = (candidates @ answers.T).max(axis=1, initial=0) ** _REACH_POWER
     weight = doubt.astype(np.float32)
     picks: list[int] = []
     for _ in range(min(count, len(candidates))):
-        gain = np.maximum(reach, covered) @ weight
+        gain = (np.maximum(reach, covered) @ weight - covered @ weight) * weight
         gain[picks] = -1
         picks.append(int(gain.argmax()))
         covered = np.maximum(covered, reach[picks[-1]])

@@ -10,6 +10,7 @@ from fsosr.exchange.registry import VALIDATION_SHARE
 from fsosr.exchange.reports import ExportReport
 from fsosr.progress import OnProgress, silent
 from fsosr.results import Result
+from fsosr.review.batch import UnlikeBatch
 from fsosr.session.operations.classes import Classes
 from fsosr.session.operations.events import Events
 from fsosr.session.operations.exchange import Exchange, Scope
@@ -187,8 +188,20 @@ class Session:
         return self.paths(self._settled(Review.order(count), silent))
 
     def unknown_groups(self, on_progress: OnProgress = silent) -> list[list[Path]]:
-        """Likely new classes, largest first, with their most typical images first. `confirm` names one."""
+        """Likely new classes, with their most typical images first. `confirm` names one.
+
+        Groups of unknowns come first, by size, and then up to three that lie inside known classes.
+        """
         return list(map(self.paths, self._settled(Review.groups(), on_progress)))
+
+    def oddest(self, name: str) -> list[Path]:
+        """A class's images, confirmed or suggested, with those that least belong in it first."""
+        return self.paths(self._settled(Review.oddest(name), silent))
+
+    def unlike_batch(self, folder: PathName) -> UnlikeBatch | None:
+        """A warning, if a scanned folder is unlike what the frozen or held recogniser learnt from."""
+        items = self._project.presenter.results(self._project.catalogue.resolve(folder))
+        return self._settled(Review.unlike_batch(list(items)), silent)
 
     def doubtful(self, on_progress: OnProgress = silent) -> list[tuple[Path, str]]:
         """The confirmed images that look mislabelled, worst first, each with a likelier class."""

@@ -127,7 +127,7 @@ class Lister(QObject):
             case Query(view=ViewName.GROUPS):
                 ask(
                     Review.groups(),
-                    lambda found: self._replace(listing.unknown_groups(found)),
+                    lambda found: self._replace(listing.unknown_groups(found, self._suggested_class)),
                     "Grouping the unknowns",
                 )
             case Query(view=ViewName.DOUBTFUL):
@@ -153,6 +153,11 @@ class Lister(QObject):
             case _:
                 self._list_matches()
         self.updated.emit()
+
+    def _suggested_class(self, image: int) -> str:
+        state, row = self._state, self._state.row(image)
+        info = None if row is None else state.classes.get(int(state.snapshot.label[row]))
+        return info.name if info else ""
 
     def _list_sample(self, report: SpotCheckReport | None) -> None:
         self._replace(Listing(np.asarray(report.pending if report else [], np.int64)))

@@ -1,7 +1,7 @@
 """A list of images as the grid shows it: flat, or in titled sections."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -53,9 +53,13 @@ def by_class(state: State, rows: Ints) -> Listing:
     return Listing.of(sections)
 
 
-def unknown_groups(groups: list[Ints]) -> Listing:
+def unknown_groups(groups: list[Ints], class_of: Callable[[int], str] = lambda image: "") -> Listing:
+    """`class_of` names the class that is suggested for an image, if any is."""
+
     def section(number: int, ids: Ints) -> Section:
         detail = counted(len(ids), "image")
+        if inside := class_of(int(ids[0])):
+            detail += f" suggested as {inside}, but unlike its examples"
         if len(ids) > SHOWN_PER_GROUP:
             detail += f"; {SHOWN_PER_GROUP} shown, the most typical first"
             # The most typical alone would teach a class so narrow that the rest of it stayed unknown.

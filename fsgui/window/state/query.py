@@ -9,6 +9,7 @@ import numpy as np
 from fsosr.arrays import Floats, Ints, Mask
 from fsosr.results import Status
 from fsosr.scenes.stacks import best_frames
+from fsosr.session.operations.review import snapshot_oddness
 from fsosr.session.snapshot import CODE, WAITING, Files, Snapshot
 
 
@@ -31,6 +32,7 @@ class Sort(StrEnum):
     LEAST_SURE = "Least sure first"
     MOST_SURE = "Most sure first"
     UNKNOWN = "Most unknown first"
+    ODDEST = "Oddest first"
     SIMILAR = "Most similar first"
     NAME = "By name"
     DATE = "By date taken"
@@ -125,6 +127,8 @@ class Finder:
                 key = np.where(snapshot.label < 0, np.nan, 2.0 * snapshot.label - np.nan_to_num(sureness))
             case Sort.UNKNOWN:
                 key = -snapshot.unknown
+            case Sort.ODDEST:
+                key = -snapshot_oddness(snapshot)
             case Sort.SIMILAR if similarity is not None:
                 key = -similarity
             case Sort.DATE:

@@ -51,6 +51,15 @@ def test_a_session_is_continued_and_its_method_switched(job, tmp_path):
         assert session.snapshot().method == "prototype"
 
 
+def test_a_frozen_scan_says_when_its_folder_is_unlike_the_old_one(job, strange_batch):
+    job.start().close()
+    old, new = (
+        fsgui("scan", each, "--session", job.file, "--frozen") for each in (job.photos, strange_batch)
+    )
+    assert "unlike" not in old.stderr
+    assert "unlike those that the recogniser learnt from" in new.stderr
+
+
 def test_frozen_gives_an_image_the_same_result_in_any_batch_from_the_session_file_alone(job, tmp_path):
     job.start().close()
     everything, snails = shutil.copytree(job.photos, tmp_path / "all"), tmp_path / "snails"

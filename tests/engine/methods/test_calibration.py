@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from fsosr.evaluation.metrics import calibration_error
 from fsosr.methods.boundary import Samples, chance_unknown, find_boundary
 from fsosr.methods.calibration import calibrate, calibrated
-from fsosr.methods.method import UNLABELLED, Evidence, Trial
+from fsosr.methods.method import UNLABELLED, Evidence, Expectation, Trial
 from fsosr.methods.threshold import automatic_threshold
 
 NONE = np.empty(0)
@@ -30,8 +30,8 @@ def boundary(*arguments, **options):
     return find_boundary(mixture(*arguments, **options)[0])
 
 
-def flagged(samples):
-    curve = find_boundary(samples)
+def flagged(samples, expected=None):
+    curve = find_boundary(samples, expected)
     return chance_unknown(samples.folder, *curve) > automatic_threshold(samples, curve)
 
 
@@ -54,13 +54,19 @@ def test_known_images_are_spared_where_other_classes_lie_far_away(share):
     assert (flagged(samples) == strange).mean() > 0.99
 
 
+def test_the_gap_before_far_strangers_is_not_left_to_the_known():
+    samples, _ = mixture(0.3, gap=40)
+    assert chance_unknown(np.array([12.0]), *find_boundary(samples)) > 0.9
+
+
 def test_odd_images_that_prove_known_end_the_flagging():
     before, _ = mixture(0, gap=2.2)
     rest, answers = np.split(np.sort(before.folder), [-30])
     after = before._replace(
         folder=rest, held_out=np.append(before.held_out, answers), held_weights=np.ones(80)
     )
-    assert flagged(after).mean() < 0.03 < flagged(before).mean() < 0.1
+    rare = Expectation(share_odds=-6, slope=2)
+    assert flagged(after, rare).mean() < 0.03 < flagged(before, rare).mean() < 0.1
 
 
 def test_the_boundary_follows_a_change_of_units():

@@ -10,7 +10,8 @@ from fsosr.errors import UserError
 from fsosr.evaluation.metrics import auroc, best_open_accuracy, calibration_error, estimate, open_accuracy
 from fsosr.methods.auto import Auto
 from fsosr.methods.method import UNLABELLED
-from fsosr.research.evaluation.folder import Task, draw_task, embed_task, run_task
+from fsosr.methods.recogniser import Verdicts
+from fsosr.research.evaluation.folder import Task, draw_task, embed_task, honesty, run_task, score_verdicts
 from tests.engine.blobs import blobs
 
 TRUTH = np.repeat(np.arange(8), 45)
@@ -41,6 +42,19 @@ def test_clear_classes_score_well_and_cost_one_round_of_answers():
     assert min(run_task(Auto(), blobs(TRUTH, noise=1), task)[:4]) > 0.97
     assistant = reviewing(Auto(), *embed_task(Auto(), blobs(TRUTH, noise=1), task))
     assert effort(task, assistant) == 10 / task.in_folder.sum()
+
+
+def test_flags_and_sure_suggestions_are_counted_over_the_unlabelled_images():
+    truth, labels = np.array([0, 0, 0, 0, 0, 1, 1]), np.array([0, *[UNLABELLED] * 6])
+    confidence, unknown = np.array([[1, 0.98, 0.95, 0.6, 0.91, 0.93, 0.2], [0, 0, 0, 0, 0.09, 0.01, 0.8]])
+    verdicts = Verdicts(np.zeros(7, int), confidence, confidence, unknown)
+    scores = score_verdicts(verdicts, 0.05, Task(np.arange(7), labels, truth))
+    assert (scores.unknown_recall, scores.known_flagged, scores.sure_known) == (0.5, 0.25, 0.5)
+    assert (scores.sure_errors, scores.claimed_errors) == pytest.approx((1 / 6, 0.14 / 6))
+
+
+def test_honesty_pools_the_tasks_before_it_divides():
+    assert honesty(np.array([0.03, 0.01]), np.array([0.001, 0.019])).mean == pytest.approx(2)
 
 
 def test_an_assistant_that_never_learns_costs_almost_the_whole_folder():

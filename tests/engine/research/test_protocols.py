@@ -55,4 +55,4 @@ def test_base_and_novel_classes_are_scored_apart():
     expected = {"accuracy": 0.75, "base_accuracy": 1, "novel_accuracy": 0.5, "auroc": 1}
     assert {name: full[name] for name in expected} == {name: quick[name] for name in expected} == expected
     assert full["unknown_recall"] == 1
-    assert full.keys() - quick.keys() == {"open_accuracy", "unknown_recall", "f1"}
+    assert {"open_accuracy", "unknown_recall", "known_flagged", "f1"} <= full.keys() - quick.keys()

@@ -13,7 +13,7 @@ from fsosr.methods.scenes import scene_pieces, scene_shares
 
 _MOST_TESTED = 400
 _MOST_FORGOTTEN = 20
-_HEAD_START = 1.0
+_HEAD_START = 1.3
 _HEAD_START_SCENES = 2
 
 

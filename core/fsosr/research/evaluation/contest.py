@@ -17,6 +17,7 @@ from fsosr.methods.method import Method
 from fsosr.methods.registry import create_method
 from fsosr.methods.switches import parse_method
 from fsosr.progress import OnProgress, Progress, silent
+from fsosr.research.evaluation.folder import honesty
 from fsosr.research.evaluation.measures import measure
 from fsosr.research.evaluation.protocols import Protocol, Setting
 
@@ -54,7 +55,7 @@ class Contender(NamedTuple):
 
 
 class Row(NamedTuple):
-    """One contender in one setting. Measures are shares from 0 to 1, but for the counts and times."""
+    """One contender in one setting. Measures are shares from 0 to 1, but for honesty, counts and times."""
 
     setting: str
     openness: float
@@ -131,4 +132,7 @@ def _row(
         runs.append(run | {"backbone_ms_per_image": extracted.ms_per_image})
     names = dict.fromkeys(name for run in runs for name in run)
     measures = {name: estimate([run[name] for run in runs if name in run]) for name in names}
+    if "claimed_errors" in measures and measures["claimed_errors"].mean:
+        errors = (np.array([run[name] for run in runs]) for name in ("sure_errors", "claimed_errors"))
+        measures["honesty"] = honesty(*errors)
     return Row(setting.title, setting.openness, len(runs), contender.title, measures)

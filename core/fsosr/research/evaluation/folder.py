@@ -6,7 +6,14 @@ import numpy as np
 
 from fsosr.arrays import Arrays, Floats, Ints, Mask
 from fsosr.errors import UserError
-from fsosr.evaluation.metrics import auroc, best_open_accuracy, calibration_error, open_accuracy
+from fsosr.evaluation.metrics import (
+    Estimate,
+    auroc,
+    best_open_accuracy,
+    calibration_error,
+    estimate,
+    open_accuracy,
+)
 from fsosr.features import Features
 from fsosr.methods.method import UNLABELLED, Method
 from fsosr.methods.recogniser import Recogniser, Verdicts
@@ -14,6 +21,8 @@ from fsosr.methods.recogniser import Recogniser, Verdicts
 _MOST_CLASSES = 10
 _LARGEST_CLASS = 100
 _SMALLEST_CLASS_SHARE = 0.25
+SURE = 0.9
+"""The confidence from which a suggestion counts as sure."""
 
 
 class Task(NamedTuple):
@@ -36,13 +45,23 @@ class Task(NamedTuple):
 
 
 class Scores(NamedTuple):
-    """Shares from 0 to 1, over a task's unlabelled images. `auroc` is NaN unless both kinds are there."""
+    """Shares from 0 to 1, over a task's unlabelled images; NaN where the images that it is of are lacking.
+
+    sure_known: the share of known images that are suggested with a confidence of `SURE` or more.
+    sure_errors: the share of all images that are so suggested wrongly, strangers included.
+    claimed_errors: what those suggestions' confidences make that share.
+    """
 
     accuracy: float
     auroc: float
     open_accuracy: float
     best_open_accuracy: float
     calibration_error: float
+    unknown_recall: float
+    known_flagged: float
+    sure_known: float
+    sure_errors: float
+    claimed_errors: float
 
 
 def draw_task(truth: Ints, shots: int, unknown_share: float, seed: int) -> Task:
@@ -101,10 +120,31 @@ def score_verdicts(verdicts: Verdicts, threshold: float, task: Task) -> Scores:
     folder = task.in_folder
     unknown, is_unknown = verdicts.unknown[folder], task.is_unknown[folder]
     right = (verdicts.best == task.truth)[folder]
+    confidence, flagged = verdicts.confidence[folder], unknown > threshold
+    sure = (confidence >= SURE) & ~flagged
     return Scores(
-        accuracy=float(right[~is_unknown].mean()) if not is_unknown.all() else np.nan,
+        accuracy=share_of(right[~is_unknown]),
         auroc=auroc(unknown, is_unknown),
         open_accuracy=open_accuracy(unknown, is_unknown, right, threshold),
         best_open_accuracy=best_open_accuracy(unknown, is_unknown, right),
-        calibration_error=calibration_error(verdicts.confidence[folder], right),
+        calibration_error=calibration_error(confidence, right),
+        unknown_recall=share_of(flagged[is_unknown]),
+        known_flagged=share_of(flagged[~is_unknown]),
+        sure_known=share_of(sure[~is_unknown]),
+        sure_errors=share_of(sure & ~right),
+        claimed_errors=float(np.mean(sure * (1 - confidence))),
     )
+
+
+def share_of(hits: Mask) -> float:
+    return float(hits.mean()) if len(hits) else np.nan
+
+
+def honesty(sure_errors: Floats, claimed_errors: Floats) -> Estimate:
+    """The real errors among sure suggestions over those claimed, pooled over tasks. 1 is honest."""
+    claimed = float(np.mean(claimed_errors))
+    if not claimed:
+        return Estimate(np.nan, np.nan)
+    ratio = np.mean(sure_errors) / claimed
+    # The delta method: these values have the ratio as their mean, and its standard error as theirs.
+    return estimate(ratio + (sure_errors - ratio * claimed_errors) / claimed)

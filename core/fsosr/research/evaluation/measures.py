@@ -5,12 +5,20 @@ import time
 import numpy as np
 
 from fsosr.arrays import Arrays, Mask
-from fsosr.evaluation.metrics import auroc, best_open_accuracy, open_accuracy
+from fsosr.evaluation.metrics import auroc, best_open_accuracy
 from fsosr.features import Features
-from fsosr.methods.calibration import calibrated
 from fsosr.methods.method import Method
 from fsosr.methods.recogniser import Recogniser
-from fsosr.research.evaluation.folder import Task, fit_task
+from fsosr.research.evaluation.folder import Task, fit_task, score_verdicts, share_of
+
+_AT_THE_THRESHOLD = (
+    "open_accuracy",
+    "unknown_recall",
+    "known_flagged",
+    "sure_known",
+    "sure_errors",
+    "claimed_errors",
+)
 
 
 def openness(known: int, unknown: int) -> float:
@@ -49,7 +57,7 @@ def measure(
     truth, is_unknown = task.truth[task.in_folder], task.is_unknown[task.in_folder]
     right = classes[evidence.logits.argmax(axis=1)] == truth
     measures = {
-        "accuracy": _share(right[~is_unknown]),
+        "accuracy": share_of(right[~is_unknown]),
         "auroc": auroc(evidence.strangeness, is_unknown),
         "best_open_accuracy": best_open_accuracy(evidence.strangeness, is_unknown, right),
         "parameters": sum(array.size for array in weights.values() if array.dtype.kind == "f"),
@@ -57,16 +65,11 @@ def measure(
         "ms_per_image": 1000 * (embedding_seconds / len(features) + scoring_seconds / len(truth)),
     }
     if recogniser:
-        _, unknown = calibrated(recogniser.calibration, evidence)
-        flagged = unknown > recogniser.threshold
-        measures["open_accuracy"] = open_accuracy(unknown, is_unknown, right, recogniser.threshold)
-        measures["unknown_recall"] = _share(flagged[is_unknown])
-        measures["f1"] = unknown_f1(flagged, is_unknown)
+        verdicts = recogniser.judge(embedded)
+        scores = score_verdicts(verdicts, recogniser.threshold, task)._asdict()
+        measures |= {name: scores[name] for name in _AT_THE_THRESHOLD}
+        measures["f1"] = unknown_f1(verdicts.unknown[task.in_folder] > recogniser.threshold, is_unknown)
     if examples.min() <= shots < examples.max():
-        measures["base_accuracy"] = _share(right[np.isin(truth, classes[examples > shots])])
-        measures["novel_accuracy"] = _share(right[np.isin(truth, classes[examples <= shots])])
+        measures["base_accuracy"] = share_of(right[np.isin(truth, classes[examples > shots])])
+        measures["novel_accuracy"] = share_of(right[np.isin(truth, classes[examples <= shots])])
     return {name: float(value) for name, value in measures.items() if not np.isnan(value)}
-
-
-def _share(hits: Mask) -> float:
-    return float(hits.mean()) if len(hits) else np.nan

@@ -11,7 +11,7 @@ from fsosr.research.evaluation.contest import Row
 
 
 class Column(NamedTuple):
-    """`form` formats a count or a time. Without it the measure is a share, shown in percent."""
+    """`form` formats a count, a ratio or a time. Without it the measure is a share, shown in percent."""
 
     title: str
     form: str = ""
@@ -24,7 +24,10 @@ COLUMNS = {
     "auroc": Column("AUROC"),
     "open_accuracy": Column("open accuracy"),
     "best_open_accuracy": Column("at best threshold"),
-    "unknown_recall": Column("unknown recall"),
+    "unknown_recall": Column("strangers flagged"),
+    "known_flagged": Column("known flagged"),
+    "sure_known": Column("known at 0.9 or more"),
+    "honesty": Column("their errors / claimed", ".2f"),
     "f1": Column("F1"),
     "parameters": Column("parameters", ",.0f"),
     "fit_seconds": Column("fit, s", ".2f"),
@@ -54,9 +57,11 @@ def _as_object(value: Estimate) -> dict[str, float | None]:
 
 
 def _table(rows: list[Row]) -> str:
-    columns = {name: column for name, column in COLUMNS.items() if all(name in row.measures for row in rows)}
+    columns = {name: column for name, column in COLUMNS.items() if any(name in row.measures for row in rows)}
     lines = [["method", *(column.title for column in columns.values())]]
-    lines += [[row.method, *(_cell(row.measures[name], columns[name]) for name in columns)] for row in rows]
+    lines += [
+        [row.method, *(_cell(row.measures.get(name), columns[name]) for name in columns)] for row in rows
+    ]
     widths = [max(map(len, cells)) for cells in zip(*lines, strict=True)]
     lines.insert(1, ["-" * width for width in widths])
     table = [f"| {' | '.join(map(str.ljust, cells, widths))} |" for cells in lines]
@@ -65,7 +70,9 @@ def _table(rows: list[Row]) -> str:
     )
 
 
-def _cell(value: Estimate, column: Column) -> str:
+def _cell(value: Estimate | None, column: Column) -> str:
+    if value is None:
+        return "–"
     if column.form:
         return format(value.mean, column.form)
     margin = "" if math.isnan(value.margin) else f" ± {100 * value.margin:.1f}"

@@ -1,21 +1,26 @@
 """What deserves the user's eye, by item id. The slow answers come as jobs."""
 
+from collections.abc import Sequence
 from functools import partial
 
 import numpy as np
 
-from fsosr.arrays import Floats, Ints
+from fsosr.arrays import Floats, Ints, Mask
 from fsosr.features.cache import CachedFeatures
 from fsosr.progress import Job, OnProgress, Progress
 from fsosr.results import Status
+from fsosr.review.batch import UnlikeBatch, unlike_batch
 from fsosr.review.doubtful import doubtful_labels
 from fsosr.review.duplicates import ANY_EVENT, duplicate_groups
 from fsosr.review.groups import group_unknowns
+from fsosr.review.inside import groups_inside, rows_to_search
+from fsosr.review.oddness import oddness
 from fsosr.review.order import review_order
 from fsosr.scenes.grouping import NO_CAMERA
 from fsosr.scenes.stacks import best_frames
+from fsosr.session.operations.classes import Classes
 from fsosr.session.operations.operation import Operations, operation
-from fsosr.session.snapshot import CODE
+from fsosr.session.snapshot import CODE, NO_CLASS, Snapshot
 
 
 class Review(Operations):
@@ -35,9 +40,7 @@ class Review(Operations):
         rows = ids[:0]
         for is_open in (asked & ~answered, asked & answered):
             if len(rows) < count and is_open.any():
-                more = review_order(
-                    directions, verdicts, labels, is_open, snapshot.threshold, count - len(rows)
-                )
+                more = review_order(directions, verdicts, labels, is_open, count - len(rows))
                 rows = np.concatenate([rows, more])
         return ids[rows]
 
@@ -51,14 +54,39 @@ class Review(Operations):
 
     @operation(writes=False, uses_suggestions=True)
     def groups(self) -> Job[list[Ints]]:
-        """Likely new classes among the unknown and rejected images: largest first, typical images first."""
+        """Likely new classes, with their typical images first.
+
+        The groups of unknown and rejected images come first, by size. Then come a few groups of suggested
+        images that keep apart from their class's examples.
+        """
+        recognition, snapshot = self._project.recognition, self._project.presenter.snapshot()
+        ids = self._by_content(recognition.judged_ids())
+        rows = np.searchsorted(snapshot.ids, ids)
+        fits_none = np.isin(snapshot.status[rows], [CODE[Status.UNKNOWN], CODE[Status.REJECTED]])
+        suggested = np.where(snapshot.status[rows] == CODE[Status.SUGGESTED], snapshot.label[rows], NO_CLASS)
+        labels, unknown = self._project.contents.labels()[ids], snapshot.unknown[rows]
+        # A job travels to another process, so it takes only the rows that it will look at.
+        needed = fits_none | rows_to_search(labels, suggested, unknown)
+        centre = recognition.directions()[1].mean(axis=0) if len(ids) else 0.0
+        columns = fits_none[needed], labels[needed], suggested[needed], unknown[needed]
+        return partial(_groups, ids[needed], recognition.state.directions(ids[needed]), centre, *columns)
+
+    @operation(writes=False, uses_suggestions=True)
+    def oddest(self, name: str) -> Ints:
+        """The images that have this class, be it confirmed, accepted or suggested, the oddest first."""
         snapshot = self._project.presenter.snapshot()
-        fits_none = np.isin(snapshot.status, [CODE[Status.UNKNOWN], CODE[Status.REJECTED]])
-        ids = self._by_content(
-            np.intersect1d(snapshot.ids[fits_none], self._project.recognition.judged_ids())
-        )
-        centre = self._project.recognition.directions()[1].mean(axis=0) if len(ids) else 0.0
-        return partial(_groups, ids, self._project.recognition.state.directions(ids), centre)
+        rows = np.flatnonzero(snapshot.label == Classes(self._project).named(name).id)
+        return snapshot.ids[rows[np.argsort(-snapshot_oddness(snapshot)[rows], kind="stable")]]
+
+    @operation(writes=False, uses_suggestions=True)
+    def unlike_batch(self, items: Sequence[int]) -> UnlikeBatch | None:
+        """Whether a recogniser that no longer learns flags far more of these items than it used to."""
+        recognition = self._project.recognition
+        state, ids = recognition.state, np.intersect1d(recognition.judged_ids(), items).astype(np.int64)
+        if state.recogniser is None or state.learns:
+            return None
+        flagged = state.on(ids).unknown > state.recogniser.threshold
+        return unlike_batch(flagged, self._project.contents.scenes[ids], state.recogniser.usually_flagged)
 
     @operation(writes=False, uses_suggestions=True)
     def doubtful(self) -> Job[list[tuple[int, int]]]:
@@ -86,9 +114,25 @@ class Review(Operations):
         return ids[np.argsort(self._project.catalogue.content_ids[ids], kind="stable")]
 
 
-def _groups(ids: Ints, directions: Floats, centre: Floats | float, on_progress: OnProgress) -> list[Ints]:
+def snapshot_oddness(snapshot: Snapshot) -> Floats:
+    """How odd each row is within its class, from 0 to 1."""
+    confirmed = snapshot.status == CODE[Status.CONFIRMED]
+    return oddness(snapshot.label, snapshot.best, snapshot.confidence, snapshot.unknown, confirmed)
+
+
+def _groups(
+    ids: Ints,
+    directions: Floats,
+    centre: Floats | float,
+    fits_none: Mask,
+    labels: Ints,
+    suggested: Ints,
+    unknown: Floats,
+    on_progress: OnProgress,
+) -> list[Ints]:
     on_progress(Progress("Grouping unknowns"))
-    return [ids[rows] for rows in group_unknowns(directions, centre)]
+    outside = [ids[fits_none][rows] for rows in group_unknowns(directions[fits_none], centre)]
+    return outside + [ids[rows] for rows in groups_inside(directions, labels, suggested, unknown)]
 
 
 def _doubtful(

@@ -11,8 +11,9 @@ from fsgui.window.tabs.review.spot_check import SpotCheckPanel
 from fsgui.window.widgets.basic import button, holding, label, row
 
 GUIDANCE = {
-    ViewName.GROUPS: "Unknown images that look alike; groups are rough until a scan ends. Type a name to "
-    "confirm the selected group, or press Ctrl+Down to skip it. Then answer a page of To review.",
+    ViewName.GROUPS: "Images that look alike and fit no class well; groups are rough until a scan ends. "
+    "Type a name to confirm the selected group, or press Ctrl+Down to skip it. "
+    "Then answer a page of To review.",
     ViewName.DOUBTFUL: "Images that you confirmed, but that look more like another class. Relabel the wrong "
     "ones. Press Enter on a right one, and it is not listed again.",
     ViewName.DUPLICATES: "Copies and bursts. An export that sets images aside for validation "

@@ -20,6 +20,7 @@ from fsgui.window.tabs.review.groups import GroupWalk
 from fsgui.window.tabs.review.guide import Guide
 from fsgui.window.tabs.review.threshold import ThresholdPanel
 from fsgui.window.tabs.review.tiles import TileStyle
+from fsgui.window.tabs.review.unlike_batch import UnlikeBatchNotice
 from fsgui.window.widgets.basic import STRETCH, ElidedLabel, button, column, holding, row
 from fsgui.window.widgets.drops import dropped_paths, take_as_copy
 from fsosr.arrays import Ints
@@ -44,9 +45,16 @@ class ReviewTab(QWidget):
         self._pages.addWidget(self.grid)
         self._histogram = holding(row(ThresholdPanel(state), margin=(12, 4, 12, 4)))
         self._tools = self._tool_bar()
-        self.field_bar = FieldBar(state, lister)
+        self.field_bar, self.unlike = FieldBar(state, lister), UnlikeBatchNotice(state)
         layout = column(
-            self.filters, self.field_bar, self.guide, self._pages, self._tools, self._histogram, spacing=0
+            self.filters,
+            self.field_bar,
+            self.unlike,
+            self.guide,
+            self._pages,
+            self._tools,
+            self._histogram,
+            spacing=0,
         )
         layout.setStretchFactor(self._pages, 1)
         self.setLayout(layout)

@@ -14,6 +14,7 @@ from pathlib import Path
 
 import debian_packages
 import qt_libraries
+import torch_build
 
 ROOT = Path(__file__).resolve().parent.parent
 VENV = ROOT / ".venv"
@@ -45,11 +46,15 @@ def install(with_tools: bool) -> None:
     stamp, wanted = VENV / "installed.txt", f"{recipe} dev" if with_tools else recipe
     if PYTHON.exists() and stamp.exists() and stamp.read_text().startswith(wanted):
         return
+    if refusal := torch_build.refusal():
+        sys.exit(refusal)
     print(f"Installing fsgui in {VENV}. The first time takes some minutes.", file=sys.stderr)
     if not PYTHON.exists():
         venv.create(VENV, symlinks=sys.platform != "win32")
     if not any(SCRIPTS.glob("pip*")):
         install_pip()
+    if index := torch_build.better_index():
+        install_torch(index)
     run_python("-m", "pip", "install", "--editable", f"{ROOT}[dev]" if with_tools else str(ROOT))
     stamp.write_text(wanted)
 
@@ -62,6 +67,19 @@ def install_pip() -> None:
         debian_packages.unpack(["python3-pip-whl"], VENV / "system")
         wheel = max(VENV.glob("system/usr/share/python-wheels/pip-*.whl"))
         run_python(str(wheel / "pip"), "install", str(wheel))
+
+
+def install_torch(index: str) -> None:
+    """If this fails, the project's own installation takes torch from the default index."""
+    # Imported here so that an older Python, which lacks it, gets as far as being told so.
+    import tomllib
+
+    needs = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]["dependencies"]
+    torch = [need for need in needs if need.startswith("torch")]
+    try:
+        run_python("-m", "pip", "install", "--retries", "0", "--index-url", index, *torch)
+    except subprocess.CalledProcessError:
+        print(f"Torch could not be had from {index}, so it comes from the default index.", file=sys.stderr)
 
 
 def run_python(*arguments: str) -> None:

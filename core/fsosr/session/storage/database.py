@@ -154,6 +154,8 @@ def _connect(path: Path | str) -> Engine:
     def open_file() -> sqlite3.Connection:
         connection = sqlite3.connect(path, timeout=30, isolation_level=None, check_same_thread=False)
         connection.executescript("PRAGMA foreign_keys = ON; PRAGMA trusted_schema = OFF")
+        # For a commit to outlast a power cut: the journal's removal is synced too, and macOS really flushes.
+        connection.executescript("PRAGMA synchronous = EXTRA; PRAGMA fullfsync = ON")
         return connection
 
     engine = create_engine("sqlite://", creator=open_file, poolclass=StaticPool)

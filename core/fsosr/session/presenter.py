@@ -160,6 +160,7 @@ class Presenter:
             source=self._contents.sources[ids],
             source_names=decisions.source_names,
             subject_score=chances.subject,
+            motion=self._looker.motion(ids),
             subject_box=boxes,
             box_corrected=corrected,
             classes=tuple(classes.values()),

@@ -97,6 +97,8 @@ class Snapshot:
     missing: Mask
     subject_score: Floats
     """The chance that the image shows more than the background class; NaN without such a class."""
+    motion: Floats
+    """How strongly something moves in the image, within its event; NaN if that was not measured."""
     subject_box: Floats
     """(items, 4): left, top, right and bottom as fractions of the upright image; NaN for no subject."""
     box_corrected: Mask
@@ -136,9 +138,14 @@ class Snapshot:
     """The heat maps that the answering method offers of its own."""
 
     @property
+    def presence(self) -> Floats:
+        """Higher for the frames of an event that are likelier to show a subject; NaN if nothing tells."""
+        return np.where(np.isnan(self.subject_score), self.motion, self.subject_score)
+
+    @property
     def clarity(self) -> Floats:
         """How well each image shows its subject, by which one frame is chosen to stand for an event."""
-        return np.nan_to_num(np.where(np.isnan(self.subject_score), self.confidence, self.subject_score))
+        return np.nan_to_num(np.where(np.isnan(presence := self.presence), self.confidence, presence))
 
     def suggested_from(self, confidence: float) -> Mask:
         """The rows of the suggestions that have at least this confidence."""

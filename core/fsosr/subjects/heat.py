@@ -49,10 +49,10 @@ def box_around_peak(heat: Floats) -> Region:
     return Region(*edges.tolist())
 
 
-def crop_around(box: Region, width: float, height: float) -> Region:
+def crop_around(box: Region, width: float, height: float, context: float = _CONTEXT) -> Region:
     """A square that holds the box and its context, as far as a picture of this size has room for it."""
     size, corners = np.array([width, height]), np.reshape(box, (2, 2))
-    side = max(_CONTEXT * (np.ptp(corners, axis=0) * size).max(), SMALLEST_CROP * np.sqrt(size.prod()))
+    side = max(context * (np.ptp(corners, axis=0) * size).max(), SMALLEST_CROP * np.sqrt(size.prod()))
     extent = np.minimum(side / size, 1)
     start = np.clip(corners.mean(axis=0) - extent / 2, 0, 1 - extent)
     return Region(*start.tolist(), *np.minimum(start + extent, 1).tolist())

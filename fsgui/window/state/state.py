@@ -21,6 +21,8 @@ from fsosr.session.snapshot import ClassInfo, Files, Snapshot
 from fsosr.subjects.heat import crop_around
 
 T = TypeVar("T")
+TILE_CONTEXT = 2
+"""A tile shows this many times the box, which often holds only the part of an animal that moved."""
 
 
 class State(QObject):
@@ -117,7 +119,7 @@ class State(QObject):
         """
         whole, row = self.thumbnails.get(image), self.row(image)
         if self.shows_subjects and row is not None and (box := self.subject_box(row)):
-            part = crop_around(box, self.files.width[row], self.files.height[row])
+            part = crop_around(box, self.files.width[row], self.files.height[row], TILE_CONTEXT)
             if subject := self.thumbnails.get(image, part):
                 return subject, part
         return whole, WHOLE

@@ -90,3 +90,34 @@ def test_heat_maps_light_up_the_subject(card_session, card, tmp_path):
     card_session.subjects.set_look("whole")
     with pytest.raises(UserError, match="close"):
         card_session.export(tmp_path / "none", "heat-maps")
+
+
+@pytest.fixture
+def frames(card):
+    """The card's files, after the first visitor has left before the last frame."""
+    paths = sorted(card.photos.rglob("*.JPG"))
+    with Image.open(paths[2]) as last, Image.open(paths[6]) as ground:
+        ground.save(paths[2], exif=last.getexif(), quality=90)
+    return paths
+
+
+def test_calling_one_frame_empty_does_not_hide_the_animal_in_the_others(card, frames):
+    with card.start() as session:
+        assert frames[2] not in session.next_to_review(100)
+        session.events.confirm(frames[2], "Empty")
+        assert not {result.status for result in session.results(card.photos)[:2]} & {"accepted", "confirmed"}
+
+
+def test_an_empty_frame_of_a_labelled_event_stays_empty(card, frames):
+    with card.start() as session:
+        session.confirm(frames[6:9] + frames[12:15], "empty")
+        session.confirm(frames[3:6], "fish")
+        session.subjects.set_look("whole")
+        session.subjects.set_missed_share(0.5)
+        assert [result.is_background for result in session.results(card.photos)[:FRAMES]] == [
+            False,
+            False,
+            True,
+        ]
+        session.events.confirm(frames[0], "deer")
+        assert [result.label for result in session.results(card.photos)[:FRAMES]] == ["deer", "deer", "empty"]

@@ -29,7 +29,10 @@ class Events(Operations):
 
     @operation(writes=True, uses_suggestions=True)
     def confirm(self, items: Items, names: Names) -> None:
-        """Confirm these frames. The others were not seen, so they are accepted, and not learnt from."""
+        """Confirm these frames. The others were not seen, so they are accepted, and not learnt from.
+
+        A frame that the recogniser takes for the background class is accepted as that.
+        """
         named = Labelling(self._project).named(items, names)
         title = f"confirm {counted(len(named), 'event')}" + (f" as {names}" if isinstance(names, str) else "")
         self._name(title, named, Status.CONFIRMED)
@@ -51,26 +54,24 @@ class Events(Operations):
         self._give("unlabel", items, None)
 
     def _name(self, title: str, named: Mapping[int, str], status: Status) -> None:
-        """A frame within an event can be empty, and an event whose clearest frame is empty is so too."""
-        snapshot = self._project.presenter.snapshot()
-        background = next((info.name for info in snapshot.classes if info.id == snapshot.background), None)
+        """Calling a subject background is the costly mistake, so that label goes only to emptier frames."""
+        project, snapshot = self._project, self._project.presenter.snapshot()
         frames, leaders = self._followers(np.fromiter(named, int))
-        clarity, passed = snapshot.clarity, _passed(snapshot)
-        at, leader_at = np.searchsorted(snapshot.ids, [frames, leaders]).clip(max=len(snapshot.ids) - 1)
+        rows, leading = np.searchsorted(snapshot.ids, project.contents.grouping.original[[frames, leaders]])
+        passed, presence = _passed(snapshot), snapshot.presence
+        emptier = passed[rows] | (presence[rows] <= presence[leading]) | project.contents.decided[frames]
+        # Having missed the subject in one frame, the recogniser may have missed it in the others.
+        trusted = ~(passed[rows] & passed[leading])
+        says_empty = {name: project.contents.is_background(name) for name in set(named.values())}
         answers: dict[int, tuple[Status, str | None]] = {}
-        for frame, leader, row, leader_row in np.c_[frames, leaders, at, leader_at].tolist():
-            name = named[leader]
-            if name == background:
-                follows = (
-                    passed[row]
-                    or clarity[row] <= clarity[leader_row]
-                    or snapshot.status[row] == CODE[Status.ACCEPTED]
+        for index, (frame, leader) in enumerate(zip(frames.tolist(), leaders.tolist(), strict=True)):
+            if (emptier if says_empty[named[leader]] else trusted)[index]:
+                name = (
+                    project.decisions.classes[snapshot.background].name
+                    if passed[rows[index]]
+                    else named[leader]
                 )
-            else:
-                # Having missed the subject in one frame, the recogniser may have missed it in the others.
-                follows = not (passed[row] and passed[leader_row])
-            if follows:
-                answers[frame] = Status.ACCEPTED, background if passed[row] else name
+                answers[frame] = Status.ACCEPTED, name
         Labelling(self._project).assign(
             title, answers | {item: (status, name) for item, name in named.items()}
         )

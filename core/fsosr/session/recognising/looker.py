@@ -71,6 +71,13 @@ class Looker:
             boxes[row] = corrected[int(contents[row])]
         return boxes, drawn
 
+    def motion(self, items: Ints) -> Floats:
+        """How strongly something moves in each item, within its event; NaN if that was not measured."""
+        if not is_close(space := self._recognition.request().space):
+            return np.full(len(items), np.nan, np.float32)
+        records = self._features.sightings(space).records[items]
+        return np.where(records["inputs"] != 0, records["peaks"][:, 0], np.float32(np.nan))
+
     def crops(self, items: Ints) -> list[Region]:
         """The part of each item's picture that the methods see."""
         catalogue, crops = self._contents.catalogue, []

@@ -117,6 +117,12 @@ class Contents:
             return None if chosen == NO_CLASS else int(chosen)
         return next((id_ for id_, info in classes.items() if info.name.casefold() in _BACKGROUND_NAMES), None)
 
+    def is_background(self, name: str) -> bool:
+        """Whether the class of this name is the background class, or would be once it was added."""
+        if self.background is not None:
+            return self.decisions.classes[self.background].name.casefold() == name.casefold()
+        return self.decisions.setting("background") != NO_CLASS and name.casefold() in _BACKGROUND_NAMES
+
     @property
     def is_withholding(self) -> bool:
         return self._withholdings > 0

@@ -51,7 +51,7 @@ class Filmstrip(QWidget):
                     continue
                 if place == self._place:
                     fill_rounded(painter, QRectF(cell), theme().colours.accent, 6)
-                if thumbnail := self._state.thumbnails.get(image):
+                if thumbnail := self._state.tile(image)[0]:
                     draw_whole_thumbnail(painter, cell.adjusted(BORDER, BORDER, -BORDER, -BORDER), thumbnail)
                 mark = QRect(cell.left() + 2 * BORDER, cell.bottom() - 2 * BORDER - MARK, MARK, MARK)
                 fill_rounded(painter, QRectF(mark).adjusted(-1, -1, 1, 1), theme().colours.base, MARK)

@@ -21,7 +21,7 @@ class UnlikeBatch(NamedTuple):
 
     def __str__(self) -> str:
         return (
-            f"These images are unlike those that the recogniser learnt from: {self.flagged:,} of "
+            f"The new images are unlike those that the recogniser learnt from: {self.flagged:,} of "
             f"{counted(self.images)} fit no class. Its confidence in the rest may be too high. "
             "Check some of them, and teach it if the scene or the classes have changed."
         )

@@ -14,6 +14,8 @@ _BEYOND_GROUP = 2
 """How far the nearest example must be from a group's centre, in the group's own mean squared radii."""
 _BEYOND_EXAMPLES = 1.25
 """How far the examples' centre must be from it, in theirs."""
+_LEAST_AWAY = 0.3
+"""And at least, as a squared distance: within a very tight class, no clump is a class of its own."""
 _DISTANCE_POWER = 1.5
 _MOST_OFFERED = 3
 """Most such groups are only a look of the class that has no example yet, so few are offered at a time."""
@@ -32,7 +34,7 @@ def groups_inside(directions: Floats, labels: Ints, suggested: Ints, unknown: Fl
             np.flatnonzero(searched & (suggested == class_id)),
         )
         centre = examples.mean(axis=0)
-        reach = _BEYOND_EXAMPLES * _squared_distances(examples, centre).mean()
+        reach = max(_BEYOND_EXAMPLES * _squared_distances(examples, centre).mean(), _LEAST_AWAY)
         for cluster in clusters(unit(directions[rows] - centre), _LEAST_MEAN_COSINE, _SMALLEST):
             group = rows[cluster]
             middle = directions[group].mean(axis=0)

@@ -120,11 +120,14 @@ class ScoreChart(QWidget):
         painter.drawLine(QPointF(automatic, area.top()), QPointF(automatic, area.bottom()))
         painter.setFont(smaller(self.font()))
         axis = QRectF(area.left(), area.bottom() + 1, area.width(), _AXIS - 1)
-        draw_text(painter, axis, "0  familiar", colours.muted)
-        draw_text(painter, axis, "strange  1", colours.muted, RIGHT)
         ink = colours.accent if self.hasFocus() or self.held else colours.text
         painter.fillRect(QRectF(x - 1, area.top(), 2, area.height() + 1), QColor(ink))
         handle = QRectF(min(max(x - 27, 0), self.width() - 54), axis.top(), 54, axis.height())
+        low, high, width = "0  familiar", "strange  1", painter.fontMetrics().horizontalAdvance
+        if handle.left() > axis.left() + width(low):
+            draw_text(painter, axis, low, colours.muted)
+        if handle.right() < axis.right() - width(high):
+            draw_text(painter, axis, high, colours.muted, RIGHT)
         fill_rounded(painter, handle, ink, handle.height() / 2)
         draw_text(painter, handle, f"‹ {self.threshold:.2f} ›", colours.base, CENTRE)
 

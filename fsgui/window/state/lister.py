@@ -181,9 +181,9 @@ class Lister(QObject):
         leading = leading[matching[leading]]
         matching[leading] = False
         rest = self._finder.ordered(np.flatnonzero(matching), sort, state.snapshot, similarity)
-        rows = np.concatenate([leading, rest])
+        rows, noun = np.concatenate([leading, rest]), "event" if self.stacked else "image"
         self._replace(
-            listing.by_class(state, rows) if sort is Sort.CLASS else Listing(state.snapshot.ids[rows])
+            listing.by_class(state, rows, noun) if sort is Sort.CLASS else Listing(state.snapshot.ids[rows])
         )
 
     def _matching(self, preferred: Ints) -> Mask:

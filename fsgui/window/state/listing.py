@@ -42,14 +42,14 @@ class Listing:
         return self.of(each._replace(ids=each.ids[~np.isin(each.ids, ids)]) for each in self.sections)
 
 
-def by_class(state: State, rows: Ints) -> Listing:
-    """`rows` are sorted by class already."""
+def by_class(state: State, rows: Ints, noun: str) -> Listing:
+    """`rows` are sorted by class already, and `noun` is what each is counted as."""
     labels = state.snapshot.label[rows]
     sections = []
     for run in np.split(rows, np.flatnonzero(np.diff(labels)) + 1) if len(rows) else []:
         info = state.classes.get(int(state.snapshot.label[run[0]]))
         title = info.name if info else "No class"
-        sections.append(Section(title, counted(len(run), "image"), "Select", state.snapshot.ids[run]))
+        sections.append(Section(title, counted(len(run), noun), "Select", state.snapshot.ids[run]))
     return Listing.of(sections)
 
 

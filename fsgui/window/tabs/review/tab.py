@@ -165,9 +165,8 @@ class ReviewTab(QWidget):
         self._tools.setVisible(listed)
         snapshot = self._state.snapshot
         scanned = any(folder.scanned for folder in snapshot.folders)
-        self._histogram.setVisible(
-            scanned and bool(snapshot.classes) and lister.query.view not in SELF_ORDERED
-        )
+        has_classes = any(info.id != snapshot.background for info in snapshot.classes)
+        self._histogram.setVisible(scanned and has_classes and lister.query.view not in SELF_ORDERED)
         if lister.stale and not self._settle.isActive():
             self._settle.start()
 

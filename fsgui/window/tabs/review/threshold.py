@@ -15,6 +15,7 @@ from fsgui.window.widgets.theme import theme
 from fsosr.arrays import Floats
 from fsosr.results import Status
 from fsosr.session.operations.settings import Settings
+from fsosr.session.snapshot import NO_CLASS
 
 _BINS = 80
 _KEY_STEPS = {Qt.Key.Key_Left: -0.01, Qt.Key.Key_Right: 0.01}
@@ -155,6 +156,8 @@ class ThresholdPanel(LivePanel):
     def refresh(self) -> None:
         snapshot = self.state.snapshot
         open_ = has_status(snapshot, Status.SUGGESTED, Status.UNKNOWN)
+        # What passes as background is decided by the share to miss, and not by this threshold.
+        open_ &= (snapshot.best != snapshot.background) | (snapshot.best == NO_CLASS)
         scores = snapshot.unknown[open_ & ~np.isnan(snapshot.unknown)]
         self.chart.show_scores(scores, snapshot.automatic_threshold)
         if not (self.chart.held or self._unanswered):

@@ -71,7 +71,7 @@ def draw_tile(
     if thumbnail:
         painter.setOpacity(0.45 if mark.status is Status.REJECTED or state.snapshot.missing[row] else 1)
         place = draw_whole_thumbnail(painter, frame, thumbnail)
-        if part == WHOLE and (subject := state.subject_box(row)):
+        if part == WHOLE and (subject := state.subject_box(row)) and subject != WHOLE:
             draw_box(painter, place_box(subject, QRectF(place)), SUBJECT_COLOUR, 1)
         painter.setOpacity(1)
     elif mark.status is Status.UNREADABLE and not compact:

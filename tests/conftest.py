@@ -10,6 +10,7 @@ from hypothesis import settings
 from fsgui.demo import draw_sample, kind_of
 from fsosr import Session
 from tests.engine.cards import draw_card
+from tests.engine.slides import KINDS, Slides
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -105,3 +106,29 @@ def strange_batch(drawn, tmp_path):
     ][:12]:
         shutil.copy(path, folder)
     return folder
+
+
+@pytest.fixture(scope="session")
+def slides_template(job_template, tmp_path_factory):
+    """Slides of several objects each, and a cache that has both those and the whole slides."""
+    slides = Slides(tmp_path_factory.mktemp("slides"))
+    slides.draw({kind: Job.under(job_template).of(kind) for kind in KINDS})
+    with Session.open(slides.folder / "job.fsgui", create=True) as session:
+        session.scan(slides.images)
+        session.scan(slides.images, boxes=slides.coco())
+    for name in ("job.fsgui", "coco.json"):
+        (slides.folder / name).unlink()
+    return slides.folder
+
+
+@pytest.fixture
+def slides(slides_template, tmp_path):
+    return Slides(shutil.copytree(slides_template, tmp_path / "slides"))
+
+
+@pytest.fixture
+def slide_session(slides):
+    """The slides are scanned, and have no boxes yet."""
+    with Session.open(slides.folder / "job.fsgui", create=True) as session:
+        session.scan(slides.images)
+        yield session

@@ -20,6 +20,7 @@ from fsosr.progress import Progress
 if TYPE_CHECKING:
     from fsosr import Session
     from fsosr.results import Result
+    from fsosr.session.reports import ScanReport
 
 _NAMED = 20
 """A data set's folder of masks or unlabelled test images would fill the terminal."""
@@ -55,6 +56,20 @@ _NAMED = 20
     metavar="SHARE",
     help="The most subjects that may be called background.  [default: the session's, or 0.05]",
 )
+@click.option(
+    "--boxes",
+    type=PATH,
+    metavar="FILE|DIR",
+    help="Label the objects in COCO, MegaDetector, YOLO or VOC boxes.",
+)
+@click.option(
+    "--unlabelled", multiple=True, metavar="CATEGORY", help="Its boxes get no class; may be repeated."
+)
+@click.option(
+    "--box-confidence",
+    type=click.FloatRange(0, 1),
+    help="Leave out a detector's weaker boxes.  [default: the file's, or 0.2]",
+)
 @device_option
 @click.option("--frozen", is_flag=True, help="Apply the saved recogniser, and leave the session unchanged.")
 @click.option("--watch", is_flag=True, help="Go on labelling images as they arrive, until Ctrl+C.")
@@ -71,6 +86,9 @@ def command(
     background: str | None,
     no_background: bool,
     missed_share: float | None,
+    boxes: Path | None,
+    unlabelled: tuple[str, ...],
+    box_confidence: float | None,
     device: str,
     frozen: bool,
     watch: bool,
@@ -82,7 +100,11 @@ def command(
         raise click.UsageError("Give --background or --no-background, not both.")
     if frozen and (any(each is not None for each in settings) or not session_path):
         raise click.UsageError("--frozen needs --session, and takes no --support and no other setting.")
-    if not (support or session_path):
+    if (boxes and watch) or (not boxes and (unlabelled or box_confidence is not None)):
+        raise click.UsageError(
+            "--unlabelled and --box-confidence need --boxes, which cannot go with --watch."
+        )
+    if not (support or session_path or boxes):
         raise click.UsageError("Give examples with --support, or a session with --session.")
     for needed in filter(None, (folder, support)):
         if not needed.is_dir():
@@ -124,19 +146,21 @@ def command(
                     for file, why in islice(added.unused.items(), _NAMED)
                 )
             )
-        if not session.classes.names():
+        if not (session.classes.names() or boxes):
             tell(
                 "There are no examples, so every image is unknown; add some with --support or in the window."
             )
         if watch:
             _watch(session, folder, out)
         else:
-            _scan(session, folder, out)
+            with progress_bars() as on_progress:
+                report = session.scan(
+                    folder, on_progress, boxes=boxes, unlabelled=unlabelled, confidence=box_confidence
+                )
+            _conclude(session, folder, report, out)
 
 
-def _scan(session: "Session", folder: Path, out: Path | None) -> None:
-    with progress_bars() as on_progress:
-        report = session.scan(folder, on_progress)
+def _conclude(session: "Session", folder: Path, report: "ScanReport", out: Path | None) -> None:
     results = session.results(folder)
     _write(results, out)
     counts = Counter(result.status for result in results)

@@ -12,17 +12,25 @@ from fsosr.features.cache import Cache, LookUp, feature_key
 from fsosr.features.extractor import Extractor
 from fsosr.features.features import Features, Pixels
 from fsosr.features.workers import in_order
+from fsosr.images.boxes import cut_out, with_margin
 from fsosr.images.decode import Facts, UnreadableImage, open_source
 from fsosr.images.find import file_stamp
 from fsosr.images.region import WHOLE, Region
 from fsosr.images.thumbnail import THUMBNAIL_SIDE, make_thumbnail
 
+_BATCH = 64
+"""The most squares that wait to be embedded: one file can have thousands of objects."""
+
 
 class FileParts(NamedTuple):
-    """A file, and the parts of its picture to make features of. None stands for all of it."""
+    """A file, and the parts of its picture to make features of. None stands for all of it.
+
+    If they `are_objects`, each gets a thumbnail too, under its feature key.
+    """
 
     path: Path
     regions: tuple[Region | None, ...] = (None,)
+    are_objects: bool = False
 
 
 class Extraction(NamedTuple):
@@ -52,6 +60,7 @@ class Reading(NamedTuple):
     sketch: bytes = b""
     shown_hash: str = ""
     note: str = ""
+    orientation: int = 1
 
     @property
     def error(self) -> str:
@@ -75,6 +84,15 @@ class _Harvest:
         for space, features in other.features.items():
             self.features[space] |= features
 
+    def embed(self, pixels: dict[Extraction, dict[str, Pixels]]) -> None:
+        """Turn the waiting squares into features."""
+        for (extractor, patches), squares in pixels.items():
+            features = extractor.embed(list(squares.values()), patches)
+            self.features[extractor.space] |= {
+                key: features[row : row + 1] for row, key in enumerate(squares)
+            }
+        pixels.clear()
+
 
 @dataclass(frozen=True)
 class _ReadFiles:
@@ -95,11 +113,7 @@ class _ReadFiles:
                     harvest.readings.append(Reading(file.path, size, mtime_ns, digest, *facts))
                 except UnreadableImage as error:
                     harvest.readings.append(Reading(file.path, size, mtime_ns, note=error.cause))
-        for (extractor, patches), squares in pixels.items():
-            features = extractor.embed(list(squares.values()), patches)
-            harvest.features[extractor.space] |= {
-                key: features[row : row + 1] for row, key in enumerate(squares)
-            }
+        harvest.embed(pixels)
         return harvest
 
     def _read(
@@ -120,7 +134,12 @@ class _ReadFiles:
         harvest.facts[digest] = facts
         harvest.thumbnails[digest] = make_thumbnail(picture)
         for each, region in lacking:
-            pixels[each][feature_key(digest, region)] = each.extractor.pixels(picture, region or WHOLE)
+            key = feature_key(digest, region)
+            pixels[each][key] = each.extractor.pixels(picture, region or WHOLE)
+            if region and file.are_objects and key not in harvest.thumbnails:
+                harvest.thumbnails[key] = make_thumbnail(cut_out(picture, with_margin(region)))
+            if len(pixels[each]) >= _BATCH:
+                harvest.embed(pixels)
         return digest, facts
 
 

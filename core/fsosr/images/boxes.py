@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from PIL import Image
 
+from fsosr.errors import UserError
 from fsosr.images.region import Region
 
 MAX_BOXES = 5000
@@ -36,6 +37,14 @@ class Shape(NamedTuple):
     @property
     def is_sideways(self) -> bool:
         return self.orientation in _TURNS and _TURNS[self.orientation][0]
+
+
+def refuse_too_many_boxes(image: str, count: int) -> None:
+    if count > MAX_BOXES:
+        raise UserError(
+            f"An image holds at most {MAX_BOXES:,} boxes, and {image} would have {count:,}; "
+            "cut it into tiles, or leave out the weak boxes."
+        )
 
 
 def upright_box(stored: Region, orientation: int) -> Region:

@@ -59,6 +59,7 @@ class Facts(NamedTuple):
     sketch: bytes
     shown: str = ""
     note: str = ""
+    orientation: int = 1
 
 
 class _Refused(Exception):
@@ -125,7 +126,12 @@ class Source:
                 raise _Refused("damaged: much of the file is missing")
             image = metadata.turn_upright(colour.in_srgb(file, file.mode, file), orientation)
         return image, Facts(
-            picture, *size, *capture, sketch_of(image), note=_CUT if compressed.is_cut else ""
+            picture,
+            *size,
+            *capture,
+            sketch_of(image),
+            note=_CUT if compressed.is_cut else "",
+            orientation=orientation,
         )
 
     def _decode_whole(self, file: Decoder, min_side: int | None) -> tuple[Image.Image, Facts]:
@@ -142,7 +148,7 @@ class Source:
         if min_side and (factor := min(image.size) // (2 * min_side)) > 1:
             image = image.reduce(factor)
         image = colour.in_srgb(image, (whole or stored).mode, self.header)
-        return image, Facts(picture, *size, *capture, sketch_of(image), shown)
+        return image, Facts(picture, *size, *capture, sketch_of(image), shown, orientation=orientation)
 
 
 @contextmanager

@@ -127,8 +127,8 @@ def group_frames(
         camera=spread(camera_of[source][event], NO_CAMERA),
         fixed=spread(fixed_views(frames, event), 0) > 0,
         event=spread(event, len(sizes) + np.arange(len(original))),
-        number=spread(1 + _places(source, starts)[event], 0),
-        place=spread(_places(event, frames["milliseconds"]), 0),
+        number=spread(1 + places_in(source, starts)[event], 0),
+        place=spread(places_in(event, frames["milliseconds"]), 0),
         original=original,
     )
 
@@ -147,7 +147,7 @@ def _ranked(sources: Sequence[Source], roots: Sequence[Root], sizes: Ints) -> li
     return sorted(range(len(sources)), key=rank)
 
 
-def _places(groups: Ints, keys: Ints) -> Ints:
+def places_in(groups: Ints, keys: Ints) -> Ints:
     """Each row's position within its group, by key and then by row."""
     order = np.lexsort((keys, groups))
     places = np.empty(len(groups), np.int64)

@@ -1,6 +1,7 @@
 """A session's state as its users see it: the snapshot, the files and the results."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from datetime import datetime, timedelta
 from operator import attrgetter
 from pathlib import Path
@@ -73,7 +74,10 @@ class Presenter:
         # numpy's own conversion of dates takes five times as long.
         seconds = ((row.taken - _EPOCH) // _SECOND if row.taken else _NO_DATE for row in rows)
         taken = np.fromiter(seconds, np.int64).view("datetime64[s]")
-        folder = self._catalogue.folder_ids[ids]
+        folder, boxes = self._catalogue.folder_ids[ids], np.full((len(ids), 4), np.nan, np.float32)
+        for row in np.flatnonzero(self._catalogue.image_ids[ids] != ids).tolist():
+            item = int(ids[row])
+            boxes[row], texts[1][row] = self._catalogue.boxes[item], self._catalogue.thumbnail_key(item)
         return Files(
             self._files_revision,
             ids,
@@ -86,6 +90,8 @@ class Presenter:
             width,
             height,
             self._contents.grouping[ids],
+            self._catalogue.image_ids[ids],
+            boxes,
         )
 
     @without_collecting()
@@ -111,6 +117,9 @@ class Presenter:
             elif places[row].startswith(start) and not file.missing:
                 file = file._replace(relative=places[row].removeprefix(start))
                 results[ids[row]] = _result(folder, True, file, names, *rows[row])
+        for item in results.keys() & self._catalogue.boxes.keys():
+            info, box = self._contents.decisions.object(item), self._catalogue.boxes[item]
+            results[item] = replace(results[item], object_id=item, box=box, subject_score=info and info.score)
         return results
 
     def _shown(self) -> Ints:
@@ -258,4 +267,5 @@ def _result(
         camera=camera,
         event=event,
         scanned=scanned,
+        image_size=(file.width, file.height),
     )

@@ -46,7 +46,7 @@ class Project:
             cache = _open_cache(Path(f"{database.path}-cache"), resources)
             self.features = FeatureStore(cache, self.catalogue, database.path.parent, device, cluster)
 
-            reader = Reader(self.catalogue, self.features)
+            self.reader = reader = Reader(self.contents, self.features)
             self.checks = FileChecks(self.catalogue, self.features, reader)
             self.scanner = Scanner(self.contents, reader, self.checks)
             self.relinker = Relinker(self.contents, self.features)

@@ -6,7 +6,30 @@ from pathlib import Path
 
 from fsosr.arrays import Arrays
 from fsosr.methods.registry import RETRAINED_METHOD
-from fsosr.wording import counted
+from fsosr.wording import counted, tallied
+
+
+@dataclass(frozen=True)
+class BoxReport:
+    """`added` objects, in that many `images`. `labelled` counts objects by status."""
+
+    added: int
+    images: int
+    labelled: dict[str, int] = field(default_factory=dict)
+    empty: int = 0
+    """The images in which the detector found nothing, now accepted as the background class."""
+    unused: dict[str, int] = field(default_factory=dict)
+    """Counts by causes that read on from a number."""
+
+    def __str__(self) -> str:
+        parts = [f"Added {counted(self.added, 'object')}" + bool(self.added) * f" in {counted(self.images)}"]
+        if labels := tallied(self.labelled):
+            parts.append(f"labels: {labels}")
+        if self.empty:
+            parts.append(f"{counted(self.empty)} without a detection accepted as empty")
+        if unused := tallied(self.unused):
+            parts.append(f"not used: {unused}")
+        return "; ".join(parts) + "."
 
 
 @dataclass
@@ -18,6 +41,7 @@ class ScanReport:
     missing: int = 0
     unreadable: dict[Path, str] = field(default_factory=dict)
     left_out: dict[str, int] = field(default_factory=dict)
+    boxes: BoxReport | None = None
 
     def __str__(self) -> str:
         parts = [f"{counted(self.found)}, {self.read:,} new or changed"]
@@ -25,7 +49,7 @@ class ScanReport:
             parts.append(f"{len(self.unreadable):,} unreadable")
         if self.missing:
             parts.append(f"{self.missing:,} labelled but missing")
-        return _sentence(parts, self.left_out)
+        return _sentence(parts, self.left_out) + (f" {self.boxes}" if self.boxes else "")
 
 
 @dataclass

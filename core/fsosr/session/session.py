@@ -1,6 +1,6 @@
 """The session as a script sees it: a synchronous face on the operations."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 from pathlib import Path
 from typing import Self, TypeVar
 
@@ -8,9 +8,11 @@ from fsosr.evaluation.quality.report import QualityReport
 from fsosr.exchange.importing.plan import ImportPlan
 from fsosr.exchange.registry import VALIDATION_SHARE
 from fsosr.exchange.reports import ExportReport
+from fsosr.exchange.summaries import summed_up
 from fsosr.progress import OnProgress, silent
 from fsosr.results import Result
 from fsosr.review.batch import UnlikeBatch
+from fsosr.session.operations.boxes import Boxes
 from fsosr.session.operations.classes import Classes
 from fsosr.session.operations.events import Events
 from fsosr.session.operations.exchange import Exchange, Scope
@@ -19,6 +21,7 @@ from fsosr.session.operations.history import History
 from fsosr.session.operations.importing import Importing
 from fsosr.session.operations.labelling import Items, Labelling, Names
 from fsosr.session.operations.library import Library
+from fsosr.session.operations.objects import Objects
 from fsosr.session.operations.operation import Call
 from fsosr.session.operations.quality import Quality
 from fsosr.session.operations.retraining import Retraining
@@ -30,7 +33,7 @@ from fsosr.session.operations.subjects import Subjects
 from fsosr.session.operations.support import Support
 from fsosr.session.operations.upkeep import Upkeep
 from fsosr.session.project import Project
-from fsosr.session.reports import ExamplesReport, RelinkReport, Retrained, ScanReport
+from fsosr.session.reports import BoxReport, ExamplesReport, RelinkReport, Retrained, ScanReport
 from fsosr.session.snapshot import Files, Snapshot
 from fsosr.session.storage.places import PathName
 
@@ -51,6 +54,7 @@ class Session:
         self.insight, self.spot_check = Explanations(project), SpotCheck(project)
         self.retraining, self.events = Retraining(project), Events(project)
         self.subjects = Subjects(project)
+        self.objects = Objects(project)
 
     @classmethod
     def open(
@@ -94,11 +98,39 @@ class Session:
         """Add the examples in a folder that has one subfolder per class. Repeating it adds nothing twice."""
         return self.run(Support.add_folder(folder), on_progress)
 
-    def scan(self, folder: PathName, on_progress: OnProgress = silent) -> ScanReport:
-        """Add a folder's images and recognise them. Scanning it again reads only what is new or changed."""
-        report = self.run(Library.scan(folder), on_progress)
+    def scan(
+        self,
+        folder: PathName,
+        on_progress: OnProgress = silent,
+        *,
+        boxes: PathName | None = None,
+        unlabelled: Sequence[str] = (),
+        confidence: float | None = None,
+    ) -> ScanReport:
+        """Add a folder's images and recognise them. Scanning it again reads only what is new or changed.
+
+        With `boxes`, it also does what `import_boxes` does, and reads each file only once.
+        """
+        call = Library.scan(folder) if boxes is None else Boxes.scan(folder, boxes, unlabelled, confidence)
+        report = self.run(call, on_progress)
         self.settle(on_progress)
         return report
+
+    def import_boxes(
+        self,
+        source: PathName,
+        unlabelled: Sequence[str] = (),
+        confidence: float | None = None,
+        on_progress: OnProgress = silent,
+    ) -> BoxReport:
+        """Make objects of the boxes in a COCO or MegaDetector file, or a YOLO or Pascal VOC folder.
+
+        Categories become confirmed labels, but for the `unlabelled` ones and a detector's guesses.
+        A detector's boxes below the `confidence` are left out.
+        """
+        return self.run(
+            Boxes.apply(self.run(Boxes.plan(source, unlabelled, confidence), on_progress)), on_progress
+        )
 
     def relink(self, folder: PathName, on_progress: OnProgress = silent) -> RelinkReport:
         """Find the session's missing images, by content, in the folder that they have moved to."""
@@ -178,10 +210,13 @@ class Session:
         self.run(Upkeep.settle(), on_progress)
 
     def results(self, folder: PathName | None = None, on_progress: OnProgress = silent) -> list[Result]:
-        """Every image's result, in order of path; or those of one folder's files, relative to it."""
+        """Every image's result, in order of path; or those of one folder's files, relative to it.
+
+        That of an image with objects sums them up; `objects.results` has their own.
+        """
         self.settle(on_progress)
         path = None if folder is None else self._project.catalogue.resolve(folder)
-        return list(self._project.presenter.results(path).values())
+        return list(summed_up(self._project.presenter.results(path)).values())
 
     def next_to_review(self, count: int = 10) -> list[Path]:
         """The unlabelled images that are most useful to ask about."""

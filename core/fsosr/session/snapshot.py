@@ -1,6 +1,7 @@
 """A session's state as plain values, cheap to send to another process."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
@@ -32,6 +33,13 @@ class Label(NamedTuple):
     vouched: bool | None = None
     source: str | None = None
     """The name of the table or session that it came from, or None for the user's own."""
+
+
+class ObjectInfo(NamedTuple):
+    """`score` is the confidence of the detector that found it."""
+
+    removed: bool = False
+    score: float | None = None
 
 
 class ClassInfo(NamedTuple):
@@ -80,6 +88,14 @@ class Files:
     width: Ints
     height: Ints
     grouping: Grouping
+    image: Ints
+    """The id of each object's whole image, which has no row of its own; for any other item, its own id."""
+    box: Floats
+    """(items, 4): each object's box as fractions of the upright image; NaN for a whole image."""
+
+    @cached_property
+    def is_object(self) -> Mask:
+        return np.not_equal(self.image, self.ids)
 
 
 @dataclass(frozen=True)

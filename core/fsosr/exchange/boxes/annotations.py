@@ -1,9 +1,13 @@
 """What a source of boxes says, whatever its format."""
 
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
+
+from fsosr.errors import UserError
+from fsosr.wording import listed
 
 Edges = tuple[float, float, float, float]
 """Left, top, right and bottom."""
@@ -39,6 +43,7 @@ class Annotations:
     """Relative paths start at `beside`. `unused` counts by causes that read on from a number.
 
     `from_megadetector`: an image without boxes is empty, and the categories are reliable but coarse.
+    Boxes below the `confidence` are left out, and those of an `unlabelled` category get no class.
     """
 
     beside: Path
@@ -46,6 +51,22 @@ class Annotations:
     unused: Counter[str] = field(default_factory=Counter)
     confidence: float = DEFAULT_CONFIDENCE
     from_megadetector: bool = False
+    unlabelled: frozenset[str] = frozenset()
+    name: str = ""
+
+    def choose(self, unlabelled: Iterable[str], confidence: float | None) -> None:
+        """Add categories that give no class, named in any case, and perhaps set the confidence."""
+        if confidence is not None and not 0 <= confidence <= 1:
+            raise UserError(f"A detector's confidence is from 0 to 1, not {confidence}.")
+        self.confidence = self.confidence if confidence is None else confidence
+        categories = sorted({box.category for image in self.images for box in image.boxes} - {""})
+        for name in [unlabelled] if isinstance(unlabelled, str) else unlabelled:
+            meant = {each for each in (*categories, *self.unlabelled) if each.casefold() == name.casefold()}
+            if not meant:
+                raise UserError(
+                    f"{self.name} has no category “{name}”; it has {listed(categories) or 'none'}."
+                )
+            self.unlabelled |= meant
 
 
 def corner_and_size(values: list[float]) -> Edges:

@@ -9,7 +9,9 @@ from fsosr.exchange.boxes.annotations import DAMAGE, MALFORMED, Annotated, Annot
 def read_coco(content: dict[str, Any], file: Path) -> Annotations:
     found = Annotations(file.parent)
     # Ids are numbers in COCO and strings in COCO Camera Traps, and some tools mix them.
-    names = {str(category["id"]): str(category["name"]) for category in content.get("categories") or []}
+    names = {
+        str(category["id"]): str(category["name"]).strip() for category in content.get("categories") or []
+    }
     images = {
         str(image["id"]): Annotated(
             (image["file_name"],), (float(image.get("width") or 0), float(image.get("height") or 0)), []

@@ -10,7 +10,7 @@ CATEGORIES = {"1": ANIMAL, "2": "person", "3": "vehicle"}
 
 
 def read_megadetector(content: dict[str, Any], file: Path) -> Annotations:
-    found = Annotations(file.parent, from_megadetector=True)
+    found = Annotations(file.parent, from_megadetector=True, unlabelled=frozenset([ANIMAL]))
     about = (content.get("info") or {}).get("detector_metadata") or {}
     found.confidence = float(about.get("typical_detection_threshold", found.confidence))
     names = CATEGORIES | (content.get("detection_categories") or {})

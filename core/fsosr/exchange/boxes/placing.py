@@ -3,14 +3,12 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from math import isclose
-from pathlib import Path
 
 import numpy as np
 
 from fsosr.arrays import Floats, Mask
 from fsosr.errors import UserError
 from fsosr.exchange.boxes.annotations import MALFORMED, Annotated, Annotations
-from fsosr.exchange.boxes.megadetector import ANIMAL
 from fsosr.exchange.boxes.plan import BoxPlan
 from fsosr.exchange.importing.addresses import Originals, path_in
 from fsosr.exchange.importing.known import Known
@@ -24,27 +22,25 @@ _NOT_HERE = "boxes are of images that are not here"
 
 
 def place_boxes(
-    found: Annotations, source: Path, known: Known, shapes: Sequence[Shape], on_progress: OnProgress
+    found: Annotations, known: Known, shapes: Sequence[Shape], on_progress: OnProgress
 ) -> BoxPlan:
     """`shapes` are row for row with `known`; that of an unreadable file is 0 by 0."""
     unused, categories = Counter(found.unused), dict[str, int]()
     rows: list[tuple[int, int, float]] = []
-    edges, searched = [np.empty((0, 4))], []
+    edges: list[Floats] = [np.empty((0, 4))]
+    searched = []
     matches = _matches(found, known, unused)
     for image, index in tracked("Placing boxes", matches, on_progress, len(found.images), 200):
         placed, usable = _fractions(image, shapes[index], unused)
         edges.append(placed[usable])
         for box in (box for box, is_usable in zip(image.boxes, usable, strict=True) if is_usable):
-            category = categories.setdefault(box.category.strip(), len(categories))
+            category = categories.setdefault(box.category, len(categories))
             rows.append((known.ids[index], category, np.nan if box.score is None else box.score))
         if found.from_megadetector and shapes[index].width and (usable.any() or not image.boxes):
             searched.append(known.ids[index])
-    # A category that no image here has may still be named as one to leave unlabelled.
-    for name in {box.category.strip() for image in found.images for box in image.boxes} - categories.keys():
-        categories[name] = len(categories)
     ids, category_ids, scores = np.array(rows, float).reshape(-1, 3).T
     return BoxPlan(
-        source=source.name,
+        source=found.name,
         image=ids.astype(np.int64),
         edges=np.concatenate(edges),
         category=category_ids.astype(np.int64),
@@ -54,7 +50,7 @@ def place_boxes(
         unused=dict(+unused),
         from_megadetector=found.from_megadetector,
         confidence=found.confidence,
-        unlabelled=frozenset([ANIMAL] if found.from_megadetector else []),
+        unlabelled=found.unlabelled,
     )
 
 
@@ -63,8 +59,9 @@ def _matches(found: Annotations, known: Known, unused: Counter[str]) -> Iterator
     originals = Originals(found.beside).paths
 
     def spelt(path: str) -> str:
+        """An export of ours leads back from a copy's path or, as YOLO has it, from its stem."""
         path = path_in(str(path)).replace("\\", "/")
-        return originals.get(path.removeprefix(f"{found.beside.as_posix()}/"), path)
+        return originals.get(path) or originals.get(path.rpartition("/")[2], path)
 
     paths = [list(map(spelt, image.paths)) for image in found.images]
     matcher = Matcher(ImageIndex(known), (path for each in paths for path in each), found.beside)

@@ -1,6 +1,7 @@
 """Tells the formats apart, and reads a file or folder of boxes."""
 
 import json
+from collections.abc import Iterable
 from pathlib import Path
 
 from fsosr.errors import UserError
@@ -16,7 +17,9 @@ _FORMATS = "give a COCO or MegaDetector .json file, or a folder of YOLO .txt or 
 _STAGE = "Reading boxes"
 
 
-def read_boxes(source: Path, on_progress: OnProgress) -> Annotations:
+def read_boxes(
+    source: Path, unlabelled: Iterable[str], confidence: float | None, on_progress: OnProgress
+) -> Annotations:
     try:
         source.stat()
         found = _read_json(source) if source.suffix.lower() == ".json" else _read_files(source, on_progress)
@@ -26,6 +29,8 @@ def read_boxes(source: Path, on_progress: OnProgress) -> Annotations:
         ) from error
     if not (found.images or found.unused):
         raise UserError(f"There are no boxes in {source}; {_FORMATS}.")
+    found.name = source.name
+    found.choose(unlabelled, confidence)
     return found
 
 

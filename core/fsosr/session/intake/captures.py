@@ -31,7 +31,11 @@ def _read_all(places: dict[File, Path], before: int, total: int, on_progress: On
         try:
             with open_source(path) as source:
                 _, facts = source.decode(THUMBNAIL_SIDE)
-            filled.append(file._replace(taken=facts.taken, device=facts.device, sketch=facts.sketch))
+            filled.append(
+                file._replace(
+                    taken=facts.taken, device=facts.device, sketch=facts.sketch, orientation=facts.orientation
+                )
+            )
         except UnreadableImage:
             filled.append(file._replace(sketch=b""))
     return filled

@@ -1,17 +1,18 @@
 """Listing folders and reading files into the cache and the catalogue, a step at a time."""
 
-from collections.abc import Callable, Sequence
-from contextlib import closing
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import closing, contextmanager
 from functools import partial
 from pathlib import Path
 
 from fsosr.errors import UserError
 from fsosr.features.reading import FileParts, Reading
 from fsosr.images.find import Found, find_images
+from fsosr.images.region import Region
 from fsosr.progress import OnProgress, Progress, Steps, in_steps
 from fsosr.session.intake.matching import FileMatcher, has_vanished
 from fsosr.session.snapshot import FolderInfo
-from fsosr.session.storage.catalogue import Catalogue
+from fsosr.session.storage.contents import Contents
 from fsosr.session.storage.feature_store import FeatureRequest, FeatureStore
 
 MAX_IMAGES = 2_000_000
@@ -20,8 +21,18 @@ MAX_IMAGES = 2_000_000
 class Reader:
     """It is told which feature spaces to fill, and knows nothing of what they are for."""
 
-    def __init__(self, catalogue: Catalogue, features: FeatureStore) -> None:
-        self._catalogue, self._features = catalogue, features
+    def __init__(self, contents: Contents, features: FeatureStore) -> None:
+        self._contents, self._catalogue, self._features = contents, contents.catalogue, features
+        self._expected: Mapping[str, Sequence[Region]] = {}
+
+    @contextmanager
+    def expecting(self, boxes: Mapping[str, Sequence[Region]]) -> Iterator[None]:
+        """Meanwhile the files at these places are read for the objects that they are about to get."""
+        self._expected = boxes
+        try:
+            yield
+        finally:
+            self._expected = {}
 
     def read(
         self,
@@ -51,10 +62,13 @@ class Reader:
         return unreadable
 
     def _parts(self, path: Path, folder: FolderInfo) -> FileParts:
-        """The part of a file that its folder looks at, and the boxes of its objects."""
+        """The boxes of a file's objects or, if it has none, the part that its folder looks at."""
         catalogue, place = self._catalogue, path.as_posix()
-        objects = catalogue.items_of(catalogue.at[place])[1:] if place in catalogue.at else []
-        return FileParts(path, ((catalogue.home(place) or folder).region, *map(catalogue.region, objects)))
+        image = catalogue.item_at(place)
+        objects = {} if image is None else self._contents.objects_in(image)
+        if boxes := (*map(catalogue.region, objects), *self._expected.get(place, ())):
+            return FileParts(path, tuple(dict.fromkeys(boxes)), are_objects=True)
+        return FileParts(path, ((catalogue.home(place) or folder).region,))
 
 
 def list_folder(folder: Path) -> Steps[Found]:

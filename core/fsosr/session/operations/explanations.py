@@ -134,8 +134,8 @@ class Explanations(Operations):
     @operation(writes=False)
     def thumbnails(self, images: Iterable[int]) -> dict[int, bytes]:
         """JPEGs of those that the cache has, also of mined negatives from outside the session's folders."""
-        cache, file_of = self._project.features.cache, self._project.catalogue.file_of
-        return {image: jpeg for image in images if (jpeg := cache.thumbnail(file_of(image).digest))}
+        cache, key_of = self._project.features.cache, self._project.catalogue.thumbnail_key
+        return {image: jpeg for image in images if (jpeg := cache.thumbnail(key_of(image)))}
 
     def _features(self, ids: Ints) -> CachedFeatures:
         return self._project.features.of(ids, self._project.recognition.request())

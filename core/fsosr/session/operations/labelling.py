@@ -11,11 +11,12 @@ from fsosr.results import Status
 from fsosr.session.operations.classes import Classes
 from fsosr.session.operations.operation import Operations, operation
 from fsosr.session.snapshot import CODE, NO_CLASS, Label
+from fsosr.session.storage.objects import heir
 from fsosr.session.storage.places import PathName
 from fsosr.wording import counted
 
 Items = Iterable[PathName | int] | PathName | Ints
-"""Items by id, or whole images by path."""
+"""Items by id, or images by path. The path of an image that has objects stands for all of those."""
 Names = str | Sequence[str]
 """One class for all the items, or one for each."""
 
@@ -96,7 +97,8 @@ class Labelling(Operations):
                     f"{name} and a copy of it were given different classes; give both the same one."
                 )
         shared = {item: by_picture[int(catalogue.picture_ids[item])] for item in copies.tolist()}
-        return shared | dict(labels)
+        shared |= labels
+        return self._handed_down(shared) | shared
 
     def as_shown(self, items: Items) -> tuple[Ints, list[str]]:
         """Those of the items that have a label or else a best class, and the names of those."""
@@ -109,7 +111,7 @@ class Labelling(Operations):
         if isinstance(items, str | PathLike):
             items = [items]
         if not (isinstance(items, np.ndarray) and items.dtype.kind == "i"):
-            items = np.array([self._id(item) for item in items], int)
+            items = np.array([id_ for item in items for id_ in self._ids(item)], int)
         if len(items) and not 0 <= items.min() <= items.max() < len(self._project.catalogue):
             raise UserError("Some of these ids are of no image in this session; take ids from its snapshot.")
         return items
@@ -136,14 +138,24 @@ class Labelling(Operations):
             raise UserError("An unreadable file cannot be labelled; repair it and scan again.")
         return readable
 
-    def _id(self, item: PathName | int | np.integer) -> int:
+    def _handed_down(self, labels: Mapping[int, Label | None]) -> dict[int, Label]:
+        """An example that is given as a whole image, though it has objects, is an example of one of those."""
+        contents, handed = self._project.contents, {}
+        for item, label in labels.items() if contents.catalogue.boxes else ():
+            if label and label.status is Status.CONFIRMED and item not in contents.catalogue.boxes:
+                first = heir(contents.objects_in(item))
+                if first is not None and not contents.decided[first]:
+                    handed[first] = label
+        return handed
+
+    def _ids(self, item: PathName | int | np.integer) -> list[int]:
         if isinstance(item, int | np.integer):
-            return int(item)
+            return [int(item)]
         catalogue = self._project.catalogue
         place = catalogue.locate(item)
         if (present := catalogue.item_at(place)) is not None:
-            return present
+            return list(self._project.contents.objects_in(present)) or [present]
         for id_ in np.flatnonzero(catalogue.missing & self._project.contents.decided).tolist():
             if catalogue.place(catalogue.file_of(id_)) == place:
-                return int(id_)
+                return list(self._project.contents.objects_in(id_)) or [int(id_)]
         raise UserError(f"{item} is not in this session; scan its folder or add it as an example first.")

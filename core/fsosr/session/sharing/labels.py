@@ -24,7 +24,7 @@ from fsosr.session.storage.decisions import Decisions
 def known_images(contents: Contents, with_missing: bool = False) -> Known:
     """The whole images, with those examples that give way to their copies in a scanned folder."""
     catalogue, answers = contents.catalogue, contents.answers
-    wanted = (contents.shown | contents.decided) & (with_missing | ~catalogue.missing)
+    wanted = (contents.images | contents.decided) & (with_missing | ~catalogue.missing)
     wanted[list(catalogue.boxes)] = False
     ids = np.flatnonzero(wanted)
     files = list(map(catalogue.file_of, ids.tolist()))

@@ -17,6 +17,7 @@ from xxhash import xxh3_64_intdigest
 from fsosr.arrays import Ints, Mask, grown
 from fsosr.errors import UserError
 from fsosr.features.cache import feature_key
+from fsosr.images.boxes import stored_box, upright_box
 from fsosr.images.region import Region
 from fsosr.images.spelling import as_listed
 from fsosr.scenes.frames import FRAME, Frame, Frames, Sources
@@ -30,6 +31,7 @@ _COLUMNS = np.dtype(
         ("content", np.uint64),
         ("picture", np.uint64),
         ("folder", np.int32),
+        ("image", np.int64),
         ("missing", bool),
         ("sketched", bool),
     ]
@@ -54,6 +56,7 @@ class File(NamedTuple):
     sketch: bytes | None
     shown_hash: str
     note: str
+    orientation: int
     missing: bool
 
     @property
@@ -86,7 +89,8 @@ class Catalogue:
             if rows and (rows[0][0], rows[-1][0]) != (0, len(rows) - 1):
                 raise UserError(f"{database.path.name} is damaged (rows are lost); restore it from a copy.")
         self.boxes: dict[int, Region] = {}
-        """The box of each item that is an object."""
+        """The box of each item that is, or once was, an object, in the upright picture."""
+        self._stored_boxes: dict[int, Region] = {}
         self._file_ids: list[int] = []
         self._whole_items: dict[int, int] = {}
         self._objects: dict[int, list[int]] = defaultdict(list)
@@ -115,6 +119,11 @@ class Catalogue:
     @property
     def folder_ids(self) -> Ints:
         return self._columns["folder"][: len(self)]
+
+    @property
+    def image_ids(self) -> Ints:
+        """The whole image of each item: the item itself, unless that is an object."""
+        return self._columns["image"][: len(self)]
 
     @property
     def missing(self) -> Mask:
@@ -151,6 +160,30 @@ class Catalogue:
 
     def keys(self, items: Ints) -> list[str]:
         return [feature_key(self.file_of(item).digest, self.region(item)) for item in items.tolist()]
+
+    def thumbnail_key(self, item: int) -> str:
+        return feature_key(self.file_of(item).digest, self.boxes.get(item))
+
+    def provide_objects(self, boxes: Sequence[tuple[int, Region]]) -> list[int]:
+        """The item for each whole image and upright box, saving those that are new."""
+        wanted = [
+            (self._file_ids[image], stored_box(box, self.file_of(image).orientation)) for image, box in boxes
+        ]
+        ids = {
+            (file, self._stored_boxes[item]): item
+            for file in {file for file, _ in wanted}
+            for item in self._objects.get(file, ())
+        }
+        new = dict(enumerate(dict.fromkeys(each for each in wanted if each not in ids), len(self)))
+        if new:
+            if not self._database.read_only:
+                with self._database.writing() as connection:
+                    rows = [{"id": id_, "file": file, "box": box} for id_, (file, box) in new.items()]
+                    put_rows(connection, tables.items, rows)
+            self._add_items(new.values())
+            self._index(list(new))
+        ids |= {each: id_ for id_, each in new.items()}
+        return [ids[each] for each in wanted]
 
     def paths(self, items: Iterable[int]) -> list[Path]:
         return [Path(self.place(self.file_of(item))) for item in items]
@@ -264,18 +297,21 @@ class Catalogue:
             if box is None:
                 self._whole_items[file] = item
             else:
-                self.boxes[item] = Region(*box)
+                self._stored_boxes[item] = Region(*box)
                 self._objects[file].append(item)
 
     def _index(self, items: Sequence[int]) -> None:
-        def row(item: int) -> tuple[int, int, int, bool, bool]:
+        def row(item: int) -> tuple[int, int, int, int, bool, bool]:
             file, box = self.files[self._file_ids[item]], self.boxes.get(item)
+            image = self._whole_items[file.id]
             if not file.digest:
-                return 0, 0, file.folder, file.missing, True
+                return 0, 0, file.folder, image, file.missing, True
             content = content_id(feature_key(file.digest, box or self.folders[file.folder].region))
-            picture = content_id(feature_key(file.picture, box))
-            return content, picture, file.folder, file.missing, file.sketch is not None
+            picture = content_id(feature_key(file.picture, self._stored_boxes.get(item)))
+            return content, picture, file.folder, image, file.missing, file.sketch is not None
 
+        for item in self._stored_boxes.keys() & items:
+            self.boxes[item] = upright_box(self._stored_boxes[item], self.file_of(item).orientation)
         self._columns = grown(self._columns, len(self))
         self._columns[np.array(items, int)] = np.fromiter(map(row, items), _COLUMNS, len(items))
         self._frames = grown(self._frames, len(self))

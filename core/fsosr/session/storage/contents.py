@@ -10,10 +10,11 @@ from fsosr.methods.method import REJECTED, UNLABELLED
 from fsosr.results import Status
 from fsosr.scenes.events import DEFAULT_GAP
 from fsosr.scenes.grouping import Grouping, Root, group_frames
-from fsosr.session.snapshot import CODE, NO_CLASS, STATUSES, UNDECIDED
+from fsosr.session.snapshot import CODE, NO_CLASS, STATUSES, UNDECIDED, Label, ObjectInfo
 from fsosr.session.storage.catalogue import Catalogue
 from fsosr.session.storage.copies import Copies
 from fsosr.session.storage.decisions import Decisions
+from fsosr.session.storage.objects import with_objects
 
 _MOST_LABELLED_WITH_PATCHES = 4000
 _LEAST_PER_LABEL = 5
@@ -60,7 +61,7 @@ class Contents:
         self._order: tuple[int, Ints] | None = None
         self._copies: tuple[int, Copies] | None = None
         self._answers: tuple[int, Answers] | None = None
-        self._grouping: tuple[object, Grouping] | None = None
+        self._grouping: tuple[object, Grouping, Grouping] | None = None
         self._withheld, self._withholdings = np.empty(0, np.int64), 0
 
     @property
@@ -83,8 +84,16 @@ class Contents:
         """The session's items: all that are in a scanned folder, and all others that have a label.
 
         An example gives way to its copy in a scanned folder, and a missing file to any, so each counts once.
+        An image that has objects gives way to those.
         """
         return self.answers.shown
+
+    @property
+    def images(self) -> Mask:
+        """The whole images that are shown, or whose objects are."""
+        images = np.zeros(len(self.catalogue), bool)
+        images[self.catalogue.image_ids[self.shown]] = True
+        return images
 
     @property
     def sources(self) -> Ints:
@@ -102,7 +111,9 @@ class Contents:
     @property
     def scenes(self) -> Ints:
         """Equal for the items that are not independent, which no test may have on both sides."""
-        return self.catalogue.picture_ids[self.grouping.first].astype(np.int64)
+        return self.catalogue.picture_ids[self._groupings()[0].first[self.catalogue.image_ids]].astype(
+            np.int64
+        )
 
     @property
     def look(self) -> str:
@@ -134,15 +145,17 @@ class Contents:
     @property
     def grouping(self) -> Grouping:
         """The cameras and events of the items that are shown. It is a new value only if they may differ."""
-        catalogue, usable = self.catalogue, self.shown & (self.catalogue.content_ids != 0)
-        version = catalogue.revision, self.event_gap, usable.tobytes()
-        if self._grouping is None or self._grouping[0] != version:
-            roots = [Root(folder.path.name, folder.scanned) for folder in catalogue.folders]
-            grouping = group_frames(
-                catalogue.frames, usable, catalogue.sources.listed(), roots, self.event_gap
-            )
-            self._grouping = version, grouping
-        return self._grouping[1]
+        return self._groupings()[1]
+
+    def objects_in(self, image: int) -> dict[int, ObjectInfo]:
+        items = self.catalogue.items_of(self.catalogue.file_of(image).id)[1:]
+        return {item: info for item in items if (info := self.decisions.object(item)) and not info.removed}
+
+    def label(self, item: int) -> Label | None:
+        """Its own, or else that of its copies."""
+        status, class_id = int(self.answers.status[item]), int(self.answers.class_id[item])
+        shared = Label(STATUSES[status], None if class_id == NO_CLASS else class_id)
+        return self.decisions.label(item) or (None if status == UNDECIDED else shared)
 
     def withhold(self, items: Mask) -> None:
         """For a test: act as if just these items had no label, without recording that."""
@@ -152,14 +165,14 @@ class Contents:
     def shown_and(self, negatives: list[int]) -> Mask:
         """The items that need features: a model's negatives may lie outside the scanned folders."""
         wanted = self.shown.copy()
-        wanted[negatives] = True
+        wanted[negatives] |= ~self._set_aside()[negatives]
         return wanted
 
     def copies_of(self, items: Ints) -> Ints:
         """The items that show the same pictures as these, as far as they are shown or have a label."""
         pictures, candidates = self.catalogue.picture_ids, self._copies_now().items
         own_status = self.decisions.labels(len(self.catalogue))[0][candidates]
-        candidates = candidates[self.shown[candidates] | (own_status != UNDECIDED)]
+        candidates = candidates[(self.shown | self.images)[candidates] | (own_status != UNDECIDED)]
         return candidates[np.isin(pictures[candidates], pictures[items])]
 
     def labels(self, negatives: list[int] | None = None) -> Ints:
@@ -184,10 +197,37 @@ class Contents:
         taught = np.flatnonzero(usable & (labels != UNLABELLED))
         taught = taught[np.lexsort((labels[taught], contents[taught]))]
         taught = taught[_starts(contents[taught]) | _starts(labels[taught])]
-        rest = order[(usable & self.shown & (labels == UNLABELLED))[order]]
+        rest = order[(usable & self.shown & (labels == UNLABELLED) & ~self._without_detections())[order]]
         rest = rest[_starts(contents[rest])][: unlabelled + len(taught)]
         ids = np.concatenate([taught, rest[~np.isin(contents[rest], contents[taught])][:unlabelled]])
         return TrainingSet(ids, contents[ids], labels[ids], self.scenes[ids])
+
+    def _groupings(self) -> tuple[Grouping, Grouping]:
+        """Of the whole images, and of the items that are shown."""
+        catalogue, shown = self.catalogue, self.shown
+        version = catalogue.revision, self.event_gap, shown.tobytes()
+        if self._grouping is None or self._grouping[0] != version:
+            roots = [Root(folder.path.name, folder.scanned) for folder in catalogue.folders]
+            usable = self.images & (catalogue.content_ids != 0)
+            images = items = group_frames(
+                catalogue.frames, usable, catalogue.sources.listed(), roots, self.event_gap
+            )
+            if catalogue.boxes:
+                items = with_objects(images, catalogue.image_ids, shown, catalogue.picture_ids)
+            self._grouping = version, images, items
+        return self._grouping[1:]
+
+    def _set_aside(self) -> Mask:
+        """The images that have objects, and the boxes that are objects no longer."""
+        image_ids, is_object = self.catalogue.image_ids, self.decisions.objects(len(self.catalogue))
+        aside = (image_ids != np.arange(len(image_ids))) & ~is_object
+        aside[image_ids[is_object]] = True
+        return aside
+
+    def _without_detections(self) -> Mask:
+        """Among objects, the whole images that were accepted. They would look like a crowd of strangers."""
+        is_object = self.decisions.objects(len(self.catalogue))
+        return (self.answers.status == CODE[Status.ACCEPTED]) & ~is_object & is_object.any()
 
     def _copies_now(self) -> Copies:
         if self._copies is None or self._copies[0] != self.catalogue.revision:
@@ -199,7 +239,9 @@ class Contents:
         status, class_id = (column.copy() for column in self.decisions.labels(len(catalogue)))
         scanned = np.array([folder.scanned for folder in catalogue.folders], bool)
         in_scan = scanned[catalogue.folder_ids] & ~catalogue.missing
-        shown = in_scan | (status != UNDECIDED)
+        aside = self._set_aside()
+        in_scan &= ~aside | (catalogue.image_ids == np.arange(len(aside)))
+        shown = (in_scan | (status != UNDECIDED)) & ~aside
 
         items = copies.items
         has_own = status[items] != UNDECIDED

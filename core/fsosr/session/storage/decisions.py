@@ -6,16 +6,23 @@ from typing import Any, NamedTuple
 import numpy as np
 from sqlalchemy import Connection, String, bindparam, cast, select
 
-from fsosr.arrays import Ints, grown
+from fsosr.arrays import Ints, Mask, grown
 from fsosr.images.region import Region
-from fsosr.session.snapshot import CODE, NO_CLASS, UNDECIDED, ClassInfo, Label
+from fsosr.session.snapshot import CODE, NO_CLASS, UNDECIDED, ClassInfo, Label, ObjectInfo
 from fsosr.session.storage import tables
 from fsosr.session.storage.database import Database, all_rows, put_rows
 
 UNDO_LIMIT = 1000
 _UNDOABLE = {
     table.name: table
-    for table in (tables.classes, tables.labels, tables.examples, tables.subject_boxes, tables.settings)
+    for table in (
+        tables.classes,
+        tables.labels,
+        tables.examples,
+        tables.subject_boxes,
+        tables.objects,
+        tables.settings,
+    )
 }
 
 Row = dict[str, Any]
@@ -37,6 +44,7 @@ class Decisions:
         self._rows: dict[str, dict[Any, Row]] = {name: {} for name in _UNDOABLE}
         self._codes = np.empty((0, 3), np.int32)
         self._source_codes = {"": 0}
+        self._objects = np.empty(0, bool)
         highest = connection.exec_driver_sql(
             "SELECT seq FROM sqlite_sequence WHERE name = 'classes'"
         ).scalar()
@@ -91,6 +99,15 @@ class Decisions:
         self._codes = grown(self._codes, count, fill=-1)
         return self._codes[:count, 2].copy()
 
+    def object(self, item: int) -> ObjectInfo | None:
+        row = self._rows["objects"].get(item)
+        return None if row is None else ObjectInfo(**row)
+
+    def objects(self, count: int) -> Mask:
+        """Which of the items with ids below `count` are objects that are not removed."""
+        self._objects = grown(self._objects, count)
+        return self._objects[:count]
+
     def members(self, class_id: int) -> dict[int, Label]:
         rows = self._rows["labels"].items()
         return {item: Label(**row) for item, row in rows if row.get("class_id") == class_id}
@@ -113,8 +130,13 @@ class Decisions:
         examples: Mapping[int, str] = {},
         settings: Mapping[str, Any] = {},
         subject_boxes: Mapping[int, Region | None] = {},
+        objects: Mapping[int, ObjectInfo | None] = {},
+        may_stay_unsaved: bool = False,
     ) -> None:
-        """Make one undoable step. None removes a row, and a step that changes nothing is not recorded."""
+        """Make one undoable step. None removes a row, and a step that changes nothing is not recorded.
+
+        A session that is open for reading only refuses it, unless it `may_stay_unsaved`.
+        """
         wanted: dict[str, Mapping[Any, Row | None]] = {
             "classes": {
                 id_: info and {"name": info.name, "colour": info.colour} for id_, info in classes.items()
@@ -122,6 +144,7 @@ class Decisions:
             "labels": {item: label and _row(label._asdict()) for item, label in labels.items()},
             "examples": {item: {"subfolder": name} for item, name in examples.items()},
             "subject_boxes": {item: box and {"box": list(box)} for item, box in subject_boxes.items()},
+            "objects": {item: info and _row(info._asdict()) for item, info in objects.items()},
             "settings": {
                 name: None if value is None else {"value": value} for name, value in settings.items()
             },
@@ -133,6 +156,9 @@ class Decisions:
             if (before := self._rows[name].get(key)) != after
         ]
         if not edits:
+            return
+        if may_stay_unsaved and self._database.read_only:
+            self._mirror(edits)
             return
         step = Step(self.done[-1].id + 1 if self.done else 0, title)
         history = tables.history
@@ -174,6 +200,8 @@ class Decisions:
                 self._rows[name][key] = after
             if name == "classes":
                 self.next_class_id = max(self.next_class_id, key + 1)
+            elif name == "objects":
+                self.objects(key + 1)[key] = after is not None and not after["removed"]
             elif name == "labels":
                 codes[key] = self._coded(after) if after else (UNDECIDED, NO_CLASS, -1)
         if codes:

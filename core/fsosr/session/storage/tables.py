@@ -6,6 +6,7 @@ from sqlalchemy import (
     Column,
     DateTime,
     Dialect,
+    Float,
     ForeignKey,
     Integer,
     LargeBinary,
@@ -62,6 +63,7 @@ files = Table(
     Column("sketch", LargeBinary),
     Column("shown_hash", String, nullable=False, server_default=""),
     Column("note", FileText, nullable=False),
+    Column("orientation", Integer, nullable=False, server_default="1"),
     Column("missing", Boolean, nullable=False),
 )
 
@@ -70,8 +72,19 @@ items = Table(
     metadata,
     Column("id", Integer, primary_key=True),
     Column("file", Integer, ForeignKey(files.c.id), nullable=False),
-    # Null for the whole image, which every file has as an item.
+    # Null for the whole image, which every file has as an item. A box is in fractions of the stored
+    # pixels, so that it stays on its object when a program turns the picture by changing its metadata.
     Column("box", JSON(none_as_null=True)),
+)
+
+# The items with a box that were drawn or imported. One that is removed is not imported again.
+objects = Table(
+    "objects",
+    metadata,
+    Column("item", Integer, ForeignKey(items.c.id), primary_key=True),
+    Column("removed", Boolean, nullable=False),
+    # The confidence of the detector that found it.
+    Column("score", Float),
 )
 
 classes = Table(

@@ -19,6 +19,7 @@ from fsosr.wording import counted
 
 Objects = dict[int, list[Result]]
 """Each image's objects, by the index of its picture."""
+_INCOMPLETE = "in an image with an object that is left out"
 
 
 def pixel_box(result: Result) -> list[float]:
@@ -54,6 +55,8 @@ class _DetectionSet(Format):
         }
         self.lay_out(manifest, labelled, objects, draft)
         manifest.notes.append(f"The set has {counted(len(objects))}.")
+        if _INCOMPLETE in manifest.report().left_out:
+            manifest.notes.append("An image goes in once each of its objects has a label or is rejected.")
 
     @abstractmethod
     def lay_out(self, manifest: Manifest, labelled: LabelledSet, objects: Objects, draft: Path) -> None: ...
@@ -129,7 +132,7 @@ def _keep_complete_images(manifest: Manifest) -> None:
     for indices in by_image(dict(enumerate(request.results))):
         if any(map(is_gap, indices)):
             for index in manifest.results.keys() & indices:
-                manifest.leave_out(index, "in an image with an object that is left out")
+                manifest.leave_out(index, _INCOMPLETE)
 
 
 def _held_out(manifest: Manifest, objects: Objects) -> set[int]:

@@ -18,6 +18,8 @@ from fsosr.images.decode import UnreadableImage
 from fsosr.results import Result, Status
 from fsosr.wording import counted
 
+_Keywords = tuple[tuple[str, ...], tuple[str, ...]]
+
 
 class Sidecars(Format):
     def __init__(self) -> None:
@@ -131,9 +133,9 @@ def _in_new_tree(manifest: Manifest) -> dict[int, Path]:
     }
 
 
-def _keywords(results: Mapping[int, Result]) -> dict[int, tuple[tuple[str, ...], tuple[str, ...]]]:
+def _keywords(results: Mapping[int, Result]) -> dict[int, _Keywords]:
     """For each result, the classes in its image, and those of them that are only suggested."""
-    keywords = {}
+    keywords: dict[int, _Keywords] = {}
     for indices in by_image(results):
         items = [results[index] for index in indices]
         labels = {printable(item.label) for item in items}

@@ -1,0 +1,99 @@
+"""Making objects of the boxes in a COCO, MegaDetector, YOLO or Pascal VOC source."""
+
+from collections import Counter
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+
+from fsosr.exchange.boxes.annotations import Annotations
+from fsosr.exchange.boxes.plan import BoxPlan
+from fsosr.images.boxes import Shape
+from fsosr.progress import Progress, Steps, hand_over, in_steps
+from fsosr.results import Status
+from fsosr.session.operations.classes import Classes
+from fsosr.session.operations.library import Library
+from fsosr.session.operations.operation import Operations, operation
+from fsosr.session.reports import BoxReport, ScanReport
+from fsosr.session.snapshot import Label
+from fsosr.session.storage.places import PathName, prefix
+
+_EMPTY = "empty"
+
+
+class Boxes(Operations):
+    """`unlabelled` categories give no class, and a detector's boxes below the `confidence` are left out."""
+
+    @operation(writes=False)
+    def plan(
+        self, source: PathName, unlabelled: Sequence[str] = (), confidence: float | None = None
+    ) -> Steps[BoxPlan]:
+        """Where a source's boxes fall on the session's images."""
+        return (yield from self._placed((yield from _read(source, unlabelled, confidence))))
+
+    @operation(writes=True)
+    def scan(
+        self,
+        folder: PathName,
+        source: PathName,
+        unlabelled: Sequence[str] = (),
+        confidence: float | None = None,
+    ) -> Steps[ScanReport]:
+        """Scan a folder and take in its boxes. Each new file is decoded once, for its objects alone."""
+        from fsosr.session.intake.foreseeing import foresee_boxes
+        from fsosr.session.intake.reader import list_folder
+
+        project, found = self._project, (yield from _read(source, unlabelled, confidence))
+        root = project.catalogue.resolve(folder)
+        files, start = (yield from list_folder(root)).files, prefix(root)
+        new = [file for file in files if start + file.relative not in project.catalogue.at]
+        boxes = yield from in_steps("Placing boxes", partial(foresee_boxes, found, root, new))
+        with project.reader.expecting(boxes):
+            report = yield from Library.scan(folder).steps(project)
+        report.boxes = yield from Boxes.apply((yield from self._placed(found))).steps(project)
+        return report
+
+    @operation(writes=True)
+    def apply(self, plan: BoxPlan) -> Steps[BoxReport]:
+        """Make a plan's objects and labels, as one undoable step. It undoes nothing that the user did."""
+        from fsosr.session.intake.box_import import BoxImport
+
+        yield Progress("Saving the boxes")
+        project = self._project
+        change, background = BoxImport(project.contents, plan), project.contents.background
+        empty = _EMPTY if background is None else project.decisions.classes[background].name
+        answers = change.answers | dict.fromkeys(change.empty, (Status.ACCEPTED, empty))
+        class_ids, classes = Classes(project).provide(dict.fromkeys(name for _, name in answers.values()))
+        labels = {
+            item: Label(status, class_ids[name], source=plan.source)
+            for item, (status, name) in answers.items()
+        }
+        labels |= change.handed_down
+        objects = change.added | dict.fromkeys(change.too_weak)
+        title = f"import {plan.source}"
+        project.decisions.change(
+            title, classes=classes, labels=labels, objects=objects, may_stay_unsaved=True
+        )
+        boxed = project.catalogue.image_ids[list(change.added)].tolist()
+        statuses = Counter(
+            label.status.value for item, label in labels.items() if item in project.catalogue.boxes
+        )
+        return BoxReport(len(boxed), len(set(boxed)), dict(statuses), len(change.empty), dict(+change.unused))
+
+    def _placed(self, found: Annotations) -> Steps[BoxPlan]:
+        from fsosr.exchange.boxes.placing import place_boxes
+        from fsosr.session.sharing.labels import known_images
+
+        project = self._project
+        yield from project.checks.fill_captures(project.contents.shown)
+        known = known_images(project.contents)
+        shapes = [
+            Shape(file.width, file.height, file.orientation)
+            for file in map(project.catalogue.file_of, known.ids)
+        ]
+        return (yield from hand_over(partial(place_boxes, found, known, shapes)))
+
+
+def _read(source: PathName, unlabelled: Sequence[str], confidence: float | None) -> Steps[Annotations]:
+    from fsosr.exchange.boxes.sources import read_boxes
+
+    return hand_over(partial(read_boxes, Path(source).resolve(), unlabelled, confidence))

@@ -1,0 +1,45 @@
+"""What objects take over from the images that they stand in for: cameras, events and labels."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from fsosr.arrays import Ints, Mask
+from fsosr.scenes.grouping import Grouping, places_in
+from fsosr.session.snapshot import ObjectInfo
+
+
+def heir(objects: Mapping[int, ObjectInfo]) -> int | None:
+    """The object that an image's label is about: its only one, or the one that a detector is surest of."""
+    scores = {item: info.score for item, info in objects.items() if info.score is not None}
+    return next(iter(objects)) if len(objects) == 1 else max(scores, key=scores.__getitem__, default=None)
+
+
+def with_objects(images: Grouping, image_of: Ints, shown: Mask, pictures: Ints) -> Grouping:
+    """From the grouping of the whole images to that of the items that are shown. All have a row per item.
+
+    Where no frame of an event has more than one object, its objects are taken for one animal or part, and
+    form an event apart from the frames that have none. Any other object is an event of its own.
+    """
+    items = np.arange(len(image_of))
+    is_object, frame_event = image_of != items, images.event[image_of]
+    rows = np.flatnonzero(shown & (pictures != 0))
+    rows = rows[np.argsort(images.original[image_of[rows]] != image_of[rows], kind="stable")]
+    _, first, same = np.unique(pictures[rows], return_index=True, return_inverse=True)
+    original = items.copy()
+    original[rows] = rows[first][same]
+
+    is_crowded = np.zeros(images.event.max() + 1, bool)
+    is_crowded[images.event[np.bincount(image_of[is_object & shown], minlength=len(items)) > 1]] = True
+    is_alone = ~shown | (is_object & is_crowded[frame_event]) | (original != items)
+    keys = np.where(is_alone, -1 - items, 2 * frame_event.astype(np.int64) + is_object)
+    event = np.unique(keys, return_inverse=True)[1].astype(np.int32)
+    return Grouping(
+        images.cameras,
+        camera=images.camera[image_of],
+        fixed=images.fixed[image_of] & ~is_object,
+        event=event[original],
+        number=images.number[image_of],
+        place=places_in(event, images.place[image_of]).astype(np.int32)[original],
+        original=original,
+    )

@@ -6,6 +6,7 @@ from typing import Any
 from PySide6.QtCore import QObject
 from PySide6.QtWidgets import QWidget
 
+from fsgui.window.actions.objects import BOX_SUFFIXES, ObjectActions
 from fsgui.window.background import in_background
 from fsgui.window.dialogs import places
 from fsgui.window.dialogs.class_picker import ClassPicker
@@ -24,6 +25,8 @@ STRANDED = (
     "Some classes have lost all their examples, so the recogniser learns nothing for now. "
     "Use File ▸ Relink, or add an example to each."
 )
+_MOST_SOURCES = 3
+"""Of boxes in one drop, each of which opens a dialog."""
 
 
 class LibraryActions(QObject):
@@ -31,6 +34,7 @@ class LibraryActions(QObject):
         super().__init__(state)
         self._state, self._widget = state, parent
         self._stranded: tuple[int, ...] = ()
+        self.objects = ObjectActions(state, parent)
 
     def warn_if_stranded(self) -> None:
         snapshot = self._state.snapshot
@@ -62,15 +66,21 @@ class LibraryActions(QObject):
         in_background(self, lambda: _sort_out(paths), add, self._state.problem.emit)
 
     def drop_on_images(self, paths: list[Path]) -> None:
-        def scan(folders: list[Path]) -> None:
+        def take(sorted_paths: tuple[list[Path], list[Path]]) -> None:
+            folders, boxes = sorted_paths
             for folder in folders:
                 self.scan(folder)
-            if len(folders) < len(paths):
+            if len(boxes) > _MOST_SOURCES:
+                self._state.notice.emit("Drop the folder that holds these boxes, not its files.")
+            else:
+                for source in boxes:
+                    self.objects.import_boxes(source)
+            if len(folders) + len(boxes) < len(paths):
                 self._state.notice.emit(
-                    "Drop a folder here to scan it, or drop images on a class as examples."
+                    "Drop a folder to scan or a file of boxes here, or drop images on a class as examples."
                 )
 
-        in_background(self, lambda: list(filter(Path.is_dir, paths)), scan, self._state.problem.emit)
+        in_background(self, lambda: _folders_and_boxes(paths), take, self._state.problem.emit)
 
     def choose_examples(self, name: str | None = None) -> None:
         if files := places.choose_images(self._widget, "Choose example images"):
@@ -168,6 +178,19 @@ class LibraryActions(QObject):
 
     def _tell(self, report: object) -> None:
         self._state.notice.emit(str(report))
+
+
+def _folders_and_boxes(paths: list[Path]) -> tuple[list[Path], list[Path]]:
+    """Folders to scan, and sources of boxes: their files, or folders that have those and no image."""
+    from fsosr.images.find import walk
+
+    def has_boxes(path: Path) -> bool:
+        if not path.is_dir():
+            return path.suffix.lower() in BOX_SUFFIXES
+        return not any(walk(path)) and any(file.suffix.lower() in BOX_SUFFIXES for file in path.rglob("*.*"))
+
+    boxes = list(filter(has_boxes, paths))
+    return [path for path in paths if path.is_dir() and path not in boxes], boxes
 
 
 def _sort_out(paths: list[Path]) -> tuple[list[Path], list[Path], list[Path]]:

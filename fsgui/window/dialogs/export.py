@@ -120,8 +120,11 @@ class ExportDialog(Dialog):
 
 def _applies(entry: Entry, state: State) -> bool:
     looks_closely = state.snapshot.look.close
+    has_objects = bool(state.files.is_object.any())
+    if entry.of_objects:
+        return has_objects
     if entry.of_cameras:
-        return looks_closely or bool(state.files.grouping.cameras)
+        return looks_closely or has_objects or bool(state.files.grouping.cameras)
     return looks_closely or not entry.of_heat
 
 

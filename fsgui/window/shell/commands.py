@@ -68,6 +68,8 @@ MENUS: dict[str, list[Command | None]] = {
         SEPARATOR,
         Command("&Import labels…", "Ctrl+I", lambda w: w.workspace.colleagues.import_labels()),
         Command("Import &keywords…", "", lambda w: w.workspace.colleagues.import_keywords()),
+        Command("Import &boxes…", "", lambda w: w.workspace.library.objects.choose_file()),
+        Command("Import a folder of bo&xes…", "", lambda w: w.workspace.library.objects.choose_folder()),
         Command("&Hand over the selection…", "", lambda w: w.workspace.colleagues.share(), Needs.SELECTION),
         Command("&Export…", "Ctrl+E", lambda w: w.workspace.export()),
         SEPARATOR,
@@ -109,6 +111,14 @@ MENUS: dict[str, list[Command | None]] = {
         _on_selection("Show lar&ge", "Space", lambda w: w.workspace.toggle_viewer()),
         _on_selection("Find &similar images", "Ctrl+G", lambda w: w.workspace.lister.show_similar()),
         SEPARATOR,
+        _on_selection("&Draw boxes", "Ctrl+Shift+B", lambda w: w.workspace.toggle_drawing()),
+        _on_selection(
+            "&Make the subject an object", "Ctrl+K", lambda w: w.workspace.library.objects.keep_subject()
+        ),
+        _on_selection(
+            "Remove the bo&x", "Ctrl+Del Ctrl+Backspace", lambda w: w.workspace.library.objects.remove()
+        ),
+        SEPARATOR,
         Command("Confirm &page", "Ctrl+Return Ctrl+Enter", lambda w: w.workspace.confirm_page()),
         Command(
             "Accept a&bove a confidence…", "Ctrl+Shift+A", lambda w: w.workspace.labelling.accept_above()
@@ -140,7 +150,7 @@ MENUS: dict[str, list[Command | None]] = {
 
 GESTURES = {
     "Arrows": "Move; with Shift, select",
-    "↑ ↓": "In the large view, step through the event",
+    "↑ ↓": "In the large view, step through the event or the objects",
     "1 … 9, 0": "Label as one of the first ten classes",
     "A … Z": "Find or create a class",
     "Esc": "Select nothing",

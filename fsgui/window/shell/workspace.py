@@ -102,6 +102,11 @@ class Workspace(QWidget):
             self._middle.setCurrentWidget(self.viewer)
             self.viewer.setFocus()
 
+    def toggle_drawing(self) -> None:
+        if not self.viewer.isVisible():
+            self.toggle_viewer()
+        self.viewer.boxes.switch.toggle()
+
     def confirm(self) -> None:
         (self.review if self.tabs.currentWidget() is self.review else self.labelling).confirm()
 
@@ -145,7 +150,7 @@ class Workspace(QWidget):
         return self.tabs.currentWidget() is self.review and self.lister.stacked
 
     def _advance(self) -> None:
-        if self.tabs.currentWidget() is self.review:
+        if self.tabs.currentWidget() is self.review and not self.viewer.boxes.drawing:
             self.review.advance()
 
     def _show_review(self) -> None:

@@ -26,7 +26,7 @@ from fsosr.evaluation.quality.spot_check import SpotCheckReport
 from fsosr.session.operations.operation import Call
 from fsosr.session.operations.review import Review
 from fsosr.session.operations.spot_check import SpotCheck
-from fsosr.session.snapshot import Snapshot
+from fsosr.session.snapshot import Files, Snapshot
 
 USEFUL_COUNT = 200
 T = TypeVar("T")
@@ -203,6 +203,7 @@ class Lister(QObject):
     def _follow(self) -> None:
         state, query = self._state, self.query
         if state.files is not self._finder.files:
+            self._drop_replaced(self._finder.files)
             self._finder = Finder(state.files)
         before, self._listed_from = self._listed_from, state.snapshot
         if query.folder is not None and not any(
@@ -230,6 +231,15 @@ class Lister(QObject):
             if query.sort in (Sort.NAME, Sort.DATE):
                 self.stale = not np.array_equal(np.sort(self.listing.ids), matching)
         self.updated.emit()
+
+    def _drop_replaced(self, before: Files) -> None:
+        """Leave no gap for an image that gave way to its objects, or for a box that is gone."""
+        now = self._state.files
+        if before.is_object.any() or now.is_object.any():
+            gone = before.ids[~np.isin(before.ids, now.ids)]
+            if np.isin(gone, self.listing.ids).any():
+                flat = Listing(self.listing.ids[~np.isin(self.listing.ids, gone)])
+                self.listing = self.listing.without(gone) if self.listing.sections else flat
 
 
 def _same_results(one: Snapshot, other: Snapshot) -> bool:

@@ -50,7 +50,7 @@ class State(QObject):
         self.shows_subjects = True
         self.link = Link(path, create, self)
         self.selection = ImageSelection(self)
-        self.thumbnails = Thumbnails(path, self._digest_of, self.present_path, self)
+        self.thumbnails = Thumbnails(path, self._digest_of, self.present_path, self.box, self)
         self.link.changed.connect(self._take)
         self.link.problem.connect(self.problem)
 
@@ -124,6 +124,18 @@ class State(QObject):
                 return subject, part
         return whole, WHOLE
 
+    def box(self, image: int | None) -> Region | None:
+        """That of an object."""
+        row = self.row(image)
+        return (
+            Region(*self.files.box[row].tolist()) if row is not None and self.files.is_object[row] else None
+        )
+
+    def whole_image(self, image: int | None) -> int | None:
+        """The id that all the objects in one image share."""
+        row = self.row(image)
+        return None if row is None else int(self.files.image[row])
+
     def close(self) -> None:
         self.link.close()
         self.thumbnails.close()
@@ -132,14 +144,31 @@ class State(QObject):
         row = self.row(image)
         return "" if row is None else self.files.digest[row]
 
+    def _successor(self, files: Files) -> int | None:
+        """What is to be selected when the selected image or object gains or loses a box.
+
+        It is the object that was just drawn or moved, or else whatever is left of the same image.
+        """
+        if len(self.selection) != 1 or (image := self.whole_image(self.selection.current)) is None:
+            return None
+        before, now = self.files.ids[self.files.image == image], files.ids[files.image == image]
+        new = np.setdiff1d(now, before)
+        if len(new) == 1 or (len(now) and self.selection.current not in now):
+            return int((new if len(new) else now)[-1])
+        return None
+
     def _take(self, change: Changed) -> None:
+        successor = self._successor(change.files) if change.files is not None and self.is_open else None
         self.snapshot = change.snapshot
         self.classes = {info.id: info for info in self.snapshot.classes}
         if change.files is not None:
             self.files = change.files
             kept = self.snapshot.ids[self.rows(self.selection.ids)]
             gone = self.row(self.selection.current) is None
-            self.selection.set(kept, None if gone else self.selection.current)
+            if successor is None:
+                self.selection.set(kept, None if gone else self.selection.current)
+            else:
+                self.selection.set([successor])
         if not self.is_open:
             self.is_open = True
             self.opened.emit()

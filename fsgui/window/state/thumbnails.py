@@ -9,6 +9,7 @@ from pathlib import Path
 from PySide6.QtCore import QObject, Qt, QTimer, Signal
 from PySide6.QtGui import QImage, QPixmap
 
+from fsosr.images.boxes import with_margin
 from fsosr.images.region import WHOLE, Region
 
 MAX_KEPT_BYTES = 100_000_000
@@ -18,7 +19,7 @@ SIDE = 192
 PART_SIDE = 320
 
 Key = tuple[str, Region]
-"""A file's digest, and a part of its picture."""
+"""A file's digest or, with a dash in it, an object's key in the cache; and a part of the picture."""
 
 
 class Thumbnails(QObject):
@@ -32,10 +33,12 @@ class Thumbnails(QObject):
         session: Path,
         digest_of: Callable[[int], str],
         path_of: Callable[[int], Path | None],
+        box_of: Callable[[int], Region | None],
         parent: QObject,
     ) -> None:
         super().__init__(parent)
         self._session, self._digest_of, self._path_of = session, digest_of, path_of
+        self._box_of = box_of
         self._kept: OrderedDict[Key, QPixmap] = OrderedDict()
         self._kept_bytes = 0
         self._waiting: OrderedDict[Key, Path | None] = OrderedDict()
@@ -46,9 +49,10 @@ class Thumbnails(QObject):
         self._loaded.connect(self._keep, Qt.ConnectionType.QueuedConnection)
         self._reader = threading.Thread(target=self._read_all, name="thumbnails", daemon=True)
 
-    def get(self, image: int, part: Region = WHOLE) -> QPixmap | None:
-        """That part of the upright picture of the image with this id, or None if it is not at hand."""
-        key = self._digest_of(image), part
+    def get(self, image: int, part: Region | None = None) -> QPixmap | None:
+        """The image or object with this id, or else that part of its upright picture, if it is at hand."""
+        digest, box = self._digest_of(image), self._box_of(image)
+        key = (digest.partition("-")[0], part) if part else (digest, with_margin(box) if box else WHOLE)
         if not key[0]:
             return None
         if key in self._kept:
@@ -100,7 +104,8 @@ class Thumbnails(QObject):
             digest, part = key
             try:
                 # A small subject is a few pixels of the stored thumbnail, so it is cut from the file.
-                stored, side = (cache.thumbnail(digest), SIDE) if part == WHOLE else (None, PART_SIDE)
+                is_stored = part == WHOLE or "-" in digest
+                stored, side = (cache.thumbnail(digest), SIDE) if is_stored else (None, PART_SIDE)
                 image = (
                     QImage.fromData(stored)
                     if stored

@@ -3,11 +3,22 @@
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
+import numpy as np
 from PySide6.QtCore import QPointF, QRectF, Qt, Signal
-from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent
+from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent, QPen, QTransform
 from PySide6.QtWidgets import QApplication, QVBoxLayout, QWidget
 
-from fsgui.window.widgets.painting import SMOOTH, draw_box, fill_rounded, place_box
+from fsgui.window.widgets.icons import ink_on
+from fsgui.window.widgets.painting import (
+    CENTRE,
+    SMOOTH,
+    draw_box,
+    draw_text,
+    fill_rounded,
+    place_box,
+    smaller,
+)
+from fsosr.arrays import Floats
 from fsosr.images.region import Region
 
 Cursor = Qt.CursorShape
@@ -15,12 +26,15 @@ REACH = 7
 """How near to an edge, in pixels, the mouse takes hold of it."""
 SMALLEST = 6
 """A box with a side of fewer pixels is a slip of the hand."""
+_NAME_WIDTH = 120
+_MOST_BOLD = 60
 
 
 class ShownBox(NamedTuple):
     region: Region
     colour: str
     dashed: bool = False
+    name: str = ""
 
 
 class _Grip(NamedTuple):
@@ -62,6 +76,10 @@ class BoxEditor(QWidget):
         """`draws` says whether a drag beside the boxes draws one. With Shift, any drag does."""
         super().__init__(accessibleName="Boxes", mouseTracking=True)
         self.boxes: list[ShownBox] = []
+        self.current: int | None = None
+        """The index of the box that has handles. An only box always has them."""
+        self._editable = True
+        self._edges: Floats = np.empty((0, 4))
         self._frame, self._draws = frame, draws
         self._grip: _Grip | None = None
         self._pressed = QPointF()
@@ -74,32 +92,76 @@ class BoxEditor(QWidget):
         if len(boxes) != len(self.boxes):
             self.let_go()
         self.boxes = list(boxes)
+        self._edges = np.array([box.region for box in boxes], float).reshape(-1, 4)
+        self.set_current(self.current)
+
+    def set_current(self, index: int | None) -> None:
+        self.current = index if index is not None and index < len(self.boxes) else None
         self.update()
+
+    def set_editable(self, editable: bool) -> None:
+        """If it is not, a press chooses a box, and any drag is left to the parent."""
+        self._editable = editable
+        self.unsetCursor()
 
     def let_go(self) -> None:
         """Give up the drag under way, as when another picture is shown."""
         self._grip = self._dragged = None
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        boxes = dict[int | None, ShownBox](enumerate(self.boxes))
+        frame, held = self._frame(), self._grip.box if self._grip else None
+        marked = (
+            self.boxes
+            if len(self.boxes) == 1
+            else [self.boxes[self.current]]
+            if self.current is not None
+            else []
+        )
         if self._grip and self._dragged:
-            held = boxes.get(self._grip.box)
-            boxes[self._grip.box] = ShownBox(self._dragged, held.colour if held else "white")
+            marked = [ShownBox(self._dragged, "white" if held is None else self.boxes[held].colour)]
         with QPainter(self) as painter:
+            if len(self.boxes) > _MOST_BOLD:
+                self._draw_thinly(painter, frame)
+            for index, box in enumerate(self.boxes if len(self.boxes) <= _MOST_BOLD else ()):
+                if index != held or not self._dragged:
+                    draw_box(painter, place_box(box.region, frame), box.colour, 2, box.dashed)
             painter.setRenderHints(SMOOTH)
-            for box in boxes.values():
-                area = place_box(box.region, self._frame())
+            painter.setFont(smaller(self.font()))
+            for box in self.boxes:
+                if box.name:
+                    _draw_name(painter, place_box(box.region, frame), box)
+            for box in marked:
+                area = place_box(box.region, frame)
                 draw_box(painter, area, box.colour, 2, box.dashed)
                 for corner in (area.topLeft(), area.topRight(), area.bottomLeft(), area.bottomRight()):
                     fill_rounded(painter, QRectF(corner.x() - 3, corner.y() - 3, 6, 6), QColor("white"), 1)
 
+    def _draw_thinly(self, painter: QPainter, frame: QRectF) -> None:
+        """With one call for each pen, so that thousands of boxes follow the mouse."""
+        edges = self._in(frame)
+        edges[:, 2:] -= edges[:, :2]
+        styles: dict[tuple[str, bool], list[QRectF]] = {}
+        for box, area in zip(self.boxes, edges.round().tolist(), strict=True):
+            styles.setdefault((box.colour, box.dashed), []).append(QRectF(*area))
+        for (colour, dashed), areas in styles.items():
+            line = Qt.PenStyle.DashLine if dashed else Qt.PenStyle.SolidLine
+            for shift, pen in ((1, QPen(QColor(0, 0, 0, 140), 0)), (0, QPen(QColor(colour), 0, line))):
+                painter.setTransform(QTransform.fromTranslate(shift, shift))
+                painter.setPen(pen)
+                painter.drawRects(areas)
+
+    def _in(self, frame: QRectF) -> Floats:
+        """(boxes, 4): their edges in the widget."""
+        scale, start = [frame.width(), frame.height()] * 2, [frame.left(), frame.top()] * 2
+        return self._edges * scale + start
+
     def mousePressEvent(self, event: QMouseEvent) -> None:
         self.let_go()
-        self._grip = self._grip_at(event) if event.button() == Qt.MouseButton.LeftButton else None
-        self._pressed = event.position()
+        grip = self._grip_at(event) if event.button() == Qt.MouseButton.LeftButton else None
+        self._grip, self._pressed = grip if self._editable else None, event.position()
         event.setAccepted(self._grip is not None)
-        if self._grip and self._grip.box is not None:
-            self.chosen.emit(self._grip.box)
+        if grip and grip.box is not None:
+            self.chosen.emit(grip.box)
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         if self._grip:
@@ -109,7 +171,7 @@ class BoxEditor(QWidget):
                 self.update()
         elif event.buttons():
             event.ignore()
-        elif grip := self._grip_at(event):
+        elif self._editable and (grip := self._grip_at(event)):
             self.setCursor(grip.cursor)
         else:
             self.unsetCursor()
@@ -121,7 +183,9 @@ class BoxEditor(QWidget):
             self.drawn.emit(region)
         elif grip and region and grip.box is not None:
             self.boxes[grip.box] = self.boxes[grip.box]._replace(region=region)
+            self._edges[grip.box] = region
             self.edited.emit(grip.box, region)
+        event.setAccepted(grip is not None)
         self.update()
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
@@ -131,15 +195,18 @@ class BoxEditor(QWidget):
         """The smallest box under the mouse, so that one inside another can be reached."""
         point, frame = event.position(), self._frame()
         anew = bool(event.modifiers() & Qt.KeyboardModifier.ShiftModifier)
-        areas = [] if anew else [place_box(box.region, frame) for box in self.boxes]
-        for index, area in sorted(enumerate(areas), key=lambda each: each[1].width() * each[1].height()):
-            if area.adjusted(-REACH, -REACH, REACH, REACH).contains(point):
-                across, down = min(REACH, area.width() / 4), min(REACH, area.height() / 4)
-                inner = area.adjusted(across, down, -across, -down)
-                x, y = point.x(), point.y()
-                edges = x < inner.left(), y < inner.top(), x > inner.right(), y > inner.bottom()
-                return _Grip(index, *(edges if any(edges) else [True] * 4))
-        draws = (anew or self._draws()) and frame.contains(point)
+        edges, x, y = self._in(frame), point.x(), point.y()
+        outside = np.maximum(edges[:, :2] - [x, y], [x, y] - edges[:, 2:]).max(axis=1)
+        if not anew and len(near := np.flatnonzero(outside <= REACH)):
+            sizes = (edges[near, 2:] - edges[near, :2]).prod(axis=1)
+            # An edge of the current box comes first, so that it can be resized among overlapping ones.
+            index = int(near[np.where((near == self.current) & (outside[near] > -REACH), 0, sizes).argmin()])
+            area = place_box(self.boxes[index].region, frame)
+            across, down = min(REACH, area.width() / 4), min(REACH, area.height() / 4)
+            inner = area.adjusted(across, down, -across, -down)
+            held = x < inner.left(), y < inner.top(), x > inner.right(), y > inner.bottom()
+            return _Grip(index, *(held if any(held) else [True] * 4))
+        draws = self._editable and (anew or self._draws()) and frame.contains(point)
         return _Grip(None, right=True, bottom=True) if draws else None
 
     def _region(self, grip: _Grip, shift: QPointF) -> Region | None:
@@ -160,3 +227,11 @@ class BoxEditor(QWidget):
         width, height = frame.width(), frame.height()
         edges = area.left() / width, area.top() / height, area.right() / width, area.bottom() / height
         return Region(*(min(max(edge, 0.0), 1.0) for edge in edges))
+
+
+def _draw_name(painter: QPainter, area: QRectF, box: ShownBox) -> None:
+    metrics = painter.fontMetrics()
+    width = min(metrics.horizontalAdvance(box.name) + 8, max(area.width(), _NAME_WIDTH))
+    tag = QRectF(area.left(), max(area.top() - metrics.height(), 0), width, metrics.height())
+    fill_rounded(painter, tag, box.colour, 2)
+    draw_text(painter, tag, box.name, ink_on(box.colour), CENTRE)

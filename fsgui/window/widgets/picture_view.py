@@ -9,16 +9,19 @@ from fsgui.window.state.state import State
 from fsgui.window.widgets.painting import draw_box, place_box
 from fsgui.window.widgets.theme import theme
 from fsosr.images.overlay import SUBJECT_COLOUR
-from fsosr.images.region import Region
+from fsosr.images.region import WHOLE, Region
 
 
 class PictureView(QWidget):
-    """It shows the thumbnail until the picture itself has been read."""
+    """It shows the thumbnail until the picture itself has been read. An object is shown in its image."""
 
     def __init__(self, state: State, name: str) -> None:
         super().__init__(accessibleName=name)
         self.state = state
         self.image: int | None = None
+        self.outlines = True
+        """Whether it draws an object's box."""
+        self._file: int | None = None
         self.picture = QImage()
         self.overlay = QImage()
         self.region: Region | None = None
@@ -31,9 +34,14 @@ class PictureView(QWidget):
 
     def show_image(self, image: int | None) -> None:
         if image != self.image:
-            self.image, self.picture = image, QImage()
-            self.read(round(max(self.width(), self.height(), 512) * self.devicePixelRatio()))
+            self.image = image
+            if not self.shows_file_of(image):
+                self._file, self.picture = self.state.whole_image(image), QImage()
+                self.read(round(max(self.width(), self.height(), 512) * self.devicePixelRatio()))
             self.update()
+
+    def shows_file_of(self, image: int | None) -> bool:
+        return self._file is not None and self._file == self.state.whole_image(image)
 
     def read(self, side: int) -> None:
         self.loader.load(self.state.present_path(self.image), side)
@@ -50,7 +58,7 @@ class PictureView(QWidget):
         if (
             self.picture.isNull()
             and self.image is not None
-            and (thumbnail := self.state.thumbnails.get(self.image))
+            and (thumbnail := self.state.thumbnails.get(self.image, WHOLE))
         ):
             return thumbnail.toImage()
         return self.picture
@@ -75,7 +83,10 @@ class PictureView(QWidget):
             else:
                 painter.drawImage(frame, picture)
             painter.drawImage(frame, self.overlay)
-            if self.region:
+            if box := self.state.box(self.image):
+                if self.outlines:
+                    draw_box(painter, place_box(box, frame), "white", 2)
+            elif self.region:
                 _draw_region(painter, frame, self.region)
             if self.subject:
                 draw_box(painter, place_box(self.subject, frame), SUBJECT_COLOUR, 1.5)

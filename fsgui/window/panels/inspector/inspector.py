@@ -75,6 +75,9 @@ class Inspector(QScrollArea):
         self.place.setText(str(path.parent))
         self.place.setToolTip(tooltip(str(path)))
         facts = [f"{files.width[row]:,} × {files.height[row]:,} px"] if files.width[row] else []
+        if box := self._state.box(int(files.ids[row])):
+            left, top, right, bottom = box.box(files.width[row], files.height[row])
+            facts = [f"{right - left:,.0f} × {bottom - top:,.0f} px in {facts[0]}"]
         facts.append(
             QLocale().formattedDataSize(int(files.size[row]), 1, QLocale.DataSizeFormat.DataSizeSIFormat)
         )

@@ -1,5 +1,7 @@
 """The subject's box in the large view. Dragging it tells the recogniser where the subject is."""
 
+from PySide6.QtWidgets import QWidget
+
 from fsgui.window.panels.viewer.zoom_view import ZoomView
 from fsgui.window.state.state import State
 from fsgui.window.widgets.box_editor import BoxEditor, ShownBox
@@ -11,8 +13,8 @@ from fsosr.session.operations.subjects import Subjects
 class SubjectBox(BoxEditor):
     """Dashed while it is the recogniser's, and solid once it is the user's."""
 
-    def __init__(self, state: State, view: ZoomView) -> None:
-        super().__init__(view, view.frame, draws=lambda: view.zoom == 1)
+    def __init__(self, state: State, view: ZoomView, over: QWidget) -> None:
+        super().__init__(over, view.frame, draws=lambda: view.zoom == 1)
         self._state = state
         self._image: int | None = None
         self._saving = 0

@@ -6,6 +6,7 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QHideEvent, QKeyEvent
 
 from fsgui.window.panels.viewer.filmstrip import Filmstrip
+from fsgui.window.panels.viewer.object_boxes import ObjectBoxes
 from fsgui.window.panels.viewer.subject_box import SubjectBox
 from fsgui.window.panels.viewer.tones import ToneControls
 from fsgui.window.panels.viewer.zoom_view import ZOOM_STEP, ZoomView
@@ -28,18 +29,22 @@ class Viewer(LivePanel):
         self.setAccessibleName("Large view")
         self._by_event = by_event
         self.view, self.strip, self.tones = ZoomView(state), Filmstrip(state), ToneControls()
+        self.boxes = ObjectBoxes(state, self.view)
+        self.boxes.switch.toggled.connect(self.refresh_if_visible)
         self.tones.changed.connect(self.view.set_tones)
         self._name, self._keys = ElidedLabel("muted", Qt.TextElideMode.ElideMiddle), ElidedLabel("muted")
         close = button("", self.dismissed.emit, "cross", look="quiet", tip="Close (Space)")
         self.box, self.heat = (
-            SubjectBox(state, self.view),
+            SubjectBox(state, self.view, self.boxes.editor),
             tick("Heat", "Light up the parts that the label rests on"),
         )
         self._find = button(
             "Reset box", lambda: self.box.correct(None), tip="Let the recogniser find the subject"
         )
         heading = row(MarkLabel(state), STRETCH, self._name, self._find, self.heat, close)
-        layout = column(heading, self.view, self.strip, row(self._keys, STRETCH, self.tones), margin=12)
+        layout = column(
+            heading, self.view, self.strip, row(self._keys, STRETCH, self.boxes.switch, self.tones), margin=12
+        )
         layout.setStretchFactor(self.view, 1)
         self.setLayout(layout)
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
@@ -49,25 +54,32 @@ class Viewer(LivePanel):
         at = self.state.row(image)
         self.view.show_image(image)
         self.strip.show_event(at)
+        self.boxes.show_image(at)
         self._name.setText("" if at is None else self.state.files.relative[at])
         snapshot = self.state.snapshot
-        self.box.show_subject(image)
+        self.box.show_subject(None if self.boxes.drawing or self.boxes.ids else image)
         self._find.setVisible(at is not None and bool(snapshot.box_corrected[at]))
         self.heat.setVisible(at is not None and bool(snapshot.best[at] != NO_CLASS))
-        keys = ["← → move", "↑ ↓ frames" if self.strip.frames else "wheel zooms"]
+        zoom = "↑ ↓ objects" if self.boxes.ids[1:] else "wheel zooms"
+        keys = ["← → move", "↑ ↓ frames" if self.strip.frames else zoom]
         if self.strip.frames and self._by_event():
             keys[0] = "← → events"
-        if snapshot.look.close:
+        if self.boxes.drawing:
+            keys = ["Shift draws over a box", "Ctrl+Delete removes one"]
+        elif snapshot.look.close:
             keys.append("drag to correct the box")
         self._keys.setText("  ·  ".join(keys))
 
     def hideEvent(self, event: QHideEvent) -> None:
         self.view.show_image(None)
+        self.boxes.switch.setChecked(False)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         match event.key():
             case Key.Key_Up | Key.Key_Down if self.strip.frames:
                 self.strip.step(1 if event.key() == Key.Key_Down else -1)
+            case Key.Key_Up | Key.Key_Down if self.boxes.ids[1:]:
+                self.boxes.step(1 if event.key() == Key.Key_Down else -1)
             case Key.Key_Left | Key.Key_Up:
                 self.stepped.emit(-1)
             case Key.Key_Right | Key.Key_Down:

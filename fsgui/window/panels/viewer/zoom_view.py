@@ -4,6 +4,7 @@ from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QMouseEvent, QWheelEvent
 
 from fsgui.window.state.state import State
+from fsgui.window.widgets.painting import place_box
 from fsgui.window.widgets.picture_view import PictureView
 
 ZOOM_STEP = 1.25
@@ -14,6 +15,7 @@ DETAIL_SIDE = 6000
 class ZoomView(PictureView):
     def __init__(self, state: State) -> None:
         super().__init__(state, "The image, large")
+        self.outlines = False
         self.zoom = 1.0
         self._shift = QPointF()
         self._grip: QPointF | None = None
@@ -22,6 +24,10 @@ class ZoomView(PictureView):
     def show_image(self, image: int | None) -> None:
         """Within an event the zoom stays, so that one spot can be followed from frame to frame."""
         if image == self.image:
+            return
+        if self.shows_file_of(image):
+            super().show_image(image)
+            self._reveal()
             return
         rows, events = [self.state.row(each) for each in (image, self.image)], self.state.files.grouping.event
         if None in rows or events[rows[0]] != events[rows[1]]:
@@ -61,6 +67,12 @@ class ZoomView(PictureView):
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
         self.zoom_by(3 if self.zoom == 1 else 0, event.position())
+
+    def _reveal(self) -> None:
+        """Bring an object that is out of sight to the middle."""
+        view = QRectF(self.rect())
+        if (box := self.state.box(self.image)) and not view.intersects(area := place_box(box, self.frame())):
+            self._move_to(self._shift + view.center() - area.center())
 
     def _move_to(self, shift: QPointF) -> None:
         size = self.frame().size()

@@ -1,0 +1,84 @@
+"""What an import of boxes would add, with the choice of categories and confidence, before it is saved."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QCheckBox, QDoubleSpinBox, QListWidget, QListWidgetItem, QWidget
+
+from fsgui.window.dialogs.dialog import Dialog
+from fsgui.window.state.state import State
+from fsgui.window.widgets.basic import STRETCH, column, holding, label, named, row
+from fsosr.exchange.boxes.plan import BoxPlan
+from fsosr.session.operations.boxes import Boxes
+from fsosr.wording import counted, tallied
+
+_CHECKED, _UNCHECKED = Qt.CheckState.Checked, Qt.CheckState.Unchecked
+_NAME = Qt.ItemDataRole.UserRole
+
+
+class BoxesDialog(Dialog):
+    def __init__(self, state: State, parent: QWidget, source: Path) -> None:
+        super().__init__(parent, f"Import boxes from {source.name}", "Import", width=520)
+        self._state = state
+        self._plan: BoxPlan | None = None
+        self.use_categories = QCheckBox("Label the boxes with these categories")
+        self.use_categories.setChecked(True)
+        self.categories = named(QListWidget(), "Categories")
+        self.categories.setMaximumHeight(150)
+        self._categories = holding(column(self.use_categories, self.categories))
+        self.confidence = named(QDoubleSpinBox(maximum=1, singleStep=0.05, decimals=3), "Least confidence")
+        self._confidence = holding(
+            row(label("Leave out boxes with a confidence below"), self.confidence, STRETCH)
+        )
+        self.summary = label("Reading…", wrap=True)
+        self.lay_out(self._categories, self._confidence, holding(column(self.summary, margin=10), "card"))
+        self._categories.hide()
+        self._confidence.hide()
+        self.go.setEnabled(False)
+        task = state.send(Boxes.plan(source), self._offer)
+        task.reports_failure = False
+        task.failed.connect(self.summary.setText)
+        self.rejected.connect(task.cancel)
+        self.accepted.connect(self._import)
+
+    def _offer(self, plan: BoxPlan) -> None:
+        self._plan = plan
+        counts = np.bincount(plan.category, minlength=len(plan.categories)).tolist()
+        for name, count in zip(plan.categories, counts, strict=True):
+            if name and name not in plan.unlabelled:
+                item = QListWidgetItem(f"{name}  ({count:,})", self.categories)
+                item.setData(_NAME, name)
+                item.setCheckState(_CHECKED)
+        self._categories.setVisible(bool(self.categories.count()) and plan.brings_labels)
+        self._confidence.setVisible(plan.is_guessed)
+        self.confidence.setValue(plan.confidence)
+        self.confidence.valueChanged.connect(self._count)
+        self.use_categories.toggled.connect(self.categories.setEnabled)
+        self._count()
+        self.adjustSize()
+
+    def _chosen(self) -> BoxPlan:
+        assert self._plan is not None
+        items = map(self.categories.item, range(self.categories.count()))
+        off = {
+            item.data(_NAME)
+            for item in items
+            if item.checkState() == _UNCHECKED or not self.use_categories.isChecked()
+        }
+        return replace(self._plan, unlabelled=self._plan.unlabelled | off, confidence=self.confidence.value())
+
+    def _count(self) -> None:
+        plan = self._chosen()
+        images = plan.image[plan.taken]
+        unused = tallied(plan.unused | {"boxes are too weak": len(plan.image) - len(images)})
+        found = f"There are {counted(len(images), 'object')} in {counted(len(np.unique(images)))}."
+        self.summary.setText(f"{found} Not used: {unused}." if unused else found)
+        self.go.setEnabled(bool(len(plan.image) or len(plan.searched)))
+
+    def _import(self) -> None:
+        state = self._state
+        state.send(
+            Boxes.apply(self._chosen()), lambda report: state.notice.emit(str(report)), "Importing boxes"
+        )

@@ -1,0 +1,92 @@
+"""Objects in the window: dropping boxes, drawing them, and labelling them."""
+
+import numpy as np
+import pytest
+from PySide6.QtCore import QPointF
+from PySide6.QtTest import QTest
+
+from fsgui.window.state.query import ViewName
+from fsosr import Session
+from tests.app.window.user import LEFT, PLAIN
+from tests.engine.slides import fractions
+
+
+@pytest.fixture
+def at_slides(slides, newcomer):
+    Session.open(slides.folder / "job.fsgui", create=True).close()
+    return newcomer.launch(slides.folder / "job.fsgui")
+
+
+def drag(user, start, end):
+    """From one place to another, as fractions of the picture in the large view."""
+    editor, frame = user.space.viewer.boxes.editor, user.space.viewer.view.frame()
+    start, end = (
+        (frame.topLeft() + QPointF(x * frame.width(), y * frame.height())).toPoint() for x, y in (start, end)
+    )
+    QTest.mousePress(editor, LEFT, PLAIN, start)
+    QTest.mouseMove(editor, end)
+    QTest.mouseRelease(editor, LEFT, PLAIN, end)
+    user.settle()
+
+
+def test_dropped_boxes_become_tiles_and_go_out_as_coco(at_slides, slides):
+    user = at_slides
+    user.drop(user.space.review, [slides.images, slides.voc()])
+    user.until(lambda: user.dialog and user.dialog.go.isEnabled())
+    assert user.dialog.summary.text() == "There are 16 objects in 4 images."
+    user.push("Label the boxes with")
+    user.push("Import")
+    user.settle()
+    user.view(ViewName.ALL)
+    assert len(user.listed) == 16
+    assert not user.classes
+    first = user.listed[0]
+    user.until(lambda: user.state.thumbnails.get(first))
+    assert user.state.thumbnails.get(first).width() < 160
+
+    user.click(first)
+    user.press("Ctrl+A")
+    user.type("cell")
+    user.press("Return")
+    user.settle()
+    user.menu("Export")
+    user.push("coco")
+    user.until(lambda: "16 objects" in user.dialog.counts.text() and user.dialog.go.isEnabled())
+    user.push("Export")
+    user.settle()
+    assert (slides.folder / "job-coco" / "annotations.json").exists()
+
+
+def test_a_box_is_drawn_labelled_moved_and_removed_with_undo(at_slides, slides):
+    user = at_slides
+    user.drop(user.space.review, [slides.images])
+    user.until(lambda: len(user.state.snapshot.ids) == 4)
+    user.view(ViewName.ALL)
+    user.click(whole := user.listed[0])
+    user.press("Ctrl+Shift+B")
+    user.until(lambda: not user.space.viewer.view.picture.isNull())
+
+    def box():
+        return np.array(user.state.box(user.state.selection.current))
+
+    left, top, right, bottom = fractions(0)
+    drag(user, (left, top), (right, bottom))
+    assert box() == pytest.approx(fractions(0), abs=0.005)
+    assert user.state.row(whole) is None
+    user.type("fir")
+    user.press("Return")
+    user.settle()
+    drag(user, (0.2, 0.2), (0.3, 0.2))
+    assert box() == pytest.approx((left + 0.1, top, right + 0.1, bottom), abs=0.005)
+    assert user.label(user.state.selection.current) == ("confirmed", "fir")
+    user.press("Ctrl+Del")
+    user.settle()
+    assert user.selected == [whole]
+    for _ in range(2):
+        user.press("Ctrl+Z")
+        user.settle()
+    assert box() == pytest.approx(fractions(0), abs=0.005)
+
+    user.press("Ctrl+Shift+B")
+    drag(user, (0.2, 0.2), (0.3, 0.2))
+    assert box() == pytest.approx(fractions(0), abs=0.005)

@@ -79,3 +79,23 @@ def test_a_label_given_after_the_preview_is_not_overwritten(session, job, tmp_pa
     session.confirm([image], "fish")
     session.run(Importing.apply(plan))
     assert labels(session, [image]) == [("confirmed", "fish", "")]
+
+
+def test_an_object_goes_with_its_image_and_its_label_comes_back(session, job, tmp_path):
+    image = job.of("fish")[0]
+    left, right = (session.objects.draw(image, box) for box in [(0, 0, 0.5, 1), (0.5, 0, 1, 1)])
+    session.confirm([left], "fir")
+    session.share([right], tmp_path / "out")
+    shutil.copytree(job.cache, tmp_path / "out" / "out.fsgui-cache")
+    with Session.open(tmp_path / "out" / "out.fsgui") as ana:
+        first, second = ana.objects.results()
+        assert (first.status, first.label) == ("confirmed", "fir")
+        ana.confirm([second.object_id], "flower")
+    assert not session.import_labels(tmp_path / "out" / "out.fsgui").problems
+    assert [(each.status, each.label) for each in session.objects.results()] == [
+        ("confirmed", "fir"),
+        ("confirmed", "flower"),
+    ]
+
+    (tmp_path / "ana.csv").write_text(f"path,label\n{image.name},fish\n")
+    assert "objects in 1 image keep their labels" in session.import_labels(tmp_path / "ana.csv").notes[0]

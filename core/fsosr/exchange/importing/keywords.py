@@ -18,7 +18,8 @@ _PATH, _NO_PARENT = "path", "keywords"
 
 def keyword_table(folder: Path, known: Known, on_progress: OnProgress) -> Table:
     start = f"{folder.resolve().as_posix().rstrip('/')}/"
-    paths = [path for path in map(known.path, range(len(known.ids))) if path.startswith(start)]
+    files = (known.path(index) for index, digest in enumerate(known.digest) if digest)
+    paths = [path for path in files if path.startswith(start)]
     if not paths:
         raise UserError(f"The session has no images in {folder}; scan it, or choose a file of labels.")
     names, records, damaged = ClassNames(known.classes), [], []

@@ -15,7 +15,7 @@ class Known:
     """Below `root`. Both have forward slashes."""
     size: list[int]
     digest: list[str]
-    """The hash of the file's bytes."""
+    """The hash of the file's bytes. An object or an unreadable file has none."""
     picture: list[str]
     """The hash of its picture, which copies share, as they share a label. An unreadable file has none."""
     status: list[Status | None]

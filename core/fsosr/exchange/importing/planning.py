@@ -146,7 +146,7 @@ class _Planner:
 
     def _why_not_found(self, entry: Entry) -> str:
         if entry.picture:
-            return "is a picture that this session does not have; scan its folder."
+            return "is a picture or a box that this session does not have; scan or draw it first."
         if self._matcher.has_namesake(entry.path):
             return "is a file on this computer, and differs from the session's image of that name; scan it."
         return "matches no image in the session; check the path, or scan its folder."

@@ -14,6 +14,7 @@ from fsosr.session.operations.labelling import Labelling
 from fsosr.session.operations.operation import Operations, operation
 from fsosr.session.snapshot import CODE
 from fsosr.session.storage.places import PathName
+from fsosr.wording import counted
 
 
 class Importing(Operations):
@@ -32,7 +33,14 @@ class Importing(Operations):
         choice = Choice(path_column, label_column, folder_column)
         job = partial(plan_from, Path(source).absolute(), known_images(self._project.contents), choice)
         plan = yield from hand_over(job)
-        return plan.taking(plan.disagreements) if overwrite else plan
+        plan = plan.taking(plan.disagreements) if overwrite else plan
+        contents = self._project.contents
+        has_objects = contents.images & ~contents.shown
+        if count := sum(int(has_objects[ids].sum()) for ids in plan.changes.values()):
+            plan.notes.append(
+                f"The objects in {counted(count)} keep their labels; the rows label whole images."
+            )
+        return plan
 
     @operation(writes=True)
     def apply(self, plan: ImportPlan) -> Steps[None]:

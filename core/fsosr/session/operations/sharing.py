@@ -26,23 +26,23 @@ class Sharing(Operations):
         """Write a new folder with these images and a session that holds their labels.
 
         A few confirmed examples of each class go along, so that the colleague sees what the names mean and
-        gets suggestions.
+        gets suggestions. An object brings its image, with the other objects in it.
         """
-        from fsosr.session.sharing.excerpt import Excerpt
+        from fsosr.session.sharing.excerpt import Excerpt, Item
 
         project, chosen = self._project, Labelling(self._project).ids(items)
         if not len(chosen):
             raise UserError("There are no images to hand over; choose some.")
         yield from Upkeep.check_files().steps(project)
-        catalogue, classes = project.catalogue, project.decisions.classes
-        wanted = {*chosen.tolist(), *self._examples(chosen)} - catalogue.boxes.keys()
-        results = {id_: result for id_, result in project.presenter.results().items() if id_ in wanted}
-        excerpt = Excerpt(
-            list(catalogue.folders),
-            classes,
-            list(map(catalogue.file_of, results)),
-            self._labels(list(results)),
-        )
+        catalogue, decisions = project.catalogue, project.decisions
+        images = catalogue.image_ids[[*chosen.tolist(), *self._examples(chosen)]]
+        wanted = np.isin(catalogue.image_ids, images)
+        results = {id_: result for id_, result in project.presenter.results().items() if wanted[id_]}
+        items = [
+            Item(catalogue.file_of(id_), label, catalogue.boxes.get(id_), decisions.object(id_))
+            for id_, label in zip(results, self._labels(list(results)), strict=True)
+        ]
+        excerpt = Excerpt(list(catalogue.folders), decisions.classes, items)
         request = ExportRequest(list(results.values()), [], Path(destination).absolute(), "session")
         return (yield from hand_over(partial(export_with, excerpt, request)))
 

@@ -4,27 +4,35 @@ from collections.abc import Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from fsosr.exchange.export.formats.format import Format
 from fsosr.exchange.export.manifest import Manifest
 from fsosr.exchange.export.names import distinct
 from fsosr.exchange.export.pictures import read_each
 from fsosr.images.decode import Source
+from fsosr.images.region import Region
 from fsosr.results import Status
-from fsosr.session.snapshot import ClassInfo, FolderInfo, Label
+from fsosr.session.snapshot import ClassInfo, FolderInfo, Label, ObjectInfo
 from fsosr.session.storage.catalogue import Catalogue, File
 from fsosr.session.storage.database import Database
 from fsosr.session.storage.decisions import Decisions
 
 
+class Item(NamedTuple):
+    file: File
+    label: Label | None
+    box: Region | None
+    object: ObjectInfo | None
+
+
 @dataclass
 class Excerpt(Format):
-    """`files` and `labels` are row for row with the request's results. Features are made on opening."""
+    """`items` are row for row with the request's results. Features are made on opening."""
 
     folders: Sequence[FolderInfo]
     classes: Mapping[int, ClassInfo]
-    files: Sequence[File]
-    labels: Sequence[Label | None]
+    items: Sequence[Item]
 
     def select(self, manifest: Manifest) -> None:
         for index, result in list(manifest.results.items()):
@@ -35,42 +43,51 @@ class Excerpt(Format):
         draft.mkdir()
         session_name = f"{manifest.destination.name}.fsgui"
         folders = self._new_folders(manifest, draft, session_name)
-        files: list[File] = []
-        labels: dict[int, Label] = {}
+        copies: dict[int, File] = {}
         for index, result, (digest, content) in read_each(manifest, "Copying images", _read):
+            file = self.items[index].file
             if digest != result.digest:
                 manifest.leave_out(index, "changed during the export")
-                continue
-            file, folder = self.files[index], folders[self.files[index].folder]
-            copy = folder.path / file.relative
-            copy.parent.mkdir(parents=True, exist_ok=True)
-            copy.write_bytes(content)
-            if label := self.labels[index]:
-                labels[len(files)] = label
-            files.append(file._replace(id=len(files), folder=folder.id, mtime_ns=copy.stat().st_mtime_ns))
+            elif file.id not in copies:
+                copy = folders[file.folder].path / file.relative
+                copy.parent.mkdir(parents=True, exist_ok=True)
+                copy.write_bytes(content)
+                copies[file.id] = file._replace(
+                    id=len(copies), folder=folders[file.folder].id, mtime_ns=copy.stat().st_mtime_ns
+                )
         manifest.require_some()
-        self._save(draft / session_name, list(folders.values()), files, labels)
+        items = [self.items[index] for index in manifest.results]
+        items = [item._replace(file=copies[item.file.id]) for item in items]
+        self._save(draft / session_name, list(folders.values()), list(copies.values()), items)
         manifest.notes.append(f"Send the whole folder; your colleague opens {session_name} in it.")
 
     def _new_folders(self, manifest: Manifest, draft: Path, session_name: str) -> dict[int, FolderInfo]:
         """By their old ids. They keep their names and subfolders, which tell the cameras apart."""
-        used = [self.folders[id_] for id_ in sorted({self.files[index].folder for index in manifest.results})]
+        used = [
+            self.folders[id_] for id_ in sorted({self.items[index].file.folder for index in manifest.results})
+        ]
         names = distinct([folder.path.name for folder in used], reserved=[session_name])
         return {
             folder.id: folder._replace(id=id_, path=draft / name, unfinished=False)
             for id_, (folder, name) in enumerate(zip(used, names, strict=True))
         }
 
-    def _save(
-        self, path: Path, folders: list[FolderInfo], files: list[File], labels: dict[int, Label]
-    ) -> None:
+    def _save(self, path: Path, folders: list[FolderInfo], files: list[File], items: list[Item]) -> None:
         with closing(Database(path, create=True, read_only=False)) as database:
             with database.reading() as connection:
                 catalogue, decisions = Catalogue(database, connection), Decisions(database, connection)
             for folder in folders:
                 catalogue.put_folder(folder)
             catalogue.put_files(files)
-            decisions.change("take the labels that were handed over", classes=self.classes, labels=labels)
+            # In a new session, a whole image has the id of its file.
+            boxed = iter(catalogue.provide_objects([(item.file.id, item.box) for item in items if item.box]))
+            by_id = {next(boxed) if item.box else item.file.id: item for item in items}
+            decisions.change(
+                "take the labels that were handed over",
+                classes=self.classes,
+                labels={id_: item.label for id_, item in by_id.items()},
+                objects={id_: item.object for id_, item in by_id.items()},
+            )
         Path(f"{path}.lock").unlink(missing_ok=True)
 
 

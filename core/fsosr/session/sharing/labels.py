@@ -22,15 +22,19 @@ from fsosr.session.storage.decisions import Decisions
 
 
 def known_images(contents: Contents, with_missing: bool = False) -> Known:
-    """The whole images, with those examples that give way to their copies in a scanned folder."""
+    """The objects and whole images, with the examples that give way to their copies in a scanned folder.
+
+    No path or file names an object, so only another session can label it.
+    """
     catalogue, answers = contents.catalogue, contents.answers
-    wanted = (contents.images | contents.decided) & (with_missing | ~catalogue.missing)
-    wanted[list(catalogue.boxes)] = False
+    is_whole = catalogue.image_ids == np.arange(len(catalogue))
+    wanted = np.where(is_whole, contents.images | contents.decided, contents.shown)
+    wanted &= with_missing | ~catalogue.missing
     ids = np.flatnonzero(wanted)
     files = list(map(catalogue.file_of, ids.tolist()))
     roots = [folder.path.as_posix() for folder in catalogue.folders]
     names = {id_: info.name for id_, info in contents.decisions.classes.items()}
-    return Known(
+    known = Known(
         ids=ids.tolist(),
         root=[roots[file.folder] for file in files],
         relative=list(map(attrgetter("relative"), files)),
@@ -41,6 +45,12 @@ def known_images(contents: Contents, with_missing: bool = False) -> Known:
         label=[names.get(id_, "") for id_ in answers.class_id[ids].tolist()],
         classes=list(names.values()),
     )
+    for index in np.flatnonzero(~is_whole[ids]).tolist():
+        box = " box " + " ".join(f"{edge:.4f}" for edge in catalogue.boxes[known.ids[index]])
+        known.relative[index] += box
+        known.picture[index] += box
+        known.digest[index] = ""
+    return known
 
 
 @without_collecting()

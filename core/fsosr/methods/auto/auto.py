@@ -74,7 +74,7 @@ class Auto(Method):
             held_out=Evidence(held_out.logits, hidden(held_out)),
             forgotten=hidden(taught.forgotten()),
             rejected=hidden(taught.rejected()),
-            expected=expectation(crowded),
+            expected=expectation(crowded, scenes[folder]),
         )
 
     def directions(self, embedded: Floats) -> Floats:

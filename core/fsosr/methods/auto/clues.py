@@ -11,9 +11,10 @@ glaring stranger counts in any folder. The weights were fitted on real folders, 
 
 import numpy as np
 
-from fsosr.arrays import Arrays, Floats, logistic
+from fsosr.arrays import Arrays, Floats, Ints, logistic
 from fsosr.methods.auto.geometry import EPSILON, ISOLATION, NEIGHBOURS, PULLS, UNEXPLAINED, WHITENED
 from fsosr.methods.method import Expectation
+from fsosr.methods.scenes import scene_pieces
 
 # The weights of an image's own clues, then of its company's.
 _WHEN_RARE = np.array([[4.4, 0.7, 0.2, 5.3], [0.2, -1.4, -2.3, -2.3]])
@@ -21,7 +22,7 @@ _WHEN_CROWDED = np.array([[1.3, 2.0, 1.8, -2.7], [6.6, 1.8, 5.9, -3.9]])
 _GLARING, _GLARING_ODDS = np.array([8.0, 2.0, 2.5, 2.2]), -3.1
 """The weights of the own clues in a second opinion, and its handicap at the folder's average image."""
 _SIGNS = np.array([5.7, 1.2, 7.1])
-_NO_SIGN = -0.75
+_NO_SIGN, _UNCROWDED = -0.75, -2.5
 _FEW_TESTED = 5
 _SHARE_ODDS = -2.2, 1.6
 """The log-odds of the unknown share where crowding is 0, and their rise with it."""
@@ -68,7 +69,10 @@ def strangeness(memory: Arrays, clues: Floats, company: Floats) -> Floats:
     )
 
 
-def expectation(crowded: float) -> Expectation:
+def expectation(crowded: float, scenes: Ints) -> Expectation:
+    """The frames of a scene keep each other company too, so crowding says less where scenes are long."""
+    if len(scenes):
+        crowded = _UNCROWDED + (crowded - _UNCROWDED) * (scene_pieces(scenes).max() + 1) / len(scenes)
     return Expectation(_SHARE_ODDS[0] + _SHARE_ODDS[1] * float(np.clip(crowded, -6, 6)), _SLOPE)
 
 

@@ -169,7 +169,9 @@ def _conclude(session: "Session", folder: Path, report: "ScanReport", out: Path 
         state = session.snapshot()
         listed = ", ".join(f"{count:,} {status}" for status, count in counts.most_common())
         tell(f"{listed} ({state.answering}; {state.runtime}).")
-        if state.look.close or state.background >= 0:
+        if report.boxes:
+            tell("Each row sums up an image; `fsgui export --format objects` has a row for each object.")
+        elif state.look.close or state.background >= 0:
             tell(state.look.reason)
         if state.frozen and (unlike := session.unlike_batch(folder)):
             tell(unlike)

@@ -25,6 +25,11 @@ class ViewName(StrEnum):
     CLASS = "Class"
     CHOSEN = "Chosen images"
 
+    def heading(self, files: Files) -> str:
+        if self is ViewName.ALL and files.is_object.any():
+            return "All objects" if files.is_object.all() else "Images and objects"
+        return self
+
 
 class Sort(StrEnum):
     USEFUL = "Most useful first"

@@ -58,6 +58,7 @@ class ViewList(QListWidget):
         counts = {view: int(in_view(view, self._state.snapshot).sum()) for view in COUNTED}
         for view, count in counts.items():
             self.entries[view].setData(COUNT, f"{count:,}" if count else "")
+            self.entries[view].setText(view.heading(self._state.files))
         self.entries[ViewName.PROBLEMS].setHidden(not counts[ViewName.PROBLEMS])
         self.setFixedHeight(self._line * (len(self.entries) - (not counts[ViewName.PROBLEMS])) + 2)
         for view, item in self.entries.items():

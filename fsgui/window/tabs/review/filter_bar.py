@@ -79,9 +79,8 @@ class FilterBar(QWidget):
         state, lister = self._state, self._lister
         query = lister.query
         info = None if query.class_id is None else state.classes.get(query.class_id)
-        self.title.setText(
-            info.name if info else lister.chosen[0] if query.view is ViewName.CHOSEN else query.view
-        )
+        title = lister.chosen[0] if query.view is ViewName.CHOSEN else query.view.heading(state.files)
+        self.title.setText(info.name if info else title)
         ids, sections = lister.listing.ids, lister.listing.sections
         count = counted(len(sections), "group") if query.view is ViewName.GROUPS else f"{len(ids):,}"
         if lister.stacked:

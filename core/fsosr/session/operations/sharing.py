@@ -38,11 +38,11 @@ class Sharing(Operations):
         images = catalogue.image_ids[[*chosen.tolist(), *self._examples(chosen)]]
         wanted = np.isin(catalogue.image_ids, images)
         results = {id_: result for id_, result in project.presenter.results().items() if wanted[id_]}
-        items = [
+        rows = [
             Item(catalogue.file_of(id_), label, catalogue.boxes.get(id_), decisions.object(id_))
             for id_, label in zip(results, self._labels(list(results)), strict=True)
         ]
-        excerpt = Excerpt(list(catalogue.folders), decisions.classes, items)
+        excerpt = Excerpt(list(catalogue.folders), decisions.classes, rows)
         request = ExportRequest(list(results.values()), [], Path(destination).absolute(), "session")
         return (yield from hand_over(partial(export_with, excerpt, request)))
 

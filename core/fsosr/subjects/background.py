@@ -21,18 +21,20 @@ MOTION, DISTANCE, LIKENESS = range(3)
 LEAST_EXAMPLES = 3
 _MOST_EXAMPLES = 300
 _CONSTANT = 0.5
-_FLOORS = 0.01, 0.05
+_FLOORS = 0.01, 0.2
 """Added to motion and to distance before taking logarithms: smaller peaks are noise."""
 _STILL = np.log([0.015, 0.03, 0.06])
 """The motion of frames with nothing in them, for a session whose background examples are single frames."""
 _PRIOR_SEPARATION = np.array([2, 2, 0.5])
 _LEAST_SPREAD = 0.05
-_GUESS_DISTANCE, _GUESS_SPREAD, _GUESS_WEIGHT = 3, 1.5, 3
-_FOLDER_WEIGHT = 100
+_FAINT, _OUTLYING, _USUAL_OUTLIER = 2.2, 3, 4
+"""In spreads above the background's mean."""
 _ROUNDS = 30
 _RAREST = 0.1
 _CAUTION = 1.4
 """The share to miss is a limit and not an average, and subjects of a new kind score lower than the known."""
+_MOST_SCENES = 15
+"""However many examples there are, the faint end of their scores is less regular than a normal curve."""
 _ALL_BACKGROUND = 0.995
 
 
@@ -153,9 +155,9 @@ def _scale(clue: int, clues: Floats, sides: list[Mask], folder: Mask, scenes: In
         _normal(scores[background], scenes[background], least) if enough[0] else _normal(_STILL, _STILL, 0)
     )
     if enough[1]:
-        loud = _normal(scores[subjects], scenes[subjects], max(least, quiet.spread / 2))
+        loud = _lower_half(scores[subjects], scenes[subjects], least)
     else:
-        loud = _guess_subjects(quiet, scores[subjects], others)
+        loud = _guess_subjects(quiet, np.concatenate([scores[subjects], others]))
     return np.array([*weights, *quiet, *loud, _prior(_log_odds(others, quiet, loud))])
 
 
@@ -170,23 +172,22 @@ def _normal(scores: Floats, scenes: Ints | Floats, least_spread: float) -> Norma
     return Normal(float(scores.mean()), max(float(scores.std(ddof=1)), least_spread), len(np.unique(scenes)))
 
 
-def _guess_subjects(background: Normal, examples: Floats, folder: Floats) -> Normal:
-    """With too few examples, the subjects are the part of the folder that the background does not explain.
+def _lower_half(scores: Floats, scenes: Ints, least_spread: float) -> Normal:
+    """The normal that fits the scores below the median. How glaring the rest are says nothing of misses."""
+    median = float(np.median(scores))
+    spread = np.sqrt(2 * np.square(np.minimum(scores - median, 0)).sum() / (len(scores) - 1))
+    return Normal(median, max(spread, least_spread), min(len(np.unique(scenes)), _MOST_SCENES))
 
-    Expectation-maximisation, from a guess that keeps the weight of a few images.
+
+def _guess_subjects(background: Normal, scores: Floats) -> Normal:
+    """With too few examples of subjects, they are taken to be faint, unless a gap in the scores says no.
+
+    If the outliers begin right where the background ends, more subjects are hidden within it.
     """
-    guess = background.mean + _GUESS_DISTANCE * background.spread, _GUESS_SPREAD * background.spread
-    scores = np.concatenate([examples, folder, guess[0] + guess[1] * np.array([-1, 1])])
-    subjects, odds = Normal(*guess, _GUESS_WEIGHT), 0.0
-    for _ in range(_ROUNDS):
-        shares = logistic(_log_odds(folder, background, subjects) + odds)
-        odds = np.log((shares.sum() + 1) / (len(folder) - shares.sum() + 1))
-        shares *= _FOLDER_WEIGHT / max(len(folder), _FOLDER_WEIGHT)
-        weights = np.concatenate([np.ones(len(examples)), shares, [_GUESS_WEIGHT / 2] * 2])
-        mean = np.average(scores, weights=weights)
-        spread = np.sqrt(np.average((scores - mean) ** 2, weights=weights))
-        subjects = Normal(mean, spread, background.scenes)
-    return subjects
+    spreads = (scores - background.mean) / background.spread
+    outliers = spreads[spreads > _OUTLYING]
+    gap = np.quantile(outliers, 0.25) - _USUAL_OUTLIER if len(outliers) else 0
+    return background._replace(mean=background.mean + (_FAINT + max(gap, 0)) * background.spread)
 
 
 def _log_odds(scores: Floats, background: Normal, subjects: Normal) -> Floats:

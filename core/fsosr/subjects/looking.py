@@ -88,7 +88,7 @@ class Look:
         heat = _joined(moved, distance)
         if drawn:
             box, focus = drawn, heats.heat_of_box(drawn.within(region))
-        elif moved is None and distance is not None and np.median(distance) > 1:
+        elif moved is None and distance is not None and np.median(distance) > max(1, distance.max() / 3):
             # Most of the picture is unlike the background, so the subject fills it.
             box, focus = region, heats.heat_of_box(WHOLE)
         else:

@@ -1,23 +1,214 @@
-"""The close look and the background class, on a made-up trail card and made-up parts."""
+"""The close look and the background class, on a made-up trail card and on made-up parts."""
+
+import csv
+import io
+import shutil
 
 import numpy as np
 import pytest
+from click.testing import CliRunner
+from PIL import Image, ImageDraw
 
+from fsgui.__main__ import cli
+from fsosr import Session, UserError
+from fsosr.results import Status
+from tests.conftest import Job
 from tests.engine.cards import FRAMES, VISITS
 
+SIDE = 240
+SPOT = 0.3, 0.6
+"""Where each part in the folder has its flaw."""
 
-def frames_of(card, visit):
-    return sorted(card.photos.rglob("*.JPG"))[FRAMES * visit : FRAMES * (visit + 1)]
+
+def draw_part(path, flaw, place, random):
+    grain = random.normal(150, 10, (30, 30, 1)) + np.array([0, 5, 10])
+    part = Image.fromarray(grain.astype(np.uint8)).resize((SIDE, SIDE))
+    pen, (x, y), size = ImageDraw.Draw(part), np.multiply(place, SIDE), random.uniform(10, 14)
+    if flaw == "stain":
+        pen.ellipse((x - size, y - size, x + size, y + size), fill=(170, 40, 20))
+    elif flaw == "crack":
+        pen.line([(x - size, y - size), (x + 4, y - 3), (x - 4, y + 3), (x + size, y + size)], "black", 2)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    part.save(path, quality=95)
+
+
+@pytest.fixture(scope="module")
+def line_template(tmp_path_factory):
+    job, random = Job.under(tmp_path_factory.mktemp("line")), np.random.default_rng(0)
+    for flaw, examples, others in [("good", 6, 6), ("stain", 4, 2), ("crack", 4, 2)]:
+        for number in range(examples):
+            draw_part(job.support / flaw / f"{number}.jpg", flaw, random.uniform(0.2, 0.8, 2), random)
+        for number in range(others):
+            draw_part(job.photos / f"{number}-{flaw}.jpg", flaw, SPOT, random)
+    job.start().close()
+    return job.file.parent
+
+
+@pytest.fixture
+def line(line_template, tmp_path):
+    return Job.under(shutil.copytree(line_template, tmp_path / "line"))
+
+
+@pytest.fixture
+def parts(line):
+    with Session.open(line.file) as session:
+        yield session
 
 
 def by_path(session):
     return {result.path: result for result in session.results()}
 
 
+def id_of(session, path):
+    ids = session.snapshot().ids.tolist()
+    return ids[session.paths(ids).index(path)]
+
+
+def centre(box):
+    return tuple(np.reshape(box, (2, 2)).mean(axis=0))
+
+
+def stages_of(call):
+    stages = set()
+    call(lambda progress: stages.add(progress.stage))
+    return stages
+
+
+def scan(*arguments):
+    outcome = CliRunner().invoke(cli, ["scan", *map(str, arguments)], catch_exceptions=False)
+    assert outcome.exit_code == 0, outcome.output
+    return {row["path"]: row for row in csv.DictReader(io.StringIO(outcome.stdout))}, outcome.stderr
+
+
+def test_an_ordinary_folder_is_seen_whole(session):
+    assert not session.snapshot().look.close
+    assert {(result.box, result.subject_score) for result in session.results()} == {(None, None)}
+
+
 def test_a_subject_that_moves_in_a_fixed_view_is_boxed(card, card_session):
     results, look = by_path(card_session), card_session.snapshot().look
     assert (look.choice, look.close, look.waiting) == ("auto", True, 0)
+    frames = sorted(card.photos.rglob("*.JPG"))
     for visit in np.flatnonzero(VISITS):
-        for place, path in enumerate(frames_of(card, visit)):
-            x, y = np.reshape(results[path].box, (2, 2)).mean(axis=0) * (320, 240)
-            assert (x, y) == pytest.approx((55 + 100 * place, 145), abs=45)
+        for place in range(FRAMES):
+            found = np.multiply(centre(results[frames[FRAMES * visit + place]].box), (320, 240))
+            assert found == pytest.approx((55 + 100 * place, 145), abs=45)
+
+
+def test_flaws_are_found_and_named_and_good_parts_pass(parts, line):
+    results = by_path(parts)
+    for flaw in ("stain", "crack"):
+        for result in map(results.get, line.of(flaw)):
+            assert (result.best_class, result.is_background) == (flaw, False)
+            assert centre(result.box) == pytest.approx(SPOT, abs=0.06)
+            assert result.subject_score > 0.9
+    passed = [result for result in map(results.get, line.of("good")) if result.is_background]
+    assert len(passed) >= 5
+    assert all(result.box is None and result.subject_score < 0.1 for result in passed)
+    heat = parts.subjects.heat(id_of(parts, line.of("crack")[0]))
+    assert np.divide(np.unravel_index(heat.argmax(), heat.shape), heat.shape)[::-1] == pytest.approx(
+        SPOT, abs=0.1
+    )
+
+
+def test_a_saved_session_and_a_new_label_need_no_new_look(parts, line):
+    assert "Looking closely" not in stages_of(parts.settle)
+    parts.confirm(line.of("good")[0], "good")
+    parts.confirm(line.of("stain")[0], "stain")
+    assert "Looking closely" not in stages_of(parts.settle)
+
+
+def test_a_background_example_that_was_wrong_stops_counting_as_background(parts, line):
+    parts.unlabel(line.support / "good" / "0.jpg")
+    assert parts.snapshot().look.waiting
+    assert "Learning the background" in stages_of(parts.settle)
+    assert not parts.snapshot().behind
+
+
+def test_with_good_parts_alone_flaws_are_unknown(parts, line):
+    for name in ("stain", "crack"):
+        parts.classes.delete(name)
+    results = by_path(parts)
+    assert {results[path].status for path in line.of("stain") + line.of("crack")} == {Status.UNKNOWN}
+    assert sum(results[path].label == "good" for path in line.of("good")) >= 5
+
+
+def test_the_share_to_miss_sets_how_much_is_passed(parts, line):
+    costs = dict(parts.subjects.missed_costs())
+    assert costs[0.05] == sum(result.is_background for result in parts.results(line.photos))
+    parts.subjects.set_missed_share(0)
+    good = [by_path(parts)[path] for path in line.of("good")]
+    assert {(result.status, result.best_class) for result in good} == {(Status.UNKNOWN, "good")}
+    with pytest.raises(UserError, match="means 5%"):
+        parts.subjects.set_missed_share(5)
+
+
+def test_the_choice_of_look_follows_the_background_class_and_can_be_overridden(parts):
+    def look():
+        parts.settle()
+        return parts.snapshot().look.close, any(result.subject_score for result in parts.results())
+
+    parts.classes.rename("good", "sound")
+    assert look() == (False, False)
+    parts.subjects.set_background("sound")
+    assert look() == (True, True)
+    parts.subjects.set_look("whole")
+    assert look() == (False, True)
+    parts.undo()
+    assert look() == (True, True)
+
+
+def test_a_corrected_box_is_what_the_image_is_recognised_by(parts, line):
+    path = line.photos / "both.jpg"
+    with Image.open(line.of("crack")[0]) as cracked, Image.open(line.of("stain")[0]) as stained:
+        cracked.paste(stained.crop((52, 124, 92, 164)), (160, 40))
+        cracked.save(path, quality=95)
+    parts.scan(line.photos)
+    found = by_path(parts)[path]
+    for flaw, box in [("crack", (0.24, 0.54, 0.36, 0.66)), ("stain", (0.69, 0.19, 0.81, 0.31))]:
+        parts.subjects.correct_box(id_of(parts, path), box)
+        result = by_path(parts)[path]
+        assert (result.best_class, result.box, result.subject_score) == (flaw, box, 1)
+    parts.undo()
+    parts.undo()
+    assert by_path(parts)[path].box == found.box
+    with pytest.raises(UserError, match="empty"):
+        parts.subjects.correct_box(id_of(parts, path), (0.5, 0.5, 0.4, 0.6))
+
+
+def test_a_frozen_recogniser_needs_neither_its_examples_nor_more_than_one_image(line, tmp_path):
+    with Session.open(line.file) as session:
+        expected = by_path(session)[line.of("crack")[0]]
+        session.settings.freeze()
+    (tmp_path / "one").mkdir()
+    shutil.copy(expected.path, tmp_path / "one")
+    elsewhere = shutil.copy(line.file, tmp_path)
+    shutil.rmtree(line.file.parent)
+    rows, said = scan(tmp_path / "one", "--session", elsewhere, "--frozen")
+    [row] = rows.values()
+    assert (row["best_class"], "looks closely" in said) == ("crack", True)
+    assert list(map(float, row["box"].split())) == pytest.approx(expected.box, abs=0.001)
+    assert float(row["subject_score"]) == pytest.approx(expected.subject_score, abs=0.001)
+
+
+def test_a_deleted_cache_costs_only_time(line):
+    with Session.open(line.file) as session:
+        before = [(result.label, result.box) for result in session.results()]
+        shutil.rmtree(line.cache)
+        assert [(result.label, result.box) for result in session.results()] == before
+
+
+@pytest.mark.parametrize("method", ["prototype", "fdol"])
+def test_other_methods_get_the_crops(parts, line, method):
+    parts.settings.use_method(method)
+    results = by_path(parts)
+    assert (parts.snapshot().answering, parts.snapshot().look.close) == (method, True)
+    assert [results[line.of(flaw)[0]].best_class for flaw in ("stain", "crack")] == ["stain", "crack"]
+
+
+def test_the_command_says_what_it_chose_and_takes_the_settings(line):
+    rows, said = scan(line.photos, "--session", line.file)
+    assert "because “good” is the background class" in said
+    assert rows["0-stain.jpg"]["box"]
+    rows, _ = scan(line.photos, "--session", line.file, "--look", "whole", "--no-background")
+    assert (rows["0-stain.jpg"]["box"], rows["0-stain.jpg"]["subject_score"]) == ("", "")

@@ -10,6 +10,7 @@ from fsosr.features.cache import CachedFeatures
 from fsosr.progress import Job, OnProgress, Progress
 from fsosr.results import Status
 from fsosr.review.batch import UnlikeBatch, unlike_batch
+from fsosr.review.close_calls import with_close_calls
 from fsosr.review.doubtful import doubtful_labels
 from fsosr.review.duplicates import ANY_EVENT, duplicate_groups
 from fsosr.review.groups import group_unknowns
@@ -34,15 +35,18 @@ class Review(Operations):
         state = self._project.recognition.state
         verdicts = state.on(ids) if state.recogniser else None
         snapshot, labels = self._project.presenter.snapshot(), self._project.contents.labels()[ids]
-        clarity = snapshot.clarity[np.searchsorted(snapshot.ids, ids)]
-        asked = best_frames(events[ids], clarity, ~decided[ids])
+        shown = np.searchsorted(snapshot.ids, ids)
+        asked = best_frames(events[ids], snapshot.clarity[shown], ~decided[ids])
         answered = np.isin(events[ids], events[decided])
         rows = ids[:0]
         for is_open in (asked & ~answered, asked & answered):
             if len(rows) < count and is_open.any():
                 more = review_order(directions, verdicts, labels, is_open, count - len(rows))
                 rows = np.concatenate([rows, more])
-        return ids[rows]
+        label, scores = snapshot.label[shown], snapshot.subject_score[shown]
+        passed = np.flatnonzero(asked & ~answered & (label == snapshot.background) & (label != NO_CLASS))
+        answers = len(np.unique(events[decided]))
+        return ids[with_close_calls(rows, passed, scores[passed], answers, count)]
 
     @operation(writes=False, uses_suggestions=True)
     def similarity(self, item: int) -> tuple[Ints, Floats]:
@@ -102,7 +106,7 @@ class Review(Operations):
     @operation(writes=False)
     def duplicates(self, among: Ints | None = None) -> Job[list[Ints]]:
         """Groups of copies and near-identical images, largest first."""
-        features, request = self._project.features, self._project.recognition.request()
+        features, request = self._project.features, self._project.recognition.whole_request()
         ids = np.flatnonzero(self._project.contents.shown & features.cached(request))
         ids = ids if among is None else np.intersect1d(ids, among)
         grouping = self._project.contents.grouping

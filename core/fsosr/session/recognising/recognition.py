@@ -12,7 +12,7 @@ from fsosr.arrays import Floats, Ints, Mask
 from fsosr.errors import UserError
 from fsosr.features.cache import CacheLost
 from fsosr.features.space import are_alike, close_space, is_close, whole_space
-from fsosr.methods.method import classes_in
+from fsosr.methods.method import UNLABELLED, classes_in
 from fsosr.methods.recogniser import Recogniser
 from fsosr.methods.registry import DEFAULT_METHOD, RETIRED
 from fsosr.progress import Progress, Steps
@@ -325,9 +325,11 @@ def _learn(
     if not len(classes_in(training.labels)):
         return None, None
     method, rows, labels, scenes = model.method, vectors[training.ids], training.labels, training.scenes
-    recogniser = Recogniser.learn(method, model.weights or {}, rows, labels, scenes)
-    if background is None or background not in recogniser.classes:
-        return recogniser, None
-    return recogniser, Gate.learn(
-        method.directions(rows), seen.peaks[training.ids], labels, scenes, background
-    )
+    gate = None
+    if background is not None and background in labels:
+        directions, peaks = method.directions(rows), seen.peaks[training.ids]
+        gate = Gate.learn(directions, peaks, labels, scenes, background)
+        # Where most frames are empty, every subject would otherwise be among the folder's strangest images.
+        kept = (labels != UNLABELLED) | ~(gate.chances(directions, peaks, scenes).subject < 0.5)
+        rows, labels, scenes = rows[kept], labels[kept], scenes[kept]
+    return Recogniser.learn(method, model.weights or {}, rows, labels, scenes), gate

@@ -1,0 +1,68 @@
+"""The share of subjects that pass as background, on made-up clues."""
+
+import numpy as np
+import pytest
+
+from fsosr.arrays import unit
+from fsosr.methods.method import UNLABELLED
+from fsosr.review.close_calls import with_close_calls
+from fsosr.subjects.background import Gate
+from fsosr.subjects.pooling import in_whole_events, pooled
+
+BACKGROUND, SUBJECT = 0, 1
+
+
+def outcome(seed, gap, subjects=300, subject_examples=20, share=0.05):
+    """The shares of subjects and of the background that pass, when the two are `gap` spreads apart."""
+    random = np.random.default_rng(seed)
+    truth = np.repeat([BACKGROUND, SUBJECT, BACKGROUND, SUBJECT], [20, subject_examples, 600, subjects])
+    labels = np.where(np.arange(len(truth)) < 20 + subject_examples, truth, UNLABELLED)
+    distances = np.exp(0.3 * (random.normal(size=len(truth)) + gap * truth))
+    peaks, scenes = np.column_stack([np.full(len(truth), np.nan), distances]), np.arange(len(truth))
+    directions = unit(random.normal(size=(len(truth), 16)))
+    gate = Gate.learn(directions, peaks, labels, scenes, BACKGROUND)
+    passed = (gate.chances(directions, peaks, scenes).risk <= share) & (labels == UNLABELLED)
+    return passed[truth == SUBJECT].sum() / max(subjects, 1), passed[truth == BACKGROUND].sum() / 600
+
+
+@pytest.mark.parametrize(("gap", "least_passed"), [(1, 0.1), (3, 0.7), (8, 0.97)])
+def test_no_more_than_the_chosen_share_is_missed_however_hard_the_job(gap, least_passed):
+    missed, passed = np.mean([outcome(seed, gap) for seed in range(20)], axis=0)
+    assert missed <= 0.05
+    assert passed >= least_passed
+
+
+def test_a_larger_share_passes_more():
+    assert outcome(0, 1.5, share=0.2)[1] > outcome(0, 1.5)[1] + 0.15
+
+
+def test_without_examples_of_subjects_the_folder_shows_where_they_lie():
+    missed, passed = outcome(0, 8, subjects=60, subject_examples=0)
+    assert (missed, passed > 0.9) == (0, True)
+
+
+def test_a_folder_without_subjects_is_not_split_in_search_of_them():
+    assert np.mean([outcome(seed, 0, subjects=0, subject_examples=0)[1] for seed in range(10)]) > 0.45
+
+
+def test_an_event_follows_its_clearest_frame_and_leaves_others_alone():
+    scores = np.array([[1.0, 0], [0, 1], [0, 1], [0, 1]])
+    assert pooled(scores, np.array([7, 3, 7, 7]), np.array([9.0, 1, 1, 1])).argmax(axis=1).tolist() == [
+        0,
+        1,
+        0,
+        0,
+    ]
+
+
+def test_no_block_splits_an_event():
+    events = np.random.default_rng(0).integers(0, 30, 200)
+    blocks = list(in_whole_events(np.arange(200), events, 16))
+    assert sorted(np.concatenate(blocks)) == list(range(200))
+    assert sum(len(set(events[block])) for block in blocks) == len(set(events))
+
+
+def test_every_fourth_question_is_the_closest_call_also_one_at_a_time():
+    questions, passed, scores = np.arange(10), np.array([20, 21, 22]), np.array([0.1, 0.3, 0.2])
+    assert with_close_calls(questions, passed, scores, 0, 8).tolist() == [0, 1, 2, 21, 3, 4, 5, 22]
+    assert [with_close_calls(questions, passed, scores, given, 1)[0] for given in range(4)] == [0, 0, 0, 21]

@@ -10,48 +10,24 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fsosr.arrays import Floats, Ints, Mask, logistic
+from fsosr.arrays import Floats, Ints, Mask
 from fsosr.methods.method import UNLABELLED
 from fsosr.methods.ridge import Ridge
 from fsosr.subjects.pooling import pooled
+from fsosr.subjects.scale import LEAST_EXAMPLES, Normal, Scale
 
 MOTION, DISTANCE, LIKENESS = range(3)
 """The columns of the clues. An image's scale is that of the first clue that it has."""
 
-LEAST_EXAMPLES = 3
 _MOST_EXAMPLES = 300
 _CONSTANT = 0.5
 _FLOORS = 0.01, 0.2
 """Added to motion and to distance before taking logarithms: smaller peaks are noise."""
-_STILL = np.log([0.015, 0.03, 0.06])
+_STILL = Normal(np.log(0.03), 0.7, 3)
 """The motion of frames with nothing in them, for a session whose background examples are single frames."""
 _PRIOR_SEPARATION = np.array([2, 2, 0.5])
 _LEAST_SPREAD = 0.05
-_FAINT, _OUTLYING, _USUAL_OUTLIER = 2.2, 3, 4
-"""In spreads above the background's mean."""
-_ROUNDS = 30
-_RAREST = 0.1
-_CAUTION = 1.4
-"""The share to miss is a limit and not an average, and subjects of a new kind score lower than the known."""
-_MOST_SCENES = 15
-"""However many examples there are, the faint end of their scores is less regular than a normal curve."""
-_ALL_BACKGROUND = 0.995
-
-
-class Normal(NamedTuple):
-    """One side's scores. `scenes` is how many independent ones it rests on."""
-
-    mean: float
-    spread: float
-    scenes: float
-
-    def below(self, scores: Floats) -> Floats:
-        """The chance that a new score of this side is lower, allowing for how few were seen."""
-        # Importing scipy would slow the opening of every session.
-        from scipy.special import stdtr
-
-        widened = self.spread * np.sqrt(1 + 1 / self.scenes)
-        return stdtr(max(self.scenes - 1, 2), (scores - self.mean) / widened)
+_ROW = 13
 
 
 class Chances(NamedTuple):
@@ -72,8 +48,7 @@ class Chances(NamedTuple):
 class Gate:
     """background: that class's id. head: the weights that give the likeness from an image's direction.
 
-    scales: a row for each clue, NaN if there were too few examples: the three clues' weights, the
-    background's `Normal`, the subjects', and the log-odds of a subject in the folder.
+    scales: a row for each clue, NaN if there were too few examples: the clues' weights, and a `Scale`.
     """
 
     background: int
@@ -94,14 +69,10 @@ class Gate:
         """NaN for an image for which there is no scale."""
         clues = _clues(peaks, _with_constant(directions) @ self.head, events)
         chances = Chances.none(len(clues))
-        for clue, scale in enumerate(self.scales):
-            rows = np.isnan(chances.subject) & np.isfinite(clues[:, clue] + scale[0])
-            background, subject = Normal(*scale[3:6]), Normal(*scale[6:9])
-            scores = np.nan_to_num(clues[rows]) @ scale[:3]
-            chances.subject[rows] = logistic(_log_odds(scores, background, subject) + scale[9])
-            # Where the sides are far apart, nothing is gained by passing what no background resembles.
-            beyond = background.below(scores) > _ALL_BACKGROUND
-            chances.risk[rows] = np.where(beyond, 1, np.minimum(_CAUTION * subject.below(scores), 1))
+        for clue, row in enumerate(self.scales):
+            rows = np.isnan(chances.subject) & np.isfinite(clues[:, clue] + row[0])
+            scores, scale = np.nan_to_num(clues[rows]) @ row[:3], Scale.unpacked(row[3:])
+            chances.subject[rows], chances.risk[rows] = scale.chance(scores), scale.risk(scores)
         return chances
 
 
@@ -143,7 +114,7 @@ def _scale(clue: int, clues: Floats, sides: list[Mask], folder: Mask, scenes: In
     background, subjects = (side & has for side in sides)
     enough = [side.sum() >= LEAST_EXAMPLES for side in (background, subjects)]
     if not (enough[0] or (clue == MOTION and has.any())):
-        return np.full(10, np.nan)
+        return np.full(_ROW, np.nan)
     weights = np.eye(3)[clue]
     # Crops that another clue found are no guide to how well the likeness works for these.
     if all(enough) and first[background | subjects].mean() > 0.5:
@@ -151,14 +122,8 @@ def _scale(clue: int, clues: Floats, sides: list[Mask], folder: Mask, scenes: In
             weights[used] = _weight(clues[background, used], clues[subjects, used], _PRIOR_SEPARATION[used])
     scores = np.nan_to_num(clues) @ weights
     least, others = _LEAST_SPREAD * weights[clue], scores[folder & has & first]
-    quiet = (
-        _normal(scores[background], scenes[background], least) if enough[0] else _normal(_STILL, _STILL, 0)
-    )
-    if enough[1]:
-        loud = _lower_half(scores[subjects], scenes[subjects], least)
-    else:
-        loud = _guess_subjects(quiet, np.concatenate([scores[subjects], others]))
-    return np.array([*weights, *quiet, *loud, _prior(_log_odds(others, quiet, loud))])
+    quiet = Normal.of(scores[background], scenes[background], least) if enough[0] else _STILL
+    return np.append(weights, Scale.learn(quiet, scores[subjects], scenes[subjects], others, least).packed())
 
 
 def _weight(background: Floats, subjects: Floats, prior: float) -> float:
@@ -166,41 +131,3 @@ def _weight(background: Floats, subjects: Floats, prior: float) -> float:
     deviations = np.concatenate([background - background.mean(), subjects - subjects.mean()])
     spread = max(deviations.std(), _LEAST_SPREAD)
     return float((max((subjects.mean() - background.mean()) / spread, 0) + prior) / spread)
-
-
-def _normal(scores: Floats, scenes: Ints | Floats, least_spread: float) -> Normal:
-    return Normal(float(scores.mean()), max(float(scores.std(ddof=1)), least_spread), len(np.unique(scenes)))
-
-
-def _lower_half(scores: Floats, scenes: Ints, least_spread: float) -> Normal:
-    """The normal that fits the scores below the median. How glaring the rest are says nothing of misses."""
-    median = float(np.median(scores))
-    spread = np.sqrt(2 * np.square(np.minimum(scores - median, 0)).sum() / (len(scores) - 1))
-    return Normal(median, max(spread, least_spread), min(len(np.unique(scenes)), _MOST_SCENES))
-
-
-def _guess_subjects(background: Normal, scores: Floats) -> Normal:
-    """With too few examples of subjects, they are taken to be faint, unless a gap in the scores says no.
-
-    If the outliers begin right where the background ends, more subjects are hidden within it.
-    """
-    spreads = (scores - background.mean) / background.spread
-    outliers = spreads[spreads > _OUTLYING]
-    gap = np.quantile(outliers, 0.25) - _USUAL_OUTLIER if len(outliers) else 0
-    return background._replace(mean=background.mean + (_FAINT + max(gap, 0)) * background.spread)
-
-
-def _log_odds(scores: Floats, background: Normal, subjects: Normal) -> Floats:
-    """Of a subject, were both sides as common. A shared spread keeps it rising with the score."""
-    variance = (background.spread**2 + subjects.spread**2) / 2
-    slope = max(subjects.mean - background.mean, 0.1 * np.sqrt(variance)) / variance
-    return slope * (scores - (background.mean + subjects.mean) / 2)
-
-
-def _prior(log_odds: Floats) -> float:
-    """The log-odds of a subject in a folder whose images have these (Saerens et al., 2002)."""
-    prior = 0.0
-    for _ in range(_ROUNDS):
-        share = np.clip((logistic(log_odds + prior).sum() + 5) / (len(log_odds) + 10), _RAREST, 1 - _RAREST)
-        prior = np.log(share / (1 - share))
-    return float(prior)

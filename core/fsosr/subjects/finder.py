@@ -13,11 +13,11 @@ from fsosr.features.extractor import Extractor
 from fsosr.features.workers import in_order
 from fsosr.images.decode import UnreadableImage
 from fsosr.progress import OnProgress, Progress
-from fsosr.subjects.background import LEAST_EXAMPLES
 from fsosr.subjects.frames import Frame, motion_in, read_picture
 from fsosr.subjects.heat import strength
 from fsosr.subjects.motion import prominence
 from fsosr.subjects.patch_bank import PatchBank
+from fsosr.subjects.scale import LEAST_EXAMPLES
 
 STAGE = "Learning the background"
 _LOUDER, _STILL = 3, 0.02
@@ -78,7 +78,7 @@ def learn_background(
     def bank_of(frames: Sequence[Frame]) -> tuple[PatchBank, list[float]]:
         owners = np.array([frame.id for frame in frames], np.uint64)
         bank = PatchBank.of(np.stack([maps[frame] for frame in frames]), owners, every)
-        return bank, [strength(bank.distances(maps[frame], frame.scene)) for frame in frames]
+        return bank, [strength(bank.distances(maps[frame], frame.id, frame.scene)) for frame in frames]
 
     chosen = [frame for frame in background if frame in maps]
     if not chosen:

@@ -9,7 +9,9 @@ from fsosr.images.region import WHOLE, Region
 
 _PEAK_CELLS = 3
 _BLOB_LEVEL = 0.4
-_CONTEXT = 1.3
+_FRINGE = 0.1
+"""Added on each side of a blob, as a share of its size: legs and tails are fainter than the body."""
+_CONTEXT = 1.1
 SMALLEST_CROP = 0.16
 """As a share of the picture's side. A smaller crop would show blur, and too little of what is around."""
 _FOCUS = 4
@@ -46,7 +48,8 @@ def box_around_peak(heat: Floats) -> Region:
     blobs = label(above_usual(heat) >= _BLOB_LEVEL)[0]
     rows, columns = np.nonzero(blobs == blobs.flat[heat.argmax()])
     edges = np.array([columns.min(), rows.min(), columns.max() + 1, rows.max() + 1]) / (heat.shape[::-1] * 2)
-    return Region(*edges.tolist())
+    sides = edges[2:] - edges[:2]
+    return Region(*(edges + _FRINGE * np.append(-sides, sides)).clip(0, 1).tolist())
 
 
 def crop_around(box: Region, width: float, height: float, context: float = _CONTEXT) -> Region:

@@ -84,7 +84,7 @@ class Look:
         if by_distance or moved is None:
             assert self.finder.bank is not None
             patch_map = self.fine.patch_map(picture, region)
-            distance = self.finder.bank.distances(patch_map, frame.scene) / self.finder.usual
+            distance = self.finder.bank.distances(patch_map, frame.id, frame.scene) / self.finder.usual
         heat = _joined(moved, distance)
         if drawn:
             box, focus = drawn, heats.heat_of_box(drawn.within(region))

@@ -42,11 +42,15 @@ class PatchBank(NamedTuple):
         owners = owners.repeat(len(patches) // len(owners))
         return cls(centre, axes, (patches[kept] - centre) @ axes, owners[kept])
 
-    def distances(self, patch_map: Floats, without: Collection[int] = ()) -> Floats:
-        """A picture's heat. The owners in `without`, those of its own scene, count only if no other does."""
-        patches = (patch_map.reshape(-1, len(self.centre)) - self.centre) @ self.axes
-        own = np.isin(self.owners, np.array(list(without), self.owners.dtype))
-        bank = self.patches[~own] if own.any() and not own.all() else self.patches
+    def distances(self, patch_map: Floats, own: int, scene: Collection[int]) -> Floats:
+        """The heat of the picture with the number `own`. It is not compared with the owners of its `scene`.
+
+        If they are all that there is, it is compared with the others among them.
+        """
+        patches, bank = (patch_map.reshape(-1, len(self.centre)) - self.centre) @ self.axes, self.patches
+        for left_out in ([own], list(scene)) if scene else ():
+            kept = ~np.isin(self.owners, np.array(left_out, self.owners.dtype))
+            bank = self.patches[kept] if kept.any() else bank
         closeness = patches @ bank.T
         closeness -= np.einsum("pd,pd->p", bank, bank) / 2
         halved_squares = np.einsum("pd,pd->p", patches, patches) / 2 - closeness.max(axis=1)

@@ -12,12 +12,15 @@ from fsosr.subjects.pooling import in_whole_events, pooled
 BACKGROUND, SUBJECT = 0, 1
 
 
-def outcome(seed, gap, subjects=300, subject_examples=20, share=0.05):
+def outcome(seed, gap, subjects=300, subject_examples=20, share=0.05, glaring=False):
     """The shares of subjects and of the background that pass, when the two are `gap` spreads apart."""
     random = np.random.default_rng(seed)
     truth = np.repeat([BACKGROUND, SUBJECT, BACKGROUND, SUBJECT], [20, subject_examples, 600, subjects])
     labels = np.where(np.arange(len(truth)) < 20 + subject_examples, truth, UNLABELLED)
     distances = np.exp(0.3 * (random.normal(size=len(truth)) + gap * truth))
+    if glaring:
+        labels[truth == SUBJECT] = UNLABELLED
+        labels[np.argsort(distances * truth)[-subject_examples:]] = SUBJECT
     peaks, scenes = np.column_stack([np.full(len(truth), np.nan), distances]), np.arange(len(truth))
     directions = unit(random.normal(size=(len(truth), 16)))
     gate = Gate.learn(directions, peaks, labels, scenes, BACKGROUND)
@@ -30,6 +33,14 @@ def test_no_more_than_the_chosen_share_is_missed_however_hard_the_job(gap, least
     missed, passed = np.mean([outcome(seed, gap) for seed in range(20)], axis=0)
     assert missed <= 0.05
     assert passed >= least_passed
+
+
+def test_naming_only_the_most_glaring_subjects_lets_no_more_of_the_others_pass():
+    before, after = (
+        np.mean([outcome(seed, 2.5, **options)[0] for seed in range(10)])
+        for options in ({"subject_examples": 0}, {"subject_examples": 12, "glaring": True})
+    )
+    assert after <= before + 0.02
 
 
 def test_a_larger_share_passes_more():

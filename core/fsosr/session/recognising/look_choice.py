@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from fsosr.session.storage.contents import Contents
-from fsosr.subjects.background import LEAST_EXAMPLES
 from fsosr.subjects.finder import Finder
+from fsosr.subjects.scale import LEAST_EXAMPLES
 
 
 class Choice(NamedTuple):

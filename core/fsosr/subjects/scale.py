@@ -1,0 +1,117 @@
+"""Where the background and the subjects lie along one score, and so what it risks to pass an image."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from fsosr.arrays import Floats, Ints, logistic
+
+LEAST_EXAMPLES = 3
+_FAINT, _OUTLYING, _USUAL_OUTLIER = 2.2, 3, 4
+"""In spreads above the background's mean."""
+_SPREADS_PER_SCENE = 0.1
+_CAUTION = 1.4
+"""The share to miss is a limit and not an average, and subjects of a new kind score lower than the known."""
+_MOST_SCENES = 15
+"""However many examples there are, the faint end of their scores is less regular than a normal curve."""
+_ALL_BACKGROUND = 0.995
+_ROUNDS = 30
+_RAREST = 0.1
+
+
+class Normal(NamedTuple):
+    """One side's scores. `scenes` is how many independent ones it rests on."""
+
+    mean: float
+    spread: float
+    scenes: float
+
+    @classmethod
+    def of(cls, scores: Floats, scenes: Ints, least_spread: float) -> "Normal":
+        return cls(float(scores.mean()), max(float(scores.std(ddof=1)), least_spread), len(np.unique(scenes)))
+
+    @classmethod
+    def of_lower_half(cls, scores: Floats, scenes: Ints, least_spread: float) -> "Normal":
+        """The one that fits the scores below the median. How glaring the rest are says nothing of misses."""
+        median = float(np.median(scores))
+        spread = np.sqrt(2 * np.square(np.minimum(scores - median, 0)).sum() / (len(scores) - 1))
+        return cls(median, max(spread, least_spread), min(len(np.unique(scenes)), _MOST_SCENES))
+
+    def below(self, scores: Floats) -> Floats:
+        """The chance that a new score of this side is lower, allowing for how few were seen."""
+        # Importing scipy would slow the opening of every session.
+        from scipy.special import stdtr
+
+        widened = self.spread * np.sqrt(1 + 1 / self.scenes)
+        return stdtr(max(self.scenes - 1, 2), (scores - self.mean) / widened)
+
+
+class Scale(NamedTuple):
+    """guess: the subjects as the folder alone suggests, which the examples can overrule only slowly.
+
+    prior: the log-odds of a subject in the folder.
+    """
+
+    background: Normal
+    subjects: Normal
+    guess: Normal
+    prior: float
+
+    @classmethod
+    def learn(
+        cls, background: Normal, examples: Floats, scenes: Ints, folder: Floats, least: float
+    ) -> "Scale":
+        """From the scores of the subjects' examples, with their scenes, and of a sample of the folder.
+
+        People label the glaring subjects first. At least half of all subjects score below the middle
+        outlier, so no more examples count from above it than there are below it.
+        """
+        spreads = (np.concatenate([examples, folder]) - background.mean) / background.spread
+        outliers = spreads[spreads > _OUTLYING]
+        # A background of several looks is so wide that nothing may lie far beyond it.
+        lowest, middle = np.quantile(outliers, [0.25, 0.5]) if len(outliers) else (0, _high(spreads))
+        is_faint = spreads[: len(examples)] <= middle
+        # If the outliers begin right where the background ends, more subjects are hidden within it.
+        distance = _FAINT + max(lowest - _USUAL_OUTLIER, 0)
+        distance += _SPREADS_PER_SCENE * len(np.unique(scenes[is_faint]))
+        subjects = guess = background._replace(mean=background.mean + distance * background.spread)
+        if len(fair := np.argsort(examples)[: 2 * is_faint.sum()]) >= LEAST_EXAMPLES:
+            subjects = Normal.of_lower_half(examples[fair], scenes[fair], least)
+        return cls(background, subjects, guess, _prior(_log_odds(folder, background, subjects)))
+
+    @classmethod
+    def unpacked(cls, numbers: Floats) -> "Scale":
+        return cls(Normal(*numbers[:3]), Normal(*numbers[3:6]), Normal(*numbers[6:9]), numbers[9])
+
+    def packed(self) -> Floats:
+        return np.hstack(self)
+
+    def chance(self, scores: Floats) -> Floats:
+        """Of a subject."""
+        return logistic(_log_odds(scores, self.background, self.subjects) + self.prior)
+
+    def risk(self, scores: Floats) -> Floats:
+        """The share of subjects that would be missed if every image up to each score were passed."""
+        risk = np.minimum(_CAUTION * np.maximum(self.subjects.below(scores), self.guess.below(scores)), 1)
+        # Where the sides are far apart, nothing is gained by passing what no background resembles.
+        return np.where(self.background.below(scores) > _ALL_BACKGROUND, 1, risk)
+
+
+def _high(spreads: Floats) -> float:
+    return float(np.quantile(spreads, 0.9)) if len(spreads) else 0.0
+
+
+def _log_odds(scores: Floats, background: Normal, subjects: Normal) -> Floats:
+    """Of a subject, were both sides as common. A shared spread keeps it rising with the score."""
+    variance = (background.spread**2 + subjects.spread**2) / 2
+    slope = max(subjects.mean - background.mean, 0.1 * np.sqrt(variance)) / variance
+    return slope * (scores - (background.mean + subjects.mean) / 2)
+
+
+def _prior(log_odds: Floats) -> float:
+    """The log-odds of a subject in a folder whose images have these (Saerens et al., 2002)."""
+    prior = 0.0
+    for _ in range(_ROUNDS):
+        share = np.clip((logistic(log_odds + prior).sum() + 5) / (len(log_odds) + 10), _RAREST, 1 - _RAREST)
+        prior = np.log(share / (1 - share))
+    return float(prior)

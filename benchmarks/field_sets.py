@@ -36,7 +36,7 @@ class FieldSet(FeatureSet):
         self.boxes = np.array([box.split() or [np.nan] * 4 for box in boxes], float)
         self.background = next((i for i, name in enumerate(self.classes) if name in ("empty", "good")), None)
 
-    def draw(self, seed: int) -> Task:
+    def draw(self, seed: int, shots: int = SHOTS) -> Task:
         """Each class's examples come from at most two fifths of its scenes, which then leave the folder.
 
         With five classes or more, a fifth of them get no examples. So does a class with a single scene.
@@ -52,7 +52,7 @@ class FieldSet(FeatureSet):
             scenes = scenes[np.argsort(~np.isin(scenes, self.scenes[labels >= 0]), kind="stable")]
             taught = scenes[: max(int(_TAUGHT_SCENES * len(scenes)), len(scenes) > 1)]
             rows = random.permutation(np.flatnonzero((self.truth == class_id) & np.isin(self.scenes, taught)))
-            labels[rows[: BACKGROUND_SHOTS if class_id == self.background else SHOTS]] = class_id
+            labels[rows[: BACKGROUND_SHOTS if class_id == self.background else shots]] = class_id
         rows = np.flatnonzero((labels >= 0) | ~np.isin(self.scenes, self.scenes[labels >= 0]))
         return Task(rows, labels[rows], self.truth[rows])
 

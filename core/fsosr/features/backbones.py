@@ -12,6 +12,7 @@ class Backbone:
     revision: the commit of its weights on the hub, or the hash of the file at `path`.
     int8: whether its features are known to survive quantisation.
     blocks: how many of a vision transformer's blocks are run; 0 for all.
+    branched: whether it also runs the branches of a tuning, which it is given with each image.
     """
 
     title: str
@@ -22,6 +23,7 @@ class Backbone:
     int8: bool = False
     summary: str = ""
     blocks: int = 0
+    branched: bool = False
 
 
 def _dinov2_small(size: int, summary: str) -> Backbone:

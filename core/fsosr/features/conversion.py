@@ -10,6 +10,7 @@ from pathlib import Path
 from fsosr.errors import UserError
 from fsosr.features.backbones import PRESETS, Backbone
 from fsosr.features.second import IMAGE_TOWER, TEXT_TOWER
+from fsosr.features.tuning import update_shape
 
 # A few inputs of these blocks' last layers are so large that int8 would round all the others to zero.
 _FLOAT_BLOCKS = {PRESETS["best"].model: (8, 9, 11), IMAGE_TOWER: (0, 5), TEXT_TOWER: (0,)}
@@ -19,25 +20,29 @@ def export(backbone: Backbone, weights: Path, destination: Path) -> None:
     """A graph for one image or text, in float32."""
     import torch
 
+    from fsosr.features.branches import BranchedNetwork
     from fsosr.features.folding import fold_for_int8
     from fsosr.features.network import load_network
     from fsosr.features.siglip import TextTower
 
     if backbone.model == TEXT_TOWER:
         network: torch.nn.Module = (tower := TextTower(weights).eval())
-        blank, inputs, outputs = torch.zeros(1, tower.length, dtype=torch.int64), ["ids"], ["meaning"]
+        inputs, outputs = {"ids": torch.zeros(1, tower.length, dtype=torch.int64)}, ["meaning"]
         fold_for_int8(tower.model)
     else:
         network = load_network(backbone, weights)
-        blank = torch.zeros(1, network.size, network.size, 3, dtype=torch.uint8)
-        inputs, outputs = ["pixels"], ["tokens", "patches"]
+        inputs = {"pixels": torch.zeros(1, network.size, network.size, 3, dtype=torch.uint8)}
+        outputs = ["tokens", "patches"]
         if backbone.int8:
             fold_for_int8(network.get_submodule("encoder.model"))
+        if backbone.branched:
+            network = BranchedNetwork(network)
+            inputs["updates"] = torch.zeros(update_shape(network.encoder.model.embed_dim))
     torch.onnx.export(
         network,
-        (blank,),
+        tuple(inputs.values()),
         destination,
-        input_names=inputs,
+        input_names=list(inputs),
         output_names=outputs,
         # The first with attention as one operator.
         opset_version=23,

@@ -6,6 +6,7 @@ import numpy as np
 import onnxruntime
 from onnxruntime.capi.onnxruntime_pybind11_state import Fail, InvalidArgument, InvalidProtobuf, NoSuchFile
 
+from fsosr.arrays import Floats
 from fsosr.features.backbones import Backbone
 from fsosr.features.converted import converted_path, make_converted
 from fsosr.features.features import Features, Pixels
@@ -20,13 +21,17 @@ class CpuRuntime:
     Alone, its activations fit the core's cache, and their int8 scale cannot depend on other images.
     """
 
-    def __init__(self, backbone: Backbone, space: str, on_progress: OnProgress) -> None:
+    def __init__(
+        self, backbone: Backbone, space: str, on_progress: OnProgress, updates: Floats | None = None
+    ) -> None:
+        """`updates` are a tuning's, for a backbone that is branched."""
+        self._updates = {} if updates is None else {"updates": updates}
         self._session = open_converted(backbone, space, on_progress)
         self.size: int = self._session.get_inputs()[0].shape[1]
 
     def embed(self, pixels: Pixels, patches: bool) -> Features:
         wanted = ["tokens", "patches"] if patches else ["tokens"]
-        outputs = [self._session.run(wanted, {"pixels": image[None]}) for image in pixels]
+        outputs = [self._session.run(wanted, {"pixels": image[None]} | self._updates) for image in pixels]
         return Features(*(np.concatenate(rows, dtype=np.float16) for rows in zip(*outputs, strict=True)))
 
 

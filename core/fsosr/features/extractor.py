@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Sequence
 from contextlib import closing
+from dataclasses import replace
 from functools import cached_property, lru_cache, partial
 from pathlib import Path
 
@@ -15,7 +16,8 @@ from fsosr.features.backbones import DEFAULT_BACKBONE, for_fine_patches
 from fsosr.features.choice import choose_backbone
 from fsosr.features.devices import DEVICE_TITLES, choose_device
 from fsosr.features.features import Features, Pixels, Runtime
-from fsosr.features.space import FeatureSpace
+from fsosr.features.space import FeatureSpace, tuned_space
+from fsosr.features.tuning import Tuning
 from fsosr.features.weights import find_weights
 from fsosr.features.workers import Placement, in_order
 from fsosr.images.decode import open_image
@@ -38,30 +40,33 @@ class Extractor:
         device: str = "auto",
         cluster: str | None = None,
         fine: bool = False,
+        tuning: Tuning | None = None,
     ) -> None:
-        self._backbone, self._is_fine = choose_backbone(backbone), fine
+        self.backbone, self._is_fine = choose_backbone(backbone), fine
+        self.tuning = tuning
         if fine:
-            self._backbone = for_fine_patches(self._backbone)
-        self._name = self._backbone.path or backbone
-        self._device = device if cluster and device in DEVICE_TITLES else choose_device(device)
+            self.backbone = for_fine_patches(self.backbone)
+        self._name = self.backbone.path or backbone
+        self.device = device if cluster and device in DEVICE_TITLES else choose_device(device)
         self._runtime: Runtime | None = None
         self._loading = threading.Lock()
-        self.placement = Placement(cluster, on_gpu=self._device != "cpu")
+        self.placement = Placement(cluster, on_gpu=self.device != "cpu")
 
-        precision = "float16" if self._device != "cpu" else "int8" if self._backbone.int8 else "float32"
-        self.space = FeatureSpace(self._backbone, precision).key
-        place = DEVICE_TITLES[self._device] + (" cluster" if cluster else "")
-        self.description = f"{self._backbone.title}, {place}, {precision}"
+        precision = "float16" if self.device != "cpu" else "int8" if self.backbone.int8 else "float32"
+        self.space = tuned_space(FeatureSpace(self.backbone, precision).key, tuning.name if tuning else "")
+        self._converted = FeatureSpace(replace(self.backbone, branched=bool(tuning)), precision)
+        place = DEVICE_TITLES[self.device] + (" cluster" if cluster else "")
+        self.description = f"{self.backbone.title}{', tuned' if tuning else ''}, {place}, {precision}"
 
     def __reduce__(self) -> tuple[object, ...]:
-        return _worker_extractor, (self._name, self._device, self.space, self._is_fine)
+        return _worker_extractor, (self._name, self.device, self.space, self._is_fine, self.tuning)
 
     @cached_property
     def fine(self) -> "Extractor":
         """The extractor whose patch maps show small subjects best, with the same weights."""
-        if for_fine_patches(self._backbone) == self._backbone:
+        if for_fine_patches(self.backbone) == self.backbone:
             return self
-        return Extractor(self._name, self._device, self.placement.cluster, fine=True)
+        return Extractor(self._name, self.device, self.placement.cluster, fine=True)
 
     def prepare(self, on_progress: OnProgress = silent) -> None:
         """Download, convert and load the model now. A cluster's workers each do that for themselves."""
@@ -77,8 +82,10 @@ class Extractor:
         size = self._loaded().size
         return np.asarray(picture.resize((size, size), Image.Resampling.BICUBIC, region.box(*picture.size)))
 
-    def embed(self, pixels: Sequence[Pixels], patches: bool = False) -> Features:
-        return self._loaded().embed(np.stack(pixels), patches)
+    def embed(self, pixels: Sequence[Pixels], patches: bool = False, digests: Sequence[str] = ()) -> Features:
+        """`digests` are those of the pictures' files, by which a tuning knows what it was tuned on."""
+        features = self._loaded().embed(np.stack(pixels), patches)
+        return self.tuning.merge(features, digests or [""] * len(pixels)) if self.tuning else features
 
     def patch_map(self, picture: Image.Image, region: Region) -> Floats:
         """(height, width, dim)."""
@@ -100,22 +107,23 @@ class Extractor:
             return self._runtime
 
     def _load(self, on_progress: OnProgress) -> Runtime:
-        if self._device == "cpu":
+        updates = self.tuning.updates.astype(np.float32) if self.tuning else None
+        if self.device == "cpu":
             from fsosr.features.cpu import CpuRuntime
 
-            return CpuRuntime(self._backbone, self.space, on_progress)
+            return CpuRuntime(self._converted.backbone, self._converted.key, on_progress, updates)
+        from fsosr.features.branches import BranchedNetwork
         from fsosr.features.gpu import GpuRuntime
         from fsosr.features.network import load_network
 
-        return GpuRuntime(
-            load_network(self._backbone, find_weights(self._backbone, on_progress)), self._device
-        )
+        network = load_network(self.backbone, find_weights(self.backbone, on_progress))
+        return GpuRuntime(network if updates is None else BranchedNetwork(network, updates), self.device)
 
 
 @lru_cache(maxsize=2)
-def _worker_extractor(backbone: str, device: str, space: str, fine: bool) -> Extractor:
+def _worker_extractor(backbone: str, device: str, space: str, fine: bool, tuning: Tuning | None) -> Extractor:
     """An extractor that arrives with each task, but loads its model only once."""
-    extractor = Extractor(backbone, device, fine=fine)
+    extractor = Extractor(backbone, device, fine=fine, tuning=tuning)
     if extractor.space != space:
         raise UserError(
             "A worker would make other features; give it this version of fsgui and these weights."

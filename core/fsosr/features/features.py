@@ -16,6 +16,7 @@ class Features:
     """Backbone outputs, one row per image, usually as float16.
 
     tokens: (images, depths, 2, dim). At each depth, shallow to deep, the class token and the mean patch.
+    A tuned backbone has a third, the tuned class token.
     patches: (images, height, width, dim), the deepest patch map. Large, so only present on request.
     second: (images, dim), the second network's class token, in a session that has one. The row of an image
     that it has yet to read is zero.

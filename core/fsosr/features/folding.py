@@ -11,12 +11,12 @@ class _FusedAttention(nn.Module):
 
     def __init__(self, attention: Any) -> None:
         super().__init__()
-        self.qkv, self.proj, self.heads = attention.qkv, attention.proj, attention.num_heads
+        self.qkv, self.proj, self.num_heads = attention.qkv, attention.proj, attention.num_heads
 
     def forward(self, tokens: Tensor, **unused_masks: object) -> Tensor:
         query, key, value = self.qkv(tokens).chunk(3, dim=-1)
         mixed, *_ = torch.onnx.ops.attention(
-            query, key, value, q_num_heads=self.heads, kv_num_heads=self.heads
+            query, key, value, q_num_heads=self.num_heads, kv_num_heads=self.num_heads
         )
         return self.proj(mixed)
 

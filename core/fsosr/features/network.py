@@ -32,8 +32,11 @@ class Network(nn.Module):
         self.register_buffer("std", 255.0 * torch.tensor(std)[:, None, None])
 
     def forward(self, pixels: Tensor) -> tuple[Tensor, Tensor]:
-        tokens, patches = self.encoder((pixels.permute(0, 3, 1, 2).float() - self.mean) / self.std)
+        tokens, patches = self.encoder(self.standardised(pixels))
         return tokens, patches
+
+    def standardised(self, pixels: Tensor) -> Tensor:
+        return (pixels.permute(0, 3, 1, 2).float() - self.mean) / self.std
 
 
 class LastMap(Encoder):

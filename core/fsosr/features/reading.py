@@ -87,7 +87,8 @@ class _Harvest:
     def embed(self, pixels: dict[Extraction, dict[str, Pixels]]) -> None:
         """Turn the waiting squares into features."""
         for (extractor, patches), squares in pixels.items():
-            features = extractor.embed(list(squares.values()), patches)
+            digests = [key.partition("-")[0] for key in squares]
+            features = extractor.embed(list(squares.values()), patches, digests)
             self.features[extractor.space] |= {
                 key: features[row : row + 1] for row, key in enumerate(squares)
             }

@@ -11,7 +11,7 @@ _KEY_TEXT = (
     "(Backbone(title='', model={model!r}, size={size}, revision={revision!r}, path='', int8={int8}, "
     "summary=''), 1)"
 )
-_CLOSE = "-close"
+_CLOSE, _TUNED = "-close", "-tuned-"
 
 
 @dataclass(frozen=True)
@@ -32,6 +32,7 @@ class FeatureSpace:
             model=backbone.model, size=backbone.size, revision=backbone.revision, int8=backbone.int8
         )
         variant = self.variant + ((("blocks", str(backbone.blocks)),) if backbone.blocks else ())
+        variant += (("branched", "1"),) if backbone.branched else ()
         text += "".join(f" {name}={value}" for name, value in sorted(variant))
         return f"{self.precision}-{xxh3_64_hexdigest(text.encode())}"
 
@@ -39,6 +40,15 @@ class FeatureSpace:
 def are_alike(space: str, other: str) -> bool:
     """Whether two keys differ in their precision at most, as they do between devices."""
     return space.partition("-")[2] == other.partition("-")[2]
+
+
+def tuned_space(space: str, tuning: str) -> str:
+    """The key for the same backbone's features of whole items with the tuning of that name, or with none."""
+    return whole_space(space).partition(_TUNED)[0] + (tuning and _TUNED + tuning)
+
+
+def tuning_of(space: str) -> str:
+    return whole_space(space).partition(_TUNED)[2]
 
 
 def close_space(space: str) -> str:

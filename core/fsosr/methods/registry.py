@@ -29,6 +29,8 @@ STAND_IN_METHOD = "prototype"
 """It needs no fit, so it answers until the chosen method has had one."""
 RETRAINED_METHOD = "icor"
 """The method whose weights adaptive retraining makes."""
+TUNED_METHOD = "auto"
+"""The method for which adaptive retraining tunes the backbone instead."""
 BASELINES = {"protonet": Entry("protonet:ProtoNet", "Trains an encoder for nearest class means.")}
 """For training and evaluation only."""
 RETIRED = {"fixed-camera": Entry("auto.fixed_camera:FixedCamera", "Replaced by auto with the close look.")}

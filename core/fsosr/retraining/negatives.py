@@ -26,7 +26,7 @@ class FolderGraph:
         self._weights = self._method.fit(features, np.full(len(features), UNLABELLED), on_progress)
         self._embedded = self._method.embed(self._weights, features)
 
-    def outsiders(self, labels: Ints) -> Mask:
+    def outsiders(self, labels: Ints, scenes: Ints | None = None) -> Mask:
         """The unlabelled images that very likely lie outside every class."""
-        recogniser = Recogniser.learn(self._method, self._weights, self._embedded, labels)
+        recogniser = Recogniser.learn(self._method, self._weights, self._embedded, labels, scenes)
         return (recogniser.judge(self._embedded).unknown > _SURE) & (labels == UNLABELLED)

@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from fsosr.arrays import Floats, Ints
+from fsosr.features.space import tuning_of
 from fsosr.images.region import Region
 from fsosr.methods.recogniser import Verdicts
 from fsosr.results import Result, Status
@@ -155,7 +156,7 @@ class Presenter:
         background = self._contents.background if recognition.learns else saved
         boxes, corrected = self._looker.boxes(ids)
         boxes[(label == background) & ~corrected] = np.nan
-        has_weights = self._features.space_of(planner.backbone)
+        has_weights, tuning = self._features.space_of(planner.backbone), tuning_of(state.model.space)
         return Snapshot(
             revision=revision,
             files_revision=self._files_revision,
@@ -180,11 +181,12 @@ class Presenter:
             method=planner.name,
             answering=state.model.name,
             backbone=planner.backbone,
-            runtime=self._features.extractor(planner.backbone).description
+            runtime=self._features.extractor(planner.backbone, tuning).description
             if has_weights
             else "backbone not found",
             frozen=recognition.mode is not Mode.LIVE,
-            retrained=planner.retrained is not None,
+            retrained=planner.retrained is not None or bool(planner.tuning),
+            advice=planner.advice,
             behind=self.behind(),
             undo=decisions.done[-1].title if decisions.done else "",
             redo=decisions.undone[-1].title if decisions.undone else "",

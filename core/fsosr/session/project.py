@@ -20,6 +20,7 @@ from fsosr.session.storage.contents import Contents
 from fsosr.session.storage.database import Database
 from fsosr.session.storage.decisions import Decisions
 from fsosr.session.storage.feature_store import FeatureStore
+from fsosr.session.storage.tunings import Tunings
 
 
 class Project:
@@ -44,7 +45,9 @@ class Project:
             self.catalogue.follow_session_file()
             self.contents, self.bundles = Contents(self.catalogue, self.decisions), Bundles(database)
             cache = _open_cache(Path(f"{database.path}-cache"), resources)
-            self.features = FeatureStore(cache, self.catalogue, database.path.parent, device, cluster)
+            self.features = FeatureStore(
+                cache, self.catalogue, Tunings(self.bundles), database.path.parent, device, cluster
+            )
 
             self.reader = reader = Reader(self.contents, self.features)
             self.checks = FileChecks(self.catalogue, self.features, reader)

@@ -5,7 +5,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from fsosr.arrays import Arrays
+from fsosr.features.tuning import Tuning
 from fsosr.methods.registry import RETRAINED_METHOD
+from fsosr.retraining.outcome import Comparison
 from fsosr.wording import counted, tallied
 
 
@@ -126,6 +128,37 @@ class Retrained:
             f"Open accuracy on held-out labels: {self.before:.1%} with {self.current} as it is, "
             f"{self.after:.1%} with {RETRAINED_METHOD} retrained on {counted(len(self.mined), 'negative')}."
         )
+
+
+@dataclass(frozen=True)
+class TunedBackbone:
+    """A backbone tuned on so many `labels`. `mined` are the ids of the images that it took as negatives.
+
+    `space` is that of the backbone as it came.
+    """
+
+    comparison: Comparison
+    mined: list[int]
+    tuning: Tuning = field(repr=False)
+    space: str = field(repr=False)
+    labels: int
+
+    @property
+    def before(self) -> float:
+        """The accuracy on held-out labels of the recogniser in use."""
+        return self.comparison.before.accuracy
+
+    @property
+    def after(self) -> float:
+        return self.comparison.after.accuracy
+
+    @property
+    def takes_over(self) -> bool:
+        """Whether it replaces the backbone in use unasked."""
+        return self.comparison.is_better
+
+    def __str__(self) -> str:
+        return str(self.comparison)
 
 
 def _sentence(parts: list[str], left_out: dict[str, int]) -> str:

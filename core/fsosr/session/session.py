@@ -33,7 +33,14 @@ from fsosr.session.operations.subjects import Subjects
 from fsosr.session.operations.support import Support
 from fsosr.session.operations.upkeep import Upkeep
 from fsosr.session.project import Project
-from fsosr.session.reports import BoxReport, ExamplesReport, RelinkReport, Retrained, ScanReport
+from fsosr.session.reports import (
+    BoxReport,
+    ExamplesReport,
+    RelinkReport,
+    Retrained,
+    ScanReport,
+    TunedBackbone,
+)
 from fsosr.session.snapshot import Files, Snapshot
 from fsosr.session.storage.places import PathName
 
@@ -264,10 +271,13 @@ class Session:
             save_report(report, Path(out))
         return report
 
-    def adapt(self, negatives: PathName | None = None, on_progress: OnProgress = silent) -> Retrained:
-        """Retrain with mined negatives. In an `icor` session the new model takes over if it is no worse."""
+    def adapt(
+        self, negatives: PathName | None = None, on_progress: OnProgress = silent
+    ) -> Retrained | TunedBackbone:
+        """Retrain with mined negatives, and let the new model take over if its test says so."""
         retrained = self.run(Retraining.retrain(negatives), on_progress)
-        self.retraining.offer(retrained)
+        if self.retraining.offer(retrained):
+            self.settle(on_progress)
         return retrained
 
     def hold(self, on_progress: OnProgress = silent) -> str:

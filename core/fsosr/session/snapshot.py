@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from fsosr.arrays import Floats, Ints, Mask
 from fsosr.images.region import Region
 from fsosr.results import Status
+from fsosr.retraining.advice import Advice
 from fsosr.scenes.grouping import Grouping
 
 STATUSES = tuple(Status)
@@ -148,6 +149,8 @@ class Snapshot:
     """The most of the images with a subject that may be labelled as background."""
     stranded: tuple[int, ...] = ()
     """The classes whose examples are all missing and not cached. The recogniser learns nothing meanwhile."""
+    advice: Advice | None = None
+    """Whether to tune the backbone now. None where retraining would not tune it."""
     outdated: bool = False
     """The suggestions have yet to follow the latest change."""
     heat_maps: tuple[str, ...] = ()

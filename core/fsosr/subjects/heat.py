@@ -79,5 +79,5 @@ def focused(features: Features, heat: Floats, crop: Region) -> Features:
     weights = (weights / weights.max()) ** _FOCUS
     subject = np.einsum("yx,yxd->d", weights / weights.sum(), patches)
     tokens = features.tokens.copy()
-    tokens[0, -1] = (tokens[0, -1, 0] + subject) / 2, subject
+    tokens[0, -1, :2] = (tokens[0, -1, 0] + subject) / 2, subject
     return Features(tokens, features.patches)

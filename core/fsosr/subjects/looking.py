@@ -95,7 +95,8 @@ class Look:
             box, focus = heats.box_around_peak(heat).placed_in(region), heat
         crop = crop_of(box, region, *picture.size)
         pixels = np.asarray(evened(Image.fromarray(self.extractor.pixels(picture, crop))))
-        features = heats.focused(self.extractor.embed([pixels], patches=True), focus, crop.within(region))
+        features = self.extractor.embed([pixels], patches=True, digests=[frame.digest])
+        features = heats.focused(features, focus, crop.within(region))
         return Sighting(
             box,
             np.nan if moved is None else heats.strength(moved),

@@ -15,6 +15,7 @@ from fsgui.window.panels.inspector.inspector import Inspector
 from fsgui.window.panels.sidebar.sidebar import Sidebar
 from fsgui.window.panels.viewer.viewer import Viewer
 from fsgui.window.shell.lazy_tab import LazyTab
+from fsgui.window.shell.retraining_suggestion import RetrainingSuggestion
 from fsgui.window.shell.status_bar import StatusBar
 from fsgui.window.state.lister import Lister
 from fsgui.window.state.preferences import last_query, preferences, remember_query
@@ -78,6 +79,7 @@ class Workspace(QWidget):
         self.tabs.currentChanged.connect(lambda: self.tabs.currentWidget().setFocus())
         self.status.recogniser_requested.connect(self.choose_recogniser)
         state.changed.connect(self.library.warn_if_stranded)
+        self._suggestion = RetrainingSuggestion(state, self.tabs, list(PLOT_TABS).index("Training") + 1)
         self.labelling.labelled.connect(self._advance)
         self.review.grid.enlarge_requested.connect(self.toggle_viewer)
         why = self.inspector.why

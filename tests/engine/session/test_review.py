@@ -106,6 +106,7 @@ def test_a_frozen_session_learns_nothing_until_it_is_unfrozen(session, job):
 
 
 def test_retraining_leaves_the_choice_to_the_user_and_rolls_back(session, job, drawn, tmp_path):
+    session.settings.use_method("prototype")
     (tmp_path / "negatives").mkdir()
     for path in sorted(drawn.images.glob("*-starfish.jpg"))[:8]:
         shutil.copy(path, tmp_path / "negatives")

@@ -6,7 +6,7 @@ from fsosr.arrays import Arrays, Floats, unit
 from fsosr.features import Features
 from fsosr.methods.linear import principal_axes, regress
 
-_PATCH_WEIGHT = 0.45
+_PATCH_WEIGHT, _TUNED_WEIGHT = 0.45, 1.5
 _EARLY_DEPTH_WEIGHT = 0.4
 _SECOND_WEIGHT = 0.85
 _GUESSING_AXES = 96
@@ -21,7 +21,7 @@ def fit_joining(features: Features) -> Arrays:
     to read. They count for more as it reads more of the folder.
     """
     centre, spread = _moments(features.tokens)
-    weight = np.full(centre.shape[:2], [1, _PATCH_WEIGHT], np.float32)
+    weight = np.full(centre.shape[:2], [1, _PATCH_WEIGHT, _TUNED_WEIGHT][: centre.shape[1]], np.float32)
     weight[:-1] *= _EARLY_DEPTH_WEIGHT
     joining = {"centre": centre, "scale": weight / np.linalg.norm(weight) / spread}
     if features.second is None or not (read := features.has_second).any():

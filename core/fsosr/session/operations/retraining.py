@@ -13,10 +13,11 @@ from fsosr.features.cache import CachedFeatures
 from fsosr.methods.method import UNLABELLED, classes_in
 from fsosr.methods.registry import METHODS, RETRAINED_METHOD, create_method
 from fsosr.progress import OnProgress, Steps, hand_over
+from fsosr.session.operations import tuning
 from fsosr.session.operations.operation import Operations, operation
 from fsosr.session.operations.upkeep import Upkeep
 from fsosr.session.recognising.model import FOLDER_SAMPLE
-from fsosr.session.reports import ExamplesReport, Retrained
+from fsosr.session.reports import ExamplesReport, Retrained, TunedBackbone
 from fsosr.session.storage.places import PathName
 
 _MOST_NEGATIVES = 5000
@@ -25,9 +26,12 @@ _COMPARISON_SAMPLE = 1000
 
 class Retraining(Operations):
     @operation(writes=False, repeatable=False)
-    def retrain(self, negatives: PathName | None = None) -> Steps[Retrained]:
-        """Retrain, and compare old and new. `negatives` is a folder that holds none of the classes."""
-        project, contents, recognition = self._project, self._project.contents, self._project.recognition
+    def retrain(self, negatives: PathName | None = None) -> Steps[Retrained | TunedBackbone]:
+        """Tune the backbone for `auto`, or else retrain `icor`, and compare old and new.
+
+        `negatives` is a folder that holds none of the classes.
+        """
+        project, recognition = self._project, self._project.recognition
         recognition.refuse_if_frozen()
         declared: list[int] = []
         if negatives is not None:
@@ -36,49 +40,36 @@ class Retraining(Operations):
                 raise UserError(
                     f"There is no readable image in {negatives}; choose another folder of negatives."
                 )
-        yield from Upkeep.catch_up().steps(project)
-        planner = recognition.planner
-        request, earlier = recognition.request(planner.method.needs_patches), np.array(planner.negatives, int)
-        pool = np.concatenate([np.array(declared, int), earlier[~contents.shown[earlier]]])
-        yield from project.checks.fill(self._mask(pool), [request])
-        labels, content, cached = (
-            contents.labels(),
-            project.catalogue.content_ids,
-            project.features.cached(request),
-        )
-        # An image that the user gave a label is no negative, wherever a copy of it lies.
-        pool = pool[cached[pool] & ~contents.decided[pool]]
-        pool = pool[np.unique(content[pool], return_index=True)[1][:_MOST_NEGATIVES]]
-        training = contents.training_set(cached & ~np.isin(content, content[pool]), labels, FOLDER_SAMPLE)
-        if request.patches:
-            training = training.for_patches()
-        ids = np.concatenate([training.ids, pool])
-        negative, kept = np.isin(ids, pool), np.isin(ids, earlier) & (labels[ids] == UNLABELLED)
-        features, published = project.features.of(ids, request), planner.published()
-        job = _Adapt(features, ids, labels[ids], negative, kept, planner.name, *published, self._taught())
-        return (yield from hand_over(job))
+        if not recognition.planner.can_tune:
+            return (yield from self._retrain_heads(declared))
+        yield from Upkeep.settle().steps(project)
+        return (yield from tuning.tune_backbone(project, (yield from self._pool(np.array(declared, int)))))
 
     @operation(writes=True, repeatable=False)
-    def offer(self, retrained: Retrained) -> bool:
-        """Adopt the new model if the session's method made it and it is no worse; say whether it did."""
-        takes_over = retrained.takes_over and self._project.recognition.planner.name == retrained.current
-        if takes_over:
+    def offer(self, retrained: Retrained | TunedBackbone) -> bool:
+        """Adopt the new model if it `takes_over` and the session is still as it was; say whether it did."""
+        if isinstance(retrained, TunedBackbone):
+            fits = tuning.fits(self._project, retrained)
+        else:
+            fits = self._project.recognition.planner.name == retrained.current
+        if takes_over := fits and retrained.takes_over:
             self._adopt(retrained)
         return takes_over
 
     @operation(writes=True, repeatable=False)
-    def adopt(self, retrained: Retrained) -> None:
-        """Switch to the retrained model. Later fits go on learning from the negatives that it mined."""
+    def adopt(self, retrained: Retrained | TunedBackbone) -> None:
+        """Switch to the new model. The present results stay until a tuned backbone has read every image."""
         self._adopt(retrained)
 
     @operation(writes=True, repeatable=False)
     def roll_back(self) -> None:
         """Go back to the method and model from before the last retraining. The labels stay."""
-        self._project.recognition.refuse_if_frozen()
-        state = self._project.decisions.setting("retrained")
-        if state is None:
+        recognition, decisions = self._project.recognition, self._project.decisions
+        recognition.refuse_if_frozen()
+        heads, tuned = decisions.setting("retrained"), decisions.setting("tuning")
+        if (state := tuned if recognition.planner.tuning else heads or tuned) is None:
             raise UserError("This session has not been retrained, so there is nothing to roll back.")
-        self._project.decisions.change("roll back retraining", settings=state["previous"])
+        decisions.change("roll back retraining", settings=state["previous"])
 
     @operation(writes=False, repeatable=False)
     def compare(self) -> Steps[list[MethodScore]]:
@@ -92,15 +83,49 @@ class Retraining(Operations):
         training = project.contents.training_set(
             usable, project.contents.labels(), _COMPARISON_SAMPLE
         ).for_patches()
-        yield from project.checks.fill(self._mask(training.ids), [request])
+        yield from Upkeep.provide(training.ids, patches=True).steps(project)
         kept = features.cached(request)[training.ids]
         rows, current = features.of(training.ids[kept], request), project.recognition.planner.name
         job = partial(_compare, rows, training.labels[kept], training.scenes[kept], current)
         return (yield from hand_over(job))
 
-    def _adopt(self, retrained: Retrained) -> None:
+    def _pool(self, items: Ints, patches: bool = False) -> Steps[Ints]:
+        """Those of the items that may serve as negatives, once they have their features."""
+        project, content = self._project, self._project.catalogue.content_ids
+        items = items[np.unique(content[items], return_index=True)[1][:_MOST_NEGATIVES]]
+        yield from Upkeep.provide(items, patches).steps(project)
+        cached = project.features.cached(project.recognition.request(patches))
+        # An image that the user gave a label is no negative, wherever a copy of it lies.
+        return items[cached[items] & ~project.contents.decided[items]]
+
+    def _retrain_heads(self, declared: list[int]) -> Steps[Retrained]:
+        project, contents, planner = self._project, self._project.contents, self._project.recognition.planner
+        yield from Upkeep.catch_up().steps(project)
+        request = project.recognition.request(planner.method.needs_patches)
+        earlier = np.array(planner.negatives, int)
+        pool = np.concatenate([np.array(declared, int), earlier[~contents.shown[earlier]]])
+        pool = yield from self._pool(pool, request.patches)
+        labels, content = contents.labels(), project.catalogue.content_ids
+        usable = project.features.cached(request) & ~np.isin(content, content[pool])
+        training = contents.training_set(usable, labels, FOLDER_SAMPLE)
+        if request.patches:
+            training = training.for_patches()
+        ids = np.concatenate([training.ids, pool])
+        negative, kept = np.isin(ids, pool), np.isin(ids, earlier) & (labels[ids] == UNLABELLED)
+        features, published = project.features.of(ids, request), planner.published()
+        job = _Adapt(features, ids, labels[ids], negative, kept, planner.name, *published, self._taught())
+        return (yield from hand_over(job))
+
+    def _adopt(self, retrained: Retrained | TunedBackbone) -> None:
+        self._project.recognition.refuse_if_frozen()
+        if isinstance(retrained, TunedBackbone):
+            tuning.use_tuned(self._project, retrained)
+        else:
+            self._use_heads(retrained)
+
+    def _use_heads(self, retrained: Retrained) -> None:
+        """Later fits go on learning from the negatives that it mined."""
         recognition, decisions = self._project.recognition, self._project.decisions
-        recognition.refuse_if_frozen()
         state = {
             "negatives": retrained.mined,
             "classes": retrained.classes,
@@ -115,9 +140,6 @@ class Retraining(Operations):
             is_current = retrained.taught == self._taught()
             fingerprint = plan.fingerprint if is_current else plan.fingerprint + retrained.taught
             recognition.offer(replace(plan, fingerprint=fingerprint, weights=retrained.weights))
-
-    def _mask(self, ids: Ints) -> Mask:
-        return np.isin(np.arange(len(self._project.catalogue)), ids)
 
     def _taught(self) -> str:
         labels = self._project.contents.labels()

@@ -7,9 +7,12 @@ import numpy as np
 
 from fsosr.arrays import Arrays
 from fsosr.features.backbones import DEFAULT_BACKBONE
+from fsosr.features.space import are_alike
 from fsosr.features.trained import checkpoint_method, is_checkpoint
+from fsosr.features.tuning import can_tune
 from fsosr.methods.method import UNLABELLED, Method, classes_in
-from fsosr.methods.registry import DEFAULT_METHOD, STAND_IN_METHOD, create_method
+from fsosr.methods.registry import DEFAULT_METHOD, STAND_IN_METHOD, TUNED_METHOD, create_method
+from fsosr.retraining.advice import Advice, advise
 from fsosr.session.recognising.model import Fit, Model
 from fsosr.session.storage.contents import Contents, TrainingSet
 from fsosr.session.storage.feature_store import FeatureRequest, FeatureStore
@@ -41,6 +44,33 @@ class Planner:
         """What the last retraining left, while its method is in use."""
         retrained: dict[str, Any] | None = self._setting("retrained")
         return retrained if retrained and create_method(self.name).retrainable else None
+
+    @property
+    def can_tune(self) -> bool:
+        """Whether retraining would tune the backbone."""
+        is_there = self._features.space_of(self.backbone) is not None
+        return (
+            self.name == TUNED_METHOD
+            and is_there
+            and can_tune(self._features.extractor(self.backbone).backbone)
+        )
+
+    @property
+    def tuning(self) -> str:
+        """The name of the tuning that the last retraining left, while its method and backbone are in use."""
+        state = self._setting("tuning")
+        is_in_use = (
+            state
+            and self.can_tune
+            and are_alike(self._features.space_of(self.backbone) or "", state["space"])
+        )
+        return state["name"] if is_in_use else ""
+
+    @property
+    def advice(self) -> Advice | None:
+        if not self.can_tune:
+            return None
+        return advise(self._contents.labels(), self._setting("tuning")["labels"] if self.tuning else 0)
 
     @property
     def negatives(self) -> list[int]:

@@ -11,7 +11,7 @@ from xxhash import xxh3_64_hexdigest
 from fsosr.arrays import Floats, Ints, Mask
 from fsosr.errors import UserError
 from fsosr.features.cache import CacheLost
-from fsosr.features.space import are_alike, close_space, is_close, whole_space
+from fsosr.features.space import are_alike, close_space, is_close, tuned_space, tuning_of, whole_space
 from fsosr.methods.method import UNLABELLED, classes_in
 from fsosr.methods.recogniser import Recogniser
 from fsosr.methods.registry import DEFAULT_METHOD, RETIRED
@@ -106,6 +106,9 @@ class Recognition:
         """
         backbone, own = self.planner.backbone, whole_space(self._in_use.model.space)
         space = self._features.space_of(backbone)
+        space = space and tuned_space(
+            space, self.planner.tuning if self.mode is Mode.LIVE else tuning_of(own)
+        )
         if space is None or (self.mode is not Mode.LIVE and not are_alike(space, own)):
             space = own
         return FeatureRequest(backbone, space, patches)
@@ -116,15 +119,21 @@ class Recognition:
 
     def requests(self) -> list[FeatureRequest]:
         """The feature spaces for a scan to fill, for the present model and for the one that is to come."""
-        return [self.whole_request(self._needs_patches(close=False))]
+        wanted, present = self.whole_request(self._needs_patches(close=False)), self.request()
+        return [wanted, present] if self._is_retuning() and not is_close(present.space) else [wanted]
 
     def close_request(self) -> FeatureRequest:
         """The same for the close look to fill."""
         return self.whole_request(self._needs_patches(close=True)).close()
 
     def wanted_space(self) -> str:
-        """The space in which to fit. Whole images answer until the crops are there."""
+        """The space in which to fit. Whole images answer until the crops are there.
+
+        The features from before a retraining, or from before its rolling back, do so too.
+        """
         whole, answering = self.whole_request(), is_close(self._in_use.model.space)
+        if self._is_retuning() and not self._can_replace_features():
+            return self.request().space
         is_ready = self.close_look.choice.close and self.close_look.is_ready(whole.close(), answering)
         return close_space(whole.space) if is_ready else whole.space
 
@@ -168,6 +177,7 @@ class Recognition:
         taught_on = self._training_set(model, readable).fingerprint(model.fingerprint)
         name = DEFAULT_METHOD if model.name in RETIRED else model.name
         is_chosen = name == self.planner.name and are_alike(model.space, self.request().space)
+        is_chosen &= not self._is_retuning()
         return is_chosen and self.state.learnt.taught_on == taught_on and self._has_chosen_look()
 
     def refresh(self) -> Steps[None]:
@@ -209,7 +219,24 @@ class Recognition:
 
     def _request_of(self, model: Model) -> FeatureRequest:
         whole = self.whole_request(model.method.needs_patches)
+        if _same_backbone(model.space, whole.space):
+            whole = whole._replace(space=tuned_space(whole.space, tuning_of(model.space)))
         return whole.close() if is_close(model.space) else whole
+
+    def _is_retuning(self) -> bool:
+        """Whether the model in use has another tuning of its backbone than the one that is wanted."""
+        return whole_space(self.request().space) != self.whole_request().space
+
+    def _can_replace_features(self) -> bool:
+        """Whether the wanted features are there for every item at hand, and for every class."""
+        wanted = self.close_request() if self.close_look.choice.close else self.whole_request()
+        new, old, labels = (
+            self._features.cached(wanted),
+            self._features.cached(self.request()),
+            self._contents.labels(),
+        )
+        is_lacking = (self.close_look.at_hand & self._contents.shown & ~new).any()
+        return not is_lacking and bool(np.isin(classes_in(labels[old]), labels[new]).all())
 
     def _needs_patches(self, close: bool) -> bool:
         model = self.state.model
@@ -283,7 +310,8 @@ class Recognition:
             self._embedding = None
             return Learnt(offered), ()
         # A new backbone's features mean nothing to the old weights, but whole images can answer for crops.
-        is_usable = learnt.model.space in (space, whole_space(space))
+        own = learnt.model.space
+        is_usable = tuned_space(own, "") == tuned_space(space, "") and (is_close(space) or not is_close(own))
         return learnt if is_usable else Learnt(self.planner.stand_in(space)), ()
 
     def _stranded(self, learnt: Learnt) -> tuple[int, ...]:
@@ -317,6 +345,10 @@ class Recognition:
 
     def _training_set(self, model: Model, usable: Mask) -> TrainingSet:
         return self._contents.training_set(usable, self._contents.labels(model.negatives), FOLDER_SAMPLE)
+
+
+def _same_backbone(space: str, other: str) -> bool:
+    return are_alike(tuned_space(space, ""), tuned_space(other, ""))
 
 
 def _learn(

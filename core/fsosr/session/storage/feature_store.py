@@ -11,11 +11,12 @@ from fsosr.errors import UserError
 from fsosr.features.cache import Cache, CachedFeatures, feature_key
 from fsosr.features.extractor import Extractor
 from fsosr.features.reading import Extraction, FileParts, Reading, read_images
-from fsosr.features.space import close_space, is_close, whole_space
+from fsosr.features.space import close_space, is_close, tuning_of, whole_space
 from fsosr.progress import OnProgress
 from fsosr.session.storage.catalogue import Catalogue, content_id
 from fsosr.session.storage.places import namesakes
 from fsosr.session.storage.sightings import Sightings
+from fsosr.session.storage.tunings import Tunings
 from fsosr.subjects.looking import Sighting
 
 
@@ -38,11 +39,17 @@ class FeatureStore:
     """Reads files into any number of feature spaces, and keeps track of the items that need no reading."""
 
     def __init__(
-        self, cache: Cache, catalogue: Catalogue, home: Path, device: str, cluster: str | None
+        self,
+        cache: Cache,
+        catalogue: Catalogue,
+        tunings: Tunings,
+        home: Path,
+        device: str,
+        cluster: str | None,
     ) -> None:
         self.cache, self._catalogue, self._home = cache, catalogue, home
-        self._device, self._cluster = device, cluster
-        self._extractors: dict[str, Extractor] = {}
+        self.tunings, self._device, self._cluster = tunings, device, cluster
+        self._extractors: dict[tuple[str, str], Extractor] = {}
         self._contents: dict[tuple[str, bool], set[int]] = {}
         self._masks: dict[tuple[str, bool], tuple[int, Mask]] = {}
         self._sightings: dict[str, Sightings] = {}
@@ -53,10 +60,12 @@ class FeatureStore:
         """A backbone's name, or where its weights are now, as they may have moved with the session file."""
         return backbone if Path(backbone).exists() else str(next(namesakes(self._home, backbone), backbone))
 
-    def extractor(self, backbone: str) -> Extractor:
-        if backbone not in self._extractors:
-            self._extractors[backbone] = Extractor(self.locate(backbone), self._device, self._cluster)
-        return self._extractors[backbone]
+    def extractor(self, backbone: str, tuning: str = "") -> Extractor:
+        if (backbone, tuning) not in self._extractors:
+            tuned = self.tunings.load(tuning) if tuning else None
+            extractor = Extractor(self.locate(backbone), self._device, self._cluster, tuning=tuned)
+            self._extractors[backbone, tuning] = extractor
+        return self._extractors[backbone, tuning]
 
     def space_of(self, backbone: str) -> str | None:
         """The key of the space that a backbone fills here. None if its weights are gone."""
@@ -103,7 +112,7 @@ class FeatureStore:
 
     def extraction(self, request: FeatureRequest) -> Extraction:
         """What makes the features that are asked for, or a `UserError` that says why nothing can."""
-        extractor = self.extractor(request.backbone)
+        extractor = self.extractor(request.backbone, tuning_of(request.space))
         if extractor.space != request.space:
             raise UserError(
                 f"The weights in {request.backbone} are no longer those that the recogniser was made with; "

@@ -48,7 +48,7 @@ class Curves(PlotCanvas):
         if names := progress.metrics.keys() & self.series.keys():
             if progress.stage not in self._stages:
                 self._stages[progress.stage] = self._reports
-                # Each round trains from the start, so its loss does not continue the last one's.
+                # Each round has new negatives, so its loss does not continue the last one's.
                 self.series["loss"].append((self._reports, math.nan))
             for name in names:
                 self.series[name].append((self._reports, progress.metrics[name]))

@@ -16,12 +16,21 @@ from fsgui.window.widgets.tiles import Pictured, Tiles
 from fsgui.window.wording import counted
 from fsosr.session.operations.explanations import Explanations
 from fsosr.session.operations.retraining import Retraining
-from fsosr.session.reports import Retrained
+from fsosr.session.reports import Retrained, TunedBackbone
+from fsosr.session.snapshot import Snapshot
 
 _SHOWN_NEGATIVES = 12
 _ABOUT = (
     "Finds images that fit none of your classes but might be taken for them, and trains one detector per "
     "class to refuse them. You can go on labelling meanwhile."
+)
+_ABOUT_TUNING = (
+    "Tunes the backbone to your classes, and against the images that fit none of them. It takes over only if "
+    "it is better on labels that it never saw. You can go on labelling meanwhile."
+)
+_MEASURE_TUNING = (
+    "The share of your own examples that get the right class while their scene is hidden from both the "
+    "tuning and the recogniser. It compares the models; a spot check says how right your labels are."
 )
 _MEASURE = (
     "The share that is right in a hard test: your own answers, half of them from no class. It compares the "
@@ -32,7 +41,7 @@ _MEASURE = (
 class RetrainingPanel(RunPanel):
     def __init__(self, state: State) -> None:
         super().__init__(state, "Retrain", lambda: self._retrain(None))
-        self.result: Retrained | None = None
+        self.result: Retrained | TunedBackbone | None = None
         self._adopted = False
         self.with_folder = button(
             "With negatives…",
@@ -41,7 +50,9 @@ class RetrainingPanel(RunPanel):
             tip="Also mine a folder that holds none of your classes",
         )
         self.curves = Curves()
-        self.scores = Bars("Open accuracy before and after")
+        self.scores = Bars("Accuracy before and after")
+        self.advice = label(wrap=True)
+        self._about, self._measure = label(role="muted", wrap=True), label(role="muted", wrap=True)
         self.verdict = label(wrap=True)
         self.adopt = button("Use the new model", self._adopt, look="primary")
         self.adopt_anyway = button("Use it anyway", self._adopt)
@@ -55,9 +66,9 @@ class RetrainingPanel(RunPanel):
         self._save = save_button(state, self.curves, "training")
         self._outcome = holding(
             column(
-                label("OPEN ACCURACY ON HELD-OUT LABELS", "section"),
+                label("ACCURACY ON HELD-OUT LABELS", "section"),
                 self.scores,
-                label(_MEASURE, "muted", wrap=True),
+                self._measure,
                 spacing=4,
             )
         )
@@ -74,29 +85,47 @@ class RetrainingPanel(RunPanel):
         )
         decision = row(self.verdict, self.adopt, self.adopt_anyway, self.roll_back)
         decision.setStretch(0, 1)
-        about = label(_ABOUT, "muted", wrap=True)
         self.setLayout(
-            column(heading, about, self.progress, self.curves, self._outcome, decision, self._mined)
+            column(
+                heading,
+                self._about,
+                self.advice,
+                self.progress,
+                self.curves,
+                self._outcome,
+                decision,
+                self._mined,
+            )
         )
 
     def refresh(self) -> None:
         super().refresh()
         snapshot, result, colours = self.state.snapshot, self.result, theme().colours
         in_use = self._adopted and snapshot.retrained
+        self._about.setText(_ABOUT_TUNING if snapshot.advice else _ABOUT)
+        self.advice.setText(snapshot.advice.reason if snapshot.advice else "")
+        self.advice.setVisible(bool(snapshot.advice) and not (self.task or result or self.obstacle()))
         self.with_folder.setVisible(self.task is None)
         self.with_folder.setEnabled(self.start.isEnabled())
         self._save.setVisible(result is not None)
         self._outcome.setVisible(result is not None)
         self._mined.setVisible(result is not None and len(result.mined) > 0)
-        advisable = result is not None and bool(result.mined) and result.after >= result.before
+        advisable = result is not None and _is_advisable(result)
         self.adopt.setVisible(advisable and not in_use)
         self.adopt_anyway.setVisible(result is not None and not advisable and not in_use)
         self.roll_back.setVisible(snapshot.retrained)
         self.verdict.setVisible(result is not None or snapshot.retrained)
-        self.verdict.setText(_verdict(result, in_use) if result else "A retrained model is in use.")
+        usage = _usage(snapshot, "The new model" if result else "A retrained model")
+        self.verdict.setText(f"{_verdict(result)} {usage * in_use}".rstrip() if result else usage)
         if result:
-            before = Bar(f"Before: {result.current}", result.before, colours.muted)
-            self.scores.show_bars([before, Bar("After: icor, retrained", result.after, colours.accent)])
+            if isinstance(result, TunedBackbone):
+                old, new, measure = "Before", "After: with the tuned backbone", _MEASURE_TUNING
+            else:
+                old, new, measure = f"Before: {result.current}", "After: icor, retrained", _MEASURE
+            self._measure.setText(measure)
+            self.scores.show_bars(
+                [Bar(old, result.before, colours.muted), Bar(new, result.after, colours.accent)]
+            )
             self._negatives_title.setText(counted(len(result.mined), "mined negative").upper())
             self.review.setVisible(len(self.state.rows(result.mined)) > 0)
 
@@ -116,8 +145,10 @@ class RetrainingPanel(RunPanel):
         task = self.state.send(Retraining.retrain(negatives), done=self._take, title="Retraining")
         task.advanced.connect(self.curves.add)
         self.follow(task)
+        # Tuning reports all its stages on one scale.
+        task.steady = self.state.snapshot.advice is not None
 
-    def _take(self, result: Retrained) -> None:
+    def _take(self, result: Retrained | TunedBackbone) -> None:
         self.result = result
         self.state.send(Retraining.offer(result), done=self._offered)
         self.state.send(Explanations.thumbnails(result.mined[:_SHOWN_NEGATIVES]), done=self._show_negatives)
@@ -155,7 +186,21 @@ class RetrainingPanel(RunPanel):
         )
 
 
-def _verdict(result: Retrained, in_use: bool) -> str:
+def _is_advisable(result: Retrained | TunedBackbone) -> bool:
+    if isinstance(result, TunedBackbone):
+        return result.takes_over
+    return bool(result.mined) and result.after >= result.before
+
+
+def _usage(snapshot: Snapshot, model: str) -> str:
+    if snapshot.advice and snapshot.behind:
+        return f"{model} is reading the images; the present results stay until it is done."
+    return f"{model} is now in use."
+
+
+def _verdict(result: Retrained | TunedBackbone) -> str:
+    if isinstance(result, TunedBackbone):
+        return str(result)
     points = round(100 * result.after) - round(100 * result.before)
     change = (
         f"{counted(abs(points), 'point')} {'better' if points > 0 else 'worse'}"
@@ -165,4 +210,4 @@ def _verdict(result: Retrained, in_use: bool) -> str:
     sentence = f"If half of the folder fitted no class, the new model would be {change}."
     if not result.mined:
         sentence = f"No stranger was found to learn from, so there is little reason to switch. {sentence}"
-    return f"{sentence} It is now in use." if in_use else sentence
+    return sentence

@@ -3,9 +3,10 @@ import shutil
 import numpy as np
 import pytest
 from PySide6.QtCore import QPointF, Qt
-from PySide6.QtWidgets import QFileDialog
+from PySide6.QtWidgets import QFileDialog, QTabWidget, QWidget
 
 from fsgui.engine.messages import Ended, Run
+from fsgui.window.shell.retraining_suggestion import RetrainingSuggestion
 from fsgui.window.tabs.graph.tab import GraphTab
 from fsgui.window.tabs.training.tab import TrainingTab
 from fsosr.evaluation.method_score import MethodScore
@@ -72,6 +73,8 @@ def test_the_sample_goes_on_when_one_of_its_files_is_deleted(state, show, wait, 
 def test_retraining_draws_curves_and_can_be_adopted_rolled_back_and_cancelled(
     qtbot, state, show, wait, drawn, tmp_path, monkeypatch
 ):
+    state.send(Settings.use_method("prototype"))
+    wait(lambda: state.snapshot.answering == "prototype")
     # Only negatives that pass for a class are mined, and more flowers surely do.
     for path in sorted(drawn.images.glob("*-flower.jpg"))[-12:]:
         shutil.copy(path, tmp_path)
@@ -85,13 +88,13 @@ def test_retraining_draws_curves_and_can_be_adopted_rolled_back_and_cancelled(
     assert [bar.share for bar in panel.scores.bars] == [panel.result.before, panel.result.after]
     assert [tile.pictured.image for tile in panel.negatives.tiles] == panel.result.mined[:12]
     assert len(state.rows(panel.result.mined)) < len(panel.result.mined)
-    assert state.snapshot.method == "auto"
+    assert state.snapshot.method == "prototype"
 
     qtbot.mouseClick(panel.adopt if panel.adopt.isVisible() else panel.adopt_anyway, LEFT)
     wait(lambda: "now in use" in panel.verdict.text())
     assert state.snapshot.method == "icor"
     qtbot.mouseClick(panel.roll_back, LEFT)
-    wait(lambda: state.snapshot.method == "auto")
+    wait(lambda: state.snapshot.method == "prototype")
     assert not panel.roll_back.isVisible()
 
     qtbot.mouseClick(panel.start, LEFT)
@@ -99,6 +102,39 @@ def test_retraining_draws_curves_and_can_be_adopted_rolled_back_and_cancelled(
     wait(panel.start.isVisible)
     assert panel.status.text() == "Cancelled. Nothing has changed."
     assert panel.result is None
+
+
+def test_tuning_explains_too_few_labels_and_can_be_used_anyway_and_rolled_back(qtbot, state, show, wait):
+    panel = show(TrainingTab).retraining
+    assert panel.advice.isVisible()
+    assert panel.advice.text().startswith("With 9 labels, a gain is unlikely")
+    qtbot.mouseClick(panel.start, LEFT)
+    wait(lambda: panel.result and state.saved and not state.link.tasks)
+    assert panel.curves.series["loss"]
+    assert "no better" in panel.verdict.text()
+    assert not state.snapshot.retrained
+
+    qtbot.mouseClick(panel.adopt_anyway, LEFT)
+    wait(lambda: "tuned" in state.snapshot.runtime)
+    assert (state.snapshot.method, state.snapshot.behind) == ("auto", 0)
+    assert panel.verdict.text().endswith("now in use.")
+    qtbot.mouseClick(panel.roll_back, LEFT)
+    wait(lambda: "tuned" not in state.snapshot.runtime)
+
+
+def test_enough_labels_bring_one_suggestion_to_retrain(qtbot, state, show, wait, photos):
+    tabs, notices = show(lambda _: QTabWidget()), []
+    for title in ("Review", "Training"):
+        tabs.addTab(QWidget(), title)
+    RetrainingSuggestion(state, tabs, 1)
+    state.notice.connect(notices.append)
+    for kind in ("fir", "fish", "flower", "snail"):
+        state.send(Labelling.confirm(photos(kind), kind))
+    wait(lambda: tabs.tabText(1) == "Training •")
+    assert sum("retraining may improve" in notice for notice in notices) == 1
+    tabs.setCurrentIndex(1)
+    assert tabs.tabText(1) == "Training"
+    tabs.deleteLater()
 
 
 @pytest.mark.parametrize("beyond_chance", [False, True])

@@ -1,0 +1,1 @@
+"""Tuning the backbone on a session's labels, and testing whether that helps."""

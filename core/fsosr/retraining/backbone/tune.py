@@ -1,0 +1,132 @@
+"""Tuning from start to end: choose the pictures, run the loop, and compare. The work is bounded."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from fsosr.arrays import Ints, Mask
+from fsosr.evaluation.folds import NEVER_HIDDEN, scene_folds
+from fsosr.features import Features
+from fsosr.features.backbones import Backbone
+from fsosr.features.branches import BranchedNetwork
+from fsosr.features.network import load_network
+from fsosr.features.tuning import BRANCHES, UNSEEN, with_tuned_token
+from fsosr.features.weights import find_weights
+from fsosr.methods.method import REJECTED, UNLABELLED
+from fsosr.progress import OnProgress, Progress
+from fsosr.retraining.backbone.activations import Activations
+from fsosr.retraining.backbone.comparison import Answers, compare
+from fsosr.retraining.backbone.loop import ROUNDS, Kept, Loop, steps_per_round
+from fsosr.retraining.backbone.pictures import MOST_VIEWS, Picture
+from fsosr.retraining.negatives import FolderGraph
+from fsosr.retraining.outcome import Outcome
+
+# As shares of the views that there is room for.
+_MOST_EXAMPLES, _MOST_NEGATIVES, _FOLDER_IN_TEST = 0.3, 0.07, 0.2
+_VIEWS_PER_STEP = 4
+"""A step of training takes about as long as reading this many views."""
+
+
+class Material(NamedTuple):
+    """A row for each labelled image, each declared negative, and each of a sample of the folder.
+
+    features: those in use. Declared negatives are labelled as rejected.
+    """
+
+    pictures: Sequence[Picture]
+    features: Features
+    labels: Ints
+    scenes: Ints
+    declared: Mask
+
+
+def tune(backbone: Backbone, device: str, material: Material, on_progress: OnProgress) -> Outcome:
+    on_progress(Progress("Loading the backbone"))
+    activations = Activations(
+        BranchedNetwork(load_network(backbone, find_weights(backbone, on_progress))), device
+    )
+    labels, scenes, room = material.labels, material.scenes, activations.room
+    examples, folds = _examples(material, round(_MOST_EXAMPLES * room))
+    pool = _pool(material, on_progress)[: round(_MOST_NEGATIVES * room)]
+    kept = np.concatenate([examples, pool])
+    folds = _by_scene(scenes, kept, np.concatenate([folds, np.arange(len(pool)) % BRANCHES]))
+    views = min((room - len(pool)) // len(examples), MOST_VIEWS)
+    counts = np.repeat([views, 1], [len(examples), len(pool)])
+
+    folder = np.flatnonzero(labels == UNLABELLED)[: round(_FOLDER_IN_TEST * room)]
+    others = np.setdiff1d(folder, kept)
+    training = _VIEWS_PER_STEP * steps_per_round(len(examples))
+    clock = _Clock([int(counts.sum()), *[training] * ROUNDS, len(others)], on_progress)
+    activations.keep([material.pictures[row] for row in kept], counts, clock)
+    taught = np.where(material.declared, UNLABELLED, labels)
+    tuned = Loop(activations, Kept(taught[kept], folds[kept], counts), clock).run()
+
+    branches = np.zeros((len(labels), *tuned.branches.shape[1:]), np.float16)
+    branches[kept] = tuned.branches
+    if len(others):
+        pictures = [material.pictures[row] for row in others]
+        branches[others] = activations.of_others(
+            pictures, tuned.updates, clock.named("Testing on held-out labels")
+        )
+    answered = kept[labels[kept] != UNLABELLED]
+    rows = np.concatenate([answered, folder])
+    before, tested = material.features[rows], np.where(np.isin(rows, answered), folds[rows], UNSEEN)
+    answers = Answers(labels[rows], scenes[rows], tested, ~material.declared[rows])
+    comparison = compare(before, with_tuned_token(before, branches[rows], folds[rows]), answers)
+    mined = np.isin(np.arange(len(labels)), kept[tuned.mined])
+    return Outcome(tuned.updates.half().numpy(), folds, mined, comparison)
+
+
+def _examples(material: Material, most: int) -> tuple[Ints, Ints]:
+    """The rows to tune on, and their folds. The labels take turns, and so do each label's scenes.
+
+    A scene that cannot be held out is left out, so its class is learnt like one that is added later.
+    """
+    labels, scenes = material.labels, material.scenes
+    rows = np.flatnonzero((labels != UNLABELLED) & ~material.declared)
+    rows = rows[np.argsort(_turns(np.column_stack([labels[rows], scenes[rows]])), kind="stable")]
+    rows = rows[np.argsort(_turns(labels[rows]), kind="stable")[:most]]
+    folds = scene_folds(labels[rows], scenes[rows], BRANCHES)
+    return rows[folds != NEVER_HIDDEN], folds[folds != NEVER_HIDDEN]
+
+
+def _turns(groups: Ints) -> Ints:
+    """Each row's place among the rows that are equal to it."""
+    group = np.unique(groups, axis=0, return_inverse=True)[1].ravel()
+    order = np.argsort(group, kind="stable")
+    return (np.arange(len(group)) - group[order].searchsorted(group[order]))[order.argsort()]
+
+
+def _pool(material: Material, on_progress: OnProgress) -> Ints:
+    """The rows that may serve as negatives, the declared ones and the folder's outsiders in turn."""
+    in_folder, outside = ~material.declared, material.declared.copy()
+    graph = FolderGraph(material.features[in_folder], on_progress)
+    outside[in_folder] = graph.outsiders(material.labels[in_folder], material.scenes[in_folder])
+    # An unlabelled frame from an example's scene most likely shows the same class.
+    outside &= ~np.isin(material.scenes, material.scenes[material.labels >= 0])
+    rows = np.flatnonzero(outside)
+    return rows[np.argsort(_turns(material.labels[rows] == REJECTED), kind="stable")]
+
+
+def _by_scene(scenes: Ints, rows: Ints, folds: Ints) -> Ints:
+    """For every row, the fold of the first of `rows` that is in its scene."""
+    first = dict(zip(scenes[rows[::-1]].tolist(), folds[::-1].tolist(), strict=True))
+    return np.array([first.get(scene, UNSEEN) for scene in scenes.tolist()])
+
+
+class _Clock:
+    """Reports stages of known costs on one scale of per cent, so that the time left is that of them all."""
+
+    def __init__(self, costs: list[int], on_progress: OnProgress) -> None:
+        self._starts, self._on_progress = 100 * np.cumsum([0, *costs]) / sum(costs), on_progress
+        self._stages: dict[str, int] = {}
+
+    def __call__(self, progress: Progress) -> None:
+        number = self._stages.setdefault(progress.stage, len(self._stages))
+        done = np.interp(progress.done, [0, progress.total], self._starts[number : number + 2])
+        self._on_progress(replace(progress, done=int(done), total=100))
+
+    def named(self, stage: str) -> OnProgress:
+        return lambda progress: self(replace(progress, stage=stage))

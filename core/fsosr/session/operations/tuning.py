@@ -1,0 +1,106 @@
+"""Tuning a session's backbone: what the job is given, and what becomes of its result."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from fsosr.arrays import Ints, Mask
+from fsosr.errors import UserError
+from fsosr.features.backbones import Backbone
+from fsosr.features.cache import CachedFeatures
+from fsosr.features.space import are_alike
+from fsosr.features.tuning import UNSEEN, Tuning
+from fsosr.images.region import WHOLE, Region
+from fsosr.methods.method import REJECTED, UNLABELLED
+from fsosr.progress import OnProgress, Steps, hand_over
+from fsosr.retraining.outcome import Outcome
+from fsosr.session.recognising.model import FOLDER_SAMPLE
+from fsosr.session.reports import TunedBackbone
+
+if TYPE_CHECKING:
+    from fsosr.retraining.backbone.pictures import Picture
+    from fsosr.session.project import Project
+
+
+def tune_backbone(project: "Project", declared: Ints) -> Steps[TunedBackbone]:
+    """`declared` are the items that the user gave as negatives. They have their features."""
+    from fsosr.evaluation.holdout import draw_splits
+
+    contents, recognition, request = project.contents, project.recognition, project.recognition.request()
+    labels, content = contents.labels(), project.catalogue.content_ids
+    usable = project.features.cached(request) & recognition.close_look.at_hand
+    if (
+        recognition.state.stranded
+        or np.setdiff1d(labels, [UNLABELLED, REJECTED, *np.unique(labels[usable])]).size
+    ):
+        raise UserError(
+            "Retraining has to read the examples, and a class has none at hand; relink them first."
+        )
+    training = contents.training_set(usable & ~np.isin(content, content[declared]), labels, FOLDER_SAMPLE)
+    ids = np.concatenate([training.for_patches().ids, declared[usable[declared]]])
+    is_declared, scenes = np.isin(ids, declared), contents.scenes.copy()
+    answers = np.where(is_declared, REJECTED, labels[ids])
+    # It raises the error that says what is lacking for a test.
+    draw_splits(answers, scenes[ids])
+
+    extractor, features = project.features.extractor(request.backbone), project.features.of(ids, request)
+    pictures = _pictures(project, ids)
+    job = _Tune(extractor.backbone, extractor.device, pictures, features, answers, scenes[ids], is_declared)
+    updates, folds, mined, comparison = yield from hand_over(job)
+
+    fold_of = dict(zip(scenes[ids][folds != UNSEEN].tolist(), folds[folds != UNSEEN].tolist(), strict=True))
+    seen = np.flatnonzero(np.isin(scenes, list(fold_of))).tolist()
+    digests = {project.catalogue.file_of(item).digest: fold_of[int(scenes[item])] for item in seen}
+    count = int(np.count_nonzero(labels != UNLABELLED))
+    return TunedBackbone(comparison, ids[mined].tolist(), Tuning(updates, digests), extractor.space, count)
+
+
+def fits(project: "Project", tuned: TunedBackbone) -> bool:
+    """Whether the session still has the method and the backbone that were tuned."""
+    planner = project.recognition.planner
+    return planner.can_tune and are_alike(project.features.space_of(planner.backbone) or "", tuned.space)
+
+
+def use_tuned(project: "Project", tuned: TunedBackbone) -> None:
+    decisions = project.decisions
+    if not fits(project, tuned):
+        raise UserError("The method or the backbone has changed since this retraining; retrain again.")
+    if project.recognition.planner.tuning == tuned.tuning.name:
+        return
+    previous = {name: decisions.setting(name) for name in ("tuning", "threshold")}
+    in_use = f"{previous} {project.recognition.state.model.space}"
+    project.features.tunings.save(
+        tuned.tuning, lambda name: name in in_use or decisions.history_mentions(name)
+    )
+    state = {"name": tuned.tuning.name, "space": tuned.space, "labels": tuned.labels, "previous": previous}
+    decisions.change("use the tuned backbone", settings={"tuning": state, "threshold": None})
+
+
+def _pictures(project: "Project", ids: Ints) -> list["Picture"]:
+    from fsosr.retraining.backbone.pictures import Picture
+    from fsosr.subjects.frames import Frame
+
+    catalogue, pictures = project.catalogue, []
+    for item, path, box in zip(ids.tolist(), catalogue.paths(ids), project.looker.boxes(ids)[0], strict=True):
+        region, digest = catalogue.region(item) or WHOLE, catalogue.file_of(item).digest
+        frame = Frame(int(catalogue.content_ids[item]), path, digest, region, (), ())
+        pictures.append(Picture(frame, None if np.isnan(box[0]) else Region(*box.tolist())))
+    return pictures
+
+
+@dataclass(frozen=True)
+class _Tune:
+    backbone: Backbone
+    device: str
+    pictures: list["Picture"]
+    features: CachedFeatures
+    labels: Ints
+    scenes: Ints
+    declared: Mask
+
+    def __call__(self, on_progress: OnProgress) -> Outcome:
+        from fsosr.retraining.backbone.tune import Material, tune
+
+        material = Material(self.pictures, self.features.load(), self.labels, self.scenes, self.declared)
+        return tune(self.backbone, self.device, material, on_progress)

@@ -6,6 +6,7 @@ Precision is the share of the pairs of frames in one event that are of one scene
 """
 
 import sys
+import time
 from collections.abc import Callable
 from datetime import datetime, timedelta
 from pathlib import Path
@@ -14,7 +15,6 @@ import numpy as np
 from sklearn.metrics.cluster import pair_confusion_matrix
 
 from benchmarks.field_sets import FieldSet
-from benchmarks.measuring import seconds
 from fsosr.images.decode import open_source
 from fsosr.images.thumbnail import THUMBNAIL_SIDE
 from fsosr.scenes.frames import Frame, Frames, Sources
@@ -58,7 +58,9 @@ def main(folders: list[Path]) -> None:
     many = np.resize(sources.columns(frames), 1_000_000)
     many["picture"] = np.random.default_rng(0).permutation(len(many))
     many["milliseconds"] += np.arange(len(many)) // len(frames) * 10**10
-    print(f"\nGrouping {len(many):,} files takes {seconds(lambda: group(many, sources)):.1f} s.")
+    start = time.process_time()
+    group(many, sources)
+    print(f"\nGrouping {len(many):,} files takes {time.process_time() - start:.1f} s of processor time.")
 
 
 if __name__ == "__main__":

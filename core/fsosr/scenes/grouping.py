@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -11,8 +11,10 @@ import numpy as np
 from fsosr.arrays import Ints, Mask
 from fsosr.scenes.events import DEFAULT_GAP, find_events, fixed_views, in_sequence
 from fsosr.scenes.frames import NO_TIME, Frames, Source
+from fsosr.scenes.partitions import join
 
 NO_CAMERA = -1
+_COLUMNS = "camera", "fixed", "event", "scene", "number", "place"
 
 
 class Root(NamedTuple):
@@ -28,7 +30,8 @@ class Grouping:
 
     camera: an index into `cameras`, or NO_CAMERA for a file with neither a time nor a burst around it.
     fixed: whether the file is from a camera that stands still, like a trail camera or one over a line.
-    event: shared by the frames of one event; every file has one. It is also the file's scene.
+    event: shared by the frames of one event; every file has one.
+    scene: shared by events that hold the same picture too. It stands for their content, not their rows.
     number: the event's number among its camera's, from 1, in the order taken.
     place: the frame's position in its event, from 0.
     original: the file's own row, unless it is a copy of another.
@@ -38,39 +41,26 @@ class Grouping:
     camera: Ints
     fixed: Mask
     event: Ints
+    scene: Ints
     number: Ints
     place: Ints
     original: Ints
 
     def __getitem__(self, rows: Ints) -> "Grouping":
         """Of these ascending rows, which must include the original of each."""
-        original = np.searchsorted(rows, self.original[rows])
-        camera, event, number, place = (
-            self.camera[rows],
-            self.event[rows],
-            self.number[rows],
-            self.place[rows],
-        )
-        return Grouping(self.cameras, camera, self.fixed[rows], event, number, place, original)
+        columns = {name: getattr(self, name)[rows] for name in _COLUMNS}
+        return replace(self, **columns, original=np.searchsorted(rows, self.original[rows]))
 
     @cached_property
     def sizes(self) -> Ints:
         """How many frames each file's event has."""
-        return np.bincount(self.event, self.original == np.arange(len(self.event))).astype(np.int32)[
-            self.event
-        ]
+        is_frame = self.original == np.arange(len(self.event))
+        return np.bincount(self.event, is_frame).astype(np.int32)[self.event]
 
     @cached_property
     def has_events(self) -> bool:
         """Whether any event has more than one frame."""
         return bool(self.place.any())
-
-    @cached_property
-    def first(self) -> Ints:
-        """The row of the first frame of each file's event."""
-        first = np.zeros(self.event.max(initial=0) + 1, np.int32)
-        first[self.event[self.place == 0]] = self.original[self.place == 0]
-        return first[self.event]
 
     def frames(self, row: int) -> Ints:
         """The rows of that file's event in the order taken, without copies."""
@@ -100,10 +90,9 @@ def group_frames(
     sources = [sources[number] for number in ranked]
 
     rows = np.flatnonzero(usable)[in_sequence(frames[usable])]
-    _, first, same = np.unique(frames["picture"][rows], return_index=True, return_inverse=True)
-    original = np.arange(len(frames))
-    original[rows] = rows[first][same]
-    rows = rows[np.sort(first)]
+    original, pictures = np.arange(len(frames)), frames["picture"].astype(np.int64)
+    original[rows] = rows[_originals(pictures[rows], frames["milliseconds"][rows])]
+    rows = rows[original[rows] == rows]
     frames = frames[rows]
 
     event = find_events(frames, gap)
@@ -117,8 +106,8 @@ def group_frames(
     cameras, camera_of = sorted(names), np.full(len(sources), NO_CAMERA)
     camera_of[is_camera] = np.argsort(sorted(range(len(names)), key=names.__getitem__))
 
-    def spread(values: Ints | Mask, others: Ints | int) -> Ints:
-        column = np.empty(len(original), np.int32)
+    def spread(values: Ints | Mask, others: Ints | int, dtype: type = np.int32) -> Ints:
+        column: Ints = np.empty(len(original), dtype)
         column[:], column[rows] = others, values
         return column[original]
 
@@ -127,10 +116,36 @@ def group_frames(
         camera=spread(camera_of[source][event], NO_CAMERA),
         fixed=spread(fixed_views(frames, event), 0) > 0,
         event=spread(event, len(sizes) + np.arange(len(original))),
+        scene=spread(_scenes(event, pictures[rows]), pictures, np.int64),
         number=spread(1 + places_in(source, starts)[event], 0),
         place=spread(places_in(event, frames["milliseconds"]), 0),
         original=original,
     )
+
+
+def _originals(pictures: Ints, milliseconds: Ints) -> Ints:
+    """For each row, the first that it is a copy of: the same picture, unless that has another time."""
+    _, first, same, counts = np.unique(pictures, return_index=True, return_inverse=True, return_counts=True)
+    originals, rows = first[same], np.flatnonzero(counts[same] > 1)
+    timed = rows[milliseconds[rows] != NO_TIME]
+    _, earliest, alike = np.unique(
+        np.c_[same[timed], milliseconds[timed]], axis=0, return_index=True, return_inverse=True
+    )
+    # A copy that has lost its metadata gives way to one that has it.
+    first[same[timed[::-1]]] = timed[::-1]
+    originals[rows] = first[same[rows]]
+    originals[timed] = timed[earliest][alike]
+    return originals
+
+
+def _scenes(events: Ints, pictures: Ints) -> Ints:
+    """For each frame, the lowest of the pictures that its event and any shared picture lead to."""
+    order = np.argsort(pictures)
+    shared = np.diff(pictures[order]) == 0
+    scenes = join(len(events), events[order[:-1][shared]], events[order[1:][shared]])[events]
+    lowest = np.full(len(events), np.iinfo(np.int64).max)
+    np.minimum.at(lowest, scenes, pictures)
+    return lowest[scenes]
 
 
 def _event_name(camera: str, number: int) -> str:

@@ -7,8 +7,9 @@ from fsosr.arrays import Floats, Ints, Mask
 
 def best_frames(events: Ints, clarity: Floats, among: Mask) -> Mask:
     """Of each event's rows `among` these, the one with the highest clarity, or the first of equals."""
-    best = among & (np.bincount(events[among], minlength=events.max(initial=0) + 1)[events] == 1)
-    rows = np.flatnonzero(among & ~best)
-    rows = rows[np.lexsort((-clarity[rows], events[rows]))]
-    best[rows[np.diff(events[rows], prepend=-1) != 0]] = True
-    return best
+    rows, count = np.flatnonzero(among), events.max(initial=0) + 1
+    highest, first = np.full(count, -np.inf, clarity.dtype), np.full(count, len(events))
+    np.maximum.at(highest, events[rows], clarity[rows])
+    rows = rows[clarity[rows] == highest[events[rows]]]
+    np.minimum.at(first, events[rows], rows)
+    return np.equal(first[events], np.arange(len(events)))

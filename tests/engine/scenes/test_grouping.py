@@ -90,6 +90,15 @@ def test_examples_taken_from_the_card_keep_their_camera_and_event():
     assert grouping.frames(1).tolist() == [9, 1, 10]
 
 
+def test_the_same_picture_at_another_time_is_another_frame_of_the_same_scene():
+    frames = card(visits=3)
+    again = frames[1]._replace(relative="south/a.jpg", taken=START + timedelta(days=9))
+    stripped = frames[7]._replace(relative="north/a.jpg", taken=None)
+    grouping = group([*frames, again, stripped])
+    assert names(grouping)[-2:] == ["south #1", "north #3"]
+    assert np.flatnonzero(grouping.scene == grouping.scene[0]).tolist() == [0, 1, 2, 9]
+
+
 def test_a_camera_is_a_folder_and_a_device_however_the_card_numbers_its_folders():
     places = [
         ("east/DCIM/100RECNX", "A"),

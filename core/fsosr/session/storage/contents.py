@@ -111,9 +111,7 @@ class Contents:
     @property
     def scenes(self) -> Ints:
         """Equal for the items that are not independent, which no test may have on both sides."""
-        return self.catalogue.picture_ids[self._groupings()[0].first[self.catalogue.image_ids]].astype(
-            np.int64
-        )
+        return self._groupings()[0].scene[self.catalogue.image_ids]
 
     @property
     def look(self) -> str:

@@ -39,6 +39,7 @@ def with_objects(images: Grouping, image_of: Ints, shown: Mask, pictures: Ints) 
         camera=images.camera[image_of],
         fixed=images.fixed[image_of] & ~is_object,
         event=event[original],
+        scene=images.scene[image_of],
         number=images.number[image_of],
         place=places_in(event, images.place[image_of]).astype(np.int32)[original],
         original=original,

@@ -66,19 +66,18 @@ class Examiner:
                 "in a subfolder with its name."
             )
         remark = Upkeep.hold().run(project, self._on_progress)
-        answered, before = (
-            np.flatnonzero(self._contents.labels() != UNLABELLED),
-            np.flatnonzero(self._contents.shown),
-        )
+        seen = project.catalogue.picture_ids[self._contents.shown]
         scan = Library.scan(folder).run(project, self._on_progress)
         members = [project.scanner.readable(paths) for paths in found.values()]
         ids = np.array([item for items in members for item in items], int)
         truth = np.repeat([info.id if info else NONE for info in infos.values()], list(map(len, members)))
         scenes, pictures = self._contents.scenes, project.catalogue.picture_ids
-        fair = ~np.isin(scenes[ids], scenes[answered])
+        is_taught = np.isin(scenes[ids], scenes[self._contents.labels() != UNLABELLED])
+        fair = ~is_taught & self._contents.shown[ids]
         left_out = {
             "that could not be read or are in no class’s folder": max(scan.found - len(ids), 0),
-            "from the same scenes as images that were confirmed or rejected": int((~fair).sum()),
+            "from the same scenes as images that were confirmed or rejected": int(is_taught.sum()),
+            "whose objects are labelled in their place": int((~is_taught & ~fair).sum()),
         }
         ids, truth = ids[fair], truth[fair]
         if not len(ids):
@@ -89,7 +88,7 @@ class Examiner:
         Upkeep.settle().run(project, self._on_progress)
         tested = Tested(ids, truth, self._suggestions()[ids], scenes[ids])
         strangers = [name for name, info in infos.items() if info is None]
-        scanned = int(np.isin(pictures[ids], pictures[before]).sum())
+        scanned = int(np.isin(pictures[ids], seen).sum())
         examination = of_test_folder(tested, folder.name, strangers, left_out, scanned)
         examination.rests_on.extend(filter(None, [remark]))
         return self._examinee(folder), examination
@@ -134,7 +133,7 @@ class Examiner:
 
     def _preview(self, folder: Path | None, item: int) -> Preview:
         catalogue = self._project.catalogue
-        thumbnail = self._project.features.cache.thumbnail(catalogue.file_of(item).digest)
+        thumbnail = self._project.features.cache.thumbnail(catalogue.thumbnail_key(item))
         return Preview(self._name(folder, item), catalogue.paths([item])[0], thumbnail or b"")
 
 

@@ -12,6 +12,7 @@ _COMMANDS = {
     "open": "open_window",
     "demo": "demo",
     "scan": "scan",
+    "search": "search",
     "report": "report",
     "export": "export",
     "import": "import_labels",

@@ -11,6 +11,7 @@ from fsgui.demo import draw_sample, kind_of
 from fsosr import Session
 from tests.engine.cards import draw_card
 from tests.engine.slides import KINDS, Slides
+from tests.second_network import draw_colours, write_stand_in
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -132,3 +133,20 @@ def slide_session(slides):
     with Session.open(slides.folder / "job.fsgui", create=True) as session:
         session.scan(slides.images)
         yield session
+
+
+@pytest.fixture(scope="session")
+def stand_in(tmp_path_factory):
+    return write_stand_in(tmp_path_factory.mktemp("second"))
+
+
+@pytest.fixture
+def second_network(stand_in, monkeypatch):
+    """A tiny second network, so that nothing downloads the real one."""
+    monkeypatch.setenv("FSGUI_SIGLIP", str(stand_in))
+
+
+@pytest.fixture
+def colours(second_network, tmp_path):
+    """The paths of pictures that the stand-in can name, by colour. They are in `tmp_path / "colours"`."""
+    return draw_colours(tmp_path / "colours")

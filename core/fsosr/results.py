@@ -5,6 +5,9 @@ from datetime import datetime
 from enum import StrEnum
 from pathlib import Path
 
+FROM_NAME = "from the name alone"
+"""The note on a label whose class has no example."""
+
 
 class Status(StrEnum):
     """Who labelled an image, or why it has no label."""

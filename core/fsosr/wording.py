@@ -16,3 +16,7 @@ def listed(names: Sequence[str], most: int = 8) -> str:
     """Users' names in quotation marks, the first few of many."""
     more = f" and {len(names) - most:,} more" if len(names) > most else ""
     return ", ".join(f"“{name}”" for name in names[:most]) + more
+
+
+def without_words(names: Sequence[str]) -> str:
+    return f"The second network can make nothing of {listed(names)}; give a description, or examples."

@@ -16,6 +16,7 @@ from fsgui.commands.terminal import progress_bars, tell
 from fsosr.errors import UserError
 from fsosr.methods.registry import METHODS
 from fsosr.progress import Progress
+from fsosr.wording import without_words
 
 if TYPE_CHECKING:
     from fsosr import Session
@@ -29,12 +30,21 @@ _NAMED = 20
 @click.command("scan")
 @click.argument("folder", type=PATH)
 @click.option("--support", type=PATH, metavar="DIR", help="Examples, one subfolder per class.")
+@click.option(
+    "--names",
+    "names_file",
+    type=PATH,
+    metavar="FILE",
+    help="Classes, one on each line as “name” or “name: description”. Needs no examples, but a download.",
+)
 @click.option("--session", "session_path", type=PATH, metavar="FILE", help="A session to create or continue.")
 @click.option(
     "--out", type=PATH, metavar="FILE.csv", help="Where the table goes.  [default: standard output]"
 )
 @click.option("--method", type=click.Choice(list(METHODS)), help="[default: the session's, or auto]")
-@click.option("--backbone", metavar="NAME", help="fast, balanced, best, a timm model, or a weights file.")
+@click.option(
+    "--backbone", metavar="NAME", help="fast, balanced, best, thorough, a timm model, or a weights file."
+)
 @click.option(
     "--event-gap",
     type=float,
@@ -77,6 +87,7 @@ _NAMED = 20
 def command(
     folder: Path,
     support: Path | None,
+    names_file: Path | None,
     session_path: Path | None,
     out: Path | None,
     method: str | None,
@@ -95,7 +106,17 @@ def command(
     cluster: str | None,
 ) -> None:
     """Label the images in FOLDER, and write one CSV row for each."""
-    settings = support, method, backbone, event_gap, look, background, no_background or None, missed_share
+    settings = (
+        support,
+        names_file,
+        method,
+        backbone,
+        event_gap,
+        look,
+        background,
+        no_background or None,
+        missed_share,
+    )
     if background and no_background:
         raise click.UsageError("Give --background or --no-background, not both.")
     if frozen and (any(each is not None for each in settings) or not session_path):
@@ -104,17 +125,21 @@ def command(
         raise click.UsageError(
             "--unlabelled and --box-confidence need --boxes, which cannot go with --watch."
         )
-    if not (support or session_path or boxes):
-        raise click.UsageError("Give examples with --support, or a session with --session.")
+    if not (support or names_file or session_path or boxes):
+        raise click.UsageError(
+            "Give examples with --support, names with --names, or a session with --session."
+        )
     for needed in filter(None, (folder, support)):
         if not needed.is_dir():
             raise UserError(f"There is no folder at {needed}; check the name.")
 
     from fsosr import Session
     from fsosr.exchange.export import check_destination
+    from fsosr.exchange.name_list import read_names
 
     if out:
         check_destination(out, "csv")
+    names = read_names(names_file) if names_file else None
     with ExitStack() as stack:
         path = session_path or Path(
             stack.enter_context(TemporaryDirectory(ignore_cleanup_errors=True)), "scan.fsgui"
@@ -134,6 +159,8 @@ def command(
             if missed_share is not None:
                 session.subjects.set_missed_share(missed_share)
             added = support and session.add_support(support, on_progress)
+            if names is not None and (wordless := session.add_names(names, on_progress)):
+                tell(without_words(wordless))
             if background or no_background:
                 session.subjects.set_background(background)
             if frozen and (unlearnt := session.hold(on_progress)):

@@ -1,10 +1,15 @@
 """Numbers and users' text, as the window writes them."""
 
 import html
+import os
 
+from fsosr.features.second import DOWNLOAD_MB
 from fsosr.wording import counted
 
-__all__ = ["counted", "duration", "menu_text", "percent", "tooltip"]
+__all__ = ["counted", "duration", "menu_text", "percent", "second_network_cost", "tooltip"]
+
+_SECOND_NETWORK_SECONDS = 0.2
+"""For one image on one of a laptop's threads."""
 
 
 def duration(seconds: float) -> str:
@@ -12,6 +17,15 @@ def duration(seconds: float) -> str:
         return f"{max(1, round(seconds))} s"
     minutes = round(seconds / 60)
     return f"{minutes} min" if minutes < 60 else f"{minutes // 60} h {minutes % 60} min"
+
+
+def second_network_cost(images: int) -> str:
+    seconds = _SECOND_NETWORK_SECONDS / (os.cpu_count() or 1)
+    count = images or 1000
+    return (
+        f"It is a download of {DOWNLOAD_MB} MB, once, and reads {counted(count)} in the background in about "
+        f"{duration(max(count * seconds, 60))}."
+    )
 
 
 def percent(share: float) -> str:

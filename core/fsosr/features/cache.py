@@ -4,7 +4,7 @@ import json
 import struct
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import cache
 from pathlib import Path
@@ -106,22 +106,33 @@ class Cache:
 
 @dataclass(frozen=True)
 class CachedFeatures:
-    """Where some items' features are. Small enough to send to the process that will load them."""
+    """Where some items' features are. Small enough to send to the process that will load them.
+
+    second_keys: the items' keys in `second_space`, if they are to be joined; "" where there is none yet.
+    """
 
     cache: Cache
     space: str
     keys: list[str]
     patches: bool
+    second_space: str = ""
+    second_keys: Sequence[str] = ()
 
-    def load(self) -> Features:
-        return self.cache.features(self.space, self.keys, self.patches)
+    def load(self, rows: slice = slice(None)) -> Features:
+        features = self.cache.features(self.space, self.keys[rows], self.patches)
+        if not any(keys := self.second_keys[rows]):
+            return features
+        read = self.cache.features(self.second_space, list(filter(None, keys))).class_token
+        second = np.zeros((len(keys), read.shape[1]), read.dtype)
+        second[list(map(bool, keys))] = read
+        return replace(features, second=second)
 
     def blocks(self) -> Iterator[tuple[slice, Features]]:
         """The features a block of rows at a time, since all of them may not fit in memory."""
         size = _BLOCK_WITH_PATCHES if self.patches else _BLOCK
         for start in range(0, len(self.keys), size):
             rows = slice(start, start + size)
-            yield rows, self.cache.features(self.space, self.keys[rows], self.patches)
+            yield rows, self.load(rows)
 
 
 def _store_names(space: str, patches: bool) -> list[str]:

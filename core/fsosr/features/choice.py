@@ -9,7 +9,7 @@ from safetensors import SafetensorError, safe_open
 
 from fsosr.errors import UserError
 from fsosr.features.backbones import DEFAULT_BACKBONE, PRESETS, Backbone
-from fsosr.features.second import SECOND, WEIGHTS_FILE, second_network
+from fsosr.features.second import SECOND, THOROUGH, WEIGHTS_FILE, second_network
 from fsosr.features.trained import is_checkpoint
 from fsosr.images.identity import file_digest
 
@@ -23,6 +23,10 @@ def choose_backbone(name: str) -> Backbone:
     """Needs neither the network nor torch, so a misspelt timm name is only noticed when it is loaded."""
     if name in PRESETS:
         return PRESETS[name]
+    if name == THOROUGH:
+        raise UserError(
+            f"Only a session can use {THOROUGH}; choose {', '.join(PRESETS)} or other weights here."
+        )
     if name == SECOND:
         return second_network()
     path = Path(name).expanduser().absolute()
@@ -35,8 +39,8 @@ def choose_backbone(name: str) -> Backbone:
 
 def unknown_backbone(name: str) -> UserError:
     return UserError(
-        f"There is no backbone “{name}”; choose {', '.join(PRESETS)}, the name of a pretrained timm model, "
-        "or the path of its weights."
+        f"There is no backbone “{name}”; choose {', '.join(PRESETS)}, {THOROUGH}, the name of a pretrained "
+        "timm model, or the path of its weights."
     )
 
 

@@ -9,6 +9,9 @@ from fsosr.errors import UserError
 from fsosr.features.backbones import Backbone
 from fsosr.images.identity import file_digest
 
+THOROUGH = "thorough"
+"""The preset that is the default backbone with the second network."""
+THOROUGH_SUMMARY = "balanced, then SigLIP too: fewest mistakes, and knows names and phrases"
 SECOND = "the second network"
 """What an extractor calls it."""
 REPOSITORY = "google/siglip-base-patch16-224"

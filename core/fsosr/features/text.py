@@ -1,12 +1,12 @@
 """From phrases to vectors whose cosine with an image's second features says how well they describe it."""
 
-import re
 import threading
 from collections.abc import Callable, Sequence
 
 import numpy as np
 
 from fsosr.arrays import Floats, unit
+from fsosr.features.phrases import as_words
 from fsosr.features.second import TEXT_TOWER, TOKENIZER_FILE, second_network
 from fsosr.features.space import FeatureSpace
 from fsosr.features.weights import find_weights
@@ -14,7 +14,6 @@ from fsosr.progress import OnProgress, Progress, silent
 
 _END = 1
 """The token that ends a text, and pads it."""
-_WORD_BREAK = re.compile(r"(?<=[a-z])(?=[A-Z])|[_\-/]")
 
 
 class TextEncoder:
@@ -53,8 +52,3 @@ class TextEncoder:
         tokenizer.truncation, tokenizer.padding = Truncation(length), Padding(length=length, pad_id=_END)
         split = tokenizer.compile().encode
         return lambda phrase: model.run(None, {"ids": np.array([split(as_words(phrase)).ids], np.int64)})[0]
-
-
-def as_words(name: str) -> str:
-    """With a space in `red_fox`, `red-fox` or `RedFox`, which the tokenizer would take for one word."""
-    return _WORD_BREAK.sub(" ", name)

@@ -4,7 +4,7 @@ import numpy as np
 
 from fsosr.arrays import Arrays, Floats, Ints
 from fsosr.methods.boundary import Samples, chance_unknown, find_boundary
-from fsosr.methods.method import UNLABELLED, Evidence, Trial, classes_in
+from fsosr.methods.method import UNLABELLED, Evidence, Trial
 from fsosr.methods.scenes import scene_shares
 from fsosr.methods.threshold import automatic_threshold
 
@@ -17,35 +17,45 @@ _WRONG_LABELS = 0.01
 _MOST_TESTED = 500
 
 
-def example_weights(labels: Ints, scenes: Ints, held_rows: Ints, folder_logits: Floats) -> Floats:
+def example_weights(
+    classes: Ints, labels: Ints, scenes: Ints, held_rows: Ints, folder_logits: Floats
+) -> Floats:
     """Weights for held-out examples, summing to the number of equal, independent ones that they are worth.
 
     Classes count alike, but for one that takes most of the folder: the others say little about its images.
     The frames of a scene share its weight. A class with one scene counts for nothing, as it tests itself.
+    All count less as more of the folder goes to classes that are known by name alone.
     """
-    own_class = np.searchsorted(classes_in(labels), labels[held_rows])
+    own_class = np.searchsorted(classes, labels[held_rows])
     best = np.bincount(folder_logits.argmax(axis=1), minlength=folder_logits.shape[1])
     odds = best / (best.sum() - best + 1)
-    importance = np.maximum(odds, 1) ** 2 * (_scene_counts(labels, scenes) > 1)
+    counts = _scene_counts(classes, labels, scenes)
+    importance = np.maximum(odds, 1) ** 2 * (counts > 1)
+    speaks_for = (1 - best[counts == 0].sum() / max(best.sum(), 1)) ** 2
     shares = scene_shares(own_class, scenes[held_rows])
     per_scene = importance[own_class] / np.bincount(own_class, shares)[own_class]
-    return per_scene * shares * (per_scene @ shares) / (per_scene**2 @ shares + 1e-9)
+    return speaks_for * per_scene * shares * (per_scene @ shares) / (per_scene**2 @ shares + 1e-9)
 
 
 def calibrate(trial: Trial, labels: Ints, scenes: Ints) -> Arrays:
     """Fit the scales of `calibrated`, and the threshold, to a trial on rows with these labels."""
     seen, held_out = trial.seen.strangeness, trial.held_out.strangeness
-    own_class = np.searchsorted(classes_in(labels), labels[trial.held_rows])
+    classes, examples = trial.classes_for(labels), labels >= 0
+    own_class = np.searchsorted(classes, labels[trial.held_rows])
     # An example is tested against one scene fewer than the folder is, which matters in tiny classes.
-    sizes = _scene_counts(labels, scenes)[own_class]
+    sizes = _scene_counts(classes, labels, scenes)[own_class]
     held_out = held_out - (held_out - seen[trial.held_rows]) / (2 * sizes**2)
     folder = labels == UNLABELLED
-    weights = example_weights(labels, scenes, trial.held_rows, trial.seen.logits[folder])
-    samples = Samples(seen[folder], seen[labels >= 0], held_out, weights, trial.forgotten, trial.rejected)
+    weights = example_weights(classes, labels, scenes, trial.held_rows, trial.seen.logits[folder])
+    typical = seen[examples] if examples.any() else seen.min(keepdims=True)
+    samples = Samples(seen[folder], typical, held_out, weights, trial.forgotten, trial.rejected)
     boundary = find_boundary(samples, trial.expected)
     threshold = automatic_threshold(samples, boundary)
     fair = weights > 0
-    temperature = _temperature(trial.seen.logits[labels >= 0], trial.held_out.logits[fair], own_class[fair])
+    temperature = trial.expected.least_temperature if trial.expected else 0
+    if examples.any():
+        fitted = _temperature(trial.seen.logits[examples], trial.held_out.logits[fair], own_class[fair])
+        temperature = max(temperature, fitted)
     return {
         "boundary": np.array(boundary),
         "temperature": np.array([_CAUTION * temperature], np.float32),
@@ -62,10 +72,12 @@ def calibrated(calibration: Arrays, evidence: Evidence) -> tuple[Floats, Floats]
     return chances, unknown
 
 
-def _scene_counts(labels: Ints, scenes: Ints) -> Ints:
+def _scene_counts(classes: Ints, labels: Ints, scenes: Ints) -> Ints:
     known = labels >= 0
-    own_class = np.searchsorted(classes_in(labels), labels[known])
-    return np.bincount(own_class, scene_shares(own_class, scenes[known])).round().astype(np.int64)
+    own_class = np.searchsorted(classes, labels[known])
+    return (
+        np.bincount(own_class, scene_shares(own_class, scenes[known]), len(classes)).round().astype(np.int64)
+    )
 
 
 def _temperature(seen: Floats, held_out: Floats, own_class: Ints) -> float:

@@ -70,10 +70,23 @@ class Expectation(NamedTuple):
     """What a method whose strangeness has a fixed scale expects of calibration.
 
     share_odds: the log-odds of the folder's unknown share. slope: log-odds per unit of strangeness.
+    least_temperature: how soft the class chances must stay, however well the examples do.
     """
 
     share_odds: float
     slope: float
+    least_temperature: float = 0
+
+
+class Names(NamedTuple):
+    """Classes whose names mean something, as unit vectors in the second network's space.
+
+    classes: their ids, ascending. meanings: (classes, dim). blank: (dim,), the meaning of a mere code.
+    """
+
+    classes: Ints
+    meanings: Floats
+    blank: Floats
 
 
 class Trial(NamedTuple):
@@ -82,6 +95,7 @@ class Trial(NamedTuple):
     seen: every row, with nothing hidden. held_out: the examples at `held_rows`, each while it is left out.
     forgotten: the strangeness of examples while their whole class is left out.
     rejected: the strangeness of rejected rows, each left out if the method would otherwise remember it.
+    classes: those that the logits are for, if some are known by name and have no example.
     """
 
     seen: Evidence
@@ -90,6 +104,10 @@ class Trial(NamedTuple):
     forgotten: Floats
     rejected: Floats
     expected: Expectation | None = None
+    classes: Ints | None = None
+
+    def classes_for(self, labels: Ints) -> Ints:
+        return classes_in(labels) if self.classes is None else self.classes
 
 
 class Method(ABC):
@@ -115,6 +133,8 @@ class Method(ABC):
     """Whether its own weights can draw the graph of a few images."""
     retrainable: ClassVar[bool] = False
     """Whether adaptive retraining makes its weights."""
+    joins_second: ClassVar[bool] = False
+    """Whether it makes use of `Features.second`."""
 
     def fit(self, features: Features, labels: Ints, on_progress: OnProgress = silent) -> Arrays:
         """Learn the weights that the other steps take."""
@@ -152,6 +172,10 @@ class Method(ABC):
 
         fold = np.where(labels >= 0, deal_folds(labels, scenes), -1)
         return fold_by_fold(fold, len(classes_in(labels)), score)
+
+    def with_names(self, names: Names) -> "Method":
+        """The same method, which also studies these names, if its weights have joined the second network."""
+        return self
 
     def heat(self, weights: Arrays, features: Features) -> tuple[Floats, ...]:
         """For each of `heat_maps`, what each patch adds to the verdict: (images, height, width)."""

@@ -7,7 +7,7 @@ import numpy as np
 
 from fsosr.arrays import Arrays, Floats, Ints
 from fsosr.methods.calibration import calibrate, calibrated
-from fsosr.methods.method import Method, classes_in
+from fsosr.methods.method import Method
 
 _BLOCK = 2048
 
@@ -37,10 +37,10 @@ class Recogniser:
     def learn(
         cls, method: Method, weights: Arrays, embedded: Floats, labels: Ints, scenes: Ints | None = None
     ) -> "Recogniser":
-        """Learn from the labelled rows, of at least one class. The other rows are a sample of the folder."""
+        """Learn at least one class, from labelled rows or names. The others are a sample of the folder."""
         scenes = np.arange(len(labels)) if scenes is None else scenes
         memory, trial = method.study(weights, embedded, labels, scenes)
-        return cls(method, weights, classes_in(labels), memory, calibrate(trial, labels, scenes))
+        return cls(method, weights, trial.classes_for(labels), memory, calibrate(trial, labels, scenes))
 
     @property
     def threshold(self) -> float:

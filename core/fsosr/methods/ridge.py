@@ -1,5 +1,7 @@
 """Ridge regression that can say, without a refit, what it would predict had it not seen some rows."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from fsosr.arrays import Floats, Ints, Mask
@@ -9,6 +11,14 @@ _PENALTY = 0.2
 _LEAST_ALLOWANCE = 5
 
 
+class SoftRows(NamedTuple):
+    """More rows to learn from, which are never left out. targets: (rows, classes); weights: (rows,)."""
+
+    inputs: Floats
+    targets: Floats
+    weights: Floats
+
+
 class Ridge:
     """Scores a class 1 for its members, else 0. inputs: (rows, width); member: (rows, classes).
 
@@ -16,15 +26,20 @@ class Ridge:
     weigh no more than that for each class.
     """
 
-    def __init__(self, inputs: Floats, member: Mask) -> None:
+    def __init__(self, inputs: Floats, member: Mask, soft: SoftRows | None = None) -> None:
         self._inputs, self._targets = inputs, member.astype(np.float32)
         sizes = member.sum(axis=0)
         peers = np.where(member.any(axis=1), member @ sizes, (len(member) - sizes.sum()) / len(sizes))
-        allowance = max(2 * sizes.min(), np.median(sizes) / 10, _LEAST_ALLOWANCE)
+        taught = sizes[sizes > 0] if sizes.any() else sizes
+        allowance = max(2 * taught.min(), np.median(taught) / 10, _LEAST_ALLOWANCE)
         self._weighted = inputs * np.minimum(allowance / peers, 1).astype(np.float32)[:, None]
         gram = self._weighted.T @ inputs + _PENALTY * np.eye(inputs.shape[1], dtype=np.float32)
+        moments = self._weighted.T @ self._targets
+        if soft:
+            weighted = soft.inputs * soft.weights[:, None]
+            gram, moments = gram + weighted.T @ soft.inputs, moments + weighted.T @ soft.targets
         self._inverse = one_thread(np.linalg.inv)(gram)
-        self.heads: Floats = self._inverse @ (self._weighted.T @ self._targets)
+        self.heads: Floats = self._inverse @ moments
 
     def without(self, rows: Ints, groups: Ints) -> Floats:
         """The prediction for each of the rows, with all the rows of its group left out together."""

@@ -12,10 +12,11 @@ from fsosr.arrays import Floats, Ints
 from fsosr.features.space import tuning_of
 from fsosr.images.region import Region
 from fsosr.methods.recogniser import Verdicts
-from fsosr.results import Result, Status
+from fsosr.results import FROM_NAME, Result, Status
 from fsosr.session.intake.file_checks import FileChecks
 from fsosr.session.recognising.looker import Looker
 from fsosr.session.recognising.recognition import Recognition
+from fsosr.session.recognising.second_look import SecondLook
 from fsosr.session.recognising.state import Mode, fill, no_verdicts
 from fsosr.session.snapshot import (
     CODE,
@@ -46,9 +47,11 @@ class Presenter:
         recognition: Recognition,
         checks: FileChecks,
         looker: Looker,
+        second_look: SecondLook,
     ) -> None:
         self._contents, self._catalogue, self._features = contents, contents.catalogue, features
         self._recognition, self._checks, self._looker = recognition, checks, looker
+        self._second_look = second_look
         self._snapshot: Snapshot | None = None
         self._rows: tuple[object, Ints] = None, np.empty(0, int)
         self._files_revision = 0
@@ -63,7 +66,8 @@ class Presenter:
     def behind(self) -> int:
         """How many items have yet to be checked, read or looked at closely."""
         wanted = self._contents.shown_and(self._recognition.planner.negatives)
-        return self._checks.behind(wanted, self._recognition.requests()) or self._looker.behind()
+        unread = self._checks.behind(wanted, self._recognition.requests())
+        return unread or self._looker.behind() or self._second_look.behind()
 
     def files(self) -> Files:
         ids = self._shown()
@@ -104,7 +108,10 @@ class Presenter:
         places = list(map(self._catalogue.place, files))
         columns = snapshot.status, snapshot.label, snapshot.best, snapshot.confidence, snapshot.unknown
         is_background = (snapshot.label == snapshot.background) & (snapshot.label != NO_CLASS)
-        lists = [column.tolist() for column in (*columns, snapshot.subject_score, is_background)]
+        lists = [
+            column.tolist()
+            for column in (*columns, snapshot.subject_score, is_background, snapshot.from_name)
+        ]
         rows = list(
             zip(*lists, _boxes(snapshot), *self._contents.grouping[snapshot.ids].names(), strict=True)
         )
@@ -156,7 +163,6 @@ class Presenter:
         background = self._contents.background if recognition.learns else saved
         boxes, corrected = self._looker.boxes(ids)
         boxes[(label == background) & ~corrected] = np.nan
-        has_weights, tuning = self._features.space_of(planner.backbone), tuning_of(state.model.space)
         return Snapshot(
             revision=revision,
             files_revision=self._files_revision,
@@ -180,10 +186,8 @@ class Presenter:
             threshold_is_manual=decisions.setting("threshold") is not None,
             method=planner.name,
             answering=state.model.name,
-            backbone=planner.backbone,
-            runtime=self._features.extractor(planner.backbone, tuning).description
-            if has_weights
-            else "backbone not found",
+            backbone=planner.preset,
+            runtime=self._runtime(),
             frozen=recognition.mode is not Mode.LIVE,
             retrained=planner.retrained is not None or bool(planner.tuning),
             advice=planner.advice,
@@ -194,10 +198,22 @@ class Presenter:
             look=self._looker.state(),
             background=NO_CLASS if background is None else background,
             missed_share=share,
+            second=self._second_look.state(),
+            by_name=state.learnt.by_name,
             stranded=state.stranded,
             outdated=recognition.is_outdated,
             heat_maps=state.model.method.heat_maps,
         )
+
+    def _runtime(self) -> str:
+        planner = self._recognition.planner
+        if not self._features.space_of(planner.backbone):
+            return "backbone not found"
+        tuning = tuning_of(self._recognition.state.model.space)
+        first = self._features.extractor(planner.backbone, tuning).description
+        if not planner.has_second:
+            return first
+        return f"{first}, with SigLIP" if planner.second.space else f"{first}; SigLIP not found"
 
     def _chance_of(self, ids: Ints, class_ids: Ints) -> Floats:
         state = self._recognition.state
@@ -246,6 +262,7 @@ def _result(
     unknown: float,
     subject_score: float,
     is_background: bool,
+    from_name: bool,
     box: Region | None,
     camera: str,
     event: str,
@@ -259,7 +276,7 @@ def _result(
         names.get(best, ""),
         confidence if confidence == confidence else None,
         unknown if unknown == unknown else None,
-        file.note,
+        "; ".join(filter(None, (file.note, FROM_NAME))) if from_name else file.note,
         file.taken,
         file.missing,
         file.digest,

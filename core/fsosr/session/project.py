@@ -14,6 +14,8 @@ from fsosr.session.intake.scanning import Scanner
 from fsosr.session.presenter import Presenter
 from fsosr.session.recognising.looker import Looker
 from fsosr.session.recognising.recognition import Recognition
+from fsosr.session.recognising.search_index import SearchIndex
+from fsosr.session.recognising.second_look import SecondLook
 from fsosr.session.storage.bundles import Bundles
 from fsosr.session.storage.catalogue import Catalogue
 from fsosr.session.storage.contents import Contents
@@ -57,8 +59,10 @@ class Project:
             self.recognition = Recognition(self.bundles, self.contents, self.features)
             resources.callback(self.recognition.close)
             self.looker = Looker(self.contents, self.features, self.recognition)
+            self.second_look = SecondLook(self.contents, self.features, self.recognition)
+            self.search_index = SearchIndex(self.recognition.planner.second, cache)
             self.presenter = Presenter(
-                self.contents, self.features, self.recognition, self.checks, self.looker
+                self.contents, self.features, self.recognition, self.checks, self.looker, self.second_look
             )
             if not read_only:
                 resources.callback(self._learn_the_last_labels)

@@ -1,6 +1,6 @@
 """The session as a script sees it: a synchronous face on the operations."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Self, TypeVar
 
@@ -32,6 +32,7 @@ from fsosr.session.operations.spot_check import SpotCheck
 from fsosr.session.operations.subjects import Subjects
 from fsosr.session.operations.support import Support
 from fsosr.session.operations.upkeep import Upkeep
+from fsosr.session.operations.words import Words
 from fsosr.session.project import Project
 from fsosr.session.reports import (
     BoxReport,
@@ -104,6 +105,15 @@ class Session:
     def add_support(self, folder: PathName, on_progress: OnProgress = silent) -> ExamplesReport:
         """Add the examples in a folder that has one subfolder per class. Repeating it adds nothing twice."""
         return self.run(Support.add_folder(folder), on_progress)
+
+    def add_names(
+        self, names: Mapping[str, str] | Iterable[str], on_progress: OnProgress = silent
+    ) -> list[str]:
+        """Add classes by name, or by name and description, to get suggestions without examples.
+
+        This adds the second network, which is downloaded once. Returns the names that mean nothing to it.
+        """
+        return self.run(Words.add_names(names), on_progress)
 
     def scan(
         self,
@@ -224,6 +234,14 @@ class Session:
         self.settle(on_progress)
         path = None if folder is None else self._project.catalogue.resolve(folder)
         return list(summed_up(self._project.presenter.results(path)).values())
+
+    def search(self, text: str, count: int = 20, on_progress: OnProgress = silent) -> list[Path]:
+        """The images whose path contains the text, then those that it describes, best first.
+
+        A description needs the backbone `thorough`.
+        """
+        self.run(Upkeep.catch_up(), on_progress)
+        return self.paths(self.run(Words.search(text, count), on_progress))
 
     def next_to_review(self, count: int = 10) -> list[Path]:
         """The unlabelled images that are most useful to ask about."""

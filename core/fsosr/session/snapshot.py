@@ -47,6 +47,7 @@ class ClassInfo(NamedTuple):
     id: int
     name: str
     colour: str
+    description: str = ""
 
 
 class FolderInfo(NamedTuple):
@@ -68,6 +69,16 @@ class LookState(NamedTuple):
     choice: str
     close: bool
     reason: str
+    waiting: int
+
+
+class SecondState(NamedTuple):
+    """chosen: whether the session has the second network; None if the user has never said.
+
+    waiting: how many images it has yet to read.
+    """
+
+    chosen: bool | None
     waiting: int
 
 
@@ -147,6 +158,9 @@ class Snapshot:
     """The id of the background class, or NO_CLASS."""
     missed_share: float
     """The most of the images with a subject that may be labelled as background."""
+    second: SecondState
+    by_name: tuple[int, ...]
+    """The classes that the recogniser knows by their name alone."""
     stranded: tuple[int, ...] = ()
     """The classes whose examples are all missing and not cached. The recogniser learns nothing meanwhile."""
     advice: Advice | None = None
@@ -165,6 +179,11 @@ class Snapshot:
     def clarity(self) -> Floats:
         """How well each image shows its subject, by which one frame is chosen to stand for an event."""
         return np.nan_to_num(np.where(np.isnan(presence := self.presence), self.confidence, presence))
+
+    @property
+    def from_name(self) -> Mask:
+        """The rows whose label is owed to the class's name alone."""
+        return np.isin(self.label, self.by_name) & (self.status != CODE[Status.CONFIRMED])
 
     def suggested_from(self, confidence: float) -> Mask:
         """The rows of the suggestions that have at least this confidence."""

@@ -6,6 +6,7 @@ from PySide6.QtWidgets import QColorDialog, QMenu, QWidget
 
 from fsgui.window.actions.library import LibraryActions
 from fsgui.window.dialogs.class_picker import ClassPicker
+from fsgui.window.dialogs.names import NamesDialog
 from fsgui.window.dialogs.questions import ask_text
 from fsgui.window.state.state import State
 from fsosr.session.operations.classes import Classes
@@ -20,6 +21,18 @@ class ClassActions(QObject):
 
     def add(self) -> None:
         ask_text(self._widget, "New class", "", lambda name: self._state.send(Classes.add(name)))
+
+    def add_names(self) -> None:
+        NamesDialog(self._state, self._widget).open()
+
+    def describe(self, info: ClassInfo) -> None:
+        ask_text(
+            self._widget,
+            f"What does {info.name} look like?",
+            info.description,
+            lambda text: self._state.send(Classes.describe(info.name, text)),
+            optional="A few words in English",
+        )
 
     def rename(self, info: ClassInfo) -> None:
         ask_text(
@@ -60,6 +73,8 @@ class ClassActions(QObject):
             lambda on: self._state.send(Subjects.set_background(info.id if on else None))
         )
         menu.addAction("&Rename…", lambda: self.rename(info))
+        if snapshot.second.chosen:
+            menu.addAction("De&scribe…", lambda: self.describe(info))
         menu.addAction("Change &colour…", lambda: self.recolour(info))
         menu.addAction("&Merge into…", lambda: self.merge(info)).setEnabled(len(self._state.classes) > 1)
         menu.addAction("&Delete", lambda: self.delete(info))

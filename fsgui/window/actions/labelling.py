@@ -23,6 +23,7 @@ from fsosr.session.operations.history import History
 from fsosr.session.operations.labelling import Labelling
 from fsosr.session.operations.operation import Call
 from fsosr.session.operations.spot_check import SpotCheck
+from fsosr.session.operations.words import Words
 
 MAX_SEEN = 500
 """More suggestions than this at once were hardly all looked at."""
@@ -107,6 +108,8 @@ class LabelActions(QObject):
             # A group that fits no class is more often a new one, so Enter alone must not file it away.
             all_unknown = len(self._among(ids, Status.UNKNOWN, Status.REJECTED)) == len(ids) > 1
             picker.pop_up(typed, nearest, preselect=not all_unknown, at_edge=len(ids) > 1)
+            if all_unknown and state.snapshot.second.chosen:
+                state.send(Words.names_for(ids), picker.offer)
 
     def reject(self) -> None:
         ids = self._readable()

@@ -31,6 +31,7 @@ class ClassPicker(QFrame):
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self._classes, self._creates, self._over = classes, creates, parent
         self._preselect = True
+        self._fitting: Sequence[ClassInfo] = ()
         hint = "Find a class, or name a new one" if creates else "Find a class"
         self.field = named(QLineEdit(placeholderText=hint), hint)
         self.choices = named(QListWidget(), "Classes")
@@ -64,6 +65,13 @@ class ClassPicker(QFrame):
         self.show()
         self.field.setFocus()
 
+    def offer(self, fitting: Sequence[ClassInfo]) -> None:
+        """Put first the classes whose names fit the images, unless the user has begun to choose."""
+        if self.choices.currentRow() < 0:
+            self._fitting = fitting
+            self._classes = [*fitting, *(info for info in self._classes if info not in fitting)]
+            self._list()
+
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
             if item := self.choices.currentItem():
@@ -83,7 +91,8 @@ class ClassPicker(QFrame):
 
         self.choices.clear()
         for info in sorted((info for info in self._classes if wanted in info.name.casefold()), key=distance):
-            QListWidgetItem(swatch(info.colour), info.name, self.choices).setData(NAME, info.name)
+            text = f"{info.name}  (the name fits)" if info in self._fitting else info.name
+            QListWidgetItem(swatch(info.colour), text, self.choices).setData(NAME, info.name)
         if self._creates and typed and all(info.name != typed for info in self._classes):
             QListWidgetItem(icon("plus"), f"Create “{typed}”", self.choices).setData(NAME, typed)
         self.choices.setCurrentRow(0 if typed or self._preselect else -1)

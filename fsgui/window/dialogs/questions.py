@@ -9,12 +9,15 @@ from fsgui.window.dialogs.dialog import Dialog, Role
 from fsgui.window.widgets.basic import button, label, named
 
 
-def ask_text(parent: QWidget, title: str, text: str, answered: Callable[[str], object]) -> None:
+def ask_text(
+    parent: QWidget, title: str, text: str, answered: Callable[[str], object], optional: str = ""
+) -> None:
+    """It asks for a name, unless `optional` says what else to type, which may then be left empty."""
     dialog = Dialog(parent, title, "OK", width=360)
-    field = named(QLineEdit(text, placeholderText="Name"), "Name")
+    field = named(QLineEdit(text, placeholderText=optional or "Name"), optional or "Name")
     field.selectAll()
-    field.textChanged.connect(lambda typed: dialog.go.setEnabled(bool(typed.strip())))
-    dialog.go.setEnabled(bool(text))
+    field.textChanged.connect(lambda typed: dialog.go.setEnabled(bool(typed.strip() or optional)))
+    dialog.go.setEnabled(bool(text or optional))
     dialog.lay_out(field)
     dialog.accepted.connect(lambda: answered(field.text()))
     dialog.open()

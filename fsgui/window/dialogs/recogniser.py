@@ -8,6 +8,7 @@ from fsgui.window.dialogs.places import choose_file
 from fsgui.window.state.state import State
 from fsgui.window.widgets.basic import STRETCH, button, label, named, row
 from fsosr.features.backbones import PRESETS
+from fsosr.features.second import DOWNLOAD_MB, THOROUGH, THOROUGH_SUMMARY
 from fsosr.methods.registry import DEFAULT_METHOD, METHODS
 from fsosr.session.operations.settings import Settings
 
@@ -18,7 +19,9 @@ class RecogniserDialog(Dialog):
     def __init__(self, state: State, parent: QWidget) -> None:
         super().__init__(parent, "Recogniser", "Apply", width=700)
         self._state, snapshot = state, state.snapshot
-        is_preset = snapshot.backbone in PRESETS
+        presets = {name: preset.summary for name, preset in PRESETS.items()}
+        presets[THOROUGH] = f"{THOROUGH_SUMMARY}; {DOWNLOAD_MB} MB"
+        is_preset = snapshot.backbone in presets
         names = sorted(METHODS, key=lambda name: name != DEFAULT_METHOD)
         self.methods = Choices(self, {name: METHODS[name].summary for name in names}, snapshot.method)
         tip = "Published methods, to compare with the default in the Training tab"
@@ -27,13 +30,12 @@ class RecogniserDialog(Dialog):
             self.methods.show_others(False)
         else:
             self._more.hide()
-        presets = {name: preset.summary for name, preset in PRESETS.items()}
         self.backbones = Choices(self, presets | {OTHER: ""}, snapshot.backbone if is_preset else OTHER)
         hint = "A timm model's name, or a file of weights"
         self.other = named(QLineEdit("" if is_preset else snapshot.backbone, placeholderText=hint), hint)
         self.other.textChanged.connect(lambda: self.backbones.buttons()[-1].setChecked(True))
         self.backbones.grid.addLayout(
-            row(self.other, button("Choose…", self._choose_weights)), len(PRESETS), 1
+            row(self.other, button("Choose…", self._choose_weights)), len(presets), 1
         )
         self.frozen = QCheckBox("Frozen: stop learning, so that an image gets the same result in any batch")
         self.frozen.setChecked(snapshot.frozen)

@@ -93,6 +93,7 @@ MENUS: dict[str, list[Command | None]] = {
         Command("&Find by file name", "Ctrl+F", lambda w: w.workspace.find_by_name()),
         SEPARATOR,
         Command("&New class…", "Ctrl+Shift+N", lambda w: w.workspace.classes.add()),
+        Command("Classes from na&mes…", "", lambda w: w.workspace.classes.add_names()),
         Command("&Classes from a folder…", "", lambda w: w.workspace.library.choose_class_folder()),
         Command("Add &example images…", "", lambda w: w.workspace.library.choose_examples()),
         SEPARATOR,

@@ -23,9 +23,11 @@ from fsgui.window.state.state import State
 from fsgui.window.state.tasks import EngineTask
 from fsosr.arrays import Floats, Ints, Mask
 from fsosr.evaluation.quality.spot_check import SpotCheckReport
+from fsosr.features.phrases import has_words
 from fsosr.session.operations.operation import Call
 from fsosr.session.operations.review import Review
 from fsosr.session.operations.spot_check import SpotCheck
+from fsosr.session.operations.words import Words
 from fsosr.session.snapshot import Files, Snapshot
 
 USEFUL_COUNT = 200
@@ -146,6 +148,8 @@ class Lister(QObject):
                 ask(SpotCheck.report(), self._list_sample)
             case Query(view=ViewName.CHOSEN):
                 self._replace(Listing(self.chosen[1]))
+            case Query(text=text) if state.snapshot.second.chosen and has_words(text):
+                ask(Words.fits(text), self._list_described)
             case Query(sort=Sort.USEFUL):
                 ask(Review.order(USEFUL_COUNT), self._list_useful)
             case Query(sort=Sort.SIMILAR, similar_to=int(image)) if state.row(image) is not None:
@@ -167,11 +171,18 @@ class Lister(QObject):
         self._list_matches(first=ids)
 
     def _list_similar(self, answer: tuple[Ints, Floats]) -> None:
+        self._list_matches(similarity=self._by_row(answer))
+
+    def _list_described(self, answer: tuple[Ints, Floats]) -> None:
+        snapshot = self._state.snapshot
+        self._list_matches(snapshot.ids[self._finder.describe(self.query, snapshot, self._by_row(answer))])
+
+    def _by_row(self, answer: tuple[Ints, Floats]) -> Floats:
         """A scan may have changed the rows since the engine answered, so images are matched by id."""
         (ids, cosines), shown = answer, self._state.snapshot.ids
         similarity = np.full(len(shown), np.nan)
         similarity[self._state.rows(ids)] = cosines[np.isin(ids, shown)]
-        self._list_matches(similarity=similarity)
+        return similarity
 
     def _list_matches(self, first: ArrayLike = (), similarity: Floats | None = None) -> None:
         """List what the query matches: any of the images `first`, then the rest in the query's order."""

@@ -1,6 +1,6 @@
 """Which images the user asks to see, and in what order. Whole-array operations only."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 from enum import StrEnum
 
@@ -50,6 +50,8 @@ DEFAULT_SORTS = {
 }
 SELF_ORDERED = (ViewName.GROUPS, ViewName.SPOT_CHECK, ViewName.DOUBTFUL, ViewName.DUPLICATES, ViewName.CHOSEN)
 """Views whose images and order come from elsewhere."""
+BEST_FITS = 200
+"""How many images a search by phrase lists."""
 STACKED_AT_FIRST = (ViewName.TO_REVIEW, ViewName.UNKNOWN)
 """Views that show an event as one tile until the user says otherwise."""
 
@@ -96,10 +98,14 @@ class Finder:
     def __init__(self, files: Files) -> None:
         self.files = files
         self._named = ("", np.ones(len(files.ids), bool))
+        self._described = ("", files.ids[:0])
         self._name_ranks: Ints | None = None
 
     def matching(self, query: Query, snapshot: Snapshot) -> Mask:
-        mask = in_view(query.view, snapshot, query.class_id) & self._containing(query.text.casefold())
+        found = self._containing(query.text.casefold()).copy()
+        if query.text == self._described[0]:
+            found[self._described[1]] = True
+        mask = in_view(query.view, snapshot, query.class_id) & found
         if query.status is not None:
             mask &= has_status(snapshot, query.status)
         if query.folder is not None:
@@ -111,6 +117,18 @@ class Finder:
             first, last = map(np.datetime64, query.days)
             mask &= (self.files.taken >= first) & (self.files.taken < last + 1)
         return mask
+
+    def describe(self, query: Query, snapshot: Snapshot, fits: Floats) -> Ints:
+        """Let the query's text also match the rows that it fits best. Returns all that match, best first."""
+        allowed, named = (
+            self.matching(replace(query, text=""), snapshot),
+            self._containing(query.text.casefold()),
+        )
+        rows = np.flatnonzero(allowed & ~named & ~np.isnan(fits))
+        self._described = query.text, rows[np.argsort(-fits[rows], kind="stable")[:BEST_FITS]]
+        return np.concatenate(
+            [self.ordered(np.flatnonzero(allowed & named), Sort.NAME, snapshot), self._described[1]]
+        )
 
     def stacked(self, rows: Mask, snapshot: Snapshot, preferred: Ints) -> Mask:
         """One of these rows for each event: a preferred one, or else the one that shows the most."""

@@ -10,7 +10,7 @@ from fsgui.window.state.state import State
 from fsgui.window.widgets.icons import ink_on, tinted
 from fsgui.window.widgets.theme import theme
 from fsgui.window.wording import percent
-from fsosr.results import Status
+from fsosr.results import FROM_NAME, Status
 from fsosr.session.snapshot import STATUSES, WAITING
 
 
@@ -58,9 +58,9 @@ def mark_of(state: State, row: int) -> Mark:
         return Mark(info.name, detail, info.colour, "checks", False, status=status)
     confidence = float(snapshot.confidence[row])
     sure = "" if math.isnan(confidence) else percent(confidence)
-    return Mark(
-        info.name, f"Suggested, {sure} likely" if sure else "Suggested", info.colour, "", False, sure, status
-    )
+    by_name = info.id in snapshot.by_name
+    detail = f"Suggested{f' {FROM_NAME}' * by_name}{f', {sure} likely' * bool(sure)}"
+    return Mark(info.name, detail, info.colour, "tag" * by_name, False, sure, status)
 
 
 def describe(state: State, row: int) -> list[str]:

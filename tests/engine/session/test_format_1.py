@@ -75,7 +75,7 @@ def test_labels_region_spot_check_and_history_come_through(project):
         assert_same(session.results(project / "photos"), saved_results(project, "auto", "photos"))
         snapshot = session.snapshot()
         assert (snapshot.frozen, snapshot.folders[1].region) == (True, (0, 0, 1, 0.9))
-        assert snapshot.classes[1][1:] == ("poisson é", "#112233")
+        assert snapshot.classes[1][1:3] == ("poisson é", "#112233")
         report = session.spot_check.report()
         assert (report.overall.asked, len(report.pending)) == (3, 1)
         assert session.add_support(project / "support").added == 0

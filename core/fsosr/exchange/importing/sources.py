@@ -2,29 +2,20 @@
 
 from pathlib import Path
 
-import chardet
-
 from fsosr.errors import UserError
 from fsosr.exchange.importing.cells import WORKBOOK_SUFFIXES, delimited_table, workbook_table
 from fsosr.exchange.importing.records import json_table
 from fsosr.exchange.importing.table import Choice, Table
-
-_ENCODINGS = chardet.EncodingEra.MODERN_WEB | chardet.EncodingEra.LEGACY_MAC
+from fsosr.exchange.text_file import read_text
 
 
 def read_table(file: Path, choice: Choice) -> Table:
     try:
         if file.suffix.lower() in WORKBOOK_SUFFIXES:
             return workbook_table(file, choice)
-        content = file.read_bytes()
     except OSError as error:
         raise UserError(f"{file} cannot be read ({error.strerror or error}); check its name.") from error
-    found = chardet.detect(content, encoding_era=_ENCODINGS, max_bytes=len(content) + 1)
-    encoding = found["encoding"] or "utf-8"
-    try:
-        text = content.decode(encoding)
-    except UnicodeError as error:
-        raise UserError(f"{file} is not text; save it as CSV UTF-8, or as a workbook.") from error
+    text, encoding = read_text(file, "save it as CSV UTF-8, or as a workbook")
     is_json = file.suffix.lower() in (".json", ".jsonl", ".ndjson") or text.lstrip().startswith(("{", "[{"))
     table = json_table(file, text) if is_json else delimited_table(file, text, choice)
     if not encoding.lower().startswith(("utf", "ascii")):

@@ -1,5 +1,7 @@
 """The `auto` method: ridge regression in the folder's own geometry, and clues to a stranger."""
 
+from copy import copy
+
 import numpy as np
 
 from fsosr.arrays import Arrays, Floats, Ints
@@ -17,9 +19,10 @@ from fsosr.methods.auto.clues import (
 )
 from fsosr.methods.auto.examples import Hidden, Taught
 from fsosr.methods.auto.geometry import INPUTS, SMOOTHED
+from fsosr.methods.auto.names import find_hints, needed_names
 from fsosr.methods.calibration import example_weights
 from fsosr.methods.linear import one_thread
-from fsosr.methods.method import UNLABELLED, Evidence, Method, Trial
+from fsosr.methods.method import UNLABELLED, Evidence, Method, Names, Trial
 from fsosr.progress import OnProgress, Progress, silent
 
 _CARRY = 0.15
@@ -28,6 +31,13 @@ _CARRY = 0.15
 
 class Auto(Method):
     fit_sample = 8000
+    joins_second = True
+    _names: Names | None = None
+
+    def with_names(self, names: Names) -> "Auto":
+        named = copy(self)
+        named._names = names
+        return named
 
     def fit(self, features: Features, labels: Ints, on_progress: OnProgress = silent) -> Arrays:
         on_progress(Progress("Learning the folder's shape"))
@@ -48,13 +58,13 @@ class Auto(Method):
         self, weights: Arrays, embedded: Floats, labels: Ints, scenes: Ints | None = None
     ) -> tuple[Arrays, Trial]:
         scenes = np.arange(len(labels)) if scenes is None else scenes
-        taught, folder = Taught(embedded, labels, scenes), labels == UNLABELLED
+        taught, folder = self._taught(weights, embedded, labels, scenes), labels == UNLABELLED
         memory, held_out = taught.memory, taught.held_out()
         logits, clues = _scores(memory, embedded)
         anchors = spread_to_anchors(embedded[folder], clues[folder], len(weights["anchors"]))
         company = from_anchors(embedded, anchors)
 
-        held_weights = example_weights(labels, scenes, held_out.rows, logits[folder])
+        held_weights = example_weights(taught.classes, labels, scenes, held_out.rows, logits[folder])
         crowded = crowding(clues[folder], company[folder], held_out.clues, held_weights)
         blend, company_blend = clue_weights(crowded)
         average = clues[folder].mean(axis=0) if folder.any() else clues.mean(axis=0)
@@ -74,11 +84,18 @@ class Auto(Method):
             held_out=Evidence(held_out.logits, hidden(held_out)),
             forgotten=hidden(taught.forgotten()),
             rejected=hidden(taught.rejected()),
-            expected=expectation(crowded, scenes[folder]),
+            expected=expectation(crowded, scenes[folder], taught.from_names),
+            classes=taught.classes,
         )
 
     def directions(self, embedded: Floats) -> Floats:
         return embedded[:, SMOOTHED]
+
+    def _taught(self, weights: Arrays, embedded: Floats, labels: Ints, scenes: Ints) -> Taught:
+        if not (self._names and needed_names(self._names, labels)):
+            return Taught(embedded, labels, scenes)
+        heads = Taught(embedded, labels, scenes).heads if (labels >= 0).any() else None
+        return Taught(embedded, labels, scenes, find_hints(weights, embedded, labels, self._names, heads))
 
 
 def _scores(memory: Arrays, embedded: Floats) -> tuple[Floats, Floats]:

@@ -27,6 +27,7 @@ _FEW_TESTED = 5
 _SHARE_ODDS = -2.2, 1.6
 """The log-odds of the unknown share where crowding is 0, and their rise with it."""
 _SLOPE = 1.3
+_NAMES_TEMPERATURE = 0.092
 _SPREADING_ROUNDS = 3
 
 
@@ -69,11 +70,15 @@ def strangeness(memory: Arrays, clues: Floats, company: Floats) -> Floats:
     )
 
 
-def expectation(crowded: float, scenes: Ints) -> Expectation:
-    """The frames of a scene keep each other company too, so crowding says less where scenes are long."""
+def expectation(crowded: float, scenes: Ints, from_names: float) -> Expectation:
+    """The frames of a scene keep each other company too, so crowding says less where scenes are long.
+
+    A name takes in some strangers and errs on whole groups, which no held-out example can show.
+    """
     if len(scenes):
         crowded = _UNCROWDED + (crowded - _UNCROWDED) * (scene_pieces(scenes).max() + 1) / len(scenes)
-    return Expectation(_SHARE_ODDS[0] + _SHARE_ODDS[1] * float(np.clip(crowded, -6, 6)), _SLOPE)
+    share_odds = _SHARE_ODDS[0] + _SHARE_ODDS[1] * float(np.clip(crowded + from_names, -6, 6))
+    return Expectation(share_odds, _SLOPE, _NAMES_TEMPERATURE * from_names**0.5)
 
 
 def spread_to_anchors(embedded: Floats, clues: Floats, anchors: int) -> Floats:

@@ -6,7 +6,8 @@ import numpy as np
 
 from fsosr.arrays import Arrays, Floats, Ints
 from fsosr.methods.auto.clues import find_clues
-from fsosr.methods.auto.geometry import CONSTANT, INPUTS, WHITENED, without_twins
+from fsosr.methods.auto.geometry import CONSTANT, EPSILON, INPUTS, WHITENED, without_twins
+from fsosr.methods.auto.names import Hints
 from fsosr.methods.method import REJECTED, UNLABELLED, classes_in, small_classes
 from fsosr.methods.ridge import Ridge
 from fsosr.methods.scenes import scene_pieces, scene_shares
@@ -28,32 +29,39 @@ class Hidden(NamedTuple):
 class Taught:
     """The class scores and class means that a set of labels gives. Each scene counts once in a mean."""
 
-    def __init__(self, embedded: Floats, labels: Ints, scenes: Ints) -> None:
+    def __init__(self, embedded: Floats, labels: Ints, scenes: Ints, hints: Hints | None = None) -> None:
+        self.classes = hints.classes if hints else classes_in(labels)
         self._rows, turns = _rows_to_learn(embedded, labels)
         self._embedded, self._labels = embedded[self._rows], labels[self._rows]
         self._scenes = scene_pieces(scenes[self._rows])
         self._tested = _whole_scenes(self._scenes, turns)
         # A rejected image is a member of no class, so it lowers every class's score around it.
-        self._member = self._labels[:, None] == classes_in(labels)
-        self._ridge = Ridge(self._embedded[:, INPUTS], self._member)
+        self._member = self._labels[:, None] == self.classes
+        self._ridge = Ridge(self._embedded[:, INPUTS], self._member, hints.rows if hints else None)
+        self.heads = self._ridge.heads
 
         share = scene_shares(self._labels, self._scenes)
         self._parts = self._embedded[:, WHITENED] * share[:, None]
-        self._sizes = (share @ self._member).round()
-        self._means = self._member.T @ self._parts / self._sizes[:, None]
+        self._scene_counts = (share @ self._member).round()
+        worth, sums = self._scene_counts, self._member.T @ self._parts
+        if hints:
+            worth, sums = worth + hints.worth + EPSILON, sums + hints.sums
+        self._sizes, self._means = np.maximum(worth, 1), sums / worth[:, None]
+        self.from_names = 1 - float(self._scene_counts.sum() / worth.sum())
+        """The share of all that it has learnt that is owed to names."""
         # A few examples cover little of their class, so its other images score low beside a large class.
-        self._head_start = _HEAD_START / (self._sizes + _HEAD_START_SCENES)
+        self._head_start = _HEAD_START * np.minimum(worth, 1) / (self._sizes + _HEAD_START_SCENES)
 
     @property
     def memory(self) -> Arrays:
-        heads = self._ridge.heads.copy()
+        heads = self.heads.copy()
         heads[-1] += self._head_start / CONSTANT
         return {"heads": heads, "means": self._means, "sizes": self._sizes}
 
     def held_out(self) -> Hidden:
         """Examples without their scene. A class with one scene cannot spare it."""
         tested, logits = self._tested, self._without(self._tested, self._scenes)
-        spare = self._member[tested] @ self._sizes > 1
+        spare = self._member[tested] @ self._scene_counts > 1
         tested, logits = tested[spare], logits[spare]
         best = logits.argmax(axis=1)
         same = (self._scenes[tested, None] == self._scenes[tested]) & self._member[tested].T[best]
@@ -86,7 +94,7 @@ def _rows_to_learn(embedded: Floats, labels: Ints) -> tuple[Ints, Ints]:
 
     An example whose twin stays behind would pass too easily, so the twins of those that may be tested go.
     """
-    kept = []
+    kept = [np.empty(0, np.intp)]
     for label in np.unique(labels[labels != UNLABELLED]):
         first, later = np.split(np.flatnonzero(labels == label), [_MOST_TESTED])
         kept.append(np.concatenate([first[without_twins(embedded[first, WHITENED])], later]))

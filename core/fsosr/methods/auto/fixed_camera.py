@@ -21,6 +21,7 @@ _BLOCK = 64
 
 class FixedCamera(Auto):
     needs_patches = True
+    joins_second = False
 
     def embed(self, weights: Arrays, features: Features) -> Floats:
         return super().embed(weights, _subjects(weights["backgrounds"], features))

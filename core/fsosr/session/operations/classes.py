@@ -47,6 +47,12 @@ class Classes(Operations):
         )
 
     @operation(writes=True)
+    def describe(self, name: str, description: str) -> None:
+        """Say in a few words what a class looks like, for the second network; or take that back with ""."""
+        info = self.named(name)._replace(description=description.strip())
+        self._project.decisions.change(f"describe {name}", classes={info.id: info})
+
+    @operation(writes=True)
     def recolour(self, name: str, colour: str) -> None:
         if not re.fullmatch("#[0-9a-fA-F]{6}", colour):
             raise UserError(f"{colour!r} is not a colour; write it as #rrggbb.")

@@ -10,6 +10,7 @@ from fsosr.features.cache import CachedFeatures
 from fsosr.progress import Job, OnProgress, Progress
 from fsosr.results import Status
 from fsosr.review.batch import UnlikeBatch, unlike_batch
+from fsosr.review.candidates import best_candidates
 from fsosr.review.close_calls import with_close_calls
 from fsosr.review.doubtful import doubtful_labels
 from fsosr.review.duplicates import ANY_EVENT, duplicate_groups
@@ -38,7 +39,8 @@ class Review(Operations):
         shown = np.searchsorted(snapshot.ids, ids)
         asked = best_frames(events[ids], snapshot.clarity[shown], ~decided[ids])
         answered = np.isin(events[ids], events[decided])
-        rows = ids[:0]
+        rows = best_candidates(verdicts, snapshot.by_name, asked)[:count] if verdicts else ids[:0]
+        asked[rows] = False
         for is_open in (asked & ~answered, asked & answered):
             if len(rows) < count and is_open.any():
                 more = review_order(directions, verdicts, labels, is_open, count - len(rows))

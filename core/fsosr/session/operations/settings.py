@@ -5,13 +5,16 @@ from pathlib import Path
 import numpy as np
 
 from fsosr.errors import UserError
+from fsosr.features.backbones import DEFAULT_BACKBONE
 from fsosr.features.choice import choose_backbone
+from fsosr.features.second import THOROUGH
 from fsosr.features.trained import is_checkpoint, read_record
 from fsosr.methods.method import classes_in
 from fsosr.methods.registry import METHODS, create_method
 from fsosr.progress import Steps, in_steps
 from fsosr.session.operations.operation import Operations, operation
 from fsosr.session.operations.upkeep import Upkeep
+from fsosr.session.operations.words import Words
 from fsosr.session.recognising.state import Mode
 
 
@@ -34,14 +37,20 @@ class Settings(Operations):
     @operation(writes=True)
     def use_backbone(self, name: str) -> Steps[None]:
         """Switch to a preset, a timm model or local weights, once they have loaded. The labels stay."""
-        project, name = self._project, choose_backbone(name).path or name
-        if name != project.features.locate(project.recognition.planner.backbone):
+        project, planner, second = self._project, self._project.recognition.planner, name == THOROUGH
+        title = f"use the backbone {Path(name).name}"
+        name = DEFAULT_BACKBONE if second else choose_backbone(name).path or name
+        if (name, second) != (project.features.locate(planner.backbone), planner.has_second):
             project.recognition.refuse_if_frozen()
             yield from in_steps("Loading the backbone", project.features.extractor(name).prepare)
-            settings = {"backbone": name, "threshold": None}
+            settings: dict[str, object] = {"backbone": name, "threshold": None}
+            if second:
+                yield from Words(project).prepare()
+            if second != planner.has_second:
+                settings["second"] = second
             if is_checkpoint(Path(name)) and (method := read_record(Path(name)).method) in METHODS:
                 settings["method"] = method
-            project.decisions.change(f"use the backbone {Path(name).name}", settings=settings)
+            project.decisions.change(title, settings=settings)
 
     @operation(writes=True)
     def set_threshold(self, value: float | None) -> None:
@@ -58,7 +67,8 @@ class Settings(Operations):
         if not frozen:
             decisions.change("unfreeze", settings={"frozen": None})
         elif recognition.mode is not Mode.FROZEN:
-            if self._project.looker.behind() or recognition.wanted_space() != recognition.state.model.space:
+            is_behind = self._project.looker.behind() or recognition.joins_second
+            if is_behind or recognition.wanted_space() != recognition.state.model.space:
                 yield from Upkeep.settle().steps(self._project)
             yield from recognition.refresh()
             if recognition.state.recogniser is None:

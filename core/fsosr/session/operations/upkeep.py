@@ -24,11 +24,8 @@ class Upkeep(Operations):
     @operation(writes=False)
     def catch_up(self) -> Steps[None]:
         """Check the files if that was not done since opening, then make the features and crops that lack."""
-        project, recognition = self._project, self._project.recognition
-        yield from project.checks.check(recognition.requests(), project.checks.unchecked)
-        wanted = project.contents.shown_and(recognition.planner.negatives)
-        yield from project.checks.fill(wanted, recognition.requests())
-        yield from project.looker.catch_up()
+        yield from self._first_look()
+        yield from self._project.second_look.catch_up(self._first_look)
 
     @operation(writes=False)
     def provide(self, items: Ints, patches: bool = False) -> Steps[None]:
@@ -84,3 +81,10 @@ class Upkeep(Operations):
         return (
             "The saved recogniser lacks the latest labels, whose images are not at hand." if is_behind else ""
         )
+
+    def _first_look(self) -> Steps[None]:
+        project, recognition = self._project, self._project.recognition
+        yield from project.checks.check(recognition.requests(), project.checks.unchecked)
+        wanted = project.contents.shown_and(recognition.planner.negatives)
+        yield from project.checks.fill(wanted, recognition.requests())
+        yield from project.looker.catch_up()

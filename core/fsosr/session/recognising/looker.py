@@ -7,14 +7,13 @@ import numpy as np
 
 from fsosr.arrays import Floats, Ints, Mask
 from fsosr.features.space import is_close
-from fsosr.images.region import WHOLE, Region
+from fsosr.images.region import Region
 from fsosr.progress import Steps
 from fsosr.session.recognising.recognition import Recognition
 from fsosr.session.snapshot import LookState
 from fsosr.session.storage.contents import Contents
 from fsosr.session.storage.feature_store import FeatureRequest, FeatureStore
-from fsosr.session.storage.sightings import HeatMaps
-from fsosr.subjects.looking import crop_of
+from fsosr.session.storage.sightings import HeatMaps, crops_around
 
 _AS_SAVED = "The saved recogniser {}."
 
@@ -80,13 +79,7 @@ class Looker:
 
     def crops(self, items: Ints) -> list[Region]:
         """The part of each item's picture that the methods see."""
-        catalogue, crops = self._contents.catalogue, []
-        for item, box in zip(items.tolist(), self.boxes(items)[0].tolist(), strict=True):
-            region, file = catalogue.region(item) or WHOLE, catalogue.file_of(item)
-            crops.append(
-                region if np.isnan(box[0]) else crop_of(Region(*box), region, file.width, file.height)
-            )
-        return crops
+        return crops_around(self._contents.catalogue, items, self.boxes(items)[0])
 
     def heat(self, items: Ints) -> Callable[[int], Floats | None]:
         """A picklable reader of these items' heat, by id. It is as bright as a subject is likely."""

@@ -19,7 +19,8 @@ class Model:
     """A method's weights, or the plan for them while they are None.
 
     `fingerprint` stands for all that they are fitted on. `negatives` are the items that retraining found
-    to fit no class; this model learns from them as if the user had rejected them.
+    to fit no class; this model learns from them as if the user had rejected them. `second` is the
+    key of the second network's space, if it joins that.
     """
 
     name: str
@@ -29,6 +30,7 @@ class Model:
     negatives: list[int]
     fingerprint: str
     weights: Arrays | None
+    second: str = ""
 
     @property
     def method(self) -> Method:

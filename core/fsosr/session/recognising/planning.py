@@ -7,6 +7,7 @@ import numpy as np
 
 from fsosr.arrays import Arrays
 from fsosr.features.backbones import DEFAULT_BACKBONE
+from fsosr.features.second import THOROUGH
 from fsosr.features.space import are_alike
 from fsosr.features.trained import checkpoint_method, is_checkpoint
 from fsosr.features.tuning import can_tune
@@ -16,6 +17,7 @@ from fsosr.retraining.advice import Advice, advise
 from fsosr.session.recognising.model import Fit, Model
 from fsosr.session.storage.contents import Contents, TrainingSet
 from fsosr.session.storage.feature_store import FeatureRequest, FeatureStore
+from fsosr.session.storage.second_features import SecondFeatures
 
 
 class Planner:
@@ -23,6 +25,7 @@ class Planner:
 
     def __init__(self, contents: Contents, features: FeatureStore) -> None:
         self._contents, self._features, self._setting = contents, features, contents.decisions.setting
+        self.second = SecondFeatures(contents.catalogue, features)
         self._checkpoints: dict[str, tuple[str, dict[str, Any], Arrays] | None] = {}
 
     @property
@@ -34,6 +37,20 @@ class Planner:
     def backbone(self) -> str:
         name: str = self._setting("backbone", DEFAULT_BACKBONE)
         return name
+
+    @property
+    def has_second(self) -> bool:
+        """Whether the user has added the second network to the backbone."""
+        return bool(self._setting("second"))
+
+    @property
+    def preset(self) -> str:
+        """The backbone as the user would choose it."""
+        return THOROUGH if self.has_second and self.backbone == DEFAULT_BACKBONE else self.backbone
+
+    @property
+    def joins_second(self) -> bool:
+        return self.has_second and self.method.joins_second
 
     @property
     def method(self) -> Method:
@@ -101,10 +118,12 @@ class Planner:
             enough = bool((training.labels >= 0).any())
         else:
             enough = bool(usable[self._contents.shown].any())
-        training = training._replace(content_ids=self._features.versions(space)[training.ids])
-        fingerprint = training.fingerprint(self.name, space) if enough else ""
+        second = self.second.space if self.joins_second else ""
+        second *= bool(self.second.read(space, second)[training.ids].any())
+        training = training._replace(content_ids=self.second.versions(space, second)[training.ids])
+        fingerprint = training.fingerprint(self.name, space + second) if enough else ""
         return Model(
-            self.name, settings, self.backbone, space, self.negatives, fingerprint, weights
+            self.name, settings, self.backbone, space, self.negatives, fingerprint, weights, second
         ), training
 
     def fit(self, space: str, present: Model) -> Fit | None:
@@ -116,12 +135,12 @@ class Planner:
             return None
         features, request = self._features, FeatureRequest(self.backbone, space, plan.method.needs_patches)
         ids = np.flatnonzero(self._contents.shown_and(plan.negatives) & features.cached(request))
-        contents = features.versions(space)[ids]
+        contents = self.second.versions(space, plan.second)[ids]
         return Fit(
             plan,
-            features.of(training.ids, request),
+            self.second.joined(features.of(training.ids, request), training.ids, plan.second),
             training.labels,
-            features.of(ids, request),
+            self.second.joined(features.of(ids, request), ids, plan.second),
             ids,
             contents,
         )

@@ -12,12 +12,13 @@ from fsosr.arrays import Floats, Ints, Mask
 from fsosr.errors import UserError
 from fsosr.features.cache import CacheLost
 from fsosr.features.space import are_alike, close_space, is_close, tuned_space, tuning_of, whole_space
-from fsosr.methods.method import UNLABELLED, classes_in
+from fsosr.methods.method import UNLABELLED, Names, classes_in
 from fsosr.methods.recogniser import Recogniser
 from fsosr.methods.registry import DEFAULT_METHOD, RETIRED
 from fsosr.progress import Progress, Steps
 from fsosr.session.recognising.close_look import CloseLook
 from fsosr.session.recognising.embedding import Embedding, discard_embeddings
+from fsosr.session.recognising.meanings import Meanings
 from fsosr.session.recognising.model import FOLDER_SAMPLE, Model
 from fsosr.session.recognising.planning import Planner
 from fsosr.session.recognising.saved import SavedRecognisers
@@ -39,6 +40,7 @@ class Recognition:
     def __init__(self, bundles: Bundles, contents: Contents, features: FeatureStore) -> None:
         self._contents, self._features, self._read_only = contents, features, bundles.read_only
         self.planner = Planner(contents, features)
+        self.meanings = Meanings(contents.decisions, features.cache)
         self._saved = SavedRecognisers(bundles)
         self._frozen: tuple[str | None, Learnt | None] = None, None
         self._held = self._thawed = False
@@ -56,7 +58,7 @@ class Recognition:
     @property
     def revision(self) -> int:
         """Grows with every change that could alter a result."""
-        parts = self._contents, self._features, self.close_look
+        parts = self._contents, self._features, self.close_look, self.meanings
         return sum(part.revision for part in parts) + self._held + self._thawed + self._offers
 
     @property
@@ -94,6 +96,11 @@ class Recognition:
     def looks_closely(self) -> bool:
         """Whether the recogniser works on crops, or will once they are made."""
         return self.close_look.choice.close if self.learns else is_close(self._in_use.model.space)
+
+    @property
+    def joins_second(self) -> bool:
+        """Whether the recogniser works with the second network, or will once that has read some images."""
+        return self.planner.joins_second if self.learns else bool(self._in_use.model.second)
 
     @property
     def finder(self) -> Finder | None:
@@ -137,6 +144,10 @@ class Recognition:
         is_ready = self.close_look.choice.close and self.close_look.is_ready(whole.close(), answering)
         return close_space(whole.space) if is_ready else whole.space
 
+    def space_to_answer(self) -> str:
+        """The space that answers once all that is due has been fitted."""
+        return self.wanted_space() if self.learns else self.request().space
+
     def refuse_if_frozen(self) -> None:
         if self.mode is not Mode.LIVE:
             raise UserError("The recogniser is frozen; unfreeze it to change how it works.")
@@ -174,10 +185,12 @@ class Recognition:
     def is_finished(self) -> bool:
         """Whether no label, scan or setting has come after the recogniser. It needs no features to tell."""
         model, readable = self.state.model, self._contents.catalogue.content_ids != 0
-        taught_on = self._training_set(model, readable).fingerprint(model.fingerprint)
+        captions = self.meanings.marks(self.meanings.captions if model.second else ())
+        taught_on = self._training_set(model, readable).fingerprint(model.fingerprint, *captions)
         name = DEFAULT_METHOD if model.name in RETIRED else model.name
         is_chosen = name == self.planner.name and are_alike(model.space, self.request().space)
         is_chosen &= not self._is_retuning()
+        is_chosen &= bool(model.second) == self.planner.joins_second
         return is_chosen and self.state.learnt.taught_on == taught_on and self._has_chosen_look()
 
     def refresh(self) -> Steps[None]:
@@ -238,6 +251,10 @@ class Recognition:
         is_lacking = (self.close_look.at_hand & self._contents.shown & ~new).any()
         return not is_lacking and bool(np.isin(classes_in(labels[old]), labels[new]).all())
 
+    def _versions(self, model: Model) -> Ints:
+        second = self.planner.second
+        return second.versions(self._request_of(model).space, second.here(model.second))
+
     def _needs_patches(self, close: bool) -> bool:
         model = self.state.model
         present = model.method.needs_patches and is_close(model.space) == close
@@ -259,14 +276,17 @@ class Recognition:
         model, embedding = learnt.model, self._embedding_of(learnt.model)
         method, weights, request = model.method, model.weights or {}, self._request_of(model)
 
-        content_ids, versions = contents.catalogue.content_ids.copy(), self._features.versions(request.space)
+        content_ids, versions = contents.catalogue.content_ids.copy(), self._versions(model)
         wanted, embedded = contents.shown_and(model.negatives) & (content_ids != 0), embedding.has(versions)
         new = np.flatnonzero(wanted & ~embedded)
         new = new[self._features.cached(request)[new]] if len(new) else new
         embedded[new] = True
-        judged, features = wanted & embedded, self._features.of(new, request)
+        judged, second = wanted & embedded, self.planner.second
+        features = second.joined(self._features.of(new, request), new, second.here(model.second))
 
         training = self._training_set(model, judged) if mode is Mode.LIVE and not stranded else None
+        names = self.meanings.names() if training and second.is_at_hand(model.second) else None
+        captions = self.meanings.marks(names.classes.tolist() if names else ())
         regions = {folder.region for folder in contents.catalogue.folders if folder.scanned}
         region, revision = regions.pop() if len(regions) == 1 else None, self.revision
         background, finder = contents.background, self.close_look.finder
@@ -280,17 +300,18 @@ class Recognition:
                 setting = (
                     training.scenes.tobytes() + versions[training.ids].tobytes() + repr(background).encode()
                 )
-                marks = region, training.fingerprint(model.fingerprint), xxh3_64_hexdigest(setting)
+                marks = region, training.fingerprint(model.fingerprint, *captions), xxh3_64_hexdigest(setting)
                 if marks != (learnt.region, learnt.taught_on, learnt.scenes):
-                    recogniser, gate = _learn(model, vectors, training, seen, background)
-                    now = Learnt(model, recogniser, *marks, gate)
+                    recogniser, gate = _learn(model, vectors, training, seen, background, names)
+                    by_name = np.setdiff1d(recogniser.classes if recogniser else [], training.labels)
+                    now = Learnt(model, recogniser, *marks, gate, by_name=tuple(by_name.tolist()))
                 now = now if now.finder is finder else replace(now, finder=finder)
             covered = content_ids * judged
             if subjects := now.subject_judge:
                 verdicts, chances = judge_subjects(subjects, vectors, judged, seen)
             else:
                 verdicts, chances = (
-                    judge(now.recogniser, vectors, covered, previous),
+                    judge(now.recogniser, vectors, covered, versions, previous),
                     Chances.none(len(judged)),
                 )
             return RecogniserState(
@@ -319,7 +340,7 @@ class Recognition:
         if learnt.recogniser is None or not are_alike(request.space, learnt.model.space):
             return ()
         catalogue, labels = self._contents.catalogue, self._contents.labels()
-        versions = self._features.versions(request.space)
+        versions = self._versions(learnt.model)
         at_hand = self._embedding_of(learnt.model).has(versions) & ~catalogue.missing
         lost = np.setdiff1d(np.intersect1d(learnt.recogniser.classes, classes_in(labels)), labels[at_hand])
         if len(lost):
@@ -352,9 +373,14 @@ def _same_backbone(space: str, other: str) -> bool:
 
 
 def _learn(
-    model: Model, vectors: Floats, training: TrainingSet, seen: Observations, background: int | None
+    model: Model,
+    vectors: Floats,
+    training: TrainingSet,
+    seen: Observations,
+    background: int | None,
+    names: Names | None,
 ) -> tuple[Recogniser | None, Gate | None]:
-    if not len(classes_in(training.labels)):
+    if not len(classes_in(training.labels)) and not (names and len(training.ids)):
         return None, None
     method, rows, labels, scenes = model.method, vectors[training.ids], training.labels, training.scenes
     gate = None
@@ -364,4 +390,5 @@ def _learn(
         # Where most frames are empty, every subject would otherwise be among the folder's strangest images.
         kept = (labels != UNLABELLED) | ~(gate.chances(directions, peaks, scenes).subject < 0.5)
         rows, labels, scenes = rows[kept], labels[kept], scenes[kept]
+    method = method.with_names(names) if names else method
     return Recogniser.learn(method, model.weights or {}, rows, labels, scenes), gate

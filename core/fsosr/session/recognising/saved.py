@@ -74,6 +74,7 @@ def _model_bundle(model: Model) -> Bundle:
         "space": model.space,
         "negatives": model.negatives,
         "fingerprint": model.fingerprint,
+        "second": model.second,
     }
     return about, model.weights or {}
 
@@ -87,6 +88,7 @@ def _read_model(about: dict, weights: Arrays) -> Model:
         negatives=about["negatives"],
         fingerprint=about["fingerprint"],
         weights=weights,
+        second=about.get("second", ""),
     )
 
 
@@ -100,6 +102,7 @@ def _recogniser_bundle(learnt: Learnt) -> Bundle | None:
         "region": learnt.region,
         "taught_on": learnt.taught_on,
         "scenes": learnt.scenes,
+        "by_name": learnt.by_name,
     }
     if gate := learnt.gate:
         about["background"] = gate.background
@@ -116,7 +119,8 @@ def _read_recogniser(model: Model, about: dict, arrays: Arrays) -> Learnt:
         if "background" in about
         else None
     )
-    return Learnt(model, recogniser, region, about["taught_on"], about["scenes"], gate)
+    by_name = tuple(about.get("by_name", ()))
+    return Learnt(model, recogniser, region, about["taught_on"], about["scenes"], gate, by_name=by_name)
 
 
 def _finder_bundle(finder: Finder | None) -> Bundle | None:

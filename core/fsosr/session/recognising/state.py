@@ -35,6 +35,7 @@ class Learnt:
     recogniser: None while there are no classes. region: the part of their images that the scanned folders
     shared. taught_on and scenes: fingerprints of the training set, and of its scenes and crops.
     gate: what tells subjects from the background class, if there is one. finder: what finds subjects.
+    by_name: the recogniser's classes that had no example.
     """
 
     model: Model
@@ -44,6 +45,7 @@ class Learnt:
     scenes: str = ""
     gate: Gate | None = None
     finder: Finder | None = None
+    by_name: tuple[int, ...] = ()
 
     @property
     def subject_judge(self) -> SubjectJudge | None:
@@ -124,7 +126,11 @@ class RecogniserState:
 
 
 def judge(
-    recogniser: Recogniser | None, vectors: Floats, content_ids: Ints, previous: RecogniserState
+    recogniser: Recogniser | None,
+    vectors: Floats,
+    content_ids: Ints,
+    versions: Ints,
+    previous: RecogniserState,
 ) -> Verdicts:
     """Judge the items that have a content id, keeping the verdicts that the same recogniser gave before."""
     verdicts, fresh = no_verdicts(len(content_ids)), content_ids != 0
@@ -133,6 +139,7 @@ def judge(
         return verdicts
     if previous.recogniser is recogniser:
         same = np.flatnonzero(previous.covers(content_ids))
+        same = same[previous.versions[same] == versions[same]]
         fresh[same] = False
         fill(verdicts, same, previous.on(same))
     items = np.flatnonzero(fresh)

@@ -65,7 +65,9 @@ class Decisions:
     @property
     def classes(self) -> dict[int, ClassInfo]:
         rows = sorted(self._rows["classes"].items())
-        return {id_: ClassInfo(id_, row["name"], row["colour"]) for id_, row in rows}
+        return {
+            id_: ClassInfo(id_, row["name"], row["colour"], row.get("description", "")) for id_, row in rows
+        }
 
     @property
     def examples(self) -> dict[int, str]:
@@ -138,9 +140,7 @@ class Decisions:
         A session that is open for reading only refuses it, unless it `may_stay_unsaved`.
         """
         wanted: dict[str, Mapping[Any, Row | None]] = {
-            "classes": {
-                id_: info and {"name": info.name, "colour": info.colour} for id_, info in classes.items()
-            },
+            "classes": {id_: info and _class_row(info) for id_, info in classes.items()},
             "labels": {item: label and _row(label._asdict()) for item, label in labels.items()},
             "examples": {item: {"subfolder": name} for item, name in examples.items()},
             "subject_boxes": {item: box and {"box": list(box)} for item, box in subject_boxes.items()},
@@ -212,6 +212,10 @@ class Decisions:
     def _coded(self, label: Row) -> tuple[int, int, int]:
         source = self._source_codes.setdefault(label.get("source", ""), len(self._source_codes))
         return CODE[label["status"]], label.get("class_id", NO_CLASS), source
+
+
+def _class_row(info: ClassInfo) -> Row:
+    return _row({"name": info.name, "colour": info.colour, "description": info.description or None})
 
 
 def _row(values: Mapping[str, Any]) -> Row:

@@ -74,14 +74,18 @@ class FeatureStore:
         except UserError:
             return None
 
+    def held(self, request: FeatureRequest) -> set[int]:
+        """The content ids of all that the cache has, of items or of any other parts of their files."""
+        self._notice_loss()
+        if (shelf := (request.space, request.patches)) not in self._contents:
+            self._contents[shelf] = set(map(content_id, self.cache.keys(*shelf)))
+        return self._contents[shelf]
+
     def cached(self, request: FeatureRequest) -> Mask:
         """Whether the cache has each item's features."""
-        self._notice_loss()
+        has = self.held(request).__contains__
         shelf, revision = (request.space, request.patches), self.revision + self._catalogue.revision
-        if shelf not in self._contents:
-            self._contents[shelf] = set(map(content_id, self.cache.keys(*shelf)))
         if shelf not in self._masks or self._masks[shelf][0] != revision:
-            has = self._contents[shelf].__contains__
             mask = np.fromiter(map(has, self._catalogue.content_ids.tolist()), bool)
             if is_close(request.space):
                 mask &= self.sightings(request.space).records["inputs"] != 0

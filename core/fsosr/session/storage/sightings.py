@@ -10,8 +10,9 @@ from PIL import Image
 
 from fsosr.arrays import Floats, Ints, grown
 from fsosr.features.cache import Cache
+from fsosr.images.region import WHOLE, Region
 from fsosr.session.storage.catalogue import Catalogue, content_id
-from fsosr.subjects.looking import Sighting
+from fsosr.subjects.looking import Sighting, crop_of
 
 RECORD = np.dtype([("inputs", "<u8"), ("box", "<f4", 4), ("peaks", "<f4", 2)])
 """`inputs` stands for all that the look depended on besides the item's own content, and is 0 for no look."""
@@ -70,6 +71,15 @@ class Sightings:
         lost = (self.records["inputs"] != 0) & ~np.isin(self._catalogue.content_ids, kept)
         self.records["inputs"][lost] = 0
         return bool(lost.any())
+
+
+def crops_around(catalogue: Catalogue, items: Ints, boxes: Floats) -> list[Region]:
+    """What a backbone is shown of the items, given their subjects' boxes; all of one whose box is NaN."""
+    crops = []
+    for item, box in zip(items.tolist(), boxes.tolist(), strict=True):
+        region, file = catalogue.region(item) or WHOLE, catalogue.file_of(item)
+        crops.append(region if np.isnan(box[0]) else crop_of(Region(*box), region, file.width, file.height))
+    return crops
 
 
 def _png(heat: Floats) -> bytes:

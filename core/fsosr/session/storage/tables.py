@@ -93,6 +93,7 @@ classes = Table(
     Column("id", Integer, primary_key=True),
     Column("name", FileText, nullable=False),
     Column("colour", String, nullable=False),
+    Column("description", FileText),
     # SQLite then remembers the highest id that there ever was.
     sqlite_autoincrement=True,
 )

@@ -92,7 +92,8 @@ class ClassRows(QStyledItemDelegate):
         examples = self._example_ids[self._example_labels == class_id][: strip.width() // (THUMBNAIL + 3)]
         if not len(examples):
             painter.setPen(QColor(theme().colours.muted))
-            painter.drawText(strip, LEFT, "Drop examples here")
+            by_name = class_id in self._state.snapshot.by_name
+            painter.drawText(strip, LEFT, "By name alone so far" if by_name else "Drop examples here")
         for place, image in enumerate(examples.tolist()):
             if thumbnail := self._state.tile(image)[0]:
                 frame = QRect(strip.left() + place * (THUMBNAIL + 3), strip.top(), THUMBNAIL, THUMBNAIL)

@@ -36,6 +36,7 @@ class Sidebar(QWidget):
         add = button("", lambda: None, "plus", look="quiet", tip="Add a class or examples")
         menu = QMenu(add)
         menu.addAction("&New class…", classes.add)
+        menu.addAction("Classes from n&ames…", classes.add_names)
         menu.addAction("Classes from a &folder…", library.choose_class_folder)
         menu.addAction("Example &images…", lambda: library.choose_examples())
         add.setMenu(menu)

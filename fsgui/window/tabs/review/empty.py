@@ -4,11 +4,13 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QLabel, QWidget
 
 from fsgui.window.actions.library import LibraryActions
+from fsgui.window.dialogs.names import NamesDialog
 from fsgui.window.state.lister import Lister
 from fsgui.window.state.query import SELF_ORDERED, ViewName
 from fsgui.window.state.state import State
 from fsgui.window.widgets.basic import STRETCH, button, column, holding, label, row
 from fsgui.window.widgets.icons import icon
+from fsosr.features.phrases import has_words
 from fsosr.session.operations.library import Library
 from fsosr.session.operations.support import Support
 
@@ -50,7 +52,7 @@ FIRST_STEP = (
     "Start with a few examples",
     "Drop a folder on the class list at the left to make it a class, or a folder of such folders to make "
     "several. About five images each is enough.\n\nNo examples yet? Drop a folder here to scan it, and name "
-    "the groups that turn up under New classes.",
+    "the groups that turn up under New classes. Or start from a list of names.",
 )
 SECOND_STEP = (
     "folder",
@@ -58,6 +60,11 @@ SECOND_STEP = (
     "Its images are labelled as they are read, and what fits no class is flagged.",
 )
 FILTERED = ("search", "No image matches", "Try another name, status or folder.")
+NO_PHRASES = (
+    "search",
+    "No file name matches",
+    "To search by what images show, choose the backbone “thorough” under Recogniser.",
+)
 OUTDATED = ("refresh", "Not up to date", "Press Refresh to look again.")
 WORKING = ("search", "Working on it…", "The status bar shows how far it has come.")
 
@@ -71,7 +78,8 @@ class EmptyView(QWidget):
             part.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self._examples = button("Add examples…", library.choose_class_folder, look="primary")
         self._scan = button("Scan a folder…", library.choose_scan)
-        buttons = row(STRETCH, self._examples, self._scan, STRETCH)
+        self._names = button("Type names…", lambda: NamesDialog(state, self.window()).open())
+        buttons = row(STRETCH, self._examples, self._names, self._scan, STRETCH)
         middle = holding(column(STRETCH, self._symbol, self.title, self._text, 8, buttons, STRETCH))
         middle.setFixedWidth(440)
         self.setLayout(row(STRETCH, middle, STRETCH))
@@ -86,11 +94,16 @@ class EmptyView(QWidget):
         self.title.setText(title)
         self._text.setText(text)
         self._examples.setVisible(message is FIRST_STEP)
+        self._names.setVisible(message is FIRST_STEP)
         self._scan.setVisible(message in (FIRST_STEP, SECOND_STEP))
 
     def _message(self) -> tuple[str, str, str]:
         snapshot, query = self._state.snapshot, self._lister.query
         reading = self._state.calls_of(Library.scan, Support.add, Support.add_folder)
+        if query.text and self._lister.busy:
+            return WORKING
+        if has_words(query.text) and not snapshot.second.chosen:
+            return NO_PHRASES
         if query.text or query.status or query.folder is not None:
             return FILTERED
         if (self._lister.busy and query.view is not ViewName.TO_REVIEW) or (

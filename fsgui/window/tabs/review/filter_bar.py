@@ -25,9 +25,8 @@ class FilterBar(QWidget):
             "Refresh", lister.refresh, "refresh", tip="Results have changed: sort and filter again (F5)"
         )
         self.offer.setObjectName("offer")
-        self.search = named(QLineEdit(placeholderText="File name"), "Filter by file name or subfolder")
+        self.search = named(QLineEdit(), "Search by file name, subfolder or phrase")
         self.search.addAction(icon("search"), QLineEdit.ActionPosition.LeadingPosition)
-        self.search.setFixedWidth(120)
         self.search.textEdited.connect(lambda text: lister.change(text=text))
         self.status, self.folder, self.sort = _choice("Status", 8), _choice("Folder", 8), _choice("Order", 13)
         self.status.addItem("Any status")
@@ -86,6 +85,9 @@ class FilterBar(QWidget):
         if lister.stacked:
             count = counted(len(ids), "event")
         self._count.setText(count if len(ids) else "")
+        by_phrase = state.snapshot.second.chosen
+        self.search.setPlaceholderText("Phrase or file name" if by_phrase else "File name")
+        self.search.setFixedWidth(180 if by_phrase else 120)
         self.offer.setVisible(lister.stale and not lister.busy)
         folders = [(folder.path.name, folder.id) for folder in state.snapshot.folders if folder.scanned]
         if folders != self._folders:

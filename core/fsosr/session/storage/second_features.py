@@ -1,0 +1,98 @@
+"""The second network's features. They are of the part of each item that the methods see."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from fsosr.arrays import Ints, Mask, grown
+from fsosr.features.cache import CachedFeatures, feature_key
+from fsosr.features.reading import FileParts
+from fsosr.features.second import SECOND
+from fsosr.features.space import are_alike, is_close
+from fsosr.images.region import Region
+from fsosr.session.storage.catalogue import Catalogue, content_id
+from fsosr.session.storage.feature_store import FeatureRequest, FeatureStore
+from fsosr.session.storage.sightings import crops_around
+
+_READ = np.uint64(0x9E3779B97F4A7C15)
+"""Sets the version of an item's features apart once the second network's are among them."""
+
+
+class SecondFeatures:
+    """Each `first` is the key of the space that they join, and each `second` the key of their own, or ""."""
+
+    def __init__(self, catalogue: Catalogue, features: FeatureStore) -> None:
+        self._catalogue, self._features = catalogue, features
+        self._crop_ids: Ints = np.empty(0, np.uint64)
+        self._cropped: Ints = np.empty(0, np.uint64)
+        self._read: tuple[object, Mask] | None = None
+
+    @property
+    def space(self) -> str:
+        """The one that this computer fills, or "" if the network's files are not where they should be."""
+        return self._features.space_of(SECOND) or ""
+
+    def here(self, second: str) -> str:
+        """The same space at this computer's precision."""
+        return self.space if self.is_at_hand(second) else second
+
+    def is_at_hand(self, second: str) -> bool:
+        """Whether this computer has the network that made the space, and so the words that go with it."""
+        return bool(second) and are_alike(second, self.space)
+
+    def content_ids(self, first: str) -> Ints:
+        """For each item, a number that stands for what is to be read of it; 0 while there is nothing."""
+        if not is_close(first):
+            return self._catalogue.content_ids
+        versions, count = self._features.versions(first), len(self._catalogue)
+        self._crop_ids, self._cropped = grown(self._crop_ids, count), grown(self._cropped, count)
+        new = np.flatnonzero(self._cropped[:count] != versions)
+        self._crop_ids[new], self._cropped[new] = list(map(content_id, self.keys(new, first))), versions[new]
+        return self._crop_ids[:count] * (versions != self._catalogue.content_ids)
+
+    def read(self, first: str, second: str) -> Mask:
+        """Which items the cache has them for."""
+        if not second:
+            return np.zeros(len(self._catalogue), bool)
+        request = FeatureRequest(SECOND, second)
+        if not is_close(first):
+            return self._features.cached(request)
+        held, version = self._features.held(request), (first, second, self._revision)
+        if self._read is None or self._read[0] != version:
+            self._read = version, np.fromiter(map(held.__contains__, self.content_ids(first).tolist()), bool)
+        return self._read[1]
+
+    def versions(self, first: str, second: str) -> Ints:
+        """A number for each item that changes when its features in either space do."""
+        return self._features.versions(first) ^ (self.read(first, second) * _READ)
+
+    def joined(self, features: CachedFeatures, items: Ints, second: str) -> CachedFeatures:
+        """Those of the items, with as many of the second network's as there are."""
+        if not second:
+            return features
+        read = self.read(features.space, second)[items].tolist()
+        keys = [key * has for key, has in zip(self.keys(items, features.space), read, strict=True)]
+        return replace(features, second_space=second, second_keys=keys)
+
+    def keys(self, items: Ints, first: str) -> list[str]:
+        parts = zip(items.tolist(), self._regions(items, first), strict=True)
+        return [feature_key(self._catalogue.file_of(item).digest, region) for item, region in parts]
+
+    def files(self, items: Ints, first: str) -> list[FileParts]:
+        """What to read for the items, in their order, with each file once."""
+        regions: dict[Path, list[Region | None]] = {}
+        for path, region in zip(self._catalogue.paths(items), self._regions(items, first), strict=True):
+            regions.setdefault(path, []).append(region)
+        return [FileParts(path, tuple(parts)) for path, parts in regions.items()]
+
+    @property
+    def _revision(self) -> int:
+        return self._features.revision + self._catalogue.revision
+
+    def _regions(self, items: Ints, first: str) -> list[Region | None]:
+        if not is_close(first):
+            return list(map(self._catalogue.region, items.tolist()))
+        records = self._features.sightings(first).records[items]
+        boxes = np.where(records["inputs"][:, None] != 0, records["box"], np.float32(np.nan))
+        return list(crops_around(self._catalogue, items, boxes))

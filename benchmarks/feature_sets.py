@@ -11,6 +11,7 @@ import xxhash
 from fsosr.arrays import Floats
 from fsosr.evaluation.metrics import estimate
 from fsosr.features import Features
+from fsosr.features.backbones import DEFAULT_BACKBONE
 from fsosr.features.extractor import Extractor, extract_files
 from fsosr.images.examples import find_classes
 
@@ -27,7 +28,10 @@ class FeatureSet:
     @cached_property
     def features(self) -> Features:
         """What a scan with the default backbone gives."""
-        extractor = Extractor()
+        return self.of(DEFAULT_BACKBONE)
+
+    def of(self, backbone: str) -> Features:
+        extractor = Extractor(backbone)
         return Features(self._kept(extractor.space, lambda paths: extract_files(paths, extractor).tokens))
 
     @cached_property

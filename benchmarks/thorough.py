@@ -1,0 +1,137 @@
+"""The second network on the folder protocol: `thorough` beside the default, and names beside examples.
+
+    python -m benchmarks.thorough CACHE SET [SET ...] [--seeds 20] [--recipe] [--best]
+
+A SET has one folder per class, whose name is taken as the class's. CACHE keeps the features.
+--recipe and --best add those rivals, which take as long to embed as the second network.
+"""
+
+import argparse
+from collections import defaultdict
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from benchmarks.effort import effort, reviewing
+from benchmarks.feature_sets import FeatureSet, percent, print_table
+from benchmarks.recognition_rivals import kernel_ridge, ranking_scores, recipe
+from fsosr.arrays import Floats, Ints
+from fsosr.features import Features
+from fsosr.features.phrases import CODES, caption, class_caption
+from fsosr.features.second import SECOND
+from fsosr.features.text import TextEncoder
+from fsosr.methods.auto import Auto
+from fsosr.methods.method import UNLABELLED, Method, Names, classes_in
+from fsosr.methods.recogniser import Recogniser, Verdicts
+from fsosr.research.evaluation.folder import Scores, Task, draw_task, embed_task, honesty, score_verdicts
+
+SHOTS, SHARES = 5, (0.1, 0.5)
+FIGURES = [
+    "accuracy",
+    "AUROC, 50%",
+    "AUROC, 10%",
+    "strangers flagged",
+    "known flagged",
+    "errors / claimed",
+    "effort",
+]
+Runs = dict[tuple[str, object], list]
+"""By contender, and by unknown share or "effort": a value for each seed."""
+
+
+def read_names(images: FeatureSet, encoder: TextEncoder) -> Names:
+    captions = [class_caption(name, "") for name in dict.fromkeys(path.parent.name for path in images.paths)]
+    blank = encoder.encode([caption(code) for code in CODES]).mean(axis=0)
+    return Names(np.flatnonzero(captions), encoder.encode(list(filter(None, captions))), blank)
+
+
+def first_examples(labels: Ints, shots: int) -> Ints:
+    kept = labels.copy()
+    for class_id in classes_in(labels):
+        kept[np.flatnonzero(labels == class_id)[shots:]] = UNLABELLED
+    return kept
+
+
+def judged(method: Method, weights: dict, embedded: Floats, labels: Ints) -> tuple[Verdicts, float]:
+    recogniser = Recogniser.learn(method, weights, embedded, labels)
+    return recogniser.judge(embedded), recogniser.threshold
+
+
+def measure(images: FeatureSet, names: Names, options: argparse.Namespace) -> Runs:
+    runs: Runs = defaultdict(list)
+    both = replace(images.features, second=images.of(SECOND).class_token)
+    spaces = {"default": images.features} | ({"best": images.of("best")} if options.best else {})
+    for share, seed in ((share, seed) for share in SHARES for seed in range(options.seeds)):
+        task = draw_task(images.truth, SHOTS, share, seed)
+        given = np.isin(names.classes, task.labels)
+        named = Auto().with_names(Names(names.classes[given], names.meanings[given], names.blank))
+        joined = embed_task(Auto(), both, task)
+        contenders = {
+            name: (Auto(), embed_task(Auto(), each, task), SHOTS) for name, each in spaces.items()
+        } | {
+            "thorough, names of no use": (Auto(), joined, SHOTS),
+            "thorough": (named, joined, SHOTS),
+            "names and 1 example": (named, joined, 1),
+            "names alone": (named, joined, 0),
+        }
+        for name, (method, fitted, shots) in contenders.items():
+            labels = first_examples(task.labels, shots)
+            runs[name, share].append(score_verdicts(*judged(method, *fitted, labels), task))
+            if share == 0.5 and shots != 1 and "no use" not in name:
+                answers = effort(task._replace(labels=labels), reviewing(method, *fitted))
+                runs[name, "effort"].append(answers * (labels == UNLABELLED).sum() / task.in_folder.sum())
+        runs["thorough on the less sure half", share].append(half_read(both, task, *contenders["default"][1]))
+        if options.recipe:
+            add_recipe(runs, images.recipe.class_token[task.rows].astype(np.float32), task, share)
+    return runs
+
+
+def half_read(both: Features, task: Task, weights: dict, embedded: Floats) -> Scores:
+    """As if the second network skipped the half of the folder that the first is surest of."""
+    confidence = judged(Auto(), weights, embedded, task.labels)[0].confidence
+    second = np.array(both.second)
+    second[task.rows[task.in_folder & (confidence > np.median(confidence[task.in_folder]))]] = 0
+    return score_verdicts(
+        *judged(Auto(), *embed_task(Auto(), replace(both, second=second), task), task.labels), task
+    )
+
+
+def add_recipe(runs: Runs, tokens: Floats, task: Task, share: float) -> None:
+    ranking = ranking_scores(task, *recipe(tokens, task.labels))
+    runs["recipe", share].append(Scores(*ranking, *[np.nan] * (len(Scores._fields) - 2)))
+    if share == 0.5:
+        runs["recipe", "effort"].append(effort(task, kernel_ridge(tokens, by_margin=True)))
+        runs["recipe, random order", "effort"].append(effort(task, kernel_ridge(tokens, by_margin=False)))
+
+
+def figures(runs: Runs, name: str) -> list[float]:
+    """Those of `FIGURES`. What is flagged and claimed is at 10% unknown."""
+    nothing = [[np.nan] * len(Scores._fields)]
+    rare, common = (Scores(*np.transpose(runs.get((name, share), nothing))) for share in SHARES)
+    shares = common.accuracy, common.auroc, rare.auroc, rare.unknown_recall, rare.known_flagged
+    claimed = honesty(rare.sure_errors, rare.claimed_errors).mean
+    return [*map(np.mean, shares), claimed, np.mean(runs.get((name, "effort"), np.nan))]
+
+
+def report(title: str, sets: list[Runs]) -> None:
+    def cells(name: str) -> list[str]:
+        *shares, claimed, answers = np.mean([figures(runs, name) for runs in sets], axis=0)
+        ratio = "–" if np.isnan(claimed) else f"{claimed:.1f}"
+        return [name, *(percent([share], False) for share in shares), ratio, percent([answers], False)]
+
+    print_table(title, ["", *FIGURES], map(cells, dict.fromkeys(name for name, _ in sets[0])))
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("cache", type=Path)
+    parser.add_argument("sets", type=Path, nargs="+")
+    parser.add_argument("--seeds", type=int, default=20)
+    parser.add_argument("--recipe", action="store_true")
+    parser.add_argument("--best", action="store_true")
+    arguments, text, results = parser.parse_args(), TextEncoder(), []
+    for each in (FeatureSet(folder, arguments.cache) for folder in arguments.sets):
+        results.append(measure(each, read_names(each, text), arguments))
+        report(each.name, results[-1:])
+    report("Mean", results)

@@ -17,7 +17,7 @@ class GroupWalk:
     def __init__(self, state: State, lister: Lister, grid: Grid) -> None:
         self._state, self._lister, self._grid = state, lister, grid
         self._offered: Ints = np.empty(0, np.int64)
-        self._answered = self._offered
+        self._answered: Ints = self._offered
         bar = grid.verticalScrollBar()
         bar.valueChanged.connect(self._keep_to_the_page)
         bar.rangeChanged.connect(self._keep_to_the_page)
@@ -92,4 +92,4 @@ class GroupWalk:
             self._grid.select_run(self._offered)
 
     def _forget(self) -> None:
-        self._offered = self._answered = self._offered[:0]
+        self._offered, self._answered = self._offered[:0], self._answered[:0]

@@ -1,11 +1,14 @@
 """The program that turns a backbone into an ONNX file. `converted.py` starts it, once for each backbone."""
 
+import io
 import json
 import os
 import sys
 import threading
 from collections.abc import Sequence
 from pathlib import Path
+
+from filelock import FileLock
 
 from fsosr.errors import UserError
 from fsosr.features.backbones import PRESETS, Backbone
@@ -47,6 +50,8 @@ def export(backbone: Backbone, weights: Path, destination: Path) -> None:
         # The first with attention as one operator.
         opset_version=23,
         external_data=False,
+        # Its report has a tick mark, which the code pages of Windows lack.
+        verbose=False,
     )
 
 
@@ -72,13 +77,17 @@ def quantise(path: Path, float_blocks: Sequence[int]) -> None:
     )
 
 
-def _end_with_parent() -> None:
-    os.read(sys.stdin.fileno(), 1)
-    os._exit(1)
+def _end_with_parent(lifeline: str) -> None:
+    """The parent holds this lock. Waiting on standard input instead can hang the loading of DLLs."""
+    with FileLock(lifeline):
+        os._exit(1)
 
 
 def main() -> None:
-    threading.Thread(target=_end_with_parent, daemon=True).start()
+    threading.Thread(target=_end_with_parent, args=[sys.argv[4]], daemon=True).start()
+    # A standalone build would ignore PYTHONIOENCODING.
+    if isinstance(sys.stderr, io.TextIOWrapper):
+        sys.stderr.reconfigure(encoding="utf-8", errors="backslashreplace")
     backbone, weights, destination = Backbone(**json.loads(sys.argv[1])), Path(sys.argv[2]), Path(sys.argv[3])
     try:
         export(backbone, weights, destination)

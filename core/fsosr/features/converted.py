@@ -57,24 +57,28 @@ def _convert(
     backbone: Backbone, weights: Path, out: Path, waiting: Progress, on_progress: OnProgress
 ) -> None:
     """In a process of its own, which can be cancelled and takes torch's memory with it when it ends."""
-    arguments = [json.dumps(asdict(backbone)), str(weights), str(out)]
-    log = out.with_suffix(".log")
+    log, lifeline = out.with_suffix(".log"), out.with_suffix(f".{os.getpid()}.lock")
+    arguments = [json.dumps(asdict(backbone)), str(weights), str(out), str(lifeline)]
     with (
+        FileLock(lifeline),
         log.open("wb") as output,
         subprocess.Popen(
             [sys.executable, "-m", "fsosr.features.conversion", *arguments],
             # Without PYTHONSAFEPATH, Python would import from whichever folder the user is in.
-            env=os.environ | {"PYTHONSAFEPATH": "1", "PYTHONIOENCODING": "utf-8"},
-            stdin=subprocess.PIPE,
+            env=os.environ | {"PYTHONSAFEPATH": "1"},
+            stdin=subprocess.DEVNULL,
             stdout=output,
             stderr=output,
             creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
         ) as process,
     ):
-        while process.poll() is None:
-            on_progress(waiting)
-            with suppress(subprocess.TimeoutExpired):
-                process.wait(_REPORT_SECONDS)
+        try:
+            while process.poll() is None:
+                on_progress(waiting)
+                with suppress(subprocess.TimeoutExpired):
+                    process.wait(_REPORT_SECONDS)
+        finally:
+            process.kill()
     if process.returncode:
         lines = log.read_text("utf-8", errors="replace").splitlines()
         if process.returncode == 1 and lines:

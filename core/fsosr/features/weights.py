@@ -69,6 +69,8 @@ def _download(backbone: Backbone, repository: str, file: str, on_progress: OnPro
 
     # In case the user's script imported the client before it could be told so through the environment.
     constants.HF_HUB_DISABLE_TELEMETRY = True
+    # A download through Xet swallows the exception that cancels it, and reports through two bars at once.
+    constants.HF_HUB_DISABLE_XET = True
     # The client would log every retry; the user gets one message instead.
     logging.getLogger("huggingface_hub").setLevel(logging.ERROR)
     on_progress(Progress(stage))

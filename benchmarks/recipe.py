@@ -1,6 +1,6 @@
 """The usual recipe, which is the baseline: DINOv2-S at 224 px in fp32, and cosine to the class means.
 
-    python benchmarks/recipe.py FOLDER SUPPORT OUT.csv
+    python benchmarks/recipe.py FOLDER SUPPORT OUT.csv [DEVICE]
 
 It is written as a user would write it, and shares no code with fsgui.
 """
@@ -49,16 +49,16 @@ def images_under(folder: Path) -> list[Path]:
 
 
 @torch.inference_mode()
-def class_tokens(paths: Sequence[Path]) -> Tensor:
-    model = load_model()
-    return torch.cat([model(batch) for batch in DataLoader(Pictures(paths), batch_size=32, num_workers=2)])
+def class_tokens(paths: Sequence[Path], device: str = "cpu") -> Tensor:
+    model, batches = load_model().to(device), DataLoader(Pictures(paths), batch_size=32, num_workers=2)
+    return torch.cat([model(batch.to(device)).cpu() for batch in batches])
 
 
-def label_folder(folder: Path, support: Path, out: Path) -> None:
+def label_folder(folder: Path, support: Path, out: Path, device: str = "cpu") -> None:
     examples, paths = images_under(support), images_under(folder)
     names = sorted({path.parent.name for path in examples})
     labels = torch.tensor([names.index(path.parent.name) for path in examples])
-    known, queries = normalize(class_tokens(examples + paths)).split([len(examples), len(paths)])
+    known, queries = normalize(class_tokens(examples + paths, device)).split([len(examples), len(paths)])
     means = normalize(torch.stack([known[labels == label].mean(dim=0) for label in range(len(names))]))
     cosines, best = (queries @ means.T).max(dim=1)
     with out.open("w", newline="", encoding="utf-8") as stream:
@@ -69,6 +69,6 @@ def label_folder(folder: Path, support: Path, out: Path) -> None:
 
 
 if __name__ == "__main__":
-    if len(sys.argv) != 4:
+    if len(sys.argv) not in (4, 5):
         sys.exit(__doc__)
-    label_folder(*map(Path, sys.argv[1:]))
+    label_folder(*map(Path, sys.argv[1:4]), *sys.argv[4:])

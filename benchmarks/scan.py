@@ -99,11 +99,13 @@ def scan_whole(folder: Path, classes: dict[str, list[Path]], seed: int, job: Pat
     )
 
 
-def compare(job: Path, truth: dict[str, str | None] | None, first_use: bool, fiftyone: str | None) -> None:
+def compare(
+    job: Path, truth: dict[str, str | None] | None, first_use: bool, fiftyone: str | None, device: str = "cpu"
+) -> None:
     images, support, here = job / "images", job / "support", Path(__file__).parent
     commands: dict[str, Sequence[object]] = {
-        "recipe": [sys.executable, here / "recipe.py", images, support, job / "recipe.csv"],
-        "fsgui": fsgui("scan", images, "--support", support, "--device", "cpu", "--out", job / "fsgui.csv"),
+        "recipe": [sys.executable, here / "recipe.py", images, support, job / "recipe.csv", device],
+        "fsgui": fsgui("scan", images, "--support", support, "--device", device, "--out", job / "fsgui.csv"),
     }
     if fiftyone:
         commands["FiftyOne"] = [fiftyone, here / "peer_fiftyone.py", images, support]

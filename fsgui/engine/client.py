@@ -19,10 +19,10 @@ QUIT_SECONDS = 10
 class Engine:
     """One engine process on one session. `on_event` is called from another thread, last with `Stopped`."""
 
-    def __init__(self, path: Path, create: bool, on_event: Callable[[Event], None]) -> None:
+    def __init__(self, path: Path, create: bool, device: str, on_event: Callable[[Event], None]) -> None:
         self._process, self._connection = idle_engine()
         self._outbox: SimpleQueue[Open | Request] = SimpleQueue()
-        self._outbox.put(Open(path, create))
+        self._outbox.put(Open(path, create, device))
         self._on_event: Callable[[Event], None] | None = on_event
         self._delivering = threading.Lock()
         self._sender = threading.Thread(target=self._send_all, name="engine sender", daemon=True)

@@ -15,6 +15,7 @@ class Open:
 
     path: Path
     create: bool
+    device: str
 
 
 @dataclass(frozen=True)

@@ -46,7 +46,7 @@ def serve(connection: Connection) -> None:
     except (EOFError, OSError):
         return
     try:
-        project = Project(order.path, order.create)
+        project = Project(order.path, order.create, device=order.device)
     except Exception as error:
         with contextlib.suppress(OSError):
             connection.send(Refused(explain(error)))

@@ -14,7 +14,7 @@ from fsosr.arrays import Floats
 from fsosr.errors import Cancelled, UserError
 from fsosr.features.backbones import DEFAULT_BACKBONE, for_fine_patches
 from fsosr.features.choice import choose_backbone
-from fsosr.features.devices import DEVICE_TITLES, choose_device
+from fsosr.features.devices import DEVICE_TITLES, choose_device, working_device
 from fsosr.features.features import Features, Pixels, Runtime
 from fsosr.features.space import FeatureSpace, tuned_space
 from fsosr.features.tuning import Tuning
@@ -31,7 +31,8 @@ class Extractor:
     backbone: a preset, a timm name, or the path of local weights or of a checkpoint of `fsgui train`.
     cluster: the address of a Dask scheduler whose workers see the same files.
     fine: it is the extractor that another's `fine` gives.
-    `space` is the key of its feature space, and `description` is for the user.
+    copied: it is made from another extractor, whose device, and so whose precision, it keeps unchecked.
+    `space` is the key of its feature space.
     """
 
     def __init__(
@@ -41,13 +42,14 @@ class Extractor:
         cluster: str | None = None,
         fine: bool = False,
         tuning: Tuning | None = None,
+        copied: bool = False,
     ) -> None:
         self.backbone, self._is_fine = choose_backbone(backbone), fine
         self.tuning = tuning
         if fine:
             self.backbone = for_fine_patches(self.backbone)
         self._name = self.backbone.path or backbone
-        self.device = device if cluster and device in DEVICE_TITLES else choose_device(device)
+        self.device = device if (cluster or copied) and device in DEVICE_TITLES else choose_device(device)
         self._runtime: Runtime | None = None
         self._loading = threading.Lock()
         self.placement = Placement(cluster, on_gpu=self.device != "cpu")
@@ -55,18 +57,23 @@ class Extractor:
         precision = "float16" if self.device != "cpu" else "int8" if self.backbone.int8 else "float32"
         self.space = tuned_space(FeatureSpace(self.backbone, precision).key, tuning.name if tuning else "")
         self._converted = FeatureSpace(replace(self.backbone, branched=bool(tuning)), precision)
-        place = DEVICE_TITLES[self.device] + (" cluster" if cluster else "")
-        self.description = f"{self.backbone.title}{', tuned' if tuning else ''}, {place}, {precision}"
 
     def __reduce__(self) -> tuple[object, ...]:
         return _worker_extractor, (self._name, self.device, self.space, self._is_fine, self.tuning)
+
+    @property
+    def description(self) -> str:
+        """What runs where, for the user."""
+        title = self.backbone.title + (", tuned" if self.tuning else "")
+        place = DEVICE_TITLES[working_device(self.device)] + (" cluster" if self.placement.cluster else "")
+        return f"{title}, {place}, {self._converted.precision}"
 
     @cached_property
     def fine(self) -> "Extractor":
         """The extractor whose patch maps show small subjects best, with the same weights."""
         if for_fine_patches(self.backbone) == self.backbone:
             return self
-        return Extractor(self._name, self.device, self.placement.cluster, fine=True)
+        return Extractor(self._name, self.device, self.placement.cluster, fine=True, copied=True)
 
     def prepare(self, on_progress: OnProgress = silent) -> None:
         """Download, convert and load the model now. A cluster's workers each do that for themselves."""
@@ -114,16 +121,21 @@ class Extractor:
             return CpuRuntime(self._converted.backbone, self._converted.key, on_progress, updates)
         from fsosr.features.branches import BranchedNetwork
         from fsosr.features.gpu import GpuRuntime
-        from fsosr.features.network import load_network
+        from fsosr.features.network import Network, load_network
 
-        network = load_network(self.backbone, find_weights(self.backbone, on_progress))
-        return GpuRuntime(network if updates is None else BranchedNetwork(network, updates), self.device)
+        weights = find_weights(self.backbone, on_progress)
+
+        def load() -> Network:
+            network = load_network(self.backbone, weights)
+            return network if updates is None else BranchedNetwork(network, updates)
+
+        return GpuRuntime(load, self.device)
 
 
 @lru_cache(maxsize=2)
 def _worker_extractor(backbone: str, device: str, space: str, fine: bool, tuning: Tuning | None) -> Extractor:
     """An extractor that arrives with each task, but loads its model only once."""
-    extractor = Extractor(backbone, device, fine=fine, tuning=tuning)
+    extractor = Extractor(backbone, device, fine=fine, tuning=tuning, copied=True)
     if extractor.space != space:
         raise UserError(
             "A worker would make other features; give it this version of fsgui and these weights."

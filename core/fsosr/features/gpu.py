@@ -1,52 +1,61 @@
 """Running a backbone on a GPU, with torch in half precision."""
 
 import threading
+from collections.abc import Callable
+from functools import partial
 
 import torch
 from torch import Tensor
 
-from fsosr.errors import UserError
+from fsosr.features.devices import with_fallback
 from fsosr.features.features import Features, Pixels
 from fsosr.features.network import Network
 
 
 class GpuRuntime:
-    """One batch at a time. The batch is halved whenever it does not fit the device's free memory."""
+    """One batch at a time. The batch is halved whenever it does not fit the device's free memory.
 
-    def __init__(self, network: Network, device: str) -> None:
-        self.size = network.size
-        self._network = network
-        self._device = device
+    If the GPU fails, the CPU goes on with the same network. Its features differ only by rounding, so they
+    belong to the same space, which those of the CPU's usual int8 network do not.
+    """
+
+    def __init__(self, load: Callable[[], Network], device: str) -> None:
+        self._load, self._device = load, device
+        self._network, self._network_device = load(), ""
+        self.size = self._network.size
         self._turn = threading.Lock()
         self._largest_batch = 256
 
     def embed(self, pixels: Pixels, patches: bool) -> Features:
-        waiting = torch.from_numpy(pixels)
-        if self._device == "cuda":
-            waiting = waiting.pin_memory()
+        with self._turn:
+            return with_fallback(self._device, partial(self._embed, torch.from_numpy(pixels), patches))
+
+    def _embed(self, waiting: Tensor, patches: bool, device: str) -> Features:
+        self._move_to(device)
         outputs = []
         while len(waiting):
-            with self._turn:
-                batch = waiting[: self._largest_batch]
-                try:
-                    outputs.append(self._run(batch, patches))
-                    waiting = waiting[len(batch) :]
-                except RuntimeError as error:
-                    self._shrink(len(batch), error)
+            batch = waiting[: self._largest_batch]
+            try:
+                outputs.append(self._run(batch, patches, device))
+                waiting = waiting[len(batch) :]
+            except RuntimeError as error:
+                # Apple's backend has no error class for it.
+                if "out of memory" not in str(error) or len(batch) == 1:
+                    raise
+                self._largest_batch = len(batch) // 2
         return Features(*(torch.cat(rows).numpy() for rows in zip(*outputs, strict=True)))
 
-    def _run(self, batch: Tensor, patches: bool) -> list[Tensor]:
-        self._network.to(self._device)
-        with torch.no_grad(), torch.autocast(self._device, torch.float16):
-            outputs = self._network(batch.to(self._device, non_blocking=self._device == "cuda"))
-        return [output.half().cpu() for output in outputs[: 1 + patches]]
+    def _move_to(self, device: str) -> None:
+        if device != self._network_device:
+            # Weights cannot be fetched back from a GPU that has failed.
+            network = self._load() if self._network_device else self._network
+            self._network, self._network_device = network, device
+            network.to(device)
 
-    def _shrink(self, failed_size: int, error: RuntimeError) -> None:
-        # Apple's backend has no error class for it.
-        if "out of memory" not in str(error):
-            raise error
-        if failed_size == 1:
-            raise UserError(
-                "The GPU is out of memory; close other programs that use it, or use the CPU (--device cpu)."
-            ) from error
-        self._largest_batch = failed_size // 2
+    def _run(self, batch: Tensor, patches: bool, device: str) -> list[Tensor]:
+        on_gpu = device != "cpu"
+        with torch.no_grad(), torch.autocast(device, torch.float16, enabled=on_gpu):
+            outputs = [output.half() for output in self._network(batch.to(device))[: 1 + patches]]
+        if on_gpu and not all(output.isfinite().all() for output in outputs):
+            raise RuntimeError("the backbone overflows in half precision")
+        return [output.cpu() for output in outputs]

@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from fsosr.arrays import Floats, Ints
+from fsosr.features.devices import gpu_trouble
 from fsosr.features.space import tuning_of
 from fsosr.images.region import Region
 from fsosr.methods.recogniser import Verdicts
@@ -188,6 +189,7 @@ class Presenter:
             answering=state.model.name,
             backbone=planner.preset,
             runtime=self._runtime(),
+            gpu_trouble=gpu_trouble(),
             frozen=recognition.mode is not Mode.LIVE,
             retrained=planner.retrained is not None or bool(planner.tuning),
             advice=planner.advice,

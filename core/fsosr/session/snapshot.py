@@ -144,6 +144,8 @@ class Snapshot:
     """The method behind these scores: the previous one until the chosen one is fitted."""
     backbone: str
     runtime: str
+    gpu_trouble: str
+    """Why the CPU works in place of the GPU, if it does."""
     frozen: bool
     retrained: bool
     behind: int

@@ -2,6 +2,7 @@
 
 import tempfile
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QObject, QStandardPaths, Signal
@@ -12,7 +13,7 @@ from fsgui.window.actions.library import LibraryActions
 from fsgui.window.background import in_background
 from fsgui.window.dialogs import places
 from fsgui.window.dialogs.saving import SavingDialog
-from fsgui.window.state.preferences import remember_session
+from fsgui.window.state.preferences import preferences, preferred_device, remember_session
 from fsgui.window.state.state import State
 
 FirstStep = Callable[[LibraryActions], object]
@@ -54,6 +55,18 @@ class SessionActions(QObject):
 
     def open_demo(self) -> None:
         self.close(self._start_demo)
+
+    def use_device(self, device: str) -> None:
+        """An engine keeps its device for life, so an open session is opened again."""
+
+        def reopen(path: Path) -> None:
+            self._begin(f"Opening {path.name}…", self.is_demo)
+            self._start(path, create=False, then=None)
+
+        if device != preferred_device():
+            preferences().setValue("device", device)
+            if self.state:
+                self.close(partial(reopen, self.state.path))
 
     def close(self, then: Callable[[], object] = bool) -> None:
         """Close the session once the user's changes are saved, and only then go on."""

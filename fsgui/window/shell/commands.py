@@ -53,6 +53,10 @@ THEMES = {
     "light": _always("&Light theme", "", lambda w: theme().use("light")),
     "dark": _always("&Dark theme", "", lambda w: theme().use("dark")),
 }
+DEVICES = {
+    "auto": _always("Use a GPU if one &works", "", lambda w: w.sessions.use_device("auto")),
+    "cpu": _always("Use &only the CPU", "", lambda w: w.sessions.use_device("cpu")),
+}
 
 MENUS: dict[str, list[Command | None]] = {
     "&File": [
@@ -99,6 +103,8 @@ MENUS: dict[str, list[Command | None]] = {
         SEPARATOR,
         Command("&Method and backbone…", "Ctrl+,", lambda w: w.workspace.choose_recogniser()),
         Command("&Subjects and events…", "", lambda w: w.workspace.review.field_bar.open_settings()),
+        SEPARATOR,
+        *DEVICES.values(),
     ],
     "&Label": [
         _on_selection("&Confirm", "Return Enter", lambda w: w.workspace.confirm()),

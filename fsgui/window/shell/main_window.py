@@ -28,6 +28,7 @@ class MainWindow(QMainWindow):
         self.setWindowTitle("fsgui")
         self.setWindowIcon(icon("fsgui"))
         self._workspace: Workspace | None = None
+        self._told_trouble = ""
         self.sessions: SessionActions = SessionActions(self)
         self.menus: Menus = Menus(self.menuBar(), lambda command: command.run(self))
         self.start_page = StartPage(self.sessions)
@@ -76,6 +77,8 @@ class MainWindow(QMainWindow):
         workspace = self._workspace = Workspace(state)
         state.problem.connect(self.problems.say)
         state.notice.connect(self.notices.say)
+        state.changed.connect(self._tell_gpu_trouble)
+        self._tell_gpu_trouble()
         self.setWindowTitle(f"{state.path.stem} – fsgui")
         if self.sessions.is_demo:
             workspace.export_folder = documents_folder()
@@ -83,6 +86,12 @@ class MainWindow(QMainWindow):
         self._pages.setCurrentIndex(self._pages.addWidget(workspace))
         self.menus.serve(workspace)
         workspace.review.setFocus()
+
+    def _tell_gpu_trouble(self) -> None:
+        trouble = self.sessions.state.snapshot.gpu_trouble if self.sessions.state else ""
+        if trouble and trouble != self._told_trouble:
+            self._told_trouble = trouble
+            self.problems.say(f"{trouble} Edit ▸ Use only the CPU stops trying the GPU.")
 
     def _show_start(self) -> None:
         if self._workspace:

@@ -8,8 +8,9 @@ from PySide6.QtGui import QAction, QActionGroup, QKeySequence, QShortcut
 from PySide6.QtWidgets import QMenu, QMenuBar, QWidget
 
 from fsgui.window.panels.sidebar.class_rows import KEYS
-from fsgui.window.shell.commands import MENUS, REDO, THEMES, UNDO, Command, Needs
+from fsgui.window.shell.commands import DEVICES, MENUS, REDO, THEMES, UNDO, Command, Needs
 from fsgui.window.shell.workspace import Workspace
+from fsgui.window.state.preferences import preferred_device
 from fsgui.window.widgets.theme import theme
 from fsgui.window.wording import menu_text
 
@@ -30,10 +31,11 @@ class Menus(QObject):
                     menu.addSeparator()
                 else:
                     menu.addAction(self._action(command))
-        themes = QActionGroup(self)
-        for mode, command in THEMES.items():
-            themes.addAction(self.actions[command]).setCheckable(True)
-            self.actions[command].setChecked(mode == theme().mode)
+        for choices, chosen in ((THEMES, theme().mode), (DEVICES, preferred_device())):
+            group = QActionGroup(self)
+            for name, command in choices.items():
+                group.addAction(self.actions[command]).setCheckable(True)
+                self.actions[command].setChecked(name == chosen)
         self._enable()
 
     def serve(self, workspace: Workspace | None) -> None:

@@ -19,6 +19,7 @@ from fsgui.engine.messages import (
     Run,
     Stopped,
 )
+from fsgui.window.state.preferences import preferred_device
 from fsgui.window.state.tasks import EngineTask
 from fsgui.window.wording import counted
 from fsosr.session.operations.operation import Call
@@ -46,7 +47,7 @@ class Link(QObject):
         self._create = create
         self._restarts: list[float] = []
         self._received.connect(self._handle, Qt.ConnectionType.QueuedConnection)
-        self.engine = Engine(path, create, self._received.emit)
+        self.engine = Engine(path, create, preferred_device(), self._received.emit)
 
     def start(self, call: Call[Any], title: str) -> EngineTask:
         task = EngineTask(next(self._ids), call, title, self._send)
@@ -110,7 +111,7 @@ class Link(QObject):
             self._handle(Refused(f"The engine keeps stopping. {fate}; see Help ▸ Open log."))
             return
         self.problem.emit("The engine stopped unexpectedly and was restarted. Your labels are safe.")
-        self.engine = Engine(self._path, self._create, self._received.emit)
+        self.engine = Engine(self._path, self._create, preferred_device(), self._received.emit)
         for id, task in list(self.tasks.items()):
             if task.call is None or task.cancelled:
                 self._end(Ended(id, cancelled=True))

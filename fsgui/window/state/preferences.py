@@ -14,6 +14,11 @@ def preferences() -> QSettings:
     return QSettings(QSettings.Format.IniFormat, QSettings.Scope.UserScope, "fsgui", "fsgui")
 
 
+def preferred_device() -> str:
+    """Where backbones run on this computer: `auto` or `cpu`."""
+    return "cpu" if preferences().value("device") == "cpu" else "auto"
+
+
 def recent_sessions() -> list[Path]:
     paths = preferences().value("recent", [], list)
     assert isinstance(paths, list)

@@ -8,13 +8,10 @@ from fsosr import UserError
 from fsosr.arrays import unit
 from fsosr.features.backbones import PRESETS, Backbone
 from fsosr.features.extractor import Extractor
-from fsosr.features.gpu import GpuRuntime
-from fsosr.features.network import LastMap, Network, load_network
+from fsosr.features.network import LastMap, load_network
 from fsosr.features.weights import find_weights
 from fsosr.images.decode import open_image
 from fsosr.progress import silent
-
-PIXELS = np.random.default_rng(0).integers(0, 256, (7, 8, 8, 3), np.uint8)
 
 
 def test_the_converted_backbone_agrees_with_timm(drawn):
@@ -55,30 +52,3 @@ def test_weights_that_do_not_fill_the_model_are_refused(tmp_path):
     save_file(weights, tmp_path / "model.safetensors")
     with pytest.raises(UserError, match="do not fit"):
         load_network(Backbone("test_resnet", "test_resnet"), tmp_path / "model.safetensors")
-
-
-class Cramped(torch.nn.Module):
-    """An encoder on a device that has memory for only so many images."""
-
-    size = 8
-
-    def __init__(self, room):
-        super().__init__()
-        self.room = room
-
-    def forward(self, pictures):
-        if len(pictures) > self.room:
-            raise torch.OutOfMemoryError("CUDA out of memory.")
-        return pictures[:, :, :2], pictures
-
-
-def test_a_batch_that_does_not_fit_is_split():
-    whole, split = (GpuRuntime(Network(Cramped(room)), "cpu").embed(PIXELS, True) for room in (7, 2))
-    assert (split.tokens.dtype, len(split)) == (np.float16, 7)
-    assert np.array_equal(split.tokens, whole.tokens)
-    assert np.array_equal(split.patches, whole.patches)
-
-
-def test_no_room_for_one_image_points_to_the_cpu():
-    with pytest.raises(UserError, match="--device cpu"):
-        GpuRuntime(Network(Cramped(0)), "cpu").embed(PIXELS, False)

@@ -9,6 +9,7 @@ from fsosr.arrays import Ints, Mask
 from fsosr.errors import UserError
 from fsosr.features.backbones import Backbone
 from fsosr.features.cache import CachedFeatures
+from fsosr.features.devices import with_fallback
 from fsosr.features.space import are_alike
 from fsosr.features.tuning import UNSEEN, Tuning
 from fsosr.images.region import WHOLE, Region
@@ -103,4 +104,4 @@ class _Tune:
         from fsosr.retraining.backbone.tune import Material, tune
 
         material = Material(self.pictures, self.features.load(), self.labels, self.scenes, self.declared)
-        return tune(self.backbone, self.device, material, on_progress)
+        return with_fallback(self.device, lambda device: tune(self.backbone, device, material, on_progress))

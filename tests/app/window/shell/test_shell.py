@@ -1,10 +1,11 @@
+import os
 from collections import Counter
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor, QFileOpenEvent
 from PySide6.QtWidgets import QAbstractButton, QAbstractItemView, QComboBox, QLabel, QLineEdit, QSlider
 
-from fsgui.window.shell.commands import MENUS
+from fsgui.window.shell.commands import DEVICES, MENUS
 from fsgui.window.widgets.theme import DARK, LIGHT
 
 
@@ -71,3 +72,22 @@ def test_a_session_that_a_mac_asks_for_is_opened_once(newcomer, job, qapp):
     qapp.sendEvent(qapp, QFileOpenEvent(str(job.file)))
     assert user.state is state
     assert user.classes == ["fir", "fish", "flower"]
+
+
+def test_an_unusable_gpu_is_explained_and_the_computer_remembers_to_leave_it_alone(
+    newcomer, job, tmp_path, monkeypatch
+):
+    job.start().close()
+    for name in ("nvidia-smi", "nvidia-smi.exe"):
+        (tmp_path / name).touch(0o755)
+    monkeypatch.setenv("PATH", str(tmp_path), prepend=os.pathsep)
+    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "-1")
+    user = newcomer.launch(job.file)
+    assert user.problem.startswith("The GPU cannot be used (")
+    assert user.state.snapshot.runtime == "DINOv2-S, CPU, int8"
+    user.menu("Use only the CPU")
+    user.settle()
+    assert (user.state.path, user.state.snapshot.gpu_trouble) == (job.file, "")
+    user.quit()
+    user.launch()
+    assert user.window.menus.actions[DEVICES["cpu"]].isChecked()

@@ -1,5 +1,9 @@
 import json
 import shutil
+import subprocess
+import sys
+import time
+from contextlib import suppress
 
 import numpy as np
 import psutil
@@ -87,3 +91,25 @@ def test_a_conversion_recovers_from_a_cancel_and_from_a_damaged_file(local_model
     features = extract_files(sorted(drawn.images.glob("*.jpg"))[:2], extractor, patches=True)
     assert (features.tokens.shape, features.patches.shape) == ((2, 1, 2, 96), (2, 5, 5, 96))
     assert not np.array_equal(*features.tokens)
+
+
+ABANDON = """
+import os, sys, psutil
+from fsosr.features.extractor import Extractor
+
+def die_once_started(progress):
+    if children := psutil.Process().children():
+        print(children[0].pid, flush=True)
+        os._exit(0)
+
+Extractor(sys.argv[1], "cpu").prepare(die_once_started)
+"""
+
+
+def test_a_conversion_ends_with_the_program_that_wanted_it(local_model, models):
+    pid = int(subprocess.check_output([sys.executable, "-c", ABANDON, local_model]))
+    with suppress(psutil.NoSuchProcess):
+        orphan = psutil.Process(pid)
+        while orphan.is_running() and orphan.status() != psutil.STATUS_ZOMBIE:
+            time.sleep(0.05)
+    assert not list(models.rglob("*.onnx"))

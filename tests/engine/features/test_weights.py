@@ -21,6 +21,9 @@ class Hub(BaseHTTPRequestHandler):
         self.send_response(self.server.status)
         self.send_header("X-Repo-Commit", BACKBONE.revision)
         self.send_header("ETag", '"abc"')
+        # As the real one does, it offers Xet, whose downloads cannot be cancelled.
+        self.send_header("X-Xet-Hash", "a" * 64)
+        self.send_header("X-Xet-Refresh-Route", f"{constants.ENDPOINT}/xet")
         self.send_header("Content-Length", str(len(WEIGHTS)))
         self.end_headers()
 
@@ -46,6 +49,7 @@ def hub(tmp_path, monkeypatch):
         )
         monkeypatch.setattr(constants, "HF_HUB_CACHE", str(tmp_path))
         monkeypatch.setattr(constants, "HF_HUB_OFFLINE", False)
+        monkeypatch.setattr(constants, "HF_HUB_DISABLE_XET", False)
         yield server
         server.shutdown()
 

@@ -121,9 +121,11 @@ def _scale(clue: int, clues: Floats, sides: list[Mask], folder: Mask, scenes: In
         for used in {clue, LIKENESS}:
             weights[used] = _weight(clues[background, used], clues[subjects, used], _PRIOR_SEPARATION[used])
     scores = np.nan_to_num(clues) @ weights
-    least, others = _LEAST_SPREAD * weights[clue], scores[folder & has & first]
-    quiet = Normal.of(scores[background], scenes[background], least) if enough[0] else _STILL
-    return np.append(weights, Scale.learn(quiet, scores[subjects], scenes[subjects], others, least).packed())
+    quiet = _STILL
+    if enough[0]:
+        quiet = Normal.of_half(scores[background], scenes[background], True, _LEAST_SPREAD * weights[clue])
+    scale = Scale.learn(quiet, scores[subjects], scenes[subjects], scores[folder & has & first])
+    return np.append(weights, scale.packed())
 
 
 def _weight(background: Floats, subjects: Floats, prior: float) -> float:

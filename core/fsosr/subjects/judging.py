@@ -14,6 +14,8 @@ from fsosr.subjects.pooling import pooled
 
 _DRAWN_WEIGHT = 100.0
 """A frame whose box the user drew counts far more than any that the finder boxed."""
+_WORTH_NAMING = 0.25
+"""Missing a subject costs more than naming one in vain, so it is named well before it is the likelier."""
 _RULED_OUT = 1e4
 
 
@@ -71,7 +73,7 @@ class SubjectJudge:
             named, unnamed = self._as_subjects(Evidence(*(part[gated] for part in evidence)))
             chances[gated] = np.where(is_background, 1 - subject[:, None], subject[:, None] * named)
             unknown[gated] = subject * unnamed
-            best[gated] = np.where(subject < 0.5, is_background.argmax(), named.argmax(axis=1))
+            best[gated] = np.where(subject < _WORTH_NAMING, is_background.argmax(), named.argmax(axis=1))
         if self.gate:
             # With too few examples for the gate, the background is a class like any other.
             background.subject[~gated] = 1 - chances[~gated, is_background.argmax()]

@@ -12,6 +12,7 @@ _FAINT, _OUTLYING, _USUAL_OUTLIER = 2.2, 3, 4
 _SPREADS_PER_SCENE = 0.1
 _CAUTION = 1.4
 """The share to miss is a limit and not an average, and subjects of a new kind score lower than the known."""
+_PRIOR_SCENES, _WIDER = 3, 1.3
 _MOST_SCENES = 15
 """However many examples there are, the faint end of their scores is less regular than a normal curve."""
 _ALL_BACKGROUND = 0.995
@@ -27,15 +28,12 @@ class Normal(NamedTuple):
     scenes: float
 
     @classmethod
-    def of(cls, scores: Floats, scenes: Ints, least_spread: float) -> "Normal":
-        return cls(float(scores.mean()), max(float(scores.std(ddof=1)), least_spread), len(np.unique(scenes)))
-
-    @classmethod
-    def of_lower_half(cls, scores: Floats, scenes: Ints, least_spread: float) -> "Normal":
-        """The one that fits the scores below the median. How glaring the rest are says nothing of misses."""
+    def of_half(cls, scores: Floats, scenes: Ints, upper: bool, least_spread: float = 0) -> "Normal":
+        """The one that fits the scores on one side of the median: the side that meets the other class."""
         median = float(np.median(scores))
-        spread = np.sqrt(2 * np.square(np.minimum(scores - median, 0)).sum() / (len(scores) - 1))
-        return cls(median, max(spread, least_spread), min(len(np.unique(scenes)), _MOST_SCENES))
+        deviations = np.maximum(scores - median if upper else median - scores, 0)
+        spread = np.sqrt(2 * deviations @ deviations / (len(scores) - 1))
+        return cls(median, max(spread, least_spread), len(np.unique(scenes)))
 
     def below(self, scores: Floats) -> Floats:
         """The chance that a new score of this side is lower, allowing for how few were seen."""
@@ -58,9 +56,7 @@ class Scale(NamedTuple):
     prior: float
 
     @classmethod
-    def learn(
-        cls, background: Normal, examples: Floats, scenes: Ints, folder: Floats, least: float
-    ) -> "Scale":
+    def learn(cls, background: Normal, examples: Floats, scenes: Ints, folder: Floats) -> "Scale":
         """From the scores of the subjects' examples, with their scenes, and of a sample of the folder.
 
         People label the glaring subjects first. At least half of all subjects score below the middle
@@ -68,15 +64,14 @@ class Scale(NamedTuple):
         """
         spreads = (np.concatenate([examples, folder]) - background.mean) / background.spread
         outliers = spreads[spreads > _OUTLYING]
-        # A background of several looks is so wide that nothing may lie far beyond it.
-        lowest, middle = np.quantile(outliers, [0.25, 0.5]) if len(outliers) else (0, _high(spreads))
+        lowest, middle = np.quantile(outliers, [0.25, 0.5]) if len(outliers) else (0, np.inf)
         is_faint = spreads[: len(examples)] <= middle
         # If the outliers begin right where the background ends, more subjects are hidden within it.
         distance = _FAINT + max(lowest - _USUAL_OUTLIER, 0)
         distance += _SPREADS_PER_SCENE * len(np.unique(scenes[is_faint]))
         subjects = guess = background._replace(mean=background.mean + distance * background.spread)
         if len(fair := np.argsort(examples)[: 2 * is_faint.sum()]) >= LEAST_EXAMPLES:
-            subjects = Normal.of_lower_half(examples[fair], scenes[fair], least)
+            subjects = _steadied(Normal.of_half(examples[fair], scenes[fair], upper=False), background)
         return cls(background, subjects, guess, _prior(_log_odds(folder, background, subjects)))
 
     @classmethod
@@ -97,8 +92,11 @@ class Scale(NamedTuple):
         return np.where(self.background.below(scores) > _ALL_BACKGROUND, 1, risk)
 
 
-def _high(spreads: Floats) -> float:
-    return float(np.quantile(spreads, 0.9)) if len(spreads) else 0.0
+def _steadied(subjects: Normal, background: Normal) -> Normal:
+    """A few examples say little of a spread, so the background's has a say in it."""
+    scenes = subjects.scenes + _PRIOR_SCENES
+    squares = subjects.scenes * subjects.spread**2 + _PRIOR_SCENES * (_WIDER * background.spread) ** 2
+    return Normal(subjects.mean, np.sqrt(squares / scenes), min(scenes, _MOST_SCENES))
 
 
 def _log_odds(scores: Floats, background: Normal, subjects: Normal) -> Floats:

@@ -90,3 +90,17 @@ def test_a_box_is_drawn_labelled_moved_and_removed_with_undo(at_slides, slides):
     user.press("Ctrl+Shift+B")
     drag(user, (0.2, 0.2), (0.3, 0.2))
     assert box() == pytest.approx(fractions(0), abs=0.005)
+
+
+def test_one_key_makes_an_object_of_a_subject_and_the_close_look_goes_on(newcomer, card):
+    card.start().close()
+    user = newcomer.launch(card.file)
+    state = user.state
+    user.until(lambda: user.listed)
+    user.click(image := next(each for each in user.listed if state.subject_box(state.row(each))))
+    subject, label = state.subject_box(state.row(image)), user.label(image)
+    user.press("Ctrl+K")
+    user.settle()
+    assert state.box(state.selection.current) == pytest.approx(subject, abs=1e-5)
+    assert user.label(state.selection.current) == label
+    assert state.snapshot.look.close

@@ -57,7 +57,7 @@ class FileChecks:
         self.unchecked -= folders
 
     def _unsketched(self, wanted: Mask) -> Ints:
-        return np.flatnonzero(wanted & self._catalogue.unsketched)
+        return np.flatnonzero(wanted & self._catalogue.unsketched[: len(wanted)])
 
     def _lacking(self, wanted: Mask, requests: Sequence[FeatureRequest]) -> Ints:
         cached = np.logical_and.reduce([self._features.cached(request) for request in requests])

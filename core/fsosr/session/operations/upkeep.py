@@ -85,6 +85,9 @@ class Upkeep(Operations):
     def _first_look(self) -> Steps[None]:
         project, recognition = self._project, self._project.recognition
         yield from project.checks.check(recognition.requests(), project.checks.unchecked)
-        wanted = project.contents.shown_and(recognition.planner.negatives)
-        yield from project.checks.fill(wanted, recognition.requests())
-        yield from project.looker.catch_up()
+        filled = np.empty(0, bool)
+        # Boxes may be drawn or imported meanwhile.
+        while not np.array_equal(filled, wanted := project.contents.shown_and(recognition.planner.negatives)):
+            filled = wanted
+            yield from project.checks.fill(wanted, recognition.requests())
+            yield from project.looker.catch_up()

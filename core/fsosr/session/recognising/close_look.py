@@ -120,9 +120,10 @@ class CloseLook:
         return Observations(peaks, drawn, events)
 
     def drawn(self) -> dict[int, Region]:
-        """The boxes that the user has corrected, by content id, so that they hold for copies too."""
-        contents = self._contents.catalogue.content_ids
-        return {int(contents[item]): box for item, box in self._contents.decisions.subject_boxes.items()}
+        """The boxes that the user has corrected, and objects' own, by content id, to hold for copies."""
+        catalogue = self._contents.catalogue
+        boxes = self._contents.decisions.subject_boxes | catalogue.boxes
+        return dict(zip(catalogue.content_ids[list(boxes)].tolist(), boxes.values(), strict=True))
 
     def _most_urgent(self, items: Ints, request: FeatureRequest) -> Ints:
         """Corrected boxes, then examples, then what has no crop yet; an event's frames together."""

@@ -25,8 +25,8 @@ def choose_look(contents: Contents, finder: Finder | None) -> Choice:
     chosen = contents.look
     if chosen != "auto":
         return Choice(chosen == "close", f"{_CLOSE if chosen == 'close' else _WHOLE}, as you chose.")
-    if contents.shown[list(contents.catalogue.boxes)].any():
-        return Choice(False, f"{_WHOLE} and at the objects that have boxes.")
+    if contents.is_mostly_objects:
+        return Choice(False, "Looking at the objects that have boxes.")
     background = contents.background
     if background is not None and np.count_nonzero(contents.labels() == background) >= LEAST_EXAMPLES:
         name = contents.decisions.classes[background].name

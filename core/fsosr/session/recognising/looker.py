@@ -68,7 +68,9 @@ class Looker:
         drawn = np.isin(contents, np.array(list(corrected), np.uint64))
         for row in np.flatnonzero(drawn):
             boxes[row] = corrected[int(contents[row])]
-        return boxes, drawn
+        is_object = self._contents.catalogue.image_ids[items] != items
+        boxes[is_object] = np.nan
+        return boxes, drawn & ~is_object
 
     def motion(self, items: Ints) -> Floats:
         """How strongly something moves in each item, within its event; NaN if that was not measured."""

@@ -104,6 +104,13 @@ class Contents:
         return np.maximum(sources, 0)
 
     @property
+    def is_mostly_objects(self) -> bool:
+        """Whether objects outnumber the whole images, less those accepted unseen, such as empty frames."""
+        is_object = self.decisions.objects(len(self.catalogue))
+        images = self.shown & ~is_object & (self.answers.status != CODE[Status.ACCEPTED])
+        return bool(np.count_nonzero(self.shown & is_object) > np.count_nonzero(images))
+
+    @property
     def lost(self) -> Mask:
         """The items that have a label, but no file."""
         return self.shown & self.catalogue.missing
@@ -225,7 +232,7 @@ class Contents:
     def _without_detections(self) -> Mask:
         """Among objects, the whole images that were accepted. They would look like a crowd of strangers."""
         is_object = self.decisions.objects(len(self.catalogue))
-        return (self.answers.status == CODE[Status.ACCEPTED]) & ~is_object & is_object.any()
+        return (self.answers.status == CODE[Status.ACCEPTED]) & ~is_object & self.is_mostly_objects
 
     def _copies_now(self) -> Copies:
         if self._copies is None or self._copies[0] != self.catalogue.revision:

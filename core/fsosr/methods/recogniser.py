@@ -1,6 +1,6 @@
 """A method with everything that it has learnt: what answers for a session, and what a session saves."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -8,6 +8,7 @@ import numpy as np
 from fsosr.arrays import Arrays, Floats, Ints
 from fsosr.methods.calibration import calibrate, calibrated
 from fsosr.methods.method import Method
+from fsosr.methods.sizes import learn_sizes, weighed_by_size
 
 _BLOCK = 2048
 
@@ -42,6 +43,14 @@ class Recogniser:
         memory, trial = method.study(weights, embedded, labels, scenes)
         return cls(method, weights, trial.classes_for(labels), memory, calibrate(trial, labels, scenes))
 
+    def with_sizes(self, sizes: Floats, labels: Ints) -> "Recogniser":
+        """Having also learnt the objects' logarithmic sizes, if those tell the classes apart."""
+        return replace(self, calibration=self.calibration | learn_sizes(sizes, labels, self.classes))
+
+    @property
+    def uses_sizes(self) -> bool:
+        return "size_means" in self.calibration
+
     @property
     def threshold(self) -> float:
         """The automatic threshold: an image with a higher unknown score is flagged as fitting no class."""
@@ -52,17 +61,24 @@ class Recogniser:
         """The share of the images that it learnt from that are over the automatic threshold."""
         return float(self.calibration["flagged"][0])
 
-    def chances(self, embedded: Floats) -> tuple[Floats, Floats]:
+    def chances(self, embedded: Floats, sizes: Floats | None = None) -> tuple[Floats, Floats]:
         """Each class's chance, (images, classes), and the unknown score, (images,)."""
-        return calibrated(self.calibration, self.method.evidence(self.weights, self.memory, embedded))
+        chances, unknown = calibrated(
+            self.calibration, self.method.evidence(self.weights, self.memory, embedded)
+        )
+        if sizes is not None and self.uses_sizes:
+            chances = weighed_by_size(chances, self.calibration, sizes)
+        return chances, unknown
 
-    def judge(self, embedded: Floats) -> Verdicts:
+    def judge(self, embedded: Floats, sizes: Floats | None = None) -> Verdicts:
         """The verdicts on any number of embedded images, worked out in blocks to bound memory."""
         count = len(embedded)
         verdicts = Verdicts(np.empty(count, np.int64), *np.empty((3, count)))
         for start in range(0, count, _BLOCK):
             block = slice(start, start + _BLOCK)
-            chances, verdicts.unknown[block] = self.chances(embedded[block])
+            chances, verdicts.unknown[block] = self.chances(
+                embedded[block], None if sizes is None else sizes[block]
+            )
             rows, best = np.arange(len(chances)), chances.argmax(axis=1)
             verdicts.best[block] = self.classes[best]
             verdicts.confidence[block] = chances[rows, best]

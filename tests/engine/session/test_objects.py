@@ -12,6 +12,7 @@ from PIL import Image
 from fsosr import Session
 from fsosr.errors import UserError
 from fsosr.exchange.xmp import xmp_of
+from fsosr.session.operations.upkeep import Upkeep
 from tests.engine.slides import CORNERS, SIDE, fractions, kind_at
 
 
@@ -84,6 +85,30 @@ def test_an_images_objects_are_asked_about_singly_and_held_out_together(slides, 
     boxed.unlabel(slides.path(2))
     with pytest.raises(UserError, match="two scenes"):
         boxed.report()
+
+
+def test_size_tells_apart_objects_that_look_the_same(tmp_path):
+    sides = [20, 40, 21, 42, 19, 38, 22, 41, 20, 39, 21, 40]
+    (folder := tmp_path / "plain").mkdir()
+    Image.new("RGB", (600, 100), "grey").save(folder / "plain.png")
+    with Session.open(tmp_path / "sizes.fsgui", create=True) as session:
+        session.scan(folder)
+        ids = [
+            session.objects.draw(folder / "plain.png", (place / 12, 0, place / 12 + side / 600, side / 100))
+            for place, side in enumerate(sides)
+        ]
+        session.confirm(ids[:6], ["small", "large"] * 3)
+        assert [result.best_class for result in session.objects.results()] == ["small", "large"] * 6
+
+
+def test_a_box_that_is_drawn_while_others_are_read_is_read_too(slides, slide_session):
+    def draw(progress):
+        slide_session.objects.draw(slides.path(1), (0.1, 0.1, 0.3, 0.3))
+
+    slide_session.objects.draw(slides.path(0), (0.1, 0.1, 0.3, 0.3))
+    slide_session.run(Upkeep.catch_up(), draw)
+    assert slide_session.files().is_object.sum() == 2
+    assert not slide_session.snapshot().behind
 
 
 def test_one_animal_in_each_frame_of_a_burst_is_an_event(card_session):

@@ -290,7 +290,7 @@ class Recognition:
         regions = {folder.region for folder in contents.catalogue.folders if folder.scanned}
         region, revision = regions.pop() if len(regions) == 1 else None, self.revision
         background, finder = contents.background, self.close_look.finder
-        close = is_close(model.space)
+        close, sizes = is_close(model.space), contents.catalogue.sizes.copy()
         seen = self.close_look.observations(request.space) if close else Observations.none(len(judged))
 
         def work() -> RecogniserState:
@@ -303,19 +303,20 @@ class Recognition:
                 marks = region, training.fingerprint(model.fingerprint, *captions), xxh3_64_hexdigest(setting)
                 if marks != (learnt.region, learnt.taught_on, learnt.scenes):
                     recogniser, gate = _learn(model, vectors, training, seen, background, names)
+                    recogniser = recogniser and recogniser.with_sizes(sizes[training.ids], training.labels)
                     by_name = np.setdiff1d(recogniser.classes if recogniser else [], training.labels)
                     now = Learnt(model, recogniser, *marks, gate, by_name=tuple(by_name.tolist()))
                 now = now if now.finder is finder else replace(now, finder=finder)
             covered = content_ids * judged
             if subjects := now.subject_judge:
-                verdicts, chances = judge_subjects(subjects, vectors, judged, seen)
+                verdicts, chances = judge_subjects(subjects, vectors, sizes, judged, seen)
             else:
                 verdicts, chances = (
-                    judge(now.recogniser, vectors, covered, versions, previous),
+                    judge(now.recogniser, vectors, sizes, covered, versions, previous),
                     Chances.none(len(judged)),
                 )
             return RecogniserState(
-                mode, now, verdicts, vectors, covered, stranded, revision, versions, seen, chances
+                mode, now, verdicts, vectors, covered, stranded, revision, versions, seen, chances, sizes
             )
 
         return work

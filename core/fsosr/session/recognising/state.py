@@ -81,6 +81,8 @@ class RecogniserState:
     versions: Ints = field(default_factory=lambda: np.empty(0, np.uint64))
     seen: Observations = field(default_factory=lambda: Observations.none(0))
     background: Chances = field(default_factory=lambda: Chances.none(0))
+    sizes: Floats = field(default_factory=lambda: np.empty(0, np.float32))
+    """Of the objects, as `Recogniser.with_sizes` takes them."""
 
     @property
     def model(self) -> Model:
@@ -107,10 +109,12 @@ class RecogniserState:
     def chances(self, items: Ints) -> Floats:
         """(items, classes), for items that it covers, if there is a recogniser."""
         assert self.recogniser is not None
+        own = self.recogniser.chances(self.vectors[items], self.sizes[items])[0]
         if (subjects := self.learnt.subject_judge) is None:
-            return self.recogniser.chances(self.vectors[items])[0]
+            return own
         rows = np.flatnonzero(np.isin(self.seen.events, self.seen.events[items]) & (self.content_ids != 0))
-        return subjects.judge(self.vectors[rows], self.seen.on(rows)).chances[np.searchsorted(rows, items)]
+        pooled = subjects.judge(self.vectors[rows], self.seen.on(rows)).chances[np.searchsorted(rows, items)]
+        return np.where(np.isnan(self.sizes[items, None]), pooled, own)
 
     def directions(self, items: Ints) -> Floats:
         """Unit vectors of items that it covers, whose cosines say how alike the items are."""
@@ -128,6 +132,7 @@ class RecogniserState:
 def judge(
     recogniser: Recogniser | None,
     vectors: Floats,
+    sizes: Floats,
     content_ids: Ints,
     versions: Ints,
     previous: RecogniserState,
@@ -142,19 +147,29 @@ def judge(
         same = same[previous.versions[same] == versions[same]]
         fresh[same] = False
         fill(verdicts, same, previous.on(same))
-    items = np.flatnonzero(fresh)
-    for start in range(0, len(items), _BLOCK):
-        block = items[start : start + _BLOCK]
-        fill(verdicts, block, recogniser.judge(vectors[block]))
+    _judge_each(recogniser, vectors, sizes, np.flatnonzero(fresh), verdicts)
     return verdicts
 
 
+def _judge_each(
+    recogniser: Recogniser, vectors: Floats, sizes: Floats, items: Ints, verdicts: Verdicts
+) -> None:
+    for start in range(0, len(items), _BLOCK):
+        block = items[start : start + _BLOCK]
+        fill(verdicts, block, recogniser.judge(vectors[block], sizes[block]))
+
+
 def judge_subjects(
-    subjects: SubjectJudge, vectors: Floats, judged: Mask, seen: Observations
+    subjects: SubjectJudge, vectors: Floats, sizes: Floats, judged: Mask, seen: Observations
 ) -> tuple[Verdicts, Chances]:
-    """Judge all the items afresh, since a verdict depends on the other frames of its event."""
+    """Judge all the items afresh, since a verdict depends on the other frames of its event.
+
+    An object needs no finding, so the recogniser alone judges it.
+    """
     verdicts, background = no_verdicts(len(judged)), Chances.none(len(judged))
-    for block in in_whole_events(np.flatnonzero(judged), seen.events, _BLOCK):
+    objects = np.flatnonzero(judged & np.isfinite(sizes))
+    _judge_each(subjects.recogniser, vectors, sizes, objects, verdicts)
+    for block in in_whole_events(np.flatnonzero(judged & np.isnan(sizes)), seen.events, _BLOCK):
         judgement = subjects.judge(vectors[block], seen.on(block))
         fill(verdicts, block, judgement.verdicts)
         fill(background, block, judgement.background)

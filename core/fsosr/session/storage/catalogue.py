@@ -1,6 +1,7 @@
 """Which files and items a session knows, and where they are."""
 
 import gc
+import math
 import os
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
@@ -14,7 +15,7 @@ import numpy as np
 from sqlalchemy import Connection
 from xxhash import xxh3_64_intdigest
 
-from fsosr.arrays import Ints, Mask, grown
+from fsosr.arrays import Floats, Ints, Mask, grown
 from fsosr.errors import UserError
 from fsosr.features.cache import feature_key
 from fsosr.images.boxes import stored_box, upright_box
@@ -32,6 +33,7 @@ _COLUMNS = np.dtype(
         ("picture", np.uint64),
         ("folder", np.int32),
         ("image", np.int64),
+        ("size", np.float32),
         ("missing", bool),
         ("sketched", bool),
     ]
@@ -124,6 +126,11 @@ class Catalogue:
     def image_ids(self) -> Ints:
         """The whole image of each item: the item itself, unless that is an object."""
         return self._columns["image"][: len(self)]
+
+    @property
+    def sizes(self) -> Floats:
+        """The logarithm of each object's mean side in pixels; NaN for a whole image."""
+        return self._columns["size"][: len(self)]
 
     @property
     def missing(self) -> Mask:
@@ -301,14 +308,19 @@ class Catalogue:
                 self._objects[file].append(item)
 
     def _index(self, items: Sequence[int]) -> None:
-        def row(item: int) -> tuple[int, int, int, int, bool, bool]:
+        def row(item: int) -> tuple[int, int, int, int, float, bool, bool]:
             file, box = self.files[self._file_ids[item]], self.boxes.get(item)
             image = self._whole_items[file.id]
             if not file.digest:
-                return 0, 0, file.folder, image, file.missing, True
+                return 0, 0, file.folder, image, np.nan, file.missing, True
             content = content_id(feature_key(file.digest, box or self.folders[file.folder].region))
             picture = content_id(feature_key(file.picture, self._stored_boxes.get(item)))
-            return content, picture, file.folder, image, file.missing, file.sketch is not None
+            size = (
+                math.log((box.right - box.left) * file.width * (box.bottom - box.top) * file.height) / 2
+                if box
+                else np.nan
+            )
+            return content, picture, file.folder, image, size, file.missing, file.sketch is not None
 
         for item in self._stored_boxes.keys() & items:
             self.boxes[item] = upright_box(self._stored_boxes[item], self.file_of(item).orientation)

@@ -25,6 +25,21 @@ class Status(StrEnum):
     UNREADABLE = "unreadable"
 
 
+class ObjectPath(type(Path())):  # type: ignore[misc]
+    """The path of an object's image. Given back to the session, it stands for that object alone."""
+
+    object_id: int | None = None
+
+
+def item_path(path: Path, object_id: int | None) -> Path:
+    """An image's own path, or the one that stands for an object in it."""
+    if object_id is None:
+        return path
+    marked = ObjectPath(path)
+    marked.object_id = object_id
+    return marked
+
+
 @dataclass(frozen=True, slots=True)
 class Result:
     """One row of the CSV. Text that the CSV leaves empty is "" here, and a number or date is None."""
@@ -64,4 +79,4 @@ class Result:
 
     @property
     def path(self) -> Path:
-        return self.root / self.relative
+        return item_path(self.root / self.relative, self.object_id)

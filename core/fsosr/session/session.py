@@ -10,7 +10,7 @@ from fsosr.exchange.registry import VALIDATION_SHARE
 from fsosr.exchange.reports import ExportReport
 from fsosr.exchange.summaries import summed_up
 from fsosr.progress import OnProgress, silent
-from fsosr.results import Result
+from fsosr.results import Result, item_path
 from fsosr.review.batch import UnlikeBatch
 from fsosr.session.operations.boxes import Boxes
 from fsosr.session.operations.classes import Classes
@@ -337,7 +337,12 @@ class Session:
         return self._project.presenter.files()
 
     def paths(self, ids: Iterable[int]) -> list[Path]:
-        return self._project.catalogue.paths(ids)
+        """The path of an object is that of its image, and labels that object alone."""
+        catalogue, items = self._project.catalogue, list(map(int, ids))
+        return [
+            item_path(path, item if item in catalogue.boxes else None)
+            for item, path in zip(items, catalogue.paths(items), strict=True)
+        ]
 
     def _settled(self, call: Call[T], on_progress: OnProgress) -> T:
         self.settle(on_progress)

@@ -7,7 +7,7 @@ import numpy as np
 
 from fsosr.arrays import Ints
 from fsosr.errors import UserError
-from fsosr.results import Status
+from fsosr.results import ObjectPath, Status
 from fsosr.session.operations.classes import Classes
 from fsosr.session.operations.operation import Operations, operation
 from fsosr.session.snapshot import CODE, NO_CLASS, Label
@@ -139,23 +139,36 @@ class Labelling(Operations):
         return readable
 
     def _handed_down(self, labels: Mapping[int, Label | None]) -> dict[int, Label]:
-        """An example that is given as a whole image, though it has objects, is an example of one of those."""
+        """An example that is given as a whole image, though it has objects, is an example of one of those.
+
+        If one of them has that class already, it is the one that was meant.
+        """
         contents, handed = self._project.contents, {}
         for item, label in labels.items() if contents.catalogue.boxes else ():
             if label and label.status is Status.CONFIRMED and item not in contents.catalogue.boxes:
-                first = heir(contents.objects_in(item))
-                if first is not None and not contents.decided[first]:
+                objects = contents.objects_in(item)
+                first, is_placed = heir(objects), label.class_id in contents.answers.class_id[list(objects)]
+                if first is not None and not (contents.decided[first] or is_placed):
                     handed[first] = label
         return handed
 
     def _ids(self, item: PathName | int | np.integer) -> list[int]:
         if isinstance(item, int | np.integer):
             return [int(item)]
+        image = self._image_at(item)
+        objects = list(self._project.contents.objects_in(image))
+        if not isinstance(item, ObjectPath) or item.object_id is None:
+            return objects or [image]
+        if item.object_id not in objects:
+            raise UserError(f"That object in {item} was moved or removed; ask the session for it again.")
+        return [item.object_id]
+
+    def _image_at(self, path: PathName) -> int:
         catalogue = self._project.catalogue
-        place = catalogue.locate(item)
+        place = catalogue.locate(path)
         if (present := catalogue.item_at(place)) is not None:
-            return list(self._project.contents.objects_in(present)) or [present]
+            return present
         for id_ in np.flatnonzero(catalogue.missing & self._project.contents.decided).tolist():
             if catalogue.place(catalogue.file_of(id_)) == place:
-                return list(self._project.contents.objects_in(id_)) or [int(id_)]
-        raise UserError(f"{item} is not in this session; scan its folder or add it as an example first.")
+                return int(catalogue.image_ids[id_])
+        raise UserError(f"{path} is not in this session; scan its folder or add it as an example first.")

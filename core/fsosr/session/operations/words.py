@@ -66,18 +66,18 @@ class Words(Operations):
 
     @operation(writes=False)
     def search(self, text: str, count: int) -> Steps[Ints]:
-        """The items whose path contains the text, by name; then those that it describes best."""
+        """One item of each image whose path contains the text, by name; then of those that it describes."""
         project, text = self._project, text.strip()
         if not text:
             raise UserError("There is nothing to search for; give a phrase, or a part of a file name.")
         ids, wanted = np.flatnonzero(project.contents.shown & ~project.catalogue.missing), text.casefold()
-        paths = ((project.catalogue.file_of(item).relative, item) for item in ids.tolist())
+        paths = ((project.catalogue.file_of(item).relative, item) for item in self._once(ids).tolist())
         named = np.array([item for _, item in sorted(p for p in paths if wanted in p[0].casefold())], int)
         if len(named) >= count or not has_words(text) or (len(named) and not project.second_look.request):
             return named[:count]
         read, fits = yield from Words.fits(text).steps(project)
-        others = np.isin(read, ids) & ~np.isin(read, named)
-        return np.concatenate([named, read[others][np.argsort(-fits[others], kind="stable")]])[:count]
+        ranked = read[np.argsort(-fits, kind="stable")]
+        return self._once(np.concatenate([named, ranked[np.isin(ranked, ids)]]))[:count]
 
     @operation(writes=False)
     def names_for(self, items: Ints) -> Steps[list[ClassInfo]]:
@@ -101,6 +101,10 @@ class Words(Operations):
         project.recognition.refuse_if_frozen()
         for half in (project.features.extractor(SECOND), project.recognition.meanings.encoder):
             yield from in_steps("Loading the second network", half.prepare)
+
+    def _once(self, items: Ints) -> Ints:
+        """The first of each image's items, in their order."""
+        return items[np.sort(np.unique(self._project.catalogue.image_ids[items], return_index=True)[1])]
 
     def _read_items(self) -> Ints:
         project, second = self._project, self._project.recognition.planner.second

@@ -43,7 +43,9 @@ class Classes(Operations):
         if _key(new_name) != _key(name):
             self._refuse_taken(new_name)
         self._project.decisions.change(
-            f"rename {name}", classes={info.id: info._replace(name=new_name.strip())}
+            f"rename {name}",
+            classes={info.id: info._replace(name=new_name.strip())},
+            settings=self._background_passed(info, info),
         )
 
     @operation(writes=True)
@@ -71,9 +73,7 @@ class Classes(Operations):
         members, support = decisions.members(source.id), decisions.setting(SUPPORT_CLASSES, {})
         moved = {item: label._replace(class_id=target.id, vouched=None) for item, label in members.items()}
         support = {subfolder: target.id if id_ == source.id else id_ for subfolder, id_ in support.items()}
-        settings: dict[str, object] = {SUPPORT_CLASSES: support or None}
-        if decisions.setting("background") == source.id:
-            settings["background"] = target.id
+        settings = {SUPPORT_CLASSES: support or None, **self._background_passed(source, target)}
         self._remove(f"merge {name} into {into}", source, moved, settings)
 
     @operation(writes=True, repeatable=False)
@@ -98,6 +98,10 @@ class Classes(Operations):
                 new[class_id] = ClassInfo(class_id, name.strip(), next(colours))
             ids[name] = known[_key(name)]
         return ids, new
+
+    def _background_passed(self, source: ClassInfo, target: ClassInfo) -> dict[str, object]:
+        """The setting that keeps the background class, which may have been that by its name alone."""
+        return {"background": target.id} if self._project.contents.background == source.id else {}
 
     def _remove(
         self, title: str, info: ClassInfo, labels: Mapping[int, Label | None], settings: Mapping[str, object]

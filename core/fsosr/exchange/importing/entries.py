@@ -13,6 +13,7 @@ from fsosr.exchange.importing.addresses import Originals, is_absolute, joined, p
 from fsosr.exchange.importing.class_names import ClassNames
 from fsosr.exchange.importing.columns import TICKS, Columns
 from fsosr.exchange.importing.headings import plain
+from fsosr.exchange.importing.known import box_suffix
 from fsosr.exchange.importing.plan import Answer, about
 from fsosr.exchange.importing.table import SEVERAL, Row, Table, trimmed
 from fsosr.results import Status
@@ -74,6 +75,7 @@ class EntryReader:
             _getter(self._at.get(name))
             for name in ("bestclass", "note", plain(PICTURE_HEADING), "observationtype")
         )
+        box_of = _getter(self._at.get("box") if self.is_ours and "object" in self._at else None)
         label_of = _getter(columns.labels[0]) if len(columns.labels) == 1 else self._ticked
         # Most rows repeat the folder and the answer of many others.
         answer_of, folder_of = cache(self._answer), cache(lambda *cells: joined([*map(trimmed, cells)]))
@@ -90,7 +92,7 @@ class EntryReader:
                 # Whatever is at that path now is not the picture that had this label.
                 remarks.skipped["missing"] += 1
             elif isinstance(answer, Answer):
-                yield Entry(line, path, answer, picture_of(cells))
+                yield Entry(line, path + _object_suffix(box_of(cells)), answer, picture_of(cells))
             elif isinstance(answer, _Skip):
                 remarks.skipped[answer] += 1
             else:
@@ -131,6 +133,14 @@ class EntryReader:
         if _CONTROL.search(label) and not (as_typed or self._names.existing(label)):
             return _Fault(f"has a line break or control character in its label {label!r}; take it out.")
         return Answer(status, label) if label else _Skip("without a label")
+
+
+def _object_suffix(box: str) -> str:
+    """A damaged box names no object, and must not pass for the whole image either."""
+    try:
+        return box and box_suffix(map(float, box.split()))
+    except ValueError:
+        return f" box {box}"
 
 
 def _getter(column: int | None) -> Callable[[Sequence[str]], str]:

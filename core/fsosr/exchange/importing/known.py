@@ -1,8 +1,14 @@
 """What an import needs to know of the session."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from fsosr.results import Status
+
+
+def box_suffix(box: Iterable[float]) -> str:
+    """What follows its image's path and hash to name an object."""
+    return " box " + " ".join(f"{edge:.4f}" for edge in box)
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ import numpy as np
 
 from fsosr.exchange.csv_table import guard
 from fsosr.exchange.importing.entries import PICTURE_HEADING
-from fsosr.exchange.importing.known import Known
+from fsosr.exchange.importing.known import Known, box_suffix
 from fsosr.exchange.importing.plan import ImportPlan, Layout
 from fsosr.exchange.importing.planning import plan_import, plan_table
 from fsosr.exchange.importing.table import Choice, Table
@@ -24,7 +24,7 @@ from fsosr.session.storage.decisions import Decisions
 def known_images(contents: Contents, with_missing: bool = False) -> Known:
     """The objects and whole images, with the examples that give way to their copies in a scanned folder.
 
-    No path or file names an object, so only another session can label it.
+    An object is named by its image and its box, as in another session or the export `objects`.
     """
     catalogue, answers = contents.catalogue, contents.answers
     is_whole = catalogue.image_ids == np.arange(len(catalogue))
@@ -46,7 +46,7 @@ def known_images(contents: Contents, with_missing: bool = False) -> Known:
         classes=list(names.values()),
     )
     for index in np.flatnonzero(~is_whole[ids]).tolist():
-        box = " box " + " ".join(f"{edge:.4f}" for edge in catalogue.boxes[known.ids[index]])
+        box = box_suffix(catalogue.boxes[known.ids[index]])
         known.relative[index] += box
         known.picture[index] += box
         known.digest[index] = ""

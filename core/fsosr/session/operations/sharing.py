@@ -18,6 +18,8 @@ from fsosr.session.snapshot import NO_CLASS, STATUSES, UNDECIDED, Label
 from fsosr.session.storage.places import PathName
 
 EXAMPLES_PER_CLASS = 5
+_SHARED_SETTINGS = "background", "event_gap", "look", "missed_share"
+"""Those that say what the images are. The backbone stays behind, as it may need a file or a download."""
 
 
 class Sharing(Operations):
@@ -42,7 +44,8 @@ class Sharing(Operations):
             Item(catalogue.file_of(id_), label, catalogue.boxes.get(id_), decisions.object(id_))
             for id_, label in zip(results, self._labels(list(results)), strict=True)
         ]
-        excerpt = Excerpt(list(catalogue.folders), decisions.classes, rows)
+        settings = {name: decisions.setting(name) for name in _SHARED_SETTINGS}
+        excerpt = Excerpt(list(catalogue.folders), decisions.classes, settings, rows)
         request = ExportRequest(list(results.values()), [], Path(destination).absolute(), "session")
         return (yield from hand_over(partial(export_with, excerpt, request)))
 

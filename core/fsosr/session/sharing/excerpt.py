@@ -32,6 +32,7 @@ class Excerpt(Format):
 
     folders: Sequence[FolderInfo]
     classes: Mapping[int, ClassInfo]
+    settings: Mapping[str, object]
     items: Sequence[Item]
 
     def select(self, manifest: Manifest) -> None:
@@ -85,6 +86,7 @@ class Excerpt(Format):
             decisions.change(
                 "take the labels that were handed over",
                 classes=self.classes,
+                settings=self.settings,
                 labels={id_: item.label for id_, item in by_id.items()},
                 objects={id_: item.object for id_, item in by_id.items()},
             )

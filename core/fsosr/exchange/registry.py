@@ -24,6 +24,8 @@ class Entry(NamedTuple):
     """Whether it applies only to a session that has objects."""
     of_cameras: bool = False
     """Whether it is meant for a session that has cameras."""
+    of_subjects: bool = False
+    """Whether it draws on the subjects that the close look finds."""
     of_heat: bool = False
     """Whether it draws the close look's heat maps."""
 
@@ -54,9 +56,14 @@ FORMATS = {
         lists_all=True,
         of_cameras=True,
     ),
-    "crops": Entry("subjects:Crops", "Each image's subject cut out, in one folder per class."),
+    "crops": Entry(
+        "subjects:Crops", "Each image's subject cut out, in one folder per class.", of_subjects=True
+    ),
     "heat-maps": Entry(
-        "subjects:HeatMaps", "Each image with its heat map and box, in one folder per class.", of_heat=True
+        "subjects:HeatMaps",
+        "Each image with its heat map and box, in one folder per class.",
+        of_subjects=True,
+        of_heat=True,
     ),
     "objects": Entry(
         "object_tables:ObjectRows",

@@ -65,7 +65,7 @@ class Exchange(Operations):
         yield from project.checks.fill_captures(project.contents.shown)
         compares = scope.unique or FORMATS[format].splits
         # The user's own labels need no backbone and no cache.
-        if compares or include == "all" or FORMATS[format].lists_all or FORMATS[format].of_heat:
+        if compares or include == "all" or FORMATS[format].lists_all or FORMATS[format].of_subjects:
             yield from (Upkeep.catch_up() if as_shown else Upkeep.settle()).steps(project)
             yield from project.recognition.refresh()
         request = ExportRequest([], self._numbered_classes(), path, format, include, validation, seed)

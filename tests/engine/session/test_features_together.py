@@ -1,0 +1,98 @@
+"""Where objects, events, the background class, imports and hand-overs meet."""
+
+import csv
+import shutil
+
+import pytest
+from PIL import Image
+
+from fsosr import Session
+from tests.engine.slides import fractions
+
+
+def confirmed(session):
+    return {each.box: each.label for each in session.objects.results() if each.status == "confirmed"}
+
+
+@pytest.fixture
+def detected(slides, slide_session):
+    """The first slide has two objects, and the detector is surer of the first."""
+    slide_session.import_boxes(slides.megadetector([[(0, "1", 0.9), (1, "1", 0.5)]]))
+    return slide_session
+
+
+def test_the_path_of_an_object_that_is_asked_about_labels_that_object_alone(slides, slide_session):
+    slide_session.import_boxes(slides.coco(labelled=3), unlabelled=["thing"])
+    asked = slide_session.next_to_review(1)
+    slide_session.confirm(asked, "new")
+    assert asked == [slides.path(3)]
+    labelled = [each.object_id for each in slide_session.objects.results() if each.label == "new"]
+    assert len([each for each in slide_session.objects.results() if each.status == "confirmed"]) == 13
+    assert asked[0].object_id in labelled
+
+
+def test_a_search_lists_an_image_once_however_many_objects_it_has(slides, slide_session):
+    slide_session.import_boxes(slides.coco())
+    assert slide_session.search("slide", 3) == [slides.path(slide) for slide in range(3)]
+
+
+def test_an_images_class_passes_to_no_object_if_another_has_it_already(slides, detected, tmp_path):
+    detected.confirm([detected.objects.results()[1].object_id], "fish")
+    (tmp_path / "old.csv").write_text("path,label\nslide0.jpg,fish\n")
+    detected.import_labels(tmp_path / "old.csv")
+    assert list(confirmed(detected).values()) == ["fish"]
+
+
+def test_a_row_of_the_table_of_objects_labels_its_own_object(slides, detected, tmp_path):
+    detected.export(table := tmp_path / "objects.csv", "objects")
+    with table.open(encoding="utf-8-sig", newline="") as file:
+        rows = list(csv.DictReader(file))
+    rows[1] |= {"status": "confirmed", "label": "fish"}
+    with table.open("w", newline="") as file:
+        writer = csv.DictWriter(file, rows[0])
+        writer.writeheader()
+        writer.writerows(rows)
+    assert not detected.import_labels(table).problems
+    [(box, label)] = confirmed(detected).items()
+    assert (box, label) == (pytest.approx(fractions(1), abs=1e-5), "fish")
+
+
+def background(session):
+    return {info.id: info.name for info in session.snapshot().classes}.get(session.snapshot().background)
+
+
+def test_the_background_class_stays_that_when_it_is_renamed_or_merged(slides, slide_session):
+    slide_session.confirm(slides.path(0), "empty")
+    slide_session.confirm(slides.path(1), "leaves")
+    slide_session.classes.rename("empty", "no animal")
+    assert background(slide_session) == "no animal"
+    slide_session.undo()
+    slide_session.classes.merge("empty", "leaves")
+    assert background(slide_session) == "leaves"
+
+
+def test_a_colleague_gets_the_same_background_class_and_events(slides, slide_session, tmp_path):
+    slide_session.confirm(slides.path(0), "leer")
+    slide_session.subjects.set_background("leer")
+    slide_session.events.set_gap(5)
+    slide_session.share(slides.path(1), tmp_path / "theirs")
+    with Session.open(tmp_path / "theirs" / "theirs.fsgui") as theirs:
+        assert (background(theirs), theirs.snapshot().event_gap) == ("leer", 5)
+
+
+def test_crops_are_of_the_subjects_even_if_the_cache_was_deleted(slides, slide_session, tmp_path):
+    def sizes(session, name):
+        session.export(tmp_path / name, "crops")
+        return [Image.open(file).size for file in sorted((tmp_path / name).rglob("*.jpg"))]
+
+    slide_session.subjects.set_look("close")
+    slide_session.confirm(slides.path(0), "fir")
+    slide_session.settle()
+    slide_session.subjects.correct_box(int(slide_session.snapshot().ids[0]), fractions(0))
+    slide_session.confirm(slides.path(1), "fish")
+    slide_session.settle()
+    before = sizes(slide_session, "before")
+    slide_session.close()
+    shutil.rmtree(f"{slide_session.path}-cache")
+    with Session.open(slide_session.path) as session:
+        assert sizes(session, "after") == before

@@ -8,6 +8,7 @@ from fsosr.arrays import Arrays, Floats, Ints
 from fsosr.methods.method import REJECTED, UNLABELLED, Method
 from fsosr.methods.recogniser import Recogniser
 from fsosr.research.evaluation.folder import Task
+from fsosr.review.candidates import best_candidates
 from fsosr.review.order import review_order
 
 ANSWERS_AT_A_TIME = 10
@@ -45,6 +46,9 @@ def reviewing(method: Method, weights: Arrays, embedded: Floats, scenes: Ints | 
     def assistant(labels: Ints) -> tuple[Ints, Ints]:
         recogniser = Recogniser.learn(method, weights, embedded, labels, scenes)
         verdicts, open_ = recogniser.judge(embedded), labels == UNLABELLED
-        return verdicts.best, review_order(directions, verdicts, labels, open_, ANSWERS_AT_A_TIME)
+        first = best_candidates(verdicts, np.setdiff1d(recogniser.classes, labels).tolist(), open_)
+        open_[first] = False
+        rest = review_order(directions, verdicts, labels, open_, ANSWERS_AT_A_TIME)
+        return verdicts.best, np.concatenate([first, rest])
 
     return assistant

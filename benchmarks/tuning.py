@@ -97,6 +97,11 @@ class Trial:
         return float(np.mean([right[rows & (truth == each)].mean() for each in np.unique(truth[rows])]))
 
 
+def open_set(folder: Path) -> FeatureSet:
+    """Its features are never asked for, so it needs no cache."""
+    return (field_sets.FieldSet if (folder / "truth.csv").exists() else FeatureSet)(folder, Path())
+
+
 def draw(images: FeatureSet, shots: int, seed: int) -> Task:
     """The folder is cut down by whole scenes."""
     if isinstance(images, field_sets.FieldSet):
@@ -144,9 +149,6 @@ if __name__ == "__main__":
     parser.add_argument("--shots", type=int, default=15)
     parser.add_argument("--seeds", type=int, default=1)
     arguments = parser.parse_args()
-    sets = [
-        (field_sets.FieldSet if (folder / "truth.csv").exists() else FeatureSet)(folder, Path())
-        for folder in arguments.sets
-    ]
+    sets = list(map(open_set, arguments.sets))
     print_table(f"{arguments.shots} examples a class", _HEADER, rows(sets, arguments.shots, arguments.seeds))
     print(f"\nPeak memory: {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6:.1f} GB")

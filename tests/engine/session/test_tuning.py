@@ -5,12 +5,17 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+import torch
 
 from fsosr import Session
 from fsosr.errors import Cancelled, UserError
+from fsosr.features.branches import BranchedNetwork
 from fsosr.features.extractor import Extractor
+from fsosr.features.network import load_network
+from fsosr.features.weights import find_weights
 from fsosr.images.decode import open_image
 from fsosr.images.identity import file_digest
+from fsosr.progress import silent
 from fsosr.session.operations.upkeep import Upkeep
 
 
@@ -105,6 +110,35 @@ def test_an_example_is_described_by_the_branch_that_never_saw_it(job, tuned):
     assert distance(cut.embed(pixels, digests=[digest]).tokens, as_example) < distance(as_new, as_example) / 2
 
 
+def test_torch_and_the_int8_path_agree_on_the_branches(job, tuned):
+    """Training and the GPU run the first, and the CPU's scans the second."""
+    extractor = Extractor(tuning=tuned.tuning)
+    pixels = extractor.pixels(open_image(job.of("fish")[0]))
+    network = load_network(extractor.backbone, find_weights(extractor.backbone, silent))
+    tokens = BranchedNetwork(network, tuned.tuning.updates.astype(np.float32))(torch.tensor(pixels[None]))[0]
+    frozen, exact = tokens[0, -1, 0].numpy(), tokens[0, -1, 2:].mean(dim=0).numpy()
+    quantised = extractor.embed([pixels]).tokens[0, -1, 2]
+    assert np.linalg.norm(quantised - exact) < np.linalg.norm(frozen - exact) / 2
+
+
+def test_crops_declared_negatives_and_a_class_with_one_scene_can_be_tuned_on(card, drawn, tmp_path):
+    (negatives := tmp_path / "negatives").mkdir()
+    for path in sorted(drawn.images.glob("*-starfish.jpg"))[:3]:
+        shutil.copy(path, negatives)
+    frames = sorted(card.photos.rglob("*.JPG"))
+    with card.start() as session:
+        session.confirm(frames[:2], ["fir", "rare"])
+        session.confirm(frames[6:8], ["empty", "fir"])
+        session.confirm(frames[12], "empty")
+        tuned = session.retraining.retrain(negatives)
+        assert 0 <= tuned.comparison.after.auroc <= 1
+        session.retraining.adopt(tuned)
+        session.settle()
+        snapshot = session.snapshot()
+    assert (snapshot.look.close, snapshot.behind, "tuned" in snapshot.runtime) == (True, 0, True)
+    assert np.isfinite(snapshot.unknown).all()
+
+
 def test_it_can_be_cancelled_and_says_what_it_lacks(session, job):
     def cancel(progress):
         if progress.total == 100:
@@ -115,6 +149,5 @@ def test_it_can_be_cancelled_and_says_what_it_lacks(session, job):
         session.adapt(on_progress=cancel)
     assert session.results() == before
     shutil.rmtree(job.support / "fir")
-    session.run(Upkeep.check_files())
     with pytest.raises(UserError, match="relink"):
         session.adapt()

@@ -87,4 +87,4 @@ def _is_quick_in_bfloat16(device: str) -> bool:
     """Elsewhere it is emulated, and slower than float32."""
     if device == "cuda":
         return torch.cuda.is_bf16_supported(including_emulation=False)
-    return device == "cpu" and torch.cpu._is_avx512_bf16_supported()
+    return device == "cpu" and bool(torch.cpu.get_capabilities().get("avx512_bf16"))

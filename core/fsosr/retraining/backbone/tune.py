@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fsosr.arrays import Ints, Mask
+from fsosr.errors import UserError
 from fsosr.evaluation.folds import NEVER_HIDDEN, scene_folds
 from fsosr.features import Features
 from fsosr.features.backbones import Backbone
@@ -25,6 +26,7 @@ from fsosr.retraining.outcome import Outcome
 
 # As shares of the views that there is room for.
 _MOST_EXAMPLES, _MOST_NEGATIVES, _FOLDER_IN_TEST = 0.3, 0.07, 0.2
+_LEAST_PER_LABEL = 4
 _VIEWS_PER_STEP = 4
 """A step of training takes about as long as reading this many views."""
 
@@ -48,7 +50,12 @@ def tune(backbone: Backbone, device: str, material: Material, on_progress: OnPro
         BranchedNetwork(load_network(backbone, find_weights(backbone, on_progress))), device
     )
     labels, scenes, room = material.labels, material.scenes, activations.room
-    examples, folds = _examples(material, round(_MOST_EXAMPLES * room))
+    chosen = _choose_labels(material, round(_MOST_EXAMPLES * room))
+    folds = scene_folds(labels[chosen], scenes[chosen], BRANCHES)
+    # A scene that cannot be held out is not tuned on, so its class is learnt like one that is added later.
+    examples, folds = chosen[folds != NEVER_HIDDEN], folds[folds != NEVER_HIDDEN]
+    if not (labels[examples] >= 0).any():
+        raise UserError("No example can be held out for a test; confirm images from more scenes.")
     pool = _pool(material, on_progress)[: round(_MOST_NEGATIVES * room)]
     kept = np.concatenate([examples, pool])
     folds = _by_scene(scenes, kept, np.concatenate([folds, np.arange(len(pool)) % BRANCHES]))
@@ -56,7 +63,8 @@ def tune(backbone: Backbone, device: str, material: Material, on_progress: OnPro
     counts = np.repeat([views, 1], [len(examples), len(pool)])
 
     folder = np.flatnonzero(labels == UNLABELLED)[: round(_FOLDER_IN_TEST * room)]
-    others = np.setdiff1d(folder, kept)
+    rows = np.concatenate([chosen, pool[material.declared[pool]], folder])
+    others = np.setdiff1d(rows, kept)
     training = _VIEWS_PER_STEP * steps_per_round(len(examples))
     clock = _Clock([int(counts.sum()), *[training] * ROUNDS, len(others)], on_progress)
     activations.keep([material.pictures[row] for row in kept], counts, clock)
@@ -70,26 +78,21 @@ def tune(backbone: Backbone, device: str, material: Material, on_progress: OnPro
         branches[others] = activations.of_others(
             pictures, tuned.updates, clock.named("Testing on held-out labels")
         )
-    answered = kept[labels[kept] != UNLABELLED]
-    rows = np.concatenate([answered, folder])
-    before, tested = material.features[rows], np.where(np.isin(rows, answered), folds[rows], UNSEEN)
+    before, tested = material.features[rows], np.where(labels[rows] == UNLABELLED, UNSEEN, folds[rows])
     answers = Answers(labels[rows], scenes[rows], tested, ~material.declared[rows])
     comparison = compare(before, with_tuned_token(before, branches[rows], folds[rows]), answers)
     mined = np.isin(np.arange(len(labels)), kept[tuned.mined])
     return Outcome(tuned.updates.half().numpy(), folds, mined, comparison)
 
 
-def _examples(material: Material, most: int) -> tuple[Ints, Ints]:
-    """The rows to tune on, and their folds. The labels take turns, and so do each label's scenes.
-
-    A scene that cannot be held out is left out, so its class is learnt like one that is added later.
-    """
+def _choose_labels(material: Material, most: int) -> Ints:
+    """So many labelled rows. The commonest labels take turns, and so do each label's scenes."""
     labels, scenes = material.labels, material.scenes
     rows = np.flatnonzero((labels != UNLABELLED) & ~material.declared)
+    given, sizes = np.unique(labels[rows], return_counts=True)
+    rows = rows[np.isin(labels[rows], given[np.argsort(-sizes, kind="stable")[: most // _LEAST_PER_LABEL]])]
     rows = rows[np.argsort(_turns(np.column_stack([labels[rows], scenes[rows]])), kind="stable")]
-    rows = rows[np.argsort(_turns(labels[rows]), kind="stable")[:most]]
-    folds = scene_folds(labels[rows], scenes[rows], BRANCHES)
-    return rows[folds != NEVER_HIDDEN], folds[folds != NEVER_HIDDEN]
+    return rows[np.argsort(_turns(labels[rows]), kind="stable")[:most]]
 
 
 def _turns(groups: Ints) -> Ints:

@@ -20,7 +20,7 @@ from fsosr.session.recognising.model import FOLDER_SAMPLE
 from fsosr.session.reports import ExamplesReport, Retrained, TunedBackbone
 from fsosr.session.storage.places import PathName
 
-_MOST_NEGATIVES = 5000
+_MOST_NEGATIVES, _MOST_NEGATIVES_TO_TUNE = 5000, 250
 _COMPARISON_SAMPLE = 1000
 
 
@@ -42,8 +42,10 @@ class Retraining(Operations):
                 )
         if not recognition.planner.can_tune:
             return (yield from self._retrain_heads(declared))
+        yield from Upkeep.check_files().steps(project)
         yield from Upkeep.settle().steps(project)
-        return (yield from tuning.tune_backbone(project, (yield from self._pool(np.array(declared, int)))))
+        pool = yield from self._pool(np.array(declared, int), _MOST_NEGATIVES_TO_TUNE)
+        return (yield from tuning.tune_backbone(project, pool))
 
     @operation(writes=True, repeatable=False)
     def offer(self, retrained: Retrained | TunedBackbone) -> bool:
@@ -89,10 +91,10 @@ class Retraining(Operations):
         job = partial(_compare, rows, training.labels[kept], training.scenes[kept], current)
         return (yield from hand_over(job))
 
-    def _pool(self, items: Ints, patches: bool = False) -> Steps[Ints]:
+    def _pool(self, items: Ints, most: int, patches: bool = False) -> Steps[Ints]:
         """Those of the items that may serve as negatives, once they have their features."""
         project, content = self._project, self._project.catalogue.content_ids
-        items = items[np.unique(content[items], return_index=True)[1][:_MOST_NEGATIVES]]
+        items = items[np.unique(content[items], return_index=True)[1][:most]]
         yield from Upkeep.provide(items, patches).steps(project)
         cached = project.features.cached(project.recognition.request(patches))
         # An image that the user gave a label is no negative, wherever a copy of it lies.
@@ -104,7 +106,7 @@ class Retraining(Operations):
         request = project.recognition.request(planner.method.needs_patches)
         earlier = np.array(planner.negatives, int)
         pool = np.concatenate([np.array(declared, int), earlier[~contents.shown[earlier]]])
-        pool = yield from self._pool(pool, request.patches)
+        pool = yield from self._pool(pool, _MOST_NEGATIVES, request.patches)
         labels, content = contents.labels(), project.catalogue.content_ids
         usable = project.features.cached(request) & ~np.isin(content, content[pool])
         training = contents.training_set(usable, labels, FOLDER_SAMPLE)

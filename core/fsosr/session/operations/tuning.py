@@ -47,7 +47,9 @@ def tune_backbone(project: "Project", declared: Ints) -> Steps[TunedBackbone]:
 
     extractor, features = project.features.extractor(request.backbone), project.features.of(ids, request)
     pictures = _pictures(project, ids)
-    job = _Tune(extractor.backbone, extractor.device, pictures, features, answers, scenes[ids], is_declared)
+    # A cluster's device need not be in this computer.
+    device = "cpu" if extractor.placement.cluster else extractor.device
+    job = _Tune(extractor.backbone, device, pictures, features, answers, scenes[ids], is_declared)
     updates, folds, mined, comparison = yield from hand_over(job)
 
     fold_of = dict(zip(scenes[ids][folds != UNSEEN].tolist(), folds[folds != UNSEEN].tolist(), strict=True))

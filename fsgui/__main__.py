@@ -1,7 +1,9 @@
 """The `fsgui` command: finds the subcommand, and turns a user's mistake into one sentence."""
 
+import io
 import multiprocessing
 import pkgutil
+import sys
 from pathlib import Path
 
 import click
@@ -57,6 +59,9 @@ def cli() -> None:
 
 def main() -> None:
     multiprocessing.freeze_support()
+    # Into a file or a pipe, Windows would write its code page, which lacks most letters and signs.
+    if isinstance(sys.stdout, io.TextIOWrapper) and not sys.stdout.isatty():
+        sys.stdout.reconfigure(encoding="utf-8", errors=sys.stdout.errors)
     cli(prog_name="fsgui")
 
 

@@ -3,14 +3,18 @@
 import os
 
 import pytest
+from PySide6.QtCore import QSettings
 
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
 
 
 @pytest.fixture(scope="session", autouse=True)
 def own_settings(tmp_path_factory):
+    config = str(tmp_path_factory.mktemp("config"))
+    # On Windows, Qt does not look at the variable.
+    QSettings.setPath(QSettings.Format.IniFormat, QSettings.Scope.UserScope, config)
     with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("XDG_CONFIG_HOME", str(tmp_path_factory.mktemp("config")))
+        patch.setenv("XDG_CONFIG_HOME", config)
         patch.setenv("XDG_STATE_HOME", str(tmp_path_factory.mktemp("state")))
         yield
 

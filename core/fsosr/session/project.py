@@ -2,7 +2,7 @@
 
 from contextlib import ExitStack, suppress
 from pathlib import Path
-from tempfile import TemporaryDirectory, TemporaryFile
+from tempfile import TemporaryDirectory
 
 from fsosr.errors import UserError
 from fsosr.features.cache import Cache
@@ -22,6 +22,7 @@ from fsosr.session.storage.contents import Contents
 from fsosr.session.storage.database import Database
 from fsosr.session.storage.decisions import Decisions
 from fsosr.session.storage.feature_store import FeatureStore
+from fsosr.session.storage.scratch import scratch_folder
 from fsosr.session.storage.tunings import Tunings
 
 
@@ -80,7 +81,7 @@ def _open_cache(folder: Path, resources: ExitStack) -> Cache:
     """A session on a read-only drive can still be exported and applied: what is new goes elsewhere."""
     try:
         folder.mkdir(exist_ok=True)
-        TemporaryFile(dir=folder).close()
+        with scratch_folder(folder):
+            return Cache(folder)
     except OSError:
         return Cache(Path(resources.enter_context(TemporaryDirectory(ignore_cleanup_errors=True))), folder)
-    return Cache(folder)

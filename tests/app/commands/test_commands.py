@@ -2,6 +2,7 @@
 
 import csv
 import io
+import os
 import shutil
 import subprocess
 import sys
@@ -138,3 +139,11 @@ def test_help_loads_no_heavy_library():
     imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
     assert "scan" in done.stdout
     assert not imported & {"numpy", "torch", "PySide6", "sqlalchemy"}
+
+
+def test_a_redirected_report_is_in_utf_8_whatever_the_code_page(job):
+    with job.start() as session:
+        session.classes.rename("fish", "魚")
+    command = [sys.executable, "-m", "fsgui", "report", job.file]
+    output = subprocess.check_output(command, env=os.environ | {"PYTHONIOENCODING": "cp1252"})
+    assert "魚" in output.decode()

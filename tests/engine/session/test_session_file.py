@@ -22,7 +22,7 @@ def run_sql(path, statement):
 
 @contextmanager
 def no_room_past(size):
-    resource = pytest.importorskip("resource")
+    resource = pytest.importorskip("resource", reason="Windows has no limit on a file's size to set")
     limits = resource.getrlimit(resource.RLIMIT_FSIZE)
     resource.setrlimit(resource.RLIMIT_FSIZE, (size, limits[1]))
     try:
@@ -95,14 +95,14 @@ def test_a_copy_can_be_saved_when_the_session_s_own_disk_is_full(session, job, t
 
 
 def test_a_frozen_scan_works_on_a_read_only_drive_that_has_a_cache(job, drawn, monkeypatch):
-    def locked(dir):
+    def locked(parent):
         raise PermissionError
 
     job.start().close()
     before = {file: file.read_bytes() for file in job.cache.iterdir()}
     shutil.rmtree(job.support)
     # Permissions do not stop root, whom the tests may run as.
-    monkeypatch.setattr("fsosr.session.project.TemporaryFile", locked)
+    monkeypatch.setattr("fsosr.session.project.scratch_folder", locked)
     shutil.copy(next(drawn.images.glob("*-starfish.jpg")), job.photos)
     with Session.open(job.file, read_only=True) as session:
         session.hold()

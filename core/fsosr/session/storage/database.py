@@ -5,7 +5,6 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from itertools import chain
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 from filelock import FileLock, Timeout
@@ -16,6 +15,7 @@ from sqlalchemy.exc import DBAPIError
 from fsosr.errors import UserError
 from fsosr.renaming import rename_patiently
 from fsosr.session.storage.migrations import current_format, migrate
+from fsosr.session.storage.scratch import scratch_folder
 from fsosr.session.storage.tables import metadata
 
 APPLICATION_ID = b"FSGU"
@@ -167,6 +167,6 @@ def _connect(path: Path | str) -> Engine:
 @contextmanager
 def _whole(path: Path) -> Iterator[Path]:
     """A place to write a file that takes the name `path` only once it is complete."""
-    with TemporaryDirectory(prefix=".fsgui-", dir=path.parent) as folder:
-        yield Path(folder, "draft")
-        rename_patiently(Path(folder, "draft"), path)
+    with scratch_folder(path.parent) as folder:
+        yield folder / "draft"
+        rename_patiently(folder / "draft", path)

@@ -28,6 +28,8 @@ class Entry(NamedTuple):
     """Whether it draws on the subjects that the close look finds."""
     of_heat: bool = False
     """Whether it draws the close look's heat maps."""
+    of_recogniser: bool = False
+    """Whether it holds the recogniser, and no image or label."""
 
 
 FORMATS = {
@@ -82,6 +84,12 @@ FORMATS = {
     "coco": Entry("detection:Coco", "Images and their boxes, as COCO JSON.", of_objects=True),
     "yolo": Entry(
         "detection:Yolo", "Images and their boxes, for an Ultralytics detector.", splits=True, of_objects=True
+    ),
+    "onnx": Entry(
+        "onnx_file:OnnxFile",
+        "The recogniser itself, to run with ONNX Runtime alone.",
+        ".onnx",
+        of_recogniser=True,
     ),
 }
 INCLUDES = ("confirmed", "all")

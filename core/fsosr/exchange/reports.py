@@ -17,10 +17,14 @@ class ExportReport:
     """Sentences on anything else that the user should know."""
     objects: int = 0
     """How many of those written are objects."""
+    recogniser: str = ""
+    """A few words on it, if it is the recogniser that is exported and not images."""
 
     @property
     def counts(self) -> str:
         """The numbers alone, worded to suit a preview too."""
+        if self.recogniser:
+            return self.recogniser
         images = sum(self.written.values()) - self.objects
         total = counted(self.objects, "object") if self.objects else counted(images)
         total += f" and {counted(images)}" if self.objects and images else ""

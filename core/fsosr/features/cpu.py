@@ -39,15 +39,15 @@ def open_converted(backbone: Backbone, space: str, on_progress: OnProgress) -> o
     """The backbone's ONNX file, which is made first if it is absent or damaged."""
     path = converted_path(space)
     try:
-        return _open(path)
+        return open_session(path)
     except (NoSuchFile, InvalidProtobuf, InvalidArgument, Fail):
         if path.exists():
             path.unlink()
         make_converted(backbone, path, on_progress)
-        return _open(path)
+        return open_session(path)
 
 
-def _open(path: Path) -> onnxruntime.InferenceSession:
+def open_session(path: Path) -> onnxruntime.InferenceSession:
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1
     options.log_severity_level = _FATAL_ONLY

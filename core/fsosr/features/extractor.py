@@ -14,6 +14,7 @@ from fsosr.arrays import Floats
 from fsosr.errors import Cancelled, UserError
 from fsosr.features.backbones import DEFAULT_BACKBONE, for_fine_patches
 from fsosr.features.choice import choose_backbone
+from fsosr.features.converted import converted_path
 from fsosr.features.devices import DEVICE_TITLES, choose_device, working_device
 from fsosr.features.features import Features, Pixels, Runtime
 from fsosr.features.space import FeatureSpace, tuned_space
@@ -79,6 +80,11 @@ class Extractor:
         """Download, convert and load the model now. A cluster's workers each do that for themselves."""
         if not self.placement.cluster:
             self._loaded(on_progress)
+
+    def converted_file(self, on_progress: OnProgress) -> Path:
+        """The ONNX file that an extractor on the CPU runs."""
+        self._loaded(on_progress)
+        return converted_path(self._converted.key)
 
     def side_needed(self, region: Region) -> int:
         """How long the picture's shorter side should be for the region to be seen sharply."""

@@ -19,7 +19,7 @@ _SHARES, _SLOPES = logistic(np.arange(-5.5, 2.6, 0.5)), np.geomspace(0.5, 30, 10
 # The folder is read at these quantiles, which are closest where rare strangers lie.
 _EDGES = 1 - np.linspace(1, 0, 41) ** 1.5
 _LEVELS, _MASS = (_EDGES[1:] + _EDGES[:-1]) / 2, np.diff(_EDGES)
-_STRAIGHT_LOG_ODDS = 4
+STRAIGHT_LOG_ODDS = 4
 _NEWTON_STEPS = 8
 _SMALL_FOLDER = 12
 _LEAST_SPREAD = 1
@@ -75,7 +75,7 @@ class Boundary(NamedTuple):
 
 def chance_unknown(strangeness: Floats, centre: Floats | float, slope: Floats | float) -> Floats:
     # Flattening the extremes keeps the scores short of 0 and 1, where they would tie.
-    return logistic(_STRAIGHT_LOG_ODDS * np.arcsinh(slope * (strangeness - centre) / _STRAIGHT_LOG_ODDS))
+    return logistic(STRAIGHT_LOG_ODDS * np.arcsinh(slope * (strangeness - centre) / STRAIGHT_LOG_ODDS))
 
 
 def find_boundary(samples: Samples, expected: Expectation | None = None) -> Boundary:
@@ -111,7 +111,7 @@ class _Curves:
     def _newton_step(self) -> Floats:
         chance = self.chance(self.points)
         share = np.clip(_mean(chance), 1e-9, 1 - 1e-9)
-        bend = np.hypot(1, self.slopes * (self.points - self.centres) / _STRAIGHT_LOG_ODDS)
+        bend = np.hypot(1, self.slopes * (self.points - self.centres) / STRAIGHT_LOG_ODDS)
         rate = _mean(chance * (1 - chance) / bend) / (share * (1 - share)) + 1e-3
         excess = np.log(share / (1 - share) * (1 - self.shares) / self.shares)
         return np.clip(excess / rate, -8, 8) / self.slopes

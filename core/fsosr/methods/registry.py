@@ -31,6 +31,8 @@ RETRAINED_METHOD = "icor"
 """The method whose weights adaptive retraining makes."""
 TUNED_METHOD = "auto"
 """The method for which adaptive retraining tunes the backbone instead."""
+PORTABLE = ("auto", "prototype")
+"""The methods that can be exported as ONNX."""
 BASELINES = {"protonet": Entry("protonet:ProtoNet", "Trains an encoder for nearest class means.")}
 """For training and evaluation only."""
 RETIRED = {"fixed-camera": Entry("auto.fixed_camera:FixedCamera", "Replaced by auto with the close look.")}

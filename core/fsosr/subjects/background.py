@@ -20,8 +20,8 @@ MOTION, DISTANCE, LIKENESS = range(3)
 """The columns of the clues. An image's scale is that of the first clue that it has."""
 
 _MOST_EXAMPLES = 300
-_CONSTANT = 0.5
-_FLOORS = 0.01, 0.2
+CONSTANT = 0.5
+FLOORS = 0.01, 0.2
 """Added to motion and to distance before taking logarithms: smaller peaks are noise."""
 _STILL = Normal(np.log(0.03), 0.7, 3)
 """The motion of frames with nothing in them, for a session whose background examples are single frames."""
@@ -81,12 +81,12 @@ def _bounded(rows: Mask) -> Mask:
 
 
 def _with_constant(directions: Floats) -> Floats:
-    return np.column_stack([directions, np.full(len(directions), _CONSTANT, np.float32)])
+    return np.column_stack([directions, np.full(len(directions), CONSTANT, np.float32)])
 
 
 def _clues(peaks: Floats, likeness: Floats, events: Ints) -> Floats:
     """A subject that does not move is in every frame of its event, so those frames share their clues."""
-    clues = np.column_stack([np.log(peaks + _FLOORS), likeness])
+    clues = np.column_stack([np.log(peaks + FLOORS), likeness])
     still = np.isnan(clues[:, MOTION]) & np.isfinite(clues[:, DISTANCE])
     clues[still] = pooled(clues[still], events[still], np.ones(still.sum()))
     return clues

@@ -7,14 +7,14 @@ from fsosr.arrays import Floats
 from fsosr.features import Features
 from fsosr.images.region import WHOLE, Region
 
-_PEAK_CELLS = 3
-_BLOB_LEVEL = 0.4
-_FRINGE = 0.1
+PEAK_CELLS = 3
+BLOB_LEVEL = 0.4
+FRINGE = 0.1
 """Added on each side of a blob, as a share of its size: legs and tails are fainter than the body."""
-_CONTEXT = 1.1
+CONTEXT = 1.1
 SMALLEST_CROP = 0.16
 """As a share of the picture's side. A smaller crop would show blur, and too little of what is around."""
-_FOCUS = 4
+FOCUS = 4
 
 
 def blurred(maps: Floats, sigma: float) -> Floats:
@@ -32,7 +32,7 @@ def resized(heat: Floats, shape: tuple[int, ...], part: Region = WHOLE) -> Float
 
 def strength(heat: Floats) -> float:
     """The height of the peak. A picture that is warm all over counts for less, but not for nothing."""
-    return float(np.sort(heat, axis=None)[-_PEAK_CELLS:].mean() - np.median(heat) / 2)
+    return float(np.sort(heat, axis=None)[-PEAK_CELLS:].mean() - np.median(heat) / 2)
 
 
 def above_usual(heat: Floats) -> Floats:
@@ -45,14 +45,14 @@ def box_around_peak(heat: Floats) -> Region:
     """The bounds of the warm blob that holds the peak; the whole of a map that is flat."""
     from scipy.ndimage import label
 
-    blobs = label(above_usual(heat) >= _BLOB_LEVEL)[0]
+    blobs = label(above_usual(heat) >= BLOB_LEVEL)[0]
     rows, columns = np.nonzero(blobs == blobs.flat[heat.argmax()])
     edges = np.array([columns.min(), rows.min(), columns.max() + 1, rows.max() + 1]) / (heat.shape[::-1] * 2)
     sides = edges[2:] - edges[:2]
-    return Region(*(edges + _FRINGE * np.append(-sides, sides)).clip(0, 1).tolist())
+    return Region(*(edges + FRINGE * np.append(-sides, sides)).clip(0, 1).tolist())
 
 
-def crop_around(box: Region, width: float, height: float, context: float = _CONTEXT) -> Region:
+def crop_around(box: Region, width: float, height: float, context: float = CONTEXT) -> Region:
     """A square that holds the box and its context, as far as a picture of this size has room for it."""
     size, corners = np.array([width, height]), np.reshape(box, (2, 2))
     side = max(context * (np.ptp(corners, axis=0) * size).max(), SMALLEST_CROP * np.sqrt(size.prod()))
@@ -76,7 +76,7 @@ def focused(features: Features, heat: Floats, crop: Region) -> Features:
     assert features.patches is not None
     patches = features.patches[0].astype(np.float32)
     weights = resized(heat, patches.shape, crop) + 1e-6
-    weights = (weights / weights.max()) ** _FOCUS
+    weights = (weights / weights.max()) ** FOCUS
     subject = np.einsum("yx,yxd->d", weights / weights.sum(), patches)
     tokens = features.tokens.copy()
     tokens[0, -1, :2] = (tokens[0, -1, 0] + subject) / 2, subject

@@ -14,9 +14,9 @@ from fsosr.subjects.pooling import pooled
 
 _DRAWN_WEIGHT = 100.0
 """A frame whose box the user drew counts far more than any that the finder boxed."""
-_WORTH_NAMING = 0.25
+WORTH_NAMING = 0.25
 """Missing a subject costs more than naming one in vain, so it is named well before it is the likelier."""
-_RULED_OUT = 1e4
+RULED_OUT = 1e4
 
 
 class Observations(NamedTuple):
@@ -55,12 +55,12 @@ class SubjectJudge:
     gate: Gate | None
 
     @property
-    def _is_background(self) -> Mask:
+    def is_background(self) -> Mask:
         return np.isin(self.recogniser.classes, [self.gate.background] if self.gate else [])
 
     def judge(self, embedded: Floats, seen: Observations) -> Judgement:
         """The rows are whole events."""
-        recogniser, is_background = self.recogniser, self._is_background
+        recogniser, is_background = self.recogniser, self.is_background
         evidence = self._evidence(embedded, seen)
         chances, unknown = calibrated(recogniser.calibration, evidence)
         background = Chances.none(len(embedded))
@@ -73,7 +73,7 @@ class SubjectJudge:
             named, unnamed = self._as_subjects(Evidence(*(part[gated] for part in evidence)))
             chances[gated] = np.where(is_background, 1 - subject[:, None], subject[:, None] * named)
             unknown[gated] = subject * unnamed
-            best[gated] = np.where(subject < _WORTH_NAMING, is_background.argmax(), named.argmax(axis=1))
+            best[gated] = np.where(subject < WORTH_NAMING, is_background.argmax(), named.argmax(axis=1))
         if self.gate:
             # With too few examples for the gate, the background is a class like any other.
             background.subject[~gated] = 1 - chances[~gated, is_background.argmax()]
@@ -93,8 +93,8 @@ class SubjectJudge:
 
     def _as_subjects(self, evidence: Evidence) -> tuple[Floats, Floats]:
         """Each class's chance and the unknown score, given that the image is not background."""
-        is_background = self._is_background
+        is_background = self.is_background
         if is_background.all():
             return np.zeros_like(evidence.logits), np.ones(len(evidence.logits))
-        logits = np.where(is_background, evidence.logits - _RULED_OUT, evidence.logits)
+        logits = np.where(is_background, evidence.logits - RULED_OUT, evidence.logits)
         return calibrated(self.recogniser.calibration, evidence._replace(logits=logits))

@@ -17,7 +17,9 @@ from fsosr.subjects import heat as heats
 from fsosr.subjects.finder import Finder
 from fsosr.subjects.frames import Frame, motion_in, read_picture
 
-_CLIPPED_PERCENT = 0.5
+CLIPPED_PERCENT = 0.5
+FILLING_PEAK = 3
+"""A subject that fills the picture has no peak that is more than this many times the median."""
 _KEPT_SIDE = 32
 _MOTION_FLOOR, _DISTANCE_FLOOR = 0.005, 0.2
 """Added before the two heats are multiplied, so that either can find a subject that the other misses."""
@@ -52,7 +54,7 @@ def crop_of(box: Region, region: Region, width: int, height: int) -> Region:
 
 def evened(crop: Image.Image) -> Image.Image:
     """With its contrast stretched, so that night frames and dim exposures look like the others."""
-    return ImageOps.autocontrast(crop, _CLIPPED_PERCENT, preserve_tone=True)
+    return ImageOps.autocontrast(crop, CLIPPED_PERCENT, preserve_tone=True)
 
 
 @dataclass(frozen=True)
@@ -88,7 +90,11 @@ class Look:
         heat = _joined(moved, distance)
         if drawn:
             box, focus = drawn, heats.heat_of_box(drawn.within(region))
-        elif moved is None and distance is not None and np.median(distance) > max(1, distance.max() / 3):
+        elif (
+            moved is None
+            and distance is not None
+            and np.median(distance) > max(1, distance.max() / FILLING_PEAK)
+        ):
             # Most of the picture is unlike the background, so the subject fills it.
             box, focus = region, heats.heat_of_box(WHOLE)
         else:

@@ -14,7 +14,7 @@ from fsosr.subjects.heat import blurred
 
 _AXES = 96
 _MOST_PATCHES = 6000
-_BLUR = 0.7
+BLUR = 0.7
 
 
 class PatchBank(NamedTuple):
@@ -54,7 +54,7 @@ class PatchBank(NamedTuple):
         closeness = patches @ bank.T
         closeness -= np.einsum("pd,pd->p", bank, bank) / 2
         halved_squares = np.einsum("pd,pd->p", patches, patches) / 2 - closeness.max(axis=1)
-        return blurred(np.maximum(halved_squares, 0).reshape(patch_map.shape[:2]), _BLUR)
+        return blurred(np.maximum(halved_squares, 0).reshape(patch_map.shape[:2]), BLUR)
 
 
 def _sample(count: int, most: int) -> Ints:

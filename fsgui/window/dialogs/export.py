@@ -18,7 +18,7 @@ from fsgui.window.state.tasks import EngineTask
 from fsgui.window.widgets.basic import STRETCH, button, column, holding, label, named, row
 from fsosr.arrays import Ints
 from fsosr.exchange.registry import FORMATS, VALIDATION_SHARE, Entry
-from fsosr.session.operations.exchange import Exchange
+from fsosr.session.operations.exchange import EVERYTHING, Exchange, Scope
 
 if TYPE_CHECKING:
     from fsosr.exchange.reports import ExportReport
@@ -64,9 +64,15 @@ class ExportDialog(Dialog):
     def _include(self) -> str:
         return "all" if self.suggestions.isChecked() else "confirmed"
 
+    @property
+    def _scope(self) -> Scope:
+        return self.scope.chosen if self.scope.isEnabled() else EVERYTHING
+
     def _format_chosen(self) -> None:
-        self._split.setEnabled(FORMATS[self.formats.chosen].splits)
-        self.suggestions.setEnabled(not FORMATS[self.formats.chosen].lists_all)
+        entry = FORMATS[self.formats.chosen]
+        self._split.setEnabled(entry.splits)
+        self.scope.setEnabled(not entry.of_recogniser)
+        self.suggestions.setEnabled(not (entry.lists_all or entry.of_recogniser))
         self._propose()
         self._preview()
 
@@ -97,7 +103,7 @@ class ExportDialog(Dialog):
         if self._counting:
             self._counting.cancel()
         task = self._counting = self._state.send(
-            Exchange.preview(self.formats.chosen, self._include, self.scope.chosen), done=self._show_counts
+            Exchange.preview(self.formats.chosen, self._include, self._scope), done=self._show_counts
         )
         task.reports_failure = False
         task.failed.connect(self.counts.setText)
@@ -111,7 +117,7 @@ class ExportDialog(Dialog):
         destination = self._parent_folder / Path(self.destination.text().strip()).expanduser()
         arguments = destination, self.formats.chosen, self._include, self.validation.value() / 100
         task = state.send(
-            Exchange.export(*arguments, scope=self.scope.chosen, as_shown=True),
+            Exchange.export(*arguments, scope=self._scope, as_shown=True),
             title="Exporting",
             done=lambda report: state.notice.emit(str(report)),
         )

@@ -21,7 +21,8 @@ from fsosr.images.find import IN_AN_EXPORT, find_images
 from fsosr.images.identity import file_digest
 from fsosr.results import Result, Status
 
-LABELLED_SETS = [name for name in FORMATS if FORMATS[name].suffix not in (".csv", ".json")]
+OF_RESULTS = [name for name, entry in FORMATS.items() if not entry.of_recogniser]
+LABELLED_SETS = [name for name in OF_RESULTS if FORMATS[name].suffix not in (".csv", ".json")]
 
 DIE_HALF_WAY = """
 import os, pickle, sys
@@ -36,7 +37,7 @@ def three_images(album):
         album.add(f"{number}.png")
 
 
-@pytest.mark.parametrize("format", FORMATS)
+@pytest.mark.parametrize("format", OF_RESULTS)
 def test_a_cancel_at_any_point_leaves_nothing(album, tmp_path, format):
     steps = []
     export(album.request(tmp_path / "whole", format), steps.append)
@@ -119,7 +120,7 @@ def hold(monkeypatch):
     return start
 
 
-@pytest.mark.parametrize("format", FORMATS)
+@pytest.mark.parametrize("format", OF_RESULTS)
 @pytest.mark.parametrize("refusals", [3, 10_000], ids=["for a moment", "for good"])
 def test_antivirus_software_does_not_cost_an_export(album, tmp_path, files_in, hold, format, refusals):
     def exported(folder):
@@ -159,7 +160,7 @@ def test_a_second_export_to_the_same_place_is_refused_while_the_first_runs(album
     assert len(list(tmp_path.glob("out/cat/*"))) == 3
 
 
-@pytest.mark.parametrize("format", [name for name in FORMATS if name != "xmp"])
+@pytest.mark.parametrize("format", [name for name in OF_RESULTS if name != "xmp"])
 @pytest.mark.parametrize("destination", ["", "0.png"])
 def test_a_destination_in_use_is_refused_untouched(album, files_in, format, destination):
     before = files_in(album.root)

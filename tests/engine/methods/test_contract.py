@@ -1,15 +1,20 @@
 """What every registered method promises."""
 
+from dataclasses import replace
 from functools import cache
 
+import ndonnx
 import numpy as np
+import onnxruntime
 import pytest
 import safetensors.numpy
 
 from fsosr.evaluation.metrics import auroc
 from fsosr.methods.method import REJECTED, UNLABELLED
 from fsosr.methods.recogniser import Recogniser
-from fsosr.methods.registry import METHODS, create_method
+from fsosr.methods.registry import METHODS, PORTABLE, create_method
+from fsosr.portable.methods import SCORING
+from fsosr.portable.verdict import calibrated
 from tests.engine.blobs import blobs
 
 pytestmark = pytest.mark.parametrize("name", METHODS)
@@ -58,6 +63,31 @@ def test_a_result_does_not_depend_on_the_batch(name):
         apart = recogniser.judge(recogniser.method.embed(recogniser.weights, blobs(TRUTH)[rows]))
         for field, whole in zip(apart, together, strict=True):
             np.testing.assert_allclose(field, whole[rows], atol=1e-3)
+
+
+@pytest.mark.parametrize(("images", "has_second"), [(64, False), (64, True), (3, False)])
+def test_a_method_that_can_be_exported_scores_alike_in_onnx(name, images, has_second):
+    assert (name in PORTABLE) == (name in SCORING)
+    if name not in PORTABLE:
+        return
+    features, rows = blobs(TRUTH, noise=1.5), np.argsort(np.arange(len(TRUTH)) % 16, kind="stable")[:images]
+    features = replace(features, second=blobs(TRUTH, seed=1).class_token if has_second else None)
+    recogniser, embedded = learn(name, features[rows], LABELS[rows])
+    tokens, second = (ndonnx.argument(shape=shape, dtype=ndonnx.float32) for shape in [(3, 2, 32), (32,)])
+    scores = SCORING[name](recogniser.weights, recogniser.memory, tokens, second if has_second else None)
+    outputs = [*calibrated(recogniser.calibration, scores.logits, scores.strangeness), scores.direction]
+    graph = ndonnx.build({"tokens": tokens, "second": second}, dict(zip("abc", outputs, strict=True)))
+    run = onnxruntime.InferenceSession(graph.SerializeToString()).run
+
+    embedded = recogniser.method.embed(recogniser.weights, features)
+    ours = zip(*recogniser.chances(embedded), recogniser.method.directions(embedded), strict=True)
+    for row, expected in enumerate(ours):
+        given = {
+            "tokens": features.tokens[row],
+            "second": features.second[row] if has_second else np.ones(32),
+        }
+        exported = run(None, {key: value.astype(np.float32) for key, value in given.items()})
+        np.testing.assert_allclose(np.hstack(exported), np.hstack(expected), atol=2e-3)
 
 
 def test_a_saved_recogniser_and_a_second_fit_answer_the_same(name):

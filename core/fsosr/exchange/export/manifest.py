@@ -25,7 +25,7 @@ class Manifest:
         self.results = dict(enumerate(request.results))
         self.notes: list[str] = []
         self._left_out: Counter[str] = Counter()
-        self._on_progress = on_progress
+        self.on_progress = on_progress
 
     @property
     def classes(self) -> list[str]:
@@ -80,7 +80,7 @@ class Manifest:
             )
 
     def track(self, stage: str, items: Sequence[T], every: int = 1) -> Iterator[T]:
-        return tracked(stage, items, self._on_progress, len(items), every)
+        return tracked(stage, items, self.on_progress, len(items), every)
 
     def report(self) -> ExportReport:
         written = Counter(result.status.value for result in self.results.values())

@@ -37,11 +37,15 @@ def fit_joining(features: Features) -> Arrays:
     return joining | {"second_centre": centre, "second_scale": scale, "first_axes": axes, "guess": guess}
 
 
+def joins_second(joining: Arrays) -> bool:
+    return "guess" in joining
+
+
 def join(joining: Arrays, features: Features) -> Floats:
     scaled = features.tokens - joining["centre"]
     scaled *= joining["scale"][..., None]
     first = scaled.reshape(len(features), -1)
-    if "guess" not in joining:
+    if not joins_second(joining):
         return first
     read, second = features.has_second, np.empty((len(features), len(joining["second_centre"])), np.float32)
     second[~read] = first[~read] @ joining["first_axes"] @ joining["guess"]

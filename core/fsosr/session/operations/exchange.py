@@ -18,6 +18,7 @@ from fsosr.scenes.partitions import members
 from fsosr.session.operations.classes import Classes
 from fsosr.session.operations.labelling import Items, Labelling
 from fsosr.session.operations.operation import Operations, operation
+from fsosr.session.operations.recogniser_export import export_recogniser, preview_recogniser
 from fsosr.session.operations.review import Review
 from fsosr.session.operations.upkeep import Upkeep
 from fsosr.session.storage.places import PathName
@@ -43,6 +44,8 @@ class Exchange(Operations):
         self, format: str, include: str = "confirmed", scope: Scope = EVERYTHING
     ) -> Steps[ExportReport]:
         """The counts that an export would give."""
+        if format in FORMATS and FORMATS[format].of_recogniser:
+            return preview_recogniser(self._project)
         request = ExportRequest([], self._numbered_classes(), Path(), format, include)
         return preview((yield from self._filled(request, scope, scope.unique)))
 
@@ -62,6 +65,10 @@ class Exchange(Operations):
         check_destination(path, format)
         # So that no label goes out with another picture.
         yield from Upkeep.check_files().steps(project)
+        if FORMATS[format].of_recogniser:
+            if scope.images is not None or scope.classes or scope.skip_classes or scope.unique:
+                raise UserError("The recogniser is exported whole; choose no images or classes for it.")
+            return (yield from export_recogniser(project, path, as_shown))
         yield from project.checks.fill_captures(project.contents.shown)
         compares = scope.unique or FORMATS[format].splits
         # The user's own labels need no backbone and no cache.

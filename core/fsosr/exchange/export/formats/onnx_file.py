@@ -1,0 +1,41 @@
+"""The recogniser as one ONNX file, which is checked on some images before it is published."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import onnx
+
+from fsosr.errors import UserError
+from fsosr.exchange.export.formats.format import OneFile
+from fsosr.exchange.export.manifest import Manifest
+from fsosr.portable.check import check
+from fsosr.portable.graph import build
+from fsosr.portable.recogniser import Portable
+from fsosr.progress import Progress
+from fsosr.subjects.frames import Frame
+from fsosr.wording import counted
+
+
+class OnnxFile(OneFile):
+    """Without its arguments, it can only check a destination."""
+
+    def __init__(self, portable: Portable | None = None, samples: Sequence[Frame] = ()) -> None:
+        self._portable, self._samples = portable, samples
+
+    def write(self, manifest: Manifest, draft: Path) -> None:
+        assert self._portable is not None
+        manifest.on_progress(Progress("Writing the recogniser"))
+        onnx.save(build(self._portable, manifest.on_progress), draft, "protobuf")
+        agreement = check(draft, self._portable, self._samples, manifest.on_progress)
+        if not agreement.tried:
+            raise UserError(
+                "Nothing was exported, because none of the session's images is at hand to check the file on; "
+                "relink them, or scan a few."
+            )
+        tally = f"a scan's verdict on {agreement.same} of {counted(agreement.tried)}"
+        if not agreement.is_close:
+            raise UserError(
+                f"Nothing was exported, because the file failed its check: it gave {tally}, and its chances "
+                f"were off by {agreement.gap:.1%}. Please report this."
+            )
+        manifest.notes.append(f"It gave {tally}.")

@@ -1,0 +1,87 @@
+"""The close look at a single image: `Look`, with no motion and no box of the user's."""
+
+from typing import NamedTuple
+
+import ndonnx as ndx
+import numpy as np
+from ndonnx import Array
+
+from fsosr.images.region import WHOLE, Region
+from fsosr.portable.operators import energy, floats, length, top, until_settled
+from fsosr.portable.pixels import resized_heat
+from fsosr.subjects import heat as heats
+from fsosr.subjects.finder import Finder
+from fsosr.subjects.looking import FILLING_PEAK
+from fsosr.subjects.patch_bank import BLUR
+
+
+class Subject(NamedTuple):
+    """crop: in fractions of the region. focus: the heat that marks the subject. distance: its strength."""
+
+    crop: Array
+    focus: Array
+    distance: Array
+
+
+def find_subject(finder: Finder, patch_map: Array, cells: int, image: Array, region: Region) -> Subject:
+    """`patch_map` is the region's, with so many `cells` along each side."""
+    distances = _distances(finder, patch_map, cells)
+    ranked = top(ndx.reshape(distances, (-1,)), cells**2)[0]
+    median = (ranked[(cells**2 - 1) // 2] + ranked[cells**2 // 2]) / 2
+    heat = ndx.maximum(distances - median, 0.0) / ndx.maximum(ranked[0] - median, 1e-9)
+    fills = median > ndx.maximum(ranked[0] / FILLING_PEAK, 1.0)
+    box = ndx.where(fills, ndx.asarray(np.array(WHOLE, float)), _box_around_peak(heat, cells))
+    sides = ndx.stack([length(image, 1), length(image, 0)]).astype(ndx.float64)
+    crop = _crop_around(box, sides * ndx.asarray(np.subtract(region[2:], region[:2], dtype=float)))
+    return Subject(crop, ndx.where(fills, 1.0, heat), ndx.mean(ranked[: heats.PEAK_CELLS]) - median / 2)
+
+
+def placed_in(box: Array, region: Region) -> Array:
+    """`Region.placed_in`."""
+    start, stop = np.array(region[:2] * 2, float), np.array(region[2:] * 2, float)
+    return ndx.asarray(start) + box * ndx.asarray(stop - start)
+
+
+def focused(tokens: Array, patch_map: Array, cells: int, subject: Subject) -> Array:
+    """`heat.focused`."""
+    weights = ndx.reshape(resized_heat(subject.focus, cells, subject.crop), (-1,)) + 1e-6
+    weights = (weights / ndx.max(weights)) ** heats.FOCUS
+    marked = weights / ndx.sum(weights) @ ndx.reshape(patch_map, (cells**2, -1))
+    deepest = ndx.concat([ndx.stack([(tokens[-1, 0, :] + marked) / 2, marked]), tokens[-1, 2:, :]])
+    return ndx.concat([tokens[:-1, ...], deepest[None, ...]])
+
+
+def _distances(finder: Finder, patch_map: Array, cells: int) -> Array:
+    """`PatchBank.distances`, in the finder's unit."""
+    bank = finder.bank
+    assert bank is not None
+    patches = (ndx.reshape(patch_map, (cells**2, -1)) - floats(bank.centre)) @ floats(bank.axes)
+    closeness = patches @ floats(bank.patches.T) - floats((bank.patches**2).sum(axis=1) / 2)
+    halved_squares = ndx.maximum(energy(patches) / 2 - ndx.max(closeness, axis=1), 0.0)
+    blur = heats.blurred(np.eye(cells)[:, None], BLUR)[:, 0]
+    return floats(blur.T) @ ndx.reshape(halved_squares, (cells, cells)) @ floats(blur) / finder.usual
+
+
+def _box_around_peak(heat: Array, cells: int) -> Array:
+    """The blob grows from the peak, a cell at a time."""
+    warm, beside = heat >= heats.BLOB_LEVEL, floats(np.abs(np.subtract.outer(*[range(cells)] * 2)) <= 1)
+
+    def grow(blob: Array) -> Array:
+        return (warm & (beside @ blob + blob @ beside > 0)).astype(ndx.float32)
+
+    blob = until_settled(grow, (heat == ndx.max(heat)).astype(ndx.float32))
+    spans = ndx.stack([ndx.max(blob, axis=0), ndx.max(blob, axis=1)])
+    before, after = (
+        ndx.argmax(each, axis=1).astype(ndx.float64) / cells for each in (spans, ndx.flip(spans, axis=1))
+    )
+    fringe = heats.FRINGE * (1 - before - after)
+    return ndx.clip(ndx.concat([before - fringe, 1 - after + fringe]), 0.0, 1.0)
+
+
+def _crop_around(box: Array, size: Array) -> Array:
+    smallest = heats.SMALLEST_CROP * ndx.sqrt(size[0] * size[1])
+    extent = ndx.minimum(
+        ndx.maximum(heats.CONTEXT * ndx.max((box[2:] - box[:2]) * size), smallest) / size, 1.0
+    )
+    start = ndx.minimum(ndx.maximum((box[:2] + box[2:]) / 2 - extent / 2, 0.0), 1 - extent)
+    return ndx.concat([start, ndx.minimum(start + extent, 1.0)])

@@ -1,0 +1,106 @@
+"""Exporting the recogniser itself: what goes into the file, and which sessions cannot give one."""
+
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from fsosr.errors import UserError
+from fsosr.exchange.export import ExportRequest
+from fsosr.exchange.export.pipeline import export_with
+from fsosr.exchange.reports import ExportReport
+from fsosr.features.space import is_close
+from fsosr.images.region import WHOLE
+from fsosr.methods.registry import PORTABLE
+from fsosr.progress import OnProgress, Steps, hand_over
+from fsosr.session.operations.upkeep import Upkeep
+from fsosr.session.snapshot import DEFAULT_MISSED_SHARE
+
+if TYPE_CHECKING:
+    from fsosr.portable.recogniser import Portable
+    from fsosr.session.project import Project
+    from fsosr.subjects.frames import Frame
+
+_CHECKED, _CHECKED_CLOSELY = 100, 30
+
+
+def preview_recogniser(project: "Project") -> ExportReport:
+    portable, notes = _portable(project), []
+    if project.catalogue.boxes:
+        notes.append("Give it one object at a time, cut out.")
+    elif portable.finder and (project.contents.grouping.sizes > 1).any():
+        notes.append("It judges each image alone, without the motion and the other frames of its event.")
+    count = len(portable.classes)
+    what = f"the recogniser, with {count:,} class{'' if count == 1 else 'es'}"
+    what += " and the tuned backbone" if portable.tuning else ""
+    return ExportReport({}, {}, Path(), notes, recogniser=what)
+
+
+def export_recogniser(project: "Project", path: Path, as_shown: bool) -> Steps[ExportReport]:
+    """One that is frozen or held is exported as it is, without reading the session's images again."""
+    from fsosr.subjects.frames import Frame
+
+    _method(project)
+    waits = project.recognition.learns and not as_shown
+    yield from (Upkeep.settle() if waits else Upkeep.refresh()).steps(project)
+    portable, catalogue = _portable(project), project.catalogue
+    items = np.flatnonzero(project.contents.shown & project.recognition.close_look.at_hand)
+    items = items[np.unique(catalogue.content_ids[items], return_index=True)[1]]
+    items = items[: _CHECKED_CLOSELY if portable.finder else _CHECKED]
+    samples = [
+        Frame(0, path, catalogue.file_of(item).digest, portable.region, (), ())
+        for item, path in zip(items.tolist(), catalogue.paths(items), strict=True)
+    ]
+    request = ExportRequest([], [], path, "onnx")
+    return (yield from hand_over(partial(_write, portable, samples, request, preview_recogniser(project))))
+
+
+def _write(
+    portable: "Portable",
+    samples: list["Frame"],
+    request: ExportRequest,
+    preview: ExportReport,
+    on_progress: OnProgress,
+) -> ExportReport:
+    from fsosr.exchange.export.formats.onnx_file import OnnxFile
+
+    report = export_with(OnnxFile(portable, samples), request, on_progress)
+    return replace(report, recogniser=preview.recogniser, notes=report.notes + preview.notes)
+
+
+def _method(project: "Project") -> str:
+    recognition = project.recognition
+    name = recognition.planner.name if recognition.learns else recognition.state.model.name
+    if name not in PORTABLE:
+        raise UserError(f"The method {name} cannot be exported as ONNX; switch to {' or '.join(PORTABLE)}.")
+    return name
+
+
+def _portable(project: "Project") -> "Portable":
+    from fsosr.portable.recogniser import Portable
+    from fsosr.subjects.judging import SubjectJudge
+
+    recognition, decisions, features = project.recognition, project.decisions, project.features
+    learnt, model, request = recognition.state.learnt, recognition.state.model, recognition.request()
+    name = _method(project)
+    if learnt.recogniser is None:
+        raise UserError("There is no recogniser to export yet; add some examples first.")
+    if model.name != name:
+        raise UserError("The method is still being fitted; export it once that is done.")
+    if not set(learnt.recogniser.classes.tolist()) <= decisions.classes.keys():
+        raise UserError("The frozen recogniser has a class that was since deleted; unfreeze it to export it.")
+    # It raises an error if the weights are gone, or are no longer the same.
+    extractor = features.extraction(request.whole()).extractor
+    return Portable(
+        model.name,
+        features.locate(request.backbone),
+        extractor.tuning,
+        SubjectJudge(learnt.recogniser, learnt.gate),
+        learnt.finder if is_close(model.space) else None,
+        learnt.region or WHOLE,
+        [decisions.classes[id_].name for id_ in learnt.recogniser.classes.tolist()],
+        float(decisions.setting("threshold", learnt.recogniser.threshold)),
+        decisions.setting("missed_share", DEFAULT_MISSED_SHARE),
+    )

@@ -1,5 +1,6 @@
 """`fsgui evaluate`: measure methods and checkpoints on a labelled folder."""
 
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -7,6 +8,7 @@ import click
 
 from fsgui.commands.options import PATH, device_option
 from fsgui.commands.terminal import progress_bars
+from fsosr.errors import UserError
 from fsosr.methods.registry import DEFAULT_METHOD
 
 _COUNT = click.IntRange(1)
@@ -90,6 +92,8 @@ def command(
         raise click.BadParameter(
             f"name a new {', '.join(_PLOT_SUFFIXES)} file in a folder that exists.", param_hint="--plot"
         )
+    if plot is not None and not find_spec("matplotlib"):
+        raise UserError("--plot needs Matplotlib; install it with `pip install matplotlib`.")
     if not methods and not checkpoints:
         methods = (DEFAULT_METHOD, "prototype")
     contenders = [Contender.of_method(text, backbone or DEFAULT_BACKBONE) for text in methods]

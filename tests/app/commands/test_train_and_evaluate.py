@@ -1,4 +1,5 @@
 import json
+import sys
 
 import numpy as np
 import pytest
@@ -82,6 +83,13 @@ def test_a_plot_is_drawn_and_never_over_a_file(folder, tmp_path):
     assert run(*arguments).exit_code == 0
     assert "prototype" in (tmp_path / "plot.svg").read_text()
     assert run(*arguments).exit_code == 2
+
+
+def test_a_plot_without_its_extra_is_refused_before_any_work(folder, tmp_path, monkeypatch):
+    monkeypatch.setitem(sys.modules, "matplotlib", None)
+    outcome = run("evaluate", folder, "--plot", tmp_path / "plot.svg")
+    assert (outcome.exit_code, outcome.stdout) == (1, "")
+    assert "pip install matplotlib" in outcome.stderr
 
 
 @pytest.mark.parametrize(

@@ -29,6 +29,11 @@ FIGURES = (
 )
 
 
+def background_only(images: FieldSet, task: Task) -> Task:
+    """The task without the examples of the other classes."""
+    return Task(*(column[task.in_folder | (task.labels == images.background)] for column in task))
+
+
 def scan(images: FieldSet, task: Task, place: Path, look: str, method: str) -> list[Result]:
     """The folder's results in the task's order. The tasks of a set share `place`, and so a cache."""
     with TemporaryDirectory(dir=place) as name:
@@ -70,7 +75,7 @@ def row(folder: Path, arguments: argparse.Namespace) -> list[str]:
         images = FieldSet(folder, Path(place))
         for task in map(images.draw, range(arguments.seeds)):
             if arguments.background_only:
-                task = Task(*(column[task.in_folder | (task.labels == images.background)] for column in task))
+                task = background_only(images, task)
             runs.append(
                 measure(images, task, scan(images, task, Path(place), arguments.look, arguments.method))
             )

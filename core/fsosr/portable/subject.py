@@ -11,7 +11,7 @@ from fsosr.portable.operators import energy, floats, length, top, until_settled
 from fsosr.portable.pixels import resized_heat
 from fsosr.subjects import heat as heats
 from fsosr.subjects.finder import Finder
-from fsosr.subjects.looking import FILLING_PEAK
+from fsosr.subjects.looking import FILLING_DISTANCE, FILLING_PEAK
 from fsosr.subjects.patch_bank import BLUR
 
 
@@ -29,7 +29,7 @@ def find_subject(finder: Finder, patch_map: Array, cells: int, image: Array, reg
     ranked = top(ndx.reshape(distances, (-1,)), cells**2)[0]
     median = (ranked[(cells**2 - 1) // 2] + ranked[cells**2 // 2]) / 2
     heat = ndx.maximum(distances - median, 0.0) / ndx.maximum(ranked[0] - median, 1e-9)
-    fills = median > ndx.maximum(ranked[0] / FILLING_PEAK, 1.0)
+    fills = median > ndx.maximum(ranked[0] / FILLING_PEAK, float(FILLING_DISTANCE))
     box = ndx.where(fills, ndx.asarray(np.array(WHOLE, float)), _box_around_peak(heat, cells))
     sides = ndx.stack([length(image, 1), length(image, 0)]).astype(ndx.float64)
     crop = _crop_around(box, sides * ndx.asarray(np.subtract(region[2:], region[:2], dtype=float)))

@@ -23,6 +23,7 @@ STAGE = "Learning the background"
 _LOUDER, _STILL = 3, 0.02
 _PROMINENT, _VERY_PROMINENT, _FEW = 8.5, 22, 0.03
 _CALM_SHARE = 1 / 3
+_PEAKED = 1.65
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,6 +34,7 @@ class Finder:
     usual: the strength of the background examples' own peaks, which is the unit of patch distance.
     examples: the ids of the examples that it was made from, of the background and of subjects.
     images: how many images the session had then.
+    small: whether subjects differ from the background in one place.
     """
 
     moves: bool
@@ -42,6 +44,7 @@ class Finder:
     background_examples: Ints
     subject_examples: Ints
     images: int
+    small: bool = True
 
 
 def subjects_move(
@@ -86,6 +89,21 @@ def learn_background(
         chosen = [list(maps)[row] for row in calmest]
     bank, peaks = bank_of(chosen)
     return bank, float(np.median(peaks)) + 1e-6
+
+
+def subjects_are_small(
+    extractor: Extractor, bank: PatchBank, usual: float, subjects: Sequence[Frame], on_progress: OnProgress
+) -> bool:
+    """Whether their heat has a peak, and a higher one than the background's.
+
+    It has not in an ordinary folder that only happens to have a class called "normal".
+    """
+    maps = _patch_maps(extractor, subjects, on_progress)
+    heats = [bank.distances(each, frame.id, frame.scene) for frame, each in maps.items()]
+    if len(heats) < LEAST_EXAMPLES:
+        return True
+    peaked = np.median([heat.max() / (np.median(heat) + 1e-6) for heat in heats]) > _PEAKED
+    return bool(peaked and np.median(list(map(strength, heats))) > usual)
 
 
 def _patch_maps(

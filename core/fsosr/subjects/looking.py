@@ -18,8 +18,9 @@ from fsosr.subjects.finder import Finder
 from fsosr.subjects.frames import Frame, motion_in, read_picture
 
 CLIPPED_PERCENT = 0.5
+FILLING_DISTANCE = 2
 FILLING_PEAK = 3
-"""A subject that fills the picture has no peak that is more than this many times the median."""
+"""Where a subject fills the picture, the median distance is that high and the peak at most this times it."""
 _KEPT_SIDE = 32
 _MOTION_FLOOR, _DISTANCE_FLOOR = 0.005, 0.2
 """Added before the two heats are multiplied, so that either can find a subject that the other misses."""
@@ -93,7 +94,7 @@ class Look:
         elif (
             moved is None
             and distance is not None
-            and np.median(distance) > max(1, distance.max() / FILLING_PEAK)
+            and np.median(distance) > max(FILLING_DISTANCE, distance.max() / FILLING_PEAK)
         ):
             # Most of the picture is unlike the background, so the subject fills it.
             box, focus = region, heats.heat_of_box(WHOLE)

@@ -85,6 +85,19 @@ def test_an_ordinary_folder_is_seen_whole(session):
     assert {(result.box, result.subject_score) for result in session.results()} == {(None, None)}
 
 
+def test_so_is_one_that_only_happens_to_have_a_class_called_normal(tmp_path):
+    job, random = Job.under(tmp_path), np.random.default_rng(0)
+    for name, cells in [("normal", 30), ("coarse", 8)]:
+        (job.support / name).mkdir(parents=True)
+        for number in range(4):
+            grain = Image.fromarray(random.integers(0, 255, (cells, cells, 3), np.uint8))
+            grain.resize((SIDE, SIDE)).save(job.support / name / f"{number}.jpg")
+    with Session.open(job.file, create=True) as session:
+        session.add_support(job.support)
+        assert {result.box for result in session.results()} == {None}
+        assert "in no one place" in session.snapshot().look.reason
+
+
 def test_a_subject_that_moves_in_a_fixed_view_is_boxed(card, card_session):
     results, look = by_path(card_session), card_session.snapshot().look
     assert (look.choice, look.close, look.waiting) == ("auto", True, 0)
@@ -149,6 +162,7 @@ def test_the_choice_of_look_follows_the_background_class_and_can_be_overridden(p
         return parts.snapshot().look.close, any(result.subject_score for result in parts.results())
 
     parts.classes.rename("good", "sound")
+    parts.subjects.set_background(None)
     assert look() == (False, False)
     parts.subjects.set_background("sound")
     assert look() == (True, True)

@@ -140,7 +140,8 @@ class CloseLook:
 
     def _finder_planner(self, backbone: str) -> FinderPlanner:
         fine = self._features.extractor(backbone).fine
-        return FinderPlanner(self._contents, self.at_hand, fine, self.choice.close)
+        needs_bank = self.choice.close or not (self.finder is None or self.finder.small)
+        return FinderPlanner(self._contents, self.at_hand, fine, needs_bank)
 
     def _frames_now(self) -> Frames:
         if self._frames is None or self._frames[0] is not self._contents.grouping:

@@ -11,12 +11,12 @@ from fsosr.methods.method import UNLABELLED
 from fsosr.progress import Job, OnProgress
 from fsosr.session.recognising.look_plan import Frames
 from fsosr.session.storage.contents import Contents
-from fsosr.subjects.finder import Finder, learn_background, subjects_move
+from fsosr.subjects.finder import Finder, learn_background, subjects_are_small, subjects_move
 
 _MOST_BACKGROUND, _MOST_SUBJECTS = 40, 40
 _GROWTH = 1.5
 """A new bank means a new look at every image that used the old one, so it waits for this many more."""
-_FOR_AXES, _FOR_CALM, _FOR_MOTION = 12, 48, 200
+_FOR_AXES, _FOR_CALM, _FOR_MOTION, _FOR_SIZE = 12, 48, 200, 15
 
 
 class FinderPlanner:
@@ -55,6 +55,7 @@ class FinderPlanner:
         bursts = self._sample(frames.sizes > 1)[:_FOR_MOTION]
         for_motion = [frames.of(items, True, owners) for items in (subjects, background, bursts)]
         for_bank = [frames.of(items, False, owners) for items in (background, others)]
+        for_size = frames.of(subjects[:_FOR_SIZE], False, owners)
         bank_is_due = self._needs_bank if old is None else self._bank_is_due(old)
         base = old or Finder(False, None, self._fine.space, 1.0, owners[:0], owners[:0], 0)
         base = replace(base, subject_examples=self._ids[subjects], images=self._images)
@@ -64,8 +65,13 @@ class FinderPlanner:
             finder = replace(base, moves=subjects_move(cache, *for_motion))
             if bank_is_due and (learnt := learn_background(fine, for_bank[0], for_bank[1], on_progress)):
                 bank, usual = learnt
-                return replace(finder, bank=bank, usual=usual, space=fine.space, background_examples=examples)
-            return finder
+                finder = replace(
+                    finder, bank=bank, usual=usual, space=fine.space, background_examples=examples
+                )
+            if finder.bank and len(background) and not finder.moves:
+                small = subjects_are_small(fine, finder.bank, finder.usual, for_size, on_progress)
+                return replace(finder, small=small)
+            return replace(finder, small=True)
 
         return make
 

@@ -4,13 +4,14 @@ from typing import NamedTuple
 
 import numpy as np
 
+from fsosr.arrays import Mask
 from fsosr.session.storage.contents import Contents
 from fsosr.subjects.finder import Finder
 from fsosr.subjects.scale import LEAST_EXAMPLES
 
 
 class Choice(NamedTuple):
-    """undecided: only a finder can tell, by whether anything moves in the events."""
+    """undecided: only a finder can tell, by what moves in the events or differs from the background."""
 
     close: bool
     reason: str
@@ -30,8 +31,12 @@ def choose_look(contents: Contents, finder: Finder | None) -> Choice:
     background = contents.background
     if background is not None and np.count_nonzero(contents.labels() == background) >= LEAST_EXAMPLES:
         name = contents.decisions.classes[background].name
+        if finder and not finder.small and not _is_mostly(contents, contents.grouping.fixed):
+            return Choice(
+                False, f"{_WHOLE}, because they differ from “{name}” in no one place.", undecided=True
+            )
         return Choice(True, f"{_CLOSE}, because “{name}” is the background class.")
-    if _is_mostly_bursts(contents):
+    if _is_mostly(contents, contents.grouping.fixed & (contents.grouping.sizes > 1)):
         if finder and finder.moves:
             return Choice(True, f"{_CLOSE}, because something moves in a fixed view.")
         return Choice(False, f"{_WHOLE}, because nothing small moves in the events.", undecided=True)
@@ -40,6 +45,5 @@ def choose_look(contents: Contents, finder: Finder | None) -> Choice:
     return Choice(False, f"{_WHOLE}, because there is no background class and no fixed camera's bursts.")
 
 
-def _is_mostly_bursts(contents: Contents) -> bool:
-    grouping, shown = contents.grouping, contents.shown
-    return bool(2 * np.count_nonzero(shown & grouping.fixed & (grouping.sizes > 1)) > np.count_nonzero(shown))
+def _is_mostly(contents: Contents, items: Mask) -> bool:
+    return bool(2 * np.count_nonzero(contents.shown & items) > np.count_nonzero(contents.shown))

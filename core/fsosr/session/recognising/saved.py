@@ -127,6 +127,7 @@ def _finder_bundle(finder: Finder | None) -> Bundle | None:
     if finder is None:
         return None
     about = {"moves": finder.moves, "space": finder.space, "usual": finder.usual, "images": finder.images}
+    about["small"] = finder.small
     arrays: Arrays = {"background": finder.background_examples, "subjects": finder.subject_examples}
     if bank := finder.bank:
         arrays |= {"centre": bank.centre, "axes": bank.axes, "patches": bank.patches, "owners": bank.owners}
@@ -145,6 +146,7 @@ def _read_finder(about: dict, arrays: Arrays) -> Finder:
         background_examples=arrays["background"],
         subject_examples=arrays["subjects"],
         images=about["images"],
+        small=about["small"],
     )
 
 

@@ -91,7 +91,7 @@ class ClassPicker(QFrame):
 
         self.choices.clear()
         for info in sorted((info for info in self._classes if wanted in info.name.casefold()), key=distance):
-            text = f"{info.name}  (the name fits)" if info in self._fitting else info.name
+            text = f"{info.name}  (a likely name)" if info in self._fitting else info.name
             QListWidgetItem(swatch(info.colour), text, self.choices).setData(NAME, info.name)
         if self._creates and typed and all(info.name != typed for info in self._classes):
             QListWidgetItem(icon("plus"), f"Create “{typed}”", self.choices).setData(NAME, typed)

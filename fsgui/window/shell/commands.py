@@ -94,7 +94,7 @@ MENUS: dict[str, list[Command | None]] = {
             lambda w: w.workspace.review.groups.step(-1),
             on_images=True,
         ),
-        Command("&Find by file name", "Ctrl+F", lambda w: w.workspace.find_by_name()),
+        Command("&Find images", "Ctrl+F", lambda w: w.workspace.find_by_name()),
         SEPARATOR,
         Command("&New class…", "Ctrl+Shift+N", lambda w: w.workspace.classes.add()),
         Command("Classes from na&mes…", "", lambda w: w.workspace.classes.add_names()),

@@ -67,6 +67,11 @@ class Lister(QObject):
         """Whether one tile stands for each event, and a label given to it goes to the whole event."""
         return self.query.view in self._stacked_views and self._state.files.grouping.has_events
 
+    @property
+    def by_phrase(self) -> bool:
+        """Whether the query's text is also taken as a description, by which the images are then ordered."""
+        return bool(self._state.snapshot.second.chosen) and has_words(self.query.text)
+
     def stack(self, stacked: bool) -> None:
         if (view := self.query.view) not in SELF_ORDERED:
             self._stacked_views = self._stacked_views | {view} if stacked else self._stacked_views - {view}
@@ -148,7 +153,7 @@ class Lister(QObject):
                 ask(SpotCheck.report(), self._list_sample)
             case Query(view=ViewName.CHOSEN):
                 self._replace(Listing(self.chosen[1]))
-            case Query(text=text) if state.snapshot.second.chosen and has_words(text):
+            case Query(text=text) if self.by_phrase:
                 ask(Words.fits(text), self._list_described)
             case Query(sort=Sort.USEFUL):
                 ask(Review.order(USEFUL_COUNT), self._list_useful)
@@ -194,7 +199,9 @@ class Lister(QObject):
         rest = self._finder.ordered(np.flatnonzero(matching), sort, state.snapshot, similarity)
         rows, noun = np.concatenate([leading, rest]), "event" if self.stacked else "image"
         self._replace(
-            listing.by_class(state, rows, noun) if sort is Sort.CLASS else Listing(state.snapshot.ids[rows])
+            listing.by_class(state, rows, noun)
+            if sort is Sort.CLASS and not self.by_phrase
+            else Listing(state.snapshot.ids[rows])
         )
 
     def _matching(self, preferred: Ints) -> Mask:

@@ -59,7 +59,7 @@ def mark_of(state: State, row: int) -> Mark:
     confidence = float(snapshot.confidence[row])
     sure = "" if math.isnan(confidence) else percent(confidence)
     by_name = info.id in snapshot.by_name
-    detail = f"Suggested{f' {FROM_NAME}' * by_name}{f', {sure} likely' * bool(sure)}"
+    detail = (FROM_NAME.capitalize() if by_name else "Suggested") + (f", {sure} likely" if sure else "")
     return Mark(info.name, detail, info.colour, "tag" * by_name, False, sure, status)
 
 

@@ -99,7 +99,7 @@ def test_a_group_is_offered_the_unused_name_that_fits(named, colours):
     named.confirm(colours["red"][:1], "red")
     ids = named.snapshot().ids
     group = ids[np.isin(named.paths(ids), colours["blue"])]
-    assert [info.name for info in named.run(Words.names_for(group))] == ["blue", "green"]
+    assert [info.name for info in named.run(Words.names_for(group))] == ["blue"]
 
 
 def test_without_the_network_a_phrase_says_what_to_do(session, job):

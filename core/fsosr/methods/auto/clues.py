@@ -77,7 +77,7 @@ def expectation(crowded: float, scenes: Ints, from_names: float) -> Expectation:
     """
     if len(scenes):
         crowded = _UNCROWDED + (crowded - _UNCROWDED) * (scene_pieces(scenes).max() + 1) / len(scenes)
-    share_odds = _SHARE_ODDS[0] + _SHARE_ODDS[1] * float(np.clip(crowded + from_names, -6, 6))
+    share_odds = _SHARE_ODDS[0] + _SHARE_ODDS[1] * float(np.clip(crowded + from_names**2, -6, 6))
     return Expectation(share_odds, _SLOPE, _NAMES_TEMPERATURE * from_names**0.5)
 
 

@@ -20,13 +20,13 @@ _AVERAGE = 48
 """Less than the two above together, since some names fit every image a little better than others do."""
 _NO_NAME_ODDS = 2
 _SMOOTHING_PENALTY = 0.02
-_UNNAMED_ODDS, _EXAMPLE_ODDS = -3, 4.5
-_EVEN_SCORE = 0.45
+_UNNAMED_ODDS, _EXAMPLE_ODDS = -3, 3.5
+_EVEN_SCORE = 0.4
 """Below this, the examples speak against their class, so that one with only a name has a fair chance."""
 _WORTH = 6
 """How many examples a name is worth that fits many images well."""
 _FEW_IMAGES = 3
-_HALVING_EXAMPLES, _ENOUGH_EXAMPLES = 2, 10
+_HALVING_EXAMPLES, _ENOUGH_EXAMPLES = 4, 16
 
 
 class Hints(NamedTuple):

@@ -81,7 +81,7 @@ class Words(Operations):
 
     @operation(writes=False)
     def names_for(self, items: Ints) -> Steps[list[ClassInfo]]:
-        """The classes without examples whose names fit these images best, the best first."""
+        """The classes without examples whose names fit these images better than a mere code, best first."""
         project = self._project
         names = project.recognition.meanings.names() if project.second_look.request else None
         folder = self._read_items()
@@ -90,9 +90,11 @@ class Words(Operations):
             return []
         unused = ~np.isin(names.classes, classes_in(project.contents.labels()))
         folder = folder[:: len(folder) // _FOLDER_SAMPLE + 1]
-        cosines = yield from self._cosines(np.concatenate([group, folder]), names.meanings[unused])
+        meanings = np.vstack([names.meanings[unused], names.blank])
+        cosines = yield from self._cosines(np.concatenate([group, folder]), meanings)
         fits = cosines[: len(group)].mean(axis=0) - _CENTRING * cosines[len(group) :].mean(axis=0)
-        best, infos = names.classes[unused][np.argsort(-fits)].tolist(), project.decisions.classes
+        order = np.argsort(-fits[:-1])[: np.count_nonzero(fits > fits[-1])]
+        best, infos = names.classes[unused][order].tolist(), project.decisions.classes
         return [infos[id_] for id_ in best[:_MOST_OFFERED] if id_ in infos]
 
     def prepare(self) -> Steps[None]:

@@ -63,7 +63,7 @@ FILTERED = ("search", "No image matches", "Try another name, status or folder.")
 NO_PHRASES = (
     "search",
     "No file name matches",
-    "To search by what images show, choose the backbone “thorough” under Recogniser.",
+    "To search by what images show, choose the backbone “thorough” under Edit ▸ Method and backbone.",
 )
 OUTDATED = ("refresh", "Not up to date", "Press Refresh to look again.")
 WORKING = ("search", "Working on it…", "The status bar shows how far it has come.")

@@ -85,9 +85,10 @@ class FilterBar(QWidget):
         if lister.stacked:
             count = counted(len(ids), "event")
         self._count.setText(count if len(ids) else "")
-        by_phrase = state.snapshot.second.chosen
-        self.search.setPlaceholderText("Phrase or file name" if by_phrase else "File name")
-        self.search.setFixedWidth(180 if by_phrase else 120)
+        has_second = state.snapshot.second.chosen
+        self.search.setPlaceholderText("Phrase or file name" if has_second else "File name")
+        self.search.setFixedWidth(180 if has_second else 120)
+        self.sort.setEnabled(not lister.by_phrase)
         self.offer.setVisible(lister.stale and not lister.busy)
         folders = [(folder.path.name, folder.id) for folder in state.snapshot.folders if folder.scanned]
         if folders != self._folders:

@@ -25,7 +25,7 @@ class SecondOffer(QWidget):
             self.text,
             button("Use it", self._accept, tip="Also for later sessions"),
             button(
-                "No, thanks", self._decline, look="quiet", tip="Choose “thorough” in Recogniser at any time"
+                "No, thanks", self._decline, look="quiet", tip="It stays under Edit ▸ Method and backbone"
             ),
             margin=(12, 6, 8, 6),
         )

@@ -8,6 +8,7 @@ A SET has one folder per class, whose name is taken as the class's. CACHE keeps 
 
 import argparse
 from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 
@@ -36,14 +37,15 @@ FIGURES = [
     "errors / claimed",
     "effort",
 ]
+ABSENT = ("violin", "penguin", "lighthouse", "sock", "volcano", "tractor", "owl", "ladder", "qwrtz", "Zorbex")
 Runs = dict[tuple[str, object], list]
 """By contender, and by unknown share or "effort": a value for each seed."""
 
 
-def read_names(images: FeatureSet, encoder: TextEncoder) -> Names:
-    captions = [class_caption(name, "") for name in dict.fromkeys(path.parent.name for path in images.paths)]
+def read_names(names: Iterable[str], encoder: TextEncoder, first_id: int = 0) -> Names:
+    captions = [class_caption(name, "") for name in dict.fromkeys(names)]
     blank = encoder.encode([caption(code) for code in CODES]).mean(axis=0)
-    return Names(np.flatnonzero(captions), encoder.encode(list(filter(None, captions))), blank)
+    return Names(first_id + np.flatnonzero(captions), encoder.encode(list(filter(None, captions))), blank)
 
 
 def first_examples(labels: Ints, shots: int) -> Ints:
@@ -58,7 +60,7 @@ def judged(method: Method, weights: dict, embedded: Floats, labels: Ints) -> tup
     return recogniser.judge(embedded), recogniser.threshold
 
 
-def measure(images: FeatureSet, names: Names, options: argparse.Namespace) -> Runs:
+def measure(images: FeatureSet, names: Names, absent: Names, options: argparse.Namespace) -> Runs:
     runs: Runs = defaultdict(list)
     both = replace(images.features, second=images.of(SECOND).class_token)
     spaces = {"default": images.features} | ({"best": images.of("best")} if options.best else {})
@@ -66,14 +68,22 @@ def measure(images: FeatureSet, names: Names, options: argparse.Namespace) -> Ru
         task = draw_task(images.truth, SHOTS, share, seed)
         given = np.isin(names.classes, task.labels)
         named = Auto().with_names(Names(names.classes[given], names.meanings[given], names.blank))
+        longer = Auto().with_names(
+            Names(
+                np.append(names.classes[given], absent.classes),
+                np.vstack([names.meanings[given], absent.meanings]),
+                names.blank,
+            )
+        )
         joined = embed_task(Auto(), both, task)
         contenders = {
             name: (Auto(), embed_task(Auto(), each, task), SHOTS) for name, each in spaces.items()
         } | {
-            "thorough, names of no use": (Auto(), joined, SHOTS),
+            "thorough, with codes of no use for names": (Auto(), joined, SHOTS),
             "thorough": (named, joined, SHOTS),
             "names and 1 example": (named, joined, 1),
             "names alone": (named, joined, 0),
+            "names alone, with 10 of no use": (longer, joined, 0),
         }
         for name, (method, fitted, shots) in contenders.items():
             labels = first_examples(task.labels, shots)
@@ -132,6 +142,7 @@ if __name__ == "__main__":
     parser.add_argument("--best", action="store_true")
     arguments, text, results = parser.parse_args(), TextEncoder(), []
     for each in (FeatureSet(folder, arguments.cache) for folder in arguments.sets):
-        results.append(measure(each, read_names(each, text), arguments))
+        own = read_names((path.parent.name for path in each.paths), text)
+        results.append(measure(each, own, read_names(ABSENT, text, len(each.paths)), arguments))
         report(each.name, results[-1:])
     report("Mean", results)

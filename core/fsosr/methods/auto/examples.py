@@ -16,6 +16,8 @@ _MOST_TESTED = 400
 _MOST_FORGOTTEN = 20
 _HEAD_START = 1.3
 _HEAD_START_SCENES = 2
+_NAME_HEAD_START, _WELL_FITTING_NAME = 0.25, 3
+"""A name that is worth less gets less, or one that fits nothing would take every doubtful image."""
 
 
 class Hidden(NamedTuple):
@@ -50,7 +52,11 @@ class Taught:
         self.from_names = 1 - float(self._scene_counts.sum() / worth.sum())
         """The share of all that it has learnt that is owed to names."""
         # A few examples cover little of their class, so its other images score low beside a large class.
-        self._head_start = _HEAD_START * np.minimum(worth, 1) / (self._sizes + _HEAD_START_SCENES)
+        self._head_start = np.where(
+            self._scene_counts > 0,
+            _HEAD_START / (self._sizes + _HEAD_START_SCENES),
+            _NAME_HEAD_START * np.minimum(worth / _WELL_FITTING_NAME, 1),
+        ).astype(np.float32)
 
     @property
     def memory(self) -> Arrays:

@@ -18,14 +18,14 @@ from fsosr.methods.ridge import SoftRows
 _OWN, _AROUND, _BLANK = 20, 62, 60
 _AVERAGE = 48
 """Less than the two above together, since some names fit every image a little better than others do."""
-_NO_NAME_ODDS = 2
+_NO_NAME_ODDS = 3
 _SMOOTHING_PENALTY = 0.02
 _UNNAMED_ODDS, _EXAMPLE_ODDS = -3, 3.5
 _EVEN_SCORE = 0.4
 """Below this, the examples speak against their class, so that one with only a name has a fair chance."""
 _WORTH = 6
 """How many examples a name is worth that fits many images well."""
-_FEW_IMAGES = 3
+_FEW_IMAGES = 1.5
 _HALVING_EXAMPLES, _ENOUGH_EXAMPLES = 4, 16
 
 
@@ -73,7 +73,7 @@ def name_odds(weights: Arrays, embedded: Floats, names: Names) -> Floats:
     places = embedded[:, SMOOTHED] - embedded[:, SMOOTHED].mean(axis=0)
     around = places @ regress(places, own, _SMOOTHING_PENALTY * len(own))
     odds = _OWN * own + _AROUND * around - _BLANK * blank + _AVERAGE * average[:-1]
-    return odds - np.log(len(names.classes)) - _NO_NAME_ODDS
+    return odds - _NO_NAME_ODDS
 
 
 def _chances(odds: Floats) -> Floats:

@@ -87,7 +87,8 @@ class Retraining(Operations):
         ).for_patches()
         yield from Upkeep.provide(training.ids, patches=True).steps(project)
         kept = features.cached(request)[training.ids]
-        rows, current = features.of(training.ids[kept], request), project.recognition.planner.name
+        planner = project.recognition.planner
+        rows, current = planner.features_of(training.ids[kept], request), planner.name
         job = partial(_compare, rows, training.labels[kept], training.scenes[kept], current)
         return (yield from hand_over(job))
 

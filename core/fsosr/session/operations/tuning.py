@@ -45,7 +45,8 @@ def tune_backbone(project: "Project", declared: Ints) -> Steps[TunedBackbone]:
     # It raises the error that says what is lacking for a test.
     draw_splits(answers, scenes[ids])
 
-    extractor, features = project.features.extractor(request.backbone), project.features.of(ids, request)
+    extractor = project.features.extractor(request.backbone)
+    features = recognition.planner.features_of(ids, request)
     pictures = _pictures(project, ids)
     # A cluster's device need not be in this computer.
     device = "cpu" if extractor.placement.cluster else extractor.device

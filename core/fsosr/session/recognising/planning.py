@@ -5,8 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from fsosr.arrays import Arrays
+from fsosr.arrays import Arrays, Ints
 from fsosr.features.backbones import DEFAULT_BACKBONE
+from fsosr.features.cache import CachedFeatures
 from fsosr.features.second import THOROUGH
 from fsosr.features.space import are_alike
 from fsosr.features.trained import checkpoint_method, is_checkpoint
@@ -100,6 +101,11 @@ class Planner:
             mined = mined[~self._contents.shown[mined]]
         return list(mined.tolist())
 
+    def features_of(self, items: Ints, request: FeatureRequest) -> CachedFeatures:
+        """With the second network's, if the session has that."""
+        second = self.second.space if self.has_second else ""
+        return self.second.joined(self._features.of(items, request), items, second)
+
     def stand_in(self, space: str) -> Model:
         """The model that answers until one is fitted."""
         return Model(STAND_IN_METHOD, {}, self.backbone, space, [], space, {})
@@ -138,9 +144,9 @@ class Planner:
         contents = self.second.versions(space, plan.second)[ids]
         return Fit(
             plan,
-            self.second.joined(features.of(training.ids, request), training.ids, plan.second),
+            self.features_of(training.ids, request),
             training.labels,
-            self.second.joined(features.of(ids, request), ids, plan.second),
+            self.features_of(ids, request),
             ids,
             contents,
         )

@@ -71,7 +71,7 @@ class SecondLook:
         items = items[np.unique(contents[items], return_index=True)[1]]
         judged, confidence = self._recognition.judged[items], np.zeros(len(items))
         confidence[judged] = np.nan_to_num(self._recognition.state.on(items[judged]).confidence)
-        is_beyond_sample = contents[items] / 2.0**64 > _FAIR_SAMPLE / self._contents.shown.sum()
+        is_beyond_sample = contents[items] / 2.0**64 * self._contents.shown.sum() > _FAIR_SAMPLE
         keys = confidence, is_beyond_sample, self._contents.labels()[items] == UNLABELLED
         return items[np.lexsort(keys)[:_RUN]]
 

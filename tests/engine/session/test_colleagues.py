@@ -99,3 +99,40 @@ def test_an_object_goes_with_its_image_and_its_label_comes_back(session, job, tm
 
     (tmp_path / "ana.csv").write_text(f"path,label\n{image.name},fish\n")
     assert "objects in 1 image keep their labels" in session.import_labels(tmp_path / "ana.csv").notes[0]
+
+
+def test_what_the_user_did_since_the_hand_over_is_not_undone_by_its_return(session, job, tmp_path):
+    fish, fir = job.of("fish")[0], job.of("fir")[0]
+    session.share([fish, fir], tmp_path / "out")
+    corrected, removed, disputed = sorted(job.support.glob("fir/*"))
+    session.classes.rename("fish", "trout")
+    session.confirm([corrected, disputed], "flower")
+    session.unlabel(removed)
+    with Session.open(tmp_path / "out" / "out.fsgui") as ana:
+        assert not ana.undo()
+        ana.confirm(tmp_path / "out" / "photos" / fish.name, "fish")
+        ana.confirm(tmp_path / "out" / "support" / "fir" / disputed.name, "fir")
+
+    plan = session.import_labels(tmp_path / "out" / "out.fsgui", overwrite=True)
+    assert (plan.problems, plan.new_classes) == ([], {})
+    assert "'fish' is taken to be your 'trout'" in plan.notes[0]
+    assert "You changed 2 labels" in plan.notes[1]
+    assert [each[1] for each in labels(session, [fish, corrected, disputed])] == ["trout", "flower", "fir"]
+
+
+def test_a_colleagues_merge_comes_back_and_a_third_session_takes_every_label(session, job, tmp_path):
+    session.share(job.of("fir")[:1], tmp_path / "out")
+    with Session.open(tmp_path / "out" / "out.fsgui") as ana:
+        ana.classes.merge("fir", "flower")
+    assert len(session.import_labels(tmp_path / "out" / "out.fsgui").disagreements) == 3
+
+    shutil.copytree(job.cache, tmp_path / "third.fsgui-cache")
+    with Session.open(tmp_path / "third.fsgui", create=True) as third:
+        third.scan(job.support)
+        assert third.import_labels(tmp_path / "out" / "out.fsgui").new_classes == {"flower": 6, "fish": 3}
+
+
+def test_a_hand_over_inside_the_scanned_folder_is_not_scanned(session, job):
+    session.share(job.of("fir")[:2], job.photos / "for Ana")
+    report = session.scan(job.photos)
+    assert (report.found, sum(report.left_out.values())) == (32, 2 + 9)

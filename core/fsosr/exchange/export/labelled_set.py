@@ -49,11 +49,13 @@ class LabelledSet:
             (folder / parent).mkdir(parents=True, exist_ok=True)
         for picture, path in self._manifest.track("Sorting images", copies, every=100):
             move(picture.copy, folder / path)
-        mapping = {
-            "classes": {class_names[name] if class_names else name: name for name in self.classes},
-            "images": {path: picture.source for picture, path in copies},
-        }
-        write_json(folder / MAPPING_FILE, mapping)
+        classes = {class_names[name] if class_names else name: name for name in self.classes}
+        write_mapping(folder, classes, {path: picture.source for picture, path in copies})
+
+
+def write_mapping(folder: Path, classes: Mapping[str, str], images: Mapping[str, str]) -> None:
+    """Both lead from the names in an export to those in the session."""
+    write_json(folder / MAPPING_FILE, {"classes": classes, "images": images})
 
 
 def write_json(path: Path, value: object) -> None:

@@ -31,10 +31,10 @@ class Importing(Operations):
         from fsosr.session.sharing.labels import known_images, plan_from
 
         choice = Choice(path_column, label_column, folder_column)
-        job = partial(plan_from, Path(source).absolute(), known_images(self._project.contents), choice)
+        contents, name = self._project.contents, self._project.database.path.name
+        job = partial(plan_from, Path(source).absolute(), known_images(contents), name, choice)
         plan = yield from hand_over(job)
         plan = plan.taking(plan.disagreements) if overwrite else plan
-        contents = self._project.contents
         has_objects = contents.images & ~contents.shown
         if count := sum(int(has_objects[ids].sum()) for ids in plan.changes.values()):
             plan.notes.append(

@@ -45,7 +45,9 @@ class Sharing(Operations):
             for id_, label in zip(results, self._labels(list(results)), strict=True)
         ]
         settings = {name: decisions.setting(name) for name in _SHARED_SETTINGS}
-        excerpt = Excerpt(list(catalogue.folders), decisions.classes, settings, rows)
+        excerpt = Excerpt(
+            project.database.path.name, list(catalogue.folders), decisions.classes, settings, rows
+        )
         request = ExportRequest(list(results.values()), [], Path(destination).absolute(), "session")
         return (yield from hand_over(partial(export_with, excerpt, request)))
 

@@ -7,13 +7,17 @@ from pathlib import Path
 from typing import NamedTuple
 
 from fsosr.exchange.export.formats.format import Format
+from fsosr.exchange.export.labelled_set import write_mapping
 from fsosr.exchange.export.manifest import Manifest
 from fsosr.exchange.export.names import distinct
 from fsosr.exchange.export.pictures import read_each
 from fsosr.images.decode import Source
+from fsosr.images.exports import MAPPING_FILE
 from fsosr.images.region import Region
 from fsosr.results import Status
+from fsosr.session.sharing.hand_over import HANDED_OVER, record
 from fsosr.session.snapshot import ClassInfo, FolderInfo, Label, ObjectInfo
+from fsosr.session.storage import tables
 from fsosr.session.storage.catalogue import Catalogue, File
 from fsosr.session.storage.database import Database
 from fsosr.session.storage.decisions import Decisions
@@ -30,6 +34,8 @@ class Item(NamedTuple):
 class Excerpt(Format):
     """`items` are row for row with the request's results. Features are made on opening."""
 
+    origin: str
+    """The name of the session that it is taken from."""
     folders: Sequence[FolderInfo]
     classes: Mapping[int, ClassInfo]
     settings: Mapping[str, object]
@@ -60,6 +66,8 @@ class Excerpt(Format):
         items = [self.items[index] for index in manifest.results]
         items = [item._replace(file=copies[item.file.id]) for item in items]
         self._save(draft / session_name, list(folders.values()), list(copies.values()), items)
+        # No name has changed, but the mapping keeps a scan of the folder above from taking the copies.
+        write_mapping(draft, {}, {})
         manifest.notes.append(f"Send the whole folder; your colleague opens {session_name} in it.")
 
     def _new_folders(self, manifest: Manifest, draft: Path, session_name: str) -> dict[int, FolderInfo]:
@@ -67,7 +75,7 @@ class Excerpt(Format):
         used = [
             self.folders[id_] for id_ in sorted({self.items[index].file.folder for index in manifest.results})
         ]
-        names = distinct([folder.path.name for folder in used], reserved=[session_name])
+        names = distinct([folder.path.name for folder in used], reserved=[session_name, MAPPING_FILE])
         return {
             folder.id: folder._replace(id=id_, path=draft / name, unfinished=False)
             for id_, (folder, name) in enumerate(zip(used, names, strict=True))
@@ -83,13 +91,17 @@ class Excerpt(Format):
             # In a new session, a whole image has the id of its file.
             boxed = iter(catalogue.provide_objects([(item.file.id, item.box) for item in items if item.box]))
             by_id = {next(boxed) if item.box else item.file.id: item for item in items}
+            labels = {id_: item.label for id_, item in by_id.items()}
             decisions.change(
                 "take the labels that were handed over",
                 classes=self.classes,
-                settings=self.settings,
-                labels={id_: item.label for id_, item in by_id.items()},
+                labels=labels,
+                settings={**self.settings, HANDED_OVER: record(self.origin, labels)},
                 objects={id_: item.object for id_, item in by_id.items()},
             )
+            # One undo too many would otherwise take away every class.
+            with database.writing() as connection:
+                connection.execute(tables.history.delete())
         Path(f"{path}.lock").unlink(missing_ok=True)
 
 

@@ -14,6 +14,7 @@ from fsosr.exchange.importing.plan import ImportPlan, Layout
 from fsosr.exchange.importing.planning import plan_import, plan_table
 from fsosr.exchange.importing.table import Choice, Table
 from fsosr.progress import OnProgress
+from fsosr.session.sharing.hand_over import own_work
 from fsosr.session.snapshot import STATUSES, UNDECIDED
 from fsosr.session.storage.catalogue import Catalogue, without_collecting
 from fsosr.session.storage.contents import Contents
@@ -54,24 +55,24 @@ def known_images(contents: Contents, with_missing: bool = False) -> Known:
 
 
 @without_collecting()
-def plan_from(source: Path, known: Known, choice: Choice, on_progress: OnProgress) -> ImportPlan:
-    """From another session, or from any other source of labels."""
+def plan_from(source: Path, known: Known, name: str, choice: Choice, on_progress: OnProgress) -> ImportPlan:
+    """From another session, or from any other source of labels. `name` is that of the importing session."""
     if source.suffix.lower() != ".fsgui":
         return plan_import(source, known, choice, on_progress)
-    plan = plan_table(_session_table(source), source, known, Choice(), on_progress)
+    plan = plan_table(_session_table(source, known, name), source, known, Choice(), on_progress)
     # There are no columns to choose.
     return replace(plan, layout=Layout())
 
 
-def _session_table(path: Path) -> Table:
+def _session_table(path: Path, mine: Known, my_name: str) -> Table:
     """Only the file is read: neither the images nor the cache need come back with it."""
     with closing(Database(path, create=False, read_only=True)) as database, database.reading() as connection:
         contents = Contents(Catalogue(database, connection), Decisions(database, connection))
-    theirs = known_images(contents, with_missing=True)
+    theirs, notes = own_work(known_images(contents, with_missing=True), contents.decisions, mine, my_name)
     columns = zip(theirs.relative, theirs.status, theirs.label, theirs.picture, strict=True)
     rows = [
         (0, [relative, status.value, guard(label), picture])
         for relative, status, label, picture in columns
         if status and picture
     ]
-    return Table(["path", "status", "label", PICTURE_HEADING], rows, len(rows))
+    return Table(["path", "status", "label", PICTURE_HEADING], rows, len(rows), notes=notes)

@@ -58,11 +58,13 @@ class ScanReport:
 class ExamplesReport:
     """`kept` examples already had another label from the user, which stays. `removed` ones were taken out.
 
+    `moved` ones are in another class's folder than before, and now in that class.
     `conflicts` are the files whose picture was given to several classes, each with those classes.
     `unused` are the images in a folder of classes that were not read, each with the reason.
     """
 
     added: int = 0
+    moved: int = 0
     kept: int = 0
     removed: int = 0
     conflicts: dict[Path, list[str]] = field(default_factory=dict)
@@ -72,6 +74,8 @@ class ExamplesReport:
 
     def __str__(self) -> str:
         parts = [f"Added {counted(self.added, 'example')}"]
+        if self.moved:
+            parts.append(f"{self.moved:,} that you moved to another folder changed class")
         if self.kept:
             parts.append(f"{self.kept:,} kept the label that you gave them")
         if self.removed:

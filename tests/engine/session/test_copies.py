@@ -114,6 +114,39 @@ def test_repeating_a_folder_of_examples_undoes_nothing(job):
         assert (session.add_support(job.support).added, session.classes.names()) == (1, ["fir"])
 
 
+def test_an_example_moved_to_another_folder_changes_class_unless_the_user_relabelled_it(session, job):
+    misfiled, relabelled, _ = sorted(job.support.glob("fir/*"))
+    session.confirm(relabelled, "flower")
+    moved = [path.rename(job.support / "fish" / path.name) for path in (misfiled, relabelled)]
+    report = session.add_support(job.support)
+    assert (report.added, report.moved, report.kept) == (0, 1, 1)
+    assert [confirmed(session)[path] for path in moved] == ["fish", "flower"]
+    session.confirm(moved[0], "fir")
+    assert session.add_support(job.support).moved == 0
+
+
+def test_a_renamed_folder_of_examples_stays_one_class(session, job):
+    session.unlabel(next(job.support.glob("fish/*")))
+    session.confirm(job.of("fish")[0], "fish")
+    session.classes.rename("fir", "spruce")
+    (job.support / "fish").rename(job.support / "trout")
+    (job.support / "fir").rename(job.support / "tree")
+    for _ in range(2):
+        report = session.add_support(job.support)
+        assert (report.added, report.moved, report.kept, report.removed) == (0, 0, 0, 1)
+        assert session.classes.names() == ["spruce", "trout", "flower"]
+    assert confirmed(session)[job.of("fish")[0]] == "trout"
+
+
+def test_a_folder_of_examples_that_was_split_renames_nothing(session, job):
+    session.confirm(job.of("fish")[0], "fish")
+    (job.support / "carp").mkdir()
+    shutil.move(next(job.support.glob("fish/*")), job.support / "carp")
+    (job.support / "fish").rename(job.support / "trout")
+    assert session.add_support(job.support).moved == 3
+    assert confirmed(session)[job.of("fish")[0]] == "fish"
+
+
 def test_a_folder_of_examples_can_be_added_again_after_undoing_it(job):
     with Session.open(job.file, create=True) as session:
         session.add_support(job.support)

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
+from itertools import chain
 from os import PathLike
 from pathlib import Path
 
@@ -9,11 +10,12 @@ from fsosr.errors import UserError
 from fsosr.images.examples import find_examples
 from fsosr.progress import Steps, in_steps
 from fsosr.results import Status
+from fsosr.session.intake.refiling import renamed_subfolders
 from fsosr.session.operations.classes import SUPPORT_CLASSES, Classes
 from fsosr.session.operations.labelling import Labelling
 from fsosr.session.operations.operation import Operations, operation
 from fsosr.session.reports import ExamplesReport
-from fsosr.session.snapshot import CODE, Label
+from fsosr.session.snapshot import CODE, ClassInfo, Label
 from fsosr.session.storage.places import PathName
 
 _SETTLED = CODE[Status.CONFIRMED], CODE[Status.REJECTED]
@@ -65,9 +67,16 @@ class Support(Operations):
 
     def _confirm_subfolders(self, title: str, members: dict[str, list[int]], report: ExamplesReport) -> None:
         decisions, pictures = self._project.decisions, self._project.catalogue.picture_ids
-        status, classes = self._project.contents.answers.status, decisions.classes
-        earlier: dict[str, int] = decisions.setting(SUPPORT_CLASSES, {})
-        given = {(pictures[item], subfolder) for item, subfolder in decisions.examples.items()}
+        (status, present, _), classes = self._project.contents.answers, decisions.classes
+        homes, earlier, renamed = self._as_filed_now(members)
+        given = {(pictures[item], subfolder) for item, subfolder in homes.items()}
+        # Moving an example to another subfolder corrects it, unless the user has relabelled it here.
+        moved = {
+            item
+            for subfolder, items in members.items()
+            for item in items
+            if homes.get(item, subfolder) != subfolder and present[item] == earlier.get(homes[item])
+        }
         ids: dict[str, int] = {}
         fresh: dict[str, list[int]] = {}
         for subfolder, items in members.items():
@@ -80,14 +89,16 @@ class Support(Operations):
             report.removed += len(removed)
             namesake = Classes(self._project).find(subfolder)
             class_id = ids.get(subfolder, namesake.id if namesake else None)
-            unsettled = self._unsettled(
-                [each for each in items if each not in removed], subfolder, class_id, report
-            )
+            corrected = [item for item in items if item in moved and present[item] != class_id]
+            others = sorted({*items} - removed - {*corrected})
+            unsettled = corrected + self._unsettled(others, subfolder, class_id, report)
             if unsettled or not (is_repeat or items) or (class_id is not None):
                 fresh[subfolder] = unsettled
         provided, new = Classes(self._project).provide([name for name in fresh if name not in ids])
         ids |= provided
         labels = self._labels(fresh, ids, report)
+        report.moved = len(moved.intersection(labels, chain(*fresh.values())))
+        report.added -= report.moved
         paths = self._project.catalogue.paths
         examples = {
             item: subfolder
@@ -95,7 +106,31 @@ class Support(Operations):
             for item in members[subfolder]
             if not (report.conflicts and paths([item])[0] in report.conflicts)
         }
-        decisions.change(title, new, labels, examples, settings={SUPPORT_CLASSES: earlier | ids})
+        decisions.change(
+            title, renamed | new, labels, homes | examples, settings={SUPPORT_CLASSES: earlier | ids}
+        )
+
+    def _as_filed_now(
+        self, members: dict[str, list[int]]
+    ) -> tuple[dict[int, str], dict[str, int], dict[int, ClassInfo]]:
+        """Each earlier example's subfolder and each subfolder's class, under the subfolders' present names.
+
+        Also the classes to rename: those that still had the name of their subfolder.
+        """
+        decisions = self._project.decisions
+        earlier: dict[str, int] = decisions.setting(SUPPORT_CLASSES, {})
+        names = {
+            old: new
+            for old, new in renamed_subfolders(decisions.examples, members).items()
+            if not Classes(self._project).find(new)
+        }
+        renamed = {
+            info.id: info._replace(name=names[info.name].strip())
+            for info in decisions.classes.values()
+            if info.name in names and earlier.get(info.name) == info.id
+        }
+        homes = {item: names.get(old, old) for item, old in decisions.examples.items()}
+        return homes, earlier | {new: earlier[old] for old, new in names.items() if old in earlier}, renamed
 
     def _unsettled(
         self, items: list[int], name: str, class_id: int | None, report: ExamplesReport

@@ -7,6 +7,7 @@ import click
 from fsgui.commands.options import PATH, device_option, session_argument
 from fsgui.commands.terminal import progress_bars, tell
 from fsosr.exchange.registry import FORMATS, INCLUDES, VALIDATION_SHARE
+from fsosr.exchange.reports import NOT_REVIEWED
 
 
 @click.command("export")
@@ -62,5 +63,5 @@ def command(
             unique=unique,
         )
     tell(report)
-    if "suggested" in report.left_out:
+    if include != "all" and report.left_out.keys() & {"suggested", NOT_REVIEWED}:
         tell("`--include all` exports the suggestions too.")

@@ -5,6 +5,9 @@ from pathlib import Path
 
 from fsosr.wording import counted, tallied
 
+NOT_REVIEWED = "not reviewed"
+"""Why an image without a label was left out, if the recogniser has not judged it."""
+
 
 @dataclass(frozen=True)
 class ExportReport:

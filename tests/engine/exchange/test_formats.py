@@ -121,11 +121,12 @@ def test_the_mapping_file_leads_back_to_each_original(album, tmp_path):
 @pytest.mark.parametrize(("include", "suggested"), [("confirmed", "left_out"), ("all", "written")])
 def test_the_report_and_its_preview_count_every_image(album, tmp_path, include, suggested):
     for status in Status:
-        album.add(f"{status}.png", status=status)
+        album.add(f"{status}.png", status=status, unknown_score=0.5)
+    album.add("unjudged.png", status=Status.UNKNOWN)
     album.add("replaced.png", missing=True)
     expected = {
         "written": {"confirmed": 1, "accepted": 1},
-        "left_out": {"unknown": 1, "rejected": 1, "unreadable": 1, "missing": 1},
+        "left_out": {"unknown": 1, "not reviewed": 1, "rejected": 1, "unreadable": 1, "missing": 1},
     }
     expected[suggested]["suggested"] = 1
 

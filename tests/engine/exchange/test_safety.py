@@ -15,7 +15,7 @@ import pytest
 from PIL import Image
 
 from fsosr.errors import Cancelled, UserError
-from fsosr.exchange.export import export
+from fsosr.exchange.export import check_destination, export
 from fsosr.exchange.registry import FORMATS
 from fsosr.images.find import IN_AN_EXPORT, find_images
 from fsosr.images.identity import file_digest
@@ -208,3 +208,11 @@ def test_a_strangers_session_copies_only_images_and_writes_only_in_the_destinati
     new = dict(files_in(tmp_path).items() - before.items())
     assert all(path.is_relative_to(out) or path == out.with_name("out.mapping.json") for path in new)
     assert not any(b"Dear diary" in content for content in new.values())
+
+
+def test_a_place_that_cannot_be_written_is_refused_before_the_work(tmp_path):
+    check_destination(tmp_path / "new" / "out.csv", "csv")
+    assert not (tmp_path / "new").exists()
+    (tmp_path / "a file").touch()
+    with pytest.raises(UserError, match="Nothing was exported"):
+        check_destination(tmp_path / "a file" / "out.csv", "csv")

@@ -7,7 +7,7 @@ from typing import TypeVar
 from fsosr.errors import UserError
 from fsosr.exchange.export.names import distinct
 from fsosr.exchange.export.request import ExportRequest
-from fsosr.exchange.reports import ExportReport
+from fsosr.exchange.reports import NOT_REVIEWED, ExportReport
 from fsosr.progress import OnProgress, tracked
 from fsosr.results import Result, Status
 
@@ -50,6 +50,12 @@ class Manifest:
         """`reason` reads on from a number, as in "3 missing"."""
         del self.results[index]
         self._left_out[reason] += 1
+
+    def leave_out_unlabelled(self, index: int) -> None:
+        """By its status. An export of the user's own labels does not ask the recogniser about the rest."""
+        result = self.results[index]
+        is_unjudged = result.status is Status.UNKNOWN and result.unknown_score is None
+        self.leave_out(index, NOT_REVIEWED if is_unjudged else result.status.value)
 
     def keep_selected(self) -> None:
         if self.request.selected is not None:

@@ -8,7 +8,7 @@ from fsosr.errors import UserError
 from fsosr.exchange.export.formats.format import Format
 from fsosr.exchange.export.manifest import Manifest
 from fsosr.exchange.export.request import ExportRequest
-from fsosr.exchange.export.staging import draft_of
+from fsosr.exchange.export.staging import check_writable, draft_of
 from fsosr.exchange.registry import create_format
 from fsosr.exchange.reports import ExportReport
 from fsosr.progress import OnProgress, silent
@@ -23,6 +23,7 @@ def check_destination(destination: Path, format: str) -> None:
     """Refuse now what `export` would refuse, for a caller with long work to do first."""
     with _explained(destination):
         create_format(format).check(destination.resolve())
+        check_writable(destination.resolve())
 
 
 def export(request: ExportRequest, on_progress: OnProgress = silent) -> ExportReport:

@@ -5,6 +5,7 @@ import shutil
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
+from tempfile import TemporaryFile
 
 from filelock import FileLock, Timeout
 from xxhash import xxh32_hexdigest
@@ -20,8 +21,7 @@ def draft_of(destination: Path) -> Iterator[Path]:
     It lies in a hidden folder, which a scan skips. That folder's name follows from the destination's,
     so the next try clears away what a killed export left.
     """
-    home = destination if _must_stay(destination) else destination.parent
-    hidden = home / f".fsgui-partial-{xxh32_hexdigest(os.fsencode(destination.name))}"
+    hidden = _home(destination) / f".fsgui-partial-{xxh32_hexdigest(os.fsencode(destination.name))}"
     work, lock = hidden / "work", hidden / "lock"
     hidden.mkdir(parents=True, exist_ok=True)
     try:
@@ -40,6 +40,12 @@ def draft_of(destination: Path) -> Iterator[Path]:
         with suppress(OSError):
             lock.unlink(missing_ok=True)
             hidden.rmdir()
+
+
+def check_writable(destination: Path) -> None:
+    """Raise the error that drafting would. Only trying tells, because of access lists and network drives."""
+    home = next(folder for folder in (_home(destination), *destination.parents) if folder.exists())
+    TemporaryFile(dir=home, prefix=".fsgui-").close()
 
 
 def move(draft: Path, target: Path) -> None:
@@ -88,6 +94,10 @@ def move_into(destination: Path, draft: Path, entries: Iterable[Path]) -> None:
             if is_new:
                 undo.callback(move, target, entry)
         undo.pop_all()
+
+
+def _home(destination: Path) -> Path:
+    return destination if _must_stay(destination) else destination.parent
 
 
 def _must_stay(folder: Path) -> bool:

@@ -25,7 +25,7 @@ class Events(OneFile):
         """A missing file stays in: the animal was there, though the card is back in the camera."""
         for index, result in list(manifest.results.items()):
             if not manifest.request.counts_as_labelled(result):
-                manifest.leave_out(index, result.status.value)
+                manifest.leave_out_unlabelled(index)
             elif result.is_background:
                 manifest.leave_out(index, "of the background class")
             elif not (result.scanned or result.event):

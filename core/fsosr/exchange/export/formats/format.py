@@ -13,7 +13,7 @@ class Format(ABC):
         """Leave out the results that do not belong in this export, touching no file."""
         for index, result in list(manifest.results.items()):
             if not manifest.request.counts_as_labelled(result):
-                manifest.leave_out(index, result.status.value)
+                manifest.leave_out_unlabelled(index)
             elif result.missing:
                 manifest.leave_out(index, "missing")
 

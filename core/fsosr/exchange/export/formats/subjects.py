@@ -25,7 +25,7 @@ class _Redrawn(Format):
         for index, result in list(manifest.results.items()):
             is_wanted_unknown = result.status is Status.UNKNOWN and manifest.request.include == "all"
             if not (is_wanted_unknown or manifest.request.counts_as_labelled(result)):
-                manifest.leave_out(index, result.status.value)
+                manifest.leave_out_unlabelled(index)
             elif result.missing:
                 manifest.leave_out(index, "missing")
 

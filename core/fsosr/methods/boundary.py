@@ -23,6 +23,7 @@ STRAIGHT_LOG_ODDS = 4
 _NEWTON_STEPS = 8
 _SMALL_FOLDER = 12
 _LEAST_SPREAD = 1
+"""In log-odds, where the method expects a slope: a few like images do not make the curve a cliff."""
 _WRONG_LABELS = 0.02
 
 _HELD_OUT_WEIGHT, _MOST_HELD_OUT = 0.65, 50
@@ -126,12 +127,9 @@ def _evidence(curves: _Curves, samples: Samples) -> Floats:
         (curves.chance(samples.rejected) + _WRONG_LABELS)
         / (curves.shares + _WRONG_LABELS) ** _REJECTED_BY_CHOICE
     )
-    images, humps = len(samples.folder), _two_humps(curves)
+    weights, images, humps = samples.held_weights[:, None], len(samples.folder), _two_humps(curves)
     return (
-        _HELD_OUT_WEIGHT
-        * known
-        @ samples.held_weights[:, None]
-        / (1 + samples.held_weights.sum() / _MOST_HELD_OUT)
+        _HELD_OUT_WEIGHT * (known @ weights) / (1 + weights.sum() / _MOST_HELD_OUT)
         + _REJECTED_WEIGHT * unknown.sum(axis=1, keepdims=True) / (1 + unknown.shape[1] / _MOST_REJECTED)
         + _HUMPS_WEIGHT * images / (images + _HUMPS_IMAGES) * humps
         + min(images, _MOST_IMAGES) * np.maximum(humps - _PLAIN_HUMPS, 0)

@@ -150,7 +150,7 @@ class Presenter:
         status, label = _suggestions(verdicts, threshold, list(classes))
         chances, share = Chances.none(len(ids)), decisions.setting("missed_share", DEFAULT_MISSED_SHARE)
         fill(chances, judged, Chances._make(column[ids[judged]] for column in state.background))
-        if gate := state.learnt.gate:
+        if (gate := state.learnt.gate) and gate.background in classes:
             _pass_background(gate.background, chances, share, verdicts, status, label)
         status[~judged] = WAITING
         status[self._catalogue.content_ids[ids] == 0] = CODE[Status.UNREADABLE]

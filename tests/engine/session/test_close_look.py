@@ -146,6 +146,12 @@ def test_with_good_parts_alone_flaws_are_unknown(parts, line):
     assert sum(results[path].label == "good" for path in line.of("good")) >= 5
 
 
+def test_a_deleted_background_class_labels_nothing_even_before_the_next_refresh(parts):
+    good = parts.snapshot().background
+    parts.classes.delete("good")
+    assert good not in parts._project.presenter.snapshot().label
+
+
 def test_the_share_to_miss_sets_how_much_is_passed(parts, line):
     costs = dict(parts.subjects.missed_costs())
     assert costs[0.05] == sum(result.is_background for result in parts.results(line.photos))

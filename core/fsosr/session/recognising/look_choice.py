@@ -18,6 +18,8 @@ class Choice(NamedTuple):
     undecided: bool = False
 
 
+_LEAST_FRAMES = 6
+"""Fewer are likelier to be versions of one picture than a camera's card."""
 _WHOLE = "Looking at whole images"
 _CLOSE = "Looking closely for a small subject"
 
@@ -36,7 +38,8 @@ def choose_look(contents: Contents, finder: Finder | None) -> Choice:
                 False, f"{_WHOLE}, because they differ from “{name}” in no one place.", undecided=True
             )
         return Choice(True, f"{_CLOSE}, because “{name}” is the background class.")
-    if _is_mostly(contents, contents.grouping.fixed & (contents.grouping.sizes > 1)):
+    in_bursts = contents.grouping.fixed & (contents.grouping.sizes > 1)
+    if np.count_nonzero(in_bursts) >= _LEAST_FRAMES and _is_mostly(contents, in_bursts):
         if finder and finder.moves:
             return Choice(True, f"{_CLOSE}, because something moves in a fixed view.")
         return Choice(False, f"{_WHOLE}, because nothing small moves in the events.", undecided=True)

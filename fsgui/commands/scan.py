@@ -209,15 +209,21 @@ def _conclude(session: "Session", folder: Path, report: "ScanReport", out: Path 
 def _watch(session: "Session", folder: Path, out: Path | None) -> None:
     """After each arrival a file is written again whole, whereas standard output gets the new rows."""
     from fsosr.review.batch import arrivals
+    from fsosr.session.intake.watching import AWAY
     from fsosr.session.operations.library import Library
     from fsosr.session.operations.review import Review
 
     printed: dict[str, str] = {}
+    told_away = False
     revision, last_told = None, int(session.snapshot().ids.max(initial=-1))
 
     def write_when_idle(progress: Progress) -> None:
-        nonlocal revision, last_told
+        nonlocal revision, last_told, told_away
+        if progress == AWAY and not told_away:
+            tell(f"{folder} is gone; the watch goes on when it is back.")
+            told_away = True
         if not progress.idle:
+            told_away = False
             on_progress(progress)
         elif session.snapshot().revision == revision:
             time.sleep(0.1)

@@ -34,6 +34,8 @@ def choose_backbone(name: str) -> Backbone:
         return _local_backbone(path / WEIGHTS_FILE if path.is_dir() else path)
     if (match := _TIMM_NAME.fullmatch(name)) and not name.endswith(_WEIGHT_SUFFIXES):
         return _timm_backbone(match["name"])
+    if name.endswith(_WEIGHT_SUFFIXES):
+        raise UserError(f"There are no weights at {path}; put the file there, or choose another backbone.")
     raise unknown_backbone(name)
 
 

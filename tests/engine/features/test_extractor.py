@@ -56,7 +56,7 @@ def test_a_copy_of_the_default_weights_needs_no_config():
         ("resnet19", "no backbone"),
         ("resnet18.no_such_tag", "no backbone"),
         ("hf-hub:someone/model", "no backbone"),
-        ("absent.safetensors", "no backbone"),
+        ("absent.safetensors", "no weights at"),
         ("pickle.pth", "not a whole safetensors file"),
         ("bare.safetensors", "config.json"),
     ],

@@ -33,6 +33,8 @@ def test_unique_keeps_one_of_a_picture_and_its_copies(session, job, tmp_path):
     session.confirm(images, ["fir", "fir", "fir", "fish"])
     report = session.export(tmp_path / "out", "folders", images=images, unique=True)
     assert (report.written, report.left_out["duplicates"]) == ({"confirmed": 2}, 2)
+    assert not report.notes
+    assert "repeats 1 image" in str(session.export(tmp_path / "all", "folders", images=images))
 
 
 def test_a_class_keeps_its_number_whatever_happens_to_the_others(session, job, tmp_path):

@@ -10,6 +10,7 @@ from fsosr.exchange.export.names import distinct
 from fsosr.exchange.export.pictures import COPIED_FORMATS, Redraw, copy_pictures
 from fsosr.exchange.export.staging import move
 from fsosr.images.exports import MAPPING_FILE
+from fsosr.wording import counted
 
 
 class LabelledSet:
@@ -33,6 +34,11 @@ class LabelledSet:
         self.pictures = [replace(picture, stem=stem) for picture, stem in zip(found, stems, strict=True)]
         self.classes = manifest.classes
         self._manifest = manifest
+        contents = [(each.result.digest, each.result.box) for each in found if each.result.digest]
+        if repeats := len(contents) - len(set(contents)):
+            manifest.notes.append(
+                f"The set repeats {counted(repeats)} byte for byte; leave out duplicates to have each once."
+            )
 
     def class_folders(self, *reserved: str) -> dict[str, str]:
         """A folder name for each class."""

@@ -15,7 +15,7 @@ from fsosr.session.intake.reader import list_folder
 T = TypeVar("T")
 
 _IDLE = Progress("Watching", idle=True)
-_AWAY = Progress("Waiting for the folder to come back", idle=True)
+AWAY = Progress("Waiting for the folder to come back", idle=True)
 _PAUSE = 1.0
 _PATIENCE = 30.0
 """How many seconds a file that does not decode may stand still before it counts as unreadable."""
@@ -56,7 +56,7 @@ def watch(path: Path, take_in: TakeIn) -> Steps[NoReturn]:
             # A network drive drops out for a while, but a folder that never was there is a mistake.
             if taken is None or not isinstance(error.__cause__, OSError):
                 raise
-            yield from _rest(_PAUSE, _AWAY)
+            yield from _rest(_PAUSE, AWAY)
             continue
         cost = time.monotonic() - started
         fresh = [file for file in found.files if file not in first_seen]

@@ -12,6 +12,11 @@ def tallied(counts: Mapping[str, int]) -> str:
     return ", ".join(f"{count:,} {name}" for name, count in counts.items() if count)
 
 
+def itemised(counts: Mapping[str, int]) -> str:
+    """As in "damaged files (1), lines without a box (3)", without the zeros."""
+    return ", ".join(f"{name} ({count:,})" for name, count in counts.items() if count)
+
+
 def listed(names: Sequence[str], most: int = 8) -> str:
     """Users' names in quotation marks, the first few of many."""
     more = f" and {len(names) - most:,} more" if len(names) > most else ""

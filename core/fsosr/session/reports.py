@@ -8,7 +8,7 @@ from fsosr.arrays import Arrays
 from fsosr.features.tuning import Tuning
 from fsosr.methods.registry import RETRAINED_METHOD
 from fsosr.retraining.outcome import Comparison
-from fsosr.wording import counted, tallied
+from fsosr.wording import counted, itemised, tallied
 
 
 @dataclass(frozen=True)
@@ -21,7 +21,7 @@ class BoxReport:
     empty: int = 0
     """The images in which the detector found nothing, now accepted as the background class."""
     unused: dict[str, int] = field(default_factory=dict)
-    """Counts by causes that read on from a number."""
+    """Counts what could not be used, by cause."""
 
     def __str__(self) -> str:
         parts = [f"Added {counted(self.added, 'object')}" + bool(self.added) * f" in {counted(self.images)}"]
@@ -29,7 +29,7 @@ class BoxReport:
             parts.append(f"labels: {labels}")
         if self.empty:
             parts.append(f"{counted(self.empty)} without a detection accepted as empty")
-        if unused := tallied(self.unused):
+        if unused := itemised(self.unused):
             parts.append(f"not used: {unused}")
         return "; ".join(parts) + "."
 

@@ -12,7 +12,7 @@ from fsgui.window.state.state import State
 from fsgui.window.widgets.basic import STRETCH, column, holding, label, named, row
 from fsosr.exchange.boxes.plan import BoxPlan
 from fsosr.session.operations.boxes import Boxes
-from fsosr.wording import counted, tallied
+from fsosr.wording import counted, itemised
 
 _CHECKED, _UNCHECKED = Qt.CheckState.Checked, Qt.CheckState.Unchecked
 _NAME = Qt.ItemDataRole.UserRole
@@ -72,7 +72,7 @@ class BoxesDialog(Dialog):
     def _count(self) -> None:
         plan = self._chosen()
         images = plan.image[plan.taken]
-        unused = tallied(plan.unused | {"boxes are too weak": len(plan.image) - len(images)})
+        unused = itemised(plan.unused | {"weaker boxes": len(plan.image) - len(images)})
         found = f"There are {counted(len(images), 'object')} in {counted(len(np.unique(images)))}."
         self.summary.setText(f"{found} Not used: {unused}." if unused else found)
         self.go.setEnabled(bool(len(plan.image) or len(plan.searched)))

@@ -69,9 +69,9 @@ def test_importing_again_in_any_format_adds_nothing_and_undoes_nothing(slides, s
     before = slide_session.objects.results()
     for source in (slides.coco(), slides.yolo(), slides.voc()):
         assert slide_session.import_boxes(source).unused == {
-            "boxes were there already": 14,
-            "boxes were removed or moved by you": 2,
-            "categories differ from the labels that were there": 1,
+            "boxes that were there already": 14,
+            "boxes that you removed or moved": 2,
+            "categories that differ from the labels that were there": 1,
         }
     assert slide_session.objects.results() == before
 
@@ -80,7 +80,7 @@ def test_a_detectors_guesses_are_not_confirmed_and_its_weak_boxes_stay_out(slide
     source = slides.megadetector([[(0, "1", 0.9), (1, "1", 0.1)], [(0, "2", 0.8)], [], [(2, "1", 0.15)]])
     report = slide_session.import_boxes(source)
     assert answers(slide_session) == [("unknown", ""), ("accepted", "person")]
-    assert report.unused == {"boxes have a confidence below 0.2": 2}
+    assert report.unused == {"boxes with a confidence below 0.2": 2}
     assert [(result.status, result.label) for result in slide_session.results()[2:]] == [
         ("accepted", "empty")
     ] * 2
@@ -117,14 +117,14 @@ def test_what_cannot_be_used_is_counted_with_its_cause(slides, slide_session):
 
     report = slide_session.import_boxes(slides.coco(edit=spoil))
     assert report.unused == {
-        "boxes are outside their image or have no area": 1,
-        "boxes are not four numbers": 1,
-        "annotations have no box": 1,
-        "boxes are around a crowd": 1,
-        "boxes belong to no image in the file": 1,
-        "boxes are given twice": 1,
-        "boxes are of images that are not here, such as elsewhere.jpg": 4,
-        "boxes were drawn on a picture of another shape": 4,
+        "boxes outside their image or without area": 1,
+        "boxes that are not four numbers": 1,
+        "annotations without a box": 1,
+        "boxes around a crowd": 1,
+        "boxes of no image in the file": 1,
+        "boxes that are given twice": 1,
+        "boxes of images that are not here, such as elsewhere.jpg": 4,
+        "boxes drawn on a picture of another shape": 4,
     }
     assert slide_session.objects.results()[0].box == pytest.approx((0, 250 / 300, 70 / 400, 1))
 
@@ -198,3 +198,14 @@ def test_a_saved_recogniser_is_applied_to_new_boxes_without_a_change_to_the_sess
             12:
         ]
     assert file.read_bytes() == before
+
+
+def test_yolo_outlines_scores_and_a_list_of_names_beside_the_images(slides, slide_session):
+    (slides.images / "classes.txt").write_text("\ufefffir\r\nno\r\n", encoding="utf-8")
+    rows = ["1 0.1 0.1 0.4 0.1 0.3 0.5", "0 0.7 0.7 0.2 0.2 0.9", "0 0.7 0.3 0.2 0.2 0.1", "a note"]
+    (slides.images / "slide0.txt").write_text("\n".join(rows))
+    report = slide_session.import_boxes(slides.images)
+    outline, guess = slide_session.objects.results()
+    assert (outline.label, outline.box) == ("no", (0.1, 0.1, 0.4, 0.5))
+    assert guess.status != "confirmed"
+    assert str(report).endswith("lines that are not YOLO boxes (1), boxes with a confidence below 0.2 (1).")

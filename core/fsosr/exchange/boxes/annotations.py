@@ -15,7 +15,7 @@ Edges = tuple[float, float, float, float]
 DEFAULT_CONFIDENCE = 0.2
 DAMAGE = (LookupError, TypeError, ValueError, AttributeError)
 """What a record raises that lacks a field, or has one of the wrong type."""
-MALFORMED = "boxes are not four numbers"
+MALFORMED = "boxes that are not four numbers"
 
 
 class Box(NamedTuple):
@@ -40,7 +40,7 @@ class Annotated(NamedTuple):
 
 @dataclass
 class Annotations:
-    """Relative paths start at `beside`. `unused` counts by causes that read on from a number.
+    """Relative paths start at `beside`. `unused` counts what could not be used, by cause.
 
     `from_megadetector`: an image without boxes is empty, and the categories are reliable but coarse.
     Boxes below the `confidence` are left out, and those of an `unlabelled` category get no class.

@@ -21,11 +21,11 @@ def read_coco(content: dict[str, Any], file: Path) -> Annotations:
     for record in content["annotations"]:
         image = images.get(str(record.get("image_id")))
         if image is None:
-            found.unused["boxes belong to no image in the file"] += 1
+            found.unused["boxes of no image in the file"] += 1
         elif not record.get("bbox"):
-            found.unused["annotations have no box"] += 1
+            found.unused["annotations without a box"] += 1
         elif record.get("iscrowd") in (1, "1"):
-            found.unused["boxes are around a crowd"] += 1
+            found.unused["boxes around a crowd"] += 1
         else:
             try:
                 score = None if record.get("score") is None else float(record["score"])

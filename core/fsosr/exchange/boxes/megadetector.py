@@ -16,7 +16,7 @@ def read_megadetector(content: dict[str, Any], file: Path) -> Annotations:
     names = CATEGORIES | (content.get("detection_categories") or {})
     for image in content["images"]:
         if image.get("failure") or image.get("detections") is None:
-            found.unused["images could not be read by the detector"] += 1
+            found.unused["images that the detector could not read"] += 1
             continue
         boxes = []
         for detection in image["detections"]:

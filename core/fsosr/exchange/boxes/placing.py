@@ -18,7 +18,7 @@ from fsosr.images.region import Region
 from fsosr.progress import OnProgress, tracked
 
 _ASPECT_TOLERANCE = 0.02
-_NOT_HERE = "boxes are of images that are not here"
+_NOT_HERE = "boxes of images that are not here"
 
 
 def place_boxes(
@@ -73,7 +73,7 @@ def _matches(found: Annotations, known: Known, unused: Counter[str]) -> Iterator
             absent = absent or names[-1]
             unused[f"{_NOT_HERE}, such as {absent.rpartition('/')[2]}"] += len(image.boxes)
         elif len({known.picture[index] for index in indices}) > 1:
-            unused["boxes have a file name that fits several images"] += len(image.boxes)
+            unused["boxes whose file name fits several images"] += len(image.boxes)
         else:
             yield from ((image, index) for index in indices)
     if absent and not any_found:
@@ -93,7 +93,7 @@ def _fractions(image: Annotated, shape: Shape, unused: Counter[str]) -> tuple[Fl
 
     refuse(~np.isfinite(edges).all(axis=1), MALFORMED)
     if not shape.width:
-        refuse(True, "boxes are of unreadable images")
+        refuse(True, "boxes of unreadable images")
         return edges, usable
     if image.size:
         width, height = image.size if all(image.size) else shape[:2]
@@ -101,9 +101,9 @@ def _fractions(image: Annotated, shape: Shape, unused: Counter[str]) -> tuple[Fl
         if not isclose(width / height, shape.width / shape.height, rel_tol=_ASPECT_TOLERANCE):
             # A tool that ignores the orientation showed the picture on its side, and says so by its size.
             is_stored = isclose(height / width, shape.width / shape.height, rel_tol=_ASPECT_TOLERANCE)
-            refuse(not (is_stored and shape.is_sideways), "boxes were drawn on a picture of another shape")
+            refuse(not (is_stored and shape.is_sideways), "boxes drawn on a picture of another shape")
             edges = np.array([upright_box(Region(*box), shape.orientation) for box in edges.tolist()])
     edges = edges.reshape(-1, 4).clip(0, 1).round(DECIMALS)
     sides = (edges[:, 2:] - edges[:, :2]) * shape[:2]
-    refuse(~(sides.round(2) >= SMALLEST_SIDE).all(axis=1), "boxes are outside their image or have no area")
+    refuse(~(sides.round(2) >= SMALLEST_SIDE).all(axis=1), "boxes outside their image or without area")
     return edges, usable

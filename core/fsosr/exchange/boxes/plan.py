@@ -15,7 +15,7 @@ class BoxPlan:
     image: the id of the box's image. edges: (boxes, 4), fractions of the upright image.
     category: an index into `categories`. score: a detector's confidence, or NaN.
     searched: the images that are empty if no box of theirs is taken.
-    unused: counts by causes that read on from a number.
+    unused: counts what could not be used, by cause.
     """
 
     source: str

@@ -14,7 +14,7 @@ def read_voc(files: Iterable[Path], beside: Path) -> Annotations:
             root = ElementTree.parse(file).getroot()
             size = float(root.findtext("size/width") or 0), float(root.findtext("size/height") or 0)
         except (ElementTree.ParseError, *DAMAGE):
-            found.unused["XML files are damaged"] += 1
+            found.unused["damaged XML files"] += 1
             continue
         if root.tag != "annotation":
             continue

@@ -24,7 +24,7 @@ def read_yolo(files: Iterable[Path], source: Path) -> Annotations:
         boxes = [box for row in rows if (box := _box(row, names_in[file.parent]))]
         # Lists of classes and of splits, and notes, are text files too.
         if boxes:
-            found.unused["lines are not YOLO boxes"] += len(rows) - len(boxes)
+            found.unused["lines that are not YOLO boxes"] += len(rows) - len(boxes)
             path = in_sibling(file.parent, "labels", "images") / file.stem
             found.images.append(Annotated((path.as_posix(),), None, boxes))
     return found

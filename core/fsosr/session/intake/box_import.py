@@ -31,7 +31,7 @@ class BoxImport:
         self._contents, self._catalogue, self._decisions = contents, contents.catalogue, contents.decisions
         self._plan, self._taken = plan, plan.taken
         self.unused = Counter(plan.unused)
-        self.unused[f"boxes have a confidence below {plan.confidence:g}"] = int((~self._taken).sum())
+        self.unused[f"boxes with a confidence below {plan.confidence:g}"] = int((~self._taken).sum())
         present: dict[int, int] = {}
         new = [row for rows in members(plan.image) if len(rows) for row in self._new_rows(rows, present)]
         refuse_too_many(int(contents.shown.sum()) + len(new))
@@ -56,18 +56,20 @@ class BoxImport:
             (item, info) for item in catalogue.items_of(file.id) if (info := self._decisions.object(item))
         ]
         boxes = np.array([catalogue.boxes[item] for item, _ in earlier])
-        new: dict[bytes, int] = {}
+        exact, new = {box.tobytes(): index for index, box in enumerate(boxes)}, dict[bytes, int]()
         for row, is_taken in zip(rows.tolist(), self._taken[rows].tolist(), strict=True):
-            same = _same_box(edges[row], boxes, file.width, file.height) if earlier else None
+            same = exact.get(edges[row].tobytes())
+            if same is None and earlier:
+                same = _same_box(edges[row], boxes, file.width, file.height)
             if same is None:
-                self.unused["boxes are given twice"] += (
+                self.unused["boxes that are given twice"] += (
                     is_taken and new.setdefault(edges[row].tobytes(), row) != row
                 )
             elif earlier[same][1].removed:
-                self.unused["boxes were removed or moved by you"] += is_taken
+                self.unused["boxes that you removed or moved"] += is_taken
             else:
                 present[row] = earlier[same][0]
-                self.unused["boxes were there already"] += is_taken
+                self.unused["boxes that were there already"] += is_taken
         refuse_too_many_boxes(file.relative, len(new) + sum(not info.removed for _, info in earlier))
         return list(new.values())
 
@@ -83,7 +85,7 @@ class BoxImport:
                 answers[item] = answer
             elif answer and label and label.source != self._plan.source:
                 differs = label.class_id is None or names[label.class_id] != answer[1]
-                self.unused["categories differ from the labels that were there"] += differs
+                self.unused["categories that differ from the labels that were there"] += differs
         return answers
 
     def _handed_down(self) -> dict[int, Label]:
@@ -97,7 +99,7 @@ class BoxImport:
                     {item: self.added[item] for item in items[rows].tolist() if item not in self.answers}
                 )
                 if first is None:
-                    self.unused["labels of whole images are set aside while those have objects"] += 1
+                    self.unused["labels of whole images that now have objects"] += 1
                 else:
                     handed[first] = label
         return handed

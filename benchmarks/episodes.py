@@ -24,7 +24,7 @@ from fsosr.features.extractor import Extractor, extract_files
 from fsosr.learning.episodes import EpisodeShape
 from fsosr.methods.prototype import Prototype
 from fsosr.research.evaluation.episodes import draw_episodes
-from fsosr.research.evaluation.labelled_set import LabelledSet
+from fsosr.research.evaluation.labelled_set import ClassFolders
 from fsosr.research.evaluation.measures import measure
 
 _EPISODES = 600
@@ -50,7 +50,7 @@ def with_fsgui(features: Features, truth: Ints) -> float:
 
 
 def main(folder: Path) -> None:
-    images = LabelledSet.find(folder).sampled(30)
+    images = ClassFolders.find(folder).sampled(30)
     features = extract_files(images.paths, Extractor())
     seconds = []
     for name, run in [("easyfsl", with_easyfsl), ("fsgui", with_fsgui)]:

@@ -17,31 +17,31 @@ from sklearn.metrics.cluster import pair_confusion_matrix
 from benchmarks.field_sets import FieldSet
 from fsosr.images.decode import open_source
 from fsosr.images.thumbnail import THUMBNAIL_SIDE
-from fsosr.scenes.frames import Frame, Frames, Sources
+from fsosr.scenes.frames import FrameInfo, Frames, FrameSources
 from fsosr.scenes.grouping import Grouping, Root, group_frames
 
 START = datetime(2024, 1, 1)
-CLOCKS: dict[str, Callable[[int, Frame], datetime | None]] = {
+CLOCKS: dict[str, Callable[[int, FrameInfo], datetime | None]] = {
     "as taken": lambda _, frame: frame.taken,
     "none": lambda *_: None,
     "2 s apart, without a pause": lambda number, _: START + timedelta(seconds=2 * number),
 }
 
 
-def read(path: Path) -> Frame:
+def read(path: Path) -> FrameInfo:
     with open_source(path) as source:
         _, facts = source.decode(THUMBNAIL_SIDE)
-    return Frame(0, path.name, facts.picture, facts.taken, facts.device, facts.sketch)
+    return FrameInfo(0, path.name, facts.pixel_hash, facts.taken, facts.device, facts.sketch)
 
 
-def group(columns: Frames, sources: Sources) -> Grouping:
+def group(columns: Frames, sources: FrameSources) -> Grouping:
     return group_frames(columns, np.ones(len(columns), bool), sources.listed(), [Root("card", True)])
 
 
 def main(folders: list[Path]) -> None:
     print("| set | clock | scenes | events | precision | recall |\n|---|---|---|---|---|---|")
     for folder in folders:
-        field, sources = FieldSet(folder, folder), Sources()
+        field, sources = FieldSet(folder, folder), FrameSources()
         frames = [read(path) for path in field.paths]
         for name, clock in CLOCKS.items():
             columns = sources.columns(each._replace(taken=clock(n, each)) for n, each in enumerate(frames))

@@ -19,7 +19,7 @@ from fsosr.features.trained import checkpoint_method
 from fsosr.learning.episodes import Episode, EpisodeShape
 from fsosr.methods.mask_graph import GraphTrace, MaskGraph
 from fsosr.progress import silent
-from fsosr.research.evaluation.labelled_set import LabelledSet, members_of
+from fsosr.research.evaluation.labelled_set import ClassFolders, members_of
 from fsosr.research.training.pictures import read_pixels
 
 _EPISODES = 41
@@ -27,7 +27,7 @@ _COLOURS = np.array([f"C{number}" for number in range(5)])
 
 
 class Model:
-    def __init__(self, out: Path, run: str, images: LabelledSet) -> None:
+    def __init__(self, out: Path, run: str, images: ClassFolders) -> None:
         checkpoint = out / f"{run}.safetensors"
         _, settings, self.weights = checkpoint_method(checkpoint)
         self.method = MaskGraph(**settings)
@@ -89,7 +89,7 @@ def draw_losses(axes: Axes, out: Path) -> None:
 
 
 def main(out: Path, picture: Path) -> None:
-    images = LabelledSet.find(out / "novel-test").sampled(40)
+    images = ClassFolders.find(out / "novel-test").sampled(40)
     masked, unmasked = (Model(out, run, images) for run in ("graph-contribution-exclusion", "no-mask"))
     rng = np.random.default_rng(0)
     episodes = [EpisodeShape(5, 5, 15).draw(rng, members_of(images.truth)) for _ in range(_EPISODES)]

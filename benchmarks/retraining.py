@@ -22,7 +22,7 @@ from fsosr.methods.method import REJECTED
 from fsosr.methods.recogniser import Recogniser
 from fsosr.progress import silent
 from fsosr.research.evaluation.folder import Scores, Task, draw_task, score_verdicts
-from fsosr.retraining.adapt import Retraining, adapt
+from fsosr.retraining.adapt import HeadTrainer, adapt
 
 _SHOTS = 5
 _FIRST_SEED = 200
@@ -51,7 +51,7 @@ def run(images: FeatureSet, share: float, seed: int, gated: bool) -> Run:
         weights, rows, before, after = adapt(features, task.labels, nothing, "icor")
         mined, takes_over = np.isin(np.arange(len(features)), rows), after >= before
     else:
-        weights, mined = Retraining(features, nothing, silent).run(task.labels, nothing, silent)
+        weights, mined = HeadTrainer(features, nothing, silent).run(task.labels, nothing, silent)
         takes_over = True
     new = score(features, task, np.where(mined, REJECTED, task.labels), weights) if takes_over else old
     gains = new.open_accuracy - old.open_accuracy, new.best_open_accuracy - old.best_open_accuracy

@@ -166,7 +166,7 @@ class MadeUp:
             for offset, row in enumerate(range(start, start + len(truth))):
                 jpeg, fact = self._pictures[row % len(self._pictures)]
                 digest = file_digest(io.BytesIO(self._content(row)))
-                facts[digest], thumbnails[digest] = fact._replace(picture=digest), jpeg
+                facts[digest], thumbnails[digest] = fact._replace(pixel_hash=digest), jpeg
                 features[digest] = made_up[offset : offset + 1]
             cache.add_pictures(facts, thumbnails)
             cache.add_features(space, features)

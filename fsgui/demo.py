@@ -13,7 +13,7 @@ EXAMPLES_PER_CLASS = 5
 _CANVAS, _SIZE = 384, 192
 
 
-class Sample(NamedTuple):
+class DemoFolders(NamedTuple):
     """`support` has one subfolder of examples per class. `images` also holds kinds that have no examples."""
 
     support: Path
@@ -129,9 +129,9 @@ def _picture(subject: Callable[[_Pen], None], random: Random) -> Image.Image:
     return ground
 
 
-def draw_sample(folder: Path) -> Sample:
+def draw_sample(folder: Path) -> DemoFolders:
     """Write the sample into a folder."""
-    sample, random = Sample(folder / "examples", folder / "synthetic images"), Random(0)
+    sample, random = DemoFolders(folder / "examples", folder / "synthetic images"), Random(0)
     sample.images.mkdir(parents=True, exist_ok=True)
     for kind, subject in _KNOWN.items():
         (sample.support / kind).mkdir(parents=True, exist_ok=True)

@@ -34,7 +34,7 @@ class Split(NamedTuple):
         return np.concatenate([self.known, *self.strangers])
 
 
-class Outcome(NamedTuple):
+class SplitScores(NamedTuple):
     """Shares from 0 to 1. Known images make up half of `open_accuracy`, and strangers the other half."""
 
     accuracy: float
@@ -42,10 +42,10 @@ class Outcome(NamedTuple):
     open_accuracy: float
 
 
-class Run(NamedTuple):
+class SplitRun(NamedTuple):
     """How a method did on a split. `credit` is each hidden row's part of the open accuracy."""
 
-    outcome: Outcome
+    outcome: SplitScores
     credit: Floats
 
 
@@ -78,7 +78,7 @@ def draw_splits(labels: Ints, scenes: Ints | None = None) -> list[Split]:
     return splits
 
 
-def run_split(method: Method, weights: Arrays, features: Features, split: Split, seen: Mask) -> Run:
+def run_split(method: Method, weights: Arrays, features: Features, split: Split, seen: Mask) -> SplitRun:
     """Learn from the rows `seen`, as a session does, and judge the hidden ones at the automatic threshold."""
     embedded, scenes = method.embed(weights, features), None if split.scenes is None else split.scenes[seen]
     recogniser = Recogniser.learn(method, weights, embedded[seen], split.labels[seen], scenes)
@@ -91,8 +91,8 @@ def run_split(method: Method, weights: Arrays, features: Features, split: Split,
         areas.append(auroc(scores, np.arange(len(scores)) >= len(right)))
         credit.append((unknown > recogniser.threshold) / len(rows) / len(split.strangers))
     halves = np.concatenate(credit) / 2
-    return Run(Outcome(float(right.mean()), float(np.mean(areas)), float(halves.sum())), halves)
+    return SplitRun(SplitScores(float(right.mean()), float(np.mean(areas)), float(halves.sum())), halves)
 
 
-def mean_outcome(outcomes: Sequence[Outcome]) -> Outcome:
-    return Outcome(*np.mean(outcomes, axis=0).tolist())
+def mean_outcome(outcomes: Sequence[SplitScores]) -> SplitScores:
+    return SplitScores(*np.mean(outcomes, axis=0).tolist())

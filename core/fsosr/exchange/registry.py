@@ -9,7 +9,7 @@ if TYPE_CHECKING:
     from fsosr.exchange.export.formats.format import Format
 
 
-class Entry(NamedTuple):
+class FormatEntry(NamedTuple):
     location: str
     summary: str
     suffix: str = ""
@@ -33,59 +33,68 @@ class Entry(NamedTuple):
 
 
 FORMATS = {
-    "csv": Entry(
-        "table:Table", "A table of every image and its status, for a spreadsheet.", ".csv", lists_all=True
+    "csv": FormatEntry(
+        "table:ResultTable",
+        "A table of every image and its status, for a spreadsheet.",
+        ".csv",
+        lists_all=True,
     ),
-    "folders": Entry("folders:Folders", "One folder per class, for torchvision and Keras."),
-    "huggingface": Entry("huggingface:HuggingFace", "Images and metadata.jsonl, for Hugging Face datasets."),
-    "ultralytics": Entry("ultralytics:Ultralytics", "Training and validation sets, for YOLO.", splits=True),
-    "fiftyone": Entry("fiftyone:FiftyOne", "Images and labels.json, for FiftyOne."),
-    "label-studio": Entry("label_studio:LabelStudio", "Tasks and a labelling config, for Label Studio."),
-    "cvat": Entry("cvat:Cvat", "A zip archive in CVAT's ImageNet layout.", ".zip"),
-    "xmp": Entry(
+    "folders": FormatEntry("folders:Folders", "One folder per class, for torchvision and Keras."),
+    "huggingface": FormatEntry(
+        "huggingface:HuggingFace", "Images and metadata.jsonl, for Hugging Face datasets."
+    ),
+    "ultralytics": FormatEntry(
+        "ultralytics:Ultralytics", "Training and validation sets, for YOLO.", splits=True
+    ),
+    "fiftyone": FormatEntry("fiftyone:FiftyOne", "Images and labels.json, for FiftyOne."),
+    "label-studio": FormatEntry(
+        "label_studio:LabelStudio", "Tasks and a labelling config, for Label Studio."
+    ),
+    "cvat": FormatEntry("cvat:Cvat", "A zip archive in CVAT's ImageNet layout.", ".zip"),
+    "xmp": FormatEntry(
         "xmp:Sidecars", "Keywords in sidecar files, for photo managers. Copies no images.", beside_images=True
     ),
-    "events": Entry(
-        "events:Events",
+    "events": FormatEntry(
+        "events:EventTable",
         "A row for each event and class, as camtrapR's record table.",
         ".csv",
         of_cameras=True,
     ),
-    "megadetector": Entry(
+    "megadetector": FormatEntry(
         "megadetector:MegaDetector",
         "Boxes and classes as MegaDetector's, for Timelapse.",
         ".json",
         lists_all=True,
         of_cameras=True,
     ),
-    "crops": Entry(
+    "crops": FormatEntry(
         "subjects:Crops", "Each image's subject cut out, in one folder per class.", of_subjects=True
     ),
-    "heat-maps": Entry(
+    "heat-maps": FormatEntry(
         "subjects:HeatMaps",
         "Each image with its heat map and box, in one folder per class.",
         of_subjects=True,
         of_heat=True,
     ),
-    "objects": Entry(
+    "objects": FormatEntry(
         "object_tables:ObjectRows",
         "A table of every object, its box and its status.",
         ".csv",
         lists_all=True,
         of_objects=True,
     ),
-    "counts": Entry(
+    "counts": FormatEntry(
         "object_tables:Counts",
         "A table of how many objects of each class each image has.",
         ".csv",
         lists_all=True,
         of_objects=True,
     ),
-    "coco": Entry("detection:Coco", "Images and their boxes, as COCO JSON.", of_objects=True),
-    "yolo": Entry(
+    "coco": FormatEntry("detection:Coco", "Images and their boxes, as COCO JSON.", of_objects=True),
+    "yolo": FormatEntry(
         "detection:Yolo", "Images and their boxes, for an Ultralytics detector.", splits=True, of_objects=True
     ),
-    "onnx": Entry(
+    "onnx": FormatEntry(
         "onnx_file:OnnxFile",
         "The recogniser itself, to run with ONNX Runtime alone.",
         ".onnx",

@@ -14,7 +14,7 @@ from fsosr.features.features import Features, Pixels
 from fsosr.features.workers import in_order
 from fsosr.images.boxes import cut_out, with_margin
 from fsosr.images.decode import Facts, UnreadableImage, open_source
-from fsosr.images.find import file_stamp
+from fsosr.images.find import size_and_mtime
 from fsosr.images.region import WHOLE, Region
 from fsosr.images.thumbnail import THUMBNAIL_SIDE, make_thumbnail
 
@@ -108,7 +108,7 @@ class _ReadFiles:
         with self.cache.looking_up() as look_up:
             for file in files:
                 # Taken before the bytes, so that a file that changes meanwhile is read again next time.
-                size, mtime_ns = file_stamp(file.path)
+                size, mtime_ns = size_and_mtime(file.path)
                 try:
                     digest, facts = self._read(file, look_up, harvest, pixels)
                     harvest.readings.append(Reading(file.path, size, mtime_ns, digest, *facts))

@@ -27,7 +27,7 @@ _TURNS = {
 }
 
 
-class Shape(NamedTuple):
+class ImageShape(NamedTuple):
     """The size of an upright picture, and the EXIF orientation that made it so."""
 
     width: int = 0

@@ -45,19 +45,19 @@ class UnreadableImage(UserError):
 
 
 class Facts(NamedTuple):
-    """`picture` is a hash that ignores metadata. The size is that of the whole upright picture.
+    """`pixel_hash` ignores metadata. The size is that of the whole upright picture.
 
-    `picture` is of the first frame on white, which different stacks or transparent images can share. Those
-    also have a hash of what is `shown`. The `note` tells of damage that left the file readable.
+    `pixel_hash` is of the first frame on white, which different stacks or transparent images can share. Those
+    also have a `shown_hash`, of what is shown. The `note` tells of damage that left the file readable.
     """
 
-    picture: str
+    pixel_hash: str
     width: int
     height: int
     taken: datetime | None
     device: str
     sketch: bytes
-    shown: str = ""
+    shown_hash: str = ""
     note: str = ""
     orientation: int = 1
 

@@ -11,14 +11,14 @@ _TRAINING = {"train", "training"}
 _SPLITS = _TRAINING | {"val", "valid", "validation", "dev", "eval", "test", "testing"}
 
 
-class Examples(NamedTuple):
+class ExampleFiles(NamedTuple):
     classes: dict[str, list[Path]]
     """Each class's images, in order. An empty folder is a class too."""
     left_out: dict[Path, str]
     """The other images, each with the reason."""
 
 
-def find_examples(folder: Path) -> Examples:
+def find_examples(folder: Path) -> ExampleFiles:
     homes = {home.relative_to(folder).parts: home.name for home in _class_folders(folder)}
     classes: dict[str, list[Path]] = {name: [] for name in sorted(homes.values())}
     left_out = {}
@@ -29,7 +29,7 @@ def find_examples(folder: Path) -> Examples:
             classes[name].append(folder / relative)
         else:
             left_out[folder / relative] = reason or IN_NO_CLASS
-    return Examples(classes, left_out)
+    return ExampleFiles(classes, left_out)
 
 
 def find_classes(folder: Path) -> dict[str, list[Path]]:

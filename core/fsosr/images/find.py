@@ -58,13 +58,13 @@ def find_images(folder: Path, on_progress: OnProgress = silent) -> Found:
         if seen % _FILES_PER_REPORT == 0:
             on_progress(Progress("Finding images", len(files)))
         if entry and not reason:
-            files.append(ImageFile(relative, *file_stamp(entry)))
+            files.append(ImageFile(relative, *size_and_mtime(entry)))
         else:
             left_out[reason] += 1
     return Found(sorted(files), dict(left_out))
 
 
-def file_stamp(file: str | Path | os.DirEntry[str]) -> tuple[int, int]:
+def size_and_mtime(file: str | Path | os.DirEntry[str]) -> tuple[int, int]:
     """The size and modification time that tell whether a file has changed.
 
     Both are zero for a file that cannot be reached, such as a broken link: reading it will give the cause.

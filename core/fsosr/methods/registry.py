@@ -10,19 +10,23 @@ if TYPE_CHECKING:
     from fsosr.methods.method import Method
 
 
-class Entry(NamedTuple):
+class MethodEntry(NamedTuple):
     location: str
     summary: str
 
 
 METHODS = {
-    "auto": Entry("auto:Auto", "Also learns from the unlabelled images. The best all-round choice."),
-    "prototype": Entry("prototype:Prototype", "Compares with each class's average. Simple and instant."),
-    "fdol": Entry("fdol:Fdol", "Separates an object from its surroundings. For cluttered pictures."),
-    "mask-graph": Entry("mask_graph:MaskGraph", "Links similar images. For classes with a few odd examples."),
-    "icor": Entry("icor:Icor", "One detector per class, which retraining improves. For many unknowns."),
-    "pmal": Entry("pmal:Pmal", "Keeps several typical images per class. For classes with many looks."),
-    "gcr": Entry("gcr:Gcr", "Balances classes with many examples against classes with very few."),
+    "auto": MethodEntry("auto:Auto", "Also learns from the unlabelled images. The best all-round choice."),
+    "prototype": MethodEntry(
+        "prototype:Prototype", "Compares with each class's average. Simple and instant."
+    ),
+    "fdol": MethodEntry("fdol:Fdol", "Separates an object from its surroundings. For cluttered pictures."),
+    "mask-graph": MethodEntry(
+        "mask_graph:MaskGraph", "Links similar images. For classes with a few odd examples."
+    ),
+    "icor": MethodEntry("icor:Icor", "One detector per class, which retraining improves. For many unknowns."),
+    "pmal": MethodEntry("pmal:Pmal", "Keeps several typical images per class. For classes with many looks."),
+    "gcr": MethodEntry("gcr:Gcr", "Balances classes with many examples against classes with very few."),
 }
 DEFAULT_METHOD = "auto"
 STAND_IN_METHOD = "prototype"
@@ -33,9 +37,11 @@ TUNED_METHOD = "auto"
 """The method for which adaptive retraining tunes the backbone instead."""
 PORTABLE = ("auto", "prototype")
 """The methods that can be exported as ONNX."""
-BASELINES = {"protonet": Entry("protonet:ProtoNet", "Trains an encoder for nearest class means.")}
+BASELINES = {"protonet": MethodEntry("protonet:ProtoNet", "Trains an encoder for nearest class means.")}
 """For training and evaluation only."""
-RETIRED = {"fixed-camera": Entry("auto.fixed_camera:FixedCamera", "Replaced by auto with the close look.")}
+RETIRED = {
+    "fixed-camera": MethodEntry("auto.fixed_camera:FixedCamera", "Replaced by auto with the close look.")
+}
 """Only for applying a recogniser that version 0.2.0 saved. Its session goes on with the default method."""
 
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from fsosr.arrays import Arrays, Ints, Mask
 from fsosr.evaluation.compare import repeating
-from fsosr.evaluation.holdout import Outcome, Split, draw_splits, mean_outcome, run_split
+from fsosr.evaluation.holdout import Split, SplitScores, draw_splits, mean_outcome, run_split
 from fsosr.features import Features
 from fsosr.methods.icor import Icor
 from fsosr.methods.method import REJECTED, UNLABELLED, Method
@@ -45,7 +45,7 @@ def adapt(
     mines and retrains from the start.
     """
     splits = draw_splits(np.where(negative, REJECTED, labels))
-    retraining = Retraining(features, negative, on_progress)
+    retraining = HeadTrainer(features, negative, on_progress)
     adapted = retraining.run(labels, negative, on_progress)
     method = create_method(current, **(settings or {}))
     kept = np.zeros_like(negative) if kept is None else kept
@@ -69,7 +69,7 @@ def adapt(
     return Adaptation(adapted.weights, np.flatnonzero(adapted.mined), *scores)
 
 
-class Retraining:
+class HeadTrainer:
     """Trains and tests on one set of images, under any choice of labels.
 
     As in a session, a declared negative that was not mined has no part in a fit or in the threshold.
@@ -90,7 +90,7 @@ class Retraining:
         seen, taught = mined | self._in_folder, np.where(mined, REJECTED, labels)
         return Adapted(method.fit(self._features[seen], taught[seen], on_progress), mined)
 
-    def test(self, method: Method, fitted: Adapted, split: Split) -> Outcome:
+    def test(self, method: Method, fitted: Adapted, split: Split) -> SplitScores:
         taught = split._replace(labels=np.where(fitted.mined, REJECTED, split.labels))
         return run_split(
             method, fitted.weights, self._features, taught, fitted.mined | self._in_folder

@@ -33,18 +33,18 @@ _COUNTER = re.compile(r"(.*\D|)\d*?(\d{1,18})(\D*)", re.ASCII | re.DOTALL)
 _CARD_FOLDERS = re.compile(r"(?:^|/)(?:DCIM(?:/[1-9]\d\d\w{5})?|[1-9]\d\d(?P<maker>[A-Z_][A-Z\d_]{4}))$")
 
 
-class Frame(NamedTuple):
-    """One file. `relative` is its path below the root with that number; `picture` is equal for copies."""
+class FrameInfo(NamedTuple):
+    """One file. `relative` is its path below the root with that number; copies share a `picture_hash`."""
 
     root: int
     relative: str
-    picture: str
+    picture_hash: str
     taken: datetime | None
     device: str
     sketch: bytes | None
 
 
-class Source(NamedTuple):
+class FrameSource(NamedTuple):
     """A folder's frames from one device. `maker` tells a card's numbered folders from another card's."""
 
     root: int
@@ -53,22 +53,22 @@ class Source(NamedTuple):
     device: str
 
 
-class Sources:
+class FrameSources:
     """Numbers the sources and devices of the frames that pass through it."""
 
     def __init__(self) -> None:
-        self._sources: dict[Source, int] = {}
+        self._sources: dict[FrameSource, int] = {}
         self._devices: dict[str, int] = {}
         self._numbers: dict[tuple[int, str, str], tuple[int, int]] = {}
 
-    def listed(self) -> list[Source]:
+    def listed(self) -> list[FrameSource]:
         """By number."""
         return list(self._sources)
 
-    def columns(self, frames: Iterable[Frame]) -> Frames:
+    def columns(self, frames: Iterable[FrameInfo]) -> Frames:
         return np.fromiter(map(self._row, frames), FRAME)
 
-    def _row(self, frame: Frame) -> tuple[object, ...]:
+    def _row(self, frame: FrameInfo) -> tuple[object, ...]:
         folder, _, name = frame.relative.rpartition("/")
         key = frame.root, folder, frame.device
         if key not in self._numbers:
@@ -81,14 +81,14 @@ class Sources:
             (frame.taken - _EPOCH) // _MILLISECOND if frame.taken else NO_TIME,
             _hash(series) >> 32,
             counter,
-            _hash(frame.picture),
+            _hash(frame.picture_hash),
             # Without a sketch, a frame gets one that resembles no other.
-            frame.sketch or shake_128(frame.picture.encode()).digest(SKETCH_BYTES),
+            frame.sketch or shake_128(frame.picture_hash.encode()).digest(SKETCH_BYTES),
         )
 
     def _number(self, root: int, folder: str, device: str) -> tuple[int, int]:
         card = _CARD_FOLDERS.search(folder)
-        source = Source(root, _CARD_FOLDERS.sub("", folder), (card and card["maker"]) or "", device)
+        source = FrameSource(root, _CARD_FOLDERS.sub("", folder), (card and card["maker"]) or "", device)
         return (
             self._sources.setdefault(source, len(self._sources)),
             self._devices.setdefault(device, len(self._devices)),

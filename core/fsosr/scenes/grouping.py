@@ -10,7 +10,7 @@ import numpy as np
 
 from fsosr.arrays import Ints, Mask
 from fsosr.scenes.events import DEFAULT_GAP, find_events, fixed_views, in_sequence
-from fsosr.scenes.frames import NO_TIME, Frames, Source
+from fsosr.scenes.frames import NO_TIME, Frames, FrameSource
 from fsosr.scenes.partitions import join
 
 NO_CAMERA = -1
@@ -81,7 +81,11 @@ class Grouping:
 
 
 def group_frames(
-    frames: Frames, usable: Mask, sources: Sequence[Source], roots: Sequence[Root], gap: float = DEFAULT_GAP
+    frames: Frames,
+    usable: Mask,
+    sources: Sequence[FrameSource],
+    roots: Sequence[Root],
+    gap: float = DEFAULT_GAP,
 ) -> Grouping:
     """The result does not depend on the order of the rows. A file that is not `usable` stays on its own."""
     frames = frames.copy()
@@ -152,7 +156,7 @@ def _event_name(camera: str, number: int) -> str:
     return camera and f"{camera} #{number}"
 
 
-def _ranked(sources: Sequence[Source], roots: Sequence[Root], sizes: Ints) -> list[int]:
+def _ranked(sources: Sequence[FrameSource], roots: Sequence[Root], sizes: Ints) -> list[int]:
     """The sources' numbers, starting with the likeliest to be where a camera put its frames."""
 
     def rank(number: int) -> tuple[object, ...]:
@@ -170,7 +174,7 @@ def places_in(groups: Ints, keys: Ints) -> Ints:
     return places
 
 
-def _names(sources: Sequence[Source], roots: Sequence[Root]) -> list[str]:
+def _names(sources: Sequence[FrameSource], roots: Sequence[Root]) -> list[str]:
     """Each camera's folder, with as much more as tells it from the others."""
     names = [source.folder or roots[source.root].name or "/" for source in sources]
     in_root = [f"{roots[each.root].name}/{each.folder}".rstrip("/") for each in sources]

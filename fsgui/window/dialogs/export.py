@@ -17,7 +17,7 @@ from fsgui.window.state.state import State
 from fsgui.window.state.tasks import EngineTask
 from fsgui.window.widgets.basic import STRETCH, button, column, holding, label, named, row
 from fsosr.arrays import Ints
-from fsosr.exchange.registry import FORMATS, VALIDATION_SHARE, Entry
+from fsosr.exchange.registry import FORMATS, VALIDATION_SHARE, FormatEntry
 from fsosr.session.operations.exchange import EVERYTHING, Exchange, Scope
 
 if TYPE_CHECKING:
@@ -124,7 +124,7 @@ class ExportDialog(Dialog):
         task.steady = task.awaited = True
 
 
-def _applies(entry: Entry, state: State) -> bool:
+def _applies(entry: FormatEntry, state: State) -> bool:
     looks_closely = state.snapshot.look.close
     has_objects = bool(state.files.is_object.any())
     if entry.of_objects:

@@ -14,8 +14,8 @@ from fsgui.window.state.query import (
     DEFAULT_SORTS,
     SELF_ORDERED,
     STACKED_AT_FIRST,
-    Finder,
     Query,
+    QueryRunner,
     Sort,
     ViewName,
 )
@@ -49,7 +49,7 @@ class Lister(QObject):
         self.stale = False
         self.chosen = ("", self.listing.ids)
         self._state = state
-        self._finder = Finder(state.files)
+        self._finder = QueryRunner(state.files)
         self._listed_from = state.snapshot
         self._sorts = dict(DEFAULT_SORTS)
         self._stacked_views = set(STACKED_AT_FIRST)
@@ -222,7 +222,7 @@ class Lister(QObject):
         state, query = self._state, self.query
         if state.files is not self._finder.files:
             self._drop_replaced(self._finder.files)
-            self._finder = Finder(state.files)
+            self._finder = QueryRunner(state.files)
         before, self._listed_from = self._listed_from, state.snapshot
         if query.folder is not None and not any(
             each.id == query.folder and each.scanned for each in state.snapshot.folders

@@ -92,7 +92,7 @@ def in_view(view: ViewName, snapshot: Snapshot, class_id: int | None = None) -> 
     return np.ones(len(snapshot.ids), bool)
 
 
-class Finder:
+class QueryRunner:
     """Answers queries, and keeps what is dear to work out from the file names until they change."""
 
     def __init__(self, files: Files) -> None:

@@ -12,11 +12,11 @@ from scipy import stats
 
 from fsosr.evaluation.folds import NEVER_HIDDEN, scene_folds
 from fsosr.evaluation.quality import measuring
-from fsosr.evaluation.quality.composing import Examinee, compose, of_test_folder
+from fsosr.evaluation.quality.composing import TestedSession, compose, of_test_folder
 from fsosr.evaluation.quality.intervals import Count, Rate, exact_interval, percent
 from fsosr.evaluation.quality.measuring import NONE
 from fsosr.evaluation.quality.report import MOST_IN_MATRIX, Preview
-from fsosr.evaluation.quality.spot_check import Sample, Scope, errors_left, spot_check_report
+from fsosr.evaluation.quality.spot_check import CheckScope, Sample, errors_left, spot_check_report
 from fsosr.exchange.quality.forms import as_html, as_json
 
 GOOD, CRACK = 3, 7
@@ -27,7 +27,7 @@ def report_of(counts, names=NAMES, background=GOOD):
     """counts: how many images have each truth and label."""
     truth, labels = np.repeat(list(counts), list(counts.values()), axis=0).T
     ids = np.arange(len(truth))
-    examinee = Examinee(
+    examinee = TestedSession(
         "parts",
         "auto",
         names,
@@ -132,11 +132,11 @@ def test_a_spot_check_tells_what_was_missed_once_it_is_answered():
     drawn, answered = np.repeat([(GOOD, GOOD), (CRACK, CRACK), (GOOD, NONE)], [93, 3, 4], axis=0).T
     labels = np.repeat([GOOD, CRACK], [970, 30])
     sample = Sample(drawn, answered, answered == NONE, np.zeros(100, bool), [], labels, 900, 900, 0)
-    check = spot_check_report(sample, Scope(), NAMES, GOOD)
+    check = spot_check_report(sample, CheckScope(), NAMES, GOOD)
     assert "96.0% right" in str(check)
     assert "57% of those that show something were labelled so (4 of 7)" in str(check)
     assert check.missed.in_all == check.strangers.in_all == Count.of(4, 100, 1000)
-    assert spot_check_report(sample._replace(pending=[5]), Scope(), NAMES, GOOD).missed is None
+    assert spot_check_report(sample._replace(pending=[5]), CheckScope(), NAMES, GOOD).missed is None
 
 
 def test_the_page_stands_alone_keeps_names_as_text_and_opens_each_cell():

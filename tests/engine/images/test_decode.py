@@ -100,14 +100,14 @@ def test_metadata_turns_and_dates_the_picture_but_keeps_its_identity(stored, for
         upright = ImageOps.exif_transpose(tagged)
         path = stored(encoded(PHOTO, format, exif=exif(orientation)))
         assert difference(open_image(path), upright) < 6
-        assert facts_of(path, min_side=8)[:4] == (original.picture, *upright.size, TAKEN)
+        assert facts_of(path, min_side=8)[:4] == (original.pixel_hash, *upright.size, TAKEN)
         assert not open_image(path).getexif()
-    assert facts_of(stored(encoded(ImageOps.mirror(PHOTO), format))).picture != original.picture
+    assert facts_of(stored(encoded(ImageOps.mirror(PHOTO), format))).pixel_hash != original.pixel_hash
 
 
 def test_a_camera_jpeg_with_a_preview_has_the_identity_of_its_picture(stored):
     data = encoded(PHOTO, "MPO", save_all=True, append_images=[GREY], exif=exif(6))
-    assert facts_of(stored(data)).picture == facts_of(stored(encoded(PHOTO, "JPEG"))).picture
+    assert facts_of(stored(data)).pixel_hash == facts_of(stored(encoded(PHOTO, "JPEG"))).pixel_hash
 
 
 def test_without_the_extra_heic_is_counted_or_named(tmp_path):
@@ -227,7 +227,7 @@ def test_a_jpeg_is_read_without_its_last_bytes_but_not_without_half(stored, prog
     expected, facts = open_image(stored(whole), min_side), facts_of(stored(whole))
     assert difference(open_image(stored(whole[:-2]), min_side), expected) < 0.5
     cut = facts_of(stored(whole[:-2]))
-    assert (cut.picture, bool(cut.note), facts.note) == (facts.picture, True, "")
+    assert (cut.pixel_hash, bool(cut.note), facts.note) == (facts.pixel_hash, True, "")
     assert difference(open_image(stored(whole[:-200]), min_side), expected) < 3
     with pytest.raises(UnreadableImage, match="much of the file is missing"):
         open_image(stored(whole[: len(whole) // 2]), min_side)
@@ -248,7 +248,7 @@ def test_a_colour_profile_is_applied_and_is_no_part_of_the_identity(stored, form
         return stored(encoded(swapped, format, icc_profile=profile))
 
     assert difference(open_image(saved(swapped_profile())), PHOTO) < 6
-    assert facts_of(saved(swapped_profile())).picture == facts_of(saved(None)).picture
+    assert facts_of(saved(swapped_profile())).pixel_hash == facts_of(saved(None)).pixel_hash
     untagged = open_image(saved(None))
     for harmless in (SRGB, b"not a profile"):
         assert difference(open_image(saved(harmless)), untagged) == 0
@@ -335,7 +335,7 @@ def test_pictures_keep_the_hashes_that_saved_sessions_hold(stored):
             levels[..., 0].astype("f4") - 1, extratags=[(42113, "s", 0, "-1", True)]
         ),
     }
-    assert [facts_of(stored(data)).picture for data in files.values()] == list(files)
+    assert [facts_of(stored(data)).pixel_hash for data in files.values()] == list(files)
 
 
 @pytest.mark.parametrize(

@@ -8,7 +8,7 @@ from fsosr.evaluation.metrics import auroc
 from fsosr.methods.icor import Icor
 from fsosr.methods.method import REJECTED, UNLABELLED
 from fsosr.progress import silent
-from fsosr.retraining.adapt import Retraining, adapt
+from fsosr.retraining.adapt import HeadTrainer, adapt
 from tests.engine.clouds import DIM, clouds, evidence_after_fit, first_labelled
 
 TRUTH = np.repeat(np.arange(4), 40)
@@ -52,7 +52,7 @@ def test_progress_shows_the_loss_and_each_round_s_validation():
 
 def test_the_graph_supplies_the_folder_s_strangers_as_negatives():
     features = look_alikes(0.6)
-    _, mined = Retraining(features, NONE, silent).run(LABELS, NONE, silent)
+    _, mined = HeadTrainer(features, NONE, silent).run(LABELS, NONE, silent)
     assert (TRUTH[mined] >= 2).mean() > 0.9
     rest = (LABELS == UNLABELLED) & ~mined
     before, after = (
@@ -64,7 +64,7 @@ def test_the_graph_supplies_the_folder_s_strangers_as_negatives():
 
 def test_a_folder_of_known_classes_is_not_mined():
     features, labels = look_alikes(0.4)[:80], LABELS[:80]
-    _, mined = Retraining(features, NONE[:80], silent).run(labels, NONE[:80], silent)
+    _, mined = HeadTrainer(features, NONE[:80], silent).run(labels, NONE[:80], silent)
     assert mined.sum() <= 2
 
 

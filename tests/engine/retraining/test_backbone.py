@@ -7,7 +7,7 @@ from fsosr.features import Features
 from fsosr.features.tuning import BRANCHES, UNSEEN
 from fsosr.methods.method import REJECTED, UNLABELLED
 from fsosr.retraining.advice import advise
-from fsosr.retraining.backbone.comparison import Answers, compare
+from fsosr.retraining.backbone.comparison import HeldOutAnswers, compare
 
 TRUTH = np.tile(np.arange(4), 60)
 ANSWERED = np.arange(len(TRUTH)) < 96
@@ -23,7 +23,7 @@ def features(separation, seed):
 def answers(labels=TRUTH, scenes=None):
     scenes = np.arange(len(TRUTH)) if scenes is None else scenes
     folds = np.where(ANSWERED, scenes // 4 % BRANCHES, UNSEEN)
-    return Answers(np.where(ANSWERED, labels, UNLABELLED), scenes, folds, np.ones(len(TRUTH), bool))
+    return HeldOutAnswers(np.where(ANSWERED, labels, UNLABELLED), scenes, folds, np.ones(len(TRUTH), bool))
 
 
 @pytest.mark.parametrize(

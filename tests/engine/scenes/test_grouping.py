@@ -10,7 +10,7 @@ from PIL import Image
 
 from fsosr.images.sketch import sketch_of
 from fsosr.review.duplicates import ANY_EVENT, duplicate_groups
-from fsosr.scenes.frames import Frame, Sources
+from fsosr.scenes.frames import FrameInfo, FrameSources
 from fsosr.scenes.grouping import Root, group_frames
 
 START = datetime(2024, 5, 1, 6)
@@ -27,7 +27,7 @@ def sketch(view, light, moment):
 def frame(number, seconds, view=0, light=0, folder="north", device=""):
     taken = None if seconds is None else START + timedelta(seconds=seconds)
     picture = f"{folder} {device} {number}"
-    return Frame(0, f"{folder}/IMG_{number}.JPG", picture, taken, device, sketch(view, light, number))
+    return FrameInfo(0, f"{folder}/IMG_{number}.JPG", picture, taken, device, sketch(view, light, number))
 
 
 def card(clock=lambda n: 3600 * (n // 3) + n % 3, visits=30, **options):
@@ -35,7 +35,7 @@ def card(clock=lambda n: 3600 * (n // 3) + n % 3, visits=30, **options):
 
 
 def group(frames, **options):
-    sources = Sources()
+    sources = FrameSources()
     columns = sources.columns(frames)
     return group_frames(columns, np.ones(len(frames), bool), sources.listed(), ROOTS, **options)
 
@@ -83,7 +83,7 @@ def test_examples_taken_from_the_card_keep_their_camera_and_event():
     frames = card()
     copied = frames[4]._replace(root=1, relative="deer/a.jpg")
     moved = frames.pop(7)._replace(root=1, relative="fox/b.jpg")
-    stranger = frame(0, 1, view=7)._replace(root=1, relative="fox/c.jpg", picture="another")
+    stranger = frame(0, 1, view=7)._replace(root=1, relative="fox/c.jpg", picture_hash="another")
     grouping = group([copied, moved, stranger, *frames])
     assert names(grouping)[:3] == ["north #2", "north #3", ""]
     assert grouping.frames(0).tolist() == [6, 7, 8]

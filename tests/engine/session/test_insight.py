@@ -9,7 +9,7 @@ from fsosr import Session
 from fsosr.errors import UserError
 from fsosr.images.region import Region
 from fsosr.progress import silent
-from fsosr.session.insight.values import FITTING
+from fsosr.session.explaining.values import FITTING
 
 
 def run(job, on_progress=silent):

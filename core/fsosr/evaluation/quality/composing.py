@@ -13,7 +13,7 @@ from fsosr.evaluation.quality.spot_check import SpotCheckReport
 from fsosr.wording import counted, listed
 
 
-class Examination(NamedTuple):
+class Assessment(NamedTuple):
     """What a test found, and the sentences that describe it. `as_new` is as `figures` takes it."""
 
     basis: Basis
@@ -22,7 +22,7 @@ class Examination(NamedTuple):
     as_new: Tested | None = None
 
 
-class Examinee(NamedTuple):
+class TestedSession(NamedTuple):
     """The session that a report is about. The two functions take an image's id."""
 
     title: str
@@ -33,25 +33,27 @@ class Examinee(NamedTuple):
     preview_of: Callable[[int], Preview]
 
 
-def compose(examinee: Examinee, examination: Examination, checks: Sequence[SpotCheckReport]) -> QualityReport:
-    tested, names, background = examination.tested, examinee.names, examinee.background
-    rates, classes = figures(tested, background, examination.as_new), class_qualities(tested, names)
+def compose(
+    session: TestedSession, assessment: Assessment, checks: Sequence[SpotCheckReport]
+) -> QualityReport:
+    tested, names, background = assessment.tested, session.names, session.background
+    rates, classes = figures(tested, background, assessment.as_new), class_qualities(tested, names)
     warnings = warnings_about(rates, classes, None if background is None else names[background])
     return QualityReport(
-        title=examinee.title,
+        title=session.title,
         made=datetime.now().astimezone(),
-        basis=examination.basis,
-        recogniser=examinee.recogniser,
-        rests_on=examination.rests_on,
+        basis=assessment.basis,
+        recogniser=session.recogniser,
+        rests_on=assessment.rests_on,
         warnings=warnings,
         figures=rates,
         classes=classes,
-        cells=cells(tested, names, examinee.name_of, examinee.preview_of),
+        cells=cells(tested, names, session.name_of, session.preview_of),
         spot_checks=list(checks),
     )
 
 
-def of_answers(tested: Tested, as_new: Tested | None, untested: Sequence[str], frozen: bool) -> Examination:
+def of_answers(tested: Tested, as_new: Tested | None, untested: Sequence[str], frozen: bool) -> Assessment:
     """untested: the classes whose examples are all of one scene."""
     rests_on = [
         f"The figures rest on {_extent(tested)} that were confirmed or rejected in this session. "
@@ -68,12 +70,12 @@ def of_answers(tested: Tested, as_new: Tested | None, untested: Sequence[str], f
         rests_on.append(f"Not tested, for lack of a second scene: {listed(untested)}.")
     if frozen:
         rests_on.append("The recogniser had to learn anew for this. Only a test folder tests the frozen one.")
-    return Examination(Basis.ANSWERS, rests_on, tested, as_new)
+    return Assessment(Basis.ANSWERS, rests_on, tested, as_new)
 
 
 def of_test_folder(
     tested: Tested, name: str, strangers: Sequence[str], left_out: Mapping[str, int], scanned: int = 0
-) -> Examination:
+) -> Assessment:
     """strangers: the subfolders that are no class. left_out: how many images were not tested, by reason.
 
     scanned: how many of the tested images the session has as well.
@@ -92,7 +94,7 @@ def of_test_folder(
             "their labels. New images are a stricter test."
         )
     rests_on += [f"Left out: {counted(count)} {reason}." for reason, count in left_out.items() if count]
-    return Examination(Basis.TEST_FOLDER, rests_on, tested)
+    return Assessment(Basis.TEST_FOLDER, rests_on, tested)
 
 
 def _extent(tested: Tested) -> str:

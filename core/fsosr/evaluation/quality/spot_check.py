@@ -47,7 +47,7 @@ class Slips:
     in_all: Count
 
 
-class Scope(NamedTuple):
+class CheckScope(NamedTuple):
     """Which labels a sample is drawn from: those of one class, or the suggestions of some confidence."""
 
     class_id: int | None = None
@@ -156,7 +156,7 @@ class SpotCheckReport:
 
 
 def spot_check_report(
-    sample: Sample, scope: Scope, names: Mapping[int, str], background: int | None
+    sample: Sample, scope: CheckScope, names: Mapping[int, str], background: int | None
 ) -> SpotCheckReport:
     right, population = sample.drawn == sample.answered, len(sample.population)
     # The images that a user answers first are the easy ones, so part of a sample is not a random one.

@@ -11,9 +11,9 @@ from fsosr.errors import UserError
 from fsosr.exchange.boxes.annotations import MALFORMED, Annotated, Annotations
 from fsosr.exchange.boxes.plan import BoxPlan
 from fsosr.exchange.importing.addresses import Originals, path_in
-from fsosr.exchange.importing.known import Known
+from fsosr.exchange.importing.known import KnownImages
 from fsosr.exchange.importing.matching import ImageIndex, Matcher
-from fsosr.images.boxes import DECIMALS, SMALLEST_SIDE, Shape, upright_box
+from fsosr.images.boxes import DECIMALS, SMALLEST_SIDE, ImageShape, upright_box
 from fsosr.images.region import Region
 from fsosr.progress import OnProgress, tracked
 
@@ -22,7 +22,7 @@ _NOT_HERE = "boxes of images that are not here"
 
 
 def place_boxes(
-    found: Annotations, known: Known, shapes: Sequence[Shape], on_progress: OnProgress
+    found: Annotations, known: KnownImages, shapes: Sequence[ImageShape], on_progress: OnProgress
 ) -> BoxPlan:
     """`shapes` are row for row with `known`; that of an unreadable file is 0 by 0."""
     unused, categories = Counter(found.unused), dict[str, int]()
@@ -54,7 +54,7 @@ def place_boxes(
     )
 
 
-def _matches(found: Annotations, known: Known, unused: Counter[str]) -> Iterator[tuple[Annotated, int]]:
+def _matches(found: Annotations, known: KnownImages, unused: Counter[str]) -> Iterator[tuple[Annotated, int]]:
     """Each annotation with its image's place in `known`, once for each copy of that."""
     originals = Originals(found.beside).paths
 
@@ -72,7 +72,7 @@ def _matches(found: Annotations, known: Known, unused: Counter[str]) -> Iterator
         if not indices:
             absent = absent or names[-1]
             unused[f"{_NOT_HERE}, such as {absent.rpartition('/')[2]}"] += len(image.boxes)
-        elif len({known.picture[index] for index in indices}) > 1:
+        elif len({known.picture_hash[index] for index in indices}) > 1:
             unused["boxes whose file name fits several images"] += len(image.boxes)
         else:
             yield from ((image, index) for index in indices)
@@ -82,7 +82,7 @@ def _matches(found: Annotations, known: Known, unused: Counter[str]) -> Iterator
         )
 
 
-def _fractions(image: Annotated, shape: Shape, unused: Counter[str]) -> tuple[Floats, Mask]:
+def _fractions(image: Annotated, shape: ImageShape, unused: Counter[str]) -> tuple[Floats, Mask]:
     """(boxes, 4), cut at the picture's edges; and which of them can be used."""
     edges = np.array([box.edges for box in image.boxes], float).reshape(-1, 4)
     usable = np.ones(len(edges), bool)

@@ -35,7 +35,7 @@ _JPEG_QUALITY = 95
 
 
 @dataclass(frozen=True, slots=True)
-class Picture:
+class ExportedImage:
     """A result whose file is an image, and the copy that waits for its place in the export."""
 
     index: int
@@ -67,7 +67,7 @@ class _Copy(NamedTuple):
 
 def copy_pictures(
     manifest: Manifest, folder: Path, formats: Collection[str], redraw: Redraw | None, crops: bool
-) -> list[Picture]:
+) -> list[ExportedImage]:
     """Copy the files of those formats into a new folder, and convert the others.
 
     This comes before the pictures are named and split, so that one that turns out wrong can still stay out.
@@ -90,7 +90,7 @@ def copy_pictures(
         path = result.path
         stem = f"{path.stem}_{result.object_id}" if crops and result.is_object else path.stem
         suffix = path.suffix if path.suffix.lower() in copy.suffixes else copy.suffixes[0]
-        pictures.append(Picture(index, result, stem, suffix, folder / str(index)))
+        pictures.append(ExportedImage(index, result, stem, suffix, folder / str(index)))
         pictures[-1].copy.write_bytes(copy.content)
     return pictures
 

@@ -10,14 +10,14 @@ from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook
 
 from fsosr.errors import UserError
 from fsosr.exchange.importing.headings import heading_row, is_image_name
-from fsosr.exchange.importing.table import Choice, Row, Table, trimmed
+from fsosr.exchange.importing.table import ColumnChoice, Row, Table, trimmed
 
 WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 _DELIMITERS = ",;\t|"
 _TITLE_ROWS = 20
 
 
-def delimited_table(file: Path, text: str, choice: Choice) -> Table:
+def delimited_table(file: Path, text: str, choice: ColumnChoice) -> Table:
     """Split at the delimiter that reveals the headings."""
     lines = io.StringIO(text, newline="").readlines()
     tops = {each: [_split(line, each) for line in lines[:_TITLE_ROWS]] for each in _DELIMITERS}
@@ -26,7 +26,7 @@ def delimited_table(file: Path, text: str, choice: Choice) -> Table:
     return _headed(file, _records(file, lines, above, delimiter), len(lines) - above)
 
 
-def workbook_table(file: Path, choice: Choice) -> Table:
+def workbook_table(file: Path, choice: ColumnChoice) -> Table:
     """The sheet that has the best headings."""
     try:
         with CalamineWorkbook.from_path(file) as book:

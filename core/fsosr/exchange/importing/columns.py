@@ -7,7 +7,7 @@ from fsosr.errors import UserError
 from fsosr.exchange.importing import headings
 from fsosr.exchange.importing.class_names import ClassNames
 from fsosr.exchange.importing.headings import is_image_name, plain
-from fsosr.exchange.importing.table import Choice, Table
+from fsosr.exchange.importing.table import ColumnChoice, Table
 
 TICKS = ("1", "1.0", "1,0")
 _BLANKS = ("0", "0.0", "0,0", "")
@@ -25,7 +25,9 @@ class Columns(NamedTuple):
     status: int | None
 
 
-def choose_columns(table: Table, choice: Choice, names: ClassNames, folder_names: Collection[str]) -> Columns:
+def choose_columns(
+    table: Table, choice: ColumnChoice, names: ClassNames, folder_names: Collection[str]
+) -> Columns:
     chooser = _Chooser(table)
     path = chooser.path() if choice.path is None else chooser.named(choice.path)
     status = chooser.status()

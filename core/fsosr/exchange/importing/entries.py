@@ -35,7 +35,7 @@ class Entry(NamedTuple):
     line: int
     path: str
     answer: Answer
-    picture: str
+    picture_hash: str
 
 
 class Remarks:

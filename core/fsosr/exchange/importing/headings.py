@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections.abc import Sequence
 
-from fsosr.exchange.importing.table import Choice, trimmed
+from fsosr.exchange.importing.table import ColumnChoice, trimmed
 from fsosr.images.formats import IMAGE_SUFFIXES
 
 # Each list is in the form that `plain` gives, best first.
@@ -35,7 +35,7 @@ def is_image_name(cell: str) -> bool:
     return cell[cell.rfind(".") :].lower() in IMAGE_SUFFIXES
 
 
-def heading_row(top: Sequence[Sequence[str]], choice: Choice) -> tuple[tuple[int, ...], int]:
+def heading_row(top: Sequence[Sequence[str]], choice: ColumnChoice) -> tuple[tuple[int, ...], int]:
     """How much the best of a sheet's first rows looks like headings, and which row that is.
 
     In a table without headings, it is the first row that names an image.

@@ -6,7 +6,7 @@ from pathlib import Path
 from fsosr.errors import UserError
 from fsosr.exchange.importing import headings
 from fsosr.exchange.importing.class_names import ClassNames
-from fsosr.exchange.importing.known import Known
+from fsosr.exchange.importing.known import KnownImages
 from fsosr.exchange.importing.table import SEVERAL, Table
 from fsosr.exchange.xmp import PARENT, DamagedXmp, Xmp, xmp_of
 from fsosr.images.decode import UnreadableImage
@@ -16,7 +16,7 @@ from fsosr.wording import counted
 _PATH, _NO_PARENT = "path", "keywords"
 
 
-def keyword_table(folder: Path, known: Known, on_progress: OnProgress) -> Table:
+def keyword_table(folder: Path, known: KnownImages, on_progress: OnProgress) -> Table:
     start = f"{folder.resolve().as_posix().rstrip('/')}/"
     files = (known.path(index) for index, digest in enumerate(known.digest) if digest)
     paths = [path for path in files if path.startswith(start)]

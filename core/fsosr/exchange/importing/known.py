@@ -12,7 +12,7 @@ def box_suffix(box: Iterable[float]) -> str:
 
 
 @dataclass(frozen=True)
-class Known:
+class KnownImages:
     """The images that are on disk, as a list per field, which is quick to send to another process."""
 
     ids: list[int]
@@ -22,7 +22,7 @@ class Known:
     size: list[int]
     digest: list[str]
     """The hash of the file's bytes. An object or an unreadable file has none."""
-    picture: list[str]
+    picture_hash: list[str]
     """The hash of its picture, which copies share, as they share a label. An unreadable file has none."""
     status: list[Status | None]
     """Confirmed, accepted, rejected, or None."""

@@ -10,17 +10,17 @@ from stat import S_ISREG
 
 from fsosr.exchange.importing.addresses import is_absolute
 from fsosr.exchange.importing.folders import Folder, FolderMap, folded, split
-from fsosr.exchange.importing.known import Known
+from fsosr.exchange.importing.known import KnownImages
 from fsosr.images.identity import file_digest
 
 Index = dict[str, list[int]]
-"""Positions in `Known`, by some key."""
+"""Positions in `KnownImages`, by some key."""
 
 
 class ImageIndex:
     """The session's images by folder and name."""
 
-    def __init__(self, known: Known) -> None:
+    def __init__(self, known: KnownImages) -> None:
         self.known = known
         self.names: list[str] = []
         """Each file's name, folded."""
@@ -40,7 +40,7 @@ class ImageIndex:
 
     @cached_property
     def by_picture(self) -> Index:
-        return _grouped(zip(self.known.picture, range(len(self.names)), strict=True))
+        return _grouped(zip(self.known.picture_hash, range(len(self.names)), strict=True))
 
     @cached_property
     def by_digest(self) -> Index:

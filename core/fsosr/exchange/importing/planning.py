@@ -12,11 +12,11 @@ from fsosr.exchange.importing.class_names import ClassNames
 from fsosr.exchange.importing.columns import Columns, choose_columns
 from fsosr.exchange.importing.entries import Entry, EntryReader, Remarks
 from fsosr.exchange.importing.keywords import keyword_table
-from fsosr.exchange.importing.known import Known
+from fsosr.exchange.importing.known import KnownImages
 from fsosr.exchange.importing.matching import ImageIndex, Matcher
 from fsosr.exchange.importing.plan import Answer, Disagreement, ImportPlan, Layout
 from fsosr.exchange.importing.sources import read_table
-from fsosr.exchange.importing.table import Choice, Table
+from fsosr.exchange.importing.table import ColumnChoice, Table
 from fsosr.progress import OnProgress, Progress, silent, tracked
 from fsosr.results import Status
 
@@ -25,7 +25,9 @@ _ROWS_PER_REPORT = 200
 _NAMES_IN_A_NOTE = 10
 
 
-def plan_import(source: Path, known: Known, choice: Choice, on_progress: OnProgress = silent) -> ImportPlan:
+def plan_import(
+    source: Path, known: KnownImages, choice: ColumnChoice, on_progress: OnProgress = silent
+) -> ImportPlan:
     """From a file of labels, or from the keywords of the images in a folder."""
     on_progress(Progress("Opening the table"))
     if source.is_dir():
@@ -35,7 +37,7 @@ def plan_import(source: Path, known: Known, choice: Choice, on_progress: OnProgr
 
 
 def plan_table(
-    table: Table, source: Path, known: Known, choice: Choice, on_progress: OnProgress
+    table: Table, source: Path, known: KnownImages, choice: ColumnChoice, on_progress: OnProgress
 ) -> ImportPlan:
     images, names = ImageIndex(known), ClassNames(known.classes)
     columns = choose_columns(table, choice, names, images.folder_names)
@@ -101,11 +103,11 @@ class _Planner:
         """Both by picture, since copies share a label."""
 
     def match(self, entries: Iterable[Entry]) -> None:
-        pictures = self._known.picture
+        pictures = self._known.picture_hash
         for entry in entries:
             found = (
-                self._images.by_picture.get(entry.picture)
-                if entry.picture
+                self._images.by_picture.get(entry.picture_hash)
+                if entry.picture_hash
                 else self._matcher.find(entry.path)
             )
             if not found:
@@ -145,7 +147,7 @@ class _Planner:
         )
 
     def _why_not_found(self, entry: Entry) -> str:
-        if entry.picture:
+        if entry.picture_hash:
             return "is a picture or a box that this session does not have; scan or draw it first."
         if self._matcher.has_namesake(entry.path):
             return "is a file on this computer, and differs from the session's image of that name; scan it."

@@ -5,11 +5,11 @@ from pathlib import Path
 from fsosr.errors import UserError
 from fsosr.exchange.importing.cells import WORKBOOK_SUFFIXES, delimited_table, workbook_table
 from fsosr.exchange.importing.records import json_table
-from fsosr.exchange.importing.table import Choice, Table
+from fsosr.exchange.importing.table import ColumnChoice, Table
 from fsosr.exchange.text_file import read_text
 
 
-def read_table(file: Path, choice: Choice) -> Table:
+def read_table(file: Path, choice: ColumnChoice) -> Table:
     try:
         if file.suffix.lower() in WORKBOOK_SUFFIXES:
             return workbook_table(file, choice)

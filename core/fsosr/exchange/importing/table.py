@@ -13,7 +13,7 @@ Row = tuple[int, Sequence[str]]
 """The line that the user's editor shows, or 0 if the source has none, and a cell for each heading."""
 
 
-class Choice(NamedTuple):
+class ColumnChoice(NamedTuple):
     """The headings that the user chose. None leaves it to the import; a `folder` of "" means no column."""
 
     path: str | None = None

@@ -10,7 +10,7 @@ from fsosr.errors import UserError
 from fsosr.images.examples import find_classes
 
 
-class LabelledSet(NamedTuple):
+class ClassFolders(NamedTuple):
     """truth: for each path, the position of its class in `classes`."""
 
     classes: list[str]
@@ -18,24 +18,24 @@ class LabelledSet(NamedTuple):
     truth: Ints
 
     @classmethod
-    def find(cls, folder: Path) -> "LabelledSet":
+    def find(cls, folder: Path) -> "ClassFolders":
         found = {name: paths for name, paths in find_classes(folder).items() if paths}
         if len(found) < 2:
             raise UserError(f"{folder} has fewer than two subfolders of images; give it one for each class.")
         truth = np.repeat(np.arange(len(found)), [len(paths) for paths in found.values()])
         return cls(list(found), [path for paths in found.values() for path in paths], truth)
 
-    def sampled(self, per_class: int | None) -> "LabelledSet":
+    def sampled(self, per_class: int | None) -> "ClassFolders":
         """At most that many images of each class, always the same ones."""
         rng = np.random.default_rng(0)
         rows = np.sort(np.concatenate([rng.permutation(each)[:per_class] for each in members_of(self.truth)]))
-        return LabelledSet(self.classes, [self.paths[row] for row in rows], self.truth[rows])
+        return ClassFolders(self.classes, [self.paths[row] for row in rows], self.truth[rows])
 
-    def joined(self, other: "LabelledSet") -> "LabelledSet":
+    def joined(self, other: "ClassFolders") -> "ClassFolders":
         """This set's rows and then the other's. Classes of one name are one, and this set's come first."""
         classes = list(dict.fromkeys(self.classes + other.classes))
         positions = np.array([classes.index(name) for name in other.classes])
-        return LabelledSet(
+        return ClassFolders(
             classes, self.paths + other.paths, np.concatenate([self.truth, positions[other.truth]])
         )
 

@@ -10,7 +10,7 @@ from fsosr.errors import UserError
 from fsosr.learning.episodes import EpisodeShape
 from fsosr.research.evaluation.episodes import draw_episodes, draw_generalised, split_task
 from fsosr.research.evaluation.folder import Task, draw_task
-from fsosr.research.evaluation.labelled_set import LabelledSet
+from fsosr.research.evaluation.labelled_set import ClassFolders
 from fsosr.research.evaluation.measures import openness
 
 _TASKS = {"episodes": 600, "folder": 10, "generalised": 5, "split": 1}
@@ -49,15 +49,15 @@ class Protocol:
     seed: int = 0
     threshold: bool = True
 
-    def lay_out(self, folder: Path) -> tuple[LabelledSet, list[Setting]]:
+    def lay_out(self, folder: Path) -> tuple[ClassFolders, list[Setting]]:
         """The images, and the settings whose tasks index them."""
         if (self.name == "split") != (self.support is not None):
             raise UserError("The split protocol, and no other, takes a support folder; give both or neither.")
-        images = LabelledSet.find(folder).sampled(self.per_class)
+        images = ClassFolders.find(folder).sampled(self.per_class)
         if self.support is None:
             settings = [setting for shots in self.shots for setting in self._drawn(images, shots)]
         else:
-            examples = LabelledSet.find(self.support)
+            examples = ClassFolders.find(self.support)
             if {path.resolve() for path in examples.paths} & {path.resolve() for path in images.paths}:
                 raise UserError("Some of the examples are among the images to test; keep the two apart.")
             images = examples.joined(images)
@@ -69,14 +69,14 @@ class Protocol:
     def _seeds(self) -> range:
         return range(self.seed, self.seed + (self.tasks or _TASKS[self.name]))
 
-    def _split(self, images: LabelledSet, examples: int) -> list[Setting]:
+    def _split(self, images: ClassFolders, examples: int) -> list[Setting]:
         splits = [
             [split_task(images.truth, examples, unknown_ways, seed) for seed in self._seeds]
             for unknown_ways in self.unknown_ways
         ]
         return [Setting(f"split, {_classes(tasks)}", max(self.shots), tasks) for tasks in splits]
 
-    def _drawn(self, images: LabelledSet, shots: int) -> list[Setting]:
+    def _drawn(self, images: ClassFolders, shots: int) -> list[Setting]:
         truth, title = images.truth, f"{self.name}, {shots}-shot"
         if self.name == "generalised":
             return [

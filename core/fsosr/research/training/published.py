@@ -25,7 +25,7 @@ from fsosr.methods.method import REJECTED, UNLABELLED
 from fsosr.methods.registry import create_method
 from fsosr.progress import OnProgress, silent
 from fsosr.renaming import rename_patiently
-from fsosr.research.evaluation.labelled_set import LabelledSet
+from fsosr.research.evaluation.labelled_set import ClassFolders
 from fsosr.research.training.pictures import PictureExamples, Pixels, read_pixels
 from fsosr.research.training.validation import validate, validation_rows
 
@@ -107,13 +107,13 @@ def train_as_published(
 
 
 def _find_rows(sources: Sources) -> _Rows:
-    base = LabelledSet.find(sources.classes)
+    base = ClassFolders.find(sources.classes)
     if sources.validation is None:
         held = validation_rows(base.truth, held_out=True)
         paths, targets, held_truth = base.paths, base.truth.copy(), base.truth[held]
         targets[held] = UNLABELLED
     else:
-        other = LabelledSet.find(sources.validation)
+        other = ClassFolders.find(sources.validation)
         chosen = validation_rows(other.truth, held_out=False)
         held, held_truth = len(base.paths) + np.arange(len(chosen)), other.truth[chosen]
         paths = base.paths + [other.paths[row] for row in chosen]

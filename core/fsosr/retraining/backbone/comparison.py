@@ -17,7 +17,7 @@ from fsosr.retraining.outcome import Comparison, Figures
 _AUROC_NOISE = 0.01
 
 
-class Answers(NamedTuple):
+class HeldOutAnswers(NamedTuple):
     """A row for each image. folds: UNSEEN for those that are not tested.
 
     in_folder: false for a declared negative, which is tested but which a session's method never sees.
@@ -29,7 +29,7 @@ class Answers(NamedTuple):
     in_folder: Mask
 
 
-def compare(before: Features, after: Features, answers: Answers) -> Comparison:
+def compare(before: Features, after: Features, answers: HeldOutAnswers) -> Comparison:
     """A paired test of the Brier scores, which shows a gain with far fewer answers than right or wrong do."""
     tested = answers.folds != UNSEEN
     truth = answers.labels[tested, None] == classes_in(answers.labels)
@@ -43,7 +43,7 @@ def compare(before: Features, after: Features, answers: Answers) -> Comparison:
     return Comparison(old, new, int(tested.sum()), is_better)
 
 
-def _held_out(features: Features, answers: Answers) -> Floats:
+def _held_out(features: Features, answers: HeldOutAnswers) -> Floats:
     """(images, classes + 1): the chance of each class and of none, while the image's fold is hidden."""
     method, seen = Auto(), answers.in_folder
     weights = method.fit(features[seen], answers.labels[seen])

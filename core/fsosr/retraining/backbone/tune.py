@@ -18,7 +18,7 @@ from fsosr.features.weights import find_weights
 from fsosr.methods.method import REJECTED, UNLABELLED
 from fsosr.progress import OnProgress, Progress
 from fsosr.retraining.backbone.activations import Activations
-from fsosr.retraining.backbone.comparison import Answers, compare
+from fsosr.retraining.backbone.comparison import HeldOutAnswers, compare
 from fsosr.retraining.backbone.loop import ROUNDS, Kept, Loop, steps_per_round
 from fsosr.retraining.backbone.pictures import MOST_VIEWS, Picture
 from fsosr.retraining.negatives import FolderGraph
@@ -79,7 +79,7 @@ def tune(backbone: Backbone, device: str, material: Material, on_progress: OnPro
             pictures, tuned.updates, clock.named("Testing on held-out labels")
         )
     before, tested = material.features[rows], np.where(labels[rows] == UNLABELLED, UNSEEN, folds[rows])
-    answers = Answers(labels[rows], scenes[rows], tested, ~material.declared[rows])
+    answers = HeldOutAnswers(labels[rows], scenes[rows], tested, ~material.declared[rows])
     comparison = compare(before, with_tuned_token(before, branches[rows], folds[rows]), answers)
     mined = np.isin(np.arange(len(labels)), kept[tuned.mined])
     return Outcome(tuned.updates.half().numpy(), folds, mined, comparison)

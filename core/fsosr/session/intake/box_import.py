@@ -13,7 +13,7 @@ from fsosr.scenes.partitions import members
 from fsosr.session.intake.reader import refuse_too_many
 from fsosr.session.snapshot import Label, ObjectInfo
 from fsosr.session.storage.contents import Contents
-from fsosr.session.storage.objects import heir
+from fsosr.session.storage.objects import main_object
 
 _SLACK_PIXELS, _SLACK_SHARE = 1.1, 0.02
 """How far a box's edges may move, by rounding in another format, while it stays the same box."""
@@ -23,7 +23,7 @@ class BoxImport:
     """Making one gives the new boxes their items, which count for nothing until a step records `added`.
 
     too_weak: the unlabelled objects of an earlier import that are below this one's confidence.
-    answers: the labels that the categories give. handed_down: those that come from whole images.
+    answers: the labels that the categories give. inherited: those that come from whole images.
     empty: the unlabelled images that a detector searched, and that are left without an object.
     """
 
@@ -45,7 +45,7 @@ class BoxImport:
             item for item in present.values() if item not in kept and self._is_only_detected(item)
         ]
         self.answers = self._answers(kept | dict(zip(items, new, strict=True)))
-        self.handed_down = self._handed_down()
+        self.inherited = self._inherited()
         self.empty = self._empty()
 
     def _new_rows(self, rows: Ints, present: dict[int, int]) -> list[int]:
@@ -88,21 +88,21 @@ class BoxImport:
                 self.unused["categories that differ from the labels that were there"] += differs
         return answers
 
-    def _handed_down(self) -> dict[int, Label]:
-        contents, handed = self._contents, {}
+    def _inherited(self) -> dict[int, Label]:
+        contents, inherited = self._contents, {}
         items = np.fromiter(self.added, np.int64)
         for rows in filter(len, members(self._catalogue.image_ids[items])):
             image = int(self._catalogue.image_ids[items[rows[0]]])
             label = contents.label(image)
             if label and label.status is Status.CONFIRMED and not contents.objects_in(image):
-                first = heir(
+                first = main_object(
                     {item: self.added[item] for item in items[rows].tolist() if item not in self.answers}
                 )
                 if first is None:
                     self.unused["labels of whole images that now have objects"] += 1
                 else:
-                    handed[first] = label
-        return handed
+                    inherited[first] = label
+        return inherited
 
     def _empty(self) -> list[int]:
         is_object = self._decisions.objects(len(self._catalogue)).copy()

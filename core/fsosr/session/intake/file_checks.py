@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from fsosr.arrays import Ints, Mask
-from fsosr.images.find import file_stamp
+from fsosr.images.find import size_and_mtime
 from fsosr.progress import Progress, Steps
 from fsosr.session.intake.captures import fill_captures
 from fsosr.session.intake.matching import FileMatcher
@@ -73,7 +73,7 @@ class FileChecks:
             place = catalogue.place(file)
             if file.missing and (place in catalogue.at or place in returned):
                 continue
-            size, mtime_ns = file_stamp(place)
+            size, mtime_ns = size_and_mtime(place)
             is_same = (size, mtime_ns) == (file.size, file.mtime_ns)
             if not size and not os.path.lexists(place):
                 rows.append(file._replace(missing=True))

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from fsosr.features.reading import Reading
-from fsosr.images.find import file_stamp
+from fsosr.images.find import size_and_mtime
 from fsosr.session.snapshot import FolderInfo
 from fsosr.session.storage.catalogue import Catalogue, File
 from fsosr.session.storage.places import prefix
@@ -20,7 +20,7 @@ _MOST_COPIES = 200
 
 def has_changed(file: File, place: str) -> bool:
     """Whether the file at the place is gone, or is no longer the one that the row describes."""
-    return file_stamp(place) != (file.size, file.mtime_ns)
+    return size_and_mtime(place) != (file.size, file.mtime_ns)
 
 
 def has_vanished(reading: Reading) -> bool:
@@ -38,7 +38,7 @@ class FileMatcher:
         missing = catalogue.files_of(np.flatnonzero(catalogue.missing))
         for file in chain(candidates, missing):
             if file.digest:
-                self._by_content[file.digest][file.id] = self._by_content[file.picture][file.id] = None
+                self._by_content[file.digest][file.id] = self._by_content[file.picture_hash][file.id] = None
             self._by_name[file.relative].append(file.id)
 
     def expects(self, relative: str) -> bool:
@@ -84,7 +84,7 @@ class FileMatcher:
 
     def claim(self, file: File) -> None:
         """Stop offering a row, now that its file is found."""
-        for content in (file.digest, file.picture):
+        for content in (file.digest, file.picture_hash):
             self._by_content.get(content, {}).pop(file.id, None)
 
 
@@ -95,7 +95,7 @@ def described(id_: int, folder: FolderInfo, relative: str, reading: Reading) -> 
 def _shows(reading: Reading, file: File) -> bool:
     # A row from format 1 has no hash of what is shown, even if its file now has one.
     pictures = reading.pixel_hash, reading.shown_hash or reading.pixel_hash
-    return reading.digest == file.digest or file.picture in pictures
+    return reading.digest == file.digest or file.picture_hash in pictures
 
 
 def _shared_tail(place: str, path: Path) -> int:

@@ -8,7 +8,7 @@ from typing import NoReturn, TypeVar
 
 from fsosr.errors import UserError
 from fsosr.features.reading import Reading
-from fsosr.images.find import Found, ImageFile, file_stamp
+from fsosr.images.find import Found, ImageFile, size_and_mtime
 from fsosr.progress import Progress, Steps, in_steps
 from fsosr.session.intake.reader import list_folder
 
@@ -48,7 +48,7 @@ def watch(path: Path, take_in: TakeIn) -> Steps[NoReturn]:
 
     while True:
         # Taken first, or a file that arrives during the listing would go unnoticed.
-        before = yield from _stamps(path, busy)
+        before = yield from _sizes_and_mtimes(path, busy)
         started = time.monotonic()
         try:
             found = yield from _quietly(list_folder(path))
@@ -70,7 +70,7 @@ def watch(path: Path, take_in: TakeIn) -> Steps[NoReturn]:
             busy = _busy_folders(found.files)
         yield from _rest(min(max(_PAUSE, cost), _LONGEST_REST))
         while not (growing or held_back) and time.monotonic() < started + 10 * cost:
-            if (yield from _stamps(path, busy)) != before:
+            if (yield from _sizes_and_mtimes(path, busy)) != before:
                 break
             yield from _rest(_PAUSE)
 
@@ -80,8 +80,8 @@ def _growing(root: Path, files: list[ImageFile]) -> Steps[set[ImageFile]]:
     if not files:
         return set()
     yield from _rest(_PAUSE)
-    stamps = yield from _stamps(root, [file.relative for file in files])
-    return {file for file in files if stamps[file.relative] != (file.size, file.mtime_ns)}
+    now = yield from _sizes_and_mtimes(root, [file.relative for file in files])
+    return {file for file in files if now[file.relative] != (file.size, file.mtime_ns)}
 
 
 def _busy_folders(files: list[ImageFile]) -> list[str]:
@@ -91,9 +91,9 @@ def _busy_folders(files: list[ImageFile]) -> list[str]:
     return list(islice(folders, _BUSY_FOLDERS))
 
 
-def _stamps(root: Path, names: list[str]) -> Steps[dict[str, tuple[int, int]]]:
+def _sizes_and_mtimes(root: Path, names: list[str]) -> Steps[dict[str, tuple[int, int]]]:
     """On a thread, because a drive may take long to answer."""
-    return _quietly(in_steps("", lambda _: {name: file_stamp(f"{root}/{name}") for name in names}))
+    return _quietly(in_steps("", lambda _: {name: size_and_mtime(f"{root}/{name}") for name in names}))
 
 
 def _rest(seconds: float, reason: Progress = _IDLE) -> Steps[None]:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from fsosr.exchange.boxes.annotations import Annotations
 from fsosr.exchange.boxes.plan import BoxPlan
-from fsosr.images.boxes import Shape
+from fsosr.images.boxes import ImageShape
 from fsosr.progress import Progress, Steps, hand_over, in_steps
 from fsosr.results import Status
 from fsosr.session.operations.classes import Classes
@@ -39,14 +39,14 @@ class Boxes(Operations):
         confidence: float | None = None,
     ) -> Steps[ScanReport]:
         """Scan a folder and take in its boxes. Each new file is decoded once, for its objects alone."""
-        from fsosr.session.intake.foreseeing import foresee_boxes
+        from fsosr.session.intake.expected_boxes import expected_boxes
         from fsosr.session.intake.reader import list_folder
 
         project, found = self._project, (yield from _read(source, unlabelled, confidence))
         root = project.catalogue.resolve(folder)
         files, start = (yield from list_folder(root)).files, prefix(root)
         new = [file for file in files if start + file.relative not in project.catalogue.at]
-        boxes = yield from in_steps("Placing boxes", partial(foresee_boxes, found, root, new))
+        boxes = yield from in_steps("Placing boxes", partial(expected_boxes, found, root, new))
         with project.reader.expecting(boxes):
             report = yield from Library.scan(folder).steps(project)
         report.boxes = yield from Boxes.apply((yield from self._placed(found))).steps(project)
@@ -67,7 +67,7 @@ class Boxes(Operations):
             item: Label(status, class_ids[name], source=plan.source)
             for item, (status, name) in answers.items()
         }
-        labels |= change.handed_down
+        labels |= change.inherited
         objects = change.added | dict.fromkeys(change.too_weak)
         title = f"import {plan.source}"
         project.decisions.change(
@@ -87,7 +87,7 @@ class Boxes(Operations):
         yield from project.checks.fill_captures(project.contents.shown)
         known = known_images(project.contents)
         shapes = [
-            Shape(file.width, file.height, file.orientation)
+            ImageShape(file.width, file.height, file.orientation)
             for file in map(project.catalogue.file_of, known.ids)
         ]
         return (yield from hand_over(partial(place_boxes, found, known, shapes)))

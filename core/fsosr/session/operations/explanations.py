@@ -13,11 +13,11 @@ from fsosr.images.region import WHOLE
 from fsosr.methods.method import classes_in
 from fsosr.progress import Job
 from fsosr.review.explain import nearest_examples
-from fsosr.session.insight.graphs import GraphModel, TraceGraph, choose_support
-from fsosr.session.insight.heat import DrawHeat
-from fsosr.session.insight.maps import CachedDirections, DrawMap, kept_places
-from fsosr.session.insight.portraits import DrawPortraits
-from fsosr.session.insight.values import (
+from fsosr.session.explaining.graphs import GraphModel, TraceGraph, choose_support
+from fsosr.session.explaining.heat import DrawHeat
+from fsosr.session.explaining.maps import CachedDirections, DrawMap, kept_places
+from fsosr.session.explaining.portraits import DrawPortraits
+from fsosr.session.explaining.values import (
     GRAPH_SPACES,
     MAX_QUERIES,
     SPACES,

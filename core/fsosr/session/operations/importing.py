@@ -7,7 +7,7 @@ import numpy as np
 
 from fsosr.errors import UserError
 from fsosr.exchange.importing.plan import ImportPlan
-from fsosr.exchange.importing.table import Choice
+from fsosr.exchange.importing.table import ColumnChoice
 from fsosr.progress import Progress, Steps, hand_over
 from fsosr.results import Status
 from fsosr.session.operations.labelling import Labelling
@@ -30,7 +30,7 @@ class Importing(Operations):
         """What an import would do. With `overwrite`, the source wins every disagreement."""
         from fsosr.session.sharing.labels import known_images, plan_from
 
-        choice = Choice(path_column, label_column, folder_column)
+        choice = ColumnChoice(path_column, label_column, folder_column)
         contents, name = self._project.contents, self._project.database.path.name
         job = partial(plan_from, Path(source).absolute(), known_images(contents), name, choice)
         plan = yield from hand_over(job)

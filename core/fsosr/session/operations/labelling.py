@@ -11,7 +11,7 @@ from fsosr.results import ObjectPath, Status
 from fsosr.session.operations.classes import Classes
 from fsosr.session.operations.operation import Operations, operation
 from fsosr.session.snapshot import CODE, NO_CLASS, Label
-from fsosr.session.storage.objects import heir
+from fsosr.session.storage.objects import main_object
 from fsosr.session.storage.places import PathName
 from fsosr.wording import counted
 
@@ -98,7 +98,7 @@ class Labelling(Operations):
                 )
         shared = {item: by_picture[int(catalogue.picture_ids[item])] for item in copies.tolist()}
         shared |= labels
-        return self._handed_down(shared) | shared
+        return self._inherited(shared) | shared
 
     def as_shown(self, items: Items) -> tuple[Ints, list[str]]:
         """Those of the items that have a label or else a best class, and the names of those."""
@@ -138,19 +138,22 @@ class Labelling(Operations):
             raise UserError("An unreadable file cannot be labelled; repair it and scan again.")
         return readable
 
-    def _handed_down(self, labels: Mapping[int, Label | None]) -> dict[int, Label]:
+    def _inherited(self, labels: Mapping[int, Label | None]) -> dict[int, Label]:
         """An example that is given as a whole image, though it has objects, is an example of one of those.
 
         If one of them has that class already, it is the one that was meant.
         """
-        contents, handed = self._project.contents, {}
+        contents, inherited = self._project.contents, {}
         for item, label in labels.items() if contents.catalogue.boxes else ():
             if label and label.status is Status.CONFIRMED and item not in contents.catalogue.boxes:
                 objects = contents.objects_in(item)
-                first, is_placed = heir(objects), label.class_id in contents.answers.class_id[list(objects)]
+                first, is_placed = (
+                    main_object(objects),
+                    label.class_id in contents.answers.class_id[list(objects)],
+                )
                 if first is not None and not (contents.decided[first] or is_placed):
-                    handed[first] = label
-        return handed
+                    inherited[first] = label
+        return inherited
 
     def _ids(self, item: PathName | int | np.integer) -> list[int]:
         if isinstance(item, int | np.integer):

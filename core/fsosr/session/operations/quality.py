@@ -29,10 +29,10 @@ def _report(
 ) -> QualityReport:
     """It opens the session for reading, so that what it hides and scans never reaches the file."""
     from fsosr.evaluation.quality.composing import compose
-    from fsosr.session.operations.examiner import Examiner
+    from fsosr.session.operations.quality_tester import QualityTester
     from fsosr.session.project import Project
 
     with closing(Project(path, create=False, read_only=True, device=device)) as project:
-        examiner = Examiner(project, on_progress)
-        examinee, examination = examiner.on_answers() if test is None else examiner.on_folder(test)
-        return compose(examinee, examination, checks)
+        tester = QualityTester(project, on_progress)
+        session, assessment = tester.on_answers() if test is None else tester.on_folder(test)
+        return compose(session, assessment, checks)

@@ -30,7 +30,7 @@ class Sharing(Operations):
         A few confirmed examples of each class go along, so that the colleague sees what the names mean and
         gets suggestions. An object brings its image, with the other objects in it.
         """
-        from fsosr.session.sharing.excerpt import Excerpt, Item
+        from fsosr.session.sharing.shared_session import Item, SharedSession
 
         project, chosen = self._project, Labelling(self._project).ids(items)
         if not len(chosen):
@@ -45,11 +45,11 @@ class Sharing(Operations):
             for id_, label in zip(results, self._labels(list(results)), strict=True)
         ]
         settings = {name: decisions.setting(name) for name in _SHARED_SETTINGS}
-        excerpt = Excerpt(
+        shared = SharedSession(
             project.database.path.name, list(catalogue.folders), decisions.classes, settings, rows
         )
         request = ExportRequest(list(results.values()), [], Path(destination).absolute(), "session")
-        return (yield from hand_over(partial(export_with, excerpt, request)))
+        return (yield from hand_over(partial(export_with, shared, request)))
 
     def _labels(self, items: list[int]) -> list[Label | None]:
         """With where each came from, which for the user's own is now this session."""

@@ -9,8 +9,8 @@ from fsosr.arrays import Arrays, Ints, Mask
 from fsosr.errors import UserError
 from fsosr.evaluation.quality.spot_check import (
     BULK_CHECK_SIZE,
+    CheckScope,
     Sample,
-    Scope,
     SpotCheckReport,
     spot_check_report,
 )
@@ -35,12 +35,12 @@ class SpotCheck(Operations):
     def draw(self, count: int = 100, seed: int | None = None, class_name: str | None = None) -> Ints:
         """Start a check of the suggested and accepted images, or those of one class. Returns the sample."""
         class_id = None if class_name is None else Classes(self._project).named(class_name).id
-        return self._draw(Scope(class_id=class_id), count, seed)
+        return self._draw(CheckScope(class_id=class_id), count, seed)
 
     @operation(writes=True, repeatable=False, uses_suggestions=True)
     def draw_above(self, confidence: float, count: int = BULK_CHECK_SIZE, seed: int | None = None) -> Ints:
         """Start a check of just the suggestions that a bulk accept would take. Returns the sample."""
-        return self._draw(Scope(confidence=float(confidence)), count, seed)
+        return self._draw(CheckScope(confidence=float(confidence)), count, seed)
 
     @operation(writes=False, uses_suggestions=True)
     def report(self) -> SpotCheckReport | None:
@@ -68,12 +68,12 @@ class SpotCheck(Operations):
         names = [classes[id_].name for id_ in drawn["labels"][left].tolist()]
         return Labelling(self._project).accept(drawn["ids"][left], names)
 
-    def _draw(self, scope: Scope, count: int, seed: int | None) -> Ints:
+    def _draw(self, scope: CheckScope, count: int, seed: int | None) -> Ints:
         snapshot, bundles = self._project.presenter.snapshot(), self._project.bundles
         rows = _in_scope(snapshot, scope)
         ids = snapshot.ids[rows]
         if not len(ids) or count < 1:
-            if scope != Scope():
+            if scope != CheckScope():
                 raise UserError("There are no such suggestions to check; choose others.")
             raise UserError("There are no suggestions to check; add examples and scan a folder first.")
         sample = np.random.default_rng(seed).choice(ids, min(count, len(ids)), replace=False)
@@ -86,10 +86,10 @@ class SpotCheck(Operations):
             ).tolist(),
         }
         changed: dict[str, Bundle | None] = {
-            _shelf(_scope_of(old[0])): old for old in bundles.load(_LATEST).values()
+            _bundle_name(_scope_of(old[0])): old for old in bundles.load(_LATEST).values()
         }
         drawn = {"ids": ids, "labels": snapshot.label[rows], "sample": sample}
-        bundles.save(changed | {_shelf(scope): None, _LATEST: (about, drawn)})
+        bundles.save(changed | {_bundle_name(scope): None, _LATEST: (about, drawn)})
         return sample
 
     def _reports(self, *bundles: str) -> Iterator[SpotCheckReport]:
@@ -101,18 +101,18 @@ class SpotCheck(Operations):
                 yield spot_check_report(_sample(snapshot, about, drawn), scope, names, background)
 
 
-def _scope_of(about: dict[str, Any]) -> Scope:
-    return Scope(about.get("class"), about.get("confidence"))
+def _scope_of(about: dict[str, Any]) -> CheckScope:
+    return CheckScope(about.get("class"), about.get("confidence"))
 
 
-def _shelf(scope: Scope) -> str:
+def _bundle_name(scope: CheckScope) -> str:
     """The name under which a check is kept once another sort of check has been drawn."""
     if scope.confidence is not None:
         return f"{_LATEST} before accepting"
     return f"{_LATEST} of all" if scope.class_id is None else f"{_LATEST} of class {scope.class_id}"
 
 
-def _in_scope(snapshot: Snapshot, scope: Scope) -> Mask:
+def _in_scope(snapshot: Snapshot, scope: CheckScope) -> Mask:
     if scope.confidence is not None:
         return snapshot.suggested_from(scope.confidence) & ~snapshot.missing
     unseen = np.isin(snapshot.status, _UNSEEN) & ~snapshot.missing
@@ -128,7 +128,7 @@ def _labels_of(snapshot: Snapshot, ids: Ints, among: Mask) -> Ints:
 
 def _left(snapshot: Snapshot, drawn: Arrays) -> Mask:
     """Which of a check's population are outside its sample, still unseen, and labelled as they were."""
-    now = _labels_of(snapshot, drawn["ids"], _in_scope(snapshot, Scope()))
+    now = _labels_of(snapshot, drawn["ids"], _in_scope(snapshot, CheckScope()))
     return (now == drawn["labels"]) & ~np.isin(drawn["ids"], drawn["sample"])
 
 

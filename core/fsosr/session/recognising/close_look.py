@@ -10,8 +10,8 @@ from fsosr.images.region import Region
 from fsosr.methods.method import UNLABELLED, classes_in
 from fsosr.progress import Progress, Steps, in_steps
 from fsosr.session.recognising.finder_planning import FinderPlanner
-from fsosr.session.recognising.look_choice import Choice, choose_look
-from fsosr.session.recognising.look_plan import Frames, LookPlan
+from fsosr.session.recognising.look_choice import LookChoice, choose_look
+from fsosr.session.recognising.look_plan import LookPlan, SessionFrames
 from fsosr.session.storage.contents import Contents
 from fsosr.session.storage.feature_store import FeatureRequest, FeatureStore
 from fsosr.subjects.finder import STAGE, Finder
@@ -27,14 +27,14 @@ class CloseLook:
 
     def __init__(self, contents: Contents, features: FeatureStore, finder: Finder | None) -> None:
         self._contents, self._features, self.finder = contents, features, finder
-        self._choice: tuple[object, Choice] | None = None
-        self._frames: tuple[object, Frames] | None = None
+        self._choice: tuple[object, LookChoice] | None = None
+        self._frames: tuple[object, SessionFrames] | None = None
         self._plan: LookPlan | None = None
         self._failed: set[tuple[int, int]] = set()
         self.revision = 0
 
     @property
-    def choice(self) -> Choice:
+    def choice(self) -> LookChoice:
         version = self._contents.revision, self.finder
         if self._choice is None or self._choice[0] != version:
             self._choice = version, choose_look(self._contents, self.finder)
@@ -143,9 +143,9 @@ class CloseLook:
         needs_bank = self.choice.close or not (self.finder is None or self.finder.small)
         return FinderPlanner(self._contents, self.at_hand, fine, needs_bank)
 
-    def _frames_now(self) -> Frames:
+    def _frames_now(self) -> SessionFrames:
         if self._frames is None or self._frames[0] is not self._contents.grouping:
-            self._frames = self._contents.grouping, Frames(self._contents)
+            self._frames = self._contents.grouping, SessionFrames(self._contents)
         return self._frames[1]
 
     def _plan_for(self, finder: Finder) -> LookPlan:

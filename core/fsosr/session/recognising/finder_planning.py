@@ -9,7 +9,7 @@ from fsosr.features.cache import Cache
 from fsosr.features.extractor import Extractor
 from fsosr.methods.method import UNLABELLED
 from fsosr.progress import Job, OnProgress
-from fsosr.session.recognising.look_plan import Frames
+from fsosr.session.recognising.look_plan import SessionFrames
 from fsosr.session.storage.contents import Contents
 from fsosr.subjects.finder import Finder, learn_background, subjects_are_small, subjects_move
 
@@ -44,7 +44,7 @@ class FinderPlanner:
             or self._images >= 2 * finder.images
         )
 
-    def job(self, old: Finder | None, frames: Frames, cache: Cache) -> Job[Finder]:
+    def job(self, old: Finder | None, frames: SessionFrames, cache: Cache) -> Job[Finder]:
         background = self._spread(self._is_background, _MOST_BACKGROUND)
         subjects = self._spread(self._is_subject, _MOST_SUBJECTS)
         if len(background):

@@ -10,7 +10,7 @@ from fsosr.subjects.finder import Finder
 from fsosr.subjects.scale import LEAST_EXAMPLES
 
 
-class Choice(NamedTuple):
+class LookChoice(NamedTuple):
     """undecided: only a finder can tell, by what moves in the events or differs from the background."""
 
     close: bool
@@ -24,28 +24,28 @@ _WHOLE = "Looking at whole images"
 _CLOSE = "Looking closely for a small subject"
 
 
-def choose_look(contents: Contents, finder: Finder | None) -> Choice:
+def choose_look(contents: Contents, finder: Finder | None) -> LookChoice:
     chosen = contents.look
     if chosen != "auto":
-        return Choice(chosen == "close", f"{_CLOSE if chosen == 'close' else _WHOLE}, as you chose.")
+        return LookChoice(chosen == "close", f"{_CLOSE if chosen == 'close' else _WHOLE}, as you chose.")
     if contents.is_mostly_objects:
-        return Choice(False, "Looking at the objects that have boxes.")
+        return LookChoice(False, "Looking at the objects that have boxes.")
     background = contents.background
     if background is not None and np.count_nonzero(contents.labels() == background) >= LEAST_EXAMPLES:
         name = contents.decisions.classes[background].name
         if finder and not finder.small and not _is_mostly(contents, contents.grouping.fixed):
-            return Choice(
+            return LookChoice(
                 False, f"{_WHOLE}, because they differ from “{name}” in no one place.", undecided=True
             )
-        return Choice(True, f"{_CLOSE}, because “{name}” is the background class.")
+        return LookChoice(True, f"{_CLOSE}, because “{name}” is the background class.")
     in_bursts = contents.grouping.fixed & (contents.grouping.sizes > 1)
     if np.count_nonzero(in_bursts) >= _LEAST_FRAMES and _is_mostly(contents, in_bursts):
         if finder and finder.moves:
-            return Choice(True, f"{_CLOSE}, because something moves in a fixed view.")
-        return Choice(False, f"{_WHOLE}, because nothing small moves in the events.", undecided=True)
+            return LookChoice(True, f"{_CLOSE}, because something moves in a fixed view.")
+        return LookChoice(False, f"{_WHOLE}, because nothing small moves in the events.", undecided=True)
     if background is not None:
-        return Choice(False, f"{_WHOLE} until the background class has {LEAST_EXAMPLES} examples.")
-    return Choice(False, f"{_WHOLE}, because there is no background class and no fixed camera's bursts.")
+        return LookChoice(False, f"{_WHOLE} until the background class has {LEAST_EXAMPLES} examples.")
+    return LookChoice(False, f"{_WHOLE}, because there is no background class and no fixed camera's bursts.")
 
 
 def _is_mostly(contents: Contents, items: Mask) -> bool:

@@ -17,7 +17,7 @@ _VERSION = 1
 """Raised whenever the same inputs would give another sighting."""
 
 
-class Frames:
+class SessionFrames:
     """A session's items as `Frame`s, at one moment. An object has no neighbours, and is none."""
 
     def __init__(self, contents: Contents) -> None:
@@ -62,7 +62,7 @@ class Frames:
 class LookPlan:
     """How a finder is to look at each item. `drawn` has the user's boxes by content id."""
 
-    def __init__(self, frames: Frames, finder: Finder, drawn: dict[int, Region]) -> None:
+    def __init__(self, frames: SessionFrames, finder: Finder, drawn: dict[int, Region]) -> None:
         self.frames, self.finder, self.drawn = frames, finder, drawn
 
     @cached_property

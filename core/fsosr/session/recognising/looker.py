@@ -13,7 +13,7 @@ from fsosr.session.recognising.recognition import Recognition
 from fsosr.session.snapshot import LookState
 from fsosr.session.storage.contents import Contents
 from fsosr.session.storage.feature_store import FeatureRequest, FeatureStore
-from fsosr.session.storage.sightings import HeatMaps, crops_around
+from fsosr.session.storage.sightings import HeatMapStore, crops_around
 
 _AS_SAVED = "The saved recogniser {}."
 
@@ -89,7 +89,7 @@ class Looker:
         items = items[self._recognition.judged[items]] if is_close(space) else items[:0]
         brightness = np.nan_to_num(state.background.subject[items], nan=1).tolist()
         known = zip(self._contents.catalogue.keys(items), brightness, strict=True)
-        maps = HeatMaps(self._features.cache, space)
+        maps = HeatMapStore(self._features.cache, space)
         return partial(_read_heat, maps, dict(zip(items.tolist(), known, strict=True)))
 
     def _finder_is_due(self) -> bool:
@@ -110,7 +110,7 @@ class Looker:
         return bool(len(items))
 
 
-def _read_heat(maps: HeatMaps, known: dict[int, tuple[str, float]], item: int) -> Floats | None:
+def _read_heat(maps: HeatMapStore, known: dict[int, tuple[str, float]], item: int) -> Floats | None:
     if item not in known or (heat := maps.get(known[item][0])) is None:
         return None
     return heat * known[item][1]

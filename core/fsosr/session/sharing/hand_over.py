@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
-from fsosr.exchange.importing.known import Known
+from fsosr.exchange.importing.known import KnownImages
 from fsosr.session.snapshot import Label
 from fsosr.session.storage.decisions import Decisions
 from fsosr.wording import counted
@@ -19,7 +19,9 @@ def record(origin: str, labels: Mapping[int, Label | None]) -> dict[str, Any]:
     return {"origin": origin, "labels": [[item, label.class_id] for item, label in labels.items() if label]}
 
 
-def own_work(theirs: Known, decisions: Decisions, mine: Known, my_name: str) -> tuple[Known, list[str]]:
+def own_work(
+    theirs: KnownImages, decisions: Decisions, mine: KnownImages, my_name: str
+) -> tuple[KnownImages, list[str]]:
     """A colleague's labels without those that are out of date, in the user's class names; and notes on that.
 
     The user may have gone on correcting labels, and either of the two may have renamed a class.
@@ -30,7 +32,7 @@ def own_work(theirs: Known, decisions: Decisions, mine: Known, my_name: str) -> 
     given: dict[int, int | None] = dict(handed["labels"])
     present = {
         picture: label
-        for picture, status, label in zip(mine.picture, mine.status, mine.label, strict=True)
+        for picture, status, label in zip(mine.picture_hash, mine.status, mine.label, strict=True)
         if status
     }
 
@@ -40,7 +42,7 @@ def own_work(theirs: Known, decisions: Decisions, mine: Known, my_name: str) -> 
         return bool(label and label.source and item in given and label.class_id == given[item])
 
     untouched = [row for row, item in enumerate(theirs.ids) if is_as_given(item)]
-    now = {row: present.get(theirs.picture[row]) for row in untouched}
+    now = {row: present.get(theirs.picture_hash[row]) for row in untouched}
     renamed = _renamed([(theirs.label[row], label) for row, label in now.items() if label], mine.classes)
     labels = [renamed.get(name, name) for name in theirs.label]
     # A third session never had the labels that it lacks, so it has not removed them.

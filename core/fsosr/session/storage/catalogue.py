@@ -21,7 +21,7 @@ from fsosr.features.cache import feature_key
 from fsosr.images.boxes import stored_box, upright_box
 from fsosr.images.region import Region
 from fsosr.images.spelling import as_listed
-from fsosr.scenes.frames import FRAME, Frame, Frames, Sources
+from fsosr.scenes.frames import FRAME, FrameInfo, Frames, FrameSources
 from fsosr.session.snapshot import FolderInfo
 from fsosr.session.storage import tables
 from fsosr.session.storage.database import Database, all_rows, put_rows
@@ -62,7 +62,7 @@ class File(NamedTuple):
     missing: bool
 
     @property
-    def picture(self) -> str:
+    def picture_hash(self) -> str:
         """Equal for files that show the same, whatever their metadata."""
         return self.shown_hash or self.pixel_hash
 
@@ -98,7 +98,7 @@ class Catalogue:
         self._objects: dict[int, list[int]] = defaultdict(list)
         self._add_items((file, box) for _, file, box in items)
         self._columns = np.empty(0, _COLUMNS)
-        self.sources = Sources()
+        self.sources = FrameSources()
         self._frames = np.empty(0, FRAME)
         self.revision = 0
         self._index(range(len(self)))
@@ -314,7 +314,7 @@ class Catalogue:
             if not file.digest:
                 return 0, 0, file.folder, image, np.nan, file.missing, True
             content = content_id(feature_key(file.digest, box or self.folders[file.folder].region))
-            picture = content_id(feature_key(file.picture, self._stored_boxes.get(item)))
+            picture = content_id(feature_key(file.picture_hash, self._stored_boxes.get(item)))
             size = (
                 math.log((box.right - box.left) * file.width * (box.bottom - box.top) * file.height) / 2
                 if box
@@ -328,7 +328,7 @@ class Catalogue:
         self._columns[np.array(items, int)] = np.fromiter(map(row, items), _COLUMNS, len(items))
         self._frames = grown(self._frames, len(self))
         self._frames[np.array(items, int)] = self.sources.columns(
-            Frame(file.folder, file.relative, file.picture, file.taken, file.device, file.sketch)
+            FrameInfo(file.folder, file.relative, file.picture_hash, file.taken, file.device, file.sketch)
             for file in map(self.file_of, items)
         )
         self.revision += 1

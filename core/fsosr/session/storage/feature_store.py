@@ -77,20 +77,20 @@ class FeatureStore:
     def held(self, request: FeatureRequest) -> set[int]:
         """The content ids of all that the cache has, of items or of any other parts of their files."""
         self._notice_loss()
-        if (shelf := (request.space, request.patches)) not in self._contents:
-            self._contents[shelf] = set(map(content_id, self.cache.keys(*shelf)))
-        return self._contents[shelf]
+        if (key := (request.space, request.patches)) not in self._contents:
+            self._contents[key] = set(map(content_id, self.cache.keys(*key)))
+        return self._contents[key]
 
     def cached(self, request: FeatureRequest) -> Mask:
         """Whether the cache has each item's features."""
         has = self.held(request).__contains__
-        shelf, revision = (request.space, request.patches), self.revision + self._catalogue.revision
-        if shelf not in self._masks or self._masks[shelf][0] != revision:
+        key, revision = (request.space, request.patches), self.revision + self._catalogue.revision
+        if key not in self._masks or self._masks[key][0] != revision:
             mask = np.fromiter(map(has, self._catalogue.content_ids.tolist()), bool)
             if is_close(request.space):
                 mask &= self.sightings(request.space).records["inputs"] != 0
-            self._masks[shelf] = revision, mask
-        return self._masks[shelf][1]
+            self._masks[key] = revision, mask
+        return self._masks[key][1]
 
     def versions(self, space: str) -> Ints:
         """A number for each item that changes when its features do. A crop's change with each new look."""
@@ -146,16 +146,16 @@ class FeatureStore:
     def recheck(self) -> bool:
         """Ask the cache again what it has, since the user may delete it; say whether that has changed."""
         before = self.revision
-        for shelf, contents in self._contents.items():
-            self._contents[shelf] = set(map(content_id, self.cache.keys(*shelf)))
-            self.revision += self._contents[shelf] != contents
+        for key, contents in self._contents.items():
+            self._contents[key] = set(map(content_id, self.cache.keys(*key)))
+            self.revision += self._contents[key] != contents
         self.revision += sum(sightings.recheck() for sightings in self._sightings.values())
         return self.revision != before
 
     def _note_made(self, requests: Sequence[FeatureRequest], contents: set[int]) -> None:
-        shelves = {(each.space, patches) for each in requests for patches in (False, each.patches)}
-        for shelf in shelves & self._contents.keys():
-            self._contents[shelf] |= contents
+        keys = {(each.space, patches) for each in requests for patches in (False, each.patches)}
+        for key in keys & self._contents.keys():
+            self._contents[key] |= contents
         self.revision += bool(contents)
 
     def _notice_loss(self) -> None:

@@ -9,7 +9,7 @@ from fsosr.scenes.grouping import Grouping, places_in
 from fsosr.session.snapshot import ObjectInfo
 
 
-def heir(objects: Mapping[int, ObjectInfo]) -> int | None:
+def main_object(objects: Mapping[int, ObjectInfo]) -> int | None:
     """The object that an image's label is about: its only one, or the one that a detector is surest of."""
     scores = {item: info.score for item, info in objects.items() if info.score is not None}
     return next(iter(objects)) if len(objects) == 1 else max(scores, key=scores.__getitem__, default=None)

@@ -20,7 +20,7 @@ Records = NDArray[np.void]
 
 
 @dataclass(frozen=True)
-class HeatMaps:
+class HeatMapStore:
     """Reads heat maps, from 0 to 1, by feature key. Small enough to send to another process."""
 
     cache: Cache
@@ -39,7 +39,7 @@ class Sightings:
 
     def __init__(self, cache: Cache, catalogue: Catalogue, space: str) -> None:
         self._store, self._catalogue = cache.store(f"sightings-{space}"), catalogue
-        self.heat_maps = HeatMaps(cache, space)
+        self.heat_maps = HeatMapStore(cache, space)
         self._records: Records = np.zeros(0, RECORD)
         self._loaded_for: Ints = np.zeros(0, np.uint64)
 

@@ -7,7 +7,7 @@ from fsgui.window.widgets.basic import column, holding, label
 from fsgui.window.widgets.live import LivePanel, Question, lesson_version
 from fsgui.window.widgets.tiles import Pictured, Tiles
 from fsgui.window.wording import percent
-from fsosr.session.insight.values import Portrait
+from fsosr.session.explaining.values import Portrait
 from fsosr.session.operations.explanations import Explanations
 
 _TYPICAL = 8

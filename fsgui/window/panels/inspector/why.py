@@ -14,7 +14,7 @@ from fsgui.window.widgets.tiles import Pictured, Tiles
 from fsosr.arrays import Floats
 from fsosr.images.region import WHOLE
 from fsosr.results import Status
-from fsosr.session.insight.values import Explanation, Heat
+from fsosr.session.explaining.values import Explanation, Heat
 from fsosr.session.operations.explanations import Explanations
 from fsosr.session.operations.subjects import Subjects
 from fsosr.session.snapshot import CODE, NO_CLASS

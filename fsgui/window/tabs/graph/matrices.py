@@ -6,7 +6,7 @@ import numpy as np
 
 from fsosr.arrays import Floats
 from fsosr.results import Status
-from fsosr.session.insight.values import Graph
+from fsosr.session.explaining.values import Graph
 from fsosr.session.snapshot import CODE, Snapshot
 
 _FLOOR = 1e-12

@@ -12,7 +12,7 @@ from fsgui.window.widgets.placeholder import Placeholder
 from fsgui.window.widgets.plot_saving import save_button
 from fsgui.window.wording import counted
 from fsosr.results import Status
-from fsosr.session.insight.values import MAX_QUERIES, Graph
+from fsosr.session.explaining.values import MAX_QUERIES, Graph
 from fsosr.session.operations.explanations import Explanations
 from fsosr.session.snapshot import NO_CLASS, Snapshot
 

@@ -14,7 +14,7 @@ from fsgui.window.widgets.painting import CENTRE, RIGHT, draw_text, draw_thumbna
 from fsgui.window.widgets.peek import Peek
 from fsgui.window.widgets.plot_canvas import PlotCanvas
 from fsgui.window.widgets.theme import theme
-from fsosr.session.insight.values import Graph
+from fsosr.session.explaining.values import Graph
 
 _BLUE_TO_RED = pg.ColorMap(None, ["#1f5aa8", "#6fa8d6", "#eef0f2", "#f09a78", "#b5182b"])
 _MATRICES = 7

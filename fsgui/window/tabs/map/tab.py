@@ -13,7 +13,7 @@ from fsgui.window.widgets.placeholder import Placeholder
 from fsgui.window.widgets.plot_saving import save_button
 from fsgui.window.wording import counted
 from fsosr.results import Status
-from fsosr.session.insight.values import GRAPH_SPACES, SPACES, MapLayout
+from fsosr.session.explaining.values import GRAPH_SPACES, SPACES, MapLayout
 from fsosr.session.operations.explanations import Explanations
 from fsosr.session.snapshot import CODE
 

@@ -15,7 +15,7 @@ from fsgui.window.widgets.peek import Peek
 from fsgui.window.widgets.plot_canvas import PlotCanvas
 from fsgui.window.widgets.theme import theme
 from fsosr.arrays import Floats, Ints, Mask
-from fsosr.session.insight.values import MapLayout
+from fsosr.session.explaining.values import MapLayout
 
 _REACH = 9
 _CLICK = 4

@@ -2,9 +2,9 @@ from pathlib import Path
 
 import pytest
 
-from fsosr.exchange.importing.known import Known
+from fsosr.exchange.importing.known import KnownImages
 from fsosr.exchange.importing.planning import plan_import
-from fsosr.exchange.importing.table import Choice
+from fsosr.exchange.importing.table import ColumnChoice
 from fsosr.images.identity import file_digest
 from fsosr.results import Status
 
@@ -14,7 +14,7 @@ class Survey:
 
     def __init__(self, folder):
         self.folder = folder
-        self.known = Known([], [], [], [], [], [], [], [], ["fox", "deer"])
+        self.known = KnownImages([], [], [], [], [], [], [], [], ["fox", "deer"])
 
     def add(self, *names, root="/data/photos", status=None, label="", picture=None):
         for name in names:
@@ -34,7 +34,7 @@ class Survey:
         return self.plan_of(table, **choice)
 
     def plan_of(self, source, **choice):
-        return plan_import(source, self.known, Choice(**choice))
+        return plan_import(source, self.known, ColumnChoice(**choice))
 
     def labels(self, plan, status=Status.CONFIRMED):
         """What each image gets, by its relative path."""

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from fsosr.errors import Cancelled
 from fsosr.exchange.csv_table import write_csv
 from fsosr.exchange.importing.planning import plan_import
-from fsosr.exchange.importing.table import Choice
+from fsosr.exchange.importing.table import ColumnChoice
 from fsosr.results import Result, Status
 
 ROOT = Path("/data/photos")
@@ -117,4 +117,4 @@ def test_a_long_table_reports_progress_and_can_be_cancelled(survey, tmp_path):
 
     (tmp_path / "long.csv").write_text("path,label\n" + "2.jpg,fox\n" * 5000)
     with pytest.raises(Cancelled):
-        plan_import(tmp_path / "long.csv", survey.known, Choice(), cancel_midway)
+        plan_import(tmp_path / "long.csv", survey.known, ColumnChoice(), cancel_midway)

@@ -20,7 +20,7 @@ _COLUMNS = (
 _SECONDS_IN = (60, 3600, 86400)
 
 
-class Events(OneFile):
+class EventTable(OneFile):
     def select(self, manifest: Manifest) -> None:
         """A missing file stays in: the animal was there, though the card is back in the camera."""
         for index, result in list(manifest.results.items()):

@@ -8,7 +8,7 @@ from fsosr.exchange.export.formats.format import Format
 from fsosr.exchange.export.labelled_set import LabelledSet, write_json
 from fsosr.exchange.export.manifest import Manifest
 from fsosr.exchange.export.names import distinct, printable
-from fsosr.exchange.export.pictures import Picture
+from fsosr.exchange.export.pictures import ExportedImage
 from fsosr.results import Status
 
 
@@ -31,7 +31,7 @@ def _choice(name: str) -> str:
     return printable(name).replace("$", "_")
 
 
-def _task(picture: Picture, path: str, choice: str) -> dict[str, object]:
+def _task(picture: ExportedImage, path: str, choice: str) -> dict[str, object]:
     """Label Studio keeps `path` in its own exports, by which an import finds the original."""
     result = picture.result
     data = {

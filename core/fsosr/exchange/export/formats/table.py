@@ -23,7 +23,7 @@ _FIRST_COLUMNS = COLUMNS[: COLUMNS.index("taken") + 1]
 """Those that a table of any version has."""
 
 
-class Table(Format):
+class ResultTable(Format):
     def select(self, manifest: Manifest) -> None:
         """Every row says what it is, so none is left out."""
 

@@ -31,7 +31,7 @@ class Item(NamedTuple):
 
 
 @dataclass
-class Excerpt(Format):
+class SharedSession(Format):
     """`items` are row for row with the request's results. Features are made on opening."""
 
     origin: str

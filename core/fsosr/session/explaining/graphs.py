@@ -11,7 +11,7 @@ from fsosr.features.array_files import discard_others, load_arrays, save_arrays
 from fsosr.features.cache import CachedFeatures
 from fsosr.progress import OnProgress, Progress
 from fsosr.review.explain import nearest_examples
-from fsosr.session.insight.values import FITTING, Graph
+from fsosr.session.explaining.values import FITTING, Graph
 
 if TYPE_CHECKING:
     from fsosr.methods.mask_graph import MaskGraph

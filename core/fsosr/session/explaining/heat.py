@@ -10,7 +10,7 @@ from fsosr.images.decode import open_image
 from fsosr.images.region import Region
 from fsosr.progress import OnProgress
 from fsosr.review.explain import class_match, stretched
-from fsosr.session.insight.values import Heat
+from fsosr.session.explaining.values import Heat
 from fsosr.session.recognising.model import Model
 
 

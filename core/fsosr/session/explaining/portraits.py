@@ -8,7 +8,7 @@ from fsosr.arrays import Floats, Ints
 from fsosr.features.cache import CachedFeatures
 from fsosr.methods.method import classes_in
 from fsosr.progress import OnProgress, Progress
-from fsosr.session.insight.values import Portrait
+from fsosr.session.explaining.values import Portrait
 
 _LEAST = 4
 

@@ -9,7 +9,7 @@ from fsosr.arrays import Ints, Mask
 from fsosr.errors import UserError
 from fsosr.evaluation.compare import repeating
 from fsosr.evaluation.folds import FOLDS, NEVER_HIDDEN, scene_folds
-from fsosr.evaluation.quality.composing import Examination, Examinee, of_answers, of_test_folder
+from fsosr.evaluation.quality.composing import Assessment, TestedSession, of_answers, of_test_folder
 from fsosr.evaluation.quality.measuring import NONE, Tested
 from fsosr.evaluation.quality.report import Preview
 from fsosr.images.examples import find_classes
@@ -25,19 +25,19 @@ from fsosr.session.storage.places import prefix
 _MOST_HIDDEN_CLASSES = 10
 
 
-class Examiner:
+class QualityTester:
     """It leaves its project unfit for any other use, so give it one that is open for reading only."""
 
     def __init__(self, project: Project, on_progress: OnProgress) -> None:
         self._project, self._contents, self._on_progress = project, project.contents, on_progress
 
-    def on_answers(self) -> tuple[Examinee, Examination]:
+    def on_answers(self) -> tuple[TestedSession, Assessment]:
         project, frozen = self._project, self._project.presenter.snapshot().frozen
         project.recognition.thaw()
         Upkeep.settle().run(project, self._on_progress)
         if project.recognition.state.stranded:
             raise UserError("Some classes' examples are missing; relink them, or use a test folder.")
-        examinee = self._examinee()
+        session = self._tested_session()
         ids, _, labels, scenes = self._contents.training_set(
             project.recognition.judged, self._contents.labels(), 0
         )
@@ -51,13 +51,13 @@ class Examiner:
         folds = [fold == number for number in range(FOLDS) if number in fold]
         held_out, _ = self._hide_in_turn("Testing on held-out answers", answers, folds)
         hidden, is_new = self._hide_in_turn(
-            "Hiding each class", answers, _by_class(answers, examinee.background)
+            "Hiding each class", answers, _by_class(answers, session.background)
         )
-        untested = [name for id_, name in examinee.names.items() if id_ not in tested]
+        untested = [name for id_, name in session.names.items() if id_ not in tested]
         as_new = hidden.part(is_new) if is_new.any() else None
-        return examinee, of_answers(held_out.part(fold != NEVER_HIDDEN), as_new, untested, frozen)
+        return session, of_answers(held_out.part(fold != NEVER_HIDDEN), as_new, untested, frozen)
 
-    def on_folder(self, folder: Path) -> tuple[Examinee, Examination]:
+    def on_folder(self, folder: Path) -> tuple[TestedSession, Assessment]:
         project, found = self._project, {name: paths for name, paths in find_classes(folder).items() if paths}
         infos = {name: Classes(project).find(name) for name in found}
         if not any(infos.values()):
@@ -89,9 +89,9 @@ class Examiner:
         tested = Tested(ids, truth, self._suggestions()[ids], scenes[ids])
         strangers = [name for name, info in infos.items() if info is None]
         scanned = int(np.isin(pictures[ids], seen).sum())
-        examination = of_test_folder(tested, folder.name, strangers, left_out, scanned)
-        examination.rests_on.extend(filter(None, [remark]))
-        return self._examinee(folder), examination
+        assessment = of_test_folder(tested, folder.name, strangers, left_out, scanned)
+        assessment.rests_on.extend(filter(None, [remark]))
+        return self._tested_session(folder), assessment
 
     def _hide_in_turn(self, stage: str, answers: Tested, rounds: list[Mask]) -> tuple[Tested, Mask]:
         """The answers as judged while their scenes were hidden, and those whose class was unknown then."""
@@ -112,12 +112,12 @@ class Examiner:
         given[snapshot.ids] = np.where(snapshot.label == NO_CLASS, NONE, snapshot.label)
         return given
 
-    def _examinee(self, folder: Path | None = None) -> Examinee:
+    def _tested_session(self, folder: Path | None = None) -> TestedSession:
         project, snapshot = self._project, self._project.presenter.snapshot()
         threshold = (
             f"threshold {snapshot.threshold:.2f}" if snapshot.threshold_is_manual else "automatic threshold"
         )
-        return Examinee(
+        return TestedSession(
             title=project.database.path.stem,
             recogniser=f"method {snapshot.answering}, backbone {Path(snapshot.backbone).name}, {threshold}",
             names={info.id: info.name for info in snapshot.classes},

@@ -10,16 +10,16 @@ from fsosr.features import Features
 from fsosr.features.array_files import load_arrays, save_arrays
 from fsosr.features.cache import CachedFeatures
 from fsosr.progress import OnProgress, Progress
-from fsosr.session.insight.graphs import GraphModel
-from fsosr.session.insight.values import MapLayout
+from fsosr.session.explaining.graphs import GraphModel
+from fsosr.session.explaining.values import MapLayout
 
 
 def kept_places(file: Path, content_ids: Ints) -> Floats:
     """(images, 2): where the kept map has each of these contents, or NaN."""
     points = np.full((len(content_ids), 2), np.nan, np.float32)
-    if (saved := load_arrays(file)) and len(saved["stamps"]):
-        rows = np.searchsorted(saved["stamps"], content_ids).clip(max=len(saved["stamps"]) - 1)
-        found = saved["stamps"][rows] == content_ids
+    if (saved := load_arrays(file)) and len(saved.get("content_ids", ())):
+        rows = np.searchsorted(saved["content_ids"], content_ids).clip(max=len(saved["content_ids"]) - 1)
+        found = saved["content_ids"][rows] == content_ids
         points[found] = saved["points"][rows[found]]
     return points
 
@@ -76,5 +76,5 @@ class DrawMap:
         points = lay_out(
             directions, None if self.afresh else kept_places(self.file, content_ids), on_progress
         )
-        save_arrays(self.file, {"stamps": content_ids, "points": points})
+        save_arrays(self.file, {"content_ids": content_ids, "points": points})
         return MapLayout(self.space, self.ids, points[row_of], 0)

@@ -1,4 +1,4 @@
-"""What `Insight` answers with: plain values, cheap to import and to send to another process."""
+"""What `Explanations` answers with: plain values, cheap to import and to send to another process."""
 
 from typing import NamedTuple
 

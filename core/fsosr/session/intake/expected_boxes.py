@@ -8,8 +8,8 @@ from pathlib import Path
 from fsosr.errors import UserError
 from fsosr.exchange.boxes.annotations import Annotations
 from fsosr.exchange.boxes.placing import place_boxes
-from fsosr.exchange.importing.known import Known
-from fsosr.images.boxes import Shape, refuse_too_many_boxes
+from fsosr.exchange.importing.known import KnownImages
+from fsosr.images.boxes import ImageShape, refuse_too_many_boxes
 from fsosr.images.decode import UnreadableImage, open_source
 from fsosr.images.find import ImageFile
 from fsosr.images.metadata import orientation_of, upright_size
@@ -17,7 +17,7 @@ from fsosr.images.region import Region
 from fsosr.progress import OnProgress, tracked
 
 
-def foresee_boxes(
+def expected_boxes(
     found: Annotations,
     root: Path,
     files: Sequence[ImageFile],
@@ -29,7 +29,7 @@ def foresee_boxes(
     """
     count, blank = len(files), [""] * len(files)
     relatives, sizes = [file.relative for file in files], [file.size for file in files]
-    known = Known(
+    known = KnownImages(
         list(range(count)),
         [root.as_posix()] * count,
         relatives,
@@ -53,10 +53,10 @@ def foresee_boxes(
     return dict(boxes)
 
 
-def _shape(path: Path) -> Shape:
+def _shape(path: Path) -> ImageShape:
     try:
         with open_source(path) as source:
             orientation = orientation_of(source.header)
-            return Shape(*upright_size(source.header.size, orientation), orientation)
+            return ImageShape(*upright_size(source.header.size, orientation), orientation)
     except UnreadableImage:
-        return Shape()
+        return ImageShape()

@@ -96,3 +96,9 @@ def test_crops_are_of_the_subjects_even_if_the_cache_was_deleted(slides, slide_s
     shutil.rmtree(f"{slide_session.path}-cache")
     with Session.open(slide_session.path) as session:
         assert sizes(session, "after") == before
+
+
+def test_an_imported_box_with_the_images_class_leaves_the_others_unlabelled(slides, slide_session):
+    slide_session.confirm(slides.path(0), "person")
+    slide_session.import_boxes(slides.megadetector([[(0, "2", 0.9), (1, "1", 0.5)]]))
+    assert list(confirmed(slide_session)) == [pytest.approx(fractions(0), abs=1e-5)]

@@ -95,14 +95,20 @@ class BoxImport:
             image = int(self._catalogue.image_ids[items[rows[0]]])
             label = contents.label(image)
             if label and label.status is Status.CONFIRMED and not contents.objects_in(image):
-                first = main_object(
-                    {item: self.added[item] for item in items[rows].tolist() if item not in self.answers}
-                )
+                first = self._meant_by(label, items[rows].tolist())
                 if first is None:
                     self.unused["labels of whole images that now have objects"] += 1
                 else:
                     inherited[first] = label
         return inherited
+
+    def _meant_by(self, label: Label, items: list[int]) -> int | None:
+        """The new object that its image's label is about: one of that category, or else one without any."""
+        assert label.class_id is not None
+        name = self._decisions.classes[label.class_id].name
+        alike = [item for item in items if item in self.answers and self.answers[item][1] == name]
+        open_ = [item for item in items if item not in self.answers]
+        return main_object({item: self.added[item] for item in alike or open_})
 
     def _empty(self) -> list[int]:
         is_object = self._decisions.objects(len(self._catalogue)).copy()

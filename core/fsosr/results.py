@@ -25,6 +25,10 @@ class Status(StrEnum):
     UNREADABLE = "unreadable"
 
 
+ANSWERS = Status.CONFIRMED, Status.REJECTED
+"""What the user said of an image on seeing it, which nothing automatic replaces."""
+
+
 class ObjectPath(type(Path())):  # type: ignore[misc]
     """The path of an object's image. Given back to the session, it stands for that object alone."""
 

@@ -3,7 +3,9 @@
 import codecs
 import csv
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO
 
 from fsosr.results import Result
@@ -23,6 +25,14 @@ _FORMULA = re.compile(r"'*\s*[=+\-@]")
 def table_writer(stream: BinaryIO) -> "Writer":
     """UTF-8 with no byte order mark. A byte of a file name that is not UTF-8 is spelt as an escape."""
     return csv.writer(codecs.getwriter("utf-8")(stream, "backslashreplace"))
+
+
+@contextmanager
+def new_table(path: Path) -> Iterator[BinaryIO]:
+    """A file for a spreadsheet. Without the byte order mark, Excel reads it in the system's old code page."""
+    with path.open("wb") as file:
+        file.write(codecs.BOM_UTF8)
+        yield file
 
 
 def write_csv(results: Iterable[Result], stream: BinaryIO, header: bool = True) -> None:

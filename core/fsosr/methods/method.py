@@ -133,6 +133,8 @@ class Method(ABC):
     """Whether its own weights can draw the graph of a few images."""
     retrainable: ClassVar[bool] = False
     """Whether adaptive retraining makes its weights."""
+    tunes_backbone: ClassVar[bool] = False
+    """Whether adaptive retraining tunes the backbone for it instead."""
     joins_second: ClassVar[bool] = False
     """Whether it makes use of `Features.second`."""
 

@@ -11,7 +11,7 @@ import numpy as np
 from fsosr.arrays import Ints, Mask
 from fsosr.scenes.events import DEFAULT_GAP, find_events, fixed_views, in_sequence
 from fsosr.scenes.frames import NO_TIME, Frames, FrameSource
-from fsosr.scenes.partitions import join
+from fsosr.scenes.partitions import join, places_in
 
 NO_CAMERA = -1
 _COLUMNS = "camera", "fixed", "event", "scene", "number", "place"
@@ -164,14 +164,6 @@ def _ranked(sources: Sequence[FrameSource], roots: Sequence[Root], sizes: Ints) 
         return not root.scanned, -sizes[number], root.name, sources[number][1:]
 
     return sorted(range(len(sources)), key=rank)
-
-
-def places_in(groups: Ints, keys: Ints) -> Ints:
-    """Each row's position within its group, by key and then by row."""
-    order = np.lexsort((keys, groups))
-    places = np.empty(len(groups), np.int64)
-    places[order] = np.arange(len(groups)) - np.searchsorted(groups[order], groups[order])
-    return places
 
 
 def _names(sources: Sequence[FrameSource], roots: Sequence[Root]) -> list[str]:

@@ -10,13 +10,14 @@ from numpy.typing import NDArray
 
 from fsosr.arrays import Floats, Ints, Mask
 from fsosr.images.region import Region
-from fsosr.results import Status
+from fsosr.results import ANSWERS, Status
 from fsosr.retraining.advice import Advice
 from fsosr.scenes.grouping import Grouping
 
 STATUSES = tuple(Status)
 CODE = {status: code for code, status in enumerate(STATUSES)}
 """How `Snapshot.status` stores each status."""
+ANSWER_CODES = tuple(CODE[status] for status in ANSWERS)
 WAITING = len(STATUSES)
 """The status code of an unlabelled image whose features have yet to be made again."""
 UNDECIDED = -1

@@ -8,7 +8,7 @@ import numpy as np
 
 from fsosr.arrays import Floats, Ints, Mask
 from fsosr.results import Status
-from fsosr.scenes.stacks import best_frames
+from fsosr.scenes.partitions import best_frames
 from fsosr.session.operations.review import snapshot_oddness
 from fsosr.session.snapshot import CODE, WAITING, Files, Snapshot
 

@@ -18,9 +18,8 @@ from fsosr.exchange.importing.plan import Answer, Disagreement, ImportPlan, Layo
 from fsosr.exchange.importing.sources import read_table
 from fsosr.exchange.importing.table import ColumnChoice, Table
 from fsosr.progress import OnProgress, Progress, silent, tracked
-from fsosr.results import Status
+from fsosr.results import ANSWERS
 
-_USERS_OWN = (Status.CONFIRMED, Status.REJECTED)
 _ROWS_PER_REPORT = 200
 _NAMES_IN_A_NOTE = 10
 
@@ -131,9 +130,9 @@ class _Planner:
             if entry is None:
                 continue
             status, label, theirs = known.status[index], known.label[index], entry.answer
-            if status and label == theirs.label and status in (*_USERS_OWN, theirs.status):
+            if status and label == theirs.label and status in (*ANSWERS, theirs.status):
                 unchanged += 1
-            elif status and status in _USERS_OWN:
+            elif status and status in ANSWERS:
                 disagreements[known.ids[index]] = Disagreement(Answer(status, label), theirs, *entry[:2])
             else:
                 changes.setdefault(theirs, []).append(known.ids[index])
@@ -158,7 +157,7 @@ class _Planner:
         first = entries[0]
         other = next((entry for entry in entries if entry.answer.label != first.answer.label), None)
         if other is None:
-            return next((entry for entry in entries if entry.answer.status in _USERS_OWN), first)
+            return next((entry for entry in entries if entry.answer.status in ANSWERS), first)
         for entry in entries:
             rival = other if entry.answer.label == first.answer.label else first
             where = f"on line {rival.line}" if rival.line else f"as {rival.path!r}"

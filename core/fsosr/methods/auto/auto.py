@@ -31,6 +31,7 @@ _CARRY = 0.15
 
 class Auto(Method):
     fit_sample = 8000
+    tunes_backbone = True
     joins_second = True
     _names: Names | None = None
 

@@ -78,7 +78,7 @@ class BoxImport:
         return info is not None and info.score is not None and self._decisions.label(item) is None
 
     def _answers(self, rows: dict[int, int]) -> dict[int, tuple[Status, str]]:
-        answers, names = {}, {id_: info.name for id_, info in self._decisions.classes.items()}
+        answers, names = {}, self._decisions.class_names
         for item, row in rows.items():
             answer, label = self._plan.answer(row), self._decisions.label(item)
             if answer and (label is None or (label.status, answer[0]) == (Status.ACCEPTED, Status.CONFIRMED)):

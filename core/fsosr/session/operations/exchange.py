@@ -81,7 +81,7 @@ class Exchange(Operations):
 
     def _numbered_classes(self) -> list[str]:
         """A class's number is its id, which no other class ever gets."""
-        names = {info.id: info.name for info in self._project.decisions.classes.values()}
+        names = self._project.decisions.class_names
         return [names.get(id_, "") for id_ in range(max(names, default=-1) + 1)]
 
     def _heat_maps(self, ids: list[int]) -> Callable[[int], tuple[Floats, Region] | None]:

@@ -12,7 +12,7 @@ from fsosr.progress import Progress, Steps, hand_over
 from fsosr.results import Status
 from fsosr.session.operations.labelling import Labelling
 from fsosr.session.operations.operation import Operations, operation
-from fsosr.session.snapshot import CODE
+from fsosr.session.snapshot import ANSWER_CODES
 from fsosr.session.storage.places import PathName
 from fsosr.wording import counted
 
@@ -52,9 +52,7 @@ class Importing(Operations):
         yield Progress("Saving the labels")
         # What the user has labelled since the plan was made stays too.
         status, pictures = self._project.contents.answers.status, self._project.catalogue.picture_ids
-        is_held = np.isin(
-            pictures, pictures[np.isin(status, [CODE[Status.CONFIRMED], CODE[Status.REJECTED]])]
-        )
+        is_held = np.isin(pictures, pictures[np.isin(status, ANSWER_CODES)])
         is_held[list(plan.overruled)] = False
         answers: dict[int, tuple[Status, str | None]] = {}
         for answer, ids in plan.changes.items():

@@ -1,6 +1,6 @@
 """Drawing, moving and removing objects, each as one undoable step."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -11,7 +11,7 @@ from fsosr.results import Result, Status
 from fsosr.session.operations.labelling import Items, Labelling
 from fsosr.session.operations.operation import Operations, operation
 from fsosr.session.operations.upkeep import Upkeep
-from fsosr.session.snapshot import Label, ObjectInfo
+from fsosr.session.snapshot import ObjectInfo
 from fsosr.session.storage.places import PathName
 from fsosr.wording import counted
 
@@ -42,9 +42,8 @@ class Objects(Operations):
             is_class = (
                 label and label.status is Status.CONFIRMED and label.class_id != project.contents.background
             )
-            self._change(
-                "draw a box", {item: ObjectInfo()}, {item: label if is_class and not others else None}
-            )
+            labels = {item: label if is_class and not others else None}
+            project.decisions.change("draw a box", objects={item: ObjectInfo()}, labels=labels)
         return item
 
     @operation(writes=True, repeatable=False)
@@ -58,14 +57,16 @@ class Objects(Operations):
         if moved in contents.objects_in(whole):
             raise UserError("Another object has just that box; remove one of them.")
         objects = {item: info._replace(removed=True), moved: info}
-        self._change("move a box", objects, {item: None, moved: contents.label(item)})
+        labels = {item: None, moved: contents.label(item)}
+        self._project.decisions.change("move a box", objects=objects, labels=labels)
         return moved
 
     @operation(writes=True, repeatable=False)
     def remove(self, items: Items) -> None:
         """An import does not bring them back. An image that loses its last object is a whole image again."""
         objects = {item: info._replace(removed=True) for item, info in self._present(items).items()}
-        self._change(f"remove {counted(len(objects), 'object')}", objects, dict.fromkeys(objects))
+        title = f"remove {counted(len(objects), 'object')}"
+        self._project.decisions.change(title, objects=objects, labels=dict.fromkeys(objects))
 
     def _present(self, items: Items) -> dict[int, ObjectInfo]:
         ids = Labelling(self._project).ids(items).tolist()
@@ -90,8 +91,3 @@ class Objects(Operations):
             )
         refuse_too_many_boxes(file.relative, count)
         return catalogue.provide_objects([(image, box)])[0]
-
-    def _change(
-        self, title: str, objects: Mapping[int, ObjectInfo], labels: Mapping[int, Label | None]
-    ) -> None:
-        self._project.decisions.change(title, objects=objects, labels=labels)

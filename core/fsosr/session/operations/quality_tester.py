@@ -120,7 +120,7 @@ class QualityTester:
         return TestedSession(
             title=project.database.path.stem,
             recogniser=f"method {snapshot.answering}, backbone {Path(snapshot.backbone).name}, {threshold}",
-            names={info.id: info.name for info in snapshot.classes},
+            names=project.decisions.class_names,
             background=self._contents.background,
             name_of=partial(self._name, folder),
             preview_of=partial(self._preview, folder),

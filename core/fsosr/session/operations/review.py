@@ -19,7 +19,7 @@ from fsosr.review.inside import groups_inside, rows_to_search
 from fsosr.review.oddness import oddness
 from fsosr.review.order import review_order
 from fsosr.scenes.grouping import NO_CAMERA
-from fsosr.scenes.stacks import best_frames
+from fsosr.scenes.partitions import best_frames
 from fsosr.session.operations.classes import Classes
 from fsosr.session.operations.operation import Operations, operation
 from fsosr.session.snapshot import CODE, NO_CLASS, Snapshot

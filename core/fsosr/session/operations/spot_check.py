@@ -18,14 +18,13 @@ from fsosr.results import Status
 from fsosr.session.operations.classes import Classes
 from fsosr.session.operations.labelling import Labelling
 from fsosr.session.operations.operation import Operations, operation
-from fsosr.session.snapshot import CODE, NO_CLASS, Snapshot
+from fsosr.session.snapshot import ANSWER_CODES, CODE, NO_CLASS, Snapshot
 
 if TYPE_CHECKING:
     from fsosr.session.storage.bundles import Bundle
 
 _LATEST = "spot check"
 _UNSEEN = [CODE[Status.SUGGESTED], CODE[Status.ACCEPTED]]
-_ANSWERED = [CODE[Status.CONFIRMED], CODE[Status.REJECTED]]
 
 
 class SpotCheck(Operations):
@@ -94,7 +93,7 @@ class SpotCheck(Operations):
 
     def _reports(self, *bundles: str) -> Iterator[SpotCheckReport]:
         snapshot, background = self._project.presenter.snapshot(), self._project.contents.background
-        names = {info.id: info.name for info in snapshot.classes}
+        names = self._project.decisions.class_names
         for about, drawn in self._project.bundles.load(*bundles).values():
             scope = _scope_of(about)
             if scope.class_id is None or scope.class_id in names:
@@ -134,7 +133,7 @@ def _left(snapshot: Snapshot, drawn: Arrays) -> Mask:
 
 def _sample(snapshot: Snapshot, about: dict[str, Any], drawn: Arrays) -> Sample:
     ids, labels, sample = drawn["ids"], drawn["labels"], drawn["sample"]
-    has_answer = np.isin(snapshot.status, _ANSWERED)
+    has_answer = np.isin(snapshot.status, ANSWER_CODES)
     is_answered = np.isin(sample, snapshot.ids[has_answer])
     answered, left = sample[is_answered], ids[_left(snapshot, drawn)]
     answers = _labels_of(snapshot, answered, has_answer)

@@ -15,10 +15,8 @@ from fsosr.session.operations.classes import SUPPORT_CLASSES, Classes
 from fsosr.session.operations.labelling import Labelling
 from fsosr.session.operations.operation import Operations, operation
 from fsosr.session.reports import ExamplesReport
-from fsosr.session.snapshot import CODE, ClassInfo, Label
+from fsosr.session.snapshot import ANSWER_CODES, ClassInfo, Label
 from fsosr.session.storage.places import PathName
-
-_SETTLED = CODE[Status.CONFIRMED], CODE[Status.REJECTED]
 
 
 class Support(Operations):
@@ -85,7 +83,7 @@ class Support(Operations):
             # Its class may have been renamed or merged since.
             if is_repeat and earlier[subfolder] in classes:
                 ids[subfolder] = earlier[subfolder]
-            removed = {item for item in again if status[item] not in _SETTLED}
+            removed = {item for item in again if status[item] not in ANSWER_CODES}
             report.removed += len(removed)
             namesake = Classes(self._project).find(subfolder)
             class_id = ids.get(subfolder, namesake.id if namesake else None)
@@ -139,12 +137,12 @@ class Support(Operations):
         project = self._project
         (status, present, _), classes = project.contents.answers, project.decisions.classes
         for item in items:
-            if status[item] in _SETTLED and present[item] != class_id:
+            if status[item] in ANSWER_CODES and present[item] != class_id:
                 if project.decisions.label(item) or present[item] not in classes:
                     report.kept += 1
                 else:
                     report.conflicts[project.catalogue.paths([item])[0]] = [classes[present[item]].name, name]
-        return [item for item in items if status[item] not in _SETTLED]
+        return [item for item in items if status[item] not in ANSWER_CODES]
 
     def _labels(
         self, members: Mapping[str, list[int]], ids: Mapping[str, int], report: ExamplesReport

@@ -7,13 +7,12 @@ import numpy as np
 
 from fsosr.arrays import Floats, Ints, Mask
 from fsosr.features.space import is_close
-from fsosr.images.region import Region
 from fsosr.progress import Steps
 from fsosr.session.recognising.recognition import Recognition
 from fsosr.session.snapshot import LookState
 from fsosr.session.storage.contents import Contents
 from fsosr.session.storage.feature_store import FeatureRequest, FeatureStore
-from fsosr.session.storage.sightings import HeatMapStore, crops_around
+from fsosr.session.storage.sightings import HeatMapStore
 
 _AS_SAVED = "The saved recogniser {}."
 
@@ -59,11 +58,8 @@ class Looker:
         space, drawn = self._recognition.request().space, np.zeros(len(items), bool)
         if not is_close(space):
             return np.full((len(items), 4), np.nan, np.float32), drawn
-        records, contents = (
-            self._features.sightings(space).records[items],
-            self._contents.catalogue.content_ids[items],
-        )
-        boxes = np.where(records["inputs"][:, None] != 0, records["box"], np.float32(np.nan))
+        boxes = self._features.sightings(space).boxes(items)
+        contents = self._contents.catalogue.content_ids[items]
         corrected = self._close_look.drawn()
         drawn = np.isin(contents, np.array(list(corrected), np.uint64))
         for row in np.flatnonzero(drawn):
@@ -78,10 +74,6 @@ class Looker:
             return np.full(len(items), np.nan, np.float32)
         records = self._features.sightings(space).records[items]
         return np.where(records["inputs"] != 0, records["peaks"][:, 0], np.float32(np.nan))
-
-    def crops(self, items: Ints) -> list[Region]:
-        """The part of each item's picture that the methods see."""
-        return crops_around(self._contents.catalogue, items, self.boxes(items)[0])
 
     def heat(self, items: Ints) -> Callable[[int], Floats | None]:
         """A picklable reader of these items' heat, by id. It is as bright as a subject is likely."""

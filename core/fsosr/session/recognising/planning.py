@@ -13,7 +13,7 @@ from fsosr.features.space import are_alike
 from fsosr.features.trained import checkpoint_method, is_checkpoint
 from fsosr.features.tuning import can_tune
 from fsosr.methods.method import UNLABELLED, Method, classes_in
-from fsosr.methods.registry import DEFAULT_METHOD, STAND_IN_METHOD, TUNED_METHOD, create_method
+from fsosr.methods.registry import DEFAULT_METHOD, STAND_IN_METHOD, create_method
 from fsosr.retraining.advice import Advice, advise
 from fsosr.session.recognising.model import Fit, Model
 from fsosr.session.storage.contents import Contents, TrainingSet
@@ -68,7 +68,7 @@ class Planner:
         """Whether retraining would tune the backbone."""
         is_there = self._features.space_of(self.backbone) is not None
         return (
-            self.name == TUNED_METHOD
+            create_method(self.name).tunes_backbone
             and is_there
             and can_tune(self._features.extractor(self.backbone).backbone)
         )

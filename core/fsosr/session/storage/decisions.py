@@ -70,6 +70,10 @@ class Decisions:
         }
 
     @property
+    def class_names(self) -> dict[int, str]:
+        return {id_: info.name for id_, info in self.classes.items()}
+
+    @property
     def examples(self) -> dict[int, str]:
         """The items that came from a folder of examples, labelled or not by now, with their subfolders."""
         return {item: row["subfolder"] for item, row in self._rows["examples"].items()}

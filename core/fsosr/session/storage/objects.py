@@ -5,7 +5,8 @@ from collections.abc import Mapping
 import numpy as np
 
 from fsosr.arrays import Ints, Mask
-from fsosr.scenes.grouping import Grouping, places_in
+from fsosr.scenes.grouping import Grouping
+from fsosr.scenes.partitions import places_in
 from fsosr.session.snapshot import ObjectInfo
 
 

@@ -93,6 +93,5 @@ class SecondFeatures:
     def _regions(self, items: Ints, first: str) -> list[Region | None]:
         if not is_close(first):
             return list(map(self._catalogue.region, items.tolist()))
-        records = self._features.sightings(first).records[items]
-        boxes = np.where(records["inputs"][:, None] != 0, records["box"], np.float32(np.nan))
+        boxes = self._features.sightings(first).boxes(items)
         return list(crops_around(self._catalogue, items, boxes))

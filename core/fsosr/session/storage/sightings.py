@@ -56,6 +56,11 @@ class Sightings:
             self._loaded_for[new] = contents[new]
         return self._records[: len(contents)]
 
+    def boxes(self, items: Ints) -> Floats:
+        """(items, 4): where their subjects were found, or NaN for those not looked at."""
+        records = self.records[items]
+        return np.where(records["inputs"][:, None] != 0, records["box"], np.float32(np.nan))
+
     def add(self, sightings: Mapping[str, tuple[int, Sighting]]) -> None:
         """By feature key, each with its `inputs`."""
         made = np.array([(inputs, s.box, (s.motion, s.distance)) for inputs, s in sightings.values()], RECORD)

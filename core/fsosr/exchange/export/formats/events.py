@@ -1,12 +1,11 @@
 """A row for each event and class, with the columns of camtrapR's record table."""
 
-import codecs
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from datetime import datetime
 from pathlib import Path
 
-from fsosr.exchange.csv_table import guard, guard_path, table_writer
+from fsosr.exchange.csv_table import guard, guard_path, new_table, table_writer
 from fsosr.exchange.export.formats.format import OneFile
 from fsosr.exchange.export.manifest import Manifest
 from fsosr.results import Result, Status
@@ -34,8 +33,7 @@ class EventTable(OneFile):
     def write(self, manifest: Manifest, draft: Path) -> None:
         manifest.require_some()
         records = _records(manifest.results.values())
-        with draft.open("wb") as file:
-            file.write(codecs.BOM_UTF8)
+        with new_table(draft) as file:
             writer = table_writer(file)
             writer.writerow(_COLUMNS)
             writer.writerows(_rows(manifest.track("Writing the table", records, every=1000)))

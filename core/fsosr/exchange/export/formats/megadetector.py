@@ -12,7 +12,7 @@ from fsosr.exchange.export.labelled_set import write_json
 from fsosr.exchange.export.manifest import Manifest
 from fsosr.exchange.summaries import by_image
 from fsosr.images.region import WHOLE
-from fsosr.results import Result, Status
+from fsosr.results import ANSWERS, Result, Status
 
 _ANIMAL = "1"
 _CATEGORY_OF = {name: id_ for id_, name in CATEGORIES.items()}
@@ -70,7 +70,7 @@ def _findings(items: list[Result], numbers: dict[str, int]) -> dict[str, Any]:
 
 
 def _detection(result: Result, numbers: dict[str, int]) -> dict[str, Any]:
-    decided = result.status in (Status.CONFIRMED, Status.REJECTED)
+    decided = result.status in ANSWERS
     chance = (
         1.0 if result.subject_score is None or (decided and not result.is_object) else result.subject_score
     )

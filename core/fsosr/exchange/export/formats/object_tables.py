@@ -1,12 +1,11 @@
 """Tables of objects: a row for each, or their numbers by image and class."""
 
-import codecs
 from abc import abstractmethod
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from fsosr.exchange.csv_table import MISSING_NOTE, guard, guard_path, table_writer
+from fsosr.exchange.csv_table import MISSING_NOTE, guard, guard_path, new_table, table_writer
 from fsosr.exchange.export.formats.detection import pixel_box, require_objects
 from fsosr.exchange.export.formats.format import OneFile
 from fsosr.exchange.export.manifest import Manifest
@@ -18,8 +17,7 @@ from fsosr.results import Status
 class _ObjectTable(OneFile):
     def write(self, manifest: Manifest, draft: Path) -> None:
         require_objects(manifest)
-        with draft.open("wb") as file:
-            file.write(codecs.BOM_UTF8)
+        with new_table(draft) as file:
             table_writer(file).writerows(self.rows(manifest))
 
     @abstractmethod

@@ -1,6 +1,5 @@
 """The CSV as a file: every image with its status, whatever `include` says."""
 
-import codecs
 from collections.abc import Iterator
 from contextlib import suppress
 from itertools import count, takewhile
@@ -9,7 +8,7 @@ from pathlib import Path
 from xxhash import xxh3_64_intdigest
 
 from fsosr.errors import UserError
-from fsosr.exchange.csv_table import COLUMNS, write_csv
+from fsosr.exchange.csv_table import COLUMNS, new_table, write_csv
 from fsosr.exchange.export.formats.format import Format
 from fsosr.exchange.export.manifest import Manifest
 from fsosr.exchange.export.seal import is_sealed, seal
@@ -37,9 +36,7 @@ class ResultTable(Format):
 
     def write(self, manifest: Manifest, draft: Path) -> None:
         manifest.results = summed_up(manifest.results)
-        with draft.open("wb") as file:
-            # Without the mark, Excel reads the file in the system's old code page.
-            file.write(codecs.BOM_UTF8)
+        with new_table(draft) as file:
             write_csv(manifest.track("Writing the table", list(manifest.results.values()), every=1000), file)
         seal(draft)
         _written_by_this_process.add(_digest(draft))

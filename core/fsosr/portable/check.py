@@ -19,7 +19,7 @@ from fsosr.portable.recogniser import Portable
 from fsosr.progress import OnProgress, Progress
 from fsosr.subjects.frames import Frame, read_picture
 from fsosr.subjects.judging import Observations
-from fsosr.subjects.looking import Look, Question, crop_of
+from fsosr.subjects.looking import Look, LookRequest, crop_of
 
 _UNKNOWN = -1
 _LEAST_AGREEMENT = 0.99
@@ -101,7 +101,7 @@ def _embedded(portable: Portable, frame: Frame, picture: Image.Image) -> tuple[F
     if portable.finder:
         # The cache is only read for the other frames of an event.
         look = Look(portable.finder, extractor.fine, extractor, Cache(Path()), patches=False)
-        [sighting] = look([Question(frame, by_distance=True, box=None)])
+        [sighting] = look([LookRequest(frame, by_distance=True, box=None)])
         if sighting is None:
             raise UnreadableImage(frame.path, "it has changed")
         features, seen.peaks[0] = sighting.features, (sighting.motion, sighting.distance)

@@ -17,7 +17,7 @@ from fsosr.methods.auto.geometry import EPSILON
 from fsosr.portable.operators import energy, floats, gather, top, unit
 
 
-class Scores(NamedTuple):
+class GraphEvidence(NamedTuple):
     """`Evidence`, and `Method.directions`."""
 
     logits: Array
@@ -25,13 +25,13 @@ class Scores(NamedTuple):
     direction: Array
 
 
-def _prototype(weights: Arrays, memory: Arrays, tokens: Array, second: Array | None) -> Scores:
+def _prototype(weights: Arrays, memory: Arrays, tokens: Array, second: Array | None) -> GraphEvidence:
     direction = unit(tokens[-1, 0, :])
     cosines = floats(memory["prototypes"]) @ direction
-    return Scores(cosines, -ndx.max(cosines), direction)
+    return GraphEvidence(cosines, -ndx.max(cosines), direction)
 
 
-def _auto(weights: Arrays, memory: Arrays, tokens: Array, second: Array | None) -> Scores:
+def _auto(weights: Arrays, memory: Arrays, tokens: Array, second: Array | None) -> GraphEvidence:
     """`joining.join`, `geometry.place`, `clues.find_clues` and `clues.strangeness`."""
     joined = ndx.reshape((tokens - floats(weights["centre"])) * floats(weights["scale"][..., None]), (-1,))
     if second is not None:
@@ -52,7 +52,7 @@ def _auto(weights: Arrays, memory: Arrays, tokens: Array, second: Array | None) 
     clues = ndx.stack([-ndx.max(logits), -ndx.sum(logits), *distances])
     blended = clues @ floats(memory["blend"]) + pulls @ gather(floats(memory["company"]), neighbours)
     glaring = clues @ floats(memory["glaring"][:-1]) + floats(memory["glaring"][-1])
-    return Scores(logits, _log_sum(blended, glaring), smoothed)
+    return GraphEvidence(logits, _log_sum(blended, glaring), smoothed)
 
 
 def _pulls(whitened: Array, anchors: arrays.Floats) -> tuple[Array, Array]:
@@ -74,7 +74,7 @@ def _log_sum(first: Array, second: Array) -> Array:
     return ndx.maximum(first, second) + ndx.log(1 + ndx.exp(-ndx.abs(first - second)))
 
 
-SCORING: dict[str, Callable[[Arrays, Arrays, Array, Array | None], Scores]] = {
+SCORING: dict[str, Callable[[Arrays, Arrays, Array, Array | None], GraphEvidence]] = {
     "auto": _auto,
     "prototype": _prototype,
 }

@@ -6,7 +6,7 @@ from ndonnx import Array
 
 from fsosr.arrays import Arrays
 from fsosr.methods.boundary import STRAIGHT_LOG_ODDS
-from fsosr.portable.methods import Scores
+from fsosr.portable.methods import GraphEvidence
 from fsosr.portable.operators import floats, gather, softmax
 from fsosr.subjects import background
 from fsosr.subjects.background import DISTANCE, LIKENESS, Gate
@@ -26,7 +26,7 @@ def calibrated(calibration: Arrays, logits: Array, strangeness: Array) -> tuple[
 
 
 def judged(
-    judge: SubjectJudge, scores: Scores, distance: Array | None, threshold: float, missed_share: float
+    judge: SubjectJudge, scores: GraphEvidence, distance: Array | None, threshold: float, missed_share: float
 ) -> tuple[Array, Array]:
     """`SubjectJudge.judge` and the label that follows. `distance` is the close look's peak.
 

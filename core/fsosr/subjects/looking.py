@@ -26,7 +26,7 @@ _MOTION_FLOOR, _DISTANCE_FLOOR = 0.005, 0.2
 """Added before the two heats are multiplied, so that either can find a subject that the other misses."""
 
 
-class Question(NamedTuple):
+class LookRequest(NamedTuple):
     """by_distance: whether patch distance is wanted even if there is motion. box: the user's, if any."""
 
     frame: Frame
@@ -71,11 +71,11 @@ class Look:
     cache: Cache
     patches: bool
 
-    def __call__(self, questions: Sequence[Question]) -> list[Sighting | None]:
+    def __call__(self, questions: Sequence[LookRequest]) -> list[Sighting | None]:
         """None for a file that cannot be read, or has changed."""
         return list(map(self._try, questions))
 
-    def _try(self, question: Question) -> Sighting | None:
+    def _try(self, question: LookRequest) -> Sighting | None:
         try:
             return self._look(*question)
         except UnreadableImage:

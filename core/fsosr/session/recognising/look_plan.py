@@ -10,7 +10,7 @@ from fsosr.images.region import WHOLE, Region
 from fsosr.session.storage.contents import Contents
 from fsosr.subjects.finder import Finder
 from fsosr.subjects.frames import Frame
-from fsosr.subjects.looking import Question
+from fsosr.subjects.looking import LookRequest
 
 _NEIGHBOURS = 6
 _VERSION = 1
@@ -87,10 +87,10 @@ class LookPlan:
             inputs[item] ^= np.uint64(xxh3_64_intdigest(repr(self.drawn[int(frames.ids[item])]).encode()))
         return (inputs + np.uint64(2 * _VERSION)) | np.uint64(1)
 
-    def questions(self, items: Ints) -> list[Question]:
+    def questions(self, items: Ints) -> list[LookRequest]:
         assert self.finder.bank is not None
         frames = self.frames.of(items, self.finder.moves, self.finder.bank.owners)
         return [
-            Question(frame, by_distance, self.drawn.get(frame.id))
+            LookRequest(frame, by_distance, self.drawn.get(frame.id))
             for frame, by_distance in zip(frames, self.by_distance[items].tolist(), strict=True)
         ]

@@ -25,7 +25,7 @@ _RATE, _HEAD_RATE, _WARM_UP = 2e-3, 1e-3, 0.04
 _SCALE = 10
 _NONE = 0.3
 """The cosine that a class's head has to beat. A negative is taught to stay under it for every head."""
-_VALIDATE_EVERY = 10
+_VALIDATE_EVERY, _LEAST_VALIDATED = 10, 5
 _IGNORED = -100
 
 
@@ -112,7 +112,7 @@ class Loop:
         self._branches = self._all_branches()
         familiarity = self._cosines(self._branches)[self._hidden].amax(dim=1)
         hard: Mask = hard_negatives(familiarity, familiarity[self._targets != self._none]).numpy()
-        if self._validation.any():
+        if self._validation.sum() >= _LEAST_VALIDATED:
             recall = float(1 - hard[self._validation].mean())
             self._on_progress(Progress(stage, self._steps, self._steps, {"unknown_recall": recall}))
         return hard

@@ -5,7 +5,7 @@ import threading
 
 import pytest
 
-from fsosr import Session, UserError
+from fsosr import Cancelled, Session, UserError
 from fsosr.methods.recogniser import Recogniser
 from fsosr.research.training.published import Plan, Sources, train_as_published
 from fsosr.session.operations.upkeep import Upkeep
@@ -35,6 +35,16 @@ def test_a_saved_recogniser_that_lacks_a_class_is_not_applied(session, job, tmp_
     session.confirm(job.of("snail")[:3], "snail")
     with as_after_a_kill(job, tmp_path) as copy, pytest.raises(UserError, match="not learnt “snail”"):
         copy.hold()
+
+
+def test_a_recogniser_from_a_scan_that_was_cut_short_says_so(session, strange_batch):
+    def cancel(progress):
+        if progress.stage == "Scanning":
+            raise Cancelled
+
+    with pytest.raises(Cancelled):
+        session.scan(strange_batch, cancel)
+    assert f"only part of {strange_batch}" in session.hold()
 
 
 def test_a_frozen_recogniser_says_which_classes_came_after_it(session, job):

@@ -77,10 +77,11 @@ class Upkeep(Operations):
                 "open the session once where its images are, or relink them."
             )
         recognition.hold()
-        is_behind = recognition.state.stranded and not recognition.is_finished()
-        return (
-            "The saved recogniser lacks the latest labels, whose images are not at hand." if is_behind else ""
-        )
+        if recognition.state.stranded and not recognition.is_finished():
+            return "The saved recogniser lacks the latest labels, whose images are not at hand."
+        if cut := next((folder for folder in self._project.catalogue.folders if folder.unfinished), None):
+            return f"The recogniser has learnt from only part of {cut.path}; finish that scan in the session."
+        return ""
 
     def _first_look(self) -> Steps[None]:
         project, recognition = self._project, self._project.recognition

@@ -30,6 +30,8 @@ def preview_recogniser(project: "Project") -> ExportReport:
     portable, notes = _portable(project), []
     if project.catalogue.boxes:
         notes.append("Give it one object at a time, cut out.")
+        if (recogniser := project.recognition.state.recogniser) and recogniser.uses_sizes:
+            notes.append("It does not weigh an object's size, as this session does.")
     elif portable.finder and (project.contents.grouping.sizes > 1).any():
         notes.append("It judges each image alone, without the motion and the other frames of its event.")
     count = len(portable.classes)

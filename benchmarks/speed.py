@@ -1,4 +1,4 @@
-"""Every figure on the speed page that needs no other program, in one run.
+"""Every figure under "Speed" in README.md that needs no other program, in one run.
 
     python -m benchmarks.speed WORK SMALL_IMAGES CAMERA_JPEGS [TILES]
 

@@ -15,7 +15,7 @@ from fsosr.methods.recogniser import Recogniser
 from fsosr.progress import OnProgress
 
 _SURE = 0.8
-"""Well above the threshold of a half: a known image among the negatives costs more than a missed stranger."""
+"""Well above the usual threshold: a known image among the negatives costs more than a missed stranger."""
 
 
 class FolderGraph:

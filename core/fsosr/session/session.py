@@ -78,6 +78,7 @@ class Session:
         return cls(Project(Path(path), create, read_only, device, cluster))
 
     def close(self) -> None:
+        """Let go of the file and its lock. Leaving a `with` block does this too."""
         self._project.close()
 
     def __enter__(self) -> Self:
@@ -218,6 +219,7 @@ class Session:
         return self.run(History.undo())
 
     def redo(self) -> bool:
+        """Make the last undone change again; False if there is none."""
         return self.run(History.redo())
 
     # Results
@@ -329,7 +331,7 @@ class Session:
     # State by item id
 
     def snapshot(self) -> Snapshot:
-        """It reads no image and fits nothing, so call `settle` first for the final suggestions."""
+        """The state as arrays. This reads no image and fits nothing, so call `settle` first."""
         self.run(Upkeep.refresh())
         return self._project.presenter.snapshot()
 
@@ -337,7 +339,7 @@ class Session:
         return self._project.presenter.files()
 
     def paths(self, ids: Iterable[int]) -> list[Path]:
-        """The path of an object is that of its image, and labels that object alone."""
+        """The paths of items. That of an object is its image's, and labels that object alone."""
         catalogue, items = self._project.catalogue, list(map(int, ids))
         return [
             item_path(path, item if item in catalogue.boxes else None)

@@ -114,7 +114,7 @@ class Matrix(NamedTuple):
 
 @dataclass(frozen=True)
 class QualityReport:
-    """`figures` are by their keys in MEASURES, and hold only those that apply.
+    """`figures` have the keys of the JSON report, and hold only those that apply.
 
     `rests_on` says in sentences what was tested and how, and `warnings` what the overall figure hides.
     `recogniser` names the method, backbone and threshold.

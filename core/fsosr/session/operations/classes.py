@@ -27,6 +27,7 @@ class Classes(Operations):
     """A session's classes, by name. Each change is one undoable step."""
 
     def names(self) -> list[str]:
+        """The names of all the classes."""
         return [info.name for info in self._project.decisions.classes.values()]
 
     def find(self, name: str) -> ClassInfo | None:
@@ -34,11 +35,13 @@ class Classes(Operations):
 
     @operation(writes=True, repeatable=False)
     def add(self, name: str) -> None:
+        """Add a class that has no examples yet."""
         self._refuse_taken(name)
         self._project.decisions.change(f"add class {name}", classes=self.provide([name])[1])
 
     @operation(writes=True, repeatable=False)
     def rename(self, name: str, new_name: str) -> None:
+        """Give a class a name that no other has."""
         info = self.named(name)
         if _key(new_name) != _key(name):
             self._refuse_taken(new_name)
@@ -56,6 +59,7 @@ class Classes(Operations):
 
     @operation(writes=True)
     def recolour(self, name: str, colour: str) -> None:
+        """Give a class a colour, written as #rrggbb."""
         if not re.fullmatch("#[0-9a-fA-F]{6}", colour):
             raise UserError(f"{colour!r} is not a colour; write it as #rrggbb.")
         info = self.named(name)

@@ -15,7 +15,7 @@ from fsosr.wording import counted
 
 
 class Events(Operations):
-    """Its answers are those of `Labelling`, and go on to the other frames of each given frame's event."""
+    """An answer about a frame goes on to the other frames of its event."""
 
     @operation(writes=True)
     def set_gap(self, seconds: float) -> None:

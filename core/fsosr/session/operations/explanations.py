@@ -84,7 +84,7 @@ class Explanations(Operations):
 
     @operation(writes=False, uses_suggestions=True)
     def graph(self, images: Iterable[int]) -> Job[Graph]:
-        """The mask graph of the first MAX_QUERIES of these images and their nearest classes' examples."""
+        """The mask graph of the first few of these images and their nearest classes' examples."""
         model = self._graph_model()
         state, judged = self._project.recognition.state, self._project.recognition.judged
         recogniser = state.recogniser
@@ -118,7 +118,7 @@ class Explanations(Operations):
 
     @operation(writes=False, uses_suggestions=True)
     def map(self, space: str = "recogniser", afresh: bool = False) -> Job[MapLayout]:
-        """The t-SNE map of one of SPACES. Images keep the places that they had, unless `afresh`."""
+        """The t-SNE map of the recogniser, raw, fused or graph features. Images stay put unless `afresh`."""
         file, ids = self._map_file(space), self._project.recognition.judged_ids()
         content_ids = self._project.catalogue.content_ids[ids]
         distinct = ids[np.unique(content_ids, return_index=True)[1]]

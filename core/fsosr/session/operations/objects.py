@@ -63,7 +63,7 @@ class Objects(Operations):
 
     @operation(writes=True, repeatable=False)
     def remove(self, items: Items) -> None:
-        """An import does not bring them back. An image that loses its last object is a whole image again."""
+        """Remove objects, which no import brings back. An image that loses its last is whole again."""
         objects = {item: info._replace(removed=True) for item, info in self._present(items).items()}
         title = f"remove {counted(len(objects), 'object')}"
         self._project.decisions.change(title, objects=objects, labels=dict.fromkeys(objects))

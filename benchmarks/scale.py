@@ -78,7 +78,7 @@ def through_python(path: Path) -> Figures:
             "class portraits": lambda: insight.portraits()(silent),
             "graph, first": lambda: insight.graph(ids[-10:])(silent),
             "graph of other images": lambda: insight.graph(ids[-20:-10])(silent),
-            "adaptive retraining": session.adapt,
+            "adaptive retraining": session.retraining.retrain,
             "switch to icor": lambda: switch("icor"),
         }
         figures |= {name: seconds(call) for name, call in calls.items()}
@@ -93,7 +93,6 @@ def through_commands(made_up: MadeUp, path: Path) -> Figures:
         f"`scan --frozen` of {FEW} new images": ("scan", few, "--session", path, "--frozen"),
         "`export`, csv": ("export", path, path.with_name("export.csv"), "--format", "csv"),
         "`import` of that table": ("import", path, table),
-        "`adapt`": ("adapt", path),
     }
     figures = {f"{name} (s)": cost(fsgui(*line)).seconds for name, line in commands.items()}
     figures["`scan --watch`, from a file's arrival to its row (s)"] = _arrival(made_up, path)

@@ -13,7 +13,7 @@ from fsosr.features.devices import with_fallback
 from fsosr.features.space import are_alike
 from fsosr.features.tuning import UNSEEN, Tuning
 from fsosr.images.region import WHOLE, Region
-from fsosr.methods.method import REJECTED, UNLABELLED
+from fsosr.methods.method import REJECTED, UNLABELLED, classes_in
 from fsosr.progress import OnProgress, Steps, hand_over
 from fsosr.retraining.outcome import Outcome
 from fsosr.session.recognising.model import FOLDER_SAMPLE
@@ -31,10 +31,7 @@ def tune_backbone(project: "Project", declared: Ints) -> Steps[TunedBackbone]:
     contents, recognition, request = project.contents, project.recognition, project.recognition.request()
     labels, content = contents.labels(), project.catalogue.content_ids
     usable = project.features.cached(request) & recognition.close_look.at_hand
-    if (
-        recognition.state.stranded
-        or np.setdiff1d(labels, [UNLABELLED, REJECTED, *np.unique(labels[usable])]).size
-    ):
+    if recognition.state.stranded or not np.isin(classes_in(labels), labels[usable]).all():
         raise UserError(
             "Retraining has to read the examples, and a class has none at hand; relink them first."
         )

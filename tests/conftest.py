@@ -1,6 +1,7 @@
 """Images and sessions for the tests of every layer, drawn by the demo and read by the real backbone."""
 
 import shutil
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -41,6 +42,15 @@ class Job:
         session.add_support(self.support)
         session.scan(self.photos)
         return session
+
+
+@pytest.fixture
+def needs_links(tmp_path_factory):
+    link = tmp_path_factory.mktemp("links") / "link"
+    with suppress(OSError):
+        link.symlink_to(".")
+    if not link.is_symlink():
+        pytest.skip("Windows makes symbolic links only in developer mode, and Wine only pretends to")
 
 
 @pytest.fixture(scope="session")

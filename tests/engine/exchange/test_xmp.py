@@ -138,6 +138,7 @@ def test_a_damaged_sidecar_is_counted_and_not_shadowed(album):
     assert not (album.root / "a.jpg.xmp").exists()
 
 
+@pytest.mark.usefixtures("needs_links")
 def test_a_link_in_the_destination_is_not_followed(album, tmp_path):
     album.add("site/a.jpg")
     for name in ("out", "elsewhere"):

@@ -1,4 +1,5 @@
 import os
+from contextlib import suppress
 from unicodedata import normalize
 
 import pytest
@@ -77,6 +78,7 @@ def test_an_export_is_told_by_its_mapping_file_from_a_folder_with_another(tmp_pa
     assert listed(tmp_path) == ["theirs/fox/a.jpg"]
 
 
+@pytest.mark.usefixtures("needs_links")
 def test_links_are_followed_once_and_loops_never(tmp_path):
     touch(tmp_path, "photos/real/a.jpg", "elsewhere/b.jpg", "outside.jpg")
     links = {
@@ -125,7 +127,8 @@ def test_each_subfolder_is_a_class_and_the_other_images_are_named(tmp_path):
     )
     touch(tmp_path, "sorted/wren/4.jpg")
     (tmp_path / "sorted/mapping.json").write_text('{"classes": {}, "images": {}}')
-    (tmp_path / "loop").symlink_to(".")
+    with suppress(OSError):  # Windows makes links only in developer mode.
+        (tmp_path / "loop").symlink_to(".")
     assert examples_in(tmp_path) == (
         {"empty": [], "wren": ["2.jpg", "1.jpg"]},
         {"loose.jpg": IN_NO_CLASS, "3.nef": "camera RAW", "4.jpg": "in an export"},

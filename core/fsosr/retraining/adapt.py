@@ -12,7 +12,7 @@ from fsosr.methods.icor import Icor
 from fsosr.methods.method import REJECTED, UNLABELLED, Method
 from fsosr.methods.registry import create_method
 from fsosr.progress import OnProgress, Progress, silent
-from fsosr.retraining.negatives import FolderGraph
+from fsosr.retraining.negatives import LIKELY, FolderGraph
 from fsosr.retraining.rounds import Adapted, adaptive_rounds
 
 
@@ -82,7 +82,8 @@ class HeadTrainer:
     def run(self, labels: Ints, declared: Mask, on_progress: OnProgress) -> Adapted:
         """ICOR's loop, over the `declared` rows and the folder's outsiders."""
         pool = declared.copy()
-        pool[self._in_folder] = self._graph.outsiders(labels[self._in_folder])
+        # The surest can be all of one kind, and heads that refuse only that let the other kinds in.
+        pool[self._in_folder] = self._graph.outsiders(labels[self._in_folder], above=LIKELY)
         return adaptive_rounds(self._features, labels, pool, on_progress)
 
     def refit(self, method: Method, labels: Ints, mined: Mask, on_progress: OnProgress) -> Adapted:

@@ -14,8 +14,8 @@ from fsosr.methods.method import UNLABELLED
 from fsosr.methods.recogniser import Recogniser
 from fsosr.progress import OnProgress
 
-_SURE = 0.8
-"""Well above the usual threshold: a known image among the negatives costs more than a missed stranger."""
+SURE, LIKELY = 0.8, 0.6
+"""Unknown scores above a half: a known image among the negatives costs more than a missed stranger."""
 
 
 class FolderGraph:
@@ -26,7 +26,7 @@ class FolderGraph:
         self._weights = self._method.fit(features, np.full(len(features), UNLABELLED), on_progress)
         self._embedded = self._method.embed(self._weights, features)
 
-    def outsiders(self, labels: Ints, scenes: Ints | None = None) -> Mask:
+    def outsiders(self, labels: Ints, scenes: Ints | None = None, above: float = SURE) -> Mask:
         """The unlabelled images that very likely lie outside every class."""
         recogniser = Recogniser.learn(self._method, self._weights, self._embedded, labels, scenes)
-        return (recogniser.judge(self._embedded).unknown > _SURE) & (labels == UNLABELLED)
+        return (recogniser.judge(self._embedded).unknown > above) & (labels == UNLABELLED)

@@ -1,7 +1,5 @@
 """A session's state as its users see it: the snapshot, the files and the results."""
 
-from collections.abc import Mapping
-from dataclasses import replace
 from datetime import datetime, timedelta
 from operator import attrgetter
 from pathlib import Path
@@ -11,28 +9,25 @@ import numpy as np
 from fsosr.arrays import Floats, Ints
 from fsosr.features.devices import gpu_trouble
 from fsosr.features.space import tuning_of
-from fsosr.images.region import Region
 from fsosr.methods.recogniser import Verdicts
-from fsosr.results import FROM_NAME, Result, Status
+from fsosr.results import Result, Status
 from fsosr.session.intake.file_checks import FileChecks
 from fsosr.session.recognising.looker import Looker
 from fsosr.session.recognising.recognition import Recognition
 from fsosr.session.recognising.second_look import SecondLook
 from fsosr.session.recognising.state import Mode, fill, no_verdicts
+from fsosr.session.result_rows import list_results
 from fsosr.session.snapshot import (
     CODE,
     DEFAULT_MISSED_SHARE,
     NO_CLASS,
-    STATUSES,
     UNDECIDED,
     WAITING,
     Files,
     Snapshot,
 )
-from fsosr.session.storage.catalogue import File, without_collecting
 from fsosr.session.storage.contents import Contents
 from fsosr.session.storage.feature_store import FeatureStore
-from fsosr.session.storage.places import prefix
 from fsosr.subjects.background import Chances
 
 _NO_THRESHOLD = 0.5
@@ -67,7 +62,7 @@ class Presenter:
     def behind(self) -> int:
         """How many items have yet to be checked, read or looked at closely."""
         wanted = self._contents.shown_and(self._recognition.planner.negatives)
-        unread = self._checks.behind(wanted, self._recognition.requests())
+        unread = self._checks.behind(wanted, self._recognition.spaces.requests())
         return unread or self._looker.behind() or self._second_look.behind()
 
     def files(self) -> Files:
@@ -100,36 +95,9 @@ class Presenter:
             boxes,
         )
 
-    @without_collecting()
     def results(self, folder: Path | None = None) -> dict[int, Result]:
         """Each item's result by its id, in order of path; with a folder, of the files that are in it now."""
-        snapshot = self.snapshot()
-        names, ids = {info.id: info.name for info in snapshot.classes}, snapshot.ids.tolist()
-        files = list(map(self._catalogue.file_of, ids))
-        places = list(map(self._catalogue.place, files))
-        columns = snapshot.status, snapshot.label, snapshot.best, snapshot.confidence, snapshot.unknown
-        is_background = (snapshot.label == snapshot.background) & (snapshot.label != NO_CLASS)
-        lists = [
-            column.tolist()
-            for column in (*columns, snapshot.subject_score, is_background, snapshot.from_name)
-        ]
-        rows = list(
-            zip(*lists, _boxes(snapshot), *self._contents.grouping[snapshot.ids].names(), strict=True)
-        )
-        start = prefix(folder) if folder else ""
-        results = {}
-        for row in sorted(range(len(files)), key=places.__getitem__):
-            file = files[row]
-            if folder is None:
-                root = snapshot.folders[file.folder]
-                results[ids[row]] = _result(root.path, root.scanned, file, names, *rows[row])
-            elif places[row].startswith(start) and not file.missing:
-                file = file._replace(relative=places[row].removeprefix(start))
-                results[ids[row]] = _result(folder, True, file, names, *rows[row])
-        for item in results.keys() & self._catalogue.boxes.keys():
-            info, box = self._contents.decisions.object(item), self._catalogue.boxes[item]
-            results[item] = replace(results[item], object_id=item, box=box, subject_score=info and info.score)
-        return results
+        return list_results(self.snapshot(), self._contents, folder)
 
     def _shown(self) -> Ints:
         ids = np.flatnonzero(self._contents.shown)
@@ -240,53 +208,3 @@ def _pass_background(
     status[passed], label[passed] = CODE[Status.SUGGESTED], background
     verdicts.best[passed], verdicts.confidence[passed] = background, 1 - chances.subject[passed]
     status[doubted], label[doubted] = CODE[Status.UNKNOWN], NO_CLASS
-
-
-def _boxes(snapshot: Snapshot) -> list[Region | None]:
-    boxes: list[Region | None] = [None] * len(snapshot.ids)
-    rows = np.flatnonzero(np.isfinite(snapshot.subject_box[:, 0]))
-    for row, box in zip(
-        rows.tolist(), snapshot.subject_box[rows].astype(float).round(4).tolist(), strict=True
-    ):
-        boxes[row] = Region(*box)
-    return boxes
-
-
-def _result(
-    root: Path,
-    scanned: bool,
-    file: File,
-    names: Mapping[int, str],
-    status: int,
-    label: int,
-    best: int,
-    confidence: float,
-    unknown: float,
-    subject_score: float,
-    is_background: bool,
-    from_name: bool,
-    box: Region | None,
-    camera: str,
-    event: str,
-) -> Result:
-    """An item's row of the CSV. NaN, which differs from itself, stands for no score."""
-    return Result(
-        root,
-        file.relative,
-        Status.UNKNOWN if status == WAITING else STATUSES[status],
-        names.get(label, ""),
-        names.get(best, ""),
-        confidence if confidence == confidence else None,
-        unknown if unknown == unknown else None,
-        "; ".join(filter(None, (file.note, FROM_NAME))) if from_name else file.note,
-        file.taken,
-        file.missing,
-        file.digest,
-        subject_score=subject_score if subject_score == subject_score else None,
-        box=box,
-        is_background=is_background,
-        camera=camera,
-        event=event,
-        scanned=scanned,
-        image_size=(file.width, file.height),
-    )

@@ -1,7 +1,7 @@
 import numpy as np
 
 from fsosr.methods.method import REJECTED, UNLABELLED
-from fsosr.session.storage.contents import TrainingSet
+from fsosr.session.storage.training_set import TrainingSet
 
 
 def test_a_training_set_for_patches_thins_only_the_common_labels():

@@ -21,23 +21,27 @@ class Library(Operations):
         """Add a folder's images to the session, saving as it goes. Only new and changed files are read."""
         project = self._project
         path = project.catalogue.resolve(folder)
-        return project.scanner.scan(path, project.recognition.requests(), self._region_for_new_folders())
+        return project.scanner.scan(
+            path, project.recognition.spaces.requests(), self._region_for_new_folders()
+        )
 
     @operation(writes=False)
     def watch(self, folder: PathName) -> Steps[NoReturn]:
         """Take in a folder's images as they arrive, until it is cancelled."""
         project = self._project
         path = project.catalogue.resolve(folder)
-        return project.scanner.watch(path, project.recognition.requests, self._region_for_new_folders())
+        return project.scanner.watch(
+            path, lambda: project.recognition.spaces.requests(), self._region_for_new_folders()
+        )
 
     @operation(writes=True)
     def relink(self, folder: PathName) -> Steps[RelinkReport]:
         """Find the session's missing images, by content, in the folder that they have moved to."""
         project = self._project
-        yield from project.checks.check(project.recognition.requests())
+        yield from project.checks.check(project.recognition.spaces.requests())
         return (
             yield from project.relinker.search(
-                project.catalogue.resolve(folder), project.recognition.whole_request()
+                project.catalogue.resolve(folder), project.recognition.spaces.whole_request()
             )
         )
 

@@ -85,7 +85,7 @@ def _portable(project: "Project") -> "Portable":
     from fsosr.subjects.judging import SubjectJudge
 
     recognition, decisions, features = project.recognition, project.decisions, project.features
-    learnt, model, request = recognition.state.learnt, recognition.state.model, recognition.request()
+    learnt, model, request = recognition.state.learnt, recognition.state.model, recognition.spaces.request()
     name = _method(project)
     if learnt.recogniser is None:
         raise UserError("There is no recogniser to export yet; add some examples first.")

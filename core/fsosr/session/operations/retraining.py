@@ -35,7 +35,9 @@ class Retraining(Operations):
         recognition.refuse_if_frozen()
         declared: list[int] = []
         if negatives is not None:
-            declared = yield from project.scanner.bring([negatives], recognition.requests(), ExamplesReport())
+            declared = yield from project.scanner.bring(
+                [negatives], recognition.spaces.requests(), ExamplesReport()
+            )
             if not declared:
                 raise UserError(
                     f"There is no readable image in {negatives}; choose another folder of negatives."
@@ -79,8 +81,8 @@ class Retraining(Operations):
         project, features = self._project, self._project.features
         yield from Upkeep.catch_up().steps(project)
         usable, request = (
-            features.cached(project.recognition.request()),
-            project.recognition.request(patches=True),
+            features.cached(project.recognition.spaces.request()),
+            project.recognition.spaces.request(patches=True),
         )
         training = project.contents.training_set(
             usable, project.contents.labels(), _COMPARISON_SAMPLE
@@ -97,14 +99,14 @@ class Retraining(Operations):
         project, content = self._project, self._project.catalogue.content_ids
         items = items[np.unique(content[items], return_index=True)[1][:most]]
         yield from Upkeep.provide(items, patches).steps(project)
-        cached = project.features.cached(project.recognition.request(patches))
+        cached = project.features.cached(project.recognition.spaces.request(patches))
         # An image that the user gave a label is no negative, wherever a copy of it lies.
         return items[cached[items] & ~project.contents.decided[items]]
 
     def _retrain_heads(self, declared: list[int]) -> Steps[Retrained]:
         project, contents, planner = self._project, self._project.contents, self._project.recognition.planner
         yield from Upkeep.catch_up().steps(project)
-        request = project.recognition.request(planner.method.needs_patches)
+        request = project.recognition.spaces.request(planner.method.needs_patches)
         earlier = np.array(planner.negatives, int)
         pool = np.concatenate([np.array(declared, int), earlier[~contents.shown[earlier]]])
         pool = yield from self._pool(pool, _MOST_NEGATIVES, request.patches)
@@ -137,7 +139,7 @@ class Retraining(Operations):
         }
         settings = {"method": RETRAINED_METHOD, "retrained": state, "threshold": None}
         decisions.change("use the retrained model", settings=settings)
-        plan, _ = recognition.planner.plan(recognition.request().space)
+        plan, _ = recognition.planner.plan(recognition.spaces.request().space)
         if retrained.space == plan.space:
             # If labels came in meanwhile, it answers only until a fit that includes them.
             is_current = retrained.taught == self._taught()

@@ -108,7 +108,7 @@ class Review(Operations):
     @operation(writes=False)
     def duplicates(self, among: Ints | None = None) -> Job[list[Ints]]:
         """Groups of copies and near-identical images, largest first."""
-        features, request = self._project.features, self._project.recognition.whole_request()
+        features, request = self._project.features, self._project.recognition.spaces.whole_request()
         ids = np.flatnonzero(self._project.contents.shown & features.cached(request))
         ids = ids if among is None else np.intersect1d(ids, among)
         grouping = self._project.contents.grouping

@@ -67,8 +67,8 @@ class Settings(Operations):
         if not frozen:
             decisions.change("unfreeze", settings={"frozen": None})
         elif recognition.mode is not Mode.FROZEN:
-            is_behind = self._project.looker.behind() or recognition.joins_second
-            if is_behind or recognition.wanted_space() != recognition.state.model.space:
+            is_behind = self._project.looker.behind() or recognition.spaces.joins_second
+            if is_behind or recognition.spaces.wanted_space() != recognition.state.model.space:
                 yield from Upkeep.settle().steps(self._project)
             yield from recognition.refresh()
             if recognition.state.recogniser is None:
@@ -80,7 +80,9 @@ class Settings(Operations):
     def _refuse_if_examples_are_gone(self, method: str) -> None:
         """A method that has to read the examples again would drop a class that has no file left."""
         project, labels = self._project, self._project.contents.labels()
-        cached = (project.features.cached(project.recognition.request(patches)) for patches in (False, True))
+        cached = (
+            project.features.cached(project.recognition.spaces.request(patches)) for patches in (False, True)
+        )
         now, then = (classes_in(labels[each]) for each in cached)
         for class_id in np.setdiff1d(now, then).tolist():
             if not any(

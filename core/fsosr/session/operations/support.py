@@ -26,7 +26,7 @@ class Support(Operations):
         project, classes, report = self._project, Classes(self._project), ExamplesReport()
         classes.provide([name])
         given = list(map(Path, [paths] if isinstance(paths, str | PathLike) else paths))
-        requests = project.recognition.requests()
+        requests = project.recognition.spaces.requests()
         named = yield from project.scanner.bring(
             [path for path in given if not path.is_dir()], requests, report
         )
@@ -57,7 +57,7 @@ class Support(Operations):
         Classes(project).provide(files.keys() - project.decisions.setting(SUPPORT_CLASSES, {}).keys())
         everything = [path for paths in files.values() for path in paths]
         report.unreadable = yield from project.scanner.read_files(
-            root, everything, project.recognition.requests()
+            root, everything, project.recognition.spaces.requests()
         )
         members = {subfolder: project.scanner.readable(paths) for subfolder, paths in files.items()}
         self._confirm_subfolders(f"add examples from {root.name}", members, report)

@@ -28,7 +28,11 @@ def tune_backbone(project: "Project", declared: Ints) -> Steps[TunedBackbone]:
     """`declared` are the items that the user gave as negatives. They have their features."""
     from fsosr.evaluation.holdout import draw_splits
 
-    contents, recognition, request = project.contents, project.recognition, project.recognition.request()
+    contents, recognition, request = (
+        project.contents,
+        project.recognition,
+        project.recognition.spaces.request(),
+    )
     labels, content = contents.labels(), project.catalogue.content_ids
     usable = project.features.cached(request) & recognition.close_look.at_hand
     if recognition.state.stranded or not np.isin(classes_in(labels), labels[usable]).all():

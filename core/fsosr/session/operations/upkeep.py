@@ -19,7 +19,7 @@ class Upkeep(Operations):
     @operation(writes=False)
     def check_files(self) -> Steps[None]:
         """Note the files that went, came back or changed."""
-        return self._project.checks.check(self._project.recognition.requests())
+        return self._project.checks.check(self._project.recognition.spaces.requests())
 
     @operation(writes=False)
     def catch_up(self) -> Steps[None]:
@@ -30,7 +30,7 @@ class Upkeep(Operations):
     @operation(writes=False)
     def provide(self, items: Ints, patches: bool = False) -> Steps[None]:
         """Make what the cache lacks of the features that the recogniser works on, for any items."""
-        project, request = self._project, self._project.recognition.request(patches)
+        project, request = self._project, self._project.recognition.spaces.request(patches)
         wanted = np.isin(np.arange(len(project.catalogue)), items)
         if is_close(request.space):
             return project.looker.fill(wanted, request)
@@ -42,7 +42,7 @@ class Upkeep(Operations):
         recognition = self._project.recognition
         yield from recognition.refresh()
         state = recognition.state
-        if state.learns and (job := recognition.planner.fit(recognition.wanted_space(), state.model)):
+        if state.learns and (job := recognition.planner.fit(recognition.spaces.wanted_space(), state.model)):
             recognition.offer((yield from hand_over(job)))
             yield from recognition.refresh()
 
@@ -85,10 +85,10 @@ class Upkeep(Operations):
 
     def _first_look(self) -> Steps[None]:
         project, recognition = self._project, self._project.recognition
-        yield from project.checks.check(recognition.requests(), project.checks.unchecked)
+        yield from project.checks.check(recognition.spaces.requests(), project.checks.unchecked)
         filled = np.empty(0, bool)
         # Boxes may be drawn or imported meanwhile.
         while not np.array_equal(filled, wanted := project.contents.shown_and(recognition.planner.negatives)):
             filled = wanted
-            yield from project.checks.fill(wanted, recognition.requests())
+            yield from project.checks.fill(wanted, recognition.spaces.requests())
             yield from project.looker.catch_up()

@@ -112,10 +112,10 @@ class Words(Operations):
         project, second = self._project, self._project.recognition.planner.second
         space = second.space if project.second_look.request else ""
         return np.flatnonzero(
-            project.contents.shown & second.read(project.recognition.space_to_answer(), space)
+            project.contents.shown & second.read(project.recognition.spaces.space_to_answer(), space)
         )
 
     def _cosines(self, items: Ints, meanings: Floats) -> Steps[Floats]:
         index = self._project.search_index
-        yield from index.load(items, self._project.recognition.space_to_answer())
+        yield from index.load(items, self._project.recognition.spaces.space_to_answer())
         return index.cosines(items, meanings)

@@ -26,7 +26,7 @@ class Looker:
         """How many items have yet to be looked at closely, or looked at again."""
         if self._finder_is_due():
             return int(np.count_nonzero(self._contents.shown & self._close_look.at_hand))
-        return len(self._stale(self._wanted(), self._recognition.close_request()))
+        return len(self._stale(self._wanted(), self._recognition.spaces.close_request()))
 
     def catch_up(self) -> Steps[None]:
         """It follows the labels that are given meanwhile."""
@@ -37,7 +37,7 @@ class Looker:
                 tried.add(state)
                 if self._finder_is_due():
                     yield from self._close_look.renew_finder(self._recognition.planner.backbone)
-            if not (yield from self._look(self._wanted(), self._recognition.close_request())):
+            if not (yield from self._look(self._wanted(), self._recognition.spaces.close_request())):
                 return
 
     def fill(self, wanted: Mask, request: FeatureRequest) -> Steps[None]:
@@ -55,7 +55,7 @@ class Looker:
 
     def boxes(self, items: Ints) -> tuple[Floats, Mask]:
         """The subjects, (items, 4) or NaN, and which of them the user drew."""
-        space, drawn = self._recognition.request().space, np.zeros(len(items), bool)
+        space, drawn = self._recognition.spaces.request().space, np.zeros(len(items), bool)
         if not is_close(space):
             return np.full((len(items), 4), np.nan, np.float32), drawn
         boxes = self._features.sightings(space).boxes(items)
@@ -70,14 +70,14 @@ class Looker:
 
     def motion(self, items: Ints) -> Floats:
         """How strongly something moves in each item, within its event; NaN if that was not measured."""
-        if not is_close(space := self._recognition.request().space):
+        if not is_close(space := self._recognition.spaces.request().space):
             return np.full(len(items), np.nan, np.float32)
         records = self._features.sightings(space).records[items]
         return np.where(records["inputs"] != 0, records["peaks"][:, 0], np.float32(np.nan))
 
     def heat(self, items: Ints) -> Callable[[int], Floats | None]:
         """A picklable reader of these items' heat, by id. It is as bright as a subject is likely."""
-        space, state = self._recognition.request().space, self._recognition.state
+        space, state = self._recognition.spaces.request().space, self._recognition.state
         items = items[self._recognition.judged[items]] if is_close(space) else items[:0]
         brightness = np.nan_to_num(state.background.subject[items], nan=1).tolist()
         known = zip(self._contents.catalogue.keys(items), brightness, strict=True)
@@ -91,12 +91,12 @@ class Looker:
         return self._contents.shown_and(self._recognition.planner.negatives)
 
     def _stale(self, wanted: Mask, request: FeatureRequest) -> Ints:
-        finder = self._recognition.finder if self._recognition.looks_closely else None
+        finder = self._recognition.spaces.finder if self._recognition.spaces.looks_closely else None
         return np.flatnonzero(self._close_look.stale(wanted, request, finder))
 
     def _look(self, wanted: Mask, request: FeatureRequest) -> Steps[bool]:
         """Look at some of the items that need it, and say whether there were any."""
-        items, finder = self._stale(wanted, request), self._recognition.finder
+        items, finder = self._stale(wanted, request), self._recognition.spaces.finder
         if finder and len(items):
             yield from self._close_look.look(items, request, finder)
         return bool(len(items))

@@ -16,9 +16,10 @@ from fsosr.methods.method import UNLABELLED, Method, classes_in
 from fsosr.methods.registry import DEFAULT_METHOD, STAND_IN_METHOD, create_method
 from fsosr.retraining.advice import Advice, advise
 from fsosr.session.recognising.model import Fit, Model
-from fsosr.session.storage.contents import Contents, TrainingSet
+from fsosr.session.storage.contents import Contents
 from fsosr.session.storage.feature_store import FeatureRequest, FeatureStore
 from fsosr.session.storage.second_features import SecondFeatures
+from fsosr.session.storage.training_set import TrainingSet
 
 
 class Planner:

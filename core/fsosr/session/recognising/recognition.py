@@ -1,19 +1,15 @@
 """The state that answers for a session, kept in step with its items and labels."""
 
-from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import suppress
-from dataclasses import replace
 
 import numpy as np
-from xxhash import xxh3_64_hexdigest
 
 from fsosr.arrays import Floats, Ints, Mask
 from fsosr.errors import UserError
 from fsosr.features.cache import CacheLost
-from fsosr.features.space import are_alike, close_space, is_close, tuned_space, tuning_of, whole_space
-from fsosr.methods.method import UNLABELLED, Names, classes_in
-from fsosr.methods.recogniser import Recogniser
+from fsosr.features.space import are_alike, is_close, tuned_space
+from fsosr.methods.method import classes_in
 from fsosr.methods.registry import DEFAULT_METHOD, RETIRED
 from fsosr.progress import Progress, Steps
 from fsosr.session.recognising.close_look import CloseLook
@@ -22,12 +18,13 @@ from fsosr.session.recognising.meanings import Meanings
 from fsosr.session.recognising.model import FOLDER_SAMPLE, Model
 from fsosr.session.recognising.planning import Planner
 from fsosr.session.recognising.saved import SavedRecognisers
-from fsosr.session.recognising.state import Learnt, Mode, RecogniserState, judge, judge_subjects
+from fsosr.session.recognising.spaces import Spaces
+from fsosr.session.recognising.state import Learnt, Mode, RecogniserState
+from fsosr.session.recognising.update import Teaching, Update
 from fsosr.session.storage.bundles import Bundles
-from fsosr.session.storage.contents import Contents, TrainingSet
-from fsosr.session.storage.feature_store import FeatureRequest, FeatureStore
-from fsosr.subjects.background import Chances, Gate
-from fsosr.subjects.finder import Finder
+from fsosr.session.storage.contents import Contents
+from fsosr.session.storage.feature_store import FeatureStore
+from fsosr.session.storage.training_set import TrainingSet
 from fsosr.subjects.judging import Observations
 
 _WORTH_SAVING = 5000
@@ -93,60 +90,9 @@ class Recognition:
         return self.mode is Mode.LIVE and not self.state.stranded
 
     @property
-    def looks_closely(self) -> bool:
-        """Whether the recogniser works on crops, or will once they are made."""
-        return self.close_look.choice.close if self.learns else is_close(self._in_use.model.space)
-
-    @property
-    def joins_second(self) -> bool:
-        """Whether the recogniser works with the second network, or will once that has read some images."""
-        return self.planner.joins_second if self.learns else bool(self._in_use.model.second)
-
-    @property
-    def finder(self) -> Finder | None:
-        return self.close_look.finder if self.learns else self._in_use.finder
-
-    def whole_request(self, patches: bool = False) -> FeatureRequest:
-        """The features of whole items, which a scan makes.
-
-        A recogniser that may not learn stays in its own space. So does one whose backbone's weights are gone.
-        """
-        backbone, own = self.planner.backbone, whole_space(self._in_use.model.space)
-        space = self._features.space_of(backbone)
-        space = space and tuned_space(
-            space, self.planner.tuning if self.mode is Mode.LIVE else tuning_of(own)
-        )
-        if space is None or (self.mode is not Mode.LIVE and not are_alike(space, own)):
-            space = own
-        return FeatureRequest(backbone, space, patches)
-
-    def request(self, patches: bool = False) -> FeatureRequest:
-        """The features that the recogniser works on: of whole items, or of their subjects."""
-        return self._request_of(self._in_use.model)._replace(patches=patches)
-
-    def requests(self) -> list[FeatureRequest]:
-        """The feature spaces for a scan to fill, for the present model and for the one that is to come."""
-        wanted, present = self.whole_request(self._needs_patches(close=False)), self.request()
-        return [wanted, present] if self._is_retuning() and not is_close(present.space) else [wanted]
-
-    def close_request(self) -> FeatureRequest:
-        """The same for the close look to fill."""
-        return self.whole_request(self._needs_patches(close=True)).close()
-
-    def wanted_space(self) -> str:
-        """The space in which to fit. Whole images answer until the crops are there.
-
-        The features from before a retraining, or from before its rolling back, do so too.
-        """
-        whole, answering = self.whole_request(), is_close(self._in_use.model.space)
-        if self._is_retuning() and not self._can_replace_features():
-            return self.request().space
-        is_ready = self.close_look.choice.close and self.close_look.is_ready(whole.close(), answering)
-        return close_space(whole.space) if is_ready else whole.space
-
-    def space_to_answer(self) -> str:
-        """The space that answers once all that is due has been fitted."""
-        return self.wanted_space() if self.learns else self.request().space
+    def spaces(self) -> Spaces:
+        parts = self._contents, self._features, self.planner, self.close_look
+        return Spaces(*parts, self._in_use, self.mode is Mode.LIVE, self.learns)
 
     def refuse_if_frozen(self) -> None:
         if self.mode is not Mode.LIVE:
@@ -188,8 +134,8 @@ class Recognition:
         captions = self.meanings.marks(self.meanings.captions if model.second else ())
         taught_on = self._training_set(model, readable).fingerprint(model.fingerprint, *captions)
         name = DEFAULT_METHOD if model.name in RETIRED else model.name
-        is_chosen = name == self.planner.name and are_alike(model.space, self.request().space)
-        is_chosen &= not self._is_retuning()
+        is_chosen = name == self.planner.name and are_alike(model.space, self.spaces.request().space)
+        is_chosen &= not self.spaces.is_retuning()
         is_chosen &= bool(model.second) == self.planner.joins_second
         return is_chosen and self.state.learnt.taught_on == taught_on and self._has_chosen_look()
 
@@ -230,36 +176,6 @@ class Recognition:
     def _in_use(self) -> Learnt:
         return self._frozen_recogniser() or self.state.learnt
 
-    def _request_of(self, model: Model) -> FeatureRequest:
-        whole = self.whole_request(model.method.needs_patches)
-        if _same_backbone(model.space, whole.space):
-            whole = whole._replace(space=tuned_space(whole.space, tuning_of(model.space)))
-        return whole.close() if is_close(model.space) else whole
-
-    def _is_retuning(self) -> bool:
-        """Whether the model in use has another tuning of its backbone than the one that is wanted."""
-        return whole_space(self.request().space) != self.whole_request().space
-
-    def _can_replace_features(self) -> bool:
-        """Whether the wanted features are there for every item at hand, and for every class."""
-        wanted = self.close_request() if self.close_look.choice.close else self.whole_request()
-        new, old, labels = (
-            self._features.cached(wanted),
-            self._features.cached(self.request()),
-            self._contents.labels(),
-        )
-        is_lacking = (self.close_look.at_hand & self._contents.shown & ~new).any()
-        return not is_lacking and bool(np.isin(classes_in(labels[old]), labels[new]).all())
-
-    def _versions(self, model: Model) -> Ints:
-        second = self.planner.second
-        return second.versions(self._request_of(model).space, second.here(model.second))
-
-    def _needs_patches(self, close: bool) -> bool:
-        model = self.state.model
-        present = model.method.needs_patches and is_close(model.space) == close
-        return present or (self.planner.method.needs_patches and self.looks_closely == close)
-
     def _has_chosen_look(self) -> bool:
         learnt, contents = self.state.learnt, self._contents
         if not learnt.scenes:
@@ -269,57 +185,48 @@ class Recognition:
         same_background = (learnt.gate and learnt.gate.background) == background
         return same_background and is_close(learnt.model.space) == self.close_look.choice.close
 
-    def _next_state(self) -> Callable[[], RecogniserState]:
-        """Gather from the session all that the next state needs, and return the work that makes it."""
-        previous, mode, contents = self.state, self.mode, self._contents
+    def _next_state(self) -> Update:
+        """Gather from the session all that the next state needs."""
+        mode, contents, second = self.mode, self._contents, self.planner.second
         learnt, stranded = self._to_go_on_with(mode)
         model, embedding = learnt.model, self._embedding_of(learnt.model)
-        method, weights, request = model.method, model.weights or {}, self._request_of(model)
+        request, versions = self.spaces.request_of(model), self.spaces.versions(model)
 
-        content_ids, versions = contents.catalogue.content_ids.copy(), self._versions(model)
-        wanted, embedded = contents.shown_and(model.negatives) & (content_ids != 0), embedding.has(versions)
+        content_ids, embedded = contents.catalogue.content_ids, embedding.has(versions)
+        wanted = contents.shown_and(model.negatives) & (content_ids != 0)
         new = np.flatnonzero(wanted & ~embedded)
         new = new[self._features.cached(request)[new]] if len(new) else new
         embedded[new] = True
-        judged, second = wanted & embedded, self.planner.second
-        features = second.joined(self._features.of(new, request), new, second.here(model.second))
+        judged, close = wanted & embedded, is_close(model.space)
+        return Update(
+            previous=self.state,
+            state=RecogniserState(
+                mode,
+                learnt,
+                content_ids=content_ids * judged,
+                stranded=stranded,
+                revision=self.revision,
+                versions=versions,
+                seen=self.close_look.observations(request.space) if close else Observations.none(len(judged)),
+                sizes=contents.catalogue.sizes.copy(),
+            ),
+            embedding=embedding,
+            new=new,
+            features=second.joined(self._features.of(new, request), new, second.here(model.second)),
+            teaching=self._teaching(model, judged) if mode is Mode.LIVE and not stranded else None,
+        )
 
-        training = self._training_set(model, judged) if mode is Mode.LIVE and not stranded else None
-        names = self.meanings.names() if training and second.is_at_hand(model.second) else None
-        captions = self.meanings.marks(names.classes.tolist() if names else ())
-        regions = {folder.region for folder in contents.catalogue.folders if folder.scanned}
-        region, revision = regions.pop() if len(regions) == 1 else None, self.revision
-        background, finder = contents.background, self.close_look.finder
-        close, sizes = is_close(model.space), contents.catalogue.sizes.copy()
-        seen = self.close_look.observations(request.space) if close else Observations.none(len(judged))
-
-        def work() -> RecogniserState:
-            embedding.add(method, weights, features, new, versions[new])
-            vectors, now = embedding.vectors, learnt
-            if training:
-                setting = (
-                    training.scenes.tobytes() + versions[training.ids].tobytes() + repr(background).encode()
-                )
-                marks = region, training.fingerprint(model.fingerprint, *captions), xxh3_64_hexdigest(setting)
-                if marks != (learnt.region, learnt.taught_on, learnt.scenes):
-                    recogniser, gate = _learn(model, vectors, training, seen, background, names)
-                    recogniser = recogniser and recogniser.with_sizes(sizes[training.ids], training.labels)
-                    by_name = np.setdiff1d(recogniser.classes if recogniser else [], training.labels)
-                    now = Learnt(model, recogniser, *marks, gate, by_name=tuple(by_name.tolist()))
-                now = now if now.finder is finder else replace(now, finder=finder)
-            covered = content_ids * judged
-            if subjects := now.subject_judge:
-                verdicts, chances = judge_subjects(subjects, vectors, sizes, judged, seen)
-            else:
-                verdicts, chances = (
-                    judge(now.recogniser, vectors, sizes, covered, versions, previous),
-                    Chances.none(len(judged)),
-                )
-            return RecogniserState(
-                mode, now, verdicts, vectors, covered, stranded, revision, versions, seen, chances, sizes
-            )
-
-        return work
+    def _teaching(self, model: Model, judged: Mask) -> Teaching:
+        names = self.meanings.names() if self.planner.second.is_at_hand(model.second) else None
+        regions = {folder.region for folder in self._contents.catalogue.folders if folder.scanned}
+        return Teaching(
+            training=self._training_set(model, judged),
+            names=names,
+            captions=tuple(self.meanings.marks(names.classes.tolist() if names else ())),
+            background=self._contents.background,
+            region=regions.pop() if len(regions) == 1 else None,
+            finder=self.close_look.finder,
+        )
 
     def _to_go_on_with(self, mode: Mode) -> tuple[Learnt, tuple[int, ...]]:
         """What has been learnt so far, with the best model at hand; and the classes that are stranded."""
@@ -327,7 +234,7 @@ class Recognition:
         offered, self._offered = self._offered, None
         if mode is not Mode.LIVE or stranded:
             return learnt, stranded
-        space = self.wanted_space()
+        space = self.spaces.wanted_space()
         if offered and self.planner.wants(offered, space):
             self._embedding = None
             return Learnt(offered), ()
@@ -337,11 +244,11 @@ class Recognition:
         return learnt if is_usable else Learnt(self.planner.stand_in(space)), ()
 
     def _stranded(self, learnt: Learnt) -> tuple[int, ...]:
-        request = self._request_of(learnt.model)
+        request = self.spaces.request_of(learnt.model)
         if learnt.recogniser is None or not are_alike(request.space, learnt.model.space):
             return ()
         catalogue, labels = self._contents.catalogue, self._contents.labels()
-        versions = self._versions(learnt.model)
+        versions = self.spaces.versions(learnt.model)
         at_hand = self._embedding_of(learnt.model).has(versions) & ~catalogue.missing
         lost = np.setdiff1d(np.intersect1d(learnt.recogniser.classes, classes_in(labels)), labels[at_hand])
         if len(lost):
@@ -367,29 +274,3 @@ class Recognition:
 
     def _training_set(self, model: Model, usable: Mask) -> TrainingSet:
         return self._contents.training_set(usable, self._contents.labels(model.negatives), FOLDER_SAMPLE)
-
-
-def _same_backbone(space: str, other: str) -> bool:
-    return are_alike(tuned_space(space, ""), tuned_space(other, ""))
-
-
-def _learn(
-    model: Model,
-    vectors: Floats,
-    training: TrainingSet,
-    seen: Observations,
-    background: int | None,
-    names: Names | None,
-) -> tuple[Recogniser | None, Gate | None]:
-    if not len(classes_in(training.labels)) and not (names and len(training.ids)):
-        return None, None
-    method, rows, labels, scenes = model.method, vectors[training.ids], training.labels, training.scenes
-    gate = None
-    if background is not None and background in labels:
-        directions, peaks = method.directions(rows), seen.peaks[training.ids]
-        gate = Gate.learn(directions, peaks, labels, scenes, background)
-        # Where most frames are empty, every subject would otherwise be among the folder's strangest images.
-        kept = (labels != UNLABELLED) | ~(gate.chances(directions, peaks, scenes).subject < 0.5)
-        rows, labels, scenes = rows[kept], labels[kept], scenes[kept]
-    method = method.with_names(names) if names else method
-    return Recogniser.learn(method, model.weights or {}, rows, labels, scenes), gate

@@ -31,7 +31,7 @@ class SecondLook:
     def request(self) -> FeatureRequest | None:
         """The features to make, if the session has the second network and it can be run."""
         recognition = self._recognition
-        is_wanted = recognition.planner.has_second or recognition.joins_second
+        is_wanted = recognition.planner.has_second or recognition.spaces.joins_second
         return FeatureRequest(SECOND, self._second.space) if is_wanted and self._second.space else None
 
     def behind(self) -> int:
@@ -42,7 +42,7 @@ class SecondLook:
         catalogue, request = self._contents.catalogue, self.request
         if request is None:
             return np.zeros(len(catalogue), bool)
-        first = self._recognition.space_to_answer()
+        first = self._recognition.spaces.space_to_answer()
         at_hand = self._contents.shown & ~catalogue.missing & (self._second.content_ids(first) != 0)
         return at_hand & ~self._second.read(first, request.space)
 
@@ -54,7 +54,7 @@ class SecondLook:
         tried = np.empty(0, np.uint64)
         while request := self.request:
             yield from self._meanings.catch_up()
-            first = self._recognition.space_to_answer()
+            first = self._recognition.spaces.space_to_answer()
             contents, lacking = self._second.content_ids(first), self.lacking()
             # What a run left unread has changed or gone, which the next check of the files will tell.
             tried = np.intersect1d(tried, contents[lacking])

@@ -3,7 +3,6 @@
 from typing import NamedTuple
 
 import numpy as np
-from xxhash import xxh3_128
 
 from fsosr.arrays import Ints, Mask
 from fsosr.methods.method import REJECTED, UNLABELLED
@@ -15,34 +14,9 @@ from fsosr.session.storage.catalogue import Catalogue
 from fsosr.session.storage.copies import Copies
 from fsosr.session.storage.decisions import Decisions
 from fsosr.session.storage.objects import with_objects
+from fsosr.session.storage.training_set import TrainingSet
 
-_MOST_LABELLED_WITH_PATCHES = 4000
-_LEAST_PER_LABEL = 5
 _BACKGROUND_NAMES = {"empty", "blank", "nothing", "background", "good", "ok", "normal"}
-
-
-class TrainingSet(NamedTuple):
-    """Items to learn from, with their labels and scenes, in an order that depends on their content alone."""
-
-    ids: Ints
-    content_ids: Ints
-    labels: Ints
-    scenes: Ints
-
-    def fingerprint(self, *context: str) -> str:
-        """Stands for the items and their labels, but not for their scenes."""
-        return xxh3_128(
-            repr(context).encode() + self.content_ids.tobytes() + self.labels.tobytes()
-        ).hexdigest()
-
-    def for_patches(self) -> "TrainingSet":
-        """With only the first items of each common label: a patch map is 20 times the tokens' size."""
-        given = np.unique(self.labels[self.labels != UNLABELLED])
-        kept = self.labels == UNLABELLED
-        for label in given:
-            room = max(_MOST_LABELLED_WITH_PATCHES // len(given), _LEAST_PER_LABEL)
-            kept[np.flatnonzero(self.labels == label)[:room]] = True
-        return TrainingSet(*(field[kept] for field in self))
 
 
 class Answers(NamedTuple):

@@ -1,0 +1,122 @@
+"""Which feature spaces a session has to fill, and which of them answers meanwhile."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from fsosr.arrays import Ints
+from fsosr.features.space import are_alike, close_space, is_close, tuned_space, tuning_of, whole_space
+from fsosr.methods.method import classes_in
+from fsosr.session.recognising.close_look import CloseLook
+from fsosr.session.recognising.model import Model
+from fsosr.session.recognising.planning import Planner
+from fsosr.session.recognising.state import Learnt
+from fsosr.session.storage.contents import Contents
+from fsosr.session.storage.feature_store import FeatureRequest, FeatureStore
+from fsosr.subjects.finder import Finder
+
+
+@dataclass(frozen=True)
+class Spaces:
+    """It holds for one moment, so ask `Recognition.spaces` anew after any step.
+
+    in_use: the recogniser that answers. is_live: it is neither frozen nor held. learns: nor is it stranded.
+    """
+
+    contents: Contents
+    features: FeatureStore
+    planner: Planner
+    close_look: CloseLook
+    in_use: Learnt
+    is_live: bool
+    learns: bool
+
+    @property
+    def looks_closely(self) -> bool:
+        """Whether the recogniser works on crops, or will once they are made."""
+        return self.close_look.choice.close if self.learns else is_close(self.in_use.model.space)
+
+    @property
+    def joins_second(self) -> bool:
+        """Whether the recogniser works with the second network, or will once that has read some images."""
+        return self.planner.joins_second if self.learns else bool(self.in_use.model.second)
+
+    @property
+    def finder(self) -> Finder | None:
+        return self.close_look.finder if self.learns else self.in_use.finder
+
+    def whole_request(self, patches: bool = False) -> FeatureRequest:
+        """The features of whole items, which a scan makes.
+
+        A recogniser that may not learn stays in its own space. So does one whose backbone's weights are gone.
+        """
+        backbone, own = self.planner.backbone, whole_space(self.in_use.model.space)
+        space = self.features.space_of(backbone)
+        space = space and tuned_space(space, self.planner.tuning if self.is_live else tuning_of(own))
+        if space is None or (not self.is_live and not are_alike(space, own)):
+            space = own
+        return FeatureRequest(backbone, space, patches)
+
+    def request(self, patches: bool = False) -> FeatureRequest:
+        """The features that the recogniser works on: of whole items, or of their subjects."""
+        return self.request_of(self.in_use.model)._replace(patches=patches)
+
+    def requests(self) -> list[FeatureRequest]:
+        """The feature spaces for a scan to fill, for the present model and for the one that is to come."""
+        wanted, present = self.whole_request(self._needs_patches(close=False)), self.request()
+        return [wanted, present] if self.is_retuning() and not is_close(present.space) else [wanted]
+
+    def close_request(self) -> FeatureRequest:
+        """The same for the close look to fill."""
+        return self.whole_request(self._needs_patches(close=True)).close()
+
+    def wanted_space(self) -> str:
+        """The space in which to fit. Whole images answer until the crops are there.
+
+        The features from before a retraining, or from before its rolling back, do so too.
+        """
+        whole, answering = self.whole_request(), is_close(self.in_use.model.space)
+        if self.is_retuning() and not self._can_replace_features():
+            return self.request().space
+        is_ready = self.close_look.choice.close and self.close_look.is_ready(whole.close(), answering)
+        return close_space(whole.space) if is_ready else whole.space
+
+    def space_to_answer(self) -> str:
+        """The space that answers once all that is due has been fitted."""
+        return self.wanted_space() if self.learns else self.request().space
+
+    def versions(self, model: Model) -> Ints:
+        """For each item, a number that changes whenever the features that a model sees of it do."""
+        second = self.planner.second
+        return second.versions(self.request_of(model).space, second.here(model.second))
+
+    def request_of(self, model: Model) -> FeatureRequest:
+        """The features that a model works on, as this computer makes them."""
+        whole = self.whole_request(model.method.needs_patches)
+        if _same_backbone(model.space, whole.space):
+            whole = whole._replace(space=tuned_space(whole.space, tuning_of(model.space)))
+        return whole.close() if is_close(model.space) else whole
+
+    def is_retuning(self) -> bool:
+        """Whether the model in use has another tuning of its backbone than the one that is wanted."""
+        return whole_space(self.request().space) != self.whole_request().space
+
+    def _can_replace_features(self) -> bool:
+        """Whether the wanted features are there for every item at hand, and for every class."""
+        wanted = self.close_request() if self.close_look.choice.close else self.whole_request()
+        new, old, labels = (
+            self.features.cached(wanted),
+            self.features.cached(self.request()),
+            self.contents.labels(),
+        )
+        is_lacking = (self.close_look.at_hand & self.contents.shown & ~new).any()
+        return not is_lacking and bool(np.isin(classes_in(labels[old]), labels[new]).all())
+
+    def _needs_patches(self, close: bool) -> bool:
+        model = self.in_use.model
+        present = model.method.needs_patches and is_close(model.space) == close
+        return present or (self.planner.method.needs_patches and self.looks_closely == close)
+
+
+def _same_backbone(space: str, other: str) -> bool:
+    return are_alike(tuned_space(space, ""), tuned_space(other, ""))

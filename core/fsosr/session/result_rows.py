@@ -1,0 +1,87 @@
+"""A snapshot as results: a row for each item, as the CSV and the exports have it."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from fsosr.arrays import Floats, Ints
+from fsosr.images.region import Region
+from fsosr.results import FROM_NAME, Result, Status
+from fsosr.session.snapshot import NO_CLASS, STATUSES, Snapshot
+from fsosr.session.storage.catalogue import without_collecting
+from fsosr.session.storage.contents import Contents
+from fsosr.session.storage.places import prefix
+
+_STATUS_OF_CODE = np.array([*STATUSES, Status.UNKNOWN], object)
+"""An item that is waiting for its features counts as unknown."""
+
+
+@without_collecting()
+def list_results(snapshot: Snapshot, contents: Contents, folder: Path | None) -> dict[int, Result]:
+    """By item id, in order of path. With a folder, those of the files that are in it now, relative to it."""
+    catalogue, ids = contents.catalogue, snapshot.ids.tolist()
+    files = list(map(catalogue.file_of, ids))
+    places = list(map(catalogue.place, files))
+    start = prefix(folder) if folder else ""
+    rows = sorted(range(len(files)), key=places.__getitem__)
+    if folder:
+        rows = [row for row in rows if places[row].startswith(start) and not files[row].missing]
+
+    statuses = _STATUS_OF_CODE[snapshot.status].tolist()
+    labels, best = _names(snapshot, snapshot.label), _names(snapshot, snapshot.best)
+    confidence, unknown, subject = map(
+        _scores, (snapshot.confidence, snapshot.unknown, snapshot.subject_score)
+    )
+    is_background = ((snapshot.label == snapshot.background) & (snapshot.label != NO_CLASS)).tolist()
+    from_name, boxes = snapshot.from_name.tolist(), _boxes(snapshot)
+    cameras, events = contents.grouping[snapshot.ids].names()
+
+    results = {}
+    for row in rows:
+        file = files[row]
+        home = snapshot.folders[file.folder]
+        results[ids[row]] = Result(
+            folder or home.path,
+            places[row].removeprefix(start) if folder else file.relative,
+            statuses[row],
+            labels[row],
+            best[row],
+            confidence[row],
+            unknown[row],
+            "; ".join(filter(None, (file.note, FROM_NAME))) if from_name[row] else file.note,
+            file.taken,
+            file.missing,
+            file.digest,
+            subject_score=subject[row],
+            box=boxes[row],
+            is_background=is_background[row],
+            camera=cameras[row],
+            event=events[row],
+            scanned=bool(folder) or home.scanned,
+            image_size=(file.width, file.height),
+        )
+    for item in results.keys() & catalogue.boxes.keys():
+        info, box = contents.decisions.object(item), catalogue.boxes[item]
+        results[item] = replace(results[item], object_id=item, box=box, subject_score=info and info.score)
+    return results
+
+
+def _names(snapshot: Snapshot, class_ids: Ints) -> list[str]:
+    names = {info.id: info.name for info in snapshot.classes}
+    return [names.get(class_id, "") for class_id in class_ids.tolist()]
+
+
+def _scores(values: Floats) -> list[float | None]:
+    """NaN, which differs from itself, stands for no score."""
+    return [value if value == value else None for value in values.tolist()]
+
+
+def _boxes(snapshot: Snapshot) -> list[Region | None]:
+    boxes: list[Region | None] = [None] * len(snapshot.ids)
+    rows = np.flatnonzero(np.isfinite(snapshot.subject_box[:, 0]))
+    for row, box in zip(
+        rows.tolist(), snapshot.subject_box[rows].astype(float).round(4).tolist(), strict=True
+    ):
+        boxes[row] = Region(*box)
+    return boxes

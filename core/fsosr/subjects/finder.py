@@ -22,6 +22,8 @@ from fsosr.subjects.scale import LEAST_EXAMPLES
 STAGE = "Learning the background"
 _LOUDER, _STILL = 3, 0.02
 _PROMINENT, _VERY_PROMINENT, _FEW = 8.5, 22, 0.03
+_PROMINENT_EXAMPLES = 12
+"""Higher, because the examples are few and their events are seldom whole."""
 _CALM_SHARE = 1 / 3
 _PEAKED = 1.65
 
@@ -59,11 +61,15 @@ def subjects_move(
         loud, quiet = (np.median(list(map(strength, heats))) for heats in (of_subjects, of_background))
         if loud > _LOUDER * quiet + _STILL:
             return True
-    for heats in filter(None, (of_subjects, of_sample)):
-        if np.median(list(map(prominence, heats))) > _PROMINENT:
-            return True
-    # On most cards, most frames are empty.
-    return bool(of_sample and np.quantile(list(map(prominence, of_sample)), 1 - _FEW) > _VERY_PROMINENT)
+    # On most cards most frames are empty, so the few that stand out most are enough.
+    tests = (
+        (of_subjects, 0.5, _PROMINENT_EXAMPLES),
+        (of_sample, 0.5, _PROMINENT),
+        (of_sample, 1 - _FEW, _VERY_PROMINENT),
+    )
+    return any(
+        heats and np.quantile(list(map(prominence, heats)), share) > least for heats, share, least in tests
+    )
 
 
 def learn_background(

@@ -1,6 +1,6 @@
 """What a close-look scan costs beside the usual recipe, each as a command from start to exit.
 
-    python -m benchmarks.close_look SET [--seed 0] [--anomalib PYTHON]
+    python -m benchmarks.close_look SET [--images N] [--anomalib PYTHON]
 
 SET is a field set. With --anomalib, only the background class has examples, and that interpreter runs
 anomalib's AnomalyDINO on them too. Times are of the processor, over all cores.
@@ -22,10 +22,12 @@ from benchmarks.measuring import cost, fsgui
 from benchmarks.scan import read_table
 from fsosr.evaluation.metrics import auroc
 from fsosr.features.extractor import Extractor
+from fsosr.research.evaluation.folder import Task
 
 
-def rows(images: FieldSet, seed: int, anomalib: str | None, job: Path) -> Iterator[list[str]]:
-    task = background_only(images, images.draw(seed)) if anomalib else images.draw(seed)
+def rows(images: FieldSet, count: int, anomalib: str | None, job: Path) -> Iterator[list[str]]:
+    task = background_only(images, images.draw(0)) if anomalib else images.draw(0)
+    task = Task(*(column[~task.in_folder | (task.in_folder.cumsum() <= count)] for column in task))
     images.lay_out(task, job)
     folder, examples, session, here = job / "folder", job / "examples", job / "s.fsgui", Path(__file__).parent
     commands: dict[str, Sequence[object]] = {
@@ -64,13 +66,13 @@ def _children_seconds() -> float:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("set", type=Path)
-    parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--images", type=int, default=sys.maxsize, help="the most in the folder")
     parser.add_argument("--anomalib", metavar="PYTHON")
     options = parser.parse_args()
     for extractor in (Extractor(device="cpu"), Extractor(device="cpu").fine):
         extractor.prepare()
     with TemporaryDirectory(dir=options.set.parent) as place:
-        measured = rows(FieldSet(options.set, Path(place)), options.seed, options.anomalib, Path(place))
+        measured = rows(FieldSet(options.set, Path(place)), options.images, options.anomalib, Path(place))
         print_table(
             options.set.name, ["", "ms an image", "GB", "cache, kB an image", "subject AUROC"], measured
         )

@@ -39,13 +39,13 @@ def judged(
     subject, passed = gated
     is_background = judge.is_background
     if is_background.all():
-        named, unnamed = floats([0]), floats(1)
+        named, unnamed, doubted = floats([0]), floats(1), ~passed
     else:
         logits = scores.logits - floats(RULED_OUT * is_background)
         named, unnamed = calibrated(recogniser.calibration, logits, scores.strangeness)
+        doubted = ~passed & (subject < WORTH_NAMING)
     named, unknown = subject * named, subject * unnamed
     lead = ndx.max(named) * ndx.where(passed, floats(1 + _NUDGE), floats(1 - _NUDGE))
-    doubted = ~passed & (subject < WORTH_NAMING)
     of_background = ndx.where(
         passed | doubted, ndx.maximum(1 - subject, lead), ndx.minimum(1 - subject, lead)
     )

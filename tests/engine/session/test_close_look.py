@@ -232,3 +232,11 @@ def test_the_command_says_what_it_chose_and_takes_the_settings(line):
     assert rows["0-stain.jpg"]["box"]
     rows, _ = scan(line.photos, "--session", line.file, "--look", "whole", "--no-background")
     assert (rows["0-stain.jpg"]["box"], rows["0-stain.jpg"]["subject_score"]) == ("", "")
+
+
+def test_a_recogniser_of_good_parts_alone_passes_the_check_of_its_onnx_export(parts, tmp_path):
+    for flaw in ("stain", "crack"):
+        parts.classes.delete(flaw)
+    results = [result for result in parts.results() if result.status is not Status.CONFIRMED]
+    assert {result.label for result in results} == {"good", ""}
+    assert "on 16 of 16 images" in str(parts.export(tmp_path / "parts.onnx", "onnx"))

@@ -39,6 +39,7 @@ def _summary(objects: Sequence[Result]) -> Result:
     named = tally(result for result in objects if not result.is_background)
     commonest = max(named, key=named.__getitem__, default=commonest)
     typical = max(objects, key=lambda result: (result.label == commonest, result.confidence or 0))
+    confidences = [result.confidence for result in objects if result.confidence is not None]
     unlabelled = Counter(result.status.value for result in objects if not result.label)
     scores = [result.unknown_score for result in objects if result.unknown_score is not None]
     parts = filter(None, [tallied(dict(counts.most_common())), tallied(unlabelled)])
@@ -47,6 +48,7 @@ def _summary(objects: Sequence[Result]) -> Result:
         status=status,
         label="" if status is Status.UNKNOWN else commonest,
         best_class=commonest or typical.best_class,
+        confidence=min(confidences, default=None),
         unknown_score=max(scores, default=None),
         note=f"{counted(len(objects), 'object')}: {', '.join(parts)}. {typical.note}".rstrip(),
         is_background=typical.is_background and status is not Status.UNKNOWN,

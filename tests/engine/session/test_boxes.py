@@ -12,7 +12,7 @@ from fsosr.images.boxes import MAX_BOXES, cut_out, stored_box, upright_box
 from fsosr.images.decode import Source
 from fsosr.images.metadata import turn_upright
 from fsosr.images.region import Region
-from tests.engine.slides import CORNERS, fractions, kind_at
+from tests.engine.slides import CORNERS, Slides, fractions, kind_at
 
 TRUTH = [kind_at(slide, place) for slide in range(4) for place in range(4)]
 
@@ -51,6 +51,7 @@ def test_the_other_objects_are_recognised_and_each_file_is_decoded_once(slides, 
         assert [result.best_class for result in session.objects.results()[12:]] == TRUTH[12:]
         assert session.classes.names() == ["fir", "fish", "flower"]
         first, *_, last = session.results()
+        unlabelled = session.objects.results()[12:]
     assert len(decoded) == 4
     assert (first.status, first.label, first.note) == (
         "confirmed",
@@ -58,6 +59,7 @@ def test_the_other_objects_are_recognised_and_each_file_is_decoded_once(slides, 
         "4 objects: 2 fir, 1 fish, 1 flower.",
     )
     assert last.status != "confirmed"
+    assert last.confidence == min(result.confidence for result in unlabelled)
 
 
 def test_importing_again_in_any_format_adds_nothing_and_undoes_nothing(slides, slide_session):
@@ -209,3 +211,24 @@ def test_yolo_outlines_scores_and_a_list_of_names_beside_the_images(slides, slid
     assert (outline.label, outline.box) == ("no", (0.1, 0.1, 0.4, 0.5))
     assert guess.status != "confirmed"
     assert str(report).endswith("lines that are not YOLO boxes (1), boxes with a confidence below 0.2 (1).")
+
+
+@pytest.mark.parametrize("with_the_scan", [True, False])
+def test_the_boxes_of_a_second_batch_go_to_it_and_not_to_namesakes_in_the_first(
+    slides, slide_session, tmp_path, with_the_scan
+):
+    second = Slides(tmp_path / "second", count=2)
+    second.images.mkdir(parents=True)
+    for slide in range(second.count):
+        Image.open(slides.path(slide)).rotate(180).save(second.path(slide))
+    source = second.voc().rename(second.folder / "boxes")
+    slide_session.scan(second.images, boxes=source if with_the_scan else None)
+    slide_session.import_boxes(source)
+    assert [result.root for result in slide_session.objects.results()] == [second.images] * 8
+
+
+def test_bare_names_mean_the_images_of_the_folder_that_is_scanned_with_them(slides, slide_session, tmp_path):
+    (card := tmp_path / "card").mkdir()
+    Image.open(slides.path(0)).rotate(180).save(card / slides.path(0).name)
+    slide_session.scan(card, boxes=Slides(tmp_path, count=1).coco())
+    assert [result.root for result in slide_session.objects.results()] == [card] * 4

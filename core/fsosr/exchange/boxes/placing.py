@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from math import isclose
+from pathlib import Path
 
 import numpy as np
 
@@ -11,6 +12,7 @@ from fsosr.errors import UserError
 from fsosr.exchange.boxes.annotations import MALFORMED, Annotated, Annotations
 from fsosr.exchange.boxes.plan import BoxPlan
 from fsosr.exchange.importing.addresses import Originals, path_in
+from fsosr.exchange.importing.folders import folded, shared_end, split
 from fsosr.exchange.importing.known import KnownImages
 from fsosr.exchange.importing.matching import ImageIndex, Matcher
 from fsosr.images.boxes import DECIMALS, SMALLEST_SIDE, ImageShape, upright_box
@@ -22,14 +24,21 @@ _NOT_HERE = "boxes of images that are not here"
 
 
 def place_boxes(
-    found: Annotations, known: KnownImages, shapes: Sequence[ImageShape], on_progress: OnProgress
+    found: Annotations,
+    known: KnownImages,
+    shapes: Sequence[ImageShape],
+    folder: Path | None,
+    on_progress: OnProgress,
 ) -> BoxPlan:
-    """`shapes` are row for row with `known`; that of an unreadable file is 0 by 0."""
+    """`shapes` are row for row with `known`; that of an unreadable file is 0 by 0.
+
+    `folder` is the one that the user gave the boxes with. Its images come before their namesakes.
+    """
     unused, categories = Counter(found.unused), dict[str, int]()
     rows: list[tuple[int, int, float]] = []
     edges: list[Floats] = [np.empty((0, 4))]
     searched = []
-    matches = _matches(found, known, unused)
+    matches = _matches(found, known, folder, unused)
     for image, index in tracked("Placing boxes", matches, on_progress, len(found.images), 200):
         placed, usable = _fractions(image, shapes[index], unused)
         edges.append(placed[usable])
@@ -54,7 +63,9 @@ def place_boxes(
     )
 
 
-def _matches(found: Annotations, known: KnownImages, unused: Counter[str]) -> Iterator[tuple[Annotated, int]]:
+def _matches(
+    found: Annotations, known: KnownImages, folder: Path | None, unused: Counter[str]
+) -> Iterator[tuple[Annotated, int]]:
     """Each annotation with its image's place in `known`, once for each copy of that."""
     originals = Originals(found.beside).paths
 
@@ -64,10 +75,14 @@ def _matches(found: Annotations, known: KnownImages, unused: Counter[str]) -> It
         return originals.get(path) or originals.get(path.rpartition("/")[2], path)
 
     paths = [list(map(spelt, image.paths)) for image in found.images]
-    matcher = Matcher(ImageIndex(known), (path for each in paths for path in each), found.beside)
+    images, every_path = ImageIndex(known), [path for each in paths for path in each]
+    likeliest = [folder.as_posix()] if folder else _nearest_folders(images, every_path, found.beside)
+    matcher = Matcher(images, every_path, found.beside, likeliest)
     absent, any_found = "", False
     for image, names in zip(found.images, paths, strict=True):
         indices = next(filter(None, map(matcher.find, names)), [])
+        if folder and len(indices) > 1:
+            indices = [index for index in indices if folder in Path(known.path(index)).parents] or indices
         any_found |= bool(indices)
         if not indices:
             absent = absent or names[-1]
@@ -80,6 +95,20 @@ def _matches(found: Annotations, known: KnownImages, unused: Counter[str]) -> It
         raise UserError(
             f"The boxes are for images that are not in this session, such as {absent}; scan their folder."
         )
+
+
+def _nearest_folders(images: ImageIndex, paths: Sequence[str], beside: Path) -> list[str]:
+    """Of the scanned folders that have files of these names, those nearest to the source on the disk."""
+    names = {folded(path.rpartition("/")[2]) for path in paths}
+    counts = Counter(
+        root
+        for root, name in zip(images.known.root, images.names, strict=True)
+        if name in names or name.rpartition(".")[0] in names
+    )
+    source = split(beside.as_posix())[::-1]
+    ranks = {root: (shared_end(split(root)[::-1], source), count) for root, count in counts.items()}
+    best = max(ranks.values(), default=None)
+    return [root for root, rank in ranks.items() if rank == best]
 
 
 def _fractions(image: Annotated, shape: ImageShape, unused: Counter[str]) -> tuple[Floats, Mask]:

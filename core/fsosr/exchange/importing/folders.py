@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from itertools import takewhile
 from typing import NamedTuple
 
@@ -37,9 +37,12 @@ class FolderMap:
     only in their *top*: the part that stands for the scanned folder, which may have been moved or renamed.
 
     Cameras give their files the same names, so a top is judged on the whole table, never on one row.
+    Names alone tie a top only to the `likeliest` scanned folders, or else to the largest.
     """
 
-    def __init__(self, sizes: Mapping[Folder, int], given: Iterable[Parts]) -> None:
+    def __init__(
+        self, sizes: Mapping[Folder, int], given: Iterable[Parts], likeliest: Collection[Parts] = ()
+    ) -> None:
         self._by_tail: defaultdict[Parts, list[Folder]] = defaultdict(list)
         self._inside: defaultdict[Parts, set[Parts]] = defaultdict(set)
         root_sizes: Counter[Parts] = Counter()
@@ -49,7 +52,7 @@ class FolderMap:
             for start in range(len(folder.whole) + 1):
                 self._by_tail[folder.whole[start:]].append(folder)
         self._root_tails = {root[start:] for root in root_sizes for start in range(len(root))}
-        self._largest = max(root_sizes, key=root_sizes.__getitem__, default=())
+        self._likeliest = likeliest or [root for root, _ in root_sizes.most_common(1)]
         self._moved: defaultdict[Parts, list[Folder]] = defaultdict(list)
         self.renamed: list[tuple[Parts, Parts]] = []
         """The tops that were taken for a scanned folder of another name, each with that folder."""
@@ -72,7 +75,7 @@ class FolderMap:
                     break
         # A top is the likelier the more of the root's path it has, and if subfolders agree as well.
         fits = {
-            top: (_shared(top, root) or not top, any(below))
+            top: (shared_end(top, root) or not top, any(below))
             for top, below in tops.items()
             if self._may_be(top, root, any(below))
         }
@@ -88,7 +91,7 @@ class FolderMap:
     def _may_be(self, top: Parts, root: Parts, subfolders_agree: bool) -> bool:
         if not top or not root:
             return True
-        shared = _shared(top, root)
+        shared = shared_end(top, root)
         if len(top) > shared and top[-shared - 1 :] in self._root_tails:
             return False
         if shared:
@@ -98,10 +101,10 @@ class FolderMap:
         if subfolders_agree:
             return True
         # Only the files' names agree. That says little, unless the session is in the main one flat folder.
-        return root == self._largest and self._inside[root] == {()} and top not in self._by_tail
+        return root in self._likeliest and self._inside[root] == {()} and top not in self._by_tail
 
 
-def _shared(one: Parts, other: Parts) -> int:
+def shared_end(one: Parts, other: Parts) -> int:
     """How many parts are the same, from the end."""
     pairs = zip(reversed(one), reversed(other), strict=False)
     return len(list(takewhile(lambda pair: pair[0] == pair[1], pairs)))

@@ -52,14 +52,16 @@ class ImageIndex:
 
 
 class Matcher:
-    """For the paths of one table, which lies in the folder `beside`."""
+    """For the paths of one table, which lies in the folder `beside`. For `likeliest`, see `FolderMap`."""
 
-    def __init__(self, images: ImageIndex, paths: Iterable[str], beside: Path) -> None:
+    def __init__(
+        self, images: ImageIndex, paths: Iterable[str], beside: Path, likeliest: Iterable[str] = ()
+    ) -> None:
         self._images, self._beside = images, beside
         self._beside_name = f"/{beside.name}/"
         given = {path.rpartition("/")[0] for path in paths}
         sizes = {folder: len(members) for folder, members in images.members.items()}
-        self.folders = FolderMap(sizes, {split(folder) for folder in given})
+        self.folders = FolderMap(sizes, {split(folder) for folder in given}, set(map(split, likeliest)))
         # A table has few folders and many rows.
         self._place, self._groups = cache(self._find_place), cache(self._find_groups)
         self._group, self._as_spelt = cache(partial(_Group, images)), cache(self._find_as_spelt)

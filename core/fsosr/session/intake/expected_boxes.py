@@ -43,7 +43,7 @@ def expected_boxes(
     shapes = [_shape(root / name) for name in tracked("Measuring images", relatives, on_progress, count, 50)]
     boxes = defaultdict(list)
     with suppress(UserError):
-        plan = place_boxes(found, known, shapes, on_progress)
+        plan = place_boxes(found, known, shapes, root, on_progress)
         for image, edges in zip(
             plan.image[plan.taken].tolist(), plan.edges[plan.taken].tolist(), strict=True
         ):

@@ -49,7 +49,7 @@ class Boxes(Operations):
         boxes = yield from in_steps("Placing boxes", partial(expected_boxes, found, root, new))
         with project.reader.expecting(boxes):
             report = yield from Library.scan(folder).steps(project)
-        report.boxes = yield from Boxes.apply((yield from self._placed(found))).steps(project)
+        report.boxes = yield from Boxes.apply((yield from self._placed(found, root))).steps(project)
         return report
 
     @operation(writes=True)
@@ -79,7 +79,7 @@ class Boxes(Operations):
         )
         return BoxReport(len(boxed), len(set(boxed)), dict(statuses), len(change.empty), dict(+change.unused))
 
-    def _placed(self, found: Annotations) -> Steps[BoxPlan]:
+    def _placed(self, found: Annotations, folder: Path | None = None) -> Steps[BoxPlan]:
         from fsosr.exchange.boxes.placing import place_boxes
         from fsosr.session.sharing.labels import known_images
 
@@ -90,7 +90,7 @@ class Boxes(Operations):
             ImageShape(file.width, file.height, file.orientation)
             for file in map(project.catalogue.file_of, known.ids)
         ]
-        return (yield from hand_over(partial(place_boxes, found, known, shapes)))
+        return (yield from hand_over(partial(place_boxes, found, known, shapes, folder)))
 
 
 def _read(source: PathName, unlabelled: Sequence[str], confidence: float | None) -> Steps[Annotations]:

@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 
 SIZES = (100, 10_000, 20_000, 100_000)
 WITHOUT_TOUR = 20_000
-"""This size is there for the aims on labelling and memory."""
+"""At this size only labelling and memory are measured."""
 LABELS_TIMED = 9
 BUSY_SECONDS = 15
 MAP_TAB, GRAPH_TAB, TRAINING_TAB = 1, 2, 3

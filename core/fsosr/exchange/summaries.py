@@ -21,6 +21,8 @@ def by_image(results: Mapping[int, Result]) -> list[list[int]]:
 
 def summed_up(results: Mapping[int, Result]) -> dict[int, Result]:
     """One result for each image. That of an image with objects has the key of the first."""
+    if not any(result.is_object for result in results.values()):
+        return dict(results)
     return {
         keys[0]: _summary([results[key] for key in keys]) if results[keys[0]].is_object else results[keys[0]]
         for keys in by_image(results)

@@ -11,7 +11,7 @@ from fsosr.images.identity import file_digest
 
 THOROUGH = "thorough"
 """The preset that is the default backbone with the second network."""
-THOROUGH_SUMMARY = "balanced, then SigLIP too: fewest mistakes, and knows names and phrases"
+THOROUGH_SUMMARY = "balanced, then SigLIP too: fewer mistakes, and it knows names and phrases"
 SECOND = "the second network"
 """What an extractor calls it."""
 REPOSITORY = "google/siglip-base-patch16-224"

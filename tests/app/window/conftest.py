@@ -93,6 +93,8 @@ def newcomer(qtbot, monkeypatch):
     yield user
     if user.window:
         user.quit()
+    # A yes to the second network would make a later test download it.
+    preferences().clear()
 
 
 @pytest.fixture

@@ -38,7 +38,9 @@ class SecondOffer(QWidget):
         snapshot = self._state.snapshot
         has_results = any(folder.scanned for folder in snapshot.folders) and bool((snapshot.best >= 0).any())
         is_default = (snapshot.answering, snapshot.backbone) == (DEFAULT_METHOD, DEFAULT_BACKBONE)
-        return has_results and is_default and snapshot.second.chosen is None and not snapshot.frozen
+        # On the crops of small subjects it gains little, and flags fewer strangers.
+        is_ordinary = not (snapshot.look.close or snapshot.look.waiting or snapshot.frozen)
+        return has_results and is_default and is_ordinary and snapshot.second.chosen is None
 
     def _follow(self) -> None:
         is_due = not self._is_settled and self._answer != _NO and self._applies()

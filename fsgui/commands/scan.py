@@ -130,6 +130,8 @@ def command(
             "Give examples with --support, names with --names, or a session with --session."
         )
     for needed in filter(None, (folder, support)):
+        if needed.is_file():
+            raise UserError(f"{needed} is a file; give a folder of images, which may hold just one.")
         if not needed.is_dir():
             raise UserError(f"There is no folder at {needed}; check the name.")
 
@@ -163,7 +165,7 @@ def command(
                 tell(without_words(wordless))
             if background or no_background:
                 session.subjects.set_background(background)
-            if frozen and (unlearnt := session.hold(on_progress)):
+            if frozen and (unlearnt := session.hold(on_progress, only=folder)):
                 tell(unlearnt)
         if added:
             tell(added, *(f"Unreadable example: {file}: {cause}" for file, cause in added.unreadable.items()))

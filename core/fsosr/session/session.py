@@ -300,12 +300,13 @@ class Session:
             self.settle(on_progress)
         return retrained
 
-    def hold(self, on_progress: OnProgress = silent) -> str:
+    def hold(self, on_progress: OnProgress = silent, *, only: PathName | None = None) -> str:
         """Apply the saved recogniser, unchanged, to whatever is scanned from now until closing.
 
+        If `only` one folder's results are wanted, the session's other images are not read or judged.
         Returns a sentence if there is something that it has not learnt, and else "".
         """
-        return self.run(Upkeep.hold(), on_progress)
+        return self.run(Upkeep.hold(only), on_progress)
 
     def export(
         self,

@@ -108,6 +108,7 @@ def test_relink_finds_moved_examples_without_adding_their_neighbours(job, tmp_pa
     ("arguments", "code", "words"),
     [
         (["scan", "nowhere", "--support", "."], 1, "no folder at nowhere"),
+        (["scan", __file__, "--support", "."], 1, "is a file; give a folder"),
         (["scan", "."], 2, "--support"),
         (["scan", ".", "--support", ".", "--method", "magic"], 2, "magic"),
         (["scan", ".", "--support", ".", "--frozen"], 2, "--session"),

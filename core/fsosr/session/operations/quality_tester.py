@@ -65,7 +65,7 @@ class QualityTester:
                 f"No subfolder of {folder} has images and the name of a class; put each class's test images "
                 "in a subfolder with its name."
             )
-        remark = Upkeep.hold().run(project, self._on_progress)
+        remark = Upkeep.hold(folder).run(project, self._on_progress)
         seen = project.catalogue.picture_ids[self._contents.shown]
         scan = Library.scan(folder).run(project, self._on_progress)
         members = [project.scanner.readable(paths) for paths in found.values()]

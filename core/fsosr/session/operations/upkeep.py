@@ -8,6 +8,7 @@ from fsosr.features.space import is_close
 from fsosr.progress import Steps, hand_over
 from fsosr.session.operations.operation import Operations, operation
 from fsosr.session.recognising.state import Mode
+from fsosr.session.storage.places import PathName
 
 
 class Upkeep(Operations):
@@ -57,11 +58,18 @@ class Upkeep(Operations):
                 return
 
     @operation(writes=False)
-    def hold(self) -> Steps[str]:
+    def hold(self, only: PathName | None = None) -> Steps[str]:
         """Apply the saved recogniser, unchanged, to whatever is scanned from now until closing.
 
+        If `only` one folder's results are wanted, the session's other images are not read or judged.
         Returns a sentence if there is something that it has not learnt, and else "".
         """
+        project, remark = self._project, (yield from self._hold())
+        project.contents.focus = None if only is None else project.catalogue.resolve(only)
+        project.checks.note_checked(project.contents.folders_out_of_focus)
+        return remark
+
+    def _hold(self) -> Steps[str]:
         recognition = self._project.recognition
         if recognition.mode is Mode.LIVE and not recognition.is_finished():
             yield from Upkeep.settle().steps(self._project)

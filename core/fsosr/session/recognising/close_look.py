@@ -94,7 +94,7 @@ class CloseLook:
         if features.cached(request._replace(patches=True))[items].any():
             request = request._replace(patches=True)
         look, done = Look(finder, extractor.fine, extractor, features.cache, request.patches), 0
-        everything = max(total, int(np.count_nonzero(self._contents.shown)))
+        everything = max(total, int(np.count_nonzero(self._contents.shown_and([]))))
         with closing(in_order(look, questions, extractor.placement)) as batches:
             for batch in batches:
                 made = {}

@@ -43,7 +43,7 @@ class SecondLook:
         if request is None:
             return np.zeros(len(catalogue), bool)
         first = self._recognition.spaces.space_to_answer()
-        at_hand = self._contents.shown & ~catalogue.missing & (self._second.content_ids(first) != 0)
+        at_hand = self._contents.shown_and([]) & ~catalogue.missing & (self._second.content_ids(first) != 0)
         return at_hand & ~self._second.read(first, request.space)
 
     def state(self) -> SecondState:

@@ -1,5 +1,6 @@
 """Which items count in a session, what labels they have, and what may be learnt from them."""
 
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -37,6 +38,8 @@ class Contents:
         self._answers: tuple[int, Answers] | None = None
         self._grouping: tuple[object, Grouping, Grouping] | None = None
         self._withheld, self._withholdings = np.empty(0, np.int64), 0
+        self.focus: Path | None = None
+        """If it is set, only the items of the scanned folders in and around this one need features."""
 
     @property
     def revision(self) -> int:
@@ -145,7 +148,18 @@ class Contents:
         """The items that need features: a model's negatives may lie outside the scanned folders."""
         wanted = self.shown.copy()
         wanted[negatives] |= ~self._set_aside()[negatives]
+        if self.focus:
+            wanted &= ~np.isin(self.catalogue.folder_ids, list(self.folders_out_of_focus))
         return wanted
+
+    @property
+    def folders_out_of_focus(self) -> set[int]:
+        focus = self.focus
+        return {
+            folder.id
+            for folder in self.catalogue.folders
+            if focus and not (folder.path.is_relative_to(focus) or focus.is_relative_to(folder.path))
+        }
 
     def copies_of(self, items: Ints) -> Ints:
         """The items that show the same pictures as these, as far as they are shown or have a label."""

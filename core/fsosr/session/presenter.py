@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from fsosr.arrays import Floats, Ints
+from fsosr.arrays import Floats, Ints, Mask
 from fsosr.features.devices import gpu_trouble
 from fsosr.features.space import tuning_of
 from fsosr.methods.recogniser import Verdicts
@@ -107,6 +107,11 @@ class Presenter:
             self._files_revision += 1
         return ids
 
+    def _boxed_subjects(self, background: int) -> Mask:
+        """A box says that something is there, unless the user has confirmed some box as background."""
+        is_object = self._catalogue.image_ids != np.arange(len(self._catalogue))
+        return is_object & (background not in self._contents.labels()[is_object])
+
     def _take(self, revision: int) -> Snapshot:
         recognition, decisions = self._recognition, self._contents.decisions
         state, planner, classes = recognition.state, recognition.planner, decisions.classes
@@ -119,6 +124,7 @@ class Presenter:
         chances, share = Chances.none(len(ids)), decisions.setting("missed_share", DEFAULT_MISSED_SHARE)
         fill(chances, judged, Chances._make(column[ids[judged]] for column in state.background))
         if (gate := state.learnt.gate) and gate.background in classes:
+            chances.risk[self._boxed_subjects(gate.background)[ids]] = 1
             _pass_background(gate.background, chances, share, verdicts, status, label)
         status[~judged] = WAITING
         status[self._catalogue.content_ids[ids] == 0] = CODE[Status.UNREADABLE]

@@ -34,7 +34,7 @@ def list_results(snapshot: Snapshot, contents: Contents, folder: Path | None) ->
         _scores, (snapshot.confidence, snapshot.unknown, snapshot.subject_score)
     )
     is_background = ((snapshot.label == snapshot.background) & (snapshot.label != NO_CLASS)).tolist()
-    from_name, boxes = snapshot.from_name.tolist(), _boxes(snapshot)
+    remarks, boxes = _remarks(snapshot), _boxes(snapshot)
     cameras, events = contents.grouping[snapshot.ids].names()
 
     results = {}
@@ -49,7 +49,7 @@ def list_results(snapshot: Snapshot, contents: Contents, folder: Path | None) ->
             best[row],
             confidence[row],
             unknown[row],
-            "; ".join(filter(None, (file.note, FROM_NAME))) if from_name[row] else file.note,
+            "; ".join(filter(None, (file.note, remarks[row]))) if row in remarks else file.note,
             file.taken,
             file.missing,
             file.digest,
@@ -70,6 +70,13 @@ def list_results(snapshot: Snapshot, contents: Contents, folder: Path | None) ->
 def _names(snapshot: Snapshot, class_ids: Ints) -> list[str]:
     names = {info.id: info.name for info in snapshot.classes}
     return [names.get(class_id, "") for class_id in class_ids.tolist()]
+
+
+def _remarks(snapshot: Snapshot) -> dict[int, str]:
+    """By row, for the results that their scores do not explain."""
+    [background] = _names(snapshot, np.array([snapshot.background]))
+    masks = {FROM_NAME: snapshot.from_name, f"not safely {background}": snapshot.not_safely_background}
+    return {row: remark for remark, mask in masks.items() for row in np.flatnonzero(mask).tolist()}
 
 
 def _scores(values: Floats) -> list[float | None]:

@@ -188,6 +188,12 @@ class Snapshot:
         """The rows whose label is owed to the class's name alone."""
         return np.isin(self.label, self.by_name) & (self.status != CODE[Status.CONFIRMED])
 
+    @property
+    def not_safely_background(self) -> Mask:
+        """The rows that are unknown although they most likely show nothing."""
+        is_likeliest = (self.best == self.background) & (self.best != NO_CLASS)
+        return np.equal(self.status, CODE[Status.UNKNOWN]) & is_likeliest
+
     def suggested_from(self, confidence: float) -> Mask:
         """The rows of the suggestions that have at least this confidence."""
         return np.equal(self.status, CODE[Status.SUGGESTED]) & (self.confidence >= confidence)

@@ -48,6 +48,8 @@ def mark_of(state: State, row: int) -> Mark:
         nearest = state.classes.get(int(snapshot.best[row]))
         name = nearest.name if nearest else ""
         detail = f"Nearest: {name}" if name else "There are no examples yet"
+        if nearest and nearest.id == snapshot.background:
+            detail = f"Not safely {name}"
         return Mark("Unknown", detail, colours.unknown, "question", True, status=status, nearest=name)
     info = state.classes[int(snapshot.label[row])]
     if status is Status.CONFIRMED:

@@ -234,9 +234,18 @@ def test_the_command_says_what_it_chose_and_takes_the_settings(line):
     assert (rows["0-stain.jpg"]["box"], rows["0-stain.jpg"]["subject_score"]) == ("", "")
 
 
+def test_a_frozen_scan_without_the_cache_reads_only_its_own_folder(line, tmp_path):
+    draw_part(tmp_path / "next" / "part.jpg", "stain", SPOT, np.random.default_rng(1))
+    shutil.rmtree(f"{line.file}-cache")
+    with Session.open(line.file, read_only=True) as session:
+        session.hold(only=tmp_path / "next")
+        session.scan(tmp_path / "next")
+        assert [result.path.name for result in session.results() if result.best_class] == ["part.jpg"]
+
+
 def test_a_recogniser_of_good_parts_alone_passes_the_check_of_its_onnx_export(parts, tmp_path):
     for flaw in ("stain", "crack"):
         parts.classes.delete(flaw)
     results = [result for result in parts.results() if result.status is not Status.CONFIRMED]
-    assert {result.label for result in results} == {"good", ""}
+    assert {(result.label, result.note) for result in results} == {("good", ""), ("", "not safely good")}
     assert "on 16 of 16 images" in str(parts.export(tmp_path / "parts.onnx", "onnx"))

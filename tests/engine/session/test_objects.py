@@ -170,3 +170,15 @@ def test_crops_tables_detections_and_sidecars(slides, boxed, tmp_path):
 def test_a_format_for_objects_says_so_in_a_session_without_any(slide_session, tmp_path):
     with pytest.raises(UserError, match="import or draw some boxes"):
         slide_session.export(tmp_path / "out", "coco")
+
+
+def test_no_object_passes_as_background_until_one_was_confirmed_as_that(session, job):
+    session.subjects.set_look("whole")
+    session.subjects.set_background("fish")
+    session.settings.set_threshold(0.999)
+    first, _ = (session.objects.draw(path, (0, 0, 1, 0.99)) for path in job.of("fish")[:2])
+    assert {(each.status, each.note) for each in session.objects.results()} == {
+        ("unknown", "not safely fish")
+    }
+    session.confirm([first], "fish")
+    assert [each.label for each in session.objects.results()] == ["fish", "fish"]

@@ -66,7 +66,7 @@ class Viewer(LivePanel):
             keys[0] = "← → events"
         if self.boxes.drawing:
             keys = ["Shift draws over a box", "Ctrl+Delete removes one"]
-        elif snapshot.look.close:
+        elif snapshot.look.close and not self.boxes.ids:
             keys.append("drag to correct the box")
         self._keys.setText("  ·  ".join(keys))
 

@@ -32,6 +32,8 @@ class ScoreChart(QWidget):
         super().__init__()
         self.threshold = self._automatic = 0.5
         self.held = False
+        self.aside = ""
+        """Counts the unknown images that the threshold has no say in."""
         self._scores: Floats = np.empty(0)
         self._heights: Floats = np.zeros(_BINS)
         self.setFixedHeight(76)
@@ -88,12 +90,15 @@ class ScoreChart(QWidget):
             painter.setRenderHints(SMOOTH)
             if not len(self._scores):
                 hint = "Unknown scores appear here once there are examples and images left to label."
+                if self.aside:
+                    hint = f"{self.aside}. Edit ▸ Subjects and events sets how many subjects may be missed."
                 draw_text(painter, QRectF(self.rect()), hint, colours.muted, CENTRE)
                 return
             known, unknown = self.counts()
             caption = QRectF(area.left(), 0, area.width(), _CAPTION)
             draw_text(painter, caption, f"{known:,} fit a class", colours.text)
-            draw_text(painter, caption, f"{unknown:,} unknown", colours.unknown, RIGHT)
+            flagged = ", ".join(filter(None, [f"{unknown:,} unknown", self.aside]))
+            draw_text(painter, caption, flagged, colours.unknown, RIGHT)
             mode = "automatic" if self.threshold == self._automatic else "set by you"
             draw_text(painter, caption, f"Threshold: {mode}", colours.muted, CENTRE)
             self._draw_bars(painter)
@@ -159,6 +164,9 @@ class ThresholdPanel(LivePanel):
         # What passes as background is decided by the share to miss, and not by this threshold.
         open_ &= (snapshot.best != snapshot.background) | (snapshot.best == NO_CLASS)
         scores = snapshot.unknown[open_ & ~np.isnan(snapshot.unknown)]
+        doubted = int(snapshot.not_safely_background.sum())
+        background = self.state.classes.get(snapshot.background)
+        self.chart.aside = f"{doubted:,} not safely {background.name}" if doubted and background else ""
         self.chart.show_scores(scores, snapshot.automatic_threshold)
         if not (self.chart.held or self._unanswered):
             self.chart.move_to(snapshot.threshold)

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 from PySide6.QtCore import QPoint, Qt
 
@@ -40,3 +42,15 @@ def test_quick_arrow_keys_all_count(qtbot, state, show, wait):
         qtbot.keyClick(chart, Qt.Key.Key_Left)
     wait(lambda: state.saved)
     assert np.isclose(state.snapshot.threshold, start - 0.03)
+
+
+def test_what_is_not_safely_background_is_counted_beside_the_unknown(state, show):
+    snapshot, first = state.snapshot, state.snapshot.classes[0]
+    unknown = np.flatnonzero(snapshot.status == CODE[Status.UNKNOWN])
+    best = np.full_like(snapshot.best, snapshot.classes[1].id)
+    best[unknown[:2]] = first.id
+    panel = show(ThresholdPanel, height=90)
+    state.snapshot = replace(snapshot, best=best, background=first.id)
+    panel.refresh()
+    state.snapshot = snapshot
+    assert (panel.chart.counts()[1], panel.chart.aside) == (len(unknown) - 2, f"2 not safely {first.name}")

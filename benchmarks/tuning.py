@@ -18,6 +18,7 @@ from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from benchmarks import field_sets
 from benchmarks.feature_sets import FeatureSet, percent, print_table
@@ -68,7 +69,7 @@ class Trial:
         task, (right, unknown, flagged) = self._task, self._verdicts()
         known, strange = task.in_folder & ~task.is_unknown, task.is_unknown
         area = auroc(unknown[task.in_folder], strange[task.in_folder])
-        return Scores(self._by_class(right, known), area, flagged[known].mean(), flagged[strange].mean())
+        return Scores(self._by_class(right, known), area, _mean(flagged[known]), _mean(flagged[strange]))
 
     def add_later_classes(self) -> Mask:
         """Returns their images that share no scene with their examples."""
@@ -94,7 +95,12 @@ class Trial:
 
     def _by_class(self, right: Mask, rows: Mask) -> float:
         truth: Ints = self._task.truth
-        return float(np.mean([right[rows & (truth == each)].mean() for each in np.unique(truth[rows])]))
+        return _mean([right[rows & (truth == each)].mean() for each in np.unique(truth[rows])])
+
+
+def _mean(values: ArrayLike) -> float:
+    """NaN for a set that has no strangers."""
+    return float(np.mean(values)) if np.size(values) else np.nan
 
 
 def open_set(folder: Path) -> FeatureSet:

@@ -39,7 +39,7 @@ def test_classes_are_added_renamed_recoloured_merged_and_deleted(user):
     user.settle()
     class_menu(user, "flower", "Delete")
     user.settle()
-    assert [info[1:] for info in user.state.snapshot.classes] == [("a&b", "#123456")]
+    assert [(info.name, info.colour) for info in user.state.snapshot.classes] == [("a&b", "#123456")]
     assert len(user.having("confirmed")) == 6
 
 

@@ -10,7 +10,7 @@ from fsosr.session.operations.labelling import Labelling
     [
         (["Return"], "confirmed"),
         (["Shift+Return"], "accepted"),
-        (["Ctrl+Shift+A", "Home", "Return"], "accepted"),
+        (["Ctrl+Shift+A", "Home"], "accepted"),
     ],
 )
 def test_an_action_saves_the_suggestions_on_the_screen(user, keys, status):
@@ -23,6 +23,8 @@ def test_an_action_saves_the_suggestions_on_the_screen(user, keys, status):
         # By the time that the action arrives, the engine would call every fir a tree.
         user.state.send(Labelling.confirm(firs, "tree"))
         user.press(*keys)
+        if len(keys) > 1:
+            user.push("Accept unchecked", user.dialog)
     user.settle()
     assert {image: user.label(image) for image in shown} == {
         image: (status, name) for image, name in shown.items()

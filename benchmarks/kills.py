@@ -118,9 +118,10 @@ def _kill(
 ) -> None:
     """Kill one process, and wait for those that depend on it to follow."""
     if victim == "window":
+        family = psutil.Process(window.pid).children(recursive=True)
         window.kill()
         window.wait()
-        _wait_for(lambda: not _in_group_of(window.pid))
+        _wait_for(lambda: not any(map(_is_alive, family)) and not _in_group_of(window.pid))
     elif victim == "engine":
         family = [engine, *engine.children()]
         engine.kill()
@@ -201,8 +202,9 @@ def _is_alive(process: psutil.Process) -> bool:
 
 
 def _in_group_of(leader: int) -> list[psutil.Process]:
+    """With those that began just as their parent was killed. Windows has no such groups."""
     members = []
-    for process in psutil.process_iter():
+    for process in psutil.process_iter() if hasattr(os, "getpgid") else ():
         with suppress(OSError):
             if os.getpgid(process.pid) == leader and _is_alive(process):
                 members.append(process)

@@ -16,7 +16,8 @@ from sklearn.linear_model import LogisticRegression
 
 from benchmarks.feature_sets import FeatureSet, percent, print_table
 from benchmarks.made_sets import FRAMES, bursts
-from fsosr.arrays import Ints, unit
+from fsosr.arrays import Ints, Mask, unit
+from fsosr.features import Features
 from fsosr.methods.auto import Auto
 from fsosr.methods.method import UNLABELLED, classes_in
 from fsosr.methods.prototype import Prototype
@@ -158,6 +159,10 @@ def two_examples(large: FeatureSet) -> Iterator[list[str]]:
         yield [str(others), *(percent(column, False) for column in np.transpose(found))]
 
 
+def flagged(recogniser: Recogniser, batch: Features) -> Mask:
+    return recogniser.judge(recogniser.method.embed(recogniser.weights, batch)).unknown > recogniser.threshold
+
+
 def frozen(sets: list[FeatureSet], share: float) -> list[str]:
     """Half of a task's folder is kept back as the new batches. The next set stands in for another world."""
     results, method = [], Auto()
@@ -170,16 +175,55 @@ def frozen(sets: list[FeatureSet], share: float) -> list[str]:
             known = np.isin(images.truth, classes_in(task.labels))
             familiar = images.features[whole.rows[~seen & ~whole.is_unknown]]
             strangers = images.features[np.setdiff1d(np.flatnonzero(~known), task.rows)[::5]]
-            flags = [
-                recogniser.judge(method.embed(recogniser.weights, batch)).unknown > recogniser.threshold
-                for batch in (familiar, strangers, other.features[::10])
-            ]
+            flags = [flagged(recogniser, batch) for batch in (familiar, strangers, other.features[::10])]
             told = [
                 bool(unlike_batch(each, np.arange(len(each)), recogniser.usually_flagged)) for each in flags
             ]
             results.append([*map(np.mean, flags), *told])
     means = np.reshape(np.mean(results, axis=0), (2, -1)).T
     return [f"{share:.0%}", *(f"{100 * flagged:.0f} / {100 * told:.0f}" for flagged, told in means)]
+
+
+def without_classes(task: Task, share: float) -> tuple[Mask, Mask]:
+    """Like the next two: which of a task's folder images to learn on, and which to judge afterwards."""
+    classes = list(dict.fromkeys(task.truth))
+    absent = np.isin(task.truth, classes[: round(share * len(classes))])
+    return ~absent, absent
+
+
+def with_rare_class(task: Task) -> tuple[Mask, Mask]:
+    """The class's other images are judged too, since 1% of a folder is too few to count."""
+    rare = task.in_folder & (task.truth == task.truth[0])
+    learnt = ~rare | (rare.cumsum() <= max(round((task.in_folder & ~rare).sum() / 99), 1))
+    return learnt, rare
+
+
+def first_twenty(task: Task) -> tuple[Mask, Mask]:
+    learnt = task.in_folder.cumsum() <= 20
+    return learnt, ~learnt
+
+
+LACKING: dict[str, Callable[[Task], tuple[Mask, Mask]]] = {
+    "a third of the classes are absent": partial(without_classes, share=1 / 3),
+    "two thirds are absent": partial(without_classes, share=2 / 3),
+    "a class is 1% of it": with_rare_class,
+    "20 images": first_twenty,
+}
+
+
+def lacking(name: str, sets: list[FeatureSet], split: Callable[[Task], tuple[Mask, Mask]]) -> list[str]:
+    """A recogniser that learns on a part of a folder without strangers, and then meets what it lacked."""
+    results, method = [], Auto()
+    for images in sets:
+        for seed in SEEDS:
+            whole = usual(images.truth, seed, share=0)
+            learnt, judged = split(whole)
+            task = Task(*(field[learnt | ~whole.in_folder] for field in whole))
+            recogniser = Recogniser.learn(method, *embed_task(method, images.features, task), task.labels)
+            strangers = np.flatnonzero(~np.isin(images.truth, task.labels))[::5]
+            batches = whole.rows[judged & whole.in_folder], strangers
+            results.append([flagged(recogniser, images.features[rows]).mean() for rows in batches])
+    return [name, *(percent(column, False) for column in np.transpose(results))]
 
 
 def main(arguments: argparse.Namespace) -> None:
@@ -214,6 +258,11 @@ def main(arguments: argparse.Namespace) -> None:
         "A frozen recogniser: images flagged / batches called unlike",
         ["unknown when frozen", "known classes", "other classes", "another set"],
         (frozen(sets, share) for share in (0, 0.1, 0.5)),
+    )
+    print_table(
+        "Known images that the learnt folder lacked",
+        ["learnt folder", "those images flagged", "strangers flagged"],
+        (lacking(name, sets, split) for name, split in LACKING.items()),
     )
 
 

@@ -79,6 +79,12 @@ def chance_unknown(strangeness: Floats, centre: Floats | float, slope: Floats | 
     return logistic(STRAIGHT_LOG_ODDS * np.arcsinh(slope * (strangeness - centre) / STRAIGHT_LOG_ODDS))
 
 
+def strangeness_at(chance: float, centre: float, slope: float) -> float:
+    """The inverse of `chance_unknown`."""
+    log_odds = np.log(chance / (1 - chance))
+    return float(centre + STRAIGHT_LOG_ODDS * np.sinh(log_odds / STRAIGHT_LOG_ODDS) / slope)
+
+
 def find_boundary(samples: Samples, expected: Expectation | None = None) -> Boundary:
     population = samples.population.astype(np.float64)
     points = np.quantile(population, _LEVELS, method="inverted_cdf")

@@ -3,7 +3,8 @@
 import numpy as np
 
 from fsosr.arrays import Arrays, Floats, Ints
-from fsosr.methods.boundary import Samples, chance_unknown, find_boundary
+from fsosr.methods.allowances import find_allowances
+from fsosr.methods.boundary import Samples, chance_unknown, find_boundary, strangeness_at
 from fsosr.methods.method import UNLABELLED, Evidence, Trial
 from fsosr.methods.scenes import scene_shares
 from fsosr.methods.threshold import automatic_threshold
@@ -56,20 +57,30 @@ def calibrate(trial: Trial, labels: Ints, scenes: Ints) -> Arrays:
     if examples.any():
         fitted = _temperature(trial.seen.logits[examples], trial.held_out.logits[fair], own_class[fair])
         temperature = max(temperature, fitted)
-    return {
+    calibration = {
         "boundary": np.array(boundary),
         "temperature": np.array([_CAUTION * temperature], np.float32),
         "threshold": np.array([threshold]),
-        "flagged": np.array([(chance_unknown(seen, *boundary) > threshold).mean()]),
     }
+    if trial.isolation is not None:
+        limit = strangeness_at(threshold, *boundary)
+        calibration["allowances"] = find_allowances(trial, trial.isolation, labels, scenes, limit)
+    return calibration | {"flagged": np.array([(_unknown(calibration, trial.seen) > threshold).mean()])}
 
 
 def calibrated(calibration: Arrays, evidence: Evidence) -> tuple[Floats, Floats]:
     """Each class's chance, (images, classes), and the unknown score, (images,): the chance of none."""
-    unknown = chance_unknown(evidence.strangeness, *calibration["boundary"])
+    unknown = _unknown(calibration, evidence)
     chances = _odds(evidence.logits, calibration["temperature"])
     chances *= ((1 - unknown) / np.einsum("ic->i", chances)).astype(chances.dtype)[:, None]
     return chances, unknown
+
+
+def _unknown(calibration: Arrays, evidence: Evidence) -> Floats:
+    strangeness = evidence.strangeness
+    if "allowances" in calibration:
+        strangeness = strangeness - calibration["allowances"][evidence.logits.argmax(axis=1)]
+    return chance_unknown(strangeness, *calibration["boundary"])
 
 
 def _scene_counts(classes: Ints, labels: Ints, scenes: Ints) -> Ints:

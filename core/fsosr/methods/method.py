@@ -96,6 +96,7 @@ class Trial(NamedTuple):
     forgotten: the strangeness of examples while their whole class is left out.
     rejected: the strangeness of rejected rows, each left out if the method would otherwise remember it.
     classes: those that the logits are for, if some are known by name and have no example.
+    isolation: the part of each row's strangeness that is owed to having few neighbours, if that counts.
     """
 
     seen: Evidence
@@ -105,6 +106,7 @@ class Trial(NamedTuple):
     rejected: Floats
     expected: Expectation | None = None
     classes: Ints | None = None
+    isolation: Floats | None = None
 
     def classes_for(self, labels: Ints) -> Ints:
         return classes_in(labels) if self.classes is None else self.classes

@@ -19,6 +19,8 @@ _NUDGE = 1e-4
 
 def calibrated(calibration: Arrays, logits: Array, strangeness: Array) -> tuple[Array, Array]:
     """`calibration.calibrated`."""
+    if "allowances" in calibration:
+        strangeness = strangeness - gather(floats(calibration["allowances"]), ndx.argmax(logits))
     centre, slope = calibration["boundary"].tolist()
     log_odds = STRAIGHT_LOG_ODDS * ndx.asinh(slope * (strangeness - centre) / STRAIGHT_LOG_ODDS)
     unknown = 1 / (1 + ndx.exp(-log_odds))

@@ -61,6 +61,15 @@ def test_new_batches_that_are_all_known_or_all_unknown():
     assert flagged(recogniser, blobs(truth + 4, noise=1, seed=1)).mean() > 0.95
 
 
+def test_known_classes_that_the_folder_lacked_pass_in_a_new_batch():
+    truth, labels = job([80, 80, 5, 5], known=4)
+    recogniser, _ = learn(blobs(truth, noise=1), labels)
+    batch = np.repeat(np.arange(6), 40)
+    flags = flagged(recogniser, blobs(batch, noise=1, seed=1))
+    assert flags[np.isin(batch, [2, 3])].mean() < 0.25
+    assert flags[batch >= 4].mean() > 0.9
+
+
 def test_a_recogniser_from_a_crowded_folder_flags_images_unlike_any_in_it():
     truth, labels = job([40] * 8, known=3)
     recogniser, _ = learn(blobs(truth, noise=1), labels)

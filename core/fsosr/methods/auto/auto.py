@@ -18,7 +18,7 @@ from fsosr.methods.auto.clues import (
     strangeness,
 )
 from fsosr.methods.auto.examples import Hidden, Taught
-from fsosr.methods.auto.geometry import INPUTS, SMOOTHED
+from fsosr.methods.auto.geometry import INPUTS, ISOLATION, SMOOTHED
 from fsosr.methods.auto.names import find_hints, needed_names
 from fsosr.methods.calibration import example_weights
 from fsosr.methods.linear import one_thread
@@ -87,6 +87,7 @@ class Auto(Method):
             rejected=hidden(taught.rejected()),
             expected=expectation(crowded, scenes[folder], taught.from_names),
             classes=taught.classes,
+            isolation=max(blend[-1], 0) * embedded[:, ISOLATION],
         )
 
     def directions(self, embedded: Floats) -> Floats:

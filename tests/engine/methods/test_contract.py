@@ -72,8 +72,10 @@ def test_a_method_that_can_be_exported_scores_alike_in_onnx(name, images, has_se
         return
     features, rows = blobs(TRUTH, noise=1.5), np.argsort(np.arange(len(TRUTH)) % 16, kind="stable")[:images]
     features = replace(features, second=blobs(TRUTH, seed=1).class_token if has_second else None)
-    rows = rows[(TRUTH[rows] != 3) | (LABELS[rows] == 3)]  # A class that the folder lacks has an allowance.
     recogniser, embedded = learn(name, features[rows], LABELS[rows])
+    if "allowances" in recogniser.calibration:
+        # This folder lacks no class, so they are all 0.
+        recogniser.calibration["allowances"] += [0, 1, 2]
     tokens, second = (ndonnx.argument(shape=shape, dtype=ndonnx.float32) for shape in [(3, 2, 32), (32,)])
     scores = SCORING[name](recogniser.weights, recogniser.memory, tokens, second if has_second else None)
     outputs = [*calibrated(recogniser.calibration, scores.logits, scores.strangeness), scores.direction]

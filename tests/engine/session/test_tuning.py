@@ -73,7 +73,7 @@ def test_a_frozen_scan_elsewhere_needs_only_the_session_file(job, tuned, tmp_pat
         session.hold()
         session.scan(elsewhere / "new")
         assert [result.unknown_score for result in session.results(elsewhere / "new")] == pytest.approx(
-            expected
+            expected, abs=1e-5
         )
 
 

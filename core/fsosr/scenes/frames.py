@@ -44,6 +44,10 @@ class FrameInfo(NamedTuple):
     sketch: bytes | None
 
 
+FrameFields = tuple[int, str, str, datetime | None, str, bytes | None]
+"""A `FrameInfo`, or its fields as a plain tuple, which is quicker to make."""
+
+
 class FrameSource(NamedTuple):
     """A folder's frames from one device. `maker` tells a card's numbered folders from another card's."""
 
@@ -59,32 +63,34 @@ class FrameSources:
     def __init__(self) -> None:
         self._sources: dict[FrameSource, int] = {}
         self._devices: dict[str, int] = {}
-        self._numbers: dict[tuple[int, str, str], tuple[int, int]] = {}
 
     def listed(self) -> list[FrameSource]:
         """By number."""
         return list(self._sources)
 
-    def columns(self, frames: Iterable[FrameInfo]) -> Frames:
-        return np.fromiter(map(self._row, frames), FRAME)
-
-    def _row(self, frame: FrameInfo) -> tuple[object, ...]:
-        folder, _, name = frame.relative.rpartition("/")
-        key = frame.root, folder, frame.device
-        if key not in self._numbers:
-            self._numbers[key] = self._number(*key)
-        stem = name.rpartition(".")[0]
-        parts = _COUNTER.fullmatch(stem)
-        series, counter = (parts[1] + parts[3], int(parts[2])) if parts else (stem, 0)
-        return (
-            *self._numbers[key],
-            (frame.taken - _EPOCH) // _MILLISECOND if frame.taken else NO_TIME,
-            _hash(series) >> 32,
-            counter,
-            _hash(frame.picture_hash),
-            # Without a sketch, a frame gets one that resembles no other.
-            frame.sketch or shake_128(frame.picture_hash.encode()).digest(SKETCH_BYTES),
+    def columns(self, frames: Iterable[FrameFields]) -> Frames:
+        """A column at a time, which is several times as fast as a row at a time."""
+        rows = list(frames)
+        columns = np.empty(len(rows), FRAME)
+        if not rows:
+            return columns
+        roots, relatives, hashes, times, devices, sketches = zip(*rows, strict=True)
+        folders, _, names = zip(*(relative.rpartition("/") for relative in relatives), strict=True)
+        origins = list(zip(roots, folders, devices, strict=True))
+        numbers = {origin: self._number(*origin) for origin in dict.fromkeys(origins)}
+        columns["source"], columns["device"] = zip(*map(numbers.__getitem__, origins), strict=True)
+        columns["milliseconds"] = [(time - _EPOCH) // _MILLISECOND if time else NO_TIME for time in times]
+        series, counters = zip(*map(_series_and_counter, names), strict=True)
+        series_ids = {each: _hash(each) >> 32 for each in set(series)}
+        columns["series"], columns["counter"] = list(map(series_ids.__getitem__, series)), counters
+        columns["picture"] = np.fromiter(map(xxh3_64_intdigest, map(str.encode, hashes)), np.uint64)
+        # Without a sketch, a frame gets one that resembles no other.
+        filled = (
+            sketch or shake_128(picture.encode()).digest(SKETCH_BYTES)
+            for sketch, picture in zip(sketches, hashes, strict=True)
         )
+        columns["sketch"] = np.frombuffer(b"".join(filled), FRAME["sketch"])
+        return columns
 
     def _number(self, root: int, folder: str, device: str) -> tuple[int, int]:
         card = _CARD_FOLDERS.search(folder)
@@ -97,6 +103,12 @@ class FrameSources:
 
 def sketches_of(frames: Frames) -> Sketches:
     return np.ascontiguousarray(frames["sketch"]).view(np.uint8).reshape(-1, SKETCH_BYTES)
+
+
+def _series_and_counter(name: str) -> tuple[str, int]:
+    stem = name.rpartition(".")[0]
+    parts = _COUNTER.fullmatch(stem)
+    return (parts[1] + parts[3], int(parts[2])) if parts else (stem, 0)
 
 
 def _hash(text: str) -> int:

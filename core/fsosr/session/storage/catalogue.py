@@ -21,7 +21,7 @@ from fsosr.features.cache import feature_key
 from fsosr.images.boxes import stored_box, upright_box
 from fsosr.images.region import Region
 from fsosr.images.spelling import as_listed
-from fsosr.scenes.frames import FRAME, FrameInfo, Frames, FrameSources
+from fsosr.scenes.frames import FRAME, Frames, FrameSources
 from fsosr.session.snapshot import FolderInfo
 from fsosr.session.storage import tables
 from fsosr.session.storage.database import Database, all_rows, put_rows
@@ -39,6 +39,7 @@ _COLUMNS = np.dtype(
     ]
 )
 _FOLDER_SAMPLE = 8
+_INDEX_BLOCK = 20_000
 
 
 class File(NamedTuple):
@@ -308,30 +309,46 @@ class Catalogue:
                 self._objects[file].append(item)
 
     def _index(self, items: Sequence[int]) -> None:
-        def row(item: int) -> tuple[int, int, int, int, float, bool, bool]:
-            file, box = self.files[self._file_ids[item]], self.boxes.get(item)
-            image = self._whole_items[file.id]
-            if not file.digest:
-                return 0, 0, file.folder, image, np.nan, file.missing, True
-            content = content_id(feature_key(file.digest, box or self.folders[file.folder].region))
-            picture = content_id(feature_key(file.picture_hash, self._stored_boxes.get(item)))
-            size = (
-                math.log((box.right - box.left) * file.width * (box.bottom - box.top) * file.height) / 2
-                if box
-                else np.nan
-            )
-            return content, picture, file.folder, image, size, file.missing, file.sketch is not None
-
+        self._columns, self._frames = grown(self._columns, len(self)), grown(self._frames, len(self))
+        rows = np.array(items, int)
+        with without_collecting():
+            for start in range(0, len(rows), _INDEX_BLOCK):
+                self._index_images(rows[start : start + _INDEX_BLOCK])
         for item in self._stored_boxes.keys() & items:
-            self.boxes[item] = upright_box(self._stored_boxes[item], self.file_of(item).orientation)
-        self._columns = grown(self._columns, len(self))
-        self._columns[np.array(items, int)] = np.fromiter(map(row, items), _COLUMNS, len(items))
-        self._frames = grown(self._frames, len(self))
-        self._frames[np.array(items, int)] = self.sources.columns(
-            FrameInfo(file.folder, file.relative, file.picture_hash, file.taken, file.device, file.sketch)
-            for file in map(self.file_of, items)
-        )
+            self._index_object(item)
         self.revision += 1
+
+    def _index_images(self, items: Ints) -> None:
+        """As if each item were its file's whole image."""
+        files, columns = [self.files[self._file_ids[item]] for item in items.tolist()], self._columns
+        regions = [folder.region for folder in self.folders]
+        frames = self._frames[items] = self.sources.columns(
+            (file.folder, file.relative, file.picture_hash, file.taken, file.device, file.sketch)
+            for file in files
+        )
+        contents = np.fromiter(
+            (
+                content_id(feature_key(file.digest, regions[file.folder])) if file.digest else 0
+                for file in files
+            ),
+            np.uint64,
+        )
+        columns["content"][items], columns["picture"][items] = contents, frames["picture"] * (contents != 0)
+        columns["folder"][items] = [file.folder for file in files]
+        columns["image"][items] = [self._whole_items[file.id] for file in files]
+        columns["size"][items] = np.nan
+        columns["missing"][items] = [file.missing for file in files]
+        columns["sketched"][items] = [file.sketch is not None or not file.digest for file in files]
+
+    def _index_object(self, item: int) -> None:
+        file, stored, row = self.file_of(item), self._stored_boxes[item], self._columns[item]
+        box = self.boxes[item] = upright_box(stored, file.orientation)
+        if file.digest:
+            row["content"] = content_id(feature_key(file.digest, box))
+            row["picture"] = content_id(feature_key(file.picture_hash, stored))
+            row["size"] = (
+                math.log((box.right - box.left) * file.width * (box.bottom - box.top) * file.height) / 2
+            )
 
 
 @contextmanager

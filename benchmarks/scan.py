@@ -18,6 +18,7 @@ import numpy as np
 
 from benchmarks.measuring import cost, fsgui
 from fsosr.evaluation.metrics import auroc
+from fsosr.features.backbones import DEFAULT_BACKBONE
 from fsosr.features.extractor import Extractor
 from fsosr.images.examples import find_classes
 from fsosr.images.find import find_images
@@ -100,12 +101,28 @@ def scan_whole(folder: Path, classes: dict[str, list[Path]], seed: int, job: Pat
 
 
 def compare(
-    job: Path, truth: dict[str, str | None] | None, first_use: bool, fiftyone: str | None, device: str = "cpu"
+    job: Path,
+    truth: dict[str, str | None] | None,
+    first_use: bool,
+    fiftyone: str | None,
+    device: str = "cpu",
+    backbone: str = DEFAULT_BACKBONE,
 ) -> None:
     images, support, here = job / "images", job / "support", Path(__file__).parent
     commands: dict[str, Sequence[object]] = {
         "recipe": [sys.executable, here / "recipe.py", images, support, job / "recipe.csv", device],
-        "fsgui": fsgui("scan", images, "--support", support, "--device", device, "--out", job / "fsgui.csv"),
+        "fsgui": fsgui(
+            "scan",
+            images,
+            "--support",
+            support,
+            "--device",
+            device,
+            "--backbone",
+            backbone,
+            "--out",
+            job / "fsgui.csv",
+        ),
     }
     if fiftyone:
         commands["FiftyOne"] = [fiftyone, here / "peer_fiftyone.py", images, support]
@@ -129,8 +146,15 @@ def compare(
 @click.option("--first-use", is_flag=True, help="Count the one-off conversion of the backbone too.")
 @click.option("--whole", is_flag=True, help="Scan all of a set of classes, without the recipe.")
 @click.option("--fiftyone", metavar="PYTHON", help="Also time FiftyOne's embeddings, with this interpreter.")
+@click.option("--backbone", default=DEFAULT_BACKBONE, help="A preset that this computer has run before.")
 def main(
-    folder: Path, images: int | None, runs: int, first_use: bool, whole: bool, fiftyone: str | None
+    folder: Path,
+    images: int | None,
+    runs: int,
+    first_use: bool,
+    whole: bool,
+    fiftyone: str | None,
+    backbone: str,
 ) -> None:
     Extractor(device="cpu").prepare()
     classes = {name: paths for name, paths in find_classes(folder).items() if len(paths) > SHOTS}
@@ -146,7 +170,7 @@ def main(
                 lay_out_sample(folder, images, seed, job)
             else:
                 truth = lay_out_task(classes, seed, job)
-            compare(job, truth, first_use, fiftyone)
+            compare(job, truth, first_use, fiftyone, backbone=backbone)
 
 
 if __name__ == "__main__":

@@ -16,14 +16,13 @@ _CLOSE, _TUNED = "-close", "-tuned-"
 
 @dataclass(frozen=True)
 class FeatureSpace:
-    """`variant` names whatever else sets the features apart, as pairs of a field and its value.
+    """Its key is made of named fields.
 
-    A field counts only in the spaces that have it, so a new one orphans no cache and no saved recogniser.
+    A field counts only in the spaces that set it, so a new one orphans no cache and no saved recogniser.
     """
 
     backbone: Backbone
     precision: str
-    variant: tuple[tuple[str, str], ...] = ()
 
     @property
     def key(self) -> str:
@@ -31,9 +30,8 @@ class FeatureSpace:
         text = _KEY_TEXT.format(
             model=backbone.model, size=backbone.size, revision=backbone.revision, int8=backbone.int8
         )
-        variant = self.variant + ((("blocks", str(backbone.blocks)),) if backbone.blocks else ())
-        variant += (("branched", "1"),) if backbone.branched else ()
-        text += "".join(f" {name}={value}" for name, value in sorted(variant))
+        optional = {"blocks": backbone.blocks, "branched": int(backbone.branched)}
+        text += "".join(f" {name}={value}" for name, value in sorted(optional.items()) if value)
         return f"{self.precision}-{xxh3_64_hexdigest(text.encode())}"
 
 

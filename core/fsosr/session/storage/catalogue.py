@@ -1,7 +1,6 @@
 """Which files and items a session knows, and where they are."""
 
 import gc
-import math
 import os
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
@@ -314,8 +313,7 @@ class Catalogue:
         with without_collecting():
             for start in range(0, len(rows), _INDEX_BLOCK):
                 self._index_images(rows[start : start + _INDEX_BLOCK])
-        for item in self._stored_boxes.keys() & items:
-            self._index_object(item)
+            self._index_objects(list(self._stored_boxes.keys() & items))
         self.revision += 1
 
     def _index_images(self, items: Ints) -> None:
@@ -340,15 +338,19 @@ class Catalogue:
         columns["missing"][items] = [file.missing for file in files]
         columns["sketched"][items] = [file.sketch is not None or not file.digest for file in files]
 
-    def _index_object(self, item: int) -> None:
-        file, stored, row = self.file_of(item), self._stored_boxes[item], self._columns[item]
-        box = self.boxes[item] = upright_box(stored, file.orientation)
-        if file.digest:
-            row["content"] = content_id(feature_key(file.digest, box))
-            row["picture"] = content_id(feature_key(file.picture_hash, stored))
-            row["size"] = (
-                math.log((box.right - box.left) * file.width * (box.bottom - box.top) * file.height) / 2
-            )
+    def _index_objects(self, items: list[int]) -> None:
+        contents, pictures, sizes = [], [], []
+        for item in items:
+            file, stored = self.file_of(item), self._stored_boxes[item]
+            box = self.boxes[item] = upright_box(stored, file.orientation)
+            contents.append(content_id(feature_key(file.digest, box)))
+            pictures.append(content_id(feature_key(file.picture_hash, stored)))
+            sizes.append((box.right - box.left) * file.width * (box.bottom - box.top) * file.height)
+        readable = self._columns["content"][items] != 0
+        rows = np.array(items, int)[readable]
+        self._columns["content"][rows] = np.array(contents, np.uint64)[readable]
+        self._columns["picture"][rows] = np.array(pictures, np.uint64)[readable]
+        self._columns["size"][rows] = np.log(np.array(sizes)[readable]) / 2
 
 
 @contextmanager

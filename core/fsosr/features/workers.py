@@ -33,6 +33,10 @@ class _Pool(NamedTuple):
     chunk: int
 
 
+def core_count() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
 def in_order(
     work: Callable[[Sequence[FileT]], T], files: Sequence[FileT], placement: Placement
 ) -> Generator[list[T], None, None]:
@@ -75,7 +79,7 @@ def _pool(placement: Placement) -> Iterator[_Pool]:
             yield _Pool(remote, threads, _LARGE_CHUNK)
         return
     # Decoders and runtimes release the GIL, and threads need no main guard in the user's script.
-    threads = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    threads = core_count()
     executor = ThreadPoolExecutor(threads, thread_name_prefix="fsosr-reader")
     try:
         yield _Pool(executor, threads, _LARGE_CHUNK if placement.on_gpu else _SMALL_CHUNK)

@@ -1,5 +1,6 @@
 """All that answers for a session at one moment, as one value that never changes."""
 
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from enum import Enum, auto
 
@@ -7,7 +8,9 @@ import numpy as np
 
 from fsosr.arrays import Floats, Ints, Mask, grown
 from fsosr.features.space import is_close
+from fsosr.features.workers import core_count
 from fsosr.images.region import Region
+from fsosr.methods.linear import one_thread
 from fsosr.methods.recogniser import Recogniser, Verdicts
 from fsosr.session.recognising.model import Model
 from fsosr.session.snapshot import NO_CLASS
@@ -151,12 +154,18 @@ def judge(
     return verdicts
 
 
+@one_thread
 def _judge_each(
     recogniser: Recogniser, vectors: Floats, sizes: Floats, items: Ints, verdicts: Verdicts
 ) -> None:
-    for start in range(0, len(items), _BLOCK):
+    """A block on each core, as most of the work is not in products of matrices. Torch spreads its own."""
+
+    def judge_block(start: int) -> None:
         block = items[start : start + _BLOCK]
         fill(verdicts, block, recogniser.judge(vectors[block], sizes[block]))
+
+    with ThreadPoolExecutor(1 if recogniser.method.fits_labels else core_count()) as pool:
+        list(pool.map(judge_block, range(0, len(items), _BLOCK)))
 
 
 def judge_subjects(

@@ -106,8 +106,9 @@ class Thumbnails(QObject):
                 # A small subject is a few pixels of the stored thumbnail, so it is cut from the file.
                 is_stored = part == WHOLE or "-" in digest
                 stored, side = (cache.thumbnail(digest), SIDE) if is_stored else (None, PART_SIDE)
+                # To guess the format, Qt would ask its SVG plugin, which can deadlock on a thread.
                 image = (
-                    QImage.fromData(stored)
+                    QImage.fromData(stored, "JPEG")
                     if stored
                     else read_picture(path, side, part)
                     if path

@@ -30,6 +30,7 @@ class LazyTab(QWidget):
         if self.content is None:
             self.content = content = make(self._state)
             self._layout.addWidget(content)
+            content.show()
             had_focus = self.hasFocus()
             self.setFocusProxy(content)
             if had_focus:

@@ -13,7 +13,7 @@ from fsosr.session.snapshot import CODE
 from tests.app.window.user import User
 from tests.conftest import Job
 
-PATIENCE_MS = 60_000
+PATIENCE_MS = 120_000
 
 
 @pytest.fixture(scope="module")

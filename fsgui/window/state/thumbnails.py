@@ -108,7 +108,7 @@ class Thumbnails(QObject):
                 stored, side = (cache.thumbnail(digest), SIDE) if is_stored else (None, PART_SIDE)
                 # To guess the format, Qt would ask its SVG plugin, which can deadlock on a thread.
                 image = (
-                    QImage.fromData(stored, "JPEG")
+                    QImage.fromData(stored, "JPEG")  # type: ignore[arg-type]  # It refuses bytes.
                     if stored
                     else read_picture(path, side, part)
                     if path

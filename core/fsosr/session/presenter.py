@@ -12,7 +12,7 @@ from fsosr.features.space import tuning_of
 from fsosr.methods.recogniser import Verdicts
 from fsosr.results import Result, Status
 from fsosr.session.intake.file_checks import FileChecks
-from fsosr.session.recognising.looker import Looker
+from fsosr.session.recognising.close.looker import Looker
 from fsosr.session.recognising.recognition import Recognition
 from fsosr.session.recognising.second_look import SecondLook
 from fsosr.session.recognising.state import Mode, fill, no_verdicts

@@ -12,7 +12,7 @@ from fsosr.session.intake.reader import Reader
 from fsosr.session.intake.relinking import Relinker
 from fsosr.session.intake.scanning import Scanner
 from fsosr.session.presenter import Presenter
-from fsosr.session.recognising.looker import Looker
+from fsosr.session.recognising.close.looker import Looker
 from fsosr.session.recognising.recognition import Recognition
 from fsosr.session.recognising.search_index import SearchIndex
 from fsosr.session.recognising.second_look import SecondLook

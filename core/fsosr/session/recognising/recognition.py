@@ -12,7 +12,7 @@ from fsosr.features.space import are_alike, is_close, tuned_space
 from fsosr.methods.method import classes_in
 from fsosr.methods.registry import DEFAULT_METHOD, RETIRED
 from fsosr.progress import Progress, Steps
-from fsosr.session.recognising.close_look import CloseLook
+from fsosr.session.recognising.close.close_look import CloseLook
 from fsosr.session.recognising.embedding import Embedding, discard_embeddings
 from fsosr.session.recognising.meanings import Meanings
 from fsosr.session.recognising.model import FOLDER_SAMPLE, Model

@@ -7,7 +7,7 @@ import numpy as np
 from fsosr.arrays import Ints
 from fsosr.features.space import are_alike, close_space, is_close, tuned_space, tuning_of, whole_space
 from fsosr.methods.method import classes_in
-from fsosr.session.recognising.close_look import CloseLook
+from fsosr.session.recognising.close.close_look import CloseLook
 from fsosr.session.recognising.model import Model
 from fsosr.session.recognising.planning import Planner
 from fsosr.session.recognising.state import Learnt

@@ -18,9 +18,10 @@ from fsosr.results import Status
 from fsosr.session.sharing.hand_over import HANDED_OVER, record
 from fsosr.session.snapshot import ClassInfo, FolderInfo, Label, ObjectInfo
 from fsosr.session.storage import tables
-from fsosr.session.storage.catalogue import Catalogue, File
+from fsosr.session.storage.catalogue import Catalogue
 from fsosr.session.storage.database import Database
 from fsosr.session.storage.decisions import Decisions
+from fsosr.session.storage.tables import File
 
 
 class Item(NamedTuple):

@@ -5,66 +5,28 @@ import os
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from datetime import datetime
 from functools import cached_property
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 from sqlalchemy import Connection
-from xxhash import xxh3_64_intdigest
 
-from fsosr.arrays import Floats, Ints, Mask, grown
+from fsosr.arrays import Floats, Ints, Mask
 from fsosr.errors import UserError
 from fsosr.features.cache import feature_key
 from fsosr.images.boxes import stored_box, upright_box
 from fsosr.images.region import Region
 from fsosr.images.spelling import as_listed
-from fsosr.scenes.frames import FRAME, Frames, FrameSources
+from fsosr.scenes.frames import Frames
 from fsosr.session.snapshot import FolderInfo
 from fsosr.session.storage import tables
 from fsosr.session.storage.database import Database, all_rows, put_rows
+from fsosr.session.storage.item_columns import ItemColumns, ObjectRow
 from fsosr.session.storage.places import PathName, find_folder, prefix, seen_from
+from fsosr.session.storage.tables import File
 
-_COLUMNS = np.dtype(
-    [
-        ("content", np.uint64),
-        ("picture", np.uint64),
-        ("folder", np.int32),
-        ("image", np.int64),
-        ("size", np.float32),
-        ("missing", bool),
-        ("sketched", bool),
-    ]
-)
 _FOLDER_SAMPLE = 8
 _INDEX_BLOCK = 20_000
-
-
-class File(NamedTuple):
-    """A picture at a place. An unreadable file has a `note` and no hashes."""
-
-    id: int
-    folder: int
-    relative: str
-    size: int
-    mtime_ns: int
-    digest: str
-    pixel_hash: str
-    width: int
-    height: int
-    taken: datetime | None
-    device: str
-    sketch: bytes | None
-    shown_hash: str
-    note: str
-    orientation: int
-    missing: bool
-
-    @property
-    def picture_hash(self) -> str:
-        """Equal for files that show the same, whatever their metadata."""
-        return self.shown_hash or self.pixel_hash
 
 
 class Catalogue:
@@ -97,9 +59,8 @@ class Catalogue:
         self._whole_items: dict[int, int] = {}
         self._objects: dict[int, list[int]] = defaultdict(list)
         self._add_items((file, box) for _, file, box in items)
-        self._columns = np.empty(0, _COLUMNS)
-        self.sources = FrameSources()
-        self._frames = np.empty(0, FRAME)
+        self._columns = ItemColumns()
+        self.sources = self._columns.sources
         self.revision = 0
         self._index(range(len(self)))
 
@@ -111,40 +72,40 @@ class Catalogue:
     @property
     def content_ids(self) -> Ints:
         """Each item's feature key as a number: equal where the features are, and 0 if it is unreadable."""
-        return self._columns["content"][: len(self)]
+        return self._columns["content"]
 
     @property
     def picture_ids(self) -> Ints:
         """Equal for items with the same stored pixels and box, whatever the metadata; 0 if unreadable."""
-        return self._columns["picture"][: len(self)]
+        return self._columns["picture"]
 
     @property
     def folder_ids(self) -> Ints:
-        return self._columns["folder"][: len(self)]
+        return self._columns["folder"]
 
     @property
     def image_ids(self) -> Ints:
         """The whole image of each item: the item itself, unless that is an object."""
-        return self._columns["image"][: len(self)]
+        return self._columns["image"]
 
     @property
     def sizes(self) -> Floats:
         """The logarithm of each object's mean side in pixels; NaN for a whole image."""
-        return self._columns["size"][: len(self)]
+        return self._columns["size"]
 
     @property
     def missing(self) -> Mask:
-        return self._columns["missing"][: len(self)]
+        return self._columns["missing"]
 
     @property
     def unsketched(self) -> Mask:
         """The items whose files are there, but have yet to be read for what groups them into events."""
-        return ~self._columns["sketched"][: len(self)] & ~self.missing
+        return ~self._columns["sketched"] & ~self.missing
 
     @property
     def frames(self) -> Frames:
         """Where and when each item's file was taken. An object has the row of its whole image."""
-        return self._frames[: len(self)]
+        return self._columns.frames
 
     def file_of(self, item: int) -> File:
         return self.files[self._file_ids[item]]
@@ -308,49 +269,22 @@ class Catalogue:
                 self._objects[file].append(item)
 
     def _index(self, items: Sequence[int]) -> None:
-        self._columns, self._frames = grown(self._columns, len(self)), grown(self._frames, len(self))
-        rows = np.array(items, int)
+        """Work out the columns of these items again."""
+        self._columns.grow(len(self))
+        rows, regions = np.array(items, int), [folder.region for folder in self.folders]
         with without_collecting():
             for start in range(0, len(rows), _INDEX_BLOCK):
-                self._index_images(rows[start : start + _INDEX_BLOCK])
-            self._index_objects(list(self._stored_boxes.keys() & items))
+                block = rows[start : start + _INDEX_BLOCK]
+                files = [self.files[self._file_ids[item]] for item in block.tolist()]
+                images = [self._whole_items[file.id] for file in files]
+                self._columns.put_images(block, files, images, regions)
+            objects = []
+            for item in self._stored_boxes.keys() & items:
+                file, stored = self.file_of(item), self._stored_boxes[item]
+                self.boxes[item] = upright_box(stored, file.orientation)
+                objects.append(ObjectRow(item, file, stored, self.boxes[item]))
+            self._columns.put_objects(objects)
         self.revision += 1
-
-    def _index_images(self, items: Ints) -> None:
-        """As if each item were its file's whole image."""
-        files, columns = [self.files[self._file_ids[item]] for item in items.tolist()], self._columns
-        regions = [folder.region for folder in self.folders]
-        frames = self._frames[items] = self.sources.columns(
-            (file.folder, file.relative, file.picture_hash, file.taken, file.device, file.sketch)
-            for file in files
-        )
-        contents = np.fromiter(
-            (
-                content_id(feature_key(file.digest, regions[file.folder])) if file.digest else 0
-                for file in files
-            ),
-            np.uint64,
-        )
-        columns["content"][items], columns["picture"][items] = contents, frames["picture"] * (contents != 0)
-        columns["folder"][items] = [file.folder for file in files]
-        columns["image"][items] = [self._whole_items[file.id] for file in files]
-        columns["size"][items] = np.nan
-        columns["missing"][items] = [file.missing for file in files]
-        columns["sketched"][items] = [file.sketch is not None or not file.digest for file in files]
-
-    def _index_objects(self, items: list[int]) -> None:
-        contents, pictures, sizes = [], [], []
-        for item in items:
-            file, stored = self.file_of(item), self._stored_boxes[item]
-            box = self.boxes[item] = upright_box(stored, file.orientation)
-            contents.append(content_id(feature_key(file.digest, box)))
-            pictures.append(content_id(feature_key(file.picture_hash, stored)))
-            sizes.append((box.right - box.left) * file.width * (box.bottom - box.top) * file.height)
-        readable = self._columns["content"][items] != 0
-        rows = np.array(items, int)[readable]
-        self._columns["content"][rows] = np.array(contents, np.uint64)[readable]
-        self._columns["picture"][rows] = np.array(pictures, np.uint64)[readable]
-        self._columns["size"][rows] = np.log(np.array(sizes)[readable]) / 2
 
 
 @contextmanager
@@ -363,8 +297,3 @@ def without_collecting() -> Iterator[None]:
     finally:
         if was_on:
             gc.enable()
-
-
-def content_id(key: str) -> int:
-    """A feature key as a number, so that numpy can compare, sort and sample items by content."""
-    return xxh3_64_intdigest(key.encode())

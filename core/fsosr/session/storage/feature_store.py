@@ -13,7 +13,8 @@ from fsosr.features.extractor import Extractor
 from fsosr.features.reading import Extraction, FileParts, Reading, read_images
 from fsosr.features.space import close_space, is_close, tuning_of, whole_space
 from fsosr.progress import OnProgress
-from fsosr.session.storage.catalogue import Catalogue, content_id
+from fsosr.session.storage.catalogue import Catalogue
+from fsosr.session.storage.item_columns import content_id
 from fsosr.session.storage.places import namesakes
 from fsosr.session.storage.sightings import Sightings
 from fsosr.session.storage.tunings import Tunings

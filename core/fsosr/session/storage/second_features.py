@@ -11,8 +11,9 @@ from fsosr.features.reading import FileParts
 from fsosr.features.second import SECOND
 from fsosr.features.space import are_alike, is_close
 from fsosr.images.region import Region
-from fsosr.session.storage.catalogue import Catalogue, content_id
+from fsosr.session.storage.catalogue import Catalogue
 from fsosr.session.storage.feature_store import FeatureRequest, FeatureStore
+from fsosr.session.storage.item_columns import content_id
 from fsosr.session.storage.sightings import crops_around
 
 _READ = np.uint64(0x9E3779B97F4A7C15)

@@ -11,7 +11,8 @@ from PIL import Image
 from fsosr.arrays import Floats, Ints, grown
 from fsosr.features.cache import Cache
 from fsosr.images.region import WHOLE, Region
-from fsosr.session.storage.catalogue import Catalogue, content_id
+from fsosr.session.storage.catalogue import Catalogue
+from fsosr.session.storage.item_columns import content_id
 from fsosr.subjects.looking import Sighting, crop_of
 
 RECORD = np.dtype([("inputs", "<u8"), ("box", "<f4", 4), ("peaks", "<f4", 2)])

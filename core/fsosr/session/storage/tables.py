@@ -1,5 +1,8 @@
 """The tables of a session file. A change here needs a step in `migrations`."""
 
+from datetime import datetime
+from typing import NamedTuple
+
 from sqlalchemy import (
     JSON,
     Boolean,
@@ -66,6 +69,33 @@ files = Table(
     Column("orientation", Integer, nullable=False, server_default="1"),
     Column("missing", Boolean, nullable=False),
 )
+
+
+class File(NamedTuple):
+    """A row of `files`: a picture at a place. An unreadable file has a `note` and no hashes."""
+
+    id: int
+    folder: int
+    relative: str
+    size: int
+    mtime_ns: int
+    digest: str
+    pixel_hash: str
+    width: int
+    height: int
+    taken: datetime | None
+    device: str
+    sketch: bytes | None
+    shown_hash: str
+    note: str
+    orientation: int
+    missing: bool
+
+    @property
+    def picture_hash(self) -> str:
+        """Equal for files that show the same, whatever their metadata."""
+        return self.shown_hash or self.pixel_hash
+
 
 items = Table(
     "items",

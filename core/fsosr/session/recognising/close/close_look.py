@@ -9,9 +9,9 @@ from fsosr.features.workers import in_order
 from fsosr.images.region import Region
 from fsosr.methods.method import UNLABELLED, classes_in
 from fsosr.progress import Progress, Steps, in_steps
-from fsosr.session.recognising.finder_planning import FinderPlanner
-from fsosr.session.recognising.look_choice import LookChoice, choose_look
-from fsosr.session.recognising.look_plan import LookPlan, SessionFrames
+from fsosr.session.recognising.close.choice import LookChoice, choose_look
+from fsosr.session.recognising.close.finder_planning import FinderPlanner
+from fsosr.session.recognising.close.plan import LookPlan, SessionFrames
 from fsosr.session.storage.contents import Contents
 from fsosr.session.storage.feature_store import FeatureRequest, FeatureStore
 from fsosr.subjects.finder import STAGE, Finder

@@ -9,7 +9,7 @@ from fsosr.features.cache import Cache
 from fsosr.features.extractor import Extractor
 from fsosr.methods.method import UNLABELLED
 from fsosr.progress import Job, OnProgress
-from fsosr.session.recognising.look_plan import SessionFrames
+from fsosr.session.recognising.close.plan import SessionFrames
 from fsosr.session.storage.contents import Contents
 from fsosr.subjects.finder import Finder, learn_background, subjects_are_small, subjects_move
 

@@ -1,0 +1,95 @@
+"""What is known of each item, as arrays, so that a million items can be compared and sorted at once."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from xxhash import xxh3_64_intdigest
+
+from fsosr.arrays import Ints, grown
+from fsosr.features.cache import feature_key
+from fsosr.images.region import Region
+from fsosr.scenes.frames import FRAME, Frames, FrameSources
+from fsosr.session.storage.tables import File
+
+_COLUMNS = np.dtype(
+    [
+        ("content", np.uint64),
+        ("picture", np.uint64),
+        ("folder", np.int32),
+        ("image", np.int64),
+        ("size", np.float32),
+        ("missing", bool),
+        ("sketched", bool),
+    ]
+)
+
+
+class ObjectRow(NamedTuple):
+    """An object's box in its file's stored pixels, and in the upright picture."""
+
+    item: int
+    file: File
+    stored: Region
+    upright: Region
+
+
+class ItemColumns:
+    """Worked out from the catalogue's rows, and never saved. `Catalogue` says what each column means."""
+
+    def __init__(self) -> None:
+        self.sources = FrameSources()
+        self._columns, self._frames, self._count = np.empty(0, _COLUMNS), np.empty(0, FRAME), 0
+
+    def __getitem__(self, name: str) -> NDArray[Any]:
+        return self._columns[name][: self._count]
+
+    @property
+    def frames(self) -> Frames:
+        return self._frames[: self._count]
+
+    def grow(self, count: int) -> None:
+        self._count = count
+        self._columns, self._frames = grown(self._columns, count), grown(self._frames, count)
+
+    def put_images(
+        self, items: Ints, files: Sequence[File], images: Sequence[int], regions: Sequence[Region | None]
+    ) -> None:
+        """As if each item were its file's whole image, which is in `images`. `regions` go by folder."""
+        columns = self._columns
+        frames = self._frames[items] = self.sources.columns(
+            (file.folder, file.relative, file.picture_hash, file.taken, file.device, file.sketch)
+            for file in files
+        )
+        contents = np.fromiter(
+            (
+                content_id(feature_key(file.digest, regions[file.folder])) if file.digest else 0
+                for file in files
+            ),
+            np.uint64,
+        )
+        columns["content"][items], columns["picture"][items] = contents, frames["picture"] * (contents != 0)
+        columns["folder"][items] = [file.folder for file in files]
+        columns["image"][items] = images
+        columns["size"][items] = np.nan
+        columns["missing"][items] = [file.missing for file in files]
+        columns["sketched"][items] = [file.sketch is not None or not file.digest for file in files]
+
+    def put_objects(self, objects: Sequence[ObjectRow]) -> None:
+        """After `put_images`: what sets objects apart from their whole images."""
+        items, contents, pictures, areas = [], [], [], []
+        for item, file, stored, box in objects:
+            if file.digest:
+                items.append(item)
+                contents.append(content_id(feature_key(file.digest, box)))
+                pictures.append(content_id(feature_key(file.picture_hash, stored)))
+                areas.append((box.right - box.left) * file.width * (box.bottom - box.top) * file.height)
+        self._columns["content"][items] = np.array(contents, np.uint64)
+        self._columns["picture"][items] = np.array(pictures, np.uint64)
+        self._columns["size"][items] = np.log(areas) / 2
+
+
+def content_id(key: str) -> int:
+    """A feature key as a number, so that numpy can compare, sort and sample items by content."""
+    return xxh3_64_intdigest(key.encode())

@@ -28,7 +28,7 @@ from fsosr.session.operations.operation import Call
 from fsosr.session.operations.review import Review
 from fsosr.session.operations.spot_check import SpotCheck
 from fsosr.session.operations.words import Words
-from fsosr.session.snapshot import Files, Snapshot
+from fsosr.session.snapshot import Snapshot
 
 USEFUL_COUNT = 200
 T = TypeVar("T")
@@ -221,7 +221,7 @@ class Lister(QObject):
     def _follow(self) -> None:
         state, query = self._state, self.query
         if state.files is not self._finder.files:
-            self._drop_replaced(self._finder.files)
+            self._drop_departed()
             self._finder = QueryRunner(state.files)
         before, self._listed_from = self._listed_from, state.snapshot
         if query.folder is not None and not any(
@@ -250,14 +250,12 @@ class Lister(QObject):
                 self.stale = not np.array_equal(np.sort(self.listing.ids), matching)
         self.updated.emit()
 
-    def _drop_replaced(self, before: Files) -> None:
-        """Leave no gap for an image that gave way to its objects, or for a box that is gone."""
-        now = self._state.files
-        if before.is_object.any() or now.is_object.any():
-            gone = before.ids[~np.isin(before.ids, now.ids)]
-            if np.isin(gone, self.listing.ids).any():
-                flat = Listing(self.listing.ids[~np.isin(self.listing.ids, gone)])
-                self.listing = self.listing.without(gone) if self.listing.sections else flat
+    def _drop_departed(self) -> None:
+        """Leave no gap for a removed folder's images, an image that gave way to its objects, or a box."""
+        ids = self.listing.ids
+        if (gone := ~np.isin(ids, self._state.files.ids)).any():
+            self.listing = self.listing.without(ids[gone]) if self.listing.sections else Listing(ids[~gone])
+            self.updated.emit()
 
 
 def _same_results(one: Snapshot, other: Snapshot) -> bool:

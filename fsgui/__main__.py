@@ -1,5 +1,7 @@
 """The `fsgui` command: finds the subcommand, and turns a user's mistake into one sentence."""
 
+import atexit
+import gc
 import io
 import multiprocessing
 import pkgutil
@@ -59,6 +61,9 @@ def cli() -> None:
 
 def main() -> None:
     multiprocessing.freeze_support()
+    # Modules and a session's rows live to the end, so the collector need not walk them often, nor at exit.
+    gc.set_threshold(10_000)
+    atexit.register(gc.freeze)
     # Into a file or a pipe, Windows would write its code page, which lacks most letters and signs.
     if isinstance(sys.stdout, io.TextIOWrapper) and not sys.stdout.isatty():
         sys.stdout.reconfigure(encoding="utf-8", errors=sys.stdout.errors)

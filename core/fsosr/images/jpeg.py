@@ -36,8 +36,8 @@ class Jpeg(JpegImageFile):
         length = self._stream.seek(0, os.SEEK_END) - self._stream.seek(self._header_end)
         data = self._stream.read(length)
         # Phones and editors append previews, clips and metadata after the picture.
-        end = re.search(_END, data)
-        return Compressed(memoryview(data)[: end and end.start()], is_cut=end is None)
+        end = _find_end(data)
+        return Compressed(memoryview(data)[:end], is_cut=end is None)
 
     def load_read(self, read_bytes: int) -> bytes:
         """Pillow's own switch for this is global, and would let every cut file of any format through."""
@@ -69,3 +69,11 @@ class Jpeg(JpegImageFile):
             if len(header) > 3 and (header[-2], header[-1] & 0x0F) == _LAST_PASS:
                 colours.update(header[1:-3:2])
         return colours
+
+
+def _find_end(data: bytes) -> int | None:
+    """Several times as fast as `bytes.find`, and it lets other threads run."""
+    values = np.frombuffer(data, np.uint8)
+    markers = np.flatnonzero(values[:-1] == _END[0])
+    ends = markers[values[markers + 1] == _END[1]]
+    return int(ends[0]) if len(ends) else None

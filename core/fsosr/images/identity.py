@@ -1,5 +1,7 @@
 """Two hashes: one of a file's bytes, and one of its picture, which outlasts edits to the metadata."""
 
+import os
+from contextlib import suppress
 from typing import BinaryIO
 
 from PIL import Image
@@ -16,6 +18,15 @@ def file_digest(stream: BinaryIO) -> str:
     while block := stream.read(_BLOCK_BYTES):
         digest.update(block)
     return digest.hexdigest()
+
+
+def digest_at(path: str | os.PathLike[str]) -> str:
+    """That of the file at a path, or "" if there is no ordinary file there that can be read."""
+    with suppress(OSError):
+        if os.path.isfile(path):  # noqa: PTH113 - making a Path takes as long as hashing a small file
+            with open(path, "rb", buffering=0) as stream:  # noqa: PTH123
+                return file_digest(stream)
+    return ""
 
 
 def jpeg_digest(image: JpegImageFile, compressed: memoryview) -> str:

@@ -9,7 +9,6 @@ from fsosr.features.cache import Cache
 from fsosr.progress import finish
 from fsosr.session.intake.file_checks import FileChecks
 from fsosr.session.intake.reader import Reader
-from fsosr.session.intake.relinking import Relinker
 from fsosr.session.intake.scanning import Scanner
 from fsosr.session.presenter import Presenter
 from fsosr.session.recognising.close.looker import Looker
@@ -55,7 +54,6 @@ class Project:
             self.reader = reader = Reader(self.contents, self.features)
             self.checks = FileChecks(self.catalogue, self.features, reader)
             self.scanner = Scanner(self.contents, reader, self.checks)
-            self.relinker = Relinker(self.contents, self.features)
 
             self.recognition = Recognition(self.bundles, self.contents, self.features)
             resources.callback(self.recognition.close)

@@ -118,6 +118,29 @@ def test_relinking_to_namesakes_with_other_pictures_moves_no_label(session, job,
     assert (report.found, report.still_missing) == (0, 1)
 
 
+def test_relinking_is_not_fooled_by_a_name_a_size_and_a_time(session, job, tmp_path):
+    path, other = job.photos / "frame.bmp", tmp_path / "other card" / "frame.bmp"
+    other.parent.mkdir()
+    for file, colour in ((path, "teal"), (other, "orange")):
+        Image.new("RGB", (64, 64), colour).save(file)
+        os.utime(file, (1e9, 1e9))
+    session.scan(job.photos)
+    session.confirm(path, "snail")
+    shutil.rmtree(job.photos)
+    assert session.relink(other.parent).found == 0
+
+
+def test_relinking_prefers_an_edited_namesake_to_an_exact_copy(session, job, tmp_path):
+    name = job.of("snail")[0].name
+    session.confirm(job.photos / name, "snail")
+    moved = job.photos.rename(tmp_path / "moved")
+    shutil.copy(moved / name, moved / f"a copy of {name}")
+    with (moved / name).open("ab") as file:
+        file.write(b"metadata")
+    assert session.relink(moved).still_missing == 0
+    assert labels(session)[moved / name, False] == "snail"
+
+
 def test_folders_inside_each_other_share_their_images(session, job):
     top = job.photos.parent
     shutil.rmtree(job.cache)

@@ -78,6 +78,8 @@ class FileMatcher:
         for ids in (namesakes, *same):
             files = (catalogue.files[id_] for id_ in islice(ids, _MOST_COPIES))
             lost = [file for file in files if file.missing or has_changed(file, catalogue.place(file))]
+            if len(lost) == 1:
+                return lost[0]
             if lost:
                 return max(lost, key=lambda file: _shared_tail(catalogue.place(file), reading.path))
         return None
@@ -90,6 +92,11 @@ class FileMatcher:
 
 def described(id_: int, folder: FolderInfo, relative: str, reading: Reading) -> File:
     return File(id_, folder.id, relative, *reading[1:], False)
+
+
+def as_read(file: File, path: Path, size: int, mtime_ns: int) -> Reading:
+    """What reading would tell of another file that has this one's bytes."""
+    return Reading._make((path, size, mtime_ns, *file[5:-1]))
 
 
 def _shows(reading: Reading, file: File) -> bool:

@@ -1,75 +1,118 @@
 """Finding a session's images again after their folder has moved."""
 
 from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import closing
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 
 from fsosr.features.reading import FileParts, Reading
-from fsosr.progress import Progress, Steps, in_steps
-from fsosr.session.intake.matching import FileMatcher, described
+from fsosr.images.find import ImageFile
+from fsosr.images.identity import digest_at
+from fsosr.progress import OnProgress, Progress, Steps, in_steps
+from fsosr.session.intake.matching import FileMatcher, as_read, described
 from fsosr.session.intake.reader import list_folder
 from fsosr.session.reports import RelinkReport
+from fsosr.session.snapshot import FolderInfo
 from fsosr.session.storage.catalogue import File
 from fsosr.session.storage.contents import Contents
 from fsosr.session.storage.feature_store import FeatureRequest, FeatureStore
 from fsosr.session.storage.places import prefix
 
+_STAGE = "Relinking"
+_FILES_PER_SAVE = 2000
+
 
 class Relinker:
-    def __init__(self, contents: Contents, features: FeatureStore) -> None:
-        self._contents, self._catalogue, self._features = contents, contents.catalogue, features
+    """One search of a folder for the images that are missing when it is made."""
 
-    def search(self, root: Path, request: FeatureRequest) -> Steps[RelinkReport]:
-        """Look in a folder for the missing images, by content. Its other images are not added."""
-        catalogue = self._catalogue
-        found = yield from list_folder(root)
-        lost = [file for file in catalogue.files if file.missing and file.digest]
-        sizes, names = {file.size for file in lost}, {_name(file.relative) for file in lost}
-        matcher = FileMatcher(catalogue, [])
+    def __init__(self, contents: Contents, features: FeatureStore, root: Path) -> None:
+        self._contents, self._catalogue, self._features = contents, contents.catalogue, features
+        self._root, self._start = root, prefix(root)
+        self._lost = [file for file in self._catalogue.files if file.missing and file.digest]
+        self._matcher = FileMatcher(self._catalogue, [])
+        self._done = self._total = self._relinked = 0
+
+    def search(self, request: FeatureRequest) -> Steps[RelinkReport]:
+        """It goes by content. The folder's other images are not added."""
+        found = yield from list_folder(self._root)
+        sizes, names = {file.size for file in self._lost}, {_name(file.relative) for file in self._lost}
         # A moved file has kept its size or, if its metadata was edited too, its name.
         likely = [
-            file.relative for file in found.files if file.size in sizes or _name(file.relative) in names
+            file
+            for file in found.files
+            if (file.size in sizes or _name(file.relative) in names)
+            and self._is_free(self._start + file.relative)
         ]
-        likely.sort(key=lambda relative: not matcher.expects(relative))
-        paths = [root / relative for relative in likely if self._is_free(prefix(root) + relative)]
-        done = relinked = 0
-        if paths:
-            yield from in_steps("Loading the backbone", partial(self._features.prepare, [request]))
-            # With the region that most of them had, their features are cached and nothing is decoded.
-            region = Counter(catalogue.folders[file.folder].region for file in lost).most_common(1)[0][0]
-            with closing(
-                self._features.read([FileParts(path, (region,)) for path in paths], [request])
-            ) as batches:
-                for batch in batches:
-                    rows = [row for reading in batch for row in self._rows(matcher, root, reading)]
-                    catalogue.put_files(rows)
-                    done, relinked = done + len(batch), relinked + sum(not row.missing for row in rows)
-                    yield Progress("Relinking", done, len(paths))
-        return RelinkReport(relinked, int(self._contents.lost.sum()))
+        self._total, by_digest = len(likely), {file.digest: file for file in self._lost}
+        for is_expected in (True, False):
+            files = [file for file in likely if self._matcher.expects(file.relative) == is_expected]
+            if others := (yield from self._by_bytes(files, by_digest)):
+                yield from self._by_picture(others, request)
+        return RelinkReport(self._relinked, int(self._contents.lost.sum()))
+
+    def _by_bytes(self, files: Sequence[ImageFile], lost: Mapping[str, File]) -> Steps[list[Path]]:
+        """Relink the files that have a lost one's bytes, which needs no decoder, and return the others."""
+        others = []
+        for start in range(0, len(files), _FILES_PER_SAVE):
+            some, readings = files[start : start + _FILES_PER_SAVE], []
+            digests = yield from in_steps(_STAGE, partial(self._digests, some))
+            for (relative, size, mtime_ns), digest in zip(some, digests, strict=True):
+                if digest in lost:
+                    readings.append(as_read(lost[digest], self._root / relative, size, mtime_ns))
+                else:
+                    others.append(self._root / relative)
+            yield self._save(readings)
+        return others
+
+    def _digests(self, files: Sequence[ImageFile], on_progress: OnProgress) -> list[str]:
+        digests = []
+        for file in files:
+            on_progress(Progress(_STAGE, self._done, self._total))
+            digests.append(digest_at(self._start + file.relative))
+        return digests
+
+    def _by_picture(self, paths: Sequence[Path], request: FeatureRequest) -> Steps[None]:
+        yield from in_steps("Loading the backbone", partial(self._features.prepare, [request]))
+        # With the region that most of them had, their features need not be made a second time.
+        regions = Counter(self._catalogue.folders[file.folder].region for file in self._lost)
+        parts = [FileParts(path, (regions.most_common(1)[0][0],)) for path in paths]
+        with closing(self._features.read(parts, [request])) as batches:
+            yield from map(self._save, batches)
+
+    def _save(self, readings: Sequence[Reading]) -> Progress:
+        new_home = cache(self._new_home)
+        rows = [row for reading in readings for row in self._rows(reading, new_home)]
+        self._catalogue.put_files(rows)
+        self._done += len(readings)
+        self._relinked += sum(not row.missing for row in rows)
+        return Progress(_STAGE, self._done, self._total)
 
     def _is_free(self, place: str) -> bool:
         """Whether no label is at the place, even if a scan of a copy of the folder left a row there."""
         id_ = self._catalogue.at.get(place)
         return id_ is None or not any(map(self._contents.decisions.label, self._catalogue.items_of(id_)))
 
-    def _rows(self, matcher: FileMatcher, root: Path, reading: Reading) -> list[File]:
-        """The missing image that the file holds, at its new place. Its folder's settings go with it."""
+    def _rows(self, reading: Reading, new_home: Callable[[int, str], FolderInfo]) -> list[File]:
+        """The missing image that the file holds, at its new place."""
         catalogue, place = self._catalogue, reading.path.as_posix()
-        file = matcher.former_row(reading, place.removeprefix(prefix(root)))
+        file = self._matcher.former_row(reading, place.removeprefix(self._start))
         if file is None or not self._is_free(place):
             return []
-        matcher.claim(file)
+        self._matcher.claim(file)
         displaced = (
             [catalogue.files[catalogue.at[place]]._replace(missing=True)] if place in catalogue.at else []
         )
-        if place.endswith(f"/{file.relative}"):
-            root = Path(place.removesuffix(file.relative))
-        old, new = catalogue.folders[file.folder], catalogue.folder_at(root)
-        new = catalogue.put_folder(
+        start = place.removesuffix(file.relative) if place.endswith(f"/{file.relative}") else self._start
+        folder = new_home(file.folder, start)
+        return [*displaced, described(file.id, folder, place.removeprefix(start), reading)]
+
+    def _new_home(self, former: int, start: str) -> FolderInfo:
+        """The folder with that prefix, to which a former folder's settings go."""
+        old, new = self._catalogue.folders[former], self._catalogue.folder_at(Path(start))
+        return self._catalogue.put_folder(
             new._replace(scanned=new.scanned or old.scanned, region=new.region or old.region)
         )
-        return [*displaced, described(file.id, new, place.removeprefix(prefix(root)), reading)]
 
 
 def _name(relative: str) -> str:

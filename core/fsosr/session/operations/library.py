@@ -37,13 +37,12 @@ class Library(Operations):
     @operation(writes=True)
     def relink(self, folder: PathName) -> Steps[RelinkReport]:
         """Find the session's missing images, by content, in the folder that they have moved to."""
+        from fsosr.session.intake.relinking import Relinker
+
         project = self._project
         yield from project.checks.check(project.recognition.spaces.requests())
-        return (
-            yield from project.relinker.search(
-                project.catalogue.resolve(folder), project.recognition.spaces.whole_request()
-            )
-        )
+        relinker = Relinker(project.contents, project.features, project.catalogue.resolve(folder))
+        return (yield from relinker.search(project.recognition.spaces.whole_request()))
 
     @operation(writes=True)
     def set_region(self, folder: PathName, region: Sequence[float] | None) -> None:

@@ -3,10 +3,9 @@
 import os
 import re
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
 from pathlib import Path
 
-from fsosr.images.identity import file_digest
+from fsosr.images.identity import digest_at
 
 PathName = str | os.PathLike[str]
 
@@ -43,7 +42,7 @@ def find_folder(home: Path, path: Path, nearby: str | None, sample: Iterable[tup
     files = list(sample)
 
     def held_in(folder: Path) -> int:
-        return sum(_holds(folder / name, digest) for name, digest in files)
+        return sum(digest_at(folder / name) == digest for name, digest in files)
 
     if near and held_in(near):
         return near.resolve()
@@ -54,11 +53,3 @@ def find_folder(home: Path, path: Path, nearby: str | None, sample: Iterable[tup
         each.resolve() for each in [*namesakes(home, str(path)), home] if 2 * held_in(each) > len(files)
     )
     return next(guesses, path)
-
-
-def _holds(file: Path, digest: str) -> bool:
-    with suppress(OSError):
-        if file.is_file():
-            with file.open("rb") as stream:
-                return file_digest(stream) == digest
-    return False

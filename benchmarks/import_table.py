@@ -20,7 +20,7 @@ import click
 from fsosr import Cancelled, Session
 from fsosr.progress import Progress
 from fsosr.session.project import Project
-from fsosr.session.storage.catalogue import File
+from fsosr.session.storage.tables import File
 
 _PER_CAMERA, _CLASSES = 2000, 50
 

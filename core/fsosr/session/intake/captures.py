@@ -6,7 +6,8 @@ from pathlib import Path
 from fsosr.images.decode import UnreadableImage, open_source
 from fsosr.images.thumbnail import THUMBNAIL_SIDE
 from fsosr.progress import OnProgress, Progress, Steps, in_steps
-from fsosr.session.storage.catalogue import Catalogue, File
+from fsosr.session.storage.catalogue import Catalogue
+from fsosr.session.storage.tables import File
 
 _STAGE = "Reading capture times"
 _FILES_PER_SAVE = 1000

@@ -11,8 +11,9 @@ from fsosr.progress import Progress, Steps
 from fsosr.session.intake.captures import fill_captures
 from fsosr.session.intake.matching import FileMatcher
 from fsosr.session.intake.reader import Reader
-from fsosr.session.storage.catalogue import Catalogue, File
+from fsosr.session.storage.catalogue import Catalogue
 from fsosr.session.storage.feature_store import FeatureRequest, FeatureStore
+from fsosr.session.storage.tables import File
 
 _CHECKS_PER_STEP = 2000
 

@@ -11,8 +11,9 @@ import numpy as np
 from fsosr.features.reading import Reading
 from fsosr.images.find import size_and_mtime
 from fsosr.session.snapshot import FolderInfo
-from fsosr.session.storage.catalogue import Catalogue, File
+from fsosr.session.storage.catalogue import Catalogue
 from fsosr.session.storage.places import prefix
+from fsosr.session.storage.tables import File
 
 _MOST_COPIES = 200
 """How many copies of one picture are compared by path; a stuck camera writes thousands."""

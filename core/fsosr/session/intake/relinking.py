@@ -14,10 +14,10 @@ from fsosr.session.intake.matching import FileMatcher, as_read, described
 from fsosr.session.intake.reader import list_folder
 from fsosr.session.reports import RelinkReport
 from fsosr.session.snapshot import FolderInfo
-from fsosr.session.storage.catalogue import File
 from fsosr.session.storage.contents import Contents
 from fsosr.session.storage.feature_store import FeatureRequest, FeatureStore
 from fsosr.session.storage.places import prefix
+from fsosr.session.storage.tables import File
 
 _STAGE = "Relinking"
 _FILES_PER_SAVE = 2000

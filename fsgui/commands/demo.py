@@ -7,25 +7,28 @@ from tempfile import TemporaryDirectory
 import click
 
 from fsgui.commands.terminal import has_display, progress_bars, tell
+from fsgui.demo import SAMPLES, DemoFolders, kind_of
 
 
 @click.command("demo")
-def command() -> None:
-    """Try the program on a synthetic sample that it draws itself."""
+@click.argument("sample", type=click.Choice(list(SAMPLES)), default="photos")
+def command(sample: str) -> None:
+    """Try the program on a synthetic sample that it draws itself.
+
+    In photos, the default, one thing fills each picture. In camera-trap, small animals pass fixed cameras.
+    """
     if has_display():
         from fsgui.window.app import run
 
-        raise SystemExit(run(demo=True))
+        raise SystemExit(run(demo=sample))
     tell("There is no display, so the demo runs in the terminal. Its images are synthetic.")
     with TemporaryDirectory() as folder:
-        _run_in_terminal(Path(folder))
+        _run_in_terminal(SAMPLES[sample](Path(folder)), Path(folder))
 
 
-def _run_in_terminal(folder: Path) -> None:
-    from fsgui.demo import draw_sample, kind_of
+def _run_in_terminal(sample: DemoFolders, folder: Path) -> None:
     from fsosr import Session
 
-    sample = draw_sample(folder)
     with Session.open(folder / "demo.fsgui", create=True) as session:
         with progress_bars() as on_progress:
             added = session.add_support(sample.support, on_progress)

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 
 def run(
-    session: Path | None = None, demo: bool = False, on_shown: Callable[["MainWindow"], object] | None = None
+    session: Path | None = None, demo: str = "", on_shown: Callable[["MainWindow"], object] | None = None
 ) -> int:
     """Run the application until its window is closed, and return the exit status."""
     start_logging(trim=True)

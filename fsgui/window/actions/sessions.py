@@ -53,8 +53,8 @@ class SessionActions(QObject):
 
         self.close(start)
 
-    def open_demo(self) -> None:
-        self.close(self._start_demo)
+    def open_demo(self, name: str) -> None:
+        self.close(partial(self._start_demo, name))
 
     def use_device(self, device: str) -> None:
         """An engine keeps its device for life, so an open session is opened again."""
@@ -87,12 +87,11 @@ class SessionActions(QObject):
         for folder in self._demo_folders:
             folder.cleanup()
 
-    def _start_demo(self) -> None:
+    def _start_demo(self, name: str) -> None:
         def draw() -> tuple[Path, Path]:
-            from fsgui.demo import draw_sample
+            from fsgui.demo import SAMPLES
 
-            sample = draw_sample(folder)
-            return sample.support, sample.images
+            return SAMPLES[name](folder)
 
         def fill(library: LibraryActions, support: Path, images: Path) -> None:
             library.add_support(support).succeeded.connect(lambda _: library.scan(images))

@@ -150,7 +150,8 @@ MENUS: dict[str, list[Command | None]] = {
     ],
     "&Help": [
         _always("&Keyboard shortcuts", "F1", lambda w: w.show_shortcuts()),
-        _always("Try the &demo", "", lambda w: w.sessions.open_demo()),
+        _always("Try the &demo", "", lambda w: w.sessions.open_demo("photos")),
+        _always("Try the &camera-trap demo", "", lambda w: w.sessions.open_demo("camera-trap")),
         _always("Open &log", "", lambda w: w.open_log()),
     ],
 }

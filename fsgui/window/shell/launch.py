@@ -15,8 +15,8 @@ from fsgui.window.widgets.theme import theme
 SCALED_THUMBNAILS_KB = 40_000
 
 
-def open_window(session: Path | None = None, demo: bool = False) -> MainWindow:
-    """Show the window on the demo, on a session (which is made if it is new), or on the start page."""
+def open_window(session: Path | None = None, demo: str = "") -> MainWindow:
+    """Show the window on a demo sample, on a session (which is made if it is new), or on the start page."""
     QApplication.setApplicationName("fsgui")
     QApplication.setDesktopFileName("fsgui")
     QApplication.setStyle("Fusion")
@@ -30,7 +30,7 @@ def open_window(session: Path | None = None, demo: bool = False) -> MainWindow:
     if isinstance(application := QApplication.instance(), Application):
         application.document_requested.connect(window.open_document)
     if demo:
-        window.sessions.open_demo()
+        window.sessions.open_demo(demo)
     elif session:
         window.sessions.open(session, create=True)
     window.show()

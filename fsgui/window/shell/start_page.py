@@ -30,9 +30,16 @@ class StartPage(QWidget):
         self.new = button("New session", sessions.choose_new, look="primary")
         self.open = button("Open…", sessions.choose_existing)
         self.demo = button(
-            "Try the demo", sessions.open_demo, tip="On synthetic images that the program draws"
+            "Try the demo",
+            lambda: sessions.open_demo("photos"),
+            tip="On synthetic images that the program draws",
         )
-        for each in (self.new, self.open, self.demo):
+        self.camera_demo = button(
+            "Camera-trap demo",
+            lambda: sessions.open_demo("camera-trap"),
+            tip="Finds small animals in synthetic frames from fixed cameras",
+        )
+        for each in (self.new, self.open, self.demo, self.camera_demo):
             each.setObjectName("large")
         self.waiting = label(role="muted")
         self.recent = named(QListWidget(), "Recent sessions")
@@ -46,7 +53,9 @@ class StartPage(QWidget):
         )
         steps = row(*(_step(number, *step) for number, step in enumerate(STEPS.items(), 1)), spacing=24)
         how = column(label("HOW IT WORKS", "section"), steps)
-        choices = row(self.new, self.open, self.demo, 6, self.waiting, STRETCH, spacing=10)
+        choices = column(
+            row(self.new, self.open, STRETCH, self.demo, self.camera_demo, spacing=10), self.waiting
+        )
         middle = holding(column(heading, choices, how, self._recents, spacing=30))
         middle.setFixedWidth(720)
         self.setLayout(column(STRETCH, row(STRETCH, middle, STRETCH), STRETCH, margin=20))

@@ -1,26 +1,16 @@
-"""The demo's sample: small synthetic pictures, drawn afresh and always the same."""
+"""The things that the demo draws, each a little different every time."""
 
 import colorsys
 import math
 from collections.abc import Callable, Iterable
-from pathlib import Path
 from random import Random
-from typing import NamedTuple
 
-from PIL import Image, ImageDraw, ImageFilter
+from PIL import Image, ImageDraw
 
-EXAMPLES_PER_CLASS = 5
-_CANVAS, _SIZE = 384, 192
+CANVAS = 384
 
 
-class DemoFolders(NamedTuple):
-    """`support` has one subfolder of examples per class. `images` also holds kinds that have no examples."""
-
-    support: Path
-    images: Path
-
-
-class _Pen:
+class Pen:
     """Draws on a square from −1 to 1, in colours that vary a little from picture to picture."""
 
     def __init__(self, image: Image.Image, random: Random) -> None:
@@ -37,11 +27,11 @@ class _Pen:
         self._draw.polygon(_on_canvas(points), fill)
 
     def line(self, points: Iterable[tuple[float, float]], width: float, fill: tuple[int, ...]) -> None:
-        self._draw.line(_on_canvas(points), fill, round(width * _CANVAS / 2), joint="curve")
+        self._draw.line(_on_canvas(points), fill, round(width * CANVAS / 2), joint="curve")
 
 
 def _on_canvas(points: Iterable[tuple[float, float]]) -> list[tuple[float, float]]:
-    return [((x + 1) * _CANVAS / 2, (y + 1) * _CANVAS / 2) for x, y in points]
+    return [((x + 1) * CANVAS / 2, (y + 1) * CANVAS / 2) for x, y in points]
 
 
 def _polar(radius: float, turns: float) -> tuple[float, float]:
@@ -51,7 +41,7 @@ def _polar(radius: float, turns: float) -> tuple[float, float]:
 _DARK, _PALE = (45, 35, 35), (250, 245, 230)
 
 
-def _flower(pen: _Pen) -> None:
+def flower(pen: Pen) -> None:
     petals, colour = pen.random.randint(6, 9), pen.colour(pen.random.choice([0.75, 0.9, 0.97]), 0.55)
     pen.line([(0, 0), (0.05, 0.9)], 0.06, pen.colour(0.33, value=0.55))
     for petal in range(petals):
@@ -59,7 +49,7 @@ def _flower(pen: _Pen) -> None:
     pen.oval(0, 0, 0.24, 0.24, pen.colour(0.14))
 
 
-def _fish(pen: _Pen) -> None:
+def fish(pen: Pen) -> None:
     hue, height = pen.random.choice([0.07, 0.55, 0.6]), pen.random.uniform(0.26, 0.38)
     pen.shape([(0.3, 0), (0.85, -0.35), (0.72, 0), (0.85, 0.35)], pen.colour(hue, value=0.7))
     pen.shape([(-0.3, -0.2), (0.1, -height - 0.2), (0.2, -0.1)], pen.colour(hue, value=0.7))
@@ -68,7 +58,7 @@ def _fish(pen: _Pen) -> None:
     pen.oval(-0.46, -0.07, 0.04, 0.04, _DARK)
 
 
-def _ladybird(pen: _Pen) -> None:
+def ladybird(pen: Pen) -> None:
     for y in (-0.3, 0.1, 0.5):
         pen.line([(-0.7, y * 1.2), (0, y / 2), (0.7, y * 1.2)], 0.04, _DARK)
     pen.oval(0, -0.5, 0.25, 0.22, _DARK)
@@ -78,14 +68,14 @@ def _ladybird(pen: _Pen) -> None:
         pen.oval(*_polar(pen.random.uniform(0.25, 0.36), (spot + 0.5) / 6), 0.08, 0.08, _DARK)
 
 
-def _fir(pen: _Pen) -> None:
+def fir(pen: Pen) -> None:
     pen.line([(0, 0.4), (0, 0.85)], 0.16, pen.colour(0.07, value=0.45))
     for tier in (2, 1, 0):
         top, width = -0.85 + 0.36 * tier, 0.3 + pen.random.uniform(0.12, 0.17) * tier
         pen.shape([(0, top), (width, top + 0.62), (-width, top + 0.62)], pen.colour(0.36, value=0.55))
 
 
-def _toadstool(pen: _Pen) -> None:
+def toadstool(pen: Pen) -> None:
     pen.oval(0, 0.3, 0.18, 0.48, pen.colour(0.11, 0.25, 0.85))
     pen.shape(
         [_polar(0.68, step / 40) for step in range(-10, 11)], pen.colour(pen.random.choice([0.02, 0.08]))
@@ -94,14 +84,14 @@ def _toadstool(pen: _Pen) -> None:
         pen.oval(*_polar(pen.random.uniform(0.3, 0.55), spot / 11), 0.07, 0.06, _PALE)
 
 
-def _starfish(pen: _Pen) -> None:
+def starfish(pen: Pen) -> None:
     waist = pen.random.uniform(0.27, 0.36)
     pen.shape([_polar(waist if corner % 2 else 0.8, corner / 10) for corner in range(10)], pen.colour(0.07))
     for dot in range(15):
         pen.oval(*_polar(0.15 * (1 + dot // 5), dot / 5), 0.03, 0.03, _PALE)
 
 
-def _snail(pen: _Pen) -> None:
+def snail(pen: Pen) -> None:
     skin = pen.colour(0.13, 0.4, 0.7)
     pen.line([(-0.75, 0.48), (0.5, 0.45), (0.65, 0.05)], 0.2, skin)
     pen.line([(0.55, -0.3), (0.65, 0.1), (0.85, -0.25)], 0.04, skin)
@@ -109,41 +99,21 @@ def _snail(pen: _Pen) -> None:
     pen.line([(x - 0.08, y - 0.03) for x, y in (_polar(n / 190, n / 30) for n in range(88))], 0.04, _DARK)
 
 
-_KNOWN = {"flower": _flower, "fish": _fish, "ladybird": _ladybird, "fir": _fir}
-_HIDDEN = {"toadstool": _toadstool, "starfish": _starfish, "snail": _snail}
+def butterfly(pen: Pen) -> None:
+    colour = pen.colour(0.6)
+    for side in (-1, 1):
+        pen.oval(0.3 * side, 0.35, 0.28, 0.3, colour)
+        pen.oval(0.43 * side, -0.22, 0.4, 0.38, colour)
+        pen.oval(0.5 * side, -0.27, 0.14, 0.14, _PALE)
+        pen.line([(0, -0.4), (0.2 * side, -0.8)], 0.03, _DARK)
+    pen.oval(0, 0.05, 0.08, 0.52, _DARK)
 
 
-def _picture(subject: Callable[[_Pen], None], random: Random) -> Image.Image:
-    ground = Image.new("RGB", (_CANVAS, _CANVAS))
-    pen, hue = _Pen(ground, random), random.random()
-    pen.oval(0, 0, 2, 2, pen.colour(hue, 0.12, 0.95))
-    for _ in range(8):
-        x, y, radius = random.uniform(-1, 1), random.uniform(-1, 1), random.uniform(0.1, 0.5)
-        pen.oval(x, y, radius, radius, pen.colour(hue, 0.2, 0.92))
-    ground = ground.resize((_SIZE, _SIZE)).filter(ImageFilter.GaussianBlur(6))
-    figure = Image.new("RGBA", (_CANVAS, _CANVAS))
-    subject(_Pen(figure, random))
-    side = round(_SIZE * random.uniform(0.75, 1))
-    figure = figure.rotate(random.uniform(-25, 25)).resize((side, side))
-    ground.paste(figure, (random.randint(0, _SIZE - side), random.randint(0, _SIZE - side)), figure)
-    return ground
+Drawing = Callable[[Pen], None]
 
 
-def draw_sample(folder: Path) -> DemoFolders:
-    """Write the sample into a folder."""
-    sample, random = DemoFolders(folder / "examples", folder / "synthetic images"), Random(0)
-    sample.images.mkdir(parents=True, exist_ok=True)
-    for kind, subject in _KNOWN.items():
-        (sample.support / kind).mkdir(parents=True, exist_ok=True)
-        for number in range(EXAMPLES_PER_CLASS):
-            _picture(subject, random).save(sample.support / kind / f"{number}-{kind}.jpg", quality=92)
-    subjects = [*_KNOWN.items()] * 36 + [*_HIDDEN.items()] * 16
-    random.shuffle(subjects)
-    for number, (kind, subject) in enumerate(subjects):
-        _picture(subject, random).save(sample.images / f"{number:03}-{kind}.jpg", quality=92)
-    return sample
-
-
-def kind_of(path: Path) -> str:
-    """What one of the sample's pictures was drawn as."""
-    return path.stem.partition("-")[2]
+def cut_out(drawing: Drawing, random: Random) -> Image.Image:
+    """The drawing on a transparent square."""
+    figure = Image.new("RGBA", (CANVAS, CANVAS))
+    drawing(Pen(figure, random))
+    return figure

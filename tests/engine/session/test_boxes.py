@@ -232,3 +232,12 @@ def test_bare_names_mean_the_images_of_the_folder_that_is_scanned_with_them(slid
     Image.open(slides.path(0)).rotate(180).save(card / slides.path(0).name)
     slide_session.scan(card, boxes=Slides(tmp_path, count=1).coco())
     assert [result.root for result in slide_session.objects.results()] == [card] * 4
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-16"])
+def test_a_list_of_yolo_names_is_read_as_notepad_saves_it(slides, slide_session, encoding):
+    labels = slides.yolo()
+    (slides.folder / "data.yaml").unlink()
+    (labels / "classes.txt").write_text("épicéa\npoisson\nfleur\n", encoding)
+    slide_session.import_boxes(labels)
+    assert slide_session.classes.names() == ["épicéa", "poisson", "fleur"]

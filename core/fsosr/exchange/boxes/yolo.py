@@ -7,6 +7,7 @@ import yaml
 
 from fsosr.errors import UserError
 from fsosr.exchange.boxes.annotations import DAMAGE, Annotated, Annotations, Box, in_sibling
+from fsosr.exchange.text_file import read_text
 
 _LISTS_OF_NAMES = ("classes.txt", "*.names")
 _LEVELS_UP = 2
@@ -20,7 +21,7 @@ def read_yolo(files: Iterable[Path], source: Path) -> Annotations:
     for file in files:
         if file.parent not in names_in:
             names_in[file.parent] = _names_near(file.parent) if source.is_dir() else _yaml_names(source)
-        rows = [line.split() for line in _lines(file)]
+        rows = [line.split() for line in _lines(file.read_text("utf-8-sig", "replace"))]
         boxes = [box for row in rows if (box := _box(row, names_in[file.parent]))]
         # Lists of classes and of splits, and notes, are text files too.
         if boxes:
@@ -55,7 +56,7 @@ def _names_near(folder: Path) -> dict[int, str]:
                 return names
         for pattern in _LISTS_OF_NAMES:
             for file in sorted(place.glob(pattern)):
-                return dict(enumerate(_lines(file)))
+                return dict(enumerate(_lines(read_text(file, "save it as plain text")[0])))
     return {}
 
 
@@ -70,5 +71,5 @@ def _yaml_names(file: Path) -> dict[int, str]:
         raise UserError(f"The classes' names in {file} cannot be read; mend its YAML.") from error
 
 
-def _lines(file: Path) -> list[str]:
-    return list(filter(None, map(str.strip, file.read_text("utf-8-sig", "replace").splitlines())))
+def _lines(text: str) -> list[str]:
+    return list(filter(None, map(str.strip, text.splitlines())))

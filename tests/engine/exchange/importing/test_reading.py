@@ -50,6 +50,13 @@ def test_another_code_page_is_decoded_and_named(survey, encoding, labels):
     assert "CSV UTF-8" in plan.notes[0]
 
 
+@pytest.mark.parametrize(("encoding", "label"), [("cp932", "タヌキ"), ("gbk", "野猪"), ("cp949", "고라니")])
+def test_one_foreign_name_is_not_drowned_by_many_plain_rows(survey, encoding, label):
+    rows = [f"{survey.known.relative[0]},{label}", *(f"cam/IMG_{number:04}.JPG," for number in range(300))]
+    plan = survey.plan("\r\n".join(["path,label", *rows]).encode(encoding))
+    assert list(survey.labels(plan).values()) == [label]
+
+
 def workbook(**sheets):
     """As OpenDocument, the shortest kind to write."""
 

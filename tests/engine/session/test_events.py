@@ -121,3 +121,18 @@ def test_an_empty_frame_of_a_labelled_event_stays_empty(card, frames):
         ]
         session.events.confirm(frames[0], "deer")
         assert [result.label for result in session.results(card.photos)[:FRAMES]] == ["deer", "deer", "empty"]
+
+
+def test_an_accepted_event_is_corrected_and_taken_back_whole(card_session, card):
+    first = min(card.photos.rglob("*.JPG"))
+
+    def labels():
+        return [(result.status, result.label) for result in card_session.results(card.photos)[:FRAMES]]
+
+    before = labels()
+    card_session.events.accept(first, "fir")
+    card_session.events.confirm(first, "deer")
+    assert labels() == [("confirmed", "deer"), ("accepted", "deer"), ("accepted", "deer")]
+    card_session.undo()
+    card_session.events.unlabel(first)
+    assert labels() == before

@@ -90,6 +90,7 @@ class Events(Operations):
         """The other frames that an answer about these goes to, and the one of these that each follows.
 
         They are the frames without a label and, when an answer is corrected, those that it went to before.
+        Those stay as they are if another frame is confirmed as their class: the event shows both.
         """
         grouping, (status, class_id, shown) = self._project.contents.grouping, self._project.contents.answers
         leader_of = np.full(grouping.event.max(initial=0) + 1, -1)
@@ -99,11 +100,11 @@ class Events(Operations):
         frames = np.flatnonzero(is_frame & (leader_of[grouping.event] >= 0))
         leaders = leader_of[grouping.event[frames]]
 
-        def both(frame: Status, leader: Status) -> Mask:
-            return (status[frames] == CODE[frame]) & (status[leaders] == CODE[leader])
-
-        follows = (status[frames] == UNDECIDED) | both(Status.REJECTED, Status.REJECTED)
-        follows |= both(Status.ACCEPTED, Status.CONFIRMED) & (class_id[frames] == class_id[leaders])
+        follows = status[frames] == UNDECIDED
+        follows |= (status[frames] == CODE[Status.REJECTED]) & (status[leaders] == CODE[Status.REJECTED])
+        same_class = class_id[frames] == class_id[leaders]
+        still_holds = np.isin(leaders, leaders[same_class & (status[frames] == CODE[Status.CONFIRMED])])
+        follows |= same_class & (status[frames] == CODE[Status.ACCEPTED]) & ~still_holds
         return frames[follows], leaders[follows]
 
 

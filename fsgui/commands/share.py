@@ -38,9 +38,10 @@ def command(
 
     within = {place.resolve() for place in places}
     with Session.open(session_path, read_only=True, device=device) as session, progress_bars() as on_progress:
+        # An image's own row names only the commonest class of its objects.
         images = [
             result.path
-            for result in session.results(on_progress=on_progress)
+            for result in [*session.results(on_progress=on_progress), *session.objects.results()]
             if (not classes or result.label in classes)
             and (not statuses or result.status in statuses)
             and (not within or not within.isdisjoint([result.path, *result.path.parents]))

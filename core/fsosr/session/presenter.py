@@ -134,8 +134,7 @@ class Presenter:
         confidence = np.where(status == CODE[Status.CONFIRMED], 1.0, verdicts.confidence)
         outvoted = (status == CODE[Status.ACCEPTED]) & (label != verdicts.best) & judged
         confidence[outvoted] = self._chance_of(ids[outvoted], label[outvoted])
-        saved = gate.background if gate else None
-        background = self._contents.background if recognition.learns else saved
+        background = self._background()
         boxes, corrected = self._looker.boxes(ids)
         boxes[(label == background) & ~corrected] = np.nan
         return Snapshot(
@@ -180,6 +179,15 @@ class Presenter:
             outdated=recognition.is_outdated,
             heat_maps=state.model.method.heat_maps,
         )
+
+    def _background(self) -> int | None:
+        """A recogniser that no longer learns has the say on the classes that it knows, and on no others."""
+        chosen, learnt = self._contents.background, self._recognition.state.learnt
+        if self._recognition.learns:
+            return chosen
+        if learnt.gate:
+            return learnt.gate.background
+        return None if learnt.recogniser and chosen in learnt.recogniser.classes else chosen
 
     def _runtime(self) -> str:
         planner = self._recognition.planner

@@ -27,3 +27,9 @@ def test_share_takes_the_images_that_fit_every_choice(session, job, tmp_path):
     assert sorted(path.name for path in tmp_path.glob("out/photos/*")) == [
         p.name for p in job.of("snail")[:2]
     ]
+
+
+def test_share_takes_an_image_for_any_of_its_objects(slides, slide_session, tmp_path):
+    slide_session.import_boxes(slides.coco())
+    fsgui("share", slide_session.path, tmp_path / "out", slides.path(0), "--class", "fish")
+    assert (tmp_path / "out/images/slide0.jpg").exists()

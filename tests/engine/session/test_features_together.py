@@ -1,12 +1,13 @@
 """Where objects, events, the background class, imports and hand-overs meet."""
 
 import csv
+import json
 import shutil
 
 import pytest
 from PIL import Image
 
-from fsosr import Session
+from fsosr import Session, UserError
 from tests.engine.slides import fractions
 
 
@@ -102,3 +103,46 @@ def test_an_imported_box_with_the_images_class_leaves_the_others_unlabelled(slid
     slide_session.confirm(slides.path(0), "person")
     slide_session.import_boxes(slides.megadetector([[(0, "2", 0.9), (1, "1", 0.5)]]))
     assert list(confirmed(slide_session)) == [pytest.approx(fractions(0), abs=1e-5)]
+
+
+@pytest.mark.parametrize("imported", [False, True])
+def test_an_images_class_passes_to_its_first_box_after_reopening(slides, slide_session, imported):
+    slide_session.confirm(slides.path(0), "fir")
+    slide_session.close()
+    with Session.open(slide_session.path) as session:
+        if imported:
+            session.import_boxes(slides.megadetector([[(0, "1", 0.9)]]))
+        else:
+            session.objects.draw(slides.path(0), fractions(0))
+        assert list(confirmed(session).values()) == ["fir"]
+
+
+def test_frames_without_a_detection_are_still_background_once_frozen(slides, slide_session, tmp_path):
+    slide_session.import_boxes(slides.megadetector([[(0, "1", 0.9)], [], [(1, "1", 0.9)]]))
+    slide_session.confirm([slides.path(0), slides.path(2)], ["fir", "fish"])
+    slide_session.settle()
+    slide_session.settings.freeze()
+    slide_session.export(tmp_path / "out.json", "megadetector")
+    assert json.loads((tmp_path / "out.json").read_text())["images"][1]["detections"] == []
+
+
+def test_an_example_keeps_its_unlabelled_objects_so_that_no_set_lacks_a_box(slides, detected, tmp_path):
+    detected.confirm([detected.objects.results()[0].object_id], "fir")
+    detected.library.remove(slides.images)
+    assert [each.status == "confirmed" for each in detected.objects.results()] == [True, False]
+    with pytest.raises(UserError, match="object that is left out"):
+        detected.export(tmp_path / "set", "coco")
+
+
+def test_a_box_can_be_drawn_on_an_example_of_the_background_class(slides, tmp_path):
+    with Session.open(slides.folder / "job.fsgui", create=True) as session:
+        session.add_examples("empty", slides.path(0))
+        drawn = session.objects.draw(slides.path(0), fractions(0))
+        assert [each.object_id for each in session.objects.results()] == [drawn]
+
+
+def test_choosing_the_same_backbone_again_keeps_the_classes_that_have_only_a_name(session, second_network):
+    session.use_backbone("fast")
+    session.add_names(["red"])
+    session.use_backbone("fast")
+    assert session.snapshot().second.chosen

@@ -39,8 +39,9 @@ class Settings(Operations):
         """Switch to a preset, a timm model or local weights, once they have loaded. The labels stay."""
         project, planner, second = self._project, self._project.recognition.planner, name == THOROUGH
         title = f"use the backbone {Path(name).name}"
-        name = DEFAULT_BACKBONE if second else choose_backbone(name).path or name
-        if (name, second) != (project.features.locate(planner.backbone), planner.has_second):
+        name = name if second else choose_backbone(name).path or name
+        if name != project.features.locate(planner.preset):
+            name = DEFAULT_BACKBONE if second else name
             project.recognition.refuse_if_frozen()
             yield from in_steps("Loading the backbone", project.features.extractor(name).prepare)
             settings: dict[str, object] = {"backbone": name, "threshold": None}

@@ -61,7 +61,7 @@ class Contents:
         """The session's items: all that are in a scanned folder, and all others that have a label.
 
         An example gives way to its copy in a scanned folder, and a missing file to any, so each counts once.
-        An image that has objects gives way to those.
+        An image that has objects gives way to those, all of them.
         """
         return self.answers.shown
 
@@ -227,6 +227,17 @@ class Contents:
             self._copies = self.catalogue.revision, Copies(self.catalogue.picture_ids)
         return self._copies[1]
 
+    def _objects_of_examples(self, has_label: Mask, in_scan: Mask) -> Mask:
+        """All the boxes in an image that has any label, unless a scanned copy stands in for it.
+
+        Were only the labelled ones kept, a detection set would get the image without the others.
+        """
+        images, copies = self.catalogue.image_ids, self._copies_now()
+        is_example = np.zeros(len(images), bool)
+        is_example[images[has_label & ~self.catalogue.missing]] = True
+        is_example[copies.items[copies.any(in_scan[copies.items])]] = False
+        return is_example[images] & (images != np.arange(len(images)))
+
     def _share_labels(self) -> Answers:
         catalogue, copies = self.catalogue, self._copies_now()
         status, class_id = (column.copy() for column in self.decisions.labels(len(catalogue)))
@@ -234,7 +245,8 @@ class Contents:
         in_scan = scanned[catalogue.folder_ids] & ~catalogue.missing
         aside = self._set_aside()
         in_scan &= ~aside | (catalogue.image_ids == np.arange(len(aside)))
-        shown = (in_scan | (status != UNDECIDED)) & ~aside
+        has_label = status != UNDECIDED
+        shown = (in_scan | has_label | self._objects_of_examples(has_label, in_scan)) & ~aside
 
         items = copies.items
         has_own = status[items] != UNDECIDED

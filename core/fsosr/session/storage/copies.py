@@ -15,6 +15,10 @@ class Copies:
         self.groups = np.searchsorted(repeated, picture_ids[self.items])
         self._count = len(repeated)
 
+    def any(self, marked: Mask) -> Mask:
+        """For each of `items`, whether it or a copy is marked. `marked` has a row for each too."""
+        return np.isin(self.groups, self.groups[marked])
+
     def agreed(self, values: Ints, among: Mask) -> Ints:
         """For each of `items`, the value that all its copies `among` these have; −1 if there is no such one.
 

@@ -8,6 +8,7 @@ from sqlalchemy import Connection, String, bindparam, cast, select
 
 from fsosr.arrays import Ints, Mask, grown
 from fsosr.images.region import Region
+from fsosr.results import Status
 from fsosr.session.snapshot import CODE, NO_CLASS, UNDECIDED, ClassInfo, Label, ObjectInfo
 from fsosr.session.storage import tables
 from fsosr.session.storage.database import Database, all_rows, put_rows
@@ -93,7 +94,7 @@ class Decisions:
 
     def label(self, item: int) -> Label | None:
         row = self._rows["labels"].get(item)
-        return None if row is None else Label(**row)
+        return None if row is None else _label(row)
 
     def labels(self, count: int) -> tuple[Ints, Ints]:
         """The status code (or UNDECIDED) and class id (or NO_CLASS) of the items with ids below `count`."""
@@ -116,7 +117,7 @@ class Decisions:
 
     def members(self, class_id: int) -> dict[int, Label]:
         rows = self._rows["labels"].items()
-        return {item: Label(**row) for item, row in rows if row.get("class_id") == class_id}
+        return {item: _label(row) for item, row in rows if row.get("class_id") == class_id}
 
     def vouched(self) -> list[int]:
         """The items whose present label the user has called right."""
@@ -216,6 +217,11 @@ class Decisions:
     def _coded(self, label: Row) -> tuple[int, int, int]:
         source = self._source_codes.setdefault(label.get("source", ""), len(self._source_codes))
         return CODE[label["status"]], label.get("class_id", NO_CLASS), source
+
+
+def _label(row: Row) -> Label:
+    """The file and its history keep the status as plain text."""
+    return Label(**row | {"status": Status(row["status"])})
 
 
 def _class_row(info: ClassInfo) -> Row:

@@ -134,7 +134,8 @@ class WhyPanel(LivePanel):
             self._overlay(None)
         elif snapshot.look.close:
             self._heat_note.setText("The bright parts moved, or differ most from the background.")
-            self._overlay(self._subject_heat.of(at), self.state.region(at) or WHOLE)
+            searched = self.state.box(int(snapshot.ids[at])) or self.state.region(at)
+            self._overlay(self._subject_heat.of(at), searched or WHOLE)
         else:
             self._show_class_heat(at, self.heat_map.currentData() if has_choice else "match")
 

@@ -4,6 +4,7 @@
 
 A real window labels images without pause while it scans and fits. After each kill, every label that it
 showed as saved must be in the file, the file must pass `integrity_check`, and no orphan may stay.
+Every 50th kill waits for a random stage of a retraining, or for the adoption of its result.
 """
 
 import argparse
@@ -26,24 +27,34 @@ from typing import TypeVar
 
 import psutil
 
+from fsosr.progress import Progress
 from fsosr.session.operations.library import Library
+from fsosr.session.operations.retraining import Retraining
 from fsosr.session.operations.review import Review
+from fsosr.session.reports import Retrained, TunedBackbone
 
 T = TypeVar("T")
-PATIENCE_SECONDS = 300
+PATIENCE_SECONDS = 900
 LONGEST_DELAY_SECONDS = 1.0
 REJECTED = "-"
+KILLS_PER_RETRAINING = 50
+ADOPTING = 101
+"""The stage of a retraining that follows its 100 per cent."""
 
 
 @dataclass
 class Tally:
     kills: Counter[str] = field(default_factory=Counter)
+    retraining_stages: list[int] = field(default_factory=list)
     actions: int = 0
     faults: list[str] = field(default_factory=list)
 
 
 def work_until_killed(session: Path, photos: Path, diary: Path) -> None:
-    """The window's process. Its diary says "asked IMAGE CLASS" before each action, and "saved" when shown."""
+    """The window's process. Its diary says "asked IMAGE CLASS" before each action, and "saved" when shown.
+
+    While the file of `_retraining_order` exists it retrains, and says "retraining STAGE".
+    """
     from PySide6.QtCore import QTimer
     from PySide6.QtWidgets import QApplication
 
@@ -55,25 +66,47 @@ def work_until_killed(session: Path, photos: Path, diary: Path) -> None:
         state = window.sessions.state
         if state is None or not state.is_open:
             return
-        space = window.workspace
-        if space.status.saved.text() == "Saved":
+        if window.workspace.status.saved.text() == "Saved":
             print("saved", state.link.engine.pid, file=notes)
         elif random.random() < 0.8:
             return
+        if not _retraining_order(diary).exists():
+            label()
+            scan_and_compare()
+            return
+        # The engine serves the newest call first, so a retraining would wait for ever behind all those.
+        if random.random() < 0.02:
+            label()
+        if not state.calls_of(Retraining.retrain, Retraining.adopt):
+            state.send(Retraining.retrain(), done=adopt).advanced.connect(report)
+
+    def label() -> None:
+        state, labelling = window.sessions.state, window.workspace.labelling
         image = int(random.choice(state.snapshot.ids[:30]))
         name = random.choice([REJECTED, *(info.name for info in state.snapshot.classes)])
         print("asked", image, name, file=notes)
         state.selection.set([image])
         if name == REJECTED:
-            space.labelling.reject()
+            labelling.reject()
         else:
-            space.labelling.assign(name)
+            labelling.assign(name)
         state.selection.clear()
+
+    def scan_and_compare() -> None:
+        state = window.sessions.state
         if not state.calls_of(Library.scan) and random.random() < 0.1:
             shutil.copy(random.choice(originals), photos / f"{random.getrandbits(64)}.jpg")
-            space.library.scan(photos)
+            window.workspace.library.scan(photos)
         if not state.calls_of(Review.duplicates):
             state.send(Review.duplicates())
+
+    def report(progress: Progress) -> None:
+        if progress.total == 100:
+            print("retraining", progress.done, file=notes)
+
+    def adopt(retrained: Retrained | TunedBackbone) -> None:
+        print("retraining", ADOPTING, file=notes)
+        window.sessions.state.send(Retraining.adopt(retrained))
 
     parent = os.getppid()
     originals = sorted(photos.glob("*-*.jpg"))
@@ -95,12 +128,17 @@ def torture(session: Path, photos: Path, rounds: int, seed: int) -> Tally:
     victims = list(itertools.islice(itertools.cycle(["window", "engine", "worker"]), rounds))[::-1]
     window = None
     try:
-        for victim in victims:
+        for number, victim in enumerate(victims, 1):
             start = len(_read(diary))
             window = window or _launch(session, photos, diary)
             engine = _wait_for(partial(_acknowledging_engine, diary, start))
+            if number % KILLS_PER_RETRAINING == 0:
+                tally.retraining_stages.append(min(chance.randrange(130), ADOPTING))
+                _retraining_order(diary).touch()
+                _wait_for(partial(_has_retrained, diary, start, tally.retraining_stages[-1]))
             time.sleep(chance.uniform(0, LONGEST_DELAY_SECONDS))
             _kill(victim, window, engine, chance)
+            _retraining_order(diary).unlink(missing_ok=True)
             if victim == "window":
                 window = None
             tally.kills[victim] += 1
@@ -180,6 +218,14 @@ def _allowed_labels(lines: list[list[str]], promised: int) -> dict[int, set[str]
     return allowed
 
 
+def _retraining_order(diary: Path) -> Path:
+    return diary.with_name("retrain")
+
+
+def _has_retrained(diary: Path, start: int, stage: int) -> bool:
+    return any(line[0] == "retraining" and int(line[1]) >= stage for line in _read(diary)[start:])
+
+
 def _acknowledging_engine(diary: Path, start: int) -> psutil.Process | None:
     pids = [int(line[1]) for line in _read(diary)[start:] if line[0] == "saved"]
     with suppress(psutil.NoSuchProcess):
@@ -240,6 +286,7 @@ def main() -> int:
             session.scan(sample.images)
         tally = torture(path, sample.images, options.rounds, options.seed)
     print(f"kills: {dict(tally.kills)}; labels given: {tally.actions:,}; faults: {len(tally.faults)}")
+    print(f"stages of a retraining at a kill, in per cent: {sorted(tally.retraining_stages)}")
     print(*tally.faults, sep="\n")
     return bool(tally.faults)
 

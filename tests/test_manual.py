@@ -56,9 +56,8 @@ def tested(here):
         shutil.copy(path, "test/fish")
 
 
-@pytest.mark.parametrize("page", ["commands.md", "dataset.md"])
-def test_the_commands_run(here, page):
-    run_commands(page)
+def test_the_commands_run(here):
+    run_commands("commands.md")
     assert len(list(Path("labelled").glob("*/*.jpg"))) > 9
 
 

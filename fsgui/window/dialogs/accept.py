@@ -50,8 +50,9 @@ class AcceptDialog(Dialog):
         self.count.setText(
             f"{len(taken):,} of {counted(suggestions, 'suggestion')} are at least {least}% sure"
         )
+        errors = counted(round(float((1 - taken).sum())), "error")
         self.risk.setText(
-            f"The recogniser’s own guess is that {(1 - taken).sum():,.0f} of them are wrong, and that can be "
+            f"The recogniser’s own guess is {errors} among them, and that can be "
             f"far too low. Check a random {min(len(taken), BULK_CHECK_SIZE)} for a count that you can quote."
         )
         for each in (self.go, self.unchecked):

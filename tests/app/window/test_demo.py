@@ -2,6 +2,7 @@ from collections import Counter
 from pathlib import Path
 
 from fsgui.demo import kind_of
+from fsgui.window.tabs.review.threshold import ScoreChart
 
 
 def test_the_camera_trap_demo_finds_the_animals_and_flags_the_stranger(newcomer):
@@ -23,6 +24,7 @@ def test_the_camera_trap_demo_finds_the_animals_and_flags_the_stranger(newcomer)
         "butterfly": None,
     }.items():
         assert labels[kind, label] >= 0.75 * kinds.count(kind) > 0
+    assert user.space.review.findChild(ScoreChart).counts()[0] == len(user.having("suggested"))
 
     folder = user.state.path.parent
     user.quit()

@@ -44,6 +44,7 @@ class FieldBar(QWidget):
             row(
                 self.look,
                 self.subjects,
+                6,
                 self.stack,
                 STRETCH,
                 self.camera,

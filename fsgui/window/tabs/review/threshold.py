@@ -32,6 +32,8 @@ class ScoreChart(QWidget):
         super().__init__()
         self.threshold = self._automatic = 0.5
         self.held = False
+        self.passed = 0
+        """How many images pass as background. They fit a class at any threshold."""
         self.aside = ""
         """Counts the unknown images that the threshold has no say in."""
         self._scores: Floats = np.empty(0)
@@ -59,7 +61,7 @@ class ScoreChart(QWidget):
     def counts(self) -> tuple[int, int]:
         """How many images fit a class, and how many are unknown, at the threshold as it is drawn."""
         unknown = int(np.count_nonzero(self._scores > self.threshold))
-        return len(self._scores) - unknown, unknown
+        return self.passed + len(self._scores) - unknown, unknown
 
     def x_of(self, score: float) -> float:
         return self._area().left() + score * self._area().width()
@@ -164,6 +166,8 @@ class ThresholdPanel(LivePanel):
         # What passes as background is decided by the share to miss, and not by this threshold.
         open_ &= (snapshot.best != snapshot.background) | (snapshot.best == NO_CLASS)
         scores = snapshot.unknown[open_ & ~np.isnan(snapshot.unknown)]
+        passed = has_status(snapshot, Status.SUGGESTED) & (snapshot.label == snapshot.background)
+        self.chart.passed = int(passed.sum())
         doubted = int(snapshot.not_safely_background.sum())
         background = self.state.classes.get(snapshot.background)
         self.chart.aside = f"{doubted:,} not safely {background.name}" if doubted and background else ""

@@ -104,9 +104,9 @@ class Rehearsal:
             self._then()
 
 
-def print_table(columns: Mapping[int, Figures]) -> None:
-    """A column for each number of images."""
-    print("| images |", " | ".join(f"{size:,}" for size in columns), "|")
+def print_table(columns: Mapping[int, Figures], counted: str = "images") -> None:
+    """A column for each size."""
+    print(f"| {counted} |", " | ".join(f"{size:,}" for size in columns), "|")
     print("|---" * (1 + len(columns)) + "|")
     for name in dict.fromkeys(name for column in columns.values() for name in column):
         digits = 0 if name.endswith("(ms)") else 2

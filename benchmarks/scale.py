@@ -10,59 +10,52 @@ import statistics
 import subprocess
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import partial
 from importlib import import_module
 from pathlib import Path
 from threading import Timer
 
+import numpy as np
+
 from benchmarks.measuring import PATIENCE_SECONDS, Figures, apart, cost, fsgui, print_table, seconds
 from benchmarks.synthetic import MadeUp
+from benchmarks.synthetic_objects import MadeUpObjects
 from fsosr import Session
-from fsosr.exchange.registry import FORMATS
+from fsosr.exchange.registry import FORMATS, FormatEntry
 from fsosr.progress import silent
+from fsosr.results import Status
 from fsosr.session.operations.review import Review
+from fsosr.session.snapshot import CODE
 
 SIZES = (100, 10_000, 100_000)
 FEW = 10
+LABELS_TIMED = 7
+
+Calls = dict[str, Callable[[], object]]
 
 
 def through_python(path: Path) -> Figures:
-    start = time.perf_counter()
-    with Session.open(path) as session:
-        ids, insight = session.snapshot().ids, session.insight
-        session.files()
-        figures = {"open, to the first results": time.perf_counter() - start}
-        session.settle()
-        session.run(Review.order(100))
-
-        def label(row: int) -> None:
-            session.confirm(ids[row : row + 1], "class 0")
-            session.snapshot()
-            session.run(Review.order(100))
+    figures: Figures = {}
+    with _opened(path, figures) as session:
+        ids, insight, shared = session.snapshot().ids, session.insight, path.with_name("shared")
+        image, class_id = int(ids[-1]), session.snapshot().classes[0].id
 
         def switch(method: str) -> None:
             session.settings.use_method(method)
             session.settle()
             session.snapshot()
 
-        figures["label to suggestions and review order"] = statistics.median(
-            seconds(partial(label, row)) for row in range(50, 57)
-        )
-        for _ in range(7):
-            session.undo()
-        image, class_id = int(ids[-1]), session.snapshot().classes[0].id
-        exports = {
-            f"export{'' if entry.lists_all else ' of half'}, {name}": partial(
-                session.export, path.with_name(name + entry.suffix), name
-            )
-            for name, entry in FORMATS.items()
-        }
-        calls: dict[str, Callable[[], object]] = {
+        calls: Calls = {
             "accept half": lambda: (session.accept(ids[::2]), session.snapshot()),
-            **exports,
+            **_exports(session, [name for name, entry in FORMATS.items() if _suits_images(entry)]),
+            "share a tenth": lambda: session.share(ids[::10], shared),
             "undo the accepting": lambda: (session.undo(), session.snapshot()),
+            "merge that tenth": lambda: session.import_labels(next(shared.glob("*.fsgui"))),
+            "import the csv": lambda: session.import_labels(path.with_name("csv.csv")),
             "`results()`": session.results,
+            "search by name": lambda: session.search("img_0000012"),
             "groups of unknowns": session.unknown_groups,
             "doubtful labels": session.doubtful,
             "duplicates": session.duplicates,
@@ -70,6 +63,7 @@ def through_python(path: Path) -> Figures:
                 session.spot_check.draw(),
                 session.spot_check.report(),
             ),
+            "quality report": lambda: session.report(out=path.with_name("report.html")),
             "reasons for a label": lambda: insight.explain(image),
             "heat overlay": lambda: insight.heat(image, class_id)(silent),
             "switch to prototype": lambda: switch("prototype"),
@@ -78,11 +72,66 @@ def through_python(path: Path) -> Figures:
             "class portraits": lambda: insight.portraits()(silent),
             "graph, first": lambda: insight.graph(ids[-10:])(silent),
             "graph of other images": lambda: insight.graph(ids[-20:-10])(silent),
-            "adaptive retraining": session.retraining.retrain,
             "switch to icor": lambda: switch("icor"),
         }
-        figures |= {name: seconds(call) for name, call in calls.items()}
-    return {f"{name} (s)": taken for name, taken in figures.items()}
+        return figures | _timed(calls)
+
+
+def with_objects(path: Path) -> Figures:
+    figures: Figures = {}
+    with _opened(path, figures) as session:
+        ids = session.snapshot().ids
+        calls: Calls = {
+            # A detector's set takes an image only once all its objects have labels.
+            "accept half": lambda: (session.accept(ids[: len(ids) // 2]), session.snapshot()),
+            **_exports(session, [name for name, entry in FORMATS.items() if entry.of_objects]),
+            **_exports(session, ["megadetector"]),
+            "`results()`": session.results,
+        }
+        return figures | _timed(calls)
+
+
+@contextmanager
+def _opened(path: Path, figures: Figures) -> Iterator[Session]:
+    """The settled session. The times to open it and to label in it are added to the figures."""
+    start = time.perf_counter()
+    with Session.open(path) as session:
+        ids = session.snapshot().ids
+        session.files()
+        figures["open, to the first results (s)"] = time.perf_counter() - start
+        session.settle()
+        session.run(Review.order(100))
+
+        def label(row: int) -> None:
+            session.confirm(ids[row : row + 1], "class 0")
+            session.snapshot()
+            session.run(Review.order(100))
+
+        rows = np.flatnonzero(session.snapshot().status != CODE[Status.CONFIRMED])[:LABELS_TIMED]
+        figures["label to suggestions and review order (s)"] = statistics.median(
+            seconds(partial(label, row)) for row in rows
+        )
+        for _ in rows:
+            session.undo()
+        yield session
+
+
+def _suits_images(entry: FormatEntry) -> bool:
+    """The made-up sessions have had no close look."""
+    return not (entry.of_objects or entry.of_subjects)
+
+
+def _exports(session: Session, formats: list[str]) -> Calls:
+    calls: Calls = {}
+    for name in formats:
+        entry = FORMATS[name]
+        title = f"export{'' if entry.lists_all or entry.of_recogniser else ' of half'}, {name}"
+        calls[title] = partial(session.export, session.path.with_name(name + entry.suffix), name)
+    return calls
+
+
+def _timed(calls: Calls) -> Figures:
+    return {f"{name} (s)": seconds(call) for name, call in calls.items()}
 
 
 def through_commands(made_up: MadeUp, path: Path) -> Figures:
@@ -93,6 +142,9 @@ def through_commands(made_up: MadeUp, path: Path) -> Figures:
         f"`scan --frozen` of {FEW} new images": ("scan", few, "--session", path, "--frozen"),
         "`export`, csv": ("export", path, path.with_name("export.csv"), "--format", "csv"),
         "`import` of that table": ("import", path, table),
+        "`search` by name": ("search", path, "img_0000012"),
+        "`report`": ("report", path),
+        "`share` of one class": ("share", path, path.with_name("shared"), "--class", "class 0"),
     }
     figures = {f"{name} (s)": cost(fsgui(*line)).seconds for name, line in commands.items()}
     figures["`scan --watch`, from a file's arrival to its row (s)"] = _arrival(made_up, path)
@@ -151,6 +203,12 @@ def main(work: Path, sizes: list[int]) -> None:
         with made_up.session_copy() as path:
             commands[made_up.count] = through_commands(made_up, path)
     print_table(commands)
+    objects = {}
+    for size in sizes:
+        made_up = MadeUpObjects(work, size)
+        with made_up.session_copy() as path:
+            objects[size] = {"import the boxes (s)": made_up.import_seconds} | apart(with_objects, path)
+    print_table(objects, "objects")
     start_up(sets[0])
 
 

@@ -13,6 +13,7 @@ import sys
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -24,12 +25,10 @@ if TYPE_CHECKING:
     from benchmarks.synthetic import MadeUp
     from fsgui.window.shell.main_window import MainWindow
 
-SIZES = (100, 10_000, 20_000, 100_000)
-WITHOUT_TOUR = 20_000
-"""At this size only labelling and memory are measured."""
+SIZES = (100, 10_000, 100_000)
 LABELS_TIMED = 9
 BUSY_SECONDS = 15
-MAP_TAB, GRAPH_TAB, TRAINING_TAB = 1, 2, 3
+MAP_TAB, GRAPH_TAB, REPORT_TAB = 1, 2, 4
 
 
 class User(Rehearsal):
@@ -57,11 +56,12 @@ class User(Rehearsal):
 
     def tour(self) -> Script:
         """Each feature from the user's action until the window has its answer."""
+        from fsgui.window.dialogs.import_preview import ImportDialog
         from fsgui.window.panels.inspector.why import WhyPanel
         from fsgui.window.state.query import ViewName
         from fsosr.session.operations.exchange import Exchange
-        from fsosr.session.operations.importing import Importing
         from fsosr.session.operations.settings import Settings
+        from fsosr.session.operations.sharing import Sharing
         from fsosr.session.operations.spot_check import SpotCheck
 
         yield from self._open()
@@ -87,11 +87,11 @@ class User(Rehearsal):
         space.lister.go_to(ViewName.ALL)
         yield from self._time("graph, first", space.show_tab, GRAPH_TAB)
         yield from self._time("graph of other images", state.selection.set, half[-10:])
-        yield from self._time("", space.show_tab, TRAINING_TAB)
-        yield from self._time(
-            "adaptive retraining", space.tabs.currentWidget().content.retraining.start.click
-        )
+        yield from self._time("", space.show_tab, REPORT_TAB)
+        yield from self._time("quality report", space.tabs.currentWidget().content.start.click)
         space.show_tab(0)
+        yield from self._time("search by name", partial(space.lister.change, text="img_0000012"))
+        space.lister.change(text="")
         state.selection.set(half)
         yield from self._time("", space.labelling.accept)
         state.selection.clear()
@@ -99,11 +99,19 @@ class User(Rehearsal):
             "export, counts in the dialog": Exchange.preview("folders"),
             "export, csv": Exchange.export(here / "table.csv", "csv", as_shown=True),
             "export of half, folders": Exchange.export(here / "set", "folders", as_shown=True),
-            "preview the import of that table": Importing.plan(here / "table.csv"),
+            "export of half, events": Exchange.export(here / "events.csv", "events", as_shown=True),
+            "export, megadetector": Exchange.export(here / "boxes.json", "megadetector", as_shown=True),
+            "export, onnx": Exchange.export(here / "recogniser.onnx", "onnx", as_shown=True),
+            "share a tenth": Sharing.share(half[::5], here / "shared"),
             "switch to prototype": Settings.use_method("prototype"),
             "switch back to auto": Settings.use_method("auto"),
         }.items():
             yield from self._time(name, state.send, call)
+        for name, source in {
+            "the csv": here / "table.csv",
+            "that tenth": next(here.glob("shared/*.fsgui")),
+        }.items():
+            yield from self._time(f"import {name}, preview", ImportDialog, state, self.window, source)
         stalls = {name: self.figures.pop(name) for name in list(self.figures) if name.startswith("stall")}
         worst = max(stalls, key=stalls.__getitem__)
         print(f"At {len(state.snapshot.ids):,} images the tour's longest is the {worst}.", file=sys.stderr)
@@ -280,7 +288,7 @@ def main(work: Path, sizes: list[int]) -> None:
 
     sets = [MadeUp(work, size) for size in sizes]
     print_table({each.count: measure(each, "review") for each in sets})
-    print_table({each.count: measure(each, "tour") for each in sets if each.count != WITHOUT_TOUR})
+    print_table({each.count: measure(each, "tour") for each in sets})
 
 
 if __name__ == "__main__":

@@ -118,6 +118,6 @@ if __name__ == "__main__":
                 for kind in (MadeUpObjects, MadeUp):
                     made_up = kind(Path(work), int(*count or [200_000]))
                     print(kind.__name__)
-                    print_table({made_up.count: measure(made_up, "review")})
+                    print_table({made_up.count: measure(made_up, "busy")})
             case _:
                 sys.exit(__doc__)

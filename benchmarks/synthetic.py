@@ -21,6 +21,7 @@ from xxhash import xxh3_64_hexdigest
 
 import fsosr
 from fsgui.demo import draw_sample
+from fsosr.arrays import Ints
 from fsosr.features import Features
 from fsosr.features.cache import Cache
 from fsosr.features.extractor import Extractor, extract_files
@@ -68,11 +69,17 @@ class MadeUp:
             (self.cache / _MADE_FROM).unlink(missing_ok=True)
         _keep(self.cache, self._recipe, self._write_cache)
 
-    def examples(self) -> dict[str, list[Path]]:
+    def example_rows(self) -> dict[str, Ints]:
         return {
-            f"class {each}": list(map(self._path, np.flatnonzero(self._truth == each)[:EXAMPLES_PER_CLASS]))
+            f"class {each}": np.flatnonzero(self._truth == each)[:EXAMPLES_PER_CLASS]
             for each in range(self._classes)
         }
+
+    def examples(self) -> dict[str, list[Path]]:
+        return {name: list(map(self._path, rows)) for name, rows in self.example_rows().items()}
+
+    def digest(self, row: int) -> str:
+        return file_digest(io.BytesIO(self._content(row)))
 
     def forget_session(self) -> None:
         """Leave only the files and their features."""
@@ -143,7 +150,7 @@ class MadeUp:
 
     def _cache_answers(self) -> bool:
         """If today's code cannot read the cache, a scan would run the backbone on every file."""
-        digest = file_digest(io.BytesIO(self._content(0)))
+        digest = self.digest(0)
         with Cache(self.cache).looking_up() as look_up:
             return bool(look_up.facts(digest)) and look_up.has_features(Extractor().space, digest, False)
 
@@ -165,7 +172,7 @@ class MadeUp:
             facts, thumbnails, features = {}, {}, {}
             for offset, row in enumerate(range(start, start + len(truth))):
                 jpeg, fact = self._pictures[row % len(self._pictures)]
-                digest = file_digest(io.BytesIO(self._content(row)))
+                digest = self.digest(row)
                 facts[digest], thumbnails[digest] = fact._replace(pixel_hash=digest), jpeg
                 features[digest] = made_up[offset : offset + 1]
             cache.add_pictures(facts, thumbnails)

@@ -1,10 +1,12 @@
 """Made-up sessions (see `synthetic`) whose items are objects."""
 
 import json
+import os
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from benchmarks.measuring import seconds
 from benchmarks.synthetic import MadeUp
@@ -15,6 +17,7 @@ from fsosr.features.extractor import Extractor
 from fsosr.images.find import find_images
 
 BOXES_PER_IMAGE = 50
+_PER_WRITE = 10_000
 
 
 def write_coco(
@@ -37,17 +40,16 @@ class MadeUpObjects(MadeUp):
 
     @contextmanager
     def session_copy(self) -> Iterator[Path]:
-        with super().session_copy() as path:
-            with Session.open(path) as session:
-                digests, examples = session.files().digest, self.examples()
-                example_rows = {name: session.labelling.ids(paths) for name, paths in examples.items()}
-                session.library.remove(self.images, keep_labels=False)
+        with TemporaryDirectory(dir=self.folder.parent) as scratch:
+            path = Path(scratch, self.session.name)
+            with Session.open(path, create=True) as session:
                 ids = self._add_objects(session, path.with_name("slides"))
-                self._lend_features(Cache(Path(f"{path}-cache")), digests, session.files().digest)
-                for name, rows in example_rows.items():
+                self._lend_features(Cache(Path(f"{path}-cache")), session.files().digest)
+                for name, rows in self.example_rows().items():
                     session.confirm(ids[rows], name)
             with Session.open(path) as session:
                 session.settle()
+            os.sync()
             yield path
 
     def _add_objects(self, session: Session, folder: Path) -> Ints:
@@ -55,6 +57,7 @@ class MadeUpObjects(MadeUp):
         files = find_images(self.images).files[: self.count // BOXES_PER_IMAGE]
         for number, file in enumerate(files):
             shutil.copy(self.images / file.relative, folder / f"{number}.jpg")
+        self._lend_files(Cache(Path(f"{session.path}-cache")), len(files))
         session.library.scan(folder)
         boxes = [
             {"image_id": number, "bbox": [place % 10 * 10, place // 10 * 10, 40, 40]}
@@ -65,12 +68,18 @@ class MadeUpObjects(MadeUp):
         self.import_seconds = seconds(lambda: session.import_boxes(source))
         return session.files().ids
 
-    def _lend_features(self, cache: Cache, lenders: list[str], keys: list[str]) -> None:
-        space, thumbnail = Extractor().space, cache.thumbnail(lenders[0]) or b""
-        for start in range(0, len(keys), 10_000):
-            features, some = (
-                cache.features(space, lenders[start : start + 10_000]),
-                keys[start : start + 10_000],
-            )
+    def _lend_files(self, cache: Cache, count: int) -> None:
+        """So that the scan need not run the backbone."""
+        digests = list(map(self.digest, range(count)))
+        for file in self.cache.glob("*.sqlite"):
+            cache.store(file.stem).put(dict(Cache(self.cache).store(file.stem).get(digests)))
+
+    def _lend_features(self, cache: Cache, keys: list[str]) -> None:
+        """Each object gets those of the made-up image with its number."""
+        lender, space = Cache(self.cache), Extractor().space
+        thumbnail = lender.thumbnail(self.digest(0)) or b""
+        for start in range(0, len(keys), _PER_WRITE):
+            some = keys[start : start + _PER_WRITE]
+            features = lender.features(space, [self.digest(start + row) for row in range(len(some))])
             cache.add_features(space, {key: features[row : row + 1] for row, key in enumerate(some)})
             cache.add_pictures({}, dict.fromkeys(some, thumbnail))

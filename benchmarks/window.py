@@ -32,7 +32,7 @@ MAP_TAB, GRAPH_TAB, REPORT_TAB = 1, 2, 4
 
 
 class User(Rehearsal):
-    """Its scripts are `review` and `tour`. Files that they read or write lie beside the session."""
+    """Its scripts are `review`, `busy` and `tour`. Files that they read or write lie beside the session."""
 
     def __init__(self, window: "MainWindow", launched: float) -> None:
         super().__init__()
@@ -50,6 +50,10 @@ class User(Rehearsal):
         }.items():
             self.phase = phase
             yield from scene()
+
+    def busy(self) -> Script:
+        """A review, and then three jobs at once."""
+        yield from self.review()
         print(flush=True)
         self.phase = "scanning, retraining and mapping at once"
         yield from self._all_at_once()
@@ -254,7 +258,7 @@ def measure(made_up: "MadeUp", script: str) -> Figures:
         environment = {"QT_QPA_PLATFORM": "offscreen", **os.environ, "XDG_CONFIG_HOME": str(session.parent)}
         window = psutil.Popen(command, stdout=output, env=environment)
         names = "memory while reviewing (GB)", "memory with those three at once (GB)"
-        peaks = dict.fromkeys(names, 0.0) if script == "review" else {}
+        peaks = dict.fromkeys({"review": names[:1], "busy": names}.get(script, ()), 0.0)
         while window.poll() is None:
             time.sleep(0.5)
             # The window prints a line when the last scene begins.
@@ -287,7 +291,10 @@ def main(work: Path, sizes: list[int]) -> None:
     from benchmarks.synthetic import MadeUp
 
     sets = [MadeUp(work, size) for size in sizes]
-    print_table({each.count: measure(each, "review") for each in sets})
+    # Retraining takes a minute at any size.
+    print_table(
+        {each.count: measure(each, "busy" if each.count == max(sizes) else "review") for each in sets}
+    )
     print_table({each.count: measure(each, "tour") for each in sets})
 
 

@@ -70,12 +70,14 @@ class Labelling(Operations):
         self, title: str, answers: Mapping[int, tuple[Status, str | None]], source: str | None = None
     ) -> None:
         """Give items statuses and classes by name, creating the classes that are new."""
-        names = dict.fromkeys(name for _, name in answers.values() if name is not None)
+        distinct = dict.fromkeys(answers.values())
+        names = dict.fromkeys(name for _, name in distinct if name is not None)
         class_ids, new = Classes(self._project).provide(names)
-        labels = {
-            item: Label(status, None if name is None else class_ids[name], source=source)
-            for item, (status, name) in answers.items()
+        label_of = {
+            (status, name): Label(status, None if name is None else class_ids[name], source=source)
+            for status, name in distinct
         }
+        labels = {item: label_of[answer] for item, answer in answers.items()}
         decisions = self._project.decisions
         # A label that is only given again stays vouched for.
         for item in labels.keys() & decisions.vouched():

@@ -271,18 +271,18 @@ class Catalogue:
     def _index(self, items: Sequence[int]) -> None:
         """Work out the columns of these items again."""
         self._columns.grow(len(self))
-        rows, regions = np.array(items, int), [folder.region for folder in self.folders]
+        regions, boxed = [folder.region for folder in self.folders], self._stored_boxes
+        images = np.array([item for item in items if item not in boxed], int)
         with without_collecting():
-            for start in range(0, len(rows), _INDEX_BLOCK):
-                block = rows[start : start + _INDEX_BLOCK]
-                files = [self.files[self._file_ids[item]] for item in block.tolist()]
-                images = [self._whole_items[file.id] for file in files]
-                self._columns.put_images(block, files, images, regions)
+            for start in range(0, len(images), _INDEX_BLOCK):
+                block = images[start : start + _INDEX_BLOCK]
+                self._columns.put_images(block, list(map(self.file_of, block.tolist())), regions)
             objects = []
-            for item in self._stored_boxes.keys() & items:
-                file, stored = self.file_of(item), self._stored_boxes[item]
-                self.boxes[item] = upright_box(stored, file.orientation)
-                objects.append(ObjectRow(item, file, stored, self.boxes[item]))
+            for item in filter(boxed.__contains__, items):
+                file, stored = self.file_of(item), boxed[item]
+                box = stored if file.orientation == 1 else upright_box(stored, file.orientation)
+                self.boxes[item] = box
+                objects.append(ObjectRow(item, self._whole_items[file.id], file, stored, box))
             self._columns.put_objects(objects)
         self.revision += 1
 

@@ -4,6 +4,7 @@ import sqlite3
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from itertools import chain
+from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
@@ -139,15 +140,20 @@ def all_rows(connection: Connection, table: Table, columns: Sequence[str]) -> It
 
 
 def put_rows(connection: Connection, table: Table, rows: Sequence[Mapping[str, Any]]) -> None:
-    """Add the rows, or overwrite those that have the same primary key."""
-    if rows:
-        statement = insert(table)
-        update = {
-            column.name: statement.excluded[column.name] for column in table.c if not column.primary_key
-        }
-        connection.execute(
-            statement.on_conflict_do_update(index_elements=table.primary_key, set_=update), rows
-        )
+    """Add the rows, which all name the same columns, or overwrite those that have the same primary key."""
+    if not rows:
+        return
+    statement, dialect = insert(table), connection.dialect
+    update = {column.name: statement.excluded[column.name] for column in table.c if not column.primary_key}
+    upsert = statement.on_conflict_do_update(index_elements=table.primary_key, set_=update)
+    compiled = upsert.compile(dialect=dialect, column_keys=list(rows[0]))
+    # A column at a time, because SQLAlchemy takes longer to bind a row than SQLite does to write it.
+    columns = []
+    for name in compiled.positiontup or ():
+        bind = table.c[name].type.dialect_impl(dialect).bind_processor(dialect)
+        values = map(itemgetter(name), rows)
+        columns.append(map(bind, values) if bind else values)
+    connection.exec_driver_sql(str(compiled), list(zip(*columns, strict=True)))
 
 
 def _connect(path: Path | str) -> Engine:

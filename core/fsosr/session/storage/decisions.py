@@ -27,7 +27,10 @@ _UNDOABLE = {
 }
 
 Row = dict[str, Any]
-"""A row without its primary key, by column name. A column that is null is left out."""
+"""A row without its primary key, by column name. A column that is null is left out.
+
+It is never changed in place, so many keys can share one.
+"""
 Edit = tuple[str, Any, Row | None, Row | None]
 """A table's name, a primary key, and that row before and after; None stands for no row."""
 
@@ -144,9 +147,10 @@ class Decisions:
 
         A session that is open for reading only refuses it, unless it `may_stay_unsaved`.
         """
+        label_rows = {label: label and _row(label._asdict()) for label in set(labels.values())}
         wanted: dict[str, Mapping[Any, Row | None]] = {
             "classes": {id_: info and _class_row(info) for id_, info in classes.items()},
-            "labels": {item: label and _row(label._asdict()) for item, label in labels.items()},
+            "labels": {item: label_rows[label] for item, label in labels.items()},
             "examples": {item: {"subfolder": name} for item, name in examples.items()},
             "subject_boxes": {item: box and {"box": list(box)} for item, box in subject_boxes.items()},
             "objects": {item: info and _row(info._asdict()) for item, info in objects.items()},
@@ -198,6 +202,7 @@ class Decisions:
 
     def _mirror(self, edits: list[Edit]) -> None:
         codes: dict[int, tuple[int, int, int]] = {}
+        objects: dict[int, bool] = {}
         for name, key, _, after in edits:
             if after is None:
                 del self._rows[name][key]
@@ -206,9 +211,11 @@ class Decisions:
             if name == "classes":
                 self.next_class_id = max(self.next_class_id, key + 1)
             elif name == "objects":
-                self.objects(key + 1)[key] = after is not None and not after["removed"]
+                objects[key] = after is not None and not after["removed"]
             elif name == "labels":
                 codes[key] = self._coded(after) if after else (UNDECIDED, NO_CLASS, -1)
+        if objects:
+            self.objects(max(objects) + 1)[list(objects)] = list(objects.values())
         if codes:
             self._codes = grown(self._codes, max(codes) + 1, fill=-1)
             self._codes[list(codes)] = list(codes.values())

@@ -30,6 +30,7 @@ class ObjectRow(NamedTuple):
     """An object's box in its file's stored pixels, and in the upright picture."""
 
     item: int
+    image: int
     file: File
     stored: Region
     upright: Region
@@ -53,10 +54,8 @@ class ItemColumns:
         self._count = count
         self._columns, self._frames = grown(self._columns, count), grown(self._frames, count)
 
-    def put_images(
-        self, items: Ints, files: Sequence[File], images: Sequence[int], regions: Sequence[Region | None]
-    ) -> None:
-        """As if each item were its file's whole image, which is in `images`. `regions` go by folder."""
+    def put_images(self, items: Ints, files: Sequence[File], regions: Sequence[Region | None]) -> None:
+        """Of whole images. `regions` go by folder."""
         columns = self._columns
         frames = self._frames[items] = self.sources.columns(
             (file.folder, file.relative, file.picture_hash, file.taken, file.device, file.sketch)
@@ -71,15 +70,17 @@ class ItemColumns:
         )
         columns["content"][items], columns["picture"][items] = contents, frames["picture"] * (contents != 0)
         columns["folder"][items] = [file.folder for file in files]
-        columns["image"][items] = images
+        columns["image"][items] = items
         columns["size"][items] = np.nan
         columns["missing"][items] = [file.missing for file in files]
         columns["sketched"][items] = [file.sketch is not None or not file.digest for file in files]
 
     def put_objects(self, objects: Sequence[ObjectRow]) -> None:
-        """After `put_images`: what sets objects apart from their whole images."""
+        """They start from the rows of their whole images, which must have been put."""
+        rows, images = [each.item for each in objects], [each.image for each in objects]
+        self._columns[rows], self._frames[rows] = self._columns[images], self._frames[images]
         items, contents, pictures, areas = [], [], [], []
-        for item, file, stored, box in objects:
+        for item, _, file, stored, box in objects:
             if file.digest:
                 items.append(item)
                 contents.append(content_id(feature_key(file.digest, box)))

@@ -74,7 +74,7 @@ def measure(folder, strangers):
 
 
 def test_digits_are_recognised_and_strangers_flagged(tmp_path):
-    """Other rounding, as on another CPU, moves strangers flagged by 5 points and the others by up to 3."""
+    """The margins allow for other rounding, which moves strangers flagged by 5 points and accuracy by 2."""
     write_digits(tmp_path)
     mean = Figures(*np.mean([measure(tmp_path, strangers) for strangers in STRANGERS], axis=0))
     assert mean.accuracy > 0.86, mean

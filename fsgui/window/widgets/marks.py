@@ -25,7 +25,7 @@ class Mark(NamedTuple):
     confidence: str = ""
     status: Status | None = None
     nearest: str = ""
-    """The name of an unknown image's nearest class."""
+    """The name of an unknown image's nearest class, unless that is the background."""
 
     @property
     def caption(self) -> str:
@@ -49,7 +49,8 @@ def mark_of(state: State, row: int) -> Mark:
         name = nearest.name if nearest else ""
         detail = f"Nearest: {name}" if name else "There are no examples yet"
         if nearest and nearest.id == snapshot.background:
-            detail = f"Not safely {name}"
+            # “near empty” would misdescribe an animal of a kind that has no class yet.
+            name, detail = "", f"Not safely {name}"
         return Mark("Unknown", detail, colours.unknown, "question", True, status=status, nearest=name)
     info = state.classes[int(snapshot.label[row])]
     if status is Status.CONFIRMED:

@@ -4,6 +4,7 @@ import numpy as np
 from PySide6.QtCore import QPoint, Qt
 
 from fsgui.window.tabs.review.threshold import ThresholdPanel
+from fsgui.window.widgets.marks import mark_of
 from fsosr.results import Status
 from fsosr.session.snapshot import CODE
 
@@ -52,5 +53,7 @@ def test_what_is_not_safely_background_is_counted_beside_the_unknown(state, show
     panel = show(ThresholdPanel, height=90)
     state.snapshot = replace(snapshot, best=best, background=first.id)
     panel.refresh()
+    mark = mark_of(state, unknown[0])
     state.snapshot = snapshot
+    assert (mark.caption, mark.detail) == ("Unknown", f"Not safely {first.name}")
     assert (panel.chart.counts()[1], panel.chart.aside) == (len(unknown) - 2, f"2 not safely {first.name}")

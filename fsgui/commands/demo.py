@@ -33,7 +33,8 @@ def _run_in_terminal(sample: DemoFolders, folder: Path) -> None:
         with progress_bars() as on_progress:
             added = session.add_support(sample.support, on_progress)
             scanned = session.scan(sample.images, on_progress)
-        tell(added, scanned, f"Ran {session.snapshot().runtime}.")
+        snapshot = session.snapshot()
+        tell(added, scanned, f"Ran {snapshot.runtime}.", snapshot.look.reason)
         known = session.classes.names()
         answers: dict[str, Counter[str]] = {}
         for result in session.results(sample.images):

@@ -123,14 +123,23 @@ def test_a_mistake_gets_a_sentence_and_leaves_nothing_behind(tmp_path, monkeypat
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="Other systems always have a display")
-def test_with_no_display_the_demo_runs_in_the_terminal(monkeypatch):
+@pytest.mark.parametrize(
+    ("sample", "look", "labels"),
+    [
+        ([], "whole images", {"fish": "fish", "snail": "unknown"}),
+        (["camera-trap"], "closely", {"empty": "empty", "snail": "snail", "butterfly": "unknown"}),
+    ],
+)
+def test_with_no_display_the_demo_runs_in_the_terminal(monkeypatch, sample, look, labels):
     for name in ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM"):
         monkeypatch.delenv(name, raising=False)
-    outcome = fsgui("demo")
+    outcome = fsgui("demo", *sample)
     assert "synthetic" in outcome.stderr
+    assert look in outcome.stderr.rpartition("Ran ")[2]
     lines = {line.split()[0]: line.split()[1:] for line in outcome.stdout.splitlines()}
-    assert (lines["fish"][0], lines["fish"][2].strip(",")) == ("yes", "fish")
-    assert (lines["snail"][0], lines["snail"][2].strip(",")) == ("none", "unknown")
+    for kind, label in labels.items():
+        has_examples, _, commonest, *_ = lines[kind]
+        assert (has_examples, commonest.strip(",")) == ("none" if label == "unknown" else "yes", label)
 
 
 def test_help_loads_no_heavy_library():

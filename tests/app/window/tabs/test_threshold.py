@@ -49,11 +49,12 @@ def test_what_is_not_safely_background_is_counted_beside_the_unknown(state, show
     snapshot, first = state.snapshot, state.snapshot.classes[0]
     unknown = np.flatnonzero(snapshot.status == CODE[Status.UNKNOWN])
     best = np.full_like(snapshot.best, snapshot.classes[1].id)
-    best[unknown[:2]] = first.id
+    best[unknown[:2]] = best[snapshot.label == first.id] = first.id
     panel = show(ThresholdPanel, height=90)
     state.snapshot = replace(snapshot, best=best, background=first.id)
     panel.refresh()
     mark = mark_of(state, unknown[0])
     state.snapshot = snapshot
+    assert panel.chart.counts()[0] == np.count_nonzero(snapshot.status == CODE[Status.SUGGESTED])
     assert (mark.caption, mark.detail) == ("Unknown", f"Not safely {first.name}")
     assert (panel.chart.counts()[1], panel.chart.aside) == (len(unknown) - 2, f"2 not safely {first.name}")

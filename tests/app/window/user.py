@@ -69,7 +69,7 @@ class User:
     def label(self, image):
         snapshot, row = self.state.snapshot, self.state.row(image)
         info = self.state.classes.get(int(snapshot.label[row]))
-        return STATUSES[snapshot.status[row]], info and info.name
+        return (*STATUSES, "waiting")[snapshot.status[row]], info and info.name
 
     def name(self, image):
         return self.state.files.relative[self.state.row(image)]

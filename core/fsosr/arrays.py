@@ -23,6 +23,16 @@ def logistic(log_odds: Floats) -> Floats:
     return np.exp(-np.logaddexp(0, -log_odds))
 
 
+def one_for_each(items: Ints, keys: Ints) -> Ints:
+    """The first of the items with each key, in the order of the keys."""
+    return items[np.unique(keys, return_index=True)[1]]
+
+
+def without_repeats(items: Ints, keys: Ints) -> Ints:
+    """The first of the items with each key, in their own order."""
+    return items[np.sort(np.unique(keys, return_index=True)[1])]
+
+
 def grown(array: NDArray[Any], length: int, fill: int = 0) -> NDArray[Any]:
     """The array if it has that many rows, else a longer copy with room to spare for the next call."""
     if len(array) >= length:

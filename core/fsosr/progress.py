@@ -52,6 +52,11 @@ def silent(progress: Progress) -> None:
     """The progress callback of a caller who does not care."""
 
 
+def repeating(progress: Progress, on_progress: OnProgress) -> OnProgress:
+    """A callback for an inner call: it can be cancelled at each of its steps, but shows as one step."""
+    return lambda _: on_progress(progress)
+
+
 def tracked(
     stage: str, items: Iterable[T], on_progress: OnProgress, total: int, every: int = 1
 ) -> Iterator[T]:

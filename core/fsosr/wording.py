@@ -1,6 +1,7 @@
-"""Counts and lists as every report and message writes them."""
+"""Counts and lists as every report and message writes them, and names as every search reads them."""
 
 from collections.abc import Mapping, Sequence
+from unicodedata import normalize
 
 
 def counted(count: int, noun: str = "image") -> str:
@@ -25,3 +26,8 @@ def listed(names: Sequence[str], most: int = 8) -> str:
 
 def without_words(names: Sequence[str]) -> str:
     return f"The second network can make nothing of {listed(names)}; give a description, or examples."
+
+
+def spellings(text: str) -> set[str]:
+    """What to look for in file names without their case. A Mac stores an accent apart from its letter."""
+    return {normalize("NFC", text).casefold(), normalize("NFD", text).casefold()}

@@ -11,7 +11,7 @@ from fsosr.evaluation.holdout import draw_splits, mean_outcome, run_split
 from fsosr.evaluation.method_score import MethodScore
 from fsosr.features import Features
 from fsosr.methods.registry import DEFAULT_METHOD, create_method
-from fsosr.progress import OnProgress, Progress, silent
+from fsosr.progress import OnProgress, Progress, repeating, silent
 
 _FALSE_ALARMS = 0.05
 
@@ -63,8 +63,3 @@ def beyond_chance(gains: Floats, scenes: Ints, rivals: int = 1) -> bool:
     by_scene = np.bincount(np.unique(scenes, return_inverse=True)[1], gains)
     needed = NormalDist().inv_cdf(1 - _FALSE_ALARMS / max(rivals, 1))
     return bool(by_scene.sum() > needed * np.linalg.norm(by_scene))
-
-
-def repeating(progress: Progress, on_progress: OnProgress) -> OnProgress:
-    """A callback for an inner call: it can be cancelled at each of its steps, but shows as one step."""
-    return lambda _: on_progress(progress)

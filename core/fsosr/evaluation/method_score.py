@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 
 class MethodScore(NamedTuple):
-    """The shares are those of `holdout.Outcome`.
+    """The shares are those of `holdout.SplitScores`.
 
     A `recommended` method leads the present one beyond chance.
     """

@@ -139,6 +139,8 @@ class Method(ABC):
     """Whether adaptive retraining tunes the backbone for it instead."""
     joins_second: ClassVar[bool] = False
     """Whether it makes use of `Features.second`."""
+    portable: ClassVar[bool] = False
+    """Whether it can be exported as ONNX, for which `fsosr.portable` has a twin of its scoring."""
 
     def fit(self, features: Features, labels: Ints, on_progress: OnProgress = silent) -> Arrays:
         """Learn the weights that the other steps take."""

@@ -13,6 +13,8 @@ def class_prototypes(vectors: Floats, labels: Ints) -> Floats:
 
 
 class Prototype(Method):
+    portable = True
+
     def embed(self, weights: Arrays, features: Features) -> Floats:
         return unit(features.class_token)
 

@@ -33,8 +33,6 @@ STAND_IN_METHOD = "prototype"
 """It needs no fit, so it answers until the chosen method has had one."""
 RETRAINED_METHOD = "icor"
 """The method whose weights adaptive retraining makes."""
-PORTABLE = ("auto", "prototype")
-"""The methods that can be exported as ONNX."""
 BASELINES = {"protonet": MethodEntry("protonet:ProtoNet", "Trains an encoder for nearest class means.")}
 """For training and evaluation only."""
 RETIRED = {

@@ -53,7 +53,7 @@ def build(portable: Portable, on_progress: OnProgress) -> onnx.ModelProto:
     else:
         tokens, distance = backbone(resized(picture, backbone.size, box))[0], None
     second_token = second(resized(picture, second.size, box))[0][-1, 0, :] if second else None
-    scores = SCORING[portable.method](recogniser.weights, recogniser.memory, tokens, second_token)
+    scores = SCORING[type(recogniser.method)](recogniser.weights, recogniser.memory, tokens, second_token)
     chances, unknown = judged(portable.judge, scores, distance, portable.threshold, portable.missed_share)
     chances, unknown = ndx.reshape(chances, (len(portable.classes),)), ndx.reshape(unknown, ())
     model = ndx.build({"image": image}, {"chances": chances, "unknown_score": unknown})

@@ -12,8 +12,10 @@ from ndonnx import Array
 
 from fsosr import arrays
 from fsosr.arrays import Arrays
-from fsosr.methods.auto import geometry
+from fsosr.methods.auto import Auto, geometry
 from fsosr.methods.auto.geometry import EPSILON
+from fsosr.methods.method import Method
+from fsosr.methods.prototype import Prototype
 from fsosr.portable.operators import energy, floats, gather, top, unit
 
 
@@ -74,8 +76,8 @@ def _log_sum(first: Array, second: Array) -> Array:
     return ndx.maximum(first, second) + ndx.log(1 + ndx.exp(-ndx.abs(first - second)))
 
 
-SCORING: dict[str, Callable[[Arrays, Arrays, Array, Array | None], GraphEvidence]] = {
-    "auto": _auto,
-    "prototype": _prototype,
+SCORING: dict[type[Method], Callable[[Arrays, Arrays, Array, Array | None], GraphEvidence]] = {
+    Auto: _auto,
+    Prototype: _prototype,
 }
-"""For each method that the registry calls portable."""
+"""For each method that is `portable`."""

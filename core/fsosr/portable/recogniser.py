@@ -17,7 +17,6 @@ from fsosr.subjects.judging import SubjectJudge
 class Portable:
     """classes: a name for each of the recogniser's. finder: None if it looks at the whole of the region."""
 
-    method: str
     backbone: str
     tuning: Tuning | None
     judge: SubjectJudge

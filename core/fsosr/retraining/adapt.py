@@ -5,13 +5,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from fsosr.arrays import Arrays, Ints, Mask
-from fsosr.evaluation.compare import repeating
 from fsosr.evaluation.holdout import Split, SplitScores, draw_splits, mean_outcome, run_split
 from fsosr.features import Features
 from fsosr.methods.icor import Icor
 from fsosr.methods.method import REJECTED, UNLABELLED, Method
 from fsosr.methods.registry import create_method
-from fsosr.progress import OnProgress, Progress, silent
+from fsosr.progress import OnProgress, Progress, repeating, silent
 from fsosr.retraining.negatives import LIKELY, FolderGraph
 from fsosr.retraining.rounds import Adapted, adaptive_rounds
 
@@ -34,6 +33,7 @@ def adapt(
     kept: Mask | None = None,
     settings: dict[str, Any] | None = None,
     weights: Arrays | None = None,
+    scenes: Ints | None = None,
 ) -> Adaptation:
     """Retrain on the labelled rows and a sample of the folder, and compare the result with `current`.
 
@@ -41,10 +41,11 @@ def adapt(
     kept: rows that an earlier retraining mined, from which the current model learns.
     settings, weights: those of a checkpoint of `current`, which is then tested as it is and not fitted.
 
-    Only the user's own answers serve as the test, never the graph's. Each split hides some of them, and then
-    mines and retrains from the start.
+    Only the user's own answers serve as the test, never the graph's. Each split hides some of their scenes,
+    and then mines and retrains from the start.
     """
-    splits = draw_splits(np.where(negative, REJECTED, labels))
+    answers = np.where(negative, REJECTED, labels)
+    splits = draw_splits(answers, scenes)
     retraining = HeadTrainer(features, negative, on_progress)
     adapted = retraining.run(labels, negative, on_progress)
     method = create_method(current, **(settings or {}))
@@ -52,7 +53,7 @@ def adapt(
     before, after = [], []
     for number, split in enumerate(splits):
         report = repeating(Progress("Testing on held-out labels", number, len(splits)), on_progress)
-        in_view = np.isin(np.arange(len(labels)), split.hidden, invert=True)
+        in_view = split.labels == answers
         shown = np.where(in_view, labels, UNLABELLED)
         if weights is None:
             old = retraining.refit(method, shown, kept & in_view, report)

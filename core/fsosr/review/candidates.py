@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from fsosr.arrays import Ints, Mask
+from fsosr.arrays import Ints, Mask, without_repeats
 from fsosr.methods.recogniser import Verdicts
 
 _LEAST_CONFIDENCE = 0.25
@@ -15,4 +15,4 @@ def best_candidates(verdicts: Verdicts, classes: Sequence[int], open_: Mask) -> 
     """For each of the classes, the open row that is likeliest to be its first example; the surest first."""
     rows = np.flatnonzero(open_ & np.isin(verdicts.best, classes) & (verdicts.confidence > _LEAST_CONFIDENCE))
     rows = rows[np.argsort(-verdicts.confidence[rows], kind="stable")]
-    return rows[np.sort(np.unique(verdicts.best[rows], return_index=True)[1])]
+    return without_repeats(rows, verdicts.best[rows])

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from fsosr.arrays import Floats, Ints, Mask, unit
+from fsosr.arrays import Floats, Ints, Mask, unit, without_repeats
 from fsosr.methods.method import UNLABELLED
 from fsosr.methods.recogniser import Verdicts
 
@@ -44,7 +44,7 @@ def review_order(
     ]
     turns = np.concatenate([np.arange(len(rows)) for rows in queues])
     in_turn = np.concatenate(queues)[np.argsort(turns, kind="stable")]
-    return in_turn[np.sort(np.unique(in_turn, return_index=True)[1])][:count]
+    return without_repeats(in_turn, in_turn)[:count]
 
 
 def _highest(values: Floats, count: int) -> Ints:

@@ -24,7 +24,7 @@ class Root(NamedTuple):
     scanned: bool
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Grouping:
     """A row for each file. A copy has the values of its original.
 

@@ -5,6 +5,7 @@ from operator import attrgetter
 from pathlib import Path
 
 import numpy as np
+from xxhash import xxh3_64_intdigest
 
 from fsosr.arrays import Floats, Ints, Mask
 from fsosr.features.devices import gpu_trouble
@@ -28,6 +29,7 @@ from fsosr.session.snapshot import (
 )
 from fsosr.session.storage.contents import Contents
 from fsosr.session.storage.feature_store import FeatureStore
+from fsosr.session.storage.memo import Memo
 from fsosr.subjects.background import Chances
 
 _NO_THRESHOLD = 0.5
@@ -48,16 +50,12 @@ class Presenter:
         self._contents, self._catalogue, self._features = contents, contents.catalogue, features
         self._recognition, self._checks, self._looker = recognition, checks, looker
         self._second_look = second_look
-        self._snapshot: Snapshot | None = None
-        self._rows: tuple[object, Ints] = None, np.empty(0, int)
-        self._files_revision = 0
+        self._snapshot = Memo[Snapshot]()
 
     def snapshot(self) -> Snapshot:
         """The labels as they are now, and the suggestions of the recogniser's present state."""
         revision = self._recognition.revision + self._recognition.state.revision + self._checks.revision
-        if self._snapshot is None or self._snapshot.revision != revision:
-            self._snapshot = self._take(revision)
-        return self._snapshot
+        return self._snapshot.get(revision, lambda: self._take(revision))
 
     def behind(self) -> int:
         """How many items have yet to be checked, read or looked at closely."""
@@ -66,7 +64,7 @@ class Presenter:
         return unread or self._looker.behind() or self._second_look.behind()
 
     def files(self) -> Files:
-        ids = self._shown()
+        ids = np.flatnonzero(self._contents.shown)
         rows = list(map(self._catalogue.file_of, ids.tolist()))
         texts = [list(map(attrgetter(name), rows)) for name in ("relative", "digest", "note")]
         size, width, height = (
@@ -76,11 +74,11 @@ class Presenter:
         seconds = ((row.taken - _EPOCH) // _SECOND if row.taken else _NO_DATE for row in rows)
         taken = np.fromiter(seconds, np.int64).view("datetime64[s]")
         folder, boxes = self._catalogue.folder_ids[ids], np.full((len(ids), 4), np.nan, np.float32)
-        for row in np.flatnonzero(self._catalogue.image_ids[ids] != ids).tolist():
+        for row in np.flatnonzero(self._catalogue.has_box[ids]).tolist():
             item = int(ids[row])
             boxes[row], texts[1][row] = self._catalogue.boxes[item], self._catalogue.thumbnail_key(item)
         return Files(
-            self._files_revision,
+            self._files_revision(),
             ids,
             folder,
             texts[0],
@@ -99,23 +97,19 @@ class Presenter:
         """Each item's result by its id, in order of path; with a folder, of the files that are in it now."""
         return list_results(self.snapshot(), self._contents, folder)
 
-    def _shown(self) -> Ints:
-        ids = np.flatnonzero(self._contents.shown)
-        version = self._catalogue.revision, self._contents.event_gap
-        if self._rows[0] != version or not np.array_equal(self._rows[1], ids):
-            self._rows = version, ids
-            self._files_revision += 1
-        return ids
+    def _files_revision(self) -> int:
+        version = repr((self._catalogue.revision, self._contents.event_gap)).encode()
+        return xxh3_64_intdigest(version + self._contents.shown.tobytes())
 
     def _boxed_subjects(self, background: int) -> Mask:
         """A box says that something is there, unless the user has confirmed some box as background."""
-        is_object = self._catalogue.image_ids != np.arange(len(self._catalogue))
+        is_object = self._catalogue.has_box
         return is_object & (background not in self._contents.labels()[is_object])
 
     def _take(self, revision: int) -> Snapshot:
         recognition, decisions = self._recognition, self._contents.decisions
         state, planner, classes = recognition.state, recognition.planner, decisions.classes
-        ids = self._shown()
+        ids = np.flatnonzero(self._contents.shown)
         judged, verdicts = recognition.judged[ids], no_verdicts(len(ids))
         fill(verdicts, judged, state.on(ids[judged]))
         automatic = state.recogniser.threshold if state.recogniser else _NO_THRESHOLD
@@ -139,7 +133,7 @@ class Presenter:
         boxes[(label == background) & ~corrected] = np.nan
         return Snapshot(
             revision=revision,
-            files_revision=self._files_revision,
+            files_revision=self._files_revision(),
             ids=ids,
             status=status,
             label=label,

@@ -15,7 +15,7 @@ from fsosr.review.batch import UnlikeBatch
 from fsosr.session.operations.boxes import Boxes
 from fsosr.session.operations.classes import Classes
 from fsosr.session.operations.events import Events
-from fsosr.session.operations.exchange import Exchange, Scope
+from fsosr.session.operations.exchange import Exchange, ExportOptions
 from fsosr.session.operations.explanations import Explanations
 from fsosr.session.operations.history import History
 from fsosr.session.operations.importing import Importing
@@ -326,8 +326,8 @@ class Session:
 
         It can be narrowed to some `images` or `classes`, and with `unique` to one of each set of duplicates.
         """
-        scope = Scope(images, classes, skip_classes, unique)
-        return self.run(Exchange.export(destination, format, include, validation, seed, scope), on_progress)
+        options = ExportOptions(include, validation, seed, images, classes, skip_classes, unique)
+        return self.run(Exchange.export(destination, format, options), on_progress)
 
     # State by item id
 

@@ -12,6 +12,7 @@ from fsosr.arrays import Floats, Ints, Mask
 from fsosr.images.region import Region
 from fsosr.results import ANSWERS, Status
 from fsosr.retraining.advice import Advice
+from fsosr.review.oddness import oddness
 from fsosr.scenes.grouping import Grouping
 
 STATUSES = tuple(Status)
@@ -76,11 +77,12 @@ class LookState(NamedTuple):
 class SecondState(NamedTuple):
     """chosen: whether the session has the second network; None if the user has never said.
 
-    waiting: how many images it has yet to read.
+    waiting: how many images it has yet to read. of_use: the method that answers can join its features.
     """
 
     chosen: bool | None
     waiting: int
+    of_use: bool
 
 
 @dataclass(frozen=True)
@@ -117,6 +119,7 @@ class Snapshot:
 
     revision: int
     files_revision: int
+    """A fingerprint of the rows and their files. Unlike `revision`, it does not count up."""
     ids: Ints
     status: Ints
     label: Ints
@@ -173,6 +176,15 @@ class Snapshot:
     heat_maps: tuple[str, ...] = ()
     """The heat maps that the answering method offers of its own."""
 
+    def has(self, *statuses: Status) -> Mask:
+        """The rows with one of these statuses."""
+        return np.logical_or.reduce([self.status == CODE[status] for status in statuses])
+
+    @property
+    def oddness(self) -> Floats:
+        """How odd each row is within its class, from 0 to 1."""
+        return oddness(self.label, self.best, self.confidence, self.unknown, self.has(Status.CONFIRMED))
+
     @property
     def presence(self) -> Floats:
         """Higher for the frames of an event that are likelier to show a subject; NaN if nothing tells."""
@@ -186,14 +198,14 @@ class Snapshot:
     @property
     def from_name(self) -> Mask:
         """The rows whose label is owed to the class's name alone."""
-        return np.isin(self.label, self.by_name) & (self.status != CODE[Status.CONFIRMED])
+        return np.isin(self.label, self.by_name) & ~self.has(Status.CONFIRMED)
 
     @property
     def not_safely_background(self) -> Mask:
         """The rows that are unknown although they most likely show nothing."""
         is_likeliest = (self.best == self.background) & (self.best != NO_CLASS)
-        return np.equal(self.status, CODE[Status.UNKNOWN]) & is_likeliest
+        return self.has(Status.UNKNOWN) & is_likeliest
 
     def suggested_from(self, confidence: float) -> Mask:
         """The rows of the suggestions that have at least this confidence."""
-        return np.equal(self.status, CODE[Status.SUGGESTED]) & (self.confidence >= confidence)
+        return self.has(Status.SUGGESTED) & (self.confidence >= confidence)

@@ -12,7 +12,6 @@ from fsgui.window.dialogs.accept import AcceptDialog
 from fsgui.window.dialogs.class_picker import ClassPicker
 from fsgui.window.dialogs.questions import choose
 from fsgui.window.dialogs.resemblance import nearest_class, resemblance
-from fsgui.window.state.query import has_status
 from fsgui.window.state.state import State
 from fsgui.window.state.tasks import EngineTask
 from fsgui.window.wording import counted
@@ -191,4 +190,4 @@ class LabelActions(QObject):
 
     def _among(self, ids: Ints, *statuses: Status) -> Ints:
         snapshot, rows = self._state.snapshot, self._state.rows(ids)
-        return snapshot.ids[rows[has_status(snapshot, *statuses)[rows]]]
+        return snapshot.ids[rows[snapshot.has(*statuses)[rows]]]

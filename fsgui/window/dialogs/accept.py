@@ -4,7 +4,6 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QSlider, QWidget
 
 from fsgui.window.dialogs.dialog import Dialog, Role
-from fsgui.window.state.query import has_status
 from fsgui.window.state.state import State
 from fsgui.window.widgets.basic import button, label
 from fsgui.window.wording import counted
@@ -46,7 +45,7 @@ class AcceptDialog(Dialog):
         snapshot, least = self._state.snapshot, self.slider.value()
         sure = snapshot.suggested_from(least / 100)
         self._counted, taken = snapshot.ids[sure], snapshot.confidence[sure]
-        suggestions = int(has_status(snapshot, Status.SUGGESTED).sum())
+        suggestions = int(snapshot.has(Status.SUGGESTED).sum())
         self.count.setText(
             f"{len(taken):,} of {counted(suggestions, 'suggestion')} are at least {least}% sure"
         )

@@ -37,9 +37,7 @@ class BoxesDialog(Dialog):
         self._categories.hide()
         self._confidence.hide()
         self.go.setEnabled(False)
-        task = state.send(Boxes.plan(source), self._offer)
-        task.reports_failure = False
-        task.failed.connect(self.summary.setText)
+        task = state.send(Boxes.plan(source), self._offer, failed=self.summary.setText)
         self.rejected.connect(task.cancel)
         self.accepted.connect(self._import)
 

@@ -18,7 +18,7 @@ from fsgui.window.state.tasks import EngineTask
 from fsgui.window.widgets.basic import STRETCH, button, column, holding, label, named, row
 from fsosr.arrays import Ints
 from fsosr.exchange.registry import FORMATS, VALIDATION_SHARE, FormatEntry
-from fsosr.session.operations.exchange import EVERYTHING, Exchange, Scope
+from fsosr.session.operations.exchange import Exchange, ExportOptions
 
 if TYPE_CHECKING:
     from fsosr.exchange.reports import ExportReport
@@ -61,12 +61,10 @@ class ExportDialog(Dialog):
         self._format_chosen()
 
     @property
-    def _include(self) -> str:
-        return "all" if self.suggestions.isChecked() else "confirmed"
-
-    @property
-    def _scope(self) -> Scope:
-        return self.scope.chosen if self.scope.isEnabled() else EVERYTHING
+    def _options(self) -> ExportOptions:
+        include = "all" if self.suggestions.isChecked() else "confirmed"
+        options = ExportOptions(include, self.validation.value() / 100)
+        return self.scope.narrowed(options) if self.scope.isEnabled() else options
 
     def _format_chosen(self) -> None:
         entry = FORMATS[self.formats.chosen]
@@ -102,11 +100,8 @@ class ExportDialog(Dialog):
         self.counts.setText("Counting…")
         if self._counting:
             self._counting.cancel()
-        task = self._counting = self._state.send(
-            Exchange.preview(self.formats.chosen, self._include, self._scope), done=self._show_counts
-        )
-        task.reports_failure = False
-        task.failed.connect(self.counts.setText)
+        call = Exchange.preview(self.formats.chosen, self._options)
+        self._counting = self._state.send(call, self._show_counts, failed=self.counts.setText)
 
     def _show_counts(self, report: "ExportReport") -> None:
         self.counts.setText(f"This will write {report.counts}.")
@@ -115,9 +110,8 @@ class ExportDialog(Dialog):
         state = self._state
         preferences().setValue("export format", self.formats.chosen)
         destination = self._parent_folder / Path(self.destination.text().strip()).expanduser()
-        arguments = destination, self.formats.chosen, self._include, self.validation.value() / 100
         task = state.send(
-            Exchange.export(*arguments, scope=self._scope, as_shown=True),
+            Exchange.export(destination, self.formats.chosen, self._options, as_shown=True),
             title="Exporting",
             done=lambda report: state.notice.emit(str(report)),
         )

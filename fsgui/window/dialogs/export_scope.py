@@ -1,5 +1,7 @@
 """The row of the export dialog that chooses which images and classes go out."""
 
+from dataclasses import replace
+
 from PySide6.QtCore import QSignalBlocker, Qt, Signal
 from PySide6.QtWidgets import (
     QCheckBox,
@@ -16,7 +18,7 @@ from fsgui.window.state.state import State
 from fsgui.window.widgets.basic import STRETCH, button, column, holding, named, row
 from fsgui.window.widgets.icons import icon
 from fsosr.arrays import Ints
-from fsosr.session.operations.exchange import Scope
+from fsosr.session.operations.exchange import ExportOptions
 
 _CHECKED, _UNCHECKED = Qt.CheckState.Checked, Qt.CheckState.Unchecked
 
@@ -27,9 +29,10 @@ class ExportScope(QWidget):
     def __init__(self, state: State, listed: Ints) -> None:
         super().__init__()
         parts = {"The selection": state.selection.ids, "The current view": listed}
-        self._parts = {f"{name} ({len(ids):,})": ids for name, ids in parts.items() if len(ids)}
+        parts = {f"{name} ({len(ids):,})": ids for name, ids in parts.items() if len(ids)}
+        self._scopes = [None, *parts.values()]
         self.images = named(QComboBox(), "Images to export")
-        self.images.addItems(["All images", *self._parts])
+        self.images.addItems(["All images", *parts])
         self.classes = named(QListWidget(), "Classes to export")
         for name in sorted((info.name for info in state.snapshot.classes), key=str.casefold):
             QListWidgetItem(name, self.classes).setCheckState(_CHECKED)
@@ -40,10 +43,9 @@ class ExportScope(QWidget):
         self.unique.toggled.connect(self.changed)
         self.classes.itemChanged.connect(self._classes_changed)
 
-    @property
-    def chosen(self) -> Scope:
-        images = self._parts.get(self.images.currentText())
-        return Scope(images, skip_classes=self._skipped(), unique=self.unique.isChecked())
+    def narrowed(self, options: ExportOptions) -> ExportOptions:
+        images = self._scopes[self.images.currentIndex()]
+        return replace(options, images=images, skip_classes=self._skipped(), unique=self.unique.isChecked())
 
     def _skipped(self) -> list[str]:
         return [item.text() for item in self._items() if item.checkState() != _CHECKED]

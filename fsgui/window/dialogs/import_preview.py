@@ -67,10 +67,9 @@ class ImportDialog(Dialog):
         self.summary.setText("Reading…")
         self.details.clear()
         path, labels, folder = map(self._chosen.get, (self.paths, self.labels, self.folders))
-        self._task = task = self._state.send(Importing.plan(self._source, path, labels, folder), self._show)
-        task.reports_failure = False
-        task.failed.connect(self.summary.setText)
-        task.advanced.connect(self._show_progress)
+        call = Importing.plan(self._source, path, labels, folder)
+        self._task = self._state.send(call, self._show, failed=self.summary.setText)
+        self._task.advanced.connect(self._show_progress)
 
     def _show_progress(self) -> None:
         if self._task:

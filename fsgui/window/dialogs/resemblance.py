@@ -6,7 +6,7 @@ import numpy as np
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QWidget
 
-from fsgui.window.state.query import evenly, has_status
+from fsgui.window.state.query import evenly
 from fsgui.window.state.state import State
 from fsgui.window.widgets.basic import column, holding, label
 from fsgui.window.widgets.tiles import Pictured, Tiles
@@ -35,7 +35,7 @@ class ClassExamples(Tiles):
 
     def show_class(self, info: ClassInfo | None, besides: Sequence[int] = ()) -> None:
         snapshot = self._state.snapshot
-        members = has_status(snapshot, Status.CONFIRMED) & (snapshot.label == (info.id if info else NO_CLASS))
+        members = snapshot.has(Status.CONFIRMED) & (snapshot.label == (info.id if info else NO_CLASS))
         examples = np.setdiff1d(snapshot.ids[members], np.asarray(besides, int), assume_unique=True)
         self.show_images([Pictured(image) for image in evenly(examples, self._count).tolist()])
         for tile in self.tiles:

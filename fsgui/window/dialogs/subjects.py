@@ -4,7 +4,6 @@ from PySide6.QtWidgets import QComboBox, QSpinBox, QWidget
 
 from fsgui.window.dialogs.choices import Choices
 from fsgui.window.dialogs.dialog import Dialog
-from fsgui.window.state.query import has_status
 from fsgui.window.state.state import State
 from fsgui.window.widgets.basic import STRETCH, column, holding, label, named, row
 from fsosr.results import Status
@@ -63,7 +62,7 @@ class SubjectsDialog(Dialog):
 
     def _show_costs(self, costs: list[tuple[float, int]]) -> None:
         snapshot = self._state.snapshot
-        unlabelled = int(has_status(snapshot, Status.SUGGESTED, Status.UNKNOWN).sum())
+        unlabelled = int(snapshot.has(Status.SUGGESTED, Status.UNKNOWN).sum())
         self.missed.clear()
         for share, passed in costs:
             cost = f"{passed:,} images pass as background, and {unlabelled - passed:,} are left to check"

@@ -9,8 +9,8 @@ import numpy as np
 from fsosr.arrays import Floats, Ints, Mask
 from fsosr.results import Status
 from fsosr.scenes.partitions import best_frames
-from fsosr.session.operations.review import snapshot_oddness
-from fsosr.session.snapshot import CODE, WAITING, Files, Snapshot
+from fsosr.session.snapshot import WAITING, Files, Snapshot
+from fsosr.wording import spellings
 
 
 class ViewName(StrEnum):
@@ -70,10 +70,6 @@ class Query:
     similar_to: int | None = None
 
 
-def has_status(snapshot: Snapshot, *statuses: Status) -> Mask:
-    return np.logical_or.reduce([snapshot.status == CODE[status] for status in statuses])
-
-
 def evenly(items: Ints, count: int) -> Ints:
     """At most `count` of them, at equal steps from the first to the last."""
     return items[np.linspace(0, len(items) - 1, min(len(items), count)).round().astype(int)]
@@ -82,11 +78,11 @@ def evenly(items: Ints, count: int) -> Ints:
 def in_view(view: ViewName, snapshot: Snapshot, class_id: int | None = None) -> Mask:
     match view:
         case ViewName.TO_REVIEW:
-            return has_status(snapshot, Status.SUGGESTED, Status.UNKNOWN) | (snapshot.status == WAITING)
+            return snapshot.has(Status.SUGGESTED, Status.UNKNOWN) | (snapshot.status == WAITING)
         case ViewName.UNKNOWN:
-            return has_status(snapshot, Status.UNKNOWN)
+            return snapshot.has(Status.UNKNOWN)
         case ViewName.PROBLEMS:
-            return has_status(snapshot, Status.UNREADABLE) | snapshot.missing
+            return snapshot.has(Status.UNREADABLE) | snapshot.missing
         case ViewName.CLASS:
             return snapshot.label == class_id
     return np.ones(len(snapshot.ids), bool)
@@ -102,12 +98,12 @@ class QueryRunner:
         self._name_ranks: Ints | None = None
 
     def matching(self, query: Query, snapshot: Snapshot) -> Mask:
-        found = self._containing(query.text.casefold()).copy()
+        found = self._containing(query.text).copy()
         if query.text == self._described[0]:
             found[self._described[1]] = True
         mask = in_view(query.view, snapshot, query.class_id) & found
         if query.status is not None:
-            mask &= has_status(snapshot, query.status)
+            mask &= snapshot.has(query.status)
         if query.folder is not None:
             mask &= self.files.folder == query.folder
         if query.camera is not None:
@@ -122,7 +118,7 @@ class QueryRunner:
         """Let the query's text also match the rows that it fits best. Returns all that match, best first."""
         allowed, named = (
             self.matching(replace(query, text=""), snapshot),
-            self._containing(query.text.casefold()),
+            self._containing(query.text),
         )
         rows = np.flatnonzero(allowed & ~named & ~np.isnan(fits))
         self._described = query.text, rows[np.argsort(-fits[rows], kind="stable")[:BEST_FITS]]
@@ -139,19 +135,19 @@ class QueryRunner:
 
     def ordered(self, rows: Ints, sort: Sort, snapshot: Snapshot, similarity: Floats | None = None) -> Ints:
         """The rows in that order; those without a score or date come last."""
-        sureness = np.where(has_status(snapshot, Status.CONFIRMED), 1, snapshot.confidence)
+        sureness = np.where(snapshot.has(Status.CONFIRMED), 1, snapshot.confidence)
         key: Floats | Ints
         match sort:
             case Sort.USEFUL | Sort.LEAST_SURE:
                 key = sureness
             case Sort.MOST_SURE:
-                key = -(sureness + has_status(snapshot, Status.CONFIRMED))
+                key = -(sureness + snapshot.has(Status.CONFIRMED))
             case Sort.CLASS:
                 key = np.where(snapshot.label < 0, np.nan, 2.0 * snapshot.label - np.nan_to_num(sureness))
             case Sort.UNKNOWN:
                 key = -snapshot.unknown
             case Sort.ODDEST:
-                key = -snapshot_oddness(snapshot)
+                key = -snapshot.oddness
             case Sort.SIMILAR if similarity is not None:
                 key = -similarity
             case Sort.DATE:
@@ -164,7 +160,10 @@ class QueryRunner:
     def _containing(self, text: str) -> Mask:
         if text != self._named[0]:
             names = self.files.relative
-            self._named = text, np.fromiter((text in name.casefold() for name in names), bool, len(names))
+            found = (
+                np.fromiter((each in name.casefold() for name in names), bool) for each in spellings(text)
+            )
+            self._named = text, np.logical_or.reduce(list(found))
         return self._named[1]
 
     def _ranks_by_name(self) -> Ints:

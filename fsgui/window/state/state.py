@@ -54,15 +54,24 @@ class State(QObject):
         self.link.changed.connect(self._take)
         self.link.problem.connect(self.problem)
 
-    def send(self, call: Call[T], done: Callable[[T], object] | None = None, title: str = "") -> EngineTask:
+    def send(
+        self,
+        call: Call[T],
+        done: Callable[[T], object] | None = None,
+        title: str = "",
+        failed: Callable[[str], object] | None = None,
+    ) -> EngineTask:
         """Have the engine carry out an operation, as in `send(Classes.rename("fir", "pine"))`.
 
         `done` gets the result once any change is saved and in `snapshot`. A `title` shows the call in the
-        status bar.
+        status bar. `failed` gets the sentence on an error, which is otherwise shown over the window.
         """
         task = self.link.start(call, title)
         if done:
             task.succeeded.connect(done)
+        if failed:
+            task.reports_failure = False
+            task.failed.connect(failed)
         return task
 
     def calls_of(self, *operations: Operation[..., Any, Any]) -> dict[EngineTask, Call[Any]]:

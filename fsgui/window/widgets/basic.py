@@ -77,6 +77,13 @@ def holding(layout: QLayout, name: str = "") -> QWidget:
     return widget
 
 
+def hint_line(text: QLabel, *controls: QWidget) -> QBoxLayout:
+    """A tinted strip with a sentence and its controls, to stand above the grid."""
+    inside = row(text, *controls, margin=(12, 6, 8, 6))
+    inside.setStretch(0, 1)
+    return row(holding(inside, "hint"), margin=(12, 0, 12, 6))
+
+
 def _box(
     direction: QBoxLayout.Direction, parts: tuple[Part, ...], margin: int | tuple[int, ...], spacing: int
 ) -> QBoxLayout:

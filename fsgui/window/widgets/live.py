@@ -7,7 +7,6 @@ from PySide6.QtCore import QObject, Signal
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QWidget
 
-from fsgui.window.state.query import has_status
 from fsgui.window.state.state import State
 from fsgui.window.state.tasks import EngineTask
 from fsgui.window.widgets.theme import theme
@@ -18,9 +17,9 @@ from fsosr.session.snapshot import Snapshot
 T = TypeVar("T")
 
 
-def lesson_version(snapshot: Snapshot) -> object:
+def examples_version(snapshot: Snapshot) -> object:
     """Changes with the confirmed labels, with the model, and when lost features have been made again."""
-    confirmed = has_status(snapshot, Status.CONFIRMED)
+    confirmed = snapshot.has(Status.CONFIRMED)
     examples = hash((snapshot.ids[confirmed].tobytes(), snapshot.label[confirmed].tobytes()))
     return examples, snapshot.answering, snapshot.backbone, snapshot.behind > 0
 
@@ -71,10 +70,8 @@ class Question(QObject, Generic[T]):
         if self.task or self._asked == asked:
             return
         self._asked, self.error, self.cancelled = asked, "", False
-        self.task = self._state.send(call, self._answered, self._title)
-        self.task.reports_failure = False
+        self.task = self._state.send(call, self._answered, self._title, self._fail)
         self.task.advanced.connect(self.advanced)
-        self.task.failed.connect(self._fail)
         self.task.ended.connect(self._end)
 
     def forget(self) -> None:

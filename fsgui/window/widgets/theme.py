@@ -42,7 +42,6 @@ DARK = Colours(
     text="#e7eaf0", muted="#9aa4b4", accent="#6ea2ff", on_accent="#0c1424", accent_wash="#22345a",
     unknown="#f2b04e", unknown_wash="#3a2d16", danger="#ff8a80", danger_wash="#43201f", good="#5fd099",
 )  # fmt: skip
-MODES = ("system", "light", "dark")
 
 
 class Theme(QObject):
@@ -55,7 +54,7 @@ class Theme(QObject):
         QApplication.styleHints().colorSchemeChanged.connect(self._follow_system)
 
     def use(self, mode: str) -> None:
-        """Dress the whole application in one of MODES."""
+        """Dress the whole application for the mode "system", "light" or "dark"."""
         self.mode = mode
         system_is_dark = QApplication.styleHints().colorScheme() == Qt.ColorScheme.Dark
         self.colours = DARK if mode == "dark" or (mode == "system" and system_is_dark) else LIGHT

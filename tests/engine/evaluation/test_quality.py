@@ -12,7 +12,7 @@ from scipy import stats
 
 from fsosr.evaluation.folds import NEVER_HIDDEN, scene_folds
 from fsosr.evaluation.quality import measuring
-from fsosr.evaluation.quality.composing import TestedSession, compose, of_test_folder
+from fsosr.evaluation.quality.composing import ReportedSession, compose, of_test_folder
 from fsosr.evaluation.quality.intervals import Count, Rate, exact_interval, percent
 from fsosr.evaluation.quality.measuring import NONE
 from fsosr.evaluation.quality.report import MOST_IN_MATRIX, Preview
@@ -27,7 +27,7 @@ def report_of(counts, names=NAMES, background=GOOD):
     """counts: how many images have each truth and label."""
     truth, labels = np.repeat(list(counts), list(counts.values()), axis=0).T
     ids = np.arange(len(truth))
-    examinee = TestedSession(
+    examinee = ReportedSession(
         "parts",
         "auto",
         names,

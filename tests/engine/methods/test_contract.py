@@ -12,7 +12,7 @@ import safetensors.numpy
 from fsosr.evaluation.metrics import auroc
 from fsosr.methods.method import REJECTED, UNLABELLED
 from fsosr.methods.recogniser import Recogniser
-from fsosr.methods.registry import METHODS, PORTABLE, create_method
+from fsosr.methods.registry import METHODS, create_method
 from fsosr.portable.methods import SCORING
 from fsosr.portable.verdict import calibrated
 from tests.engine.blobs import blobs
@@ -67,8 +67,9 @@ def test_a_result_does_not_depend_on_the_batch(name):
 
 @pytest.mark.parametrize(("images", "has_second"), [(64, False), (64, True), (3, False)])
 def test_a_method_that_can_be_exported_scores_alike_in_onnx(name, images, has_second):
-    assert (name in PORTABLE) == (name in SCORING)
-    if name not in PORTABLE:
+    method = create_method(name)
+    assert method.portable == (type(method) in SCORING)
+    if not method.portable:
         return
     features, rows = blobs(TRUTH, noise=1.5), np.argsort(np.arange(len(TRUTH)) % 16, kind="stable")[:images]
     features = replace(features, second=blobs(TRUTH, seed=1).class_token if has_second else None)
@@ -77,7 +78,9 @@ def test_a_method_that_can_be_exported_scores_alike_in_onnx(name, images, has_se
         # This folder lacks no class, so they are all 0.
         recogniser.calibration["allowances"] += [0, 1, 2]
     tokens, second = (ndonnx.argument(shape=shape, dtype=ndonnx.float32) for shape in [(3, 2, 32), (32,)])
-    scores = SCORING[name](recogniser.weights, recogniser.memory, tokens, second if has_second else None)
+    scores = SCORING[type(method)](
+        recogniser.weights, recogniser.memory, tokens, second if has_second else None
+    )
     outputs = [*calibrated(recogniser.calibration, scores.logits, scores.strangeness), scores.direction]
     graph = ndonnx.build({"tokens": tokens, "second": second}, dict(zip("abc", outputs, strict=True)))
     run = onnxruntime.InferenceSession(graph.SerializeToString()).run

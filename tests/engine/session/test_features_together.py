@@ -146,3 +146,19 @@ def test_choosing_the_same_backbone_again_keeps_the_classes_that_have_only_a_nam
     session.add_names(["red"])
     session.use_backbone("fast")
     assert session.snapshot().second.chosen
+
+
+def test_retraining_the_heads_tests_no_object_against_others_of_its_image(slides, slide_session):
+    slide_session.import_boxes(slides.coco(labelled=1), unlabelled=["thing"])
+    slide_session.confirm(
+        [slide_session.objects.draw(slides.path(0), (0, 0, 1, 0.1 * n)) for n in (1, 2)], "fish"
+    )
+    slide_session.settings.use_method("prototype")
+    with pytest.raises(UserError, match="two or more scenes"):
+        slide_session.adapt()
+
+
+def test_a_search_finds_an_accent_as_a_mac_stores_it(slides, slide_session):
+    slides.path(0).rename(slides.images / "me\u0301sange.jpg")
+    slide_session.scan(slides.images)
+    assert len(slide_session.search("M\u00e9sange")) == 1

@@ -15,7 +15,7 @@ from PIL import Image
 from fsosr.errors import UserError
 from fsosr.images.region import Region
 from fsosr.portable import graph
-from fsosr.session.operations import recogniser_export
+from fsosr.session import recogniser_export
 from tests.engine.cards import FRAMES, VISITS
 
 MANUAL = Path(__file__).parents[3] / "docs" / "onnx.md"
@@ -93,5 +93,5 @@ def test_what_cannot_be_exported_says_so(session, tmp_path):
     with pytest.raises(UserError, match="exported whole"):
         session.export(tmp_path / "recogniser.onnx", "onnx", classes=["fir"])
     session.settings.use_method("pmal")
-    with pytest.raises(UserError, match="pmal cannot be exported as ONNX; switch to auto or prototype"):
+    with pytest.raises(UserError, match="pmal cannot be exported as ONNX; switch to auto"):
         session.export(tmp_path / "recogniser.onnx", "onnx")

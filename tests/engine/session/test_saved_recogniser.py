@@ -6,6 +6,7 @@ import threading
 import pytest
 
 from fsosr import Cancelled, Session, UserError
+from fsosr.features.cache import CacheLost
 from fsosr.methods.recogniser import Recogniser
 from fsosr.research.training.published import Plan, Sources, train_as_published
 from fsosr.session.operations.upkeep import Upkeep
@@ -112,3 +113,17 @@ def test_a_label_is_saved_while_a_slow_method_is_still_learning(session, job, mo
     session.reject(job.of("snail")[0])
     session.run(Upkeep.refresh(), label_meanwhile)
     assert may_go_on.is_set()
+
+
+def test_a_fit_outlasts_a_refresh_that_finds_the_cache_lost(session, monkeypatch):
+    def lose(*arguments):
+        raise CacheLost
+
+    session.settings.use_method("prototype")
+    session.settle()
+    session.settings.use_method("auto")
+    with monkeypatch.context() as patch:
+        patch.setattr("fsosr.methods.auto.Auto.study", lose)
+        with pytest.raises(CacheLost):
+            session.settle()
+    assert session.snapshot().answering == "auto"

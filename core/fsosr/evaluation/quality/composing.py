@@ -22,7 +22,7 @@ class Assessment(NamedTuple):
     as_new: Tested | None = None
 
 
-class TestedSession(NamedTuple):
+class ReportedSession(NamedTuple):
     """The session that a report is about. The two functions take an image's id."""
 
     title: str
@@ -34,7 +34,7 @@ class TestedSession(NamedTuple):
 
 
 def compose(
-    session: TestedSession, assessment: Assessment, checks: Sequence[SpotCheckReport]
+    session: ReportedSession, assessment: Assessment, checks: Sequence[SpotCheckReport]
 ) -> QualityReport:
     tested, names, background = assessment.tested, session.names, session.background
     rates, classes = figures(tested, background, assessment.as_new), class_qualities(tested, names)

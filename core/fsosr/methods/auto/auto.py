@@ -33,6 +33,7 @@ class Auto(Method):
     fit_sample = 8000
     tunes_backbone = True
     joins_second = True
+    portable = True
     _names: Names | None = None
 
     def with_names(self, names: Names) -> "Auto":

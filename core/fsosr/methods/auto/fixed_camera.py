@@ -22,6 +22,7 @@ _BLOCK = 64
 class FixedCamera(Auto):
     needs_patches = True
     joins_second = False
+    portable = False
 
     def embed(self, weights: Arrays, features: Features) -> Floats:
         return super().embed(weights, _subjects(weights["backgrounds"], features))

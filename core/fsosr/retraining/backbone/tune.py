@@ -23,6 +23,7 @@ from fsosr.retraining.backbone.loop import ROUNDS, Kept, Loop, steps_per_round
 from fsosr.retraining.backbone.pictures import MOST_VIEWS, Picture
 from fsosr.retraining.negatives import FolderGraph
 from fsosr.retraining.outcome import Outcome
+from fsosr.scenes.partitions import places_in
 
 # As shares of the views that there is room for.
 _MOST_EXAMPLES, _MOST_NEGATIVES, _FOLDER_IN_TEST = 0.3, 0.07, 0.2
@@ -98,8 +99,7 @@ def _choose_labels(material: Material, most: int) -> Ints:
 def _turns(groups: Ints) -> Ints:
     """Each row's place among the rows that are equal to it."""
     group = np.unique(groups, axis=0, return_inverse=True)[1].ravel()
-    order = np.argsort(group, kind="stable")
-    return (np.arange(len(group)) - group[order].searchsorted(group[order]))[order.argsort()]
+    return places_in(group, np.arange(len(group)))
 
 
 def _pool(material: Material, on_progress: OnProgress) -> Ints:

@@ -110,4 +110,4 @@ class Events(Operations):
 
 def _passed(snapshot: Snapshot) -> Mask:
     """The rows that the recogniser takes for background."""
-    return np.equal(snapshot.status, CODE[Status.SUGGESTED]) & (snapshot.label == snapshot.background)
+    return snapshot.has(Status.SUGGESTED) & (snapshot.label == snapshot.background)

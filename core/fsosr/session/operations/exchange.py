@@ -18,66 +18,69 @@ from fsosr.scenes.partitions import members
 from fsosr.session.operations.classes import Classes
 from fsosr.session.operations.labelling import Items, Labelling
 from fsosr.session.operations.operation import Operations, operation
-from fsosr.session.operations.recogniser_export import export_recogniser, preview_recogniser
 from fsosr.session.operations.review import Review
 from fsosr.session.operations.upkeep import Upkeep
+from fsosr.session.recogniser_export import export_recogniser, preview_recogniser, refuse_unless_portable
 from fsosr.session.storage.places import PathName
 
 
 @dataclass(frozen=True, eq=False)
-class Scope:
-    """What an export is narrowed to."""
+class ExportOptions:
+    """As `Session.export` describes them."""
 
+    include: str = "confirmed"
+    validation: float = VALIDATION_SHARE
+    seed: int = 0
     images: Items | None = None
     classes: Collection[str] = ()
     skip_classes: Collection[str] = ()
     unique: bool = False
-    """Of each group of duplicates, keep one image for each label."""
+
+    @property
+    def narrows(self) -> bool:
+        return bool(self.images is not None or self.classes or self.skip_classes or self.unique)
 
 
-EVERYTHING = Scope()
+_DEFAULTS = ExportOptions()
 
 
 class Exchange(Operations):
     @operation(writes=False, uses_suggestions=True)
-    def preview(
-        self, format: str, include: str = "confirmed", scope: Scope = EVERYTHING
-    ) -> Steps[ExportReport]:
+    def preview(self, format: str, options: ExportOptions = _DEFAULTS) -> Steps[ExportReport]:
         """The counts that an export would give."""
-        if format in FORMATS and FORMATS[format].of_recogniser:
+        if FORMATS[format].of_recogniser:
             return preview_recogniser(self._project)
-        request = ExportRequest([], self._numbered_classes(), Path(), format, include)
-        return preview((yield from self._filled(request, scope, scope.unique)))
+        return preview((yield from self._request(Path(), format, options, options.unique)))
 
     @operation(writes=False, repeatable=False)
     def export(
-        self,
-        destination: PathName,
-        format: str,
-        include: str = "confirmed",
-        validation: float = VALIDATION_SHARE,
-        seed: int = 0,
-        scope: Scope = EVERYTHING,
-        as_shown: bool = False,
+        self, destination: PathName, format: str, options: ExportOptions = _DEFAULTS, as_shown: bool = False
     ) -> Steps[ExportReport]:
         """Write the labelled set, whole or not at all. `as_shown` does not wait for a pending fit."""
         project, path = self._project, Path(destination).absolute()
         check_destination(path, format)
         # So that no label goes out with another picture.
         yield from Upkeep.check_files().steps(project)
-        if FORMATS[format].of_recogniser:
-            if scope.images is not None or scope.classes or scope.skip_classes or scope.unique:
-                raise UserError("The recogniser is exported whole; choose no images or classes for it.")
-            return (yield from export_recogniser(project, path, as_shown))
+        if (entry := FORMATS[format]).of_recogniser:
+            return (yield from self._export_recogniser(path, options, as_shown))
         yield from project.checks.fill_captures(project.contents.shown)
-        compares = scope.unique or FORMATS[format].splits
+        compares = options.unique or entry.splits
         # The user's own labels need no backbone and no cache.
-        if compares or include == "all" or FORMATS[format].lists_all or FORMATS[format].of_subjects:
+        if compares or options.include == "all" or entry.lists_all or entry.of_subjects:
             yield from (Upkeep.catch_up() if as_shown else Upkeep.settle()).steps(project)
             yield from project.recognition.refresh()
-        request = ExportRequest([], self._numbered_classes(), path, format, include, validation, seed)
-        request = yield from self._filled(request, scope, compares)
+        request = yield from self._request(path, format, options, compares)
         return (yield from hand_over(partial(export, request)))
+
+    def _export_recogniser(self, path: Path, options: ExportOptions, as_shown: bool) -> Steps[ExportReport]:
+        """One that is frozen or held is exported as it is, without reading the session's images again."""
+        project = self._project
+        if options.narrows:
+            raise UserError("The recogniser is exported whole; choose no images or classes for it.")
+        refuse_unless_portable(project)
+        waits = project.recognition.learns and not as_shown
+        yield from (Upkeep.settle() if waits else Upkeep.refresh()).steps(project)
+        return (yield from hand_over(export_recogniser(project, path)))
 
     def _numbered_classes(self) -> list[str]:
         """A class's number is its id, which no other class ever gets."""
@@ -91,8 +94,10 @@ class Exchange(Operations):
         regions = [project.catalogue.region(id_) or WHOLE for id_ in ids]
         return partial(_heat_at, project.looker.heat(np.array(ids, int)), ids, regions)
 
-    def _filled(self, request: ExportRequest, scope: Scope, compares: bool) -> Steps[ExportRequest]:
-        """The request with the results as they are now, its scope and, if it `compares`, the look-alikes."""
+    def _request(
+        self, path: Path, format: str, options: ExportOptions, compares: bool
+    ) -> Steps[ExportRequest]:
+        """With the results as they are now and, if it `compares`, the look-alikes among them."""
         project, results = self._project, self._project.presenter.results()
         row_of = {id_: row for row, id_ in enumerate(results)}
 
@@ -105,26 +110,27 @@ class Exchange(Operations):
             }
             return [info.name if info else name for name, info in found.items()]
 
-        request = replace(
-            request,
-            results=list(results.values()),
-            selected=None if scope.images is None else rows(Labelling(project).ids(scope.images)),
-            only_classes=spelt(scope.classes),
-            skip_classes=spelt(scope.skip_classes),
+        request = ExportRequest(
+            list(results.values()),
+            self._numbered_classes(),
+            path,
+            format,
+            options.include,
+            options.validation,
+            options.seed,
+            selected=None if options.images is None else rows(Labelling(project).ids(options.images)),
+            only_classes=spelt(options.classes),
+            skip_classes=spelt(options.skip_classes),
+            heat=self._heat_maps(list(results)) if FORMATS[format].of_heat else None,
         )
-        if FORMATS[request.format].of_heat:
-            request = replace(request, heat=self._heat_maps(list(results)))
         if not compares:
             return request
-        lists_all = FORMATS[request.format].lists_all
-        among = [id_ for id_, result in results.items() if lists_all or request.counts_as_labelled(result)]
-        groups = list(map(rows, (yield from Review.duplicates(np.array(among, int)).steps(project))))
-        scenes = np.array(among, int)
-        alike = [
-            *groups,
-            *(rows(scenes[each]) for each in members(project.contents.scenes[scenes]) if len(each) > 1),
-        ]
-        return replace(request, alike=alike, duplicates=groups if scope.unique else [])
+        lists_all = FORMATS[format].lists_all
+        wanted = [id_ for id_, result in results.items() if lists_all or request.counts_as_labelled(result)]
+        among = np.array(wanted, int)
+        groups = list(map(rows, (yield from Review.duplicates(among).steps(project))))
+        scenes = [rows(among[each]) for each in members(project.contents.scenes[among]) if len(each) > 1]
+        return replace(request, alike=groups + scenes, duplicates=groups if options.unique else [])
 
 
 def _heat_at(

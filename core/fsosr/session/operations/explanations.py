@@ -121,7 +121,7 @@ class Explanations(Operations):
         """The t-SNE map of the recogniser, raw, fused or graph features. Images stay put unless `afresh`."""
         file, ids = self._map_file(space), self._project.recognition.judged_ids()
         content_ids = self._project.catalogue.content_ids[ids]
-        distinct = ids[np.unique(content_ids, return_index=True)[1]]
+        distinct = self._project.catalogue.distinct(ids)
         if space == "recogniser":
             return DrawMap(
                 space, file, ids, content_ids, self._project.recognition.state.directions(distinct), afresh

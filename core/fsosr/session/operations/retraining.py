@@ -1,23 +1,20 @@
 """Adaptive retraining of a session, and comparing the methods on its own labels."""
 
-from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any
 
 import numpy as np
 
-from fsosr.arrays import Arrays, Ints, Mask
+from fsosr.arrays import Ints
 from fsosr.errors import UserError
 from fsosr.evaluation.method_score import MethodScore
 from fsosr.features.cache import CachedFeatures
-from fsosr.methods.method import UNLABELLED, classes_in
-from fsosr.methods.registry import METHODS, RETRAINED_METHOD, create_method
+from fsosr.methods.registry import METHODS
 from fsosr.progress import OnProgress, Steps, hand_over
-from fsosr.session.operations import tuning
 from fsosr.session.operations.operation import Operations, operation
 from fsosr.session.operations.upkeep import Upkeep
-from fsosr.session.recognising.model import FOLDER_SAMPLE
 from fsosr.session.reports import ExamplesReport, Retrained, TunedBackbone
+from fsosr.session.retraining.backbone import still_fits, tune_backbone, use_tuned
+from fsosr.session.retraining.heads import retrain_heads, use_heads
 from fsosr.session.storage.places import PathName
 
 _MOST_NEGATIVES, _MOST_NEGATIVES_TO_TUNE = 5000, 250
@@ -47,13 +44,13 @@ class Retraining(Operations):
         yield from Upkeep.check_files().steps(project)
         yield from Upkeep.settle().steps(project)
         pool = yield from self._pool(np.array(declared, int), _MOST_NEGATIVES_TO_TUNE)
-        return (yield from tuning.tune_backbone(project, pool))
+        return (yield from tune_backbone(project, pool))
 
     @operation(writes=True, repeatable=False)
     def offer(self, retrained: Retrained | TunedBackbone) -> bool:
         """Adopt the new model if it `takes_over` and the session is still as it was; say whether it did."""
         if isinstance(retrained, TunedBackbone):
-            fits = tuning.fits(self._project, retrained)
+            fits = still_fits(self._project, retrained)
         else:
             fits = self._project.recognition.planner.name == retrained.current
         if takes_over := fits and retrained.takes_over:
@@ -96,8 +93,7 @@ class Retraining(Operations):
 
     def _pool(self, items: Ints, most: int, patches: bool = False) -> Steps[Ints]:
         """Those of the items that may serve as negatives, once they have their features."""
-        project, content = self._project, self._project.catalogue.content_ids
-        items = items[np.unique(content[items], return_index=True)[1][:most]]
+        project, items = self._project, self._project.catalogue.distinct(items)[:most]
         yield from Upkeep.provide(items, patches).steps(project)
         cached = project.features.cached(project.recognition.spaces.request(patches))
         # An image that the user gave a label is no negative, wherever a copy of it lies.
@@ -106,88 +102,17 @@ class Retraining(Operations):
     def _retrain_heads(self, declared: list[int]) -> Steps[Retrained]:
         project, contents, planner = self._project, self._project.contents, self._project.recognition.planner
         yield from Upkeep.catch_up().steps(project)
-        request = project.recognition.spaces.request(planner.method.needs_patches)
         earlier = np.array(planner.negatives, int)
         pool = np.concatenate([np.array(declared, int), earlier[~contents.shown[earlier]]])
-        pool = yield from self._pool(pool, _MOST_NEGATIVES, request.patches)
-        labels, content = contents.labels(), project.catalogue.content_ids
-        usable = project.features.cached(request) & ~np.isin(content, content[pool])
-        training = contents.training_set(usable, labels, FOLDER_SAMPLE)
-        if request.patches:
-            training = training.for_patches()
-        ids = np.concatenate([training.ids, pool])
-        negative, kept = np.isin(ids, pool), np.isin(ids, earlier) & (labels[ids] == UNLABELLED)
-        features, published = project.features.of(ids, request), planner.published()
-        job = _Adapt(features, ids, labels[ids], negative, kept, planner.name, *published, self._taught())
-        return (yield from hand_over(job))
+        pool = yield from self._pool(pool, _MOST_NEGATIVES, planner.method.needs_patches)
+        return (yield from hand_over(retrain_heads(project, pool)))
 
     def _adopt(self, retrained: Retrained | TunedBackbone) -> None:
         self._project.recognition.refuse_if_frozen()
         if isinstance(retrained, TunedBackbone):
-            tuning.use_tuned(self._project, retrained)
+            use_tuned(self._project, retrained)
         else:
-            self._use_heads(retrained)
-
-    def _use_heads(self, retrained: Retrained) -> None:
-        """Later fits go on learning from the negatives that it mined."""
-        recognition, decisions = self._project.recognition, self._project.decisions
-        state = {
-            "negatives": retrained.mined,
-            "classes": retrained.classes,
-            "backbone": recognition.planner.backbone,
-            "previous": {name: decisions.setting(name) for name in ("method", "retrained", "threshold")},
-        }
-        settings = {"method": RETRAINED_METHOD, "retrained": state, "threshold": None}
-        decisions.change("use the retrained model", settings=settings)
-        plan, _ = recognition.planner.plan(recognition.spaces.request().space)
-        if retrained.space == plan.space:
-            # If labels came in meanwhile, it answers only until a fit that includes them.
-            is_current = retrained.taught == self._taught()
-            fingerprint = plan.fingerprint if is_current else plan.fingerprint + retrained.taught
-            recognition.offer(replace(plan, fingerprint=fingerprint, weights=retrained.weights))
-
-    def _taught(self) -> str:
-        labels = self._project.contents.labels()
-        return self._project.contents.training_set(labels != UNLABELLED, labels, 0).fingerprint()
-
-
-@dataclass(frozen=True)
-class _Adapt:
-    features: CachedFeatures
-    ids: Ints
-    labels: Ints
-    negative: Mask
-    kept: Mask
-    current: str
-    settings: dict[str, Any]
-    weights: Arrays | None
-    taught: str
-
-    def __call__(self, on_progress: OnProgress) -> Retrained:
-        from fsosr.retraining.adapt import adapt
-
-        new = adapt(
-            self.features.load(),
-            self.labels,
-            self.negative,
-            self.current,
-            on_progress,
-            self.kept,
-            self.settings,
-            self.weights,
-        )
-        mined, classes = self.ids[new.mined].tolist(), classes_in(self.labels).tolist()
-        return Retrained(
-            self.current,
-            new.before,
-            new.after,
-            mined,
-            classes,
-            new.weights,
-            self.features.space,
-            self.taught,
-            create_method(self.current).retrainable,
-        )
+            use_heads(self._project, retrained)
 
 
 def _compare(

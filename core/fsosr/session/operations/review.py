@@ -16,13 +16,12 @@ from fsosr.review.doubtful import doubtful_labels
 from fsosr.review.duplicates import ANY_EVENT, duplicate_groups
 from fsosr.review.groups import group_unknowns
 from fsosr.review.inside import groups_inside, rows_to_search
-from fsosr.review.oddness import oddness
 from fsosr.review.order import review_order
 from fsosr.scenes.grouping import NO_CAMERA
 from fsosr.scenes.partitions import best_frames
 from fsosr.session.operations.classes import Classes
 from fsosr.session.operations.operation import Operations, operation
-from fsosr.session.snapshot import CODE, NO_CLASS, Snapshot
+from fsosr.session.snapshot import NO_CLASS
 
 
 class Review(Operations):
@@ -68,8 +67,8 @@ class Review(Operations):
         recognition, snapshot = self._project.recognition, self._project.presenter.snapshot()
         ids = self._by_content(recognition.judged_ids())
         rows = np.searchsorted(snapshot.ids, ids)
-        fits_none = np.isin(snapshot.status[rows], [CODE[Status.UNKNOWN], CODE[Status.REJECTED]])
-        suggested = np.where(snapshot.status[rows] == CODE[Status.SUGGESTED], snapshot.label[rows], NO_CLASS)
+        fits_none = snapshot.has(Status.UNKNOWN, Status.REJECTED)[rows]
+        suggested = np.where(snapshot.has(Status.SUGGESTED)[rows], snapshot.label[rows], NO_CLASS)
         labels, unknown = self._project.contents.labels()[ids], snapshot.unknown[rows]
         # A job travels to another process, so it takes only the rows that it will look at.
         needed = fits_none | rows_to_search(labels, suggested, unknown)
@@ -82,7 +81,7 @@ class Review(Operations):
         """The images that have this class, be it confirmed, accepted or suggested, the oddest first."""
         snapshot = self._project.presenter.snapshot()
         rows = np.flatnonzero(snapshot.label == Classes(self._project).named(name).id)
-        return snapshot.ids[rows[np.argsort(-snapshot_oddness(snapshot)[rows], kind="stable")]]
+        return snapshot.ids[rows[np.argsort(-snapshot.oddness[rows], kind="stable")]]
 
     @operation(writes=False, uses_suggestions=True)
     def unlike_batch(self, items: Sequence[int]) -> UnlikeBatch | None:
@@ -118,12 +117,6 @@ class Review(Operations):
     def _by_content(self, ids: Ints) -> Ints:
         """In an order that does not depend on how the files were scanned."""
         return ids[np.argsort(self._project.catalogue.content_ids[ids], kind="stable")]
-
-
-def snapshot_oddness(snapshot: Snapshot) -> Floats:
-    """How odd each row is within its class, from 0 to 1."""
-    confirmed = snapshot.status == CODE[Status.CONFIRMED]
-    return oddness(snapshot.label, snapshot.best, snapshot.confidence, snapshot.unknown, confirmed)
 
 
 def _groups(

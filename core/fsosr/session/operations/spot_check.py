@@ -14,17 +14,16 @@ from fsosr.evaluation.quality.spot_check import (
     SpotCheckReport,
     spot_check_report,
 )
-from fsosr.results import Status
+from fsosr.results import ANSWERS, Status
 from fsosr.session.operations.classes import Classes
 from fsosr.session.operations.labelling import Labelling
 from fsosr.session.operations.operation import Operations, operation
-from fsosr.session.snapshot import ANSWER_CODES, CODE, NO_CLASS, Snapshot
+from fsosr.session.snapshot import NO_CLASS, Snapshot
 
 if TYPE_CHECKING:
     from fsosr.session.storage.bundles import Bundle
 
 _LATEST = "spot check"
-_UNSEEN = [CODE[Status.SUGGESTED], CODE[Status.ACCEPTED]]
 
 
 class SpotCheck(Operations):
@@ -80,9 +79,7 @@ class SpotCheck(Operations):
             "class": scope.class_id,
             "confidence": scope.confidence,
             "classes": [info.id for info in snapshot.classes],
-            "accepted": np.intersect1d(
-                sample, snapshot.ids[snapshot.status == CODE[Status.ACCEPTED]]
-            ).tolist(),
+            "accepted": np.intersect1d(sample, snapshot.ids[snapshot.has(Status.ACCEPTED)]).tolist(),
         }
         changed: dict[str, Bundle | None] = {
             _bundle_name(_scope_of(old[0])): old for old in bundles.load(_LATEST).values()
@@ -114,7 +111,7 @@ def _bundle_name(scope: CheckScope) -> str:
 def _in_scope(snapshot: Snapshot, scope: CheckScope) -> Mask:
     if scope.confidence is not None:
         return snapshot.suggested_from(scope.confidence) & ~snapshot.missing
-    unseen = np.isin(snapshot.status, _UNSEEN) & ~snapshot.missing
+    unseen = snapshot.has(Status.SUGGESTED, Status.ACCEPTED) & ~snapshot.missing
     return unseen if scope.class_id is None else unseen & (snapshot.label == scope.class_id)
 
 
@@ -133,7 +130,7 @@ def _left(snapshot: Snapshot, drawn: Arrays) -> Mask:
 
 def _sample(snapshot: Snapshot, about: dict[str, Any], drawn: Arrays) -> Sample:
     ids, labels, sample = drawn["ids"], drawn["labels"], drawn["sample"]
-    has_answer = np.isin(snapshot.status, ANSWER_CODES)
+    has_answer = snapshot.has(*ANSWERS)
     is_answered = np.isin(sample, snapshot.ids[has_answer])
     answered, left = sample[is_answered], ids[_left(snapshot, drawn)]
     answers = _labels_of(snapshot, answered, has_answer)
@@ -146,6 +143,6 @@ def _sample(snapshot: Snapshot, about: dict[str, Any], drawn: Arrays) -> Sample:
         pending=sample[~is_answered & np.isin(sample, snapshot.ids)].tolist(),
         population=labels,
         left=len(left),
-        to_accept=int(np.isin(left, snapshot.ids[snapshot.status == CODE[Status.SUGGESTED]]).sum()),
+        to_accept=int(np.isin(left, snapshot.ids[snapshot.has(Status.SUGGESTED)]).sum()),
         changed=min(1.0, (len(ids) - len(sample) - len(left) + int(joined)) / len(ids)),
     )

@@ -11,7 +11,7 @@ from fsosr.images.region import WHOLE, Region
 from fsosr.results import Status
 from fsosr.session.operations.classes import Classes
 from fsosr.session.operations.operation import Operations, operation
-from fsosr.session.snapshot import CODE, LOOKS, NO_CLASS
+from fsosr.session.snapshot import LOOKS, NO_CLASS
 
 _COSTED_SHARES = 0.01, 0.02, 0.05, 0.1, 0.2
 _LARGEST_SHARE = 0.5
@@ -57,7 +57,7 @@ class Subjects(Operations):
     def missed_costs(self) -> list[tuple[float, int]]:
         """Some shares to miss, the present one among them, each with how many images it would pass."""
         snapshot, state = self._project.presenter.snapshot(), self._project.recognition.state
-        ids = snapshot.ids[np.isin(snapshot.status, [CODE[Status.SUGGESTED], CODE[Status.UNKNOWN]])]
+        ids = snapshot.ids[snapshot.has(Status.SUGGESTED, Status.UNKNOWN)]
         risks = state.background.risk[ids]
         shares = sorted({*_COSTED_SHARES, snapshot.missed_share}) if np.isfinite(risks).any() else []
         return [(share, int(np.count_nonzero(risks <= share))) for share in shares]

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 
 import numpy as np
 
-from fsosr.arrays import Floats, Ints
+from fsosr.arrays import Floats, Ints, without_repeats
 from fsosr.errors import UserError
 from fsosr.features.phrases import caption, has_words
 from fsosr.features.second import DOWNLOAD_MB, SECOND, THOROUGH
@@ -13,6 +13,7 @@ from fsosr.progress import Steps, in_steps
 from fsosr.session.operations.classes import Classes
 from fsosr.session.operations.operation import Operations, operation
 from fsosr.session.snapshot import ClassInfo
+from fsosr.wording import spellings
 
 _MOST_OFFERED = 3
 _GROUP_SAMPLE, _FOLDER_SAMPLE = 200, 1000
@@ -70,9 +71,10 @@ class Words(Operations):
         project, text = self._project, text.strip()
         if not text:
             raise UserError("There is nothing to search for; give a phrase, or a part of a file name.")
-        ids, wanted = np.flatnonzero(project.contents.shown & ~project.catalogue.missing), text.casefold()
+        ids, wanted = np.flatnonzero(project.contents.shown & ~project.catalogue.missing), spellings(text)
         paths = ((project.catalogue.file_of(item).relative, item) for item in self._once(ids).tolist())
-        named = np.array([item for _, item in sorted(p for p in paths if wanted in p[0].casefold())], int)
+        found = {(path, item) for path, item in paths for each in wanted if each in path.casefold()}
+        named = np.array([item for _, item in sorted(found)], int)
         if len(named) >= count or not has_words(text) or (len(named) and not project.second_look.request):
             return named[:count]
         read, fits = yield from Words.fits(text).steps(project)
@@ -106,7 +108,7 @@ class Words(Operations):
 
     def _once(self, items: Ints) -> Ints:
         """The first of each image's items, in their order."""
-        return items[np.sort(np.unique(self._project.catalogue.image_ids[items], return_index=True)[1])]
+        return without_repeats(items, self._project.catalogue.image_ids[items])
 
     def _read_items(self) -> Ints:
         project, second = self._project, self._project.recognition.planner.second

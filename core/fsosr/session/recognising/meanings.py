@@ -12,6 +12,7 @@ from fsosr.features.text import TextEncoder
 from fsosr.methods.method import Names
 from fsosr.progress import Steps, in_steps
 from fsosr.session.storage.decisions import Decisions
+from fsosr.session.storage.memo import Memo
 
 _BLANKS = [caption(code) for code in CODES]
 
@@ -22,7 +23,7 @@ class Meanings:
     def __init__(self, decisions: Decisions, cache: Cache) -> None:
         self._decisions, self._cache = decisions, cache
         self._known: dict[str, Floats] = {}
-        self._captions: tuple[int, dict[int, str]] | None = None
+        self._captions = Memo[dict[int, str]]()
         self.revision = 0
 
     @cached_property
@@ -32,11 +33,7 @@ class Meanings:
     @property
     def captions(self) -> dict[int, str]:
         """By class id, for the classes whose name or description has words."""
-        if self._captions is None or self._captions[0] != self._decisions.revision:
-            infos = self._decisions.classes.values()
-            captions = {info.id: class_caption(info.name, info.description) for info in infos}
-            self._captions = self._decisions.revision, {id_: text for id_, text in captions.items() if text}
-        return self._captions[1]
+        return self._captions.get(self._decisions.revision, self._caption_classes)
 
     def marks(self, class_ids: Iterable[int]) -> list[str]:
         """What a fingerprint takes in of these classes' captions."""
@@ -69,3 +66,7 @@ class Meanings:
             return None
         meanings, blanks = ([self._known[text] for text in texts] for texts in (read.values(), _BLANKS))
         return Names(np.array(list(read)), np.stack(meanings), np.mean(blanks, axis=0))
+
+    def _caption_classes(self) -> dict[int, str]:
+        infos = self._decisions.classes.values()
+        return {info.id: text for info in infos if (text := class_caption(info.name, info.description))}

@@ -24,6 +24,7 @@ from fsosr.session.recognising.update import Teaching, Update
 from fsosr.session.storage.bundles import Bundles
 from fsosr.session.storage.contents import Contents
 from fsosr.session.storage.feature_store import FeatureStore
+from fsosr.session.storage.memo import Memo
 from fsosr.session.storage.training_set import TrainingSet
 from fsosr.subjects.judging import Observations
 
@@ -44,7 +45,7 @@ class Recognition:
         self._offered: Model | None = None
         self._offers = 0
         self._embedding: tuple[str, Embedding] | None = None
-        self._directions: tuple[object, Floats] | None = None
+        self._directions = Memo[Floats]()
         self._refreshing: Future[RecogniserState] | None = None
         self._thread = ThreadPoolExecutor(1, "fsosr-recognition")
         learnt = self._saved.load() or Learnt(self.planner.stand_in(""))
@@ -80,9 +81,7 @@ class Recognition:
         """The judged items that are shown, and their directions. They are kept for the next label."""
         ids = self.judged_ids()
         source = self.state.model.fingerprint, self.state.versions[ids].tobytes()
-        if self._directions is None or self._directions[0] != source:
-            self._directions = source, self.state.directions(ids)
-        return ids, self._directions[1]
+        return ids, self._directions.get(source, lambda: self.state.directions(ids))
 
     @property
     def learns(self) -> bool:
@@ -157,6 +156,10 @@ class Recognition:
             except CacheLost:
                 if not self._features.recheck():
                     raise
+            except Exception:
+                # An offered model may be the cause, and would then fail every later refresh too.
+                self._offered = None
+                raise
 
     def close(self) -> None:
         self._thread.shutdown(wait=False)
@@ -165,6 +168,8 @@ class Recognition:
 
     def _replace(self, state: RecogniserState) -> None:
         is_new_model, self.state = state.model is not self.state.model, state
+        if state.model is self._offered:
+            self._offered = None
         if state.learns and state.model.name == self.planner.name and not self._read_only:
             # On a full disk the suggestions must still show. A saved recogniser knows when it is behind.
             with suppress(UserError):
@@ -231,13 +236,13 @@ class Recognition:
     def _to_go_on_with(self, mode: Mode) -> tuple[Learnt, tuple[int, ...]]:
         """What has been learnt so far, with the best model at hand; and the classes that are stranded."""
         learnt, stranded = self._in_use, self._stranded(self._in_use)
-        offered, self._offered = self._offered, None
         if mode is not Mode.LIVE or stranded:
             return learnt, stranded
         space = self.spaces.wanted_space()
-        if offered and self.planner.wants(offered, space):
+        if self._offered and self.planner.wants(self._offered, space):
             self._embedding = None
-            return Learnt(offered), ()
+            return Learnt(self._offered), ()
+        self._offered = None
         # A new backbone's features mean nothing to the old weights, but whole images can answer for crops.
         own = learnt.model.space
         is_usable = tuned_space(own, "") == tuned_space(space, "") and (is_close(space) or not is_close(own))

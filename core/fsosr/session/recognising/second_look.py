@@ -6,7 +6,7 @@ from functools import partial
 
 import numpy as np
 
-from fsosr.arrays import Ints, Mask
+from fsosr.arrays import Ints, Mask, one_for_each
 from fsosr.features.second import SECOND
 from fsosr.methods.method import UNLABELLED
 from fsosr.progress import Progress, Steps, in_steps
@@ -47,7 +47,8 @@ class SecondLook:
         return at_hand & ~self._second.read(first, request.space)
 
     def state(self) -> SecondState:
-        return SecondState(self._contents.decisions.setting("second"), int(self.lacking().sum()))
+        of_use = self._recognition.state.model.method.joins_second
+        return SecondState(self._contents.decisions.setting("second"), int(self.lacking().sum()), of_use)
 
     def catch_up(self, see_to_the_rest: Callable[[], Steps[None]]) -> Steps[None]:
         """It may take hours, so it stops for `see_to_the_rest` whenever the session has changed."""
@@ -68,7 +69,7 @@ class SecondLook:
 
     def _most_urgent(self, items: Ints, contents: Ints) -> Ints:
         """Examples, then a fair sample, then the least certain."""
-        items = items[np.unique(contents[items], return_index=True)[1]]
+        items = one_for_each(items, contents[items])
         judged, confidence = self._recognition.judged[items], np.zeros(len(items))
         confidence[judged] = np.nan_to_num(self._recognition.state.on(items[judged]).confidence)
         is_beyond_sample = contents[items] / 2.0**64 * self._contents.shown.sum() > _FAIR_SAMPLE

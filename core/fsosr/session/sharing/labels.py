@@ -28,7 +28,7 @@ def known_images(contents: Contents, with_missing: bool = False) -> KnownImages:
     An object is named by its image and its box, as in another session or the export `objects`.
     """
     catalogue, answers = contents.catalogue, contents.answers
-    is_whole = catalogue.image_ids == np.arange(len(catalogue))
+    is_whole = ~catalogue.has_box
     wanted = np.where(is_whole, contents.images | contents.decided, contents.shown)
     wanted &= with_missing | ~catalogue.missing
     ids = np.flatnonzero(wanted)

@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 from sqlalchemy import Connection
 
-from fsosr.arrays import Floats, Ints, Mask
+from fsosr.arrays import Floats, Ints, Mask, one_for_each
 from fsosr.errors import UserError
 from fsosr.features.cache import feature_key
 from fsosr.images.boxes import stored_box, upright_box
@@ -89,6 +89,11 @@ class Catalogue:
         return self._columns["image"]
 
     @property
+    def has_box(self) -> Mask:
+        """The items that are, or once were, objects."""
+        return np.not_equal(self.image_ids, np.arange(len(self)))
+
+    @property
     def sizes(self) -> Floats:
         """The logarithm of each object's mean side in pixels; NaN for a whole image."""
         return self._columns["size"]
@@ -113,6 +118,10 @@ class Catalogue:
     def files_of(self, items: Ints) -> list[File]:
         """Each file once."""
         return [self.files[id_] for id_ in dict.fromkeys(map(self._file_ids.__getitem__, items.tolist()))]
+
+    def distinct(self, items: Ints) -> Ints:
+        """Without exact copies, in an order that depends on their content alone."""
+        return one_for_each(items, self.content_ids[items])
 
     def items_of(self, file: int) -> list[int]:
         """A file's whole image, and then its objects."""

@@ -14,6 +14,7 @@ from fsosr.session.snapshot import CODE, NO_CLASS, STATUSES, UNDECIDED, Label, O
 from fsosr.session.storage.catalogue import Catalogue
 from fsosr.session.storage.copies import Copies
 from fsosr.session.storage.decisions import Decisions
+from fsosr.session.storage.memo import Memo
 from fsosr.session.storage.objects import with_objects
 from fsosr.session.storage.training_set import TrainingSet
 
@@ -33,10 +34,8 @@ class Contents:
 
     def __init__(self, catalogue: Catalogue, decisions: Decisions) -> None:
         self.catalogue, self.decisions = catalogue, decisions
-        self._order: tuple[int, Ints] | None = None
-        self._copies: tuple[int, Copies] | None = None
-        self._answers: tuple[int, Answers] | None = None
-        self._grouping: tuple[object, Grouping, Grouping] | None = None
+        self._order, self._copies, self._answers = Memo[Ints](), Memo[Copies](), Memo[Answers]()
+        self._grouping = Memo[tuple[Grouping, Grouping]]()
         self._withheld, self._withholdings = np.empty(0, np.int64), 0
         self.focus: Path | None = None
         """If it is set, only the items of the scanned folders in and around this one need features."""
@@ -47,9 +46,7 @@ class Contents:
 
     @property
     def answers(self) -> Answers:
-        if self._answers is None or self._answers[0] != self.revision:
-            self._answers = self.revision, self._share_labels()
-        return self._answers[1]
+        return self._answers.get(self.revision, self._share_labels)
 
     @property
     def decided(self) -> Mask:
@@ -184,9 +181,7 @@ class Contents:
         are named and however their scan was split.
         """
         contents = self.catalogue.content_ids
-        if self._order is None or self._order[0] != self.catalogue.revision:
-            self._order = self.catalogue.revision, np.argsort(contents)
-        order = self._order[1]
+        order = self._order.get(self.catalogue.revision, contents.argsort)
         taught = np.flatnonzero(usable & (labels != UNLABELLED))
         taught = taught[np.lexsort((labels[taught], contents[taught]))]
         taught = taught[_starts(contents[taught]) | _starts(labels[taught])]
@@ -197,23 +192,22 @@ class Contents:
 
     def _groupings(self) -> tuple[Grouping, Grouping]:
         """Of the whole images, and of the items that are shown."""
-        catalogue, shown = self.catalogue, self.shown
-        version = catalogue.revision, self.event_gap, shown.tobytes()
-        if self._grouping is None or self._grouping[0] != version:
-            roots = [Root(folder.path.name, folder.scanned) for folder in catalogue.folders]
-            usable = self.images & (catalogue.content_ids != 0)
-            images = items = group_frames(
-                catalogue.frames, usable, catalogue.sources.listed(), roots, self.event_gap
-            )
-            if catalogue.boxes:
-                items = with_objects(images, catalogue.image_ids, shown, catalogue.picture_ids)
-            self._grouping = version, images, items
-        return self._grouping[1:]
+        version = self.catalogue.revision, self.event_gap, self.shown.tobytes()
+        return self._grouping.get(version, self._group)
+
+    def _group(self) -> tuple[Grouping, Grouping]:
+        catalogue = self.catalogue
+        roots = [Root(folder.path.name, folder.scanned) for folder in catalogue.folders]
+        usable = self.images & (catalogue.content_ids != 0)
+        images = group_frames(catalogue.frames, usable, catalogue.sources.listed(), roots, self.event_gap)
+        if not catalogue.boxes:
+            return images, images
+        return images, with_objects(images, catalogue.image_ids, self.shown, catalogue.picture_ids)
 
     def _set_aside(self) -> Mask:
         """The images that have objects, and the boxes that are objects no longer."""
         image_ids, is_object = self.catalogue.image_ids, self.decisions.objects(len(self.catalogue))
-        aside = (image_ids != np.arange(len(image_ids))) & ~is_object
+        aside = self.catalogue.has_box & ~is_object
         aside[image_ids[is_object]] = True
         return aside
 
@@ -223,9 +217,7 @@ class Contents:
         return (self.answers.status == CODE[Status.ACCEPTED]) & ~is_object & self.is_mostly_objects
 
     def _copies_now(self) -> Copies:
-        if self._copies is None or self._copies[0] != self.catalogue.revision:
-            self._copies = self.catalogue.revision, Copies(self.catalogue.picture_ids)
-        return self._copies[1]
+        return self._copies.get(self.catalogue.revision, lambda: Copies(self.catalogue.picture_ids))
 
     def _objects_of_examples(self, has_label: Mask, in_scan: Mask) -> Mask:
         """All the boxes in an image that has any label, unless a scanned copy stands in for it.
@@ -236,7 +228,7 @@ class Contents:
         is_example = np.zeros(len(images), bool)
         is_example[images[has_label & ~self.catalogue.missing]] = True
         is_example[copies.items[copies.any(in_scan[copies.items])]] = False
-        return is_example[images] & (images != np.arange(len(images)))
+        return is_example[images] & self.catalogue.has_box
 
     def _share_labels(self) -> Answers:
         catalogue, copies = self.catalogue, self._copies_now()
@@ -244,7 +236,7 @@ class Contents:
         scanned = np.array([folder.scanned for folder in catalogue.folders], bool)
         in_scan = scanned[catalogue.folder_ids] & ~catalogue.missing
         aside = self._set_aside()
-        in_scan &= ~aside | (catalogue.image_ids == np.arange(len(aside)))
+        in_scan &= ~aside | ~catalogue.has_box
         has_label = status != UNDECIDED
         shown = (in_scan | has_label | self._objects_of_examples(has_label, in_scan)) & ~aside
 

@@ -228,7 +228,7 @@ class Decisions:
 
 def _label(row: Row) -> Label:
     """The file and its history keep the status as plain text."""
-    return Label(**row | {"status": Status(row["status"])})
+    return Label(**row)._replace(status=Status(row["status"]))
 
 
 def _class_row(info: ClassInfo) -> Row:

@@ -1,5 +1,6 @@
 """The features of a session's items: which backbones make them, and which are in the cache."""
 
+from collections import defaultdict
 from collections.abc import Generator, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -15,6 +16,7 @@ from fsosr.features.space import close_space, is_close, tuning_of, whole_space
 from fsosr.progress import OnProgress
 from fsosr.session.storage.catalogue import Catalogue
 from fsosr.session.storage.item_columns import content_id
+from fsosr.session.storage.memo import Memo
 from fsosr.session.storage.places import namesakes
 from fsosr.session.storage.sightings import Sightings
 from fsosr.session.storage.tunings import Tunings
@@ -52,9 +54,9 @@ class FeatureStore:
         self.tunings, self._device, self._cluster = tunings, device, cluster
         self._extractors: dict[tuple[str, str], Extractor] = {}
         self._contents: dict[tuple[str, bool], set[int]] = {}
-        self._masks: dict[tuple[str, bool], tuple[int, Mask]] = {}
+        self._masks: dict[tuple[str, bool], Memo[Mask]] = defaultdict(Memo)
         self._sightings: dict[str, Sightings] = {}
-        self._files = set(cache.folder.glob("*.sqlite"))
+        self._files = self._files_now()
         self.revision = 0
 
     def locate(self, backbone: str) -> str:
@@ -77,21 +79,15 @@ class FeatureStore:
 
     def held(self, request: FeatureRequest) -> set[int]:
         """The content ids of all that the cache has, of items or of any other parts of their files."""
-        self._notice_loss()
         if (key := (request.space, request.patches)) not in self._contents:
             self._contents[key] = set(map(content_id, self.cache.keys(*key)))
+            self._files |= self._files_now()
         return self._contents[key]
 
     def cached(self, request: FeatureRequest) -> Mask:
         """Whether the cache has each item's features."""
-        has = self.held(request).__contains__
-        key, revision = (request.space, request.patches), self.revision + self._catalogue.revision
-        if key not in self._masks or self._masks[key][0] != revision:
-            mask = np.fromiter(map(has, self._catalogue.content_ids.tolist()), bool)
-            if is_close(request.space):
-                mask &= self.sightings(request.space).records["inputs"] != 0
-            self._masks[key] = revision, mask
-        return self._masks[key][1]
+        memo = self._masks[request.space, request.patches]
+        return memo.get(self.revision + self._catalogue.revision, lambda: self._find_cached(request))
 
     def versions(self, space: str) -> Ints:
         """A number for each item that changes when its features do. A crop's change with each new look."""
@@ -153,15 +149,25 @@ class FeatureStore:
         self.revision += sum(sightings.recheck() for sightings in self._sightings.values())
         return self.revision != before
 
+    def notice_loss(self) -> None:
+        """Recheck if one of the cache's files has gone, which is cheap to see."""
+        known, self._files = self._files, self._files_now()
+        if known - self._files:
+            self.recheck()
+
     def _note_made(self, requests: Sequence[FeatureRequest], contents: set[int]) -> None:
         keys = {(each.space, patches) for each in requests for patches in (False, each.patches)}
         for key in keys & self._contents.keys():
             self._contents[key] |= contents
-        self.revision += bool(contents)
+        if contents:
+            self._files |= self._files_now()
+            self.revision += 1
 
-    def _notice_loss(self) -> None:
-        """Recheck if a file of the cache has gone since the last call, which is cheap to see."""
-        files = set(self.cache.folder.glob("*.sqlite"))
-        if self._files - files:
-            self.recheck()
-        self._files = files
+    def _find_cached(self, request: FeatureRequest) -> Mask:
+        mask = np.fromiter(map(self.held(request).__contains__, self._catalogue.content_ids.tolist()), bool)
+        if is_close(request.space):
+            mask &= self.sightings(request.space).records["inputs"] != 0
+        return mask
+
+    def _files_now(self) -> set[Path]:
+        return set(self.cache.folder.glob("*.sqlite"))

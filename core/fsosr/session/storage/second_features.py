@@ -14,6 +14,7 @@ from fsosr.images.region import Region
 from fsosr.session.storage.catalogue import Catalogue
 from fsosr.session.storage.feature_store import FeatureRequest, FeatureStore
 from fsosr.session.storage.item_columns import content_id
+from fsosr.session.storage.memo import Memo
 from fsosr.session.storage.sightings import crops_around
 
 _READ = np.uint64(0x9E3779B97F4A7C15)
@@ -27,7 +28,7 @@ class SecondFeatures:
         self._catalogue, self._features = catalogue, features
         self._crop_ids: Ints = np.empty(0, np.uint64)
         self._cropped: Ints = np.empty(0, np.uint64)
-        self._read: tuple[object, Mask] | None = None
+        self._read = Memo[Mask]()
 
     @property
     def space(self) -> str:
@@ -59,10 +60,8 @@ class SecondFeatures:
         request = FeatureRequest(SECOND, second)
         if not is_close(first):
             return self._features.cached(request)
-        held, version = self._features.held(request), (first, second, self._revision)
-        if self._read is None or self._read[0] != version:
-            self._read = version, np.fromiter(map(held.__contains__, self.content_ids(first).tolist()), bool)
-        return self._read[1]
+        has, version = self._features.held(request).__contains__, (first, second, self._revision)
+        return self._read.get(version, lambda: np.fromiter(map(has, self.content_ids(first).tolist()), bool))
 
     def versions(self, first: str, second: str) -> Ints:
         """A number for each item that changes when its features in either space do."""

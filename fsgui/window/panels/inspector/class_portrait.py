@@ -4,7 +4,7 @@ import numpy as np
 
 from fsgui.window.state.state import State
 from fsgui.window.widgets.basic import column, holding, label
-from fsgui.window.widgets.live import LivePanel, Question, lesson_version
+from fsgui.window.widgets.live import LivePanel, Question, examples_version
 from fsgui.window.widgets.tiles import Pictured, Tiles
 from fsgui.window.wording import percent
 from fsosr.session.explaining.values import Portrait
@@ -44,7 +44,7 @@ class ClassPortrait(LivePanel):
     def refresh(self) -> None:
         snapshot, portrait = self.state.snapshot, None
         if self._class_id in self.state.classes:
-            self._question.ask(Explanations.portraits(), version=lesson_version(snapshot))
+            self._question.ask(Explanations.portraits(), version=examples_version(snapshot))
             portrait = self._portraits.get(self._class_id)
         waiting = "Finding them…" if self._question.task else "This class has no examples yet."
         self._note.setText(_ABOUT_TYPICAL if portrait else self._question.error or waiting)

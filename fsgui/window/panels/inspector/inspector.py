@@ -41,8 +41,8 @@ class Inspector(QScrollArea):
         why.heat_changed.connect(self.preview.set_overlay)
         file = column(label("FILE", "section"), self.name, self.place, self.facts, spacing=3)
         self._image = holding(column(self.preview, MarkLabel(state), self.trouble, why, file, spacing=10))
-        self._class_name, self._insight = ElidedLabel("heading"), ClassPortrait(state)
-        self._class = holding(column(self._class_name, self._insight))
+        self._class_name, self._portrait = ElidedLabel("heading"), ClassPortrait(state)
+        self._class = holding(column(self._class_name, self._portrait))
         self._help = _first_keys()
         self.setWidget(holding(column(self._image, self._class, self._help, STRETCH, margin=14), "scrolled"))
         for signal in (state.changed, state.selection.changed, lister.query_changed):
@@ -62,7 +62,7 @@ class Inspector(QScrollArea):
             self._describe(row)
         elif info:
             self._class_name.setText(info.name)
-            self._insight.show_class(info.id)
+            self._portrait.show_class(info.id)
         shown = self._image if row is not None else self._class if info else self._help
         for page in sorted((self._image, self._class, self._help), key=lambda page: page is shown):
             page.setVisible(page is shown)

@@ -8,7 +8,7 @@ from fsgui.window.panels.inspector.overlay import heat_overlay
 from fsgui.window.state.state import State
 from fsgui.window.widgets.bars import Bar, Bars
 from fsgui.window.widgets.basic import column, holding, label, named, row
-from fsgui.window.widgets.live import LivePanel, Question, lesson_version
+from fsgui.window.widgets.live import LivePanel, Question, examples_version
 from fsgui.window.widgets.theme import theme
 from fsgui.window.widgets.tiles import Pictured, Tiles
 from fsosr.arrays import Floats
@@ -147,7 +147,7 @@ class WhyPanel(LivePanel):
         )
         self._draw_heat.ask(
             Explanations.heat(*wanted),
-            version=(lesson_version(snapshot), snapshot.folders, bool(snapshot.missing[at])),
+            version=(examples_version(snapshot), snapshot.folders, bool(snapshot.missing[at])),
         )
         error = self._draw_heat.error
         if not error and self._heat and self._heat[:2] == wanted and name in self._heat.maps:

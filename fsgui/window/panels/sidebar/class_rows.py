@@ -5,7 +5,6 @@ from PySide6.QtCore import QModelIndex, QPersistentModelIndex, QRect, QSize, Qt
 from PySide6.QtGui import QColor, QFontMetrics, QPainter, QPen
 from PySide6.QtWidgets import QStyle, QStyledItemDelegate, QStyleOptionViewItem, QWidget
 
-from fsgui.window.state.query import has_status
 from fsgui.window.state.state import State
 from fsgui.window.widgets.icons import ink_on
 from fsgui.window.widgets.painting import LEFT, RIGHT, draw_whole_thumbnail, smaller
@@ -32,7 +31,7 @@ class ClassRows(QStyledItemDelegate):
     def recount(self) -> None:
         snapshot = self._state.snapshot
         size = max(self._state.classes, default=0) + 1
-        confirmed = has_status(snapshot, Status.CONFIRMED)
+        confirmed = snapshot.has(Status.CONFIRMED)
         self._example_ids, self._example_labels = snapshot.ids[confirmed], snapshot.label[confirmed]
         self.confirmed = np.bincount(self._example_labels, minlength=size)
         self.others = np.bincount(snapshot.label[(snapshot.label >= 0) & ~confirmed], minlength=size)

@@ -4,7 +4,6 @@ import numpy as np
 from PySide6.QtCore import QObject
 
 from fsgui.window.panels.viewer.zoom_view import ZoomView
-from fsgui.window.state.query import has_status
 from fsgui.window.state.state import State
 from fsgui.window.widgets.basic import tick
 from fsgui.window.widgets.box_editor import BoxEditor, ShownBox
@@ -61,8 +60,8 @@ class ObjectBoxes(QObject):
         if (ids := files.ids[rows].tolist()) != self.ids:
             self.ids = ids
             self.editor.let_go()
-        is_settled = has_status(snapshot, Status.CONFIRMED, Status.ACCEPTED, Status.REJECTED)[rows]
-        is_unknown = has_status(snapshot, Status.UNKNOWN)[rows]
+        is_settled = snapshot.has(Status.CONFIRMED, Status.ACCEPTED, Status.REJECTED)[rows]
+        is_unknown = snapshot.has(Status.UNKNOWN)[rows]
         columns = files.box[rows], snapshot.label[rows], is_settled, is_unknown
         colours, boxes = theme().colours, []
         for box, label, settled, unknown in zip(*(column.tolist() for column in columns), strict=True):

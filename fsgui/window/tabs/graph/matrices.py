@@ -7,7 +7,7 @@ import numpy as np
 from fsosr.arrays import Floats
 from fsosr.results import Status
 from fsosr.session.explaining.values import Graph
-from fsosr.session.snapshot import CODE, Snapshot
+from fsosr.session.snapshot import Snapshot
 
 _FLOOR = 1e-12
 _DECADES = 4
@@ -52,8 +52,8 @@ def matrices_of(graph: Graph, snapshot: Snapshot) -> list[GraphMatrix]:
 
 def _truth(graph: Graph, snapshot: Snapshot) -> Floats:
     rows = np.searchsorted(snapshot.ids, graph.ids)
-    confirmed = snapshot.status[rows] == CODE[Status.CONFIRMED]
-    answered = confirmed | (snapshot.status[rows] == CODE[Status.REJECTED])
+    confirmed = snapshot.has(Status.CONFIRMED)[rows]
+    answered = confirmed | snapshot.has(Status.REJECTED)[rows]
     # Two rejected images may or may not be of one kind.
     known = np.outer(confirmed, answered) | np.outer(answered, confirmed)
     return np.where(known, snapshot.label[rows, None] == snapshot.label[rows], np.nan)

@@ -3,11 +3,11 @@
 import numpy as np
 from PySide6.QtWidgets import QStackedLayout
 
-from fsgui.window.state.query import evenly, has_status
+from fsgui.window.state.query import evenly
 from fsgui.window.state.state import State
 from fsgui.window.tabs.graph.view import GraphView
 from fsgui.window.widgets.basic import STRETCH, ElidedLabel, column, row
-from fsgui.window.widgets.live import LivePanel, Question, lesson_version
+from fsgui.window.widgets.live import LivePanel, Question, examples_version
 from fsgui.window.widgets.placeholder import Placeholder
 from fsgui.window.widgets.plot_saving import save_button
 from fsgui.window.wording import counted
@@ -42,7 +42,7 @@ class GraphTab(LivePanel):
     def refresh(self) -> None:
         snapshot, queries = self.state.snapshot, self._queries()
         if queries:
-            self._question.ask(Explanations.graph(queries), version=lesson_version(snapshot))
+            self._question.ask(Explanations.graph(queries), version=examples_version(snapshot))
         stopped = self._question.error or self._question.cancelled
         graph = self._graph if queries and not stopped else None
         if graph and len(self.state.rows(graph.ids)) < len(graph.ids):
@@ -98,7 +98,7 @@ class GraphTab(LivePanel):
 
 def _sample(snapshot: Snapshot) -> list[int]:
     """A few suggested images of the largest classes, so that the tab has a picture before any is selected."""
-    suggested = has_status(snapshot, Status.SUGGESTED)
+    suggested = snapshot.has(Status.SUGGESTED)
     largest = np.argsort(-np.bincount(snapshot.label[suggested]), kind="stable")[:_SAMPLE_CLASSES]
     members = (snapshot.ids[suggested & (snapshot.label == class_id)] for class_id in largest)
     return [

@@ -95,7 +95,7 @@ def score_colours(colouring: str) -> pg.ColorMap:
 
 def prototype_places(snapshot: Snapshot, rows: Ints, points: Floats) -> dict[int, Floats]:
     """The place of each class's most central image. Its few examples alone may all lie at its fringe."""
-    counted = snapshot.status[rows] == CODE[Status.CONFIRMED]
+    counted = snapshot.has(Status.CONFIRMED)[rows]
     counted[evenly(np.flatnonzero(snapshot.label[rows] != NO_CLASS), _SAMPLE)] = True
     members = np.flatnonzero(counted)
     labels = snapshot.label[rows[members]]

@@ -15,7 +15,6 @@ from fsgui.window.wording import counted
 from fsosr.results import Status
 from fsosr.session.explaining.values import GRAPH_SPACES, SPACES, MapLayout
 from fsosr.session.operations.explanations import Explanations
-from fsosr.session.snapshot import CODE
 
 _REST_MS = 3000
 """Between two drawings, so that an open map does not take a whole core from a scan."""
@@ -173,8 +172,8 @@ class MapTab(LivePanel):
 
     def _confirmed_note(self) -> str:
         """A lasso easily takes in a few examples, and a new label would replace theirs."""
-        statuses = self.state.snapshot.status[self.state.rows(self.state.selection.ids)]
-        confirmed = np.count_nonzero(statuses == CODE[Status.CONFIRMED])
+        rows = self.state.rows(self.state.selection.ids)
+        confirmed = np.count_nonzero(self.state.snapshot.has(Status.CONFIRMED)[rows])
         return f", {confirmed:,} already confirmed" if confirmed else ""
 
     def _offer_labels(self) -> None:

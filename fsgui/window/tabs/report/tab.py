@@ -10,7 +10,7 @@ from fsgui.window.state.state import State
 from fsgui.window.tabs.report.matrix import CellDialog, MatrixTable
 from fsgui.window.tabs.report.rates import class_table, figure_cards
 from fsgui.window.widgets.basic import STRETCH, Part, button, column, holding, label, row
-from fsgui.window.widgets.live import lesson_version
+from fsgui.window.widgets.live import examples_version
 from fsgui.window.widgets.run_panel import RunPanel
 from fsgui.window.widgets.theme import theme
 from fsosr.evaluation.quality.report import Basis, Cell, QualityReport
@@ -48,7 +48,7 @@ class ReportTab(RunPanel):
 
     def _version(self) -> object:
         snapshot = self.state.snapshot
-        return lesson_version(snapshot), snapshot.threshold, snapshot.classes
+        return examples_version(snapshot), snapshot.threshold, snapshot.missed_share, snapshot.classes
 
     def _make_on_folder(self) -> None:
         if folder := choose_folder(self, "Choose a folder with a subfolder for each class"):

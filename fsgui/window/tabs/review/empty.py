@@ -59,7 +59,7 @@ SECOND_STEP = (
     "Now drop a folder here",
     "Its images are labelled as they are read, and what fits no class is flagged.",
 )
-FILTERED = ("search", "No image matches", "Try another name, status or folder.")
+FILTERED = ("search", "No image matches", "Try another name, or change the filters above.")
 NO_PHRASES = (
     "search",
     "No file name matches",
@@ -104,7 +104,7 @@ class EmptyView(QWidget):
             return WORKING
         if has_words(query.text) and not snapshot.second.chosen:
             return NO_PHRASES
-        if query.text or query.status or query.folder is not None:
+        if query.text or query.status or query.folder is not None or query.camera or query.days:
             return FILTERED
         if (self._lister.busy and query.view is not ViewName.TO_REVIEW) or (
             reading and query.view is ViewName.TO_REVIEW

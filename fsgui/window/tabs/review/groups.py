@@ -4,7 +4,7 @@ import numpy as np
 
 from fsgui.window.state.lister import Lister
 from fsgui.window.state.listing import Section
-from fsgui.window.state.query import ViewName, has_status
+from fsgui.window.state.query import ViewName
 from fsgui.window.state.state import State
 from fsgui.window.tabs.review.grid import Grid
 from fsosr.arrays import Ints
@@ -79,8 +79,8 @@ class GroupWalk:
     def _left(self, section: Section) -> Ints:
         """A rejected image can be in a group, but not if it was rejected out of this one."""
         snapshot, rows = self._state.snapshot, self._state.rows(section.ids)
-        done = has_status(snapshot, Status.CONFIRMED)[rows]
-        done |= has_status(snapshot, Status.REJECTED)[rows] & np.isin(snapshot.ids[rows], self._answered)
+        done = snapshot.has(Status.CONFIRMED)[rows]
+        done |= snapshot.has(Status.REJECTED)[rows] & np.isin(snapshot.ids[rows], self._answered)
         return snapshot.ids[rows[~done]]
 
     def _is_offered(self) -> bool:

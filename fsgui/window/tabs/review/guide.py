@@ -8,7 +8,7 @@ from fsgui.window.state.lister import Lister
 from fsgui.window.state.query import ViewName
 from fsgui.window.state.state import State
 from fsgui.window.tabs.review.spot_check import SpotCheckPanel
-from fsgui.window.widgets.basic import button, holding, label, row
+from fsgui.window.widgets.basic import button, hint_line, holding, label, row
 
 GUIDANCE = {
     ViewName.GROUPS: "Images that look alike and fit no class well; groups are rough until a scan ends. "
@@ -38,9 +38,7 @@ class Guide(QWidget):
                 row(button("Check again", library.check_files), button("Relink…", library.relink))
             ),
         }
-        inside = row(self.text, *self._controls.values(), margin=(12, 6, 8, 6))
-        inside.setStretch(0, 1)
-        self.setLayout(row(holding(inside, "hint"), margin=(12, 0, 12, 6)))
+        self.setLayout(hint_line(self.text, *self._controls.values()))
         lister.query_changed.connect(self._show_view)
 
     def _show_view(self) -> None:

@@ -4,10 +4,9 @@ from PySide6.QtWidgets import QWidget
 
 from fsgui.window.state.preferences import preferences
 from fsgui.window.state.state import State
-from fsgui.window.widgets.basic import button, holding, label, row
+from fsgui.window.widgets.basic import button, hint_line, label
 from fsgui.window.wording import second_network_cost
 from fsosr.features.backbones import DEFAULT_BACKBONE
-from fsosr.methods.registry import DEFAULT_METHOD
 from fsosr.session.operations.words import Words
 
 _ANSWER, _YES, _NO = "second network", "yes", "no"
@@ -21,26 +20,21 @@ class SecondOffer(QWidget):
         self._state = state
         self._answer, self._is_settled = preferences().value(_ANSWER), False
         self.text = label(wrap=True)
-        inside = row(
-            self.text,
-            button("Use it", self._accept, tip="Also for later sessions"),
-            button(
-                "No, thanks", self._decline, look="quiet", tip="It stays under Edit ▸ Method and backbone"
-            ),
-            margin=(12, 6, 8, 6),
+        yes = button("Use it", self._accept, tip="Also for later sessions")
+        no = button(
+            "No, thanks", self._decline, look="quiet", tip="It stays under Edit ▸ Method and backbone"
         )
-        inside.setStretch(0, 1)
-        self.setLayout(row(holding(inside, "hint"), margin=(12, 0, 12, 6)))
+        self.setLayout(hint_line(self.text, yes, no))
         state.changed.connect(self._follow)
         self.hide()
 
     def _applies(self) -> bool:
         snapshot = self._state.snapshot
         has_results = any(folder.scanned for folder in snapshot.folders) and bool((snapshot.best >= 0).any())
-        is_default = (snapshot.answering, snapshot.backbone) == (DEFAULT_METHOD, DEFAULT_BACKBONE)
+        would_help = snapshot.second.of_use and snapshot.backbone == DEFAULT_BACKBONE
         # On the crops of small subjects it gains little, and flags fewer strangers.
         is_ordinary = not (snapshot.look.close or snapshot.look.waiting or snapshot.frozen)
-        return has_results and is_default and is_ordinary and snapshot.second.chosen is None
+        return has_results and would_help and is_ordinary and snapshot.second.chosen is None
 
     def _follow(self) -> None:
         is_due = not self._is_settled and self._answer != _NO and self._applies()

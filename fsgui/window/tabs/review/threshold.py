@@ -5,7 +5,6 @@ from PySide6.QtCore import QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QKeyEvent, QMouseEvent, QPainter, QPaintEvent, QPen
 from PySide6.QtWidgets import QWidget
 
-from fsgui.window.state.query import has_status
 from fsgui.window.state.state import State
 from fsgui.window.widgets.basic import button, row
 from fsgui.window.widgets.live import LivePanel
@@ -162,11 +161,11 @@ class ThresholdPanel(LivePanel):
 
     def refresh(self) -> None:
         snapshot = self.state.snapshot
-        open_ = has_status(snapshot, Status.SUGGESTED, Status.UNKNOWN)
+        open_ = snapshot.has(Status.SUGGESTED, Status.UNKNOWN)
         # What passes as background is decided by the share to miss, and not by this threshold.
         open_ &= (snapshot.best != snapshot.background) | (snapshot.best == NO_CLASS)
         scores = snapshot.unknown[open_ & ~np.isnan(snapshot.unknown)]
-        passed = has_status(snapshot, Status.SUGGESTED) & (snapshot.label == snapshot.background)
+        passed = snapshot.has(Status.SUGGESTED) & (snapshot.label == snapshot.background)
         self.chart.passed = int(passed.sum())
         doubted = int(snapshot.not_safely_background.sum())
         background = self.state.classes.get(snapshot.background)

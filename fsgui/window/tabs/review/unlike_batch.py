@@ -1,7 +1,7 @@
 """A line above the grid that says when new images are unlike those that a frozen recogniser learnt from."""
 
 from fsgui.window.state.state import State
-from fsgui.window.widgets.basic import button, holding, label, row
+from fsgui.window.widgets.basic import button, hint_line, holding, label, row
 from fsgui.window.widgets.live import LivePanel, Question
 from fsosr.review.batch import UnlikeBatch, arrivals
 from fsosr.session.operations.review import Review
@@ -14,9 +14,7 @@ class UnlikeBatchNotice(LivePanel):
         super().__init__(state)
         self._last_seen: int | None = None
         self.text = label(wrap=True)
-        inside = row(self.text, button("Dismiss", self._dismiss), margin=(12, 6, 8, 6))
-        inside.setStretch(0, 1)
-        self._line = holding(row(holding(inside, "hint"), margin=(12, 0, 12, 6)))
+        self._line = holding(hint_line(self.text, button("Dismiss", self._dismiss)))
         self.setLayout(row(self._line))
         self._question = Question(self, self._show)
         self._line.hide()

@@ -66,6 +66,11 @@ def test_the_grid_is_filtered_by_date(ecologist):
     days.last.setDate(QDate(2024, 5, 2))
     user.push("Show", days.popup)
     assert [user.name(image) for image in user.listed] == [f"north/IMG_{n:04}.JPG" for n in range(6, 12)]
+    user.view(ViewName.TO_REVIEW)
+    days.popup.popup(days.pos())
+    days.first.setDate(QDate(2030, 1, 1))
+    user.push("Show", days.popup)
+    user.until(lambda: user.space.review.empty.title.text() == "No image matches")
 
 
 def test_ordinary_photos_have_none_of_these_controls(user):

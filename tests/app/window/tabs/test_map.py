@@ -8,7 +8,6 @@ from PySide6.QtGui import QImage, QPolygonF, QWheelEvent
 from PySide6.QtWidgets import QApplication, QFileDialog, QLineEdit
 from scipy.spatial import ConvexHull
 
-from fsgui.window.state.query import has_status
 from fsgui.window.tabs.map.marks import prototype_places
 from fsgui.window.tabs.map.tab import MapTab
 from fsgui.window.tabs.map.view import inside
@@ -78,7 +77,7 @@ def test_the_star_of_a_class_in_two_clusters_lies_in_one_of_them(state, wait, ph
 def test_a_star_lies_among_the_images_of_its_class_though_the_examples_lie_apart(state):
     snapshot = state.snapshot
     rows = np.flatnonzero(snapshot.label == snapshot.classes[0].id)
-    points = np.where(has_status(snapshot, "confirmed")[rows, None], (50.0, 50.0), (0.0, 0.0))
+    points = np.where(snapshot.has("confirmed")[rows, None], (50.0, 50.0), (0.0, 0.0))
     assert prototype_places(snapshot, rows, points)[snapshot.classes[0].id].tolist() == [0, 0]
 
 

@@ -18,8 +18,6 @@ from fsosr.renaming import rename_patiently
 
 # Where a drive loses the seal, a watched folder would otherwise get a backup for every image that arrives.
 _written_by_this_process: set[int] = set()
-_FIRST_COLUMNS = COLUMNS[: COLUMNS.index("taken") + 1]
-"""Those that a table of any version has."""
 
 
 class ResultTable(Format):
@@ -85,7 +83,7 @@ def _clear(spare: Path) -> bool:
 def _is_results_or_empty(path: Path) -> bool:
     with path.open("rb") as file:
         header = file.readline(1000)
-    return not header or all(column.encode() in header for column in _FIRST_COLUMNS)
+    return not header or all(column.encode() in header for column in COLUMNS)
 
 
 def _holds_edits(table: Path) -> bool:

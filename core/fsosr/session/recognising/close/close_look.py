@@ -14,6 +14,7 @@ from fsosr.session.recognising.close.finder_planning import FinderPlanner
 from fsosr.session.recognising.close.plan import LookPlan, SessionFrames
 from fsosr.session.storage.contents import Contents
 from fsosr.session.storage.feature_store import FeatureRequest, FeatureStore
+from fsosr.session.storage.memo import Memo
 from fsosr.subjects.finder import STAGE, Finder
 from fsosr.subjects.judging import Observations
 from fsosr.subjects.looking import Look
@@ -27,8 +28,7 @@ class CloseLook:
 
     def __init__(self, contents: Contents, features: FeatureStore, finder: Finder | None) -> None:
         self._contents, self._features, self.finder = contents, features, finder
-        self._choice: tuple[object, LookChoice] | None = None
-        self._frames: tuple[object, SessionFrames] | None = None
+        self._choice, self._frames = Memo[LookChoice](), Memo[SessionFrames]()
         self._plan: LookPlan | None = None
         self._failed: set[tuple[int, int]] = set()
         self.revision = 0
@@ -36,9 +36,7 @@ class CloseLook:
     @property
     def choice(self) -> LookChoice:
         version = self._contents.revision, self.finder
-        if self._choice is None or self._choice[0] != version:
-            self._choice = version, choose_look(self._contents, self.finder)
-        return self._choice[1]
+        return self._choice.get(version, lambda: choose_look(self._contents, self.finder))
 
     @property
     def at_hand(self) -> Mask:
@@ -128,7 +126,7 @@ class CloseLook:
     def _most_urgent(self, items: Ints, request: FeatureRequest) -> Ints:
         """Corrected boxes, then examples, then what has no crop yet; an event's frames together."""
         contents, grouping = self._contents, self._contents.grouping
-        items = items[np.unique(contents.catalogue.content_ids[items], return_index=True)[1]]
+        items = contents.catalogue.distinct(items)
         keys = (
             grouping.place[items],
             grouping.event[items],
@@ -144,9 +142,7 @@ class CloseLook:
         return FinderPlanner(self._contents, self.at_hand, fine, needs_bank)
 
     def _frames_now(self) -> SessionFrames:
-        if self._frames is None or self._frames[0] is not self._contents.grouping:
-            self._frames = self._contents.grouping, SessionFrames(self._contents)
-        return self._frames[1]
+        return self._frames.get(self._contents.grouping, lambda: SessionFrames(self._contents))
 
     def _plan_for(self, finder: Finder) -> LookPlan:
         plan, frames, drawn = self._plan, self._frames_now(), self.drawn()

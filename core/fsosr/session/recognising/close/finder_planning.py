@@ -93,9 +93,7 @@ class FinderPlanner:
         return len(np.unique(self._ids[items & self._at_hand]))
 
     def _sample(self, items: Mask) -> Ints:
-        """Without copies, in an order that depends on their content alone."""
-        rows = np.flatnonzero(items & self._at_hand)
-        return rows[np.unique(self._ids[rows], return_index=True)[1]]
+        return self._contents.catalogue.distinct(np.flatnonzero(items & self._at_hand))
 
     def _spread(self, items: Mask, count: int) -> Ints:
         """Some of them, from as many events as there are."""

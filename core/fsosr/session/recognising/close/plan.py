@@ -23,8 +23,7 @@ class SessionFrames:
     def __init__(self, contents: Contents) -> None:
         self._catalogue, grouping = contents.catalogue, contents.grouping
         self.ids, self._event = self._catalogue.content_ids.copy(), grouping.event
-        is_image = np.ones(len(self.ids), bool)
-        is_image[list(self._catalogue.boxes)] = False
+        is_image = ~self._catalogue.has_box
         members = np.flatnonzero(is_image & (grouping.original == np.arange(len(self.ids))))
         self._members = members[np.lexsort((grouping.place[members], self._event[members]))]
         self._member_events, self._grouping = self._event[self._members], grouping

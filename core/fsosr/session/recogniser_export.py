@@ -13,9 +13,8 @@ from fsosr.exchange.export.pipeline import export_with
 from fsosr.exchange.reports import ExportReport
 from fsosr.features.space import is_close
 from fsosr.images.region import WHOLE
-from fsosr.methods.registry import PORTABLE
-from fsosr.progress import OnProgress, Steps, hand_over
-from fsosr.session.operations.upkeep import Upkeep
+from fsosr.methods.registry import DEFAULT_METHOD
+from fsosr.progress import Job, OnProgress
 from fsosr.session.snapshot import DEFAULT_MISSED_SHARE
 
 if TYPE_CHECKING:
@@ -28,7 +27,7 @@ _CHECKED, _CHECKED_CLOSELY = 100, 30
 
 def preview_recogniser(project: "Project") -> ExportReport:
     portable, notes = _portable(project), []
-    if project.catalogue.boxes:
+    if (project.contents.shown & project.catalogue.has_box).any():
         notes.append("Give it one object at a time, cut out.")
         if (recogniser := project.recognition.state.recogniser) and recogniser.uses_sizes:
             notes.append("It does not weigh an object's size, as this session does.")
@@ -40,23 +39,19 @@ def preview_recogniser(project: "Project") -> ExportReport:
     return ExportReport({}, {}, Path(), notes, recogniser=what)
 
 
-def export_recogniser(project: "Project", path: Path, as_shown: bool) -> Steps[ExportReport]:
-    """One that is frozen or held is exported as it is, without reading the session's images again."""
+def export_recogniser(project: "Project", path: Path) -> Job[ExportReport]:
+    """As it answers now. The file is checked on some of the session's images."""
     from fsosr.subjects.frames import Frame
 
-    _method(project)
-    waits = project.recognition.learns and not as_shown
-    yield from (Upkeep.settle() if waits else Upkeep.refresh()).steps(project)
     portable, catalogue = _portable(project), project.catalogue
-    items = np.flatnonzero(project.contents.shown & project.recognition.close_look.at_hand)
-    items = items[np.unique(catalogue.content_ids[items], return_index=True)[1]]
-    items = items[: _CHECKED_CLOSELY if portable.finder else _CHECKED]
+    at_hand = np.flatnonzero(project.contents.shown & project.recognition.close_look.at_hand)
+    items = catalogue.distinct(at_hand)[: _CHECKED_CLOSELY if portable.finder else _CHECKED]
     samples = [
         Frame(0, path, catalogue.file_of(item).digest, portable.region, (), ())
         for item, path in zip(items.tolist(), catalogue.paths(items), strict=True)
     ]
     request = ExportRequest([], [], path, "onnx")
-    return (yield from hand_over(partial(_write, portable, samples, request, preview_recogniser(project))))
+    return partial(_write, portable, samples, request, preview_recogniser(project))
 
 
 def _write(
@@ -72,12 +67,11 @@ def _write(
     return replace(report, recogniser=preview.recogniser, notes=report.notes + preview.notes)
 
 
-def _method(project: "Project") -> str:
+def refuse_unless_portable(project: "Project") -> None:
     recognition = project.recognition
-    name = recognition.planner.name if recognition.learns else recognition.state.model.name
-    if name not in PORTABLE:
-        raise UserError(f"The method {name} cannot be exported as ONNX; switch to {' or '.join(PORTABLE)}.")
-    return name
+    planned = recognition.planner if recognition.learns else recognition.state.model
+    if not planned.method.portable:
+        raise UserError(f"The method {planned.name} cannot be exported as ONNX; switch to {DEFAULT_METHOD}.")
 
 
 def _portable(project: "Project") -> "Portable":
@@ -86,17 +80,16 @@ def _portable(project: "Project") -> "Portable":
 
     recognition, decisions, features = project.recognition, project.decisions, project.features
     learnt, model, request = recognition.state.learnt, recognition.state.model, recognition.spaces.request()
-    name = _method(project)
+    refuse_unless_portable(project)
     if learnt.recogniser is None:
         raise UserError("There is no recogniser to export yet; add some examples first.")
-    if model.name != name:
+    if recognition.learns and model.name != recognition.planner.name:
         raise UserError("The method is still being fitted; export it once that is done.")
     if not set(learnt.recogniser.classes.tolist()) <= decisions.classes.keys():
         raise UserError("The frozen recogniser has a class that was since deleted; unfreeze it to export it.")
     # It raises an error if the weights are gone, or are no longer the same.
     extractor = features.extraction(request.whole()).extractor
     return Portable(
-        model.name,
         features.locate(request.backbone),
         extractor.tuning,
         SubjectJudge(learnt.recogniser, learnt.gate),

@@ -1,4 +1,4 @@
-"""Tuning a session's backbone: what the job is given, and what becomes of its result."""
+"""Tuning a session's backbone."""
 
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
@@ -61,7 +61,7 @@ def tune_backbone(project: "Project", declared: Ints) -> Steps[TunedBackbone]:
     return TunedBackbone(comparison, ids[mined].tolist(), Tuning(updates, digests), extractor.space, count)
 
 
-def fits(project: "Project", tuned: TunedBackbone) -> bool:
+def still_fits(project: "Project", tuned: TunedBackbone) -> bool:
     """Whether the session still has the method and the backbone that were tuned."""
     planner = project.recognition.planner
     return planner.can_tune and are_alike(project.features.space_of(planner.backbone) or "", tuned.space)
@@ -69,7 +69,7 @@ def fits(project: "Project", tuned: TunedBackbone) -> bool:
 
 def use_tuned(project: "Project", tuned: TunedBackbone) -> None:
     decisions = project.decisions
-    if not fits(project, tuned):
+    if not still_fits(project, tuned):
         raise UserError("The method or the backbone has changed since this retraining; retrain again.")
     if project.recognition.planner.tuning == tuned.tuning.name:
         return

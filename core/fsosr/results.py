@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from enum import StrEnum
 from pathlib import Path
+from typing import TypeGuard
 
 FROM_NAME = "from the name alone"
 """The note on a label whose class has no example."""
@@ -33,6 +34,10 @@ class ObjectPath(type(Path())):  # type: ignore[misc]
     """The path of an object's image. Given back to the session, it stands for that object alone."""
 
     object_id: int | None = None
+
+
+def is_object(path: object) -> TypeGuard[ObjectPath]:
+    return isinstance(path, ObjectPath) and path.object_id is not None
 
 
 def item_path(path: Path, object_id: int | None) -> Path:

@@ -9,6 +9,7 @@ from fsgui.window.dialogs.region import RegionDialog
 from fsgui.window.state.state import State
 from fsgui.window.widgets.basic import STRETCH, button, named, row
 from fsgui.window.wording import tooltip
+from fsosr.arrays import one_for_each
 from fsosr.session.operations.library import Library
 from fsosr.session.snapshot import FolderInfo
 
@@ -50,11 +51,13 @@ class FoldersDialog(Dialog):
             self._library.watch(self._chosen().path)
 
     def _list(self) -> None:
-        snapshot, homes = self._state.snapshot, self._state.files.folder
+        snapshot, files = self._state.snapshot, self._state.files
+        rows = one_for_each(np.arange(len(files.ids)), files.image)
+        homes = files.folder[rows]
         size = max((folder.id + 1 for folder in snapshot.folders), default=0)
         images, missing = (
             np.bincount(homes, minlength=size),
-            np.bincount(homes[snapshot.missing], minlength=size),
+            np.bincount(homes[snapshot.missing[rows]], minlength=size),
         )
         used = [folder for folder in snapshot.folders if folder.scanned or images[folder.id]]
         self._folders = sorted(used, key=lambda folder: not folder.scanned)

@@ -40,6 +40,9 @@ def test_dropped_boxes_become_tiles_and_go_out_as_coco(at_slides, slides):
     user.view(ViewName.ALL)
     assert len(user.listed) == 16
     assert not user.classes
+    user.menu("Folders and regions")
+    assert user.dialog.table.topLevelItem(0).text(1) == "4"
+    user.dialog.reject()
     first = user.listed[0]
     user.until(lambda: user.state.thumbnails.get(first))
     assert user.state.thumbnails.get(first).width() < 160

@@ -8,6 +8,7 @@ import pytest
 from PIL import Image
 
 from fsosr import Session, UserError
+from fsosr.results import item_path
 from tests.engine.slides import fractions
 
 
@@ -30,6 +31,12 @@ def test_the_path_of_an_object_that_is_asked_about_labels_that_object_alone(slid
     labelled = [each.object_id for each in slide_session.objects.results() if each.label == "new"]
     assert len([each for each in slide_session.objects.results() if each.status == "confirmed"]) == 13
     assert asked[0].object_id in labelled
+
+
+def test_the_path_of_an_object_makes_an_example_of_that_object(detected):
+    second = detected.objects.results()[1]
+    assert detected.add_examples("fish", item_path(second.path, second.object_id)).added == 1
+    assert confirmed(detected) == {second.box: "fish"}
 
 
 def test_a_search_lists_an_image_once_however_many_objects_it_has(slides, slide_session):

@@ -7,7 +7,7 @@ import numpy as np
 
 from fsosr.arrays import Ints
 from fsosr.errors import UserError
-from fsosr.results import ObjectPath, Status
+from fsosr.results import Status, is_object
 from fsosr.session.operations.classes import Classes
 from fsosr.session.operations.operation import Operations, operation
 from fsosr.session.snapshot import CODE, NO_CLASS, Label
@@ -162,7 +162,7 @@ class Labelling(Operations):
             return [int(item)]
         image = self._image_at(item)
         objects = list(self._project.contents.objects_in(image))
-        if not isinstance(item, ObjectPath) or item.object_id is None:
+        if not is_object(item):
             return objects or [image]
         if item.object_id not in objects:
             raise UserError(f"That object in {item} was moved or removed; ask the session for it again.")

@@ -9,7 +9,7 @@ from pathlib import Path
 from fsosr.errors import UserError
 from fsosr.images.examples import find_examples
 from fsosr.progress import Steps, in_steps
-from fsosr.results import Status
+from fsosr.results import Status, is_object
 from fsosr.session.intake.refiling import renamed_subfolders
 from fsosr.session.operations.classes import SUPPORT_CLASSES, Classes
 from fsosr.session.operations.labelling import Labelling
@@ -25,11 +25,14 @@ class Support(Operations):
         """Confirm files, or all the images in folders, as a class. The class is created if it is new."""
         project, classes, report = self._project, Classes(self._project), ExamplesReport()
         classes.provide([name])
-        given = list(map(Path, [paths] if isinstance(paths, str | PathLike) else paths))
+        listed = [paths] if isinstance(paths, str | PathLike) else list(paths)
+        objects = Labelling(project).ids(list(filter(is_object, listed))).tolist()
+        given = [Path(path) for path in listed if not is_object(path)]
         requests = project.recognition.spaces.requests()
-        named = yield from project.scanner.bring(
+        files = yield from project.scanner.bring(
             [path for path in given if not path.is_dir()], requests, report
         )
+        named = [*objects, *files]
         in_folders = yield from project.scanner.bring(
             [path for path in given if path.is_dir()], requests, report
         )

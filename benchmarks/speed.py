@@ -6,11 +6,15 @@ WORK keeps the made-up sessions for the next run, and needs about 20 GB. TILES h
 and is scanned whole. A step that fails does not stop the others.
 """
 
+import compileall
 import os
 import subprocess
 import sys
 import time
 from pathlib import Path
+
+import fsgui
+import fsosr
 
 
 def main(work: Path, small: Path, camera: Path, tiles: Path | None = None) -> None:
@@ -32,6 +36,9 @@ def main(work: Path, small: Path, camera: Path, tiles: Path | None = None) -> No
         print("Without TILES, the scan of a whole real set is left out.")
     # A limit on threads would slow the recipe, and leave fsgui's scan as it is.
     environment = {name: value for name, value in os.environ.items() if not name.endswith("_NUM_THREADS")}
+    # An install has its bytecode, as the recipe's libraries do, whereas a clone may not.
+    for package in (fsgui, fsosr):
+        compileall.compile_dir(package.__path__[0], quiet=1)
     failed = []
     for name, *arguments in runs:
         line, start = [f"benchmarks.{name}", *map(str, arguments)], time.perf_counter()

@@ -110,6 +110,22 @@ def cells(source: Path) -> Iterator[Frame]:
         yield Frame(Image.open(labels.parent / name), label, str(number // 60))
 
 
+def commutators(source: Path) -> Iterator[Frame]:
+    """stoy95536/KolektorSDD_Yolov8_Datasets (Tabernik et al.): fine cracks in the plastic of commutators.
+
+    This copy does not name a picture's part, so a scene is a run of eight, as many as a part has.
+    One part is in it twice.
+    """
+    paths = sorted(source.glob("Datasets/images/*/*.jpg"), key=lambda path: path.name)
+    for path in {path.read_bytes(): path for path in paths}.values():
+        outlines = (source / "Datasets/labels" / path.parent.name / f"{path.stem}.txt").read_text()
+        points = np.array([x for line in outlines.splitlines() for x in line.split()[1:]], float).reshape(
+            -1, 2
+        )
+        box = Region(*points.min(axis=0), *points.max(axis=0)) if len(points) else None
+        yield Frame(Image.open(path), "crack" if box else "good", str(int(path.stem) // 8), box)
+
+
 def cards(source: Path) -> Iterator[Frame]:
     """jumanbar/curso_camtrapR: three cameras' full-size frames with their own times, and no empty frame.
 
@@ -125,7 +141,7 @@ def cards(source: Path) -> Iterator[Frame]:
                 yield Frame(picture, label, scene, None, seconds)
 
 
-SOURCES = {source.__name__: source for source in (missouri, tiles, boards, screws, cells, cards)}
+SOURCES = {source.__name__: source for source in (missouri, tiles, boards, screws, cells, commutators, cards)}
 
 
 def write(frames: Iterator[Frame], destination: Path) -> None:

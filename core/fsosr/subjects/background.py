@@ -26,8 +26,10 @@ FLOORS = 0.01, 0.2
 _STILL = Normal(np.log(0.03), 0.7, 3)
 """The motion of frames with nothing in them, for a session whose background examples are single frames."""
 _PRIOR_SEPARATION = np.array([2, 2, 0.5])
+_LIKENESS_SAY = 1.5
+"""The most that the likeness counts beside a peak. A few examples that look alike would overrate it."""
 _LEAST_SPREAD = 0.05
-_ROW = 13
+_ROW = 16
 
 
 class Chances(NamedTuple):
@@ -120,11 +122,17 @@ def _scale(clue: int, clues: Floats, sides: list[Mask], folder: Mask, scenes: In
     if all(enough) and first[background | subjects].mean() > 0.5:
         for used in {clue, LIKENESS}:
             weights[used] = _weight(clues[background, used], clues[subjects, used], _PRIOR_SEPARATION[used])
+        if clue != LIKENESS:
+            peak, likeness = clues[has][:, [clue, LIKENESS]].std(axis=0) + _LEAST_SPREAD
+            weights[LIKENESS] = min(weights[LIKENESS], _LIKENESS_SAY * weights[clue] * peak / likeness)
     scores = np.nan_to_num(clues) @ weights
-    quiet = _STILL
+    upper = lower = _STILL
     if enough[0]:
-        quiet = Normal.of_half(scores[background], scenes[background], True, _LEAST_SPREAD * weights[clue])
-    scale = Scale.learn(quiet, scores[subjects], scenes[subjects], scores[folder & has & first])
+        upper, lower = (
+            Normal.of_half(scores[background], scenes[background], side, _LEAST_SPREAD * weights[clue])
+            for side in (True, False)
+        )
+    scale = Scale.learn(upper, lower, scores[subjects], scenes[subjects], scores[folder & has & first])
     return np.append(weights, scale.packed())
 
 

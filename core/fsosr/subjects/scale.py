@@ -10,9 +10,11 @@ LEAST_EXAMPLES = 3
 _FAINT, _OUTLYING, _USUAL_OUTLIER = 2.2, 3, 4
 """In spreads above the background's mean."""
 _SPREADS_PER_SCENE = 0.1
-_CAUTION = 1.4
+_CAUTION = 3
 """The share to miss is a limit and not an average, and subjects of a new kind score lower than the known."""
-_PRIOR_SCENES, _WIDER = 3, 1.3
+_WIDER = 1.3
+"""Subjects vary this much more than the background does, until their examples say otherwise."""
+_PRIOR_SCENES = 3
 _MOST_SCENES = 15
 """However many examples there are, the faint end of their scores is less regular than a normal curve."""
 _ALL_BACKGROUND = 0.995
@@ -29,7 +31,7 @@ class Normal(NamedTuple):
 
     @classmethod
     def of_half(cls, scores: Floats, scenes: Ints, upper: bool, least_spread: float = 0) -> "Normal":
-        """The one that fits the scores on one side of the median: the side that meets the other class."""
+        """The one that fits the scores on one side of the median."""
         median = float(np.median(scores))
         deviations = np.maximum(scores - median if upper else median - scores, 0)
         spread = np.sqrt(2 * deviations @ deviations / (len(scores) - 1))
@@ -45,18 +47,20 @@ class Normal(NamedTuple):
 
 
 class Scale(NamedTuple):
-    """guess: the subjects as the folder alone suggests, which the examples can overrule only slowly.
+    """background, calm: the upper and the lower half of the background's scores, which are often skewed.
 
+    guess: the subjects as the folder alone suggests, which the examples can overrule only slowly.
     prior: the log-odds of a subject in the folder.
     """
 
     background: Normal
+    calm: Normal
     subjects: Normal
     guess: Normal
     prior: float
 
     @classmethod
-    def learn(cls, background: Normal, examples: Floats, scenes: Ints, folder: Floats) -> "Scale":
+    def learn(cls, background: Normal, calm: Normal, examples: Floats, scenes: Ints, folder: Floats) -> "Scale":
         """From the scores of the subjects' examples, with their scenes, and of a sample of the folder.
 
         People label the glaring subjects first. At least half of all subjects score below the middle
@@ -67,16 +71,19 @@ class Scale(NamedTuple):
         lowest, middle = np.quantile(outliers, [0.25, 0.5]) if len(outliers) else (0, np.inf)
         is_faint = spreads[: len(examples)] <= middle
         # If the outliers begin right where the background ends, more subjects are hidden within it.
-        distance = _FAINT + max(lowest - _USUAL_OUTLIER, 0)
-        distance += _SPREADS_PER_SCENE * len(np.unique(scenes[is_faint]))
-        subjects = guess = background._replace(mean=background.mean + distance * background.spread)
+        faint_scenes = len(np.unique(scenes[is_faint]))
+        distance = _FAINT + max(lowest - _USUAL_OUTLIER, 0) + _SPREADS_PER_SCENE * faint_scenes
+        width = np.average([_WIDER, 1], weights=[1, faint_scenes])
+        subjects = guess = Normal(
+            background.mean + distance * background.spread, width * background.spread, background.scenes
+        )
         if len(fair := np.argsort(examples)[: 2 * is_faint.sum()]) >= LEAST_EXAMPLES:
             subjects = _steadied(Normal.of_half(examples[fair], scenes[fair], upper=False), background)
-        return cls(background, subjects, guess, _prior(_log_odds(folder, background, subjects)))
+        return cls(background, calm, subjects, guess, _prior(_log_odds(folder, background, subjects)))
 
     @classmethod
     def unpacked(cls, numbers: Floats) -> "Scale":
-        return cls(Normal(*numbers[:3]), Normal(*numbers[3:6]), Normal(*numbers[6:9]), numbers[9])
+        return cls._make([*map(Normal._make, numbers[:-1].reshape(-1, 3)), numbers[-1]])
 
     def packed(self) -> Floats:
         return np.hstack(self)
@@ -86,10 +93,16 @@ class Scale(NamedTuple):
         return logistic(_log_odds(scores, self.background, self.subjects) + self.prior)
 
     def risk(self, scores: Floats) -> Floats:
-        """The share of subjects that would be missed if every image up to each score were passed."""
-        risk = np.minimum(_CAUTION * np.maximum(self.subjects.below(scores), self.guess.below(scores)), 1)
+        """The share of subjects that would be missed if every image up to each score were passed.
+
+        A subject's picture has a background too, and it scores low only if both do. Without that, the wide
+        curve of a few subjects would reach below all the background, and nothing would pass.
+        """
+        is_calm = scores < self.background.mean
+        quieter = np.where(is_calm, self.calm.below(scores), self.background.below(scores))
+        risk = _CAUTION * quieter * np.maximum(self.subjects.below(scores), self.guess.below(scores))
         # Where the sides are far apart, nothing is gained by passing what no background resembles.
-        return np.where(self.background.below(scores) > _ALL_BACKGROUND, 1, risk)
+        return np.where(quieter > _ALL_BACKGROUND, 1, np.minimum(risk, 1))
 
 
 def _steadied(subjects: Normal, background: Normal) -> Normal:

@@ -60,7 +60,9 @@ class Scale(NamedTuple):
     prior: float
 
     @classmethod
-    def learn(cls, background: Normal, calm: Normal, examples: Floats, scenes: Ints, folder: Floats) -> "Scale":
+    def learn(
+        cls, background: Normal, calm: Normal, examples: Floats, scenes: Ints, folder: Floats
+    ) -> "Scale":
         """From the scores of the subjects' examples, with their scenes, and of a sample of the folder.
 
         People label the glaring subjects first. At least half of all subjects score below the middle
@@ -71,8 +73,11 @@ class Scale(NamedTuple):
         lowest, middle = np.quantile(outliers, [0.25, 0.5]) if len(outliers) else (0, np.inf)
         is_faint = spreads[: len(examples)] <= middle
         # If the outliers begin right where the background ends, more subjects are hidden within it.
+        # A gap says less once there are examples, as the likeness lifts the subjects that resemble them.
+        gap = max(lowest - _USUAL_OUTLIER, 0)
+        distance = _FAINT + (gap if len(examples) else min(2 * gap, gap + _USUAL_OUTLIER - _FAINT))
         faint_scenes = len(np.unique(scenes[is_faint]))
-        distance = _FAINT + max(lowest - _USUAL_OUTLIER, 0) + _SPREADS_PER_SCENE * faint_scenes
+        distance += _SPREADS_PER_SCENE * faint_scenes
         width = np.average([_WIDER, 1], weights=[1, faint_scenes])
         subjects = guess = Normal(
             background.mean + distance * background.spread, width * background.spread, background.scenes

@@ -11,6 +11,7 @@ def test_nothing_is_accepted_in_bulk_from_whole_images_while_the_close_look_is_d
     early = replace(state.snapshot, look=state.snapshot.look._replace(waiting=20))
     monkeypatch.setattr(state, "snapshot", early)
     state.changed.emit()
-    assert not (dialog.go.isEnabled() or dialog.unchecked.isEnabled())
+    assert not dialog.go.isEnabled()
+    assert not dialog.unchecked.isEnabled()
     assert "close look" in dialog.risk.text()
     dialog.reject()

@@ -1,11 +1,15 @@
 """The application's tests draw offscreen, and keep their settings and log away from the user's."""
 
 import os
+import sys
 
 import pytest
 from PySide6.QtCore import QSettings
 
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
+if sys.platform == "win32":
+    # Offscreen, Qt finds no font there by itself, and lays out every letter as a wide box.
+    os.environ.setdefault("QT_QPA_FONTDIR", os.path.expandvars(r"%WINDIR%\Fonts"))
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -1,4 +1,5 @@
 import shutil
+import time
 
 import psutil
 
@@ -6,6 +7,11 @@ from benchmarks.kills import torture
 from fsosr import Session
 from fsosr.session.operations.library import Library
 from fsosr.session.operations.settings import Settings
+
+
+def started_children(process):
+    """Wine dates a process in the future until it has started, and psutil then takes it for another."""
+    return [child for child in process.children() if child.create_time() < time.time() + 3600]
 
 
 def test_a_scan_pauses_takes_labels_is_cancelled_and_resumes_after_a_restart(user, job, drawn):
@@ -91,8 +97,8 @@ def test_a_label_is_saved_while_a_slow_method_is_still_learning(user):
     engine, image = psutil.Process(user.state.link.engine.pid), user.listed[0]
     user.click(image)
     user.state.send(Settings.use_method("mask-graph"))
-    user.until(lambda: user.state.saved and user.state.link.tasks and engine.children())
-    workers = engine.children()
+    user.until(lambda: user.state.saved and user.state.link.tasks and started_children(engine))
+    workers = started_children(engine)
     for worker in workers:
         worker.suspend()
     user.press("3")

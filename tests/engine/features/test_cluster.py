@@ -1,3 +1,4 @@
+import ctypes
 import json
 import subprocess
 import sys
@@ -13,6 +14,7 @@ from fsosr.features.extractor import Extractor
 from fsosr.features.reading import Extraction, FileParts, read_images
 
 LOOPBACK = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
+UNDER_WINE = sys.platform == "win32" and hasattr(ctypes.windll.ntdll, "wine_get_version")
 
 
 @pytest.fixture
@@ -30,6 +32,7 @@ def dask(tmp_path):
         process.wait()
 
 
+@pytest.mark.skipif(UNDER_WINE, reason="Dask waits for the coarse ticks of Windows' clock, which Wine lacks")
 def test_a_cluster_that_loses_a_worker_gives_the_local_results(dask, drawn, tmp_path):
     paths = sorted(drawn.images.glob("*.jpg"))[:30]
     scheduler, file = dask("scheduler", "--port", "0"), tmp_path / "scheduler.json"

@@ -123,7 +123,8 @@ def test_a_warm_script_needs_no_main_guard_torch_or_network(paths, extractor, tm
     extractor.prepare()
     (tmp_path / "script.py").write_text("""
 import os, pathlib, sys
-sys.addaudithook(lambda event, _: event.startswith("socket.") and print(event))
+# On Windows, `platform` asks for the computer's own name, which sends nothing.
+sys.addaudithook(lambda event, _: event.startswith("socket.") and "gethostname" not in event and print(event))
 from fsosr.features.extractor import Extractor, extract_files
 features = extract_files([pathlib.Path(sys.argv[1])], Extractor(device="cpu"))
 print(len(features), "torch" in sys.modules, os.environ["ORT_DISABLE_TELEMETRY"])

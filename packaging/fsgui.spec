@@ -7,7 +7,7 @@ import sys
 from importlib.metadata import version
 from pathlib import Path
 
-from PyInstaller.utils.hooks import collect_data_files, collect_submodules, copy_metadata
+from PyInstaller.utils.hooks import collect_data_files, collect_dynamic_libs, collect_submodules, copy_metadata
 from PySide6.QtCore import QSize
 from PySide6.QtGui import QImageReader
 
@@ -76,6 +76,8 @@ analysis = Analysis(
     pathex=[str(package.parent) for package in PACKAGES],
     # These two import parts of themselves by name, or from compiled code.
     hiddenimports=[*own_modules(), *collect_submodules("imagecodecs"), *collect_submodules("openTSNE")],
+    # torchvision loads its operators by path, and cannot be imported without them.
+    binaries=collect_dynamic_libs("torchvision", search_patterns=["_C*.pyd", "_C*.so"]),
     datas=[
         *collect_data_files("fsgui_assets"),
         *collect_data_files("fsosr"),

@@ -65,8 +65,9 @@ def main() -> None:
     gc.set_threshold(10_000)
     atexit.register(gc.freeze)
     # Into a file or a pipe, Windows would write its code page, which lacks most letters and signs.
-    if isinstance(sys.stdout, io.TextIOWrapper) and not sys.stdout.isatty():
-        sys.stdout.reconfigure(encoding="utf-8", errors=sys.stdout.errors)
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper) and not stream.isatty():
+            stream.reconfigure(encoding="utf-8", errors=stream.errors)
     cli(prog_name="fsgui")
 
 

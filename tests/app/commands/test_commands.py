@@ -151,9 +151,11 @@ def test_help_loads_no_heavy_library():
     assert not imported & {"numpy", "torch", "PySide6", "sqlalchemy"}
 
 
-def test_a_redirected_report_is_in_utf_8_whatever_the_code_page(job):
+def test_redirected_output_is_in_utf_8_whatever_the_code_page(job):
     with job.start() as session:
         session.classes.rename("fish", "魚")
     command = [sys.executable, "-m", "fsgui", "report", job.file]
-    output = subprocess.check_output(command, env=os.environ | {"PYTHONIOENCODING": "cp1252"})
-    assert "魚" in output.decode()
+    code_page = os.environ | {"PYTHONIOENCODING": "cp1252"}
+    assert "魚" in subprocess.check_output(command, env=code_page).decode()
+    refusal = subprocess.run([*command[:-1], "魚.fsgui"], env=code_page, capture_output=True)
+    assert "魚" in refusal.stderr.decode()

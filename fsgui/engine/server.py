@@ -16,6 +16,8 @@ from fsgui.engine.messages import Advanced, Cancel, Changed, Ended, Open, Pause,
 from fsgui.engine.scheduler import Scheduler
 from fsgui.engine.worker import REPORT_SECONDS, Workers
 from fsosr.progress import Handover, Steps
+from fsosr.session.operations.library import Library
+from fsosr.session.operations.support import Support
 from fsosr.session.project import Project
 from fsosr.session.snapshot import Snapshot
 
@@ -24,6 +26,7 @@ REFRESH_SECONDS, FIRST_REFRESH_SECONDS = 0.3, 5.0
 PUBLISH_SECONDS = 0.25
 PUBLISH_SHARE = 0.15
 """A scan spends at most this share of its time on showing its results."""
+_ADDING_EXAMPLES, _SCANNING = (Support.add, Support.add_folder), (Library.scan, Library.watch)
 
 
 @dataclass
@@ -179,8 +182,11 @@ class Server:
 
     def _next_stepper(self) -> _Running | None:
         now = time.monotonic()
-        newest_first = reversed(self._running.values())
-        return next((r for r in newest_first if not (r.has_job or r.paused) and r.rests_until <= now), None)
+        ready = [r for r in self._running.values() if not (r.has_job or r.paused) and r.rests_until <= now]
+        # A scan that went ahead of examples would give every image one of the classes that came before.
+        if any(r.request.call.operation in _ADDING_EXAMPLES for r in ready):
+            ready = [r for r in ready if r.request.call.operation not in _SCANNING]
+        return ready[-1] if ready else None
 
     def _should_publish(self) -> bool:
         # Panels ask again after each change, so answering them at once would leave a scan no time.

@@ -7,6 +7,8 @@ from PySide6.QtWidgets import QApplication
 
 from fsgui.window.state.query import ViewName
 from fsosr import Session
+from fsosr.session.operations.library import Library
+from fsosr.session.operations.support import Support
 
 
 def class_menu(user, name, text):
@@ -41,6 +43,19 @@ def test_classes_are_added_renamed_recoloured_merged_and_deleted(user):
     user.settle()
     assert [(info.name, info.colour) for info in user.state.snapshot.classes] == [("a&b", "#123456")]
     assert len(user.having("confirmed")) == 6
+
+
+def test_a_scan_waits_for_the_examples_that_were_given_before_it(user, job, tmp_path):
+    with Image.open(job.of("snail")[0]) as snail:
+        for turn, folder in enumerate(("snail", "batch"), 1):
+            (tmp_path / folder).mkdir()
+            snail.rotate(90 * turn).save(tmp_path / folder / "new.jpg")
+    ended = []
+    with user.busy_engine():
+        user.state.send(Support.add("snail", tmp_path / "snail"), lambda _: ended.append("examples"))
+        user.state.send(Library.scan(tmp_path / "batch"), lambda _: ended.append("scan"))
+    user.until(lambda: len(ended) == 2)
+    assert ended == ["examples", "scan"]
 
 
 def test_dropped_images_join_a_class_and_a_dropped_folder_makes_one(user, job, tmp_path):

@@ -11,6 +11,7 @@ from fsgui.window.widgets.basic import column, holding, label, named, row
 from fsgui.window.widgets.live import LivePanel, Question, examples_version
 from fsgui.window.widgets.theme import theme
 from fsgui.window.widgets.tiles import Pictured, Tiles
+from fsgui.window.wording import percent
 from fsosr.arrays import Floats
 from fsosr.images.region import WHOLE
 from fsosr.results import Status
@@ -70,10 +71,11 @@ class WhyPanel(LivePanel):
             self.heat_map.addItem(title, name)
         self.heat_map.currentIndexChanged.connect(self.refresh)
         self._own_label = label("These chances have learnt from this very label.", "muted", wrap=True)
+        self.held_back = label(wrap=True)
         self._heat_note = label(role="muted", wrap=True)
         self._nearest_title = label("NEAREST EXAMPLES", "section")
         parts = column(
-            *(label("WHY THIS LABEL", "section"), self.bars, self._own_label),
+            *(label("WHY THIS LABEL", "section"), self.bars, self.held_back, self._own_label),
             *(row(self.show_heat, self.heat_map), self._heat_note, 4, self._nearest_title, self.nearest),
             spacing=6,
         )
@@ -115,6 +117,8 @@ class WhyPanel(LivePanel):
             Bar(classes[id_].name, chance, classes[id_].colour) for id_, chance in chances if id_ in classes
         ]
         self.bars.show_bars([*bars, Bar("None of these", explanation.no_class, theme().colours.muted)])
+        self.held_back.setText(self._why_held_back(explanation))
+        self.held_back.setVisible(bool(self.held_back.text()))
         nearest = []
         for image, cosine in zip(explanation.examples.tolist(), explanation.cosines.tolist(), strict=True):
             at = self.state.row(image)
@@ -124,6 +128,24 @@ class WhyPanel(LivePanel):
                 )
         self.nearest.show_images(nearest)
         self._nearest_title.setVisible(bool(nearest))
+
+    def _why_held_back(self, explanation: Explanation) -> str:
+        """Why an image is named or flagged although the background class leads; else nothing."""
+        snapshot, at = self.state.snapshot, self.state.row(explanation.image)
+        background = self.state.classes.get(snapshot.background)
+        if at is None or background is None or explanation.classes[0] != background.id:
+            return ""
+        is_open = int(snapshot.status[at]) in (CODE[Status.SUGGESTED], CODE[Status.UNKNOWN])
+        if (
+            not is_open
+            or snapshot.label[at] == background.id
+            or explanation.no_class > explanation.chances[0]
+        ):
+            return ""
+        return (
+            f"Probably {background.name}, but not safely so. It is held back for you to check, because only "
+            f"{percent(snapshot.missed_share)} of the subjects may pass as {background.name}."
+        )
 
     def _refresh_heat(self, at: int | None) -> None:
         snapshot = self.state.snapshot

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 from PySide6.QtCore import QPoint, Qt
 
@@ -34,6 +36,24 @@ def test_the_reasons_follow_the_current_image_and_lead_to_its_examples(qtbot, st
     assert state.snapshot.status[state.row(state.selection.current)] == CODE[Status.CONFIRMED]
     state.selection.clear()
     assert not why.bars.isVisible()
+
+
+def test_an_image_that_is_not_safely_background_says_why_it_has_another_label(state, show, wait, photos):
+    why, snapshot = show(WhyPanel, width=280), state.snapshot
+    ids = {info.name: info.id for info in snapshot.classes}
+    state.selection.set(photos("fish", Status.SUGGESTED)[:1])
+    wait(lambda: why.bars.bars)
+    notes = {}
+    for label, background in (("fir", "fish"), ("fish", "fish"), ("fish", "fir")):
+        labels = np.full_like(snapshot.label, ids[label])
+        state.snapshot = replace(snapshot, label=labels, background=ids[background], missed_share=0.05)
+        why.refresh()
+        notes[label, background] = why.held_back.isVisible() and why.held_back.text()
+    state.snapshot = snapshot
+    note = notes.pop(("fir", "fish"))
+    assert note.startswith("Probably fish, but not safely")
+    assert "5%" in note
+    assert not any(notes.values())
 
 
 def test_the_overlay_is_never_that_of_another_image(qtbot, state, show, wait, photos):

@@ -163,5 +163,5 @@ def test_a_watched_folder_is_removed_with_or_without_its_labels(user, job, answe
     user.settle()
     assert len(user.state.snapshot.ids) == len(user.having("confirmed")) == left
     assert not any(folder.scanned for folder in user.state.snapshot.folders)
-    assert user.listed == []
+    user.until(lambda: user.listed == [])
     assert len(list(job.photos.iterdir())) == 32

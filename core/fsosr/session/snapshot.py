@@ -66,12 +66,14 @@ class LookState(NamedTuple):
     """choice: one of LOOKS, as the user set it. close: whether the suggestions rest on crops.
 
     reason: a sentence that says which look was chosen and why. waiting: how many images have yet to get it.
+    coming: whole images answer only until the close look is done and has been learnt from.
     """
 
     choice: str
     close: bool
     reason: str
     waiting: int
+    coming: bool
 
 
 class SecondState(NamedTuple):

@@ -54,7 +54,7 @@ class AcceptDialog(Dialog):
             f"The recogniser’s own guess is {errors} among them, and that can be "
             f"far too low. Check a random {min(len(taken), BULK_CHECK_SIZE)} for a count that you can quote."
         )
-        if is_early := snapshot.look.waiting > 0 and not snapshot.look.close:
+        if is_early := snapshot.look.coming:
             self.risk.setText(
                 "These suggestions come from whole images, in which a small subject is easily missed. "
                 "You can accept them once the close look has found the subjects."

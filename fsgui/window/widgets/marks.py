@@ -57,7 +57,8 @@ def mark_of(state: State, row: int) -> Mark:
         detail = f"From {source}" if source else "Confirmed by you"
         return Mark(info.name, detail, info.colour, "check", True, status=status)
     if status is Status.ACCEPTED:
-        detail = f"Accepted in bulk in {source}" if source else "Accepted in bulk"
+        how = "with its event or in bulk" if state.files.grouping.sizes[row] > 1 else "in bulk"
+        detail = f"Accepted in {source}" if source else f"Accepted {how}"
         return Mark(info.name, detail, info.colour, "checks", False, status=status)
     confidence = float(snapshot.confidence[row])
     sure = "" if math.isnan(confidence) else percent(confidence)

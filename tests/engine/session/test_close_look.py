@@ -138,6 +138,20 @@ def test_a_background_example_that_was_wrong_stops_counting_as_background(parts,
     assert not parts.snapshot().behind
 
 
+def test_the_close_look_is_coming_until_it_answers_even_if_every_crop_is_there(parts):
+    def look():
+        look = parts.snapshot().look
+        return look.close, look.waiting, look.coming
+
+    parts.subjects.set_look("whole")
+    parts.settle()
+    assert look() == (False, 0, False)
+    parts.subjects.set_look("close")
+    assert look() == (False, 0, True)
+    parts.settle()
+    assert look() == (True, 0, False)
+
+
 def test_with_good_parts_alone_flaws_are_unknown(parts, line):
     for name in ("stain", "crack"):
         parts.classes.delete(name)

@@ -61,7 +61,8 @@ class FieldBar(QWidget):
 
     def _show_look(self) -> None:
         look = self._state.snapshot.look
-        self.look.setText("Close look" if look.close else "Whole images")
+        whole = "Rough until the close look ends" if look.coming else "Whole images"
+        self.look.setText("Close look" if look.close else whole)
         self.look.setToolTip(tooltip(look.reason))
         if look.close != self._was_close:
             self._was_close = look.close

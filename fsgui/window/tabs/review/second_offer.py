@@ -33,7 +33,7 @@ class SecondOffer(QWidget):
         has_results = any(folder.scanned for folder in snapshot.folders) and bool((snapshot.best >= 0).any())
         would_help = snapshot.second.of_use and snapshot.backbone == DEFAULT_BACKBONE
         # On the crops of small subjects it gains little, and flags fewer strangers.
-        is_ordinary = not (snapshot.look.close or snapshot.look.waiting or snapshot.frozen)
+        is_ordinary = not (snapshot.look.close or snapshot.look.coming or snapshot.frozen)
         return has_results and would_help and is_ordinary and snapshot.second.chosen is None
 
     def _follow(self) -> None:

@@ -8,7 +8,7 @@ def test_nothing_is_accepted_in_bulk_from_whole_images_while_the_close_look_is_d
     dialog.slider.setValue(0)
     assert dialog.unchecked.isEnabled()
 
-    early = replace(state.snapshot, look=state.snapshot.look._replace(waiting=20))
+    early = replace(state.snapshot, look=state.snapshot.look._replace(coming=True))
     monkeypatch.setattr(state, "snapshot", early)
     state.changed.emit()
     assert not dialog.go.isEnabled()

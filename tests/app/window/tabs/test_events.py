@@ -1,10 +1,13 @@
 """A trail camera's card in the window."""
 
+from dataclasses import replace
+
 import pytest
 from PySide6.QtCore import QDate, QPoint, Qt
 from PySide6.QtTest import QTest
 
 from fsgui.window.state.query import ViewName
+from fsgui.window.widgets.marks import mark_of
 from fsgui.window.widgets.painting import place_box
 from fsosr.images.region import WHOLE
 from tests.engine.cards import FRAMES, VISITS
@@ -33,6 +36,7 @@ def test_one_key_labels_an_event_and_another_corrects_it(ecologist):
         user.settle()
         assert user.label(image) == ("confirmed", name)
         assert {user.label(frame) for frame in others} == {("accepted", name)}
+    assert "with its event" in mark_of(user.state, user.state.row(others[0])).detail
     user.press("Ctrl+T")
     user.until(lambda: len(user.listed) == FRAMES * (len(VISITS) - 1))
     user.click(user.listed[0])
@@ -75,6 +79,14 @@ def test_the_grid_is_filtered_by_date(ecologist):
 
 def test_ordinary_photos_have_none_of_these_controls(user):
     assert not user.space.review.field_bar.isVisible()
+
+
+def test_suggestions_are_called_rough_while_the_close_look_is_coming(ecologist):
+    state = ecologist.state
+    state.snapshot = replace(state.snapshot, look=state.snapshot.look._replace(close=False, coming=True))
+    state.changed.emit()
+    assert ecologist.space.review.field_bar.look.text().startswith("Rough until")
+    assert not ecologist.space.review.second_offer.isVisible()
 
 
 def test_tiles_show_the_subject_and_dragging_its_box_corrects_it(ecologist):

@@ -49,8 +49,10 @@ class Looker:
         recognition, choice = self._recognition, self._close_look.choice
         close = is_close(recognition.state.model.space)
         reason = _AS_SAVED.format("looks closely for a small subject" if close else "looks at whole images")
+        waiting = self.behind()
+        coming = not close and (waiting > 0 or is_close(recognition.spaces.space_to_answer()))
         return LookState(
-            self._contents.look, close, choice.reason if recognition.learns else reason, self.behind()
+            self._contents.look, close, choice.reason if recognition.learns else reason, waiting, coming
         )
 
     def boxes(self, items: Ints) -> tuple[Floats, Mask]:

@@ -210,6 +210,15 @@ def test_a_corrected_box_is_what_the_image_is_recognised_by(parts, line):
         parts.subjects.correct_box(id_of(parts, path), (0.5, 0.5, 0.4, 0.6))
 
 
+def test_a_corrected_box_does_not_hide_a_missed_flaw_from_the_quality_report(parts, line):
+    results = by_path(parts)
+    faintest = min(line.of("good"), key=lambda path: results[path].subject_score)
+    parts.confirm(set(line.of("good")) - {faintest}, "good")
+    parts.confirm([faintest], "crack")
+    parts.subjects.correct_box(id_of(parts, faintest), (0.24, 0.54, 0.36, 0.66))
+    assert parts.report().figures["missed"].count == 1
+
+
 def test_a_frozen_recogniser_needs_neither_its_examples_nor_more_than_one_image(line, tmp_path):
     with Session.open(line.file) as session:
         expected = by_path(session)[line.of("crack")[0]]

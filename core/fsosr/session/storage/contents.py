@@ -36,7 +36,7 @@ class Contents:
         self.catalogue, self.decisions = catalogue, decisions
         self._order, self._copies, self._answers = Memo[Ints](), Memo[Copies](), Memo[Answers]()
         self._grouping = Memo[tuple[Grouping, Grouping]]()
-        self._withheld, self._withholdings = np.empty(0, np.int64), 0
+        self.withheld, self._withholdings = np.empty(0, np.int64), 0
         self.focus: Path | None = None
         """If it is set, only the items of the scanned folders in and around this one need features."""
 
@@ -138,7 +138,7 @@ class Contents:
 
     def withhold(self, items: Mask) -> None:
         """For a test: act as if just these items had no label, without recording that."""
-        self._withheld = np.flatnonzero(items)
+        self.withheld = np.flatnonzero(items)
         self._withholdings += 1
 
     def shown_and(self, negatives: list[int]) -> Mask:
@@ -251,7 +251,7 @@ class Contents:
         for preferred in (in_scan[items], has_own & ~catalogue.missing[items]):
             stands_in = copies.agreed(label, among=preferred & (has_own | inherits)) == label
             shown[items[has_own & stands_in & ~preferred & ~in_scan[items]]] = False
-        status[self._withheld] = UNDECIDED
+        status[self.withheld] = UNDECIDED
         return Answers(status, class_id, shown)
 
 

@@ -112,6 +112,8 @@ class CloseLook:
         """A row for each item."""
         peaks = self._features.sightings(space).records["peaks"].copy()
         drawn = np.isin(self._contents.catalogue.content_ids, np.array(list(self.drawn()), np.uint64))
+        # A drawn box proves a subject, which would give a test its answer.
+        drawn[self._contents.withheld] = False
         events = self._contents.grouping.event.copy()
         objects = list(self._contents.catalogue.boxes)
         events[objects] = -1 - np.arange(len(objects))

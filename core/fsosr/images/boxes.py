@@ -5,6 +5,7 @@ from typing import NamedTuple
 from PIL import Image
 
 from fsosr.errors import UserError
+from fsosr.images.metadata import inverse
 from fsosr.images.region import Region
 
 MAX_BOXES = 5000
@@ -61,7 +62,7 @@ def upright_box(stored: Region, orientation: int) -> Region:
 
 
 def stored_box(upright: Region, orientation: int) -> Region:
-    return upright_box(upright, {6: 8, 8: 6}.get(orientation, orientation))
+    return upright_box(upright, inverse(orientation))
 
 
 def with_margin(box: Region) -> Region:

@@ -20,7 +20,6 @@ _TO_UPRIGHT = {
     7: _Turn.TRANSVERSE,
     8: _Turn.ROTATE_90,
 }
-_INVERSES = {6: 8, 8: 6}
 # Damaged metadata is common, and no reason to give up a picture.
 _DAMAGE = (SyntaxError, ValueError, TypeError, KeyError, struct.error)
 
@@ -66,8 +65,13 @@ def turn_upright(stored: Image.Image, orientation: int) -> Image.Image:
     return stored if orientation == 1 else stored.transpose(_TO_UPRIGHT[orientation])
 
 
+def inverse(orientation: int) -> int:
+    """The orientation that undoes this one. All but the quarter turns undo themselves."""
+    return {6: 8, 8: 6}.get(orientation, orientation)
+
+
 def turn_back(upright: Image.Image, orientation: int) -> Image.Image:
-    return turn_upright(upright, _INVERSES.get(orientation, orientation))
+    return turn_upright(upright, inverse(orientation))
 
 
 def upright_size(stored: tuple[int, int], orientation: int) -> tuple[int, int]:

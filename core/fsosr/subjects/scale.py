@@ -18,6 +18,7 @@ _PRIOR_SCENES = 3
 _MOST_SCENES = 15
 """However many examples there are, the faint end of their scores is less regular than a normal curve."""
 _ALL_BACKGROUND = 0.995
+_STRAIGHT_LOG_ODDS = 2
 _ROUNDS = 30
 _RAREST = 0.1
 
@@ -94,8 +95,9 @@ class Scale(NamedTuple):
         return np.hstack(self)
 
     def chance(self, scores: Floats) -> Floats:
-        """Of a subject."""
-        return logistic(_log_odds(scores, self.background, self.subjects) + self.prior)
+        """Of a subject. Real scores have longer tails than normal curves, so the extremes are flattened."""
+        log_odds = _log_odds(scores, self.background, self.subjects) + self.prior
+        return logistic(_STRAIGHT_LOG_ODDS * np.arcsinh(log_odds / _STRAIGHT_LOG_ODDS))
 
     def risk(self, scores: Floats) -> Floats:
         """The share of subjects that would be missed if every image up to each score were passed.

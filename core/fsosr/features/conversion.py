@@ -96,11 +96,10 @@ def main() -> None:
     except UserError as error:
         sys.exit(str(error))
     except Exception as error:  # The exporter has many ways to fail on a model that it cannot follow.
-        cause = error.strerror if isinstance(error, OSError) else type(error).__name__
-        sys.exit(
-            f"The backbone could not be prepared for the CPU ({cause}); "
-            f"check that there is room in {destination.parents[1]}, or choose another."
-        )
+        cause, advice = repr(error)[:200], "choose another"
+        if isinstance(error, OSError):
+            cause, advice = str(error.strerror), f"check that there is room in {destination.parents[1]}"
+        sys.exit(f"The backbone could not be prepared for the CPU ({cause}); {advice}.")
 
 
 if __name__ == "__main__":

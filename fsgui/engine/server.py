@@ -183,9 +183,10 @@ class Server:
     def _next_stepper(self) -> _Running | None:
         now = time.monotonic()
         ready = [r for r in self._running.values() if not (r.has_job or r.paused) and r.rests_until <= now]
-        # A scan that went ahead of examples would give every image one of the classes that came before.
-        if any(r.request.call.operation in _ADDING_EXAMPLES for r in ready):
-            ready = [r for r in ready if r.request.call.operation not in _SCANNING]
+        # Examples are read in the order given, and before a scan, which would else know only some classes.
+        if first := next((r for r in ready if r.request.call.operation in _ADDING_EXAMPLES), None):
+            queued = _ADDING_EXAMPLES + _SCANNING
+            ready = [r for r in ready if r is first or r.request.call.operation not in queued]
         return ready[-1] if ready else None
 
     def _should_publish(self) -> bool:

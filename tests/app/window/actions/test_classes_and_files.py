@@ -45,17 +45,18 @@ def test_classes_are_added_renamed_recoloured_merged_and_deleted(user):
     assert len(user.having("confirmed")) == 6
 
 
-def test_a_scan_waits_for_the_examples_that_were_given_before_it(user, job, tmp_path):
+def test_examples_are_read_in_the_order_given_and_before_a_scan(user, job, tmp_path):
     with Image.open(job.of("snail")[0]) as snail:
-        for turn, folder in enumerate(("snail", "batch"), 1):
+        for turn, folder in enumerate(("snail", "slug", "batch"), 1):
             (tmp_path / folder).mkdir()
             snail.rotate(90 * turn).save(tmp_path / folder / "new.jpg")
     ended = []
     with user.busy_engine():
-        user.state.send(Support.add("snail", tmp_path / "snail"), lambda _: ended.append("examples"))
+        user.state.send(Support.add("snail", tmp_path / "snail"), lambda _: ended.append("snail"))
+        user.state.send(Support.add("slug", tmp_path / "slug"), lambda _: ended.append("slug"))
         user.state.send(Library.scan(tmp_path / "batch"), lambda _: ended.append("scan"))
-    user.until(lambda: len(ended) == 2)
-    assert ended == ["examples", "scan"]
+    user.until(lambda: len(ended) == 3)
+    assert ended == ["snail", "slug", "scan"]
 
 
 def test_dropped_images_join_a_class_and_a_dropped_folder_makes_one(user, job, tmp_path):

@@ -127,9 +127,7 @@ MENUS: dict[str, list[Command | None]] = {
         ),
         SEPARATOR,
         Command("Confirm &page", "Ctrl+Return Ctrl+Enter", lambda w: w.workspace.confirm_page()),
-        Command(
-            "Accept a&bove a confidence…", "Ctrl+Shift+A", lambda w: w.workspace.labelling.accept_above()
-        ),
+        Command("Accept in &bulk…", "Ctrl+Shift+A", lambda w: w.workspace.labelling.accept_above()),
     ],
     "&View": [
         Command("&Review", "Ctrl+1", lambda w: w.workspace.show_tab(0)),

@@ -50,7 +50,7 @@ def mark_of(state: State, row: int) -> Mark:
         detail = f"Nearest: {name}" if name else "There are no examples yet"
         if nearest and nearest.id == snapshot.background:
             # “near empty” would misdescribe an animal of a kind that has no class yet.
-            name, detail = "", f"Not safely {name}"
+            name, detail = "", f"{'Probably not' if snapshot.unknown[row] > 0.5 else 'Not safely'} {name}"
         return Mark("Unknown", detail, colours.unknown, "question", True, status=status, nearest=name)
     info = state.classes[int(snapshot.label[row])]
     if status is Status.CONFIRMED:

@@ -130,22 +130,20 @@ class WhyPanel(LivePanel):
         self._nearest_title.setVisible(bool(nearest))
 
     def _why_held_back(self, explanation: Explanation) -> str:
-        """Why an image is named or flagged although the background class leads; else nothing."""
+        """Why an image does not have the class that leads, if it has not."""
         snapshot, at = self.state.snapshot, self.state.row(explanation.image)
-        background = self.state.classes.get(snapshot.background)
-        if at is None or background is None or explanation.classes[0] != background.id:
+        leader = self.state.classes.get(int(explanation.classes[0]))
+        if at is None or leader is None or explanation.no_class > explanation.chances[0]:
             return ""
         is_open = int(snapshot.status[at]) in (CODE[Status.SUGGESTED], CODE[Status.UNKNOWN])
-        if (
-            not is_open
-            or snapshot.label[at] == background.id
-            or explanation.no_class > explanation.chances[0]
-        ):
-            return ""
-        return (
-            f"Probably {background.name}, but not safely so. It is held back for you to check, because only "
-            f"{percent(snapshot.missed_share)} of the subjects may pass as {background.name}."
-        )
+        if is_open and leader.id == snapshot.background != snapshot.label[at]:
+            return (
+                f"Probably {leader.name}, but not safely so. It is held back for you to check, so that only "
+                f"{percent(snapshot.missed_share)} of what is not {leader.name} passes."
+            )
+        if snapshot.status[at] == CODE[Status.UNKNOWN]:
+            return f"Probably {leader.name}, but unusual enough to be flagged for you to check."
+        return ""
 
     def _refresh_heat(self, at: int | None) -> None:
         snapshot = self.state.snapshot

@@ -56,6 +56,16 @@ def test_an_image_that_is_not_safely_background_says_why_it_has_another_label(st
     assert not any(notes.values())
 
 
+def test_a_flagged_image_whose_class_leads_says_that_it_is_unusual(state, show, wait, photos):
+    why, snapshot = show(WhyPanel, width=280), state.snapshot
+    state.selection.set(photos("fish", Status.SUGGESTED)[:1])
+    wait(lambda: why.bars.bars)
+    state.snapshot = replace(snapshot, status=np.full_like(snapshot.status, CODE[Status.UNKNOWN]))
+    why.refresh()
+    state.snapshot = snapshot
+    assert why.held_back.text().startswith("Probably fish, but unusual")
+
+
 def test_the_overlay_is_never_that_of_another_image(qtbot, state, show, wait, photos):
     why, overlays = show(WhyPanel, width=280), []
     why.heat_changed.connect(overlays.append)

@@ -51,10 +51,12 @@ def test_what_is_not_safely_background_is_counted_beside_the_unknown(state, show
     best = np.full_like(snapshot.best, snapshot.classes[1].id)
     best[unknown[:2]] = best[snapshot.label == first.id] = first.id
     panel = show(ThresholdPanel, height=90)
-    state.snapshot = replace(snapshot, best=best, background=first.id)
+    scores = snapshot.unknown.copy()
+    scores[unknown[:2]] = 0.2, 0.9
+    state.snapshot = replace(snapshot, best=best, unknown=scores, background=first.id)
     panel.refresh()
-    mark = mark_of(state, unknown[0])
+    details = [mark_of(state, row).detail for row in unknown[:2]]
     state.snapshot = snapshot
     assert panel.chart.counts()[0] == np.count_nonzero(snapshot.status == CODE[Status.SUGGESTED])
-    assert (mark.caption, mark.detail) == ("Unknown", f"Not safely {first.name}")
+    assert details == [f"Not safely {first.name}", f"Probably not {first.name}"]
     assert (panel.chart.counts()[1], panel.chart.aside) == (len(unknown) - 2, f"2 not safely {first.name}")

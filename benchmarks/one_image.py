@@ -1,4 +1,4 @@
-"""What one image costs one core, and how near the network's int8 products come to the core's peak.
+"""What one image costs one core, and how fast the network's int8 products run beside float32.
 
 python -m benchmarks.one_image SMALL_IMAGES CAMERA_JPEGS
 """
@@ -78,7 +78,7 @@ def main(small: Path, camera: Path) -> None:
         f"its int8 products: {operations / 1e9:.1f} billion operations in {1000 * taken:.1f} ms, "
         f"{operations / taken / 1e9:.0f} billion a second\n"
         f"float32 products: {float32_rate / 1e9:.0f} billion a second, so the int8 ones run "
-        f"{operations / taken / float32_rate:.1f} times as fast, of at most 4 with VNNI or 2 with AVX2"
+        f"{operations / taken / float32_rate:.1f} times as fast"
     )
 
 

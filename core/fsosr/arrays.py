@@ -23,6 +23,11 @@ def logistic(log_odds: Floats) -> Floats:
     return np.exp(-np.logaddexp(0, -log_odds))
 
 
+def cautious_logistic(log_odds: Floats, straight: float) -> Floats:
+    """Beyond about `straight`, the log-odds count only by their logarithm."""
+    return logistic(straight * np.arcsinh(log_odds / straight))
+
+
 def one_for_each(items: Ints, keys: Ints) -> Ints:
     """The first of the items with each key, in the order of the keys."""
     return items[np.unique(keys, return_index=True)[1]]

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fsosr.arrays import Floats, logistic
+from fsosr.arrays import Floats, cautious_logistic, logistic
 from fsosr.methods.method import Expectation
 
 # The candidates: the unknown share, and the slope per deviation of the folder.
@@ -76,7 +76,7 @@ class Boundary(NamedTuple):
 
 def chance_unknown(strangeness: Floats, centre: Floats | float, slope: Floats | float) -> Floats:
     # Flattening the extremes keeps the scores short of 0 and 1, where they would tie.
-    return logistic(STRAIGHT_LOG_ODDS * np.arcsinh(slope * (strangeness - centre) / STRAIGHT_LOG_ODDS))
+    return cautious_logistic(slope * (strangeness - centre), STRAIGHT_LOG_ODDS)
 
 
 def strangeness_at(chance: float, centre: float, slope: float) -> float:

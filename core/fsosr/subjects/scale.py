@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fsosr.arrays import Floats, Ints, logistic
+from fsosr.arrays import Floats, Ints, cautious_logistic, logistic
 
 LEAST_EXAMPLES = 3
 _FAINT, _OUTLYING, _USUAL_OUTLIER = 2.2, 3, 4
@@ -97,7 +97,7 @@ class Scale(NamedTuple):
     def chance(self, scores: Floats) -> Floats:
         """Of a subject. Real scores have longer tails than normal curves, so the extremes are flattened."""
         log_odds = _log_odds(scores, self.background, self.subjects) + self.prior
-        return logistic(_STRAIGHT_LOG_ODDS * np.arcsinh(log_odds / _STRAIGHT_LOG_ODDS))
+        return cautious_logistic(log_odds, _STRAIGHT_LOG_ODDS)
 
     def risk(self, scores: Floats) -> Floats:
         """The share of subjects that would be missed if every image up to each score were passed.

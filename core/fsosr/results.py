@@ -1,33 +1,35 @@
 """What a session says about one image, or one object in an image."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 from enum import StrEnum
 from pathlib import Path
 from typing import TypeGuard
 
+from fsosr.labels import Answer, Fields, Rank
+from fsosr.labels import Status as Status
+
 FROM_NAME = "from the name alone"
 """The note on a label whose class has no example."""
 
 
-class Status(StrEnum):
-    """Who labelled an image, or why it has no label."""
+class Origin(StrEnum):
+    """Where a box came from."""
 
-    CONFIRMED = "confirmed"
-    """Labelled by the user. Nothing automatic changes it."""
-    ACCEPTED = "accepted"
-    """A suggestion taken in bulk, unseen. Exported, but never learnt from."""
-    SUGGESTED = "suggested"
-    """Labelled by the recogniser."""
-    UNKNOWN = "unknown"
-    """Fits no class, in the recogniser's view."""
-    REJECTED = "rejected"
-    """Fits no class, in the user's view."""
-    UNREADABLE = "unreadable"
+    FOUND = "found"
+    IMPORTED = "imported"
+    DRAWN = "drawn"
 
 
 ANSWERS = Status.CONFIRMED, Status.REJECTED
 """What the user said of an image on seeing it, which nothing automatic replaces."""
+
+
+_USUAL_RANKS = {
+    Status.CONFIRMED: Rank.ANSWERED,
+    Status.REJECTED: Rank.ANSWERED,
+    Status.ACCEPTED: Rank.ACCEPTED,
+}
 
 
 class ObjectPath(type(Path())):  # type: ignore[misc]
@@ -81,6 +83,25 @@ class Result:
     """The id by which an object is labelled; None for a whole image."""
     image_size: tuple[int, int] = (0, 0)
     """The width and height of the upright image."""
+    rank: Rank = Rank.SUGGESTED
+    """How far the label can be trusted: an `accepted` one may be a guess, and a `rejected` one unseen."""
+    origin: Origin | None = None
+    """Where the box came from."""
+    is_main: bool = False
+    """The object took over its image's label, and so speaks for the image."""
+    finished: bool = False
+    """A person or a box file has said that all of the image's objects have boxes."""
+    fields: Fields = field(default_factory=dict, hash=False)
+    """What the item carries besides its label, such as a count or a note."""
+
+    def __post_init__(self) -> None:
+        if self.rank is Rank.SUGGESTED and self.status in _USUAL_RANKS:
+            object.__setattr__(self, "rank", _USUAL_RANKS[self.status])
+
+    @property
+    def answer(self) -> Answer | None:
+        """The stored label, or None if there is only the recogniser's verdict."""
+        return None if self.rank is Rank.SUGGESTED else Answer(self.rank, self.label)
 
     @property
     def is_object(self) -> bool:

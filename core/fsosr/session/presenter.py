@@ -163,6 +163,7 @@ class Presenter:
             behind=self.behind(),
             undo=decisions.done[-1].title if decisions.done else "",
             redo=decisions.undone[-1].title if decisions.undone else "",
+            job=self._contents.job.name,
             event_gap=self._contents.event_gap,
             look=self._looker.state(),
             background=NO_CLASS if background is None else background,

@@ -159,6 +159,8 @@ class Snapshot:
     undo: str
     redo: str
     """What undo and redo would do, in a few words, or ""."""
+    job: str
+    """The name of one of `JOBS`."""
     event_gap: float
     """The longest pause within an event, in seconds."""
     look: LookState

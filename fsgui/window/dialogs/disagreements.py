@@ -11,7 +11,8 @@ from fsgui.window.dialogs.resemblance import ClassExamples
 from fsgui.window.state.state import State
 from fsgui.window.widgets.basic import STRETCH, ElidedLabel, button, column, label, row
 from fsgui.window.widgets.picture_view import PictureView
-from fsosr.exchange.importing.plan import Answer, ImportPlan
+from fsosr.exchange.importing.plan import ImportPlan
+from fsosr.labels import Answer
 
 _SIDE_WIDTH = 220
 

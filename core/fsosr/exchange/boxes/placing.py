@@ -37,11 +37,12 @@ def place_boxes(
     unused, categories = Counter(found.unused), dict[str, int]()
     rows: list[tuple[int, int, float]] = []
     edges: list[Floats] = [np.empty((0, 4))]
-    searched = []
+    searched, listed = [], []
     matches = _matches(found, known, folder, unused)
     for image, index in tracked("Placing boxes", matches, on_progress, len(found.images), 200):
         placed, usable = _fractions(image, shapes[index], unused)
         edges.append(placed[usable])
+        listed.append(known.ids[index])
         for box in (box for box, is_usable in zip(image.boxes, usable, strict=True) if is_usable):
             category = categories.setdefault(box.category, len(categories))
             rows.append((known.ids[index], category, np.nan if box.score is None else box.score))
@@ -56,6 +57,7 @@ def place_boxes(
         score=scores,
         categories=tuple(categories),
         searched=np.array(searched, np.int64),
+        listed=np.array(listed, np.int64),
         unused=dict(+unused),
         from_megadetector=found.from_megadetector,
         confidence=found.confidence,

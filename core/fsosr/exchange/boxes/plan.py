@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from fsosr.arrays import Floats, Ints, Mask
-from fsosr.results import Status
+from fsosr.labels import Answer, Rank
 
 
 @dataclass(frozen=True, eq=False)
@@ -15,6 +15,7 @@ class BoxPlan:
     image: the id of the box's image. edges: (boxes, 4), fractions of the upright image.
     category: an index into `categories`. score: a detector's confidence, or NaN.
     searched: the images that are empty if no box of theirs is taken.
+    listed: all the images that the source lists, with boxes or without. They become finished.
     unused: counts what could not be used, by cause.
     """
 
@@ -25,6 +26,7 @@ class BoxPlan:
     score: Floats
     categories: tuple[str, ...]
     searched: Ints
+    listed: Ints
     unused: dict[str, int]
     from_megadetector: bool
     confidence: float
@@ -42,11 +44,11 @@ class BoxPlan:
     def brings_labels(self) -> bool:
         return self.from_megadetector or bool(np.isnan(self.score).any())
 
-    def answer(self, row: int) -> tuple[Status, str] | None:
-        """The label that a box brings. MegaDetector's people and vehicles are unseen, so accepted."""
+    def answer(self, row: int) -> Answer | None:
+        """The label that a box brings. Of a detector's categories, only MegaDetector's are kept."""
         name = self.categories[self.category[row]]
         if not name or name in self.unlabelled:
             return None
         if np.isnan(self.score[row]):
-            return Status.CONFIRMED, name
-        return (Status.ACCEPTED, name) if self.from_megadetector else None
+            return Answer(Rank.ANSWERED, name)
+        return Answer(Rank.GUESSED, name) if self.from_megadetector else None

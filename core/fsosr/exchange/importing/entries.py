@@ -14,9 +14,9 @@ from fsosr.exchange.importing.class_names import ClassNames
 from fsosr.exchange.importing.columns import TICKS, Columns
 from fsosr.exchange.importing.headings import plain
 from fsosr.exchange.importing.known import box_suffix
-from fsosr.exchange.importing.plan import Answer, about
+from fsosr.exchange.importing.plan import about
 from fsosr.exchange.importing.table import SEVERAL, Row, Table, trimmed
-from fsosr.results import Status
+from fsosr.labels import Answer, Rank, Status
 
 PICTURE_HEADING = "picture hash"
 """Over the hashes of a session that is read as a table."""
@@ -122,7 +122,7 @@ class EntryReader:
             )
         if status is Status.REJECTED:
             if label in ("", best):
-                return Answer(status, "")
+                return Answer(Rank.ANSWERED, "")
             return _Fault("is rejected but has a label; clear the label, or set its status to confirmed.")
         if status not in (Status.CONFIRMED, Status.ACCEPTED):
             if label and best and (status is not Status.SUGGESTED or label != best):
@@ -132,7 +132,8 @@ class EntryReader:
             return _Fault(f"has several labels ({label.replace(SEVERAL, ', ')}); keep one.")
         if _CONTROL.search(label) and not (as_typed or self._names.existing(label)):
             return _Fault(f"has a line break or control character in its label {label!r}; take it out.")
-        return Answer(status, label) if label else _Skip("without a label")
+        rank = Rank.ANSWERED if status is Status.CONFIRMED else Rank.ACCEPTED
+        return Answer(rank, label) if label else _Skip("without a label")
 
 
 def _object_suffix(box: str) -> str:

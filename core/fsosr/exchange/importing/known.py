@@ -1,9 +1,9 @@
 """What an import needs to know of the session."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
-from fsosr.results import Status
+from fsosr.labels import Answer, Fields, Rank
 
 
 def box_suffix(box: Iterable[float]) -> str:
@@ -24,10 +24,15 @@ class KnownImages:
     """The hash of the file's bytes. An object or an unreadable file has none."""
     picture_hash: list[str]
     """The hash of its picture, which copies share, as they share a label. An unreadable file has none."""
-    status: list[Status | None]
-    """Confirmed, accepted, rejected, or None."""
+    rank: list[Rank | None]
+    """Of the stored label, if there is one."""
     label: list[str]
     classes: list[str]
+    fields: dict[int, Fields] = field(default_factory=dict)
+    """By item id, for those that have any."""
+
+    def answer(self, index: int) -> Answer | None:
+        return (rank := self.rank[index]) and Answer(rank, self.label[index])
 
     def path(self, index: int) -> str:
         return f"{self.root[index].rstrip('/')}/{self.relative[index]}"

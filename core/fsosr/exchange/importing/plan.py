@@ -8,18 +8,8 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from fsosr.arrays import Ints
-from fsosr.results import Status
+from fsosr.labels import Answer, Fields
 from fsosr.wording import counted, tallied
-
-
-class Answer(NamedTuple):
-    """Confirmed or accepted with a class's name, or rejected with none."""
-
-    status: Status
-    label: str
-
-    def __str__(self) -> str:
-        return f"{self.status} as {self.label!r}" if self.label else self.status.value
 
 
 class Disagreement(NamedTuple):
@@ -57,6 +47,10 @@ class ImportPlan:
     """What the user must choose before any row can be read."""
     changes: dict[Answer, Ints] = field(default_factory=dict)
     """The ids of the images that get each answer."""
+    fields: dict[int, Fields] = field(default_factory=dict)
+    """By item id, the fields to set. Those that an item has already are changed only by an overwrite."""
+    overwrites: bool = False
+    """Whether the user asked that the source win wherever it differs."""
     disagreements: dict[int, Disagreement] = field(default_factory=dict)
     """By image id. They are not among the changes until they are taken."""
     overruled: frozenset[int] = frozenset()

@@ -14,11 +14,11 @@ from fsosr.exchange.importing.entries import Entry, EntryReader, Remarks
 from fsosr.exchange.importing.keywords import keyword_table
 from fsosr.exchange.importing.known import KnownImages
 from fsosr.exchange.importing.matching import ImageIndex, Matcher
-from fsosr.exchange.importing.plan import Answer, Disagreement, ImportPlan, Layout
+from fsosr.exchange.importing.plan import Disagreement, ImportPlan, Layout
 from fsosr.exchange.importing.sources import read_table
 from fsosr.exchange.importing.table import ColumnChoice, Table
+from fsosr.labels import Answer, Outcome, compare
 from fsosr.progress import OnProgress, Progress, silent, tracked
-from fsosr.results import ANSWERS
 
 _ROWS_PER_REPORT = 200
 _NAMES_IN_A_NOTE = 10
@@ -91,7 +91,7 @@ def _with_classes(entries: Iterable[Entry], meant: dict[str, list[str]], remarks
         elif names[0] == entry.answer.label:
             yield entry
         else:
-            yield entry._replace(answer=Answer(entry.answer.status, names[0]))
+            yield entry._replace(answer=entry.answer._replace(label=names[0]))
 
 
 class _Planner:
@@ -129,13 +129,16 @@ class _Planner:
             entry = self._agreed([first, *self._later[picture]]) if picture in self._later else first
             if entry is None:
                 continue
-            status, label, theirs = known.status[index], known.label[index], entry.answer
-            if status and label == theirs.label and status in (*ANSWERS, theirs.status):
-                unchanged += 1
-            elif status and status in ANSWERS:
-                disagreements[known.ids[index]] = Disagreement(Answer(status, label), theirs, *entry[:2])
-            else:
+            mine, theirs = known.answer(index), entry.answer
+            outcome = compare(mine, theirs)
+            if outcome is Outcome.TAKEN:
                 changes.setdefault(theirs, []).append(known.ids[index])
+            elif outcome is Outcome.ALREADY_THERE:
+                unchanged += 1
+            elif mine and outcome is Outcome.DISAGREES:
+                disagreements[known.ids[index]] = Disagreement(mine, theirs, *entry[:2])
+            else:
+                self._remarks.skipped["less certain than the session's label"] += 1
         return replace(
             plan,
             changes={answer: np.array(ids) for answer, ids in changes.items()},
@@ -157,7 +160,7 @@ class _Planner:
         first = entries[0]
         other = next((entry for entry in entries if entry.answer.label != first.answer.label), None)
         if other is None:
-            return next((entry for entry in entries if entry.answer.status in ANSWERS), first)
+            return min(entries, key=lambda entry: entry.answer.rank)
         for entry in entries:
             rival = other if entry.answer.label == first.answer.label else first
             where = f"on line {rival.line}" if rival.line else f"as {rival.path!r}"

@@ -80,7 +80,8 @@ class BoxImport:
     def _answers(self, rows: dict[int, int]) -> dict[int, tuple[Status, str]]:
         answers, names = {}, self._decisions.class_names
         for item, row in rows.items():
-            answer, label = self._plan.answer(row), self._decisions.label(item)
+            given, label = self._plan.answer(row), self._decisions.label(item)
+            answer = given and (given.status, given.label)
             if answer and (label is None or (label.status, answer[0]) == (Status.ACCEPTED, Status.CONFIRMED)):
                 answers[item] = answer
             elif answer and label and label.source != self._plan.source:

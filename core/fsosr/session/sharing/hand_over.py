@@ -32,7 +32,7 @@ def own_work(
     given: dict[int, int | None] = dict(handed["labels"])
     present = {
         picture: label
-        for picture, status, label in zip(mine.picture_hash, mine.status, mine.label, strict=True)
+        for picture, status, label in zip(mine.picture_hash, mine.rank, mine.label, strict=True)
         if status
     }
 
@@ -53,8 +53,8 @@ def own_work(
     notes = [f"Their class {name!r} is taken to be your {own!r}." for name, own in renamed.items()]
     if outdated:
         notes.append(f"You changed {counted(len(outdated), 'label')} after the hand-over; your changes stay.")
-    statuses = [None if row in outdated else status for row, status in enumerate(theirs.status)]
-    return replace(theirs, status=statuses, label=labels), notes
+    statuses = [None if row in outdated else status for row, status in enumerate(theirs.rank)]
+    return replace(theirs, rank=statuses, label=labels), notes
 
 
 def _renamed(pairs: list[tuple[str, str]], my_classes: list[str]) -> dict[str, str]:

@@ -13,6 +13,7 @@ from fsosr.exchange.importing.known import KnownImages, box_suffix
 from fsosr.exchange.importing.plan import ImportPlan, Layout
 from fsosr.exchange.importing.planning import plan_import, plan_table
 from fsosr.exchange.importing.table import ColumnChoice, Table
+from fsosr.labels import Rank, status_of
 from fsosr.progress import OnProgress
 from fsosr.session.sharing.hand_over import own_work
 from fsosr.session.snapshot import STATUSES, UNDECIDED
@@ -42,7 +43,10 @@ def known_images(contents: Contents, with_missing: bool = False) -> KnownImages:
         size=list(map(attrgetter("size"), files)),
         digest=list(map(attrgetter("digest"), files)),
         picture_hash=list(map(attrgetter("picture_hash"), files)),
-        status=[None if code == UNDECIDED else STATUSES[code] for code in answers.status[ids].tolist()],
+        rank=[
+            None if code == UNDECIDED else Rank(1 + (STATUSES[code] == "accepted"))
+            for code in answers.status[ids].tolist()
+        ],
         label=[names.get(id_, "") for id_ in answers.class_id[ids].tolist()],
         classes=list(names.values()),
     )
@@ -71,9 +75,9 @@ def _session_table(path: Path, mine: KnownImages, my_name: str) -> Table:
     with closing(Database(path, create=False, read_only=True)) as database, database.reading() as connection:
         contents = Contents(Catalogue(database, connection), Decisions(database, connection))
     theirs, notes = own_work(known_images(contents, with_missing=True), contents.decisions, mine, my_name)
-    columns = zip(theirs.relative, theirs.status, theirs.label, theirs.picture_hash, strict=True)
+    columns = zip(theirs.relative, theirs.rank, theirs.label, theirs.picture_hash, strict=True)
     rows = [
-        (0, [relative, status.value, guard(label), picture])
+        (0, [relative, status_of(status, bool(label)).value, guard(label), picture])
         for relative, status, label, picture in columns
         if status and picture
     ]

@@ -6,6 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from fsosr.arrays import Ints, Mask
+from fsosr.images.region import Region
+from fsosr.jobs import JobKind
 from fsosr.methods.method import REJECTED, UNLABELLED
 from fsosr.results import Status
 from fsosr.scenes.events import DEFAULT_GAP
@@ -14,11 +16,10 @@ from fsosr.session.snapshot import CODE, NO_CLASS, STATUSES, UNDECIDED, Label, O
 from fsosr.session.storage.catalogue import Catalogue
 from fsosr.session.storage.copies import Copies
 from fsosr.session.storage.decisions import Decisions
+from fsosr.session.storage.job import background_of, job_of, would_be_background
 from fsosr.session.storage.memo import Memo
 from fsosr.session.storage.objects import with_objects
 from fsosr.session.storage.training_set import TrainingSet
-
-_BACKGROUND_NAMES = {"empty", "blank", "nothing", "background", "good", "ok", "normal"}
 
 
 class Answers(NamedTuple):
@@ -100,18 +101,21 @@ class Contents:
         return str(self.decisions.setting("look", "auto"))
 
     @property
+    def job(self) -> JobKind:
+        return job_of(self.decisions)
+
+    @property
     def background(self) -> int | None:
-        """The id of the background class: the one that the user chose, or else the first with such a name."""
-        chosen, classes = self.decisions.setting("background"), self.decisions.classes
-        if chosen == NO_CLASS or chosen in classes:
-            return None if chosen == NO_CLASS else int(chosen)
-        return next((id_ for id_, info in classes.items() if info.name.casefold() in _BACKGROUND_NAMES), None)
+        """The id of the background class."""
+        return background_of(self.decisions, self.job)
 
     def is_background(self, name: str) -> bool:
-        """Whether the class of this name is the background class, or would be once it was added."""
-        if self.background is not None:
-            return self.decisions.classes[self.background].name.casefold() == name.casefold()
-        return self.decisions.setting("background") != NO_CLASS and name.casefold() in _BACKGROUND_NAMES
+        return would_be_background(self.decisions, self.job, name)
+
+    @property
+    def subject_boxes(self) -> dict[int, Region]:
+        """Where the user has said that each picture's subject is, by the picture's id."""
+        return self.decisions.subject_boxes
 
     @property
     def is_withholding(self) -> bool:

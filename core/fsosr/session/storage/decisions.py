@@ -180,6 +180,14 @@ class Decisions:
         self.done, self.undone = [*self.done, step][-UNDO_LIMIT:], []
         self._mirror(edits)
 
+    def remember(self, name: str, value: Any) -> None:
+        """Save a setting that is no decision of the user's, and so no step to undo."""
+        edits: list[Edit] = [("settings", name, None, {"value": value})]
+        if not self._database.read_only:
+            with self._database.writing() as connection:
+                _write(connection, edits)
+        self._mirror(edits)
+
     def undo(self) -> bool:
         return self._travel(self.done, self.undone, backwards=True)
 

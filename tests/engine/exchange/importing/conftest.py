@@ -6,6 +6,7 @@ from fsosr.exchange.importing.known import KnownImages
 from fsosr.exchange.importing.planning import plan_import
 from fsosr.exchange.importing.table import ColumnChoice
 from fsosr.images.identity import file_digest
+from fsosr.labels import Rank
 from fsosr.results import Status
 
 
@@ -23,7 +24,8 @@ class Survey:
                 with file.open("rb") as stream:
                     size, digest = file.stat().st_size, file_digest(stream)
             shown = digest if picture is None else picture
-            values = len(self.known.ids), Path(root).as_posix(), name, size, digest, shown, status, label
+            rank = status and Rank(2 if status == "accepted" else 1)
+            values = len(self.known.ids), Path(root).as_posix(), name, size, digest, shown, rank, label
             for column, value in zip(vars(self.known).values(), values, strict=False):
                 column.append(value)
         return self

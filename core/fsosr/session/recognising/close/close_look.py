@@ -122,7 +122,7 @@ class CloseLook:
     def drawn(self) -> dict[int, Region]:
         """The boxes that the user has corrected, and objects' own, by content id, to hold for copies."""
         catalogue = self._contents.catalogue
-        boxes = self._contents.decisions.subject_boxes | catalogue.boxes
+        boxes = self._contents.subject_boxes | catalogue.boxes
         return dict(zip(catalogue.content_ids[list(boxes)].tolist(), boxes.values(), strict=True))
 
     def _most_urgent(self, items: Ints, request: FeatureRequest) -> Ints:
@@ -134,7 +134,7 @@ class CloseLook:
             grouping.event[items],
             self._features.cached(request)[items],
             contents.labels()[items] == UNLABELLED,
-            ~np.isin(items, list(contents.decisions.subject_boxes)),
+            ~np.isin(items, list(contents.subject_boxes)),
         )
         return items[np.lexsort(keys)[:_RUN]]
 

@@ -5,6 +5,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from fsosr.array_api import Array, as_float32, log_add_exp, namespace, squared_norm
+
 Floats = NDArray[np.floating[Any]]
 Ints = NDArray[np.integer[Any]]
 Mask = NDArray[np.bool_]
@@ -13,19 +15,20 @@ Arrays = dict[str, NDArray[Any]]
 """Named numeric arrays: the only form in which anything fitted is kept, so that safetensors can save it."""
 
 
-def unit(vectors: Floats) -> Floats:
+def unit(vectors: Array) -> Array:
     """The vectors along the last axis, as float32 of length one. A zero vector stays zero."""
-    vectors = np.asarray(vectors, np.float32)
-    return vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-12)
+    xp, vectors = namespace(vectors), as_float32(vectors)
+    return vectors / xp.sqrt(xp.clip(squared_norm(vectors), 1e-24, None))[..., None]
 
 
-def logistic(log_odds: Floats) -> Floats:
-    return np.exp(-np.logaddexp(0, -log_odds))
+def logistic(log_odds: Array) -> Array:
+    xp = namespace(log_odds)
+    return xp.exp(-log_add_exp(-log_odds, xp.zeros_like(log_odds)))
 
 
-def cautious_logistic(log_odds: Floats, straight: float) -> Floats:
+def cautious_logistic(log_odds: Array, straight: float) -> Array:
     """Beyond about `straight`, the log-odds count only by their logarithm."""
-    return logistic(straight * np.arcsinh(log_odds / straight))
+    return logistic(straight * namespace(log_odds).asinh(log_odds / straight))
 
 
 def one_for_each(items: Ints, keys: Ints) -> Ints:

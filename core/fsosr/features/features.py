@@ -40,7 +40,7 @@ class Features:
     @property
     def class_token(self) -> Floats:
         """(images, dim): the backbone's usual output."""
-        return self.tokens[:, -1, 0]
+        return self.tokens[:, -1, 0, :]
 
 
 class Runtime(Protocol):

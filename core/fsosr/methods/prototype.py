@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from fsosr.array_api import Array, namespace
 from fsosr.arrays import Arrays, Floats, Ints, unit
 from fsosr.features import Features
 from fsosr.methods.method import Evidence, Method, classes_in
@@ -15,15 +16,15 @@ def class_prototypes(vectors: Floats, labels: Ints) -> Floats:
 class Prototype(Method):
     portable = True
 
-    def embed(self, weights: Arrays, features: Features) -> Floats:
+    def embed(self, weights: Arrays, features: Features) -> Array:
         return unit(features.class_token)
 
     def memorise(self, weights: Arrays, embedded: Floats, labels: Ints) -> Arrays:
         return {"prototypes": class_prototypes(embedded, labels)}
 
-    def evidence(self, weights: Arrays, memory: Arrays, embedded: Floats) -> Evidence:
+    def evidence(self, weights: Arrays, memory: Arrays, embedded: Array) -> Evidence:
         cosines = embedded @ memory["prototypes"].T
-        return Evidence(cosines, -cosines.max(axis=1))
+        return Evidence(cosines, -namespace(cosines).max(cosines, axis=1))
 
-    def directions(self, embedded: Floats) -> Floats:
+    def directions(self, embedded: Array) -> Array:
         return embedded

@@ -1,0 +1,86 @@
+"""What scoring is written with, so that one function serves a session, an ONNX graph and training.
+
+A scoring function takes a batch, with a row for each image, and uses only `xp = namespace(array)`, which
+is the Array API (https://data-apis.org/array-api/), and the helpers here and in `arrays`. Given numpy arrays
+it computes, given ndonnx arrays it records a graph, and given torch tensors it can be differentiated.
+Its weights come as arrays of the same kind as its batch.
+
+Recording a graph sets these rules:
+
+- A row's result depends on that row and the weights alone.
+- Python may branch on the weights and read their shapes, but never a batch's values, length or shape.
+- Nothing is assigned into an array or picked out with a mask. Use `xp.where`.
+- An index names every axis or ends in an ellipsis, as in `table[0, ...]`.
+"""
+
+from typing import Any, TypeAlias
+
+import numpy as np
+
+Array: TypeAlias = Any
+"""An array of numpy, ndonnx or torch."""
+
+
+def namespace(array: Array) -> Any:
+    """The Array API's functions for arrays of this kind."""
+    if hasattr(array, "__array_namespace__"):
+        return array.__array_namespace__()
+    from array_api_compat import torch
+
+    return torch
+
+
+def as_float32(array: Array) -> Array:
+    xp = namespace(array)
+    return xp.astype(array, xp.float32, copy=False)
+
+
+def gather(table: Array, rows: Array) -> Array:
+    """`table[rows]`, for integer `rows` of any shape."""
+    if not _is_recorded(table):
+        return table[rows]
+    return namespace(table).asarray(_onnx().gather(table.unwrap_spox(), rows.unwrap_spox()))
+
+
+def top_k(values: Array, count: int) -> tuple[Array, Array]:
+    """The `count` largest values along the last axis, in falling order, and their positions."""
+    if isinstance(values, np.ndarray):
+        positions = np.argpartition(values, -count, axis=-1)[..., -count:]
+        largest = np.take_along_axis(values, positions, axis=-1)
+        order = largest.argsort(axis=-1)[..., ::-1]
+        return np.take_along_axis(largest, order, axis=-1), np.take_along_axis(positions, order, axis=-1)
+    if not _is_recorded(values):
+        return values.topk(count)
+    largest, positions = _onnx().top_k(values.unwrap_spox(), _onnx().const([count]))
+    return namespace(values).asarray(largest), namespace(values).asarray(positions)
+
+
+def squared_norm(vectors: Array) -> Array:
+    """Along the last axis."""
+    if isinstance(vectors, np.ndarray):
+        return np.einsum("...d,...d->...", vectors, vectors)
+    return namespace(vectors).sum(vectors * vectors, axis=-1)
+
+
+def softmax(logits: Array) -> Array:
+    """Along the last axis."""
+    xp = namespace(logits)
+    odds = xp.exp(logits - xp.max(logits, axis=-1, keepdims=True))
+    return odds / xp.sum(odds, axis=-1, keepdims=True)
+
+
+def log_add_exp(first: Array, second: Array) -> Array:
+    """Unlike ndonnx's `logaddexp`, it does not overflow."""
+    xp = namespace(first)
+    return xp.maximum(first, second) + xp.log1p(xp.exp(-xp.abs(first - second)))
+
+
+def _is_recorded(array: Array) -> bool:
+    return hasattr(array, "unwrap_spox")
+
+
+def _onnx() -> Any:
+    """ONNX's own operators. They are slow to import, and a live session never needs them."""
+    import spox.opset.ai.onnx.v23
+
+    return spox.opset.ai.onnx.v23

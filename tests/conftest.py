@@ -1,5 +1,6 @@
 """Images and sessions for the tests of every layer, drawn by the demo and read by the real backbone."""
 
+import os
 import shutil
 from contextlib import suppress
 from dataclasses import dataclass
@@ -14,6 +15,8 @@ from tests.engine.cards import draw_card
 from tests.engine.slides import KINDS, Slides
 from tests.second_network import draw_colours, write_stand_in
 
+# Features differ between devices. The processes that the tests start inherit this too.
+os.environ["FSGUI_DEVICE"] = "cpu"
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 

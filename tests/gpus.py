@@ -27,6 +27,7 @@ class Gpu:
             def __init__(self, device, *arguments, **options):
                 super().__init__("cpu", *arguments, **options)
 
+        monkeypatch.delenv("FSGUI_DEVICE")
         monkeypatch.setattr(torch.Tensor, "to", to)
         monkeypatch.setattr(torch, "autocast", CpuAutocast)
         monkeypatch.setattr(torch.cuda, "is_bf16_supported", lambda **options: False)

@@ -4,6 +4,7 @@ Torch takes seconds to import, so it is only asked where a GPU may exist.
 """
 
 import logging
+import os
 import platform
 import shutil
 from collections.abc import Callable
@@ -24,7 +25,12 @@ _troubles: dict[str, str] = {}
 
 
 def choose_device(name: str) -> str:
-    """`cpu`, `cuda` or `mps`, from one of those or `auto`. The answer stays the same within a process."""
+    """`cpu`, `cuda` or `mps`, from one of those or `auto`. The answer stays the same within a process.
+
+    FSGUI_DEVICE, if it is set, says what `auto` stands for.
+    """
+    if name == "auto":
+        name = os.environ.get("FSGUI_DEVICE") or name
     if name not in ("auto", *DEVICE_TITLES):
         raise UserError(f"There is no device “{name}”; choose auto, {', '.join(DEVICE_TITLES)}.")
     gpu = _installed_gpu()

@@ -33,6 +33,11 @@ def test_auto_takes_a_gpu_that_works(gpu):
     assert gpu_trouble() == ""
 
 
+def test_the_environment_can_say_what_auto_stands_for(gpu, monkeypatch):
+    monkeypatch.setenv("FSGUI_DEVICE", "cpu")
+    assert (Extractor().device, Extractor(device="cuda").device) == ("cpu", "cuda")
+
+
 def test_auto_passes_over_a_gpu_that_cannot_calculate_and_says_why_once(gpu, caplog):
     gpu.lasts = 0
     assert {Extractor().description, Extractor().description} == {"DINOv2-S, CPU, int8"}

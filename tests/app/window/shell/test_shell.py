@@ -82,6 +82,7 @@ def test_an_unusable_gpu_is_explained_and_the_computer_remembers_to_leave_it_alo
         (tmp_path / name).touch(0o755)
     monkeypatch.setenv("PATH", str(tmp_path), prepend=os.pathsep)
     monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "-1")
+    monkeypatch.delenv("FSGUI_DEVICE")
     user = newcomer.launch(job.file)
     assert user.problem.startswith("The GPU cannot be used (")
     assert user.state.snapshot.runtime == "DINOv2-S, CPU, int8"

@@ -32,7 +32,7 @@ class FeatureSet:
 
     def of(self, backbone: str) -> Features:
         extractor = Extractor(backbone)
-        return Features(self._kept(extractor.space, lambda paths: extract_files(paths, extractor).tokens))
+        return Features(self._kept(extractor.space.key, lambda paths: extract_files(paths, extractor).tokens))
 
     @cached_property
     def recipe(self) -> Features:

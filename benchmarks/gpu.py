@@ -46,7 +46,7 @@ def check_features(extractor: Extractor, paths: list[Path], on_progress: OnProgr
     assert features.patches is not None
     worst, mean = _cosines(features.tokens, tokens).min(), _cosines(features.patches, patches).mean()
     found = f"{extractor.description}: cosine {worst:.4f} for the worst token, {mean:.4f} for the mean patch"
-    assert min(worst, mean) >= LEAST_COSINE[extractor.space.partition("-")[0]], found
+    assert min(worst, mean) >= LEAST_COSINE[extractor.space.precision], found
     return found
 
 

@@ -48,7 +48,7 @@ def int8_products(extractor: Extractor, pixels: Pixels) -> tuple[float, float]:
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1
         options.enable_profiling, options.profile_file_prefix = True, f"{scratch}/profile"
-        network = onnxruntime.InferenceSession(converted_path(extractor.space), options)
+        network = onnxruntime.InferenceSession(converted_path(extractor.backbone), options)
         for _ in range(REPEATS):
             network.run(["tokens"], {"pixels": pixels[None]})
         events = json.loads(Path(network.end_profiling()).read_text())

@@ -64,7 +64,7 @@ class MadeUp:
         self._put_back()
         self._recipe = _VERSION, count, self._pictures
         _keep(self.images, self._recipe, self._write_images)
-        self._recipe += self._shape, Extractor().space
+        self._recipe += self._shape, Extractor().space.key
         if not self._cache_answers():
             (self.cache / _MADE_FROM).unlink(missing_ok=True)
         _keep(self.cache, self._recipe, self._write_cache)

@@ -25,6 +25,10 @@ class Backbone:
     blocks: int = 0
     branched: bool = False
 
+    @property
+    def cpu_precision(self) -> str:
+        return "int8" if self.int8 else "float32"
+
 
 def _dinov2_small(size: int, summary: str) -> Backbone:
     revision = "4610ca143709d58a633b6397a74412c2c3842454"

@@ -16,6 +16,7 @@ from xxhash import xxh3_64_hexdigest
 from fsosr.arrays import Floats
 from fsosr.errors import UserError
 from fsosr.features.features import Features
+from fsosr.features.space import FeatureSpace
 from fsosr.features.store import Store
 from fsosr.images.decode import Facts
 from fsosr.images.region import Region
@@ -35,7 +36,7 @@ class LookUp(NamedTuple):
     """What the cache has: a file's facts by its digest, and features by their space, key and `patches`."""
 
     facts: Callable[[str], Facts | None]
-    has_features: Callable[[str, str, bool], bool]
+    has_features: Callable[[FeatureSpace, str, bool], bool]
 
 
 def feature_key(digest: str, region: Region | None) -> str:
@@ -53,13 +54,13 @@ class Cache:
     folder: Path
     read_only: Path | None = None
 
-    def keys(self, space: str, patches: bool = False) -> set[str]:
+    def keys(self, space: FeatureSpace, patches: bool = False) -> set[str]:
         """The keys for which `features` has an answer and there is a thumbnail."""
         keys = set.intersection(*(self.store(name).keys() for name in _store_names(space, patches)))
         digests = self.store("thumbnails").keys()
         return {key for key in keys if key.partition("-")[0] in digests}
 
-    def features(self, space: str, keys: Sequence[str], patches: bool = False) -> Features:
+    def features(self, space: FeatureSpace, keys: Sequence[str], patches: bool = False) -> Features:
         """A row for each key. Raises `CacheLost` if one is absent."""
         return Features(*(_read_arrays(self.store(name), keys) for name in _store_names(space, patches)))
 
@@ -83,7 +84,7 @@ class Cache:
                 text = get(_FACTS, digest)
                 return _parse_facts(text) if text and get("thumbnails", digest) else None
 
-            def has_features(space: str, key: str, patches: bool) -> bool:
+            def has_features(space: FeatureSpace, key: str, patches: bool) -> bool:
                 return all(get(name, key) for name in _store_names(space, patches))
 
             yield LookUp(facts, has_features)
@@ -93,7 +94,7 @@ class Cache:
         self.store("thumbnails").put(thumbnails)
         self.store(_FACTS).put({digest: _pack_facts(each) for digest, each in facts.items()})
 
-    def add_features(self, space: str, features: Mapping[str, Features]) -> None:
+    def add_features(self, space: FeatureSpace, features: Mapping[str, Features]) -> None:
         """One image's features for each key."""
         token_store, patch_store = map(self.store, _store_names(space, patches=True))
         token_store.put({key: _pack(row.tokens) for key, row in features.items()})
@@ -112,15 +113,15 @@ class CachedFeatures:
     """
 
     cache: Cache
-    space: str
+    space: FeatureSpace
     keys: list[str]
     patches: bool
-    second_space: str = ""
+    second_space: FeatureSpace | None = None
     second_keys: Sequence[str] = ()
 
     def load(self, rows: slice = slice(None)) -> Features:
         features = self.cache.features(self.space, self.keys[rows], self.patches)
-        if not any(keys := self.second_keys[rows]):
+        if self.second_space is None or not any(keys := self.second_keys[rows]):
             return features
         read = self.cache.features(self.second_space, list(filter(None, keys))).class_token
         second = np.zeros((len(keys), read.shape[1]), read.dtype)
@@ -135,8 +136,8 @@ class CachedFeatures:
             yield rows, self.load(rows)
 
 
-def _store_names(space: str, patches: bool) -> list[str]:
-    return [f"tokens-{space}", f"patches-{space}"] if patches else [f"tokens-{space}"]
+def _store_names(space: FeatureSpace, patches: bool) -> list[str]:
+    return [f"tokens-{space.key}", f"patches-{space.key}"] if patches else [f"tokens-{space.key}"]
 
 
 def _pack_facts(facts: Facts) -> bytes:

@@ -14,6 +14,7 @@ from platformdirs import user_cache_path
 
 from fsosr.errors import UserError
 from fsosr.features.backbones import Backbone
+from fsosr.features.space import FeatureSpace
 from fsosr.features.weights import find_weights
 from fsosr.progress import OnProgress, Progress
 from fsosr.renaming import rename_patiently
@@ -21,9 +22,10 @@ from fsosr.renaming import rename_patiently
 _REPORT_SECONDS = 0.1
 
 
-def converted_path(space: str) -> Path:
+def converted_path(backbone: Backbone) -> Path:
+    space = FeatureSpace.of(backbone, backbone.cpu_precision)
     folder = os.environ.get("FSGUI_MODELS") or user_cache_path("fsgui", appauthor=False) / "models"
-    return Path(folder, f"{space}.onnx")
+    return Path(folder, f"{space.key}.onnx")
 
 
 def make_converted(backbone: Backbone, destination: Path, on_progress: OnProgress) -> None:

@@ -21,12 +21,10 @@ class CpuRuntime:
     Alone, its activations fit the core's cache, and their int8 scale cannot depend on other images.
     """
 
-    def __init__(
-        self, backbone: Backbone, space: str, on_progress: OnProgress, updates: Floats | None = None
-    ) -> None:
+    def __init__(self, backbone: Backbone, on_progress: OnProgress, updates: Floats | None = None) -> None:
         """`updates` are a tuning's, for a backbone that is branched."""
         self._updates = {} if updates is None else {"updates": updates}
-        self._session = open_converted(backbone, space, on_progress)
+        self._session = open_converted(backbone, on_progress)
         self.size: int = self._session.get_inputs()[0].shape[1]
 
     def embed(self, pixels: Pixels, patches: bool) -> Features:
@@ -35,9 +33,9 @@ class CpuRuntime:
         return Features(*(np.concatenate(rows, dtype=np.float16) for rows in zip(*outputs, strict=True)))
 
 
-def open_converted(backbone: Backbone, space: str, on_progress: OnProgress) -> onnxruntime.InferenceSession:
+def open_converted(backbone: Backbone, on_progress: OnProgress) -> onnxruntime.InferenceSession:
     """The backbone's ONNX file, which is made first if it is absent or damaged."""
-    path = converted_path(space)
+    path = converted_path(backbone)
     try:
         return open_session(path)
     except (NoSuchFile, InvalidProtobuf, InvalidArgument, Fail):

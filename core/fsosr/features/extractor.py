@@ -17,7 +17,7 @@ from fsosr.features.choice import choose_backbone
 from fsosr.features.converted import converted_path
 from fsosr.features.devices import DEVICE_TITLES, choose_device, working_device
 from fsosr.features.features import Features, Pixels, Runtime
-from fsosr.features.space import FeatureSpace, tuned_space
+from fsosr.features.space import FeatureSpace
 from fsosr.features.tuning import Tuning
 from fsosr.features.weights import find_weights
 from fsosr.features.workers import Placement, in_order
@@ -33,7 +33,6 @@ class Extractor:
     cluster: the address of a Dask scheduler whose workers see the same files.
     fine: it is the extractor that another's `fine` gives.
     copied: it is made from another extractor, whose device, and so whose precision, it keeps unchecked.
-    `space` is the key of its feature space.
     """
 
     def __init__(
@@ -55,9 +54,9 @@ class Extractor:
         self._loading = threading.Lock()
         self.placement = Placement(cluster, on_gpu=self.device != "cpu")
 
-        precision = "float16" if self.device != "cpu" else "int8" if self.backbone.int8 else "float32"
-        self.space = tuned_space(FeatureSpace(self.backbone, precision).key, tuning.name if tuning else "")
-        self._converted = FeatureSpace(replace(self.backbone, branched=bool(tuning)), precision)
+        precision = self.backbone.cpu_precision if self.device == "cpu" else "float16"
+        self.space = FeatureSpace.of(self.backbone, precision).tuned(tuning.name if tuning else "")
+        self._converted = replace(self.backbone, branched=bool(tuning))
 
     def __reduce__(self) -> tuple[object, ...]:
         return _worker_extractor, (self._name, self.device, self.space, self._is_fine, self.tuning)
@@ -67,7 +66,7 @@ class Extractor:
         """What runs where, for the user."""
         title = self.backbone.title + (", tuned" if self.tuning else "")
         place = DEVICE_TITLES[working_device(self.device)] + (" cluster" if self.placement.cluster else "")
-        return f"{title}, {place}, {self._converted.precision}"
+        return f"{title}, {place}, {self.space.precision}"
 
     @cached_property
     def fine(self) -> "Extractor":
@@ -84,7 +83,7 @@ class Extractor:
     def converted_file(self, on_progress: OnProgress) -> Path:
         """The ONNX file that an extractor on the CPU runs."""
         self._loaded(on_progress)
-        return converted_path(self._converted.key)
+        return converted_path(self._converted)
 
     def side_needed(self, region: Region) -> int:
         """How long the picture's shorter side should be for the region to be seen sharply."""
@@ -124,7 +123,7 @@ class Extractor:
         if self.device == "cpu":
             from fsosr.features.cpu import CpuRuntime
 
-            return CpuRuntime(self._converted.backbone, self._converted.key, on_progress, updates)
+            return CpuRuntime(self._converted, on_progress, updates)
         from fsosr.features.branches import BranchedNetwork
         from fsosr.features.gpu import GpuRuntime
         from fsosr.features.network import Network, load_network
@@ -139,7 +138,9 @@ class Extractor:
 
 
 @lru_cache(maxsize=2)
-def _worker_extractor(backbone: str, device: str, space: str, fine: bool, tuning: Tuning | None) -> Extractor:
+def _worker_extractor(
+    backbone: str, device: str, space: FeatureSpace, fine: bool, tuning: Tuning | None
+) -> Extractor:
     """An extractor that arrives with each task, but loads its model only once."""
     extractor = Extractor(backbone, device, fine=fine, tuning=tuning, copied=True)
     if extractor.space != space:

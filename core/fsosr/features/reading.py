@@ -11,6 +11,7 @@ from typing import NamedTuple
 from fsosr.features.cache import Cache, LookUp, feature_key
 from fsosr.features.extractor import Extractor
 from fsosr.features.features import Features, Pixels
+from fsosr.features.space import FeatureSpace
 from fsosr.features.workers import in_order
 from fsosr.images.boxes import cut_out, with_margin
 from fsosr.images.decode import Facts, UnreadableImage, open_source
@@ -75,7 +76,7 @@ class _Harvest:
     readings: list[Reading] = field(default_factory=list)
     facts: dict[str, Facts] = field(default_factory=dict)
     thumbnails: dict[str, bytes] = field(default_factory=dict)
-    features: dict[str, dict[str, Features]] = field(default_factory=lambda: defaultdict(dict))
+    features: dict[FeatureSpace, dict[str, Features]] = field(default_factory=lambda: defaultdict(dict))
 
     def add(self, other: "_Harvest") -> None:
         self.readings += other.readings

@@ -21,7 +21,7 @@ class TextEncoder:
 
     def __init__(self) -> None:
         self._backbone = second_network(TEXT_TOWER)
-        self.space = FeatureSpace(self._backbone, "int8").key
+        self.space = FeatureSpace.of(self._backbone, self._backbone.cpu_precision)
         self._encode: Callable[[str], Floats] | None = None
         self._loading = threading.Lock()
 
@@ -46,7 +46,7 @@ class TextEncoder:
         from fsosr.features.cpu import open_converted
 
         tokenizer = Tokenizer.from_file(str(find_weights(self._backbone, on_progress, TOKENIZER_FILE)))
-        model = open_converted(self._backbone, self.space, on_progress)
+        model = open_converted(self._backbone, on_progress)
         # It was trained on texts of just this length, and reads its answer off the last place.
         length = model.get_inputs()[0].shape[1]
         tokenizer.truncation, tokenizer.padding = Truncation(length), Padding(length=length, pad_id=_END)

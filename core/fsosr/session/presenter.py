@@ -9,7 +9,6 @@ from xxhash import xxh3_64_intdigest
 
 from fsosr.arrays import Floats, Ints, Mask
 from fsosr.features.devices import gpu_trouble
-from fsosr.features.space import tuning_of
 from fsosr.methods.recogniser import Verdicts
 from fsosr.results import Result, Status
 from fsosr.session.intake.file_checks import FileChecks
@@ -188,7 +187,7 @@ class Presenter:
         planner = self._recognition.planner
         if not self._features.space_of(planner.backbone):
             return "backbone not found"
-        tuning = tuning_of(self._recognition.state.model.space)
+        tuning = self._recognition.state.model.space.tuning
         first = self._features.extractor(planner.backbone, tuning).description
         if not planner.has_second:
             return first

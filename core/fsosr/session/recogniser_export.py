@@ -11,7 +11,6 @@ from fsosr.errors import UserError
 from fsosr.exchange.export import ExportRequest
 from fsosr.exchange.export.pipeline import export_with
 from fsosr.exchange.reports import ExportReport
-from fsosr.features.space import is_close
 from fsosr.images.region import WHOLE
 from fsosr.methods.registry import DEFAULT_METHOD
 from fsosr.progress import Job, OnProgress
@@ -93,7 +92,7 @@ def _portable(project: "Project") -> "Portable":
         features.locate(request.backbone),
         extractor.tuning,
         SubjectJudge(learnt.recogniser, learnt.gate),
-        learnt.finder if is_close(model.space) else None,
+        learnt.finder if model.space.of_crops else None,
         learnt.region or WHOLE,
         [decisions.classes[id_].name for id_ in learnt.recogniser.classes.tolist()],
         float(decisions.setting("threshold", learnt.recogniser.threshold)),

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from fsosr.arrays import Arrays
+from fsosr.features.space import FeatureSpace
 from fsosr.features.tuning import Tuning
 from fsosr.methods.registry import RETRAINED_METHOD
 from fsosr.retraining.outcome import Comparison
@@ -118,7 +119,7 @@ class Retrained:
     mined: list[int]
     classes: list[int] = field(repr=False)
     weights: Arrays = field(repr=False)
-    space: str = field(repr=False)
+    space: FeatureSpace = field(repr=False)
     taught: str = field(repr=False)
     same_method: bool = field(repr=False)
 
@@ -144,7 +145,7 @@ class TunedBackbone:
     comparison: Comparison
     mined: list[int]
     tuning: Tuning = field(repr=False)
-    space: str = field(repr=False)
+    space: FeatureSpace = field(repr=False)
     labels: int
 
     @property

@@ -10,6 +10,7 @@ import numpy as np
 from fsosr.arrays import Floats, Ints
 from fsosr.features.cache import Cache
 from fsosr.features.extractor import Extractor
+from fsosr.features.space import FeatureSpace
 from fsosr.features.workers import in_order
 from fsosr.images.decode import UnreadableImage
 from fsosr.progress import OnProgress, Progress
@@ -41,7 +42,7 @@ class Finder:
 
     moves: bool
     bank: PatchBank | None
-    space: str
+    space: FeatureSpace
     usual: float
     background_examples: Ints
     subject_examples: Ints

@@ -87,7 +87,7 @@ def test_a_conversion_recovers_from_a_cancel_and_from_a_damaged_file(local_model
     assert set(psutil.Process().children()) <= others
     assert {path.suffix for path in models.iterdir()} <= {".lock"}
 
-    (models / f"{extractor.space}.onnx").write_bytes(b"damaged")
+    (models / f"{extractor.space.key}.onnx").write_bytes(b"damaged")
     features = extract_files(sorted(drawn.images.glob("*.jpg"))[:2], extractor, patches=True)
     assert (features.tokens.shape, features.patches.shape) == ((2, 1, 2, 96), (2, 5, 5, 96))
     assert not np.array_equal(*features.tokens)

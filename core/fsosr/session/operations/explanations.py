@@ -151,7 +151,7 @@ class Explanations(Operations):
             raise UserError(f"There is no map of {space!r}; choose one of {', '.join(SPACES)}.")
         model = self._project.recognition.state.model
         method = model.name if space == "recogniser" else ""
-        return array_file(self._project.features.cache.folder, f"map-{space}", model.space, method)
+        return array_file(self._project.features.cache.folder, f"map-{space}", model.space.key, method)
 
     def _graph_model(self) -> GraphModel:
         ids, labels = self._examples()
@@ -160,7 +160,7 @@ class Explanations(Operations):
         model, classes = self._project.recognition.state.model, classes_in(labels).tolist()
         # One more label hardly moves the weights, so they serve until a class is new or the examples double.
         file = array_file(
-            self._project.features.cache.folder, "graph", model.space, classes, len(ids).bit_length()
+            self._project.features.cache.folder, "graph", model.space.key, classes, len(ids).bit_length()
         )
         settings, weights = (model.settings, model.weights) if model.method.has_graph else ({}, None)
         return GraphModel(settings, weights, file, self._features(ids), labels)

@@ -6,7 +6,6 @@ import numpy as np
 
 from fsosr.arrays import Floats
 from fsosr.errors import UserError
-from fsosr.features.space import is_close
 from fsosr.images.region import WHOLE, Region
 from fsosr.results import Status
 from fsosr.session.operations.classes import Classes
@@ -70,7 +69,7 @@ class Subjects(Operations):
         """
         project, region = self._project, self._project.catalogue.region(image) or WHOLE
         if box is not None:
-            if not is_close(project.recognition.state.model.space):
+            if not project.recognition.state.model.space.of_crops:
                 raise UserError("The session looks at whole images; set the look to close first.")
             box = Region(*np.clip(np.array(box, float), region[:2] * 2, region[2:] * 2).tolist())
             if not min(box.right - box.left, box.bottom - box.top) >= _SMALLEST_BOX or np.isnan(box).any():

@@ -4,7 +4,6 @@ import numpy as np
 
 from fsosr.arrays import Ints
 from fsosr.errors import UserError
-from fsosr.features.space import is_close
 from fsosr.progress import Steps, hand_over
 from fsosr.session.operations.operation import Operations, operation
 from fsosr.session.recognising.state import Mode
@@ -33,7 +32,7 @@ class Upkeep(Operations):
         """Make what the cache lacks of the features that the recogniser works on, for any items."""
         project, request = self._project, self._project.recognition.spaces.request(patches)
         wanted = np.isin(np.arange(len(project.catalogue)), items)
-        if is_close(request.space):
+        if request.space.of_crops:
             return project.looker.fill(wanted, request)
         return project.checks.fill(wanted, [request])
 

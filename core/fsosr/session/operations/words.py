@@ -112,7 +112,7 @@ class Words(Operations):
 
     def _read_items(self) -> Ints:
         project, second = self._project, self._project.recognition.planner.second
-        space = second.space if project.second_look.request else ""
+        space = second.space if project.second_look.request else None
         return np.flatnonzero(
             project.contents.shown & second.read(project.recognition.spaces.space_to_answer(), space)
         )

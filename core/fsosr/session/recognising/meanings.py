@@ -43,14 +43,14 @@ class Meanings:
         """The phrases that the network has yet to read."""
         wanted = [*self.captions.values(), *_BLANKS] if self.captions else []
         if new := [phrase for phrase in wanted if phrase not in self._known]:
-            found = self._cache.store(f"phrases-{self.encoder.space}").get(new)
+            found = self._cache.store(f"phrases-{self.encoder.space.key}").get(new)
             self._known |= {phrase: np.frombuffer(data, "<f4") for phrase, data in found}
         return [phrase for phrase in dict.fromkeys(new) if phrase not in self._known]
 
     def catch_up(self) -> Steps[None]:
         while phrases := self.lacking():
             made = dict(zip(phrases, (yield from self.of(phrases)).astype("<f4"), strict=True))
-            store = self._cache.store(f"phrases-{self.encoder.space}")
+            store = self._cache.store(f"phrases-{self.encoder.space.key}")
             store.put({phrase: vector.tobytes() for phrase, vector in made.items()})
             self._known |= made
             self.revision += 1

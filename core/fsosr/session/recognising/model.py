@@ -5,6 +5,7 @@ from typing import Any
 
 from fsosr.arrays import Arrays, Ints
 from fsosr.features.cache import CachedFeatures
+from fsosr.features.space import FeatureSpace
 from fsosr.methods.method import Method
 from fsosr.methods.registry import create_method
 from fsosr.progress import OnProgress, Progress
@@ -20,17 +21,17 @@ class Model:
 
     `fingerprint` stands for all that they are fitted on. `negatives` are the items that retraining found
     to fit no class; this model learns from them as if the user had rejected them. `second` is the
-    key of the second network's space, if it joins that.
+    second network's space, if it joins that.
     """
 
     name: str
     settings: dict[str, Any]
     backbone: str
-    space: str
+    space: FeatureSpace
     negatives: list[int]
     fingerprint: str
     weights: Arrays | None
-    second: str = ""
+    second: FeatureSpace | None = None
 
     @property
     def method(self) -> Method:

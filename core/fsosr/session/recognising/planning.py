@@ -9,7 +9,7 @@ from fsosr.arrays import Arrays, Ints
 from fsosr.features.backbones import DEFAULT_BACKBONE
 from fsosr.features.cache import CachedFeatures
 from fsosr.features.second import THOROUGH
-from fsosr.features.space import are_alike
+from fsosr.features.space import FeatureSpace
 from fsosr.features.trained import checkpoint_method, is_checkpoint
 from fsosr.features.tuning import can_tune
 from fsosr.methods.method import UNLABELLED, Method, classes_in
@@ -23,8 +23,6 @@ from fsosr.session.storage.training_set import TrainingSet
 
 
 class Planner:
-    """Its `space` arguments are keys of feature spaces."""
-
     def __init__(self, contents: Contents, features: FeatureStore) -> None:
         self._contents, self._features, self._setting = contents, features, contents.decisions.setting
         self.second = SecondFeatures(contents.catalogue, features)
@@ -81,7 +79,7 @@ class Planner:
         is_in_use = (
             state
             and self.can_tune
-            and are_alike(self._features.space_of(self.backbone) or "", state["space"])
+            and FeatureSpace.parse(state["space"]).is_like(self._features.space_of(self.backbone))
         )
         return state["name"] if is_in_use else ""
 
@@ -104,14 +102,14 @@ class Planner:
 
     def features_of(self, items: Ints, request: FeatureRequest) -> CachedFeatures:
         """With the second network's, if the session has that."""
-        second = self.second.space if self.has_second else ""
+        second = self.second.space if self.has_second else None
         return self.second.joined(self._features.of(items, request), items, second)
 
-    def stand_in(self, space: str) -> Model:
+    def stand_in(self, space: FeatureSpace) -> Model:
         """The model that answers until one is fitted."""
-        return Model(STAND_IN_METHOD, {}, self.backbone, space, [], space, {})
+        return Model(STAND_IN_METHOD, {}, self.backbone, space, [], space.key, {})
 
-    def plan(self, space: str) -> tuple[Model, TrainingSet]:
+    def plan(self, space: FeatureSpace) -> tuple[Model, TrainingSet]:
         """The model to fit and what to fit it on. Its fingerprint is "" while there is too little."""
         method, (settings, weights) = self.method, self.published()
         labels = self._contents.labels(self.negatives)
@@ -125,15 +123,17 @@ class Planner:
             enough = bool((training.labels >= 0).any())
         else:
             enough = bool(usable[self._contents.shown].any())
-        second = self.second.space if self.joins_second else ""
-        second *= bool(self.second.read(space, second)[training.ids].any())
+        second = self.second.space if self.joins_second else None
+        if not self.second.read(space, second)[training.ids].any():
+            second = None
         training = training._replace(content_ids=self.second.versions(space, second)[training.ids])
-        fingerprint = training.fingerprint(self.name, space + second) if enough else ""
+        keys = space.key + (second.key if second else "")
+        fingerprint = training.fingerprint(self.name, keys) if enough else ""
         return Model(
             self.name, settings, self.backbone, space, self.negatives, fingerprint, weights, second
         ), training
 
-    def fit(self, space: str, present: Model) -> Fit | None:
+    def fit(self, space: FeatureSpace, present: Model) -> Fit | None:
         """The job that makes a better model than the present one, if there can be one."""
         plan, training = self.plan(space)
         if plan.fingerprint not in ("", present.fingerprint) and self._features.recheck():
@@ -152,7 +152,7 @@ class Planner:
             contents,
         )
 
-    def wants(self, model: Model, space: str) -> bool:
+    def wants(self, model: Model, space: FeatureSpace) -> bool:
         """Whether a model that was fitted meanwhile is still of the kind that the user has chosen."""
         return (model.name, model.space, model.negatives) == (self.name, space, self.negatives)
 

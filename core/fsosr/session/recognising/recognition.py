@@ -8,7 +8,7 @@ import numpy as np
 from fsosr.arrays import Floats, Ints, Mask
 from fsosr.errors import UserError
 from fsosr.features.cache import CacheLost
-from fsosr.features.space import are_alike, is_close, tuned_space
+from fsosr.features.space import NO_SPACE
 from fsosr.methods.method import classes_in
 from fsosr.methods.registry import DEFAULT_METHOD, RETIRED
 from fsosr.progress import Progress, Steps
@@ -48,7 +48,7 @@ class Recognition:
         self._directions = Memo[Floats]()
         self._refreshing: Future[RecogniserState] | None = None
         self._thread = ThreadPoolExecutor(1, "fsosr-recognition")
-        learnt = self._saved.load() or Learnt(self.planner.stand_in(""))
+        learnt = self._saved.load() or Learnt(self.planner.stand_in(NO_SPACE))
         self.close_look = CloseLook(contents, features, learnt.finder)
         frozen = self._frozen_recogniser()
         self.state = RecogniserState(Mode.FROZEN, frozen) if frozen else RecogniserState(Mode.LIVE, learnt)
@@ -133,7 +133,7 @@ class Recognition:
         captions = self.meanings.marks(self.meanings.captions if model.second else ())
         taught_on = self._training_set(model, readable).fingerprint(model.fingerprint, *captions)
         name = DEFAULT_METHOD if model.name in RETIRED else model.name
-        is_chosen = name == self.planner.name and are_alike(model.space, self.spaces.request().space)
+        is_chosen = name == self.planner.name and model.space.is_like(self.spaces.request().space)
         is_chosen &= not self.spaces.is_retuning()
         is_chosen &= bool(model.second) == self.planner.joins_second
         return is_chosen and self.state.learnt.taught_on == taught_on and self._has_chosen_look()
@@ -188,7 +188,7 @@ class Recognition:
             return True
         background = contents.background if contents.background in contents.labels() else None
         same_background = (learnt.gate and learnt.gate.background) == background
-        return same_background and is_close(learnt.model.space) == self.close_look.choice.close
+        return same_background and learnt.model.space.of_crops == self.close_look.choice.close
 
     def _next_state(self) -> Update:
         """Gather from the session all that the next state needs."""
@@ -202,7 +202,7 @@ class Recognition:
         new = np.flatnonzero(wanted & ~embedded)
         new = new[self._features.cached(request)[new]] if len(new) else new
         embedded[new] = True
-        judged, close = wanted & embedded, is_close(model.space)
+        judged, close = wanted & embedded, model.space.of_crops
         return Update(
             previous=self.state,
             state=RecogniserState(
@@ -245,12 +245,12 @@ class Recognition:
         self._offered = None
         # A new backbone's features mean nothing to the old weights, but whole images can answer for crops.
         own = learnt.model.space
-        is_usable = tuned_space(own, "") == tuned_space(space, "") and (is_close(space) or not is_close(own))
+        is_usable = own.tuned(space.tuning) in (space, space.whole())
         return learnt if is_usable else Learnt(self.planner.stand_in(space)), ()
 
     def _stranded(self, learnt: Learnt) -> tuple[int, ...]:
         request = self.spaces.request_of(learnt.model)
-        if learnt.recogniser is None or not are_alike(request.space, learnt.model.space):
+        if learnt.recogniser is None or not request.space.is_like(learnt.model.space):
             return ()
         catalogue, labels = self._contents.catalogue, self._contents.labels()
         versions = self.spaces.versions(learnt.model)

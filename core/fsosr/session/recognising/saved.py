@@ -5,6 +5,7 @@ from dataclasses import replace
 from uuid import uuid4
 
 from fsosr.arrays import Arrays
+from fsosr.features.space import FeatureSpace
 from fsosr.images.region import Region
 from fsosr.methods.recogniser import Recogniser
 from fsosr.session.recognising.model import Model
@@ -71,10 +72,10 @@ def _model_bundle(model: Model) -> Bundle:
         "method": model.name,
         "settings": model.settings,
         "backbone": model.backbone,
-        "space": model.space,
+        "space": model.space.key,
         "negatives": model.negatives,
         "fingerprint": model.fingerprint,
-        "second": model.second,
+        "second": model.second.key if model.second else "",
     }
     return about, model.weights or {}
 
@@ -84,11 +85,11 @@ def _read_model(about: dict, weights: Arrays) -> Model:
         name=about["method"],
         settings=about["settings"],
         backbone=about["backbone"],
-        space=about["space"],
+        space=FeatureSpace.parse(about["space"]),
         negatives=about["negatives"],
         fingerprint=about["fingerprint"],
         weights=weights,
-        second=about.get("second", ""),
+        second=FeatureSpace.parse(about["second"]) if about.get("second") else None,
     )
 
 
@@ -126,7 +127,7 @@ def _read_recogniser(model: Model, about: dict, arrays: Arrays) -> Learnt:
 def _finder_bundle(finder: Finder | None) -> Bundle | None:
     if finder is None:
         return None
-    about = {"moves": finder.moves, "space": finder.space, "usual": finder.usual, "images": finder.images}
+    about = {"moves": finder.moves, "space": finder.space.key, "usual": finder.usual, "images": finder.images}
     about["small"] = finder.small
     arrays: Arrays = {"background": finder.background_examples, "subjects": finder.subject_examples}
     if bank := finder.bank:
@@ -141,7 +142,7 @@ def _read_finder(about: dict, arrays: Arrays) -> Finder:
     return Finder(
         moves=about["moves"],
         bank=bank,
-        space=about["space"],
+        space=FeatureSpace.parse(about["space"]),
         usual=about["usual"],
         background_examples=arrays["background"],
         subject_examples=arrays["subjects"],

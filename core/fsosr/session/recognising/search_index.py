@@ -4,6 +4,7 @@ import numpy as np
 
 from fsosr.arrays import Floats, Ints, grown, unit
 from fsosr.features.cache import Cache
+from fsosr.features.space import FeatureSpace
 from fsosr.progress import Progress, Steps
 from fsosr.session.storage.second_features import SecondFeatures
 
@@ -21,15 +22,16 @@ class SearchIndex:
         self._scales: Floats = np.empty(0, np.float32)
         self._content_ids: Ints = np.empty(0, np.uint64)
 
-    def load(self, items: Ints, first: str) -> Steps[None]:
+    def load(self, items: Ints, first: FeatureSpace) -> Steps[None]:
         """Take in these items, which the second network has read."""
-        contents = self._second.content_ids(first).copy()
+        contents, space = self._second.content_ids(first).copy(), self._second.space
+        assert space is not None
         self._content_ids = grown(self._content_ids, len(contents))
         self._scales = grown(self._scales, len(contents))
         new = items[self._content_ids[items] != contents[items]]
         for start in range(0, len(new), _LOADED_AT_ONCE):
             block = new[start : start + _LOADED_AT_ONCE]
-            features = self._cache.features(self._second.space, self._second.keys(block, first))
+            features = self._cache.features(space, self._second.keys(block, first))
             vectors = unit(features.class_token)
             scales = np.abs(vectors).max(axis=1) / 127
             codes = (vectors / scales[:, None]).round().astype(np.int8)

@@ -8,6 +8,7 @@ import numpy as np
 
 from fsosr.arrays import Ints, Mask, one_for_each
 from fsosr.features.second import SECOND
+from fsosr.features.space import FeatureSpace
 from fsosr.methods.method import UNLABELLED
 from fsosr.progress import Progress, Steps, in_steps
 from fsosr.session.recognising.recognition import Recognition
@@ -32,7 +33,8 @@ class SecondLook:
         """The features to make, if the session has the second network and it can be run."""
         recognition = self._recognition
         is_wanted = recognition.planner.has_second or recognition.spaces.joins_second
-        return FeatureRequest(SECOND, self._second.space) if is_wanted and self._second.space else None
+        space = self._second.space if is_wanted else None
+        return FeatureRequest(SECOND, space) if space else None
 
     def behind(self) -> int:
         """How many items, or else how many names, it has yet to read."""
@@ -76,7 +78,7 @@ class SecondLook:
         keys = confidence, is_beyond_sample, self._contents.labels()[items] == UNLABELLED
         return items[np.lexsort(keys)[:_RUN]]
 
-    def _read(self, items: Ints, first: str, request: FeatureRequest, left: int) -> Steps[bool]:
+    def _read(self, items: Ints, first: FeatureSpace, request: FeatureRequest, left: int) -> Steps[bool]:
         """Say whether it came to their end."""
         files, revision = self._second.files(items, first), self._contents.revision
         total = max(int(self._contents.shown.sum()), left)

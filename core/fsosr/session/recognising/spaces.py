@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from fsosr.arrays import Ints
-from fsosr.features.space import are_alike, close_space, is_close, tuned_space, tuning_of, whole_space
+from fsosr.features.space import FeatureSpace
 from fsosr.methods.method import classes_in
 from fsosr.session.recognising.close.close_look import CloseLook
 from fsosr.session.recognising.model import Model
@@ -34,7 +34,7 @@ class Spaces:
     @property
     def looks_closely(self) -> bool:
         """Whether the recogniser works on crops, or will once they are made."""
-        return self.close_look.choice.close if self.learns else is_close(self.in_use.model.space)
+        return self.close_look.choice.close if self.learns else self.in_use.model.space.of_crops
 
     @property
     def joins_second(self) -> bool:
@@ -50,10 +50,10 @@ class Spaces:
 
         A recogniser that may not learn stays in its own space. So does one whose backbone's weights are gone.
         """
-        backbone, own = self.planner.backbone, whole_space(self.in_use.model.space)
+        backbone, own = self.planner.backbone, self.in_use.model.space.whole()
         space = self.features.space_of(backbone)
-        space = space and tuned_space(space, self.planner.tuning if self.is_live else tuning_of(own))
-        if space is None or (not self.is_live and not are_alike(space, own)):
+        space = space and space.tuned(self.planner.tuning if self.is_live else own.tuning)
+        if space is None or (not self.is_live and not space.is_like(own)):
             space = own
         return FeatureRequest(backbone, space, patches)
 
@@ -64,24 +64,24 @@ class Spaces:
     def requests(self) -> list[FeatureRequest]:
         """The feature spaces for a scan to fill, for the present model and for the one that is to come."""
         wanted, present = self.whole_request(self._needs_patches(close=False)), self.request()
-        return [wanted, present] if self.is_retuning() and not is_close(present.space) else [wanted]
+        return [wanted, present] if self.is_retuning() and not present.space.of_crops else [wanted]
 
     def close_request(self) -> FeatureRequest:
         """The same for the close look to fill."""
         return self.whole_request(self._needs_patches(close=True)).close()
 
-    def wanted_space(self) -> str:
+    def wanted_space(self) -> FeatureSpace:
         """The space in which to fit. Whole images answer until the crops are there.
 
         The features from before a retraining, or from before its rolling back, do so too.
         """
-        whole, answering = self.whole_request(), is_close(self.in_use.model.space)
+        whole, answering = self.whole_request(), self.in_use.model.space.of_crops
         if self.is_retuning() and not self._can_replace_features():
             return self.request().space
         is_ready = self.close_look.choice.close and self.close_look.is_ready(whole.close(), answering)
-        return close_space(whole.space) if is_ready else whole.space
+        return whole.space.cropped() if is_ready else whole.space
 
-    def space_to_answer(self) -> str:
+    def space_to_answer(self) -> FeatureSpace:
         """The space that answers once all that is due has been fitted."""
         return self.wanted_space() if self.learns else self.request().space
 
@@ -93,13 +93,13 @@ class Spaces:
     def request_of(self, model: Model) -> FeatureRequest:
         """The features that a model works on, as this computer makes them."""
         whole = self.whole_request(model.method.needs_patches)
-        if _same_backbone(model.space, whole.space):
-            whole = whole._replace(space=tuned_space(whole.space, tuning_of(model.space)))
-        return whole.close() if is_close(model.space) else whole
+        if model.space.network == whole.space.network:
+            whole = whole._replace(space=whole.space.tuned(model.space.tuning))
+        return whole.close() if model.space.of_crops else whole
 
     def is_retuning(self) -> bool:
         """Whether the model in use has another tuning of its backbone than the one that is wanted."""
-        return whole_space(self.request().space) != self.whole_request().space
+        return self.request().space.whole() != self.whole_request().space
 
     def _can_replace_features(self) -> bool:
         """Whether the wanted features are there for every item at hand, and for every class."""
@@ -114,9 +114,5 @@ class Spaces:
 
     def _needs_patches(self, close: bool) -> bool:
         model = self.in_use.model
-        present = model.method.needs_patches and is_close(model.space) == close
+        present = model.method.needs_patches and model.space.of_crops == close
         return present or (self.planner.method.needs_patches and self.looks_closely == close)
-
-
-def _same_backbone(space: str, other: str) -> bool:
-    return are_alike(tuned_space(space, ""), tuned_space(other, ""))

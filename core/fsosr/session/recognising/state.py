@@ -7,7 +7,6 @@ from enum import Enum, auto
 import numpy as np
 
 from fsosr.arrays import Floats, Ints, Mask, grown
-from fsosr.features.space import is_close
 from fsosr.features.workers import core_count
 from fsosr.images.region import Region
 from fsosr.methods.linear import one_thread
@@ -53,7 +52,7 @@ class Learnt:
     @property
     def subject_judge(self) -> SubjectJudge | None:
         """None where the recogniser judges each image on its own, as it does in an ordinary folder."""
-        if self.recogniser and (self.gate or is_close(self.model.space)):
+        if self.recogniser and (self.gate or self.model.space.of_crops):
             return SubjectJudge(self.recogniser, self.gate)
         return None
 

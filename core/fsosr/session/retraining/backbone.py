@@ -10,7 +10,6 @@ from fsosr.errors import UserError
 from fsosr.features.backbones import Backbone
 from fsosr.features.cache import CachedFeatures
 from fsosr.features.devices import with_fallback
-from fsosr.features.space import are_alike
 from fsosr.features.tuning import UNSEEN, Tuning
 from fsosr.images.region import WHOLE, Region
 from fsosr.methods.method import REJECTED, UNLABELLED, classes_in
@@ -64,7 +63,7 @@ def tune_backbone(project: "Project", declared: Ints) -> Steps[TunedBackbone]:
 def still_fits(project: "Project", tuned: TunedBackbone) -> bool:
     """Whether the session still has the method and the backbone that were tuned."""
     planner = project.recognition.planner
-    return planner.can_tune and are_alike(project.features.space_of(planner.backbone) or "", tuned.space)
+    return planner.can_tune and tuned.space.is_like(project.features.space_of(planner.backbone))
 
 
 def use_tuned(project: "Project", tuned: TunedBackbone) -> None:
@@ -74,11 +73,16 @@ def use_tuned(project: "Project", tuned: TunedBackbone) -> None:
     if project.recognition.planner.tuning == tuned.tuning.name:
         return
     previous = {name: decisions.setting(name) for name in ("tuning", "threshold")}
-    in_use = f"{previous} {project.recognition.state.model.space}"
+    in_use = f"{previous} {project.recognition.state.model.space.tuning}"
     project.features.tunings.save(
         tuned.tuning, lambda name: name in in_use or decisions.history_mentions(name)
     )
-    state = {"name": tuned.tuning.name, "space": tuned.space, "labels": tuned.labels, "previous": previous}
+    state = {
+        "name": tuned.tuning.name,
+        "space": tuned.space.key,
+        "labels": tuned.labels,
+        "previous": previous,
+    }
     decisions.change("use the tuned backbone", settings={"tuning": state, "threshold": None})
 
 

@@ -12,7 +12,7 @@ from fsosr.errors import UserError
 from fsosr.features.cache import Cache, CachedFeatures, feature_key
 from fsosr.features.extractor import Extractor
 from fsosr.features.reading import Extraction, FileParts, Reading, read_images
-from fsosr.features.space import close_space, is_close, tuning_of, whole_space
+from fsosr.features.space import FeatureSpace
 from fsosr.progress import OnProgress
 from fsosr.session.storage.catalogue import Catalogue
 from fsosr.session.storage.item_columns import content_id
@@ -24,18 +24,18 @@ from fsosr.subjects.looking import Sighting
 
 
 class FeatureRequest(NamedTuple):
-    """Features of the space with this key, which this backbone should make, with or without patch maps."""
+    """Features of this space, which this backbone should make, with or without patch maps."""
 
     backbone: str
-    space: str
+    space: FeatureSpace
     patches: bool = False
 
     def close(self) -> "FeatureRequest":
         """The same of each item's subject."""
-        return self._replace(space=close_space(self.space))
+        return self._replace(space=self.space.cropped())
 
     def whole(self) -> "FeatureRequest":
-        return self._replace(space=whole_space(self.space))
+        return self._replace(space=self.space.whole())
 
 
 class FeatureStore:
@@ -53,9 +53,9 @@ class FeatureStore:
         self.cache, self._catalogue, self._home = cache, catalogue, home
         self.tunings, self._device, self._cluster = tunings, device, cluster
         self._extractors: dict[tuple[str, str], Extractor] = {}
-        self._contents: dict[tuple[str, bool], set[int]] = {}
-        self._masks: dict[tuple[str, bool], Memo[Mask]] = defaultdict(Memo)
-        self._sightings: dict[str, Sightings] = {}
+        self._contents: dict[tuple[FeatureSpace, bool], set[int]] = {}
+        self._masks: dict[tuple[FeatureSpace, bool], Memo[Mask]] = defaultdict(Memo)
+        self._sightings: dict[FeatureSpace, Sightings] = {}
         self._files = self._files_now()
         self.revision = 0
 
@@ -70,8 +70,8 @@ class FeatureStore:
             self._extractors[backbone, tuning] = extractor
         return self._extractors[backbone, tuning]
 
-    def space_of(self, backbone: str) -> str | None:
-        """The key of the space that a backbone fills here. None if its weights are gone."""
+    def space_of(self, backbone: str) -> FeatureSpace | None:
+        """The space that a backbone fills here. None if its weights are gone."""
         try:
             return self.extractor(backbone).space
         except UserError:
@@ -89,12 +89,12 @@ class FeatureStore:
         memo = self._masks[request.space, request.patches]
         return memo.get(self.revision + self._catalogue.revision, lambda: self._find_cached(request))
 
-    def versions(self, space: str) -> Ints:
+    def versions(self, space: FeatureSpace) -> Ints:
         """A number for each item that changes when its features do. A crop's change with each new look."""
         contents = self._catalogue.content_ids
-        return contents ^ self.sightings(space).records["inputs"] if is_close(space) else contents.copy()
+        return contents ^ self.sightings(space).records["inputs"] if space.of_crops else contents.copy()
 
-    def sightings(self, space: str) -> Sightings:
+    def sightings(self, space: FeatureSpace) -> Sightings:
         if space not in self._sightings:
             self._sightings[space] = Sightings(self.cache, self._catalogue, space)
         return self._sightings[space]
@@ -113,7 +113,7 @@ class FeatureStore:
 
     def extraction(self, request: FeatureRequest) -> Extraction:
         """What makes the features that are asked for, or a `UserError` that says why nothing can."""
-        extractor = self.extractor(request.backbone, tuning_of(request.space))
+        extractor = self.extractor(request.backbone, request.space.tuning)
         if extractor.space != request.space:
             raise UserError(
                 f"The weights in {request.backbone} are no longer those that the recogniser was made with; "
@@ -165,7 +165,7 @@ class FeatureStore:
 
     def _find_cached(self, request: FeatureRequest) -> Mask:
         mask = np.fromiter(map(self.held(request).__contains__, self._catalogue.content_ids.tolist()), bool)
-        if is_close(request.space):
+        if request.space.of_crops:
             mask &= self.sightings(request.space).records["inputs"] != 0
         return mask
 

@@ -9,7 +9,7 @@ from fsosr.arrays import Ints, Mask, grown
 from fsosr.features.cache import CachedFeatures, feature_key
 from fsosr.features.reading import FileParts
 from fsosr.features.second import SECOND
-from fsosr.features.space import are_alike, is_close
+from fsosr.features.space import FeatureSpace
 from fsosr.images.region import Region
 from fsosr.session.storage.catalogue import Catalogue
 from fsosr.session.storage.feature_store import FeatureRequest, FeatureStore
@@ -22,7 +22,7 @@ _READ = np.uint64(0x9E3779B97F4A7C15)
 
 
 class SecondFeatures:
-    """Each `first` is the key of the space that they join, and each `second` the key of their own, or ""."""
+    """Each `first` is the space that they join, and each `second` their own, if there is one."""
 
     def __init__(self, catalogue: Catalogue, features: FeatureStore) -> None:
         self._catalogue, self._features = catalogue, features
@@ -31,21 +31,21 @@ class SecondFeatures:
         self._read = Memo[Mask]()
 
     @property
-    def space(self) -> str:
-        """The one that this computer fills, or "" if the network's files are not where they should be."""
-        return self._features.space_of(SECOND) or ""
+    def space(self) -> FeatureSpace | None:
+        """The one that this computer fills, or None if the network's files are not where they should be."""
+        return self._features.space_of(SECOND)
 
-    def here(self, second: str) -> str:
+    def here(self, second: FeatureSpace | None) -> FeatureSpace | None:
         """The same space at this computer's precision."""
         return self.space if self.is_at_hand(second) else second
 
-    def is_at_hand(self, second: str) -> bool:
+    def is_at_hand(self, second: FeatureSpace | None) -> bool:
         """Whether this computer has the network that made the space, and so the words that go with it."""
-        return bool(second) and are_alike(second, self.space)
+        return second is not None and second.is_like(self.space)
 
-    def content_ids(self, first: str) -> Ints:
+    def content_ids(self, first: FeatureSpace) -> Ints:
         """For each item, a number that stands for what is to be read of it; 0 while there is nothing."""
-        if not is_close(first):
+        if not first.of_crops:
             return self._catalogue.content_ids
         versions, count = self._features.versions(first), len(self._catalogue)
         self._crop_ids, self._cropped = grown(self._crop_ids, count), grown(self._cropped, count)
@@ -53,21 +53,21 @@ class SecondFeatures:
         self._crop_ids[new], self._cropped[new] = list(map(content_id, self.keys(new, first))), versions[new]
         return self._crop_ids[:count] * (versions != self._catalogue.content_ids)
 
-    def read(self, first: str, second: str) -> Mask:
+    def read(self, first: FeatureSpace, second: FeatureSpace | None) -> Mask:
         """Which items the cache has them for."""
         if not second:
             return np.zeros(len(self._catalogue), bool)
         request = FeatureRequest(SECOND, second)
-        if not is_close(first):
+        if not first.of_crops:
             return self._features.cached(request)
         has, version = self._features.held(request).__contains__, (first, second, self._revision)
         return self._read.get(version, lambda: np.fromiter(map(has, self.content_ids(first).tolist()), bool))
 
-    def versions(self, first: str, second: str) -> Ints:
+    def versions(self, first: FeatureSpace, second: FeatureSpace | None) -> Ints:
         """A number for each item that changes when its features in either space do."""
         return self._features.versions(first) ^ (self.read(first, second) * _READ)
 
-    def joined(self, features: CachedFeatures, items: Ints, second: str) -> CachedFeatures:
+    def joined(self, features: CachedFeatures, items: Ints, second: FeatureSpace | None) -> CachedFeatures:
         """Those of the items, with as many of the second network's as there are."""
         if not second:
             return features
@@ -75,11 +75,11 @@ class SecondFeatures:
         keys = [key * has for key, has in zip(self.keys(items, features.space), read, strict=True)]
         return replace(features, second_space=second, second_keys=keys)
 
-    def keys(self, items: Ints, first: str) -> list[str]:
+    def keys(self, items: Ints, first: FeatureSpace) -> list[str]:
         parts = zip(items.tolist(), self._regions(items, first), strict=True)
         return [feature_key(self._catalogue.file_of(item).digest, region) for item, region in parts]
 
-    def files(self, items: Ints, first: str) -> list[FileParts]:
+    def files(self, items: Ints, first: FeatureSpace) -> list[FileParts]:
         """What to read for the items, in their order, with each file once."""
         regions: dict[Path, list[Region | None]] = {}
         for path, region in zip(self._catalogue.paths(items), self._regions(items, first), strict=True):
@@ -90,8 +90,8 @@ class SecondFeatures:
     def _revision(self) -> int:
         return self._features.revision + self._catalogue.revision
 
-    def _regions(self, items: Ints, first: str) -> list[Region | None]:
-        if not is_close(first):
+    def _regions(self, items: Ints, first: FeatureSpace) -> list[Region | None]:
+        if not first.of_crops:
             return list(map(self._catalogue.region, items.tolist()))
         boxes = self._features.sightings(first).boxes(items)
         return list(crops_around(self._catalogue, items, boxes))

@@ -10,6 +10,7 @@ from PIL import Image
 
 from fsosr.arrays import Floats, Ints, grown
 from fsosr.features.cache import Cache
+from fsosr.features.space import FeatureSpace
 from fsosr.images.region import WHOLE, Region
 from fsosr.session.storage.catalogue import Catalogue
 from fsosr.session.storage.item_columns import content_id
@@ -25,21 +26,21 @@ class HeatMapStore:
     """Reads heat maps, from 0 to 1, by feature key. Small enough to send to another process."""
 
     cache: Cache
-    space: str
+    space: FeatureSpace
 
     def get(self, key: str) -> Floats | None:
-        data = dict(self.cache.store(f"heat-{self.space}").get([key])).get(key)
+        data = dict(self.cache.store(f"heat-{self.space.key}").get([key])).get(key)
         return None if data is None else np.asarray(Image.open(io.BytesIO(data)), np.float32) / 255
 
     def put(self, maps: Mapping[str, Floats]) -> None:
-        self.cache.store(f"heat-{self.space}").put({key: _png(heat) for key, heat in maps.items()})
+        self.cache.store(f"heat-{self.space.key}").put({key: _png(heat) for key, heat in maps.items()})
 
 
 class Sightings:
     """Those of one feature space. A new look at an item replaces the old one, which serves until then."""
 
-    def __init__(self, cache: Cache, catalogue: Catalogue, space: str) -> None:
-        self._store, self._catalogue = cache.store(f"sightings-{space}"), catalogue
+    def __init__(self, cache: Cache, catalogue: Catalogue, space: FeatureSpace) -> None:
+        self._store, self._catalogue = cache.store(f"sightings-{space.key}"), catalogue
         self.heat_maps = HeatMapStore(cache, space)
         self._records: Records = np.zeros(0, RECORD)
         self._loaded_for: Ints = np.zeros(0, np.uint64)

@@ -5,6 +5,7 @@ from contextlib import closing
 import numpy as np
 
 from fsosr.arrays import Ints, Mask, grown
+from fsosr.features.space import FeatureSpace
 from fsosr.features.workers import in_order
 from fsosr.images.region import Region
 from fsosr.methods.method import UNLABELLED, classes_in
@@ -108,7 +109,7 @@ class CloseLook:
                 if decisions.revision != revision:
                     return
 
-    def observations(self, space: str) -> Observations:
+    def observations(self, space: FeatureSpace) -> Observations:
         """A row for each item."""
         peaks = self._features.sightings(space).records["peaks"].copy()
         drawn = np.isin(self._contents.catalogue.content_ids, np.array(list(self.drawn()), np.uint64))

@@ -6,7 +6,6 @@ from functools import partial
 import numpy as np
 
 from fsosr.arrays import Floats, Ints, Mask
-from fsosr.features.space import is_close
 from fsosr.progress import Steps
 from fsosr.session.recognising.recognition import Recognition
 from fsosr.session.snapshot import LookState
@@ -47,10 +46,10 @@ class Looker:
 
     def state(self) -> LookState:
         recognition, choice = self._recognition, self._close_look.choice
-        close = is_close(recognition.state.model.space)
+        close = recognition.state.model.space.of_crops
         reason = _AS_SAVED.format("looks closely for a small subject" if close else "looks at whole images")
         waiting = self.behind()
-        coming = not close and (waiting > 0 or is_close(recognition.spaces.space_to_answer()))
+        coming = not close and (waiting > 0 or recognition.spaces.space_to_answer().of_crops)
         return LookState(
             self._contents.look, close, choice.reason if recognition.learns else reason, waiting, coming
         )
@@ -58,7 +57,7 @@ class Looker:
     def boxes(self, items: Ints) -> tuple[Floats, Mask]:
         """The subjects, (items, 4) or NaN, and which of them the user drew."""
         space, drawn = self._recognition.spaces.request().space, np.zeros(len(items), bool)
-        if not is_close(space):
+        if not space.of_crops:
             return np.full((len(items), 4), np.nan, np.float32), drawn
         boxes = self._features.sightings(space).boxes(items)
         contents = self._contents.catalogue.content_ids[items]
@@ -72,7 +71,7 @@ class Looker:
 
     def motion(self, items: Ints) -> Floats:
         """How strongly something moves in each item, within its event; NaN if that was not measured."""
-        if not is_close(space := self._recognition.spaces.request().space):
+        if not (space := self._recognition.spaces.request().space).of_crops:
             return np.full(len(items), np.nan, np.float32)
         records = self._features.sightings(space).records[items]
         return np.where(records["inputs"] != 0, records["peaks"][:, 0], np.float32(np.nan))
@@ -80,7 +79,7 @@ class Looker:
     def heat(self, items: Ints) -> Callable[[int], Floats | None]:
         """A picklable reader of these items' heat, by id. It is as bright as a subject is likely."""
         space, state = self._recognition.spaces.request().space, self._recognition.state
-        items = items[self._recognition.judged[items]] if is_close(space) else items[:0]
+        items = items[self._recognition.judged[items]] if space.of_crops else items[:0]
         brightness = np.nan_to_num(state.background.subject[items], nan=1).tolist()
         known = zip(self._contents.catalogue.keys(items), brightness, strict=True)
         maps = HeatMapStore(self._features.cache, space)

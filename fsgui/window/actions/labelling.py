@@ -1,5 +1,10 @@
-"""Giving the selected images a label, from whichever tab they were selected in."""
+"""Giving the selected images a label.
 
+An action applies only to the images that are highlighted in front of the user, and it says so whenever it
+replaces one of the user's answers.
+"""
+
+from collections import Counter
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -12,6 +17,7 @@ from fsgui.window.dialogs.accept import AcceptDialog
 from fsgui.window.dialogs.class_picker import ClassPicker
 from fsgui.window.dialogs.questions import choose
 from fsgui.window.dialogs.resemblance import nearest_class, resemblance
+from fsgui.window.state.selection import SelectionView
 from fsgui.window.state.state import State
 from fsgui.window.state.tasks import EngineTask
 from fsgui.window.wording import counted
@@ -20,12 +26,15 @@ from fsosr.results import Status
 from fsosr.session.operations.events import Events
 from fsosr.session.operations.history import History
 from fsosr.session.operations.labelling import Labelling
+from fsosr.session.operations.objects import Objects
 from fsosr.session.operations.operation import Call
 from fsosr.session.operations.spot_check import SpotCheck
 from fsosr.session.operations.words import Words
 
 MAX_SEEN = 500
 """More suggestions than this at once were hardly all looked at."""
+OUT_OF_SIGHT = "Nothing was changed, because the selection was out of sight. Here it is."
+_MOST_NAMED = 3
 
 
 class LabelActions(QObject):
@@ -37,16 +46,36 @@ class LabelActions(QObject):
     check_drawn = Signal()
     """There is a sample to answer before a bulk accept."""
 
-    def __init__(self, state: State, parent: QWidget, by_event: Callable[[], bool]) -> None:
-        """`by_event` says whether each selected image stands for its event."""
+    def __init__(
+        self,
+        state: State,
+        parent: QWidget,
+        by_event: Callable[[], bool],
+        view: Callable[[], SelectionView | None],
+    ) -> None:
+        """`by_event` says whether each selected image stands for its event. `view` is the panel in front."""
         super().__init__(parent)
-        self._state, self._widget, self._by_event = state, parent, by_event
-        self._answers: dict[EngineTask, Ints] = {}
-        """The images whose new label is on its way, and whose tiles so still show the old one."""
+        self._state, self._widget, self._by_event, self._view = state, parent, by_event, view
+        self._pending: dict[EngineTask, dict[int, str | None]] = {}
+        """The answers on their way to the engine, which the tiles do not show yet.
+
+        Each is a class's name, "" for a rejection, or None for a label that is being removed.
+        """
+
+    def chosen(self) -> Ints:
+        """The images that an action applies to. A selection that is out of sight is shown instead."""
+        view, selected = self._view(), self._state.selection.ids
+        if view is None:
+            return selected[:0]
+        if not len(ids := view.highlighted()) and len(selected):
+            view.reveal_selection()
+            self._state.notice.emit(OUT_OF_SIGHT)
+        return ids
 
     def confirm(self) -> None:
         """Agree with the suggestions. An unknown has none, so the user is asked for its class."""
-        ids = self._state.selection.ids
+        if not len(ids := self.chosen()):
+            return
         suggested, names = self._as_shown(ids, Status.SUGGESTED, Status.ACCEPTED)
         if len(suggested) > MAX_SEEN:
             question = f"Have you looked at all {len(suggested):,} images?"
@@ -70,7 +99,8 @@ class LabelActions(QObject):
         state = self._state
         suggested, names = self._as_shown(ids, Status.SUGGESTED, Status.ACCEPTED)
         if names:
-            state.send(self._calls.confirm(suggested, names))
+            task = state.send(self._calls.confirm(suggested, names))
+            self._await(task, dict(zip(suggested.tolist(), names, strict=True)))
         sentence = f"Confirmed {counted(len(names), 'image')}"
         if unknown := len(self._among(ids, Status.UNKNOWN)):
             state.notice.emit(
@@ -81,8 +111,9 @@ class LabelActions(QObject):
 
     def vouch(self) -> None:
         """Say that the confirmed labels are right. With none among the selection, confirm it."""
-        ids = self._among(self._state.selection.ids, Status.CONFIRMED)
-        if not len(ids):
+        if not len(chosen := self.chosen()):
+            return
+        if not len(ids := self._among(chosen, Status.CONFIRMED)):
             self.confirm()
             return
         self._state.send(Labelling.vouch(ids), done=lambda _: self.vouched.emit(ids))
@@ -112,10 +143,10 @@ class LabelActions(QObject):
 
     def reject(self) -> None:
         ids = self._readable()
-        self._answer(ids, self._calls.reject(ids))
+        self._answer(ids, "", self._calls.reject(ids))
 
     def accept(self) -> None:
-        ids, names = self._as_shown(self._state.selection.ids, Status.SUGGESTED)
+        ids, names = self._as_shown(self.chosen(), Status.SUGGESTED)
         self._send(ids, self._calls.accept(ids, names))
 
     def accept_above(self) -> None:
@@ -128,12 +159,19 @@ class LabelActions(QObject):
         self._state.send(SpotCheck.accept(), self._tell_accepted)
 
     def unlabel(self) -> None:
-        if len(self._state.selection):
-            self._state.send(self._calls.unlabel(self._state.selection.ids))
+        if len(ids := self.chosen()):
+            self._announce(ids, None)
+            self._await(self._state.send(self._calls.unlabel(ids)), dict.fromkeys(ids.tolist()))
+
+    def remove_boxes(self) -> None:
+        state, ids = self._state, self.chosen()
+        if len(ids):
+            self._announce(ids[state.files.is_object[state.rows(ids)]], None)
+            state.send(Objects.remove(ids))
 
     def undo(self) -> None:
-        if self._answers:
-            self._answers.popitem()
+        if self._pending:
+            self._pending.popitem()
         self._travel(History.undo(), "Undone", self._state.snapshot.undo)
 
     def redo(self) -> None:
@@ -159,12 +197,34 @@ class LabelActions(QObject):
         self.accepted_in_bulk.emit()
 
     def _assign(self, ids: Ints, name: str) -> None:
-        self._answer(ids, self._calls.confirm(ids, name))
+        self._answer(ids, name, self._calls.confirm(ids, name))
 
-    def _answer(self, ids: Ints, call: Call[None]) -> None:
+    def _answer(self, ids: Ints, name: str, call: Call[None]) -> None:
+        self._announce(ids, name)
         if task := self._send(ids, call):
-            self._answers[task] = ids
-            task.ended.connect(lambda: self._answers.pop(task, None))
+            self._await(task, dict.fromkeys(ids.tolist(), name))
+
+    def _await(self, task: EngineTask, answers: dict[int, str | None]) -> None:
+        self._pending[task] = answers
+        task.ended.connect(lambda: self._pending.pop(task, None))
+
+    def _announce(self, ids: Ints, new: str | None) -> None:
+        """Tell the user which of their answers the label `new` is about to replace."""
+        state, answered = self._state, self._among(ids, Status.CONFIRMED, Status.REJECTED)
+        names = {info.id: info.name for info in state.snapshot.classes}
+        labels = state.snapshot.label[state.rows(answered)].tolist()
+        before: dict[int, str | None] = {
+            image: names.get(label, "") for image, label in zip(answered.tolist(), labels, strict=True)
+        }
+        for answers in self._pending.values():
+            before |= answers
+        replaced = Counter(old for image in ids.tolist() if (old := before.get(image)) not in (None, new))
+        if replaced:
+            olds = [_quoted(old) for old, _ in replaced.most_common(_MOST_NAMED)]
+            what = f"{counted(replaced.total(), 'answer')} of yours ({', '.join(olds)}"
+            what += " and others)" if len(replaced) > _MOST_NAMED else ")"
+            change = f"Removed {what}" if new is None else f"Replaced {what} with {_quoted(new)}"
+            state.notice.emit(f"{change}. Undo takes this back.")
 
     def _send(self, ids: Ints, call: Call[Any]) -> EngineTask | None:
         """Send a call on these images, if there are any, and move on."""
@@ -180,14 +240,18 @@ class LabelActions(QObject):
         One that the user has just corrected is left out, or its old suggestion would replace the correction.
         """
         state, ids = self._state, self._among(ids, *statuses)
-        if self._answers:
-            ids = ids[~np.isin(ids, np.concatenate(list(self._answers.values())))]
+        if self._pending:
+            ids = ids[~np.isin(ids, [image for answers in self._pending.values() for image in answers])]
         return ids, [state.classes[label].name for label in state.snapshot.label[state.rows(ids)].tolist()]
 
     def _readable(self) -> Ints:
-        ids = self._state.selection.ids
+        ids = self.chosen()
         return ids[~np.isin(ids, self._among(ids, Status.UNREADABLE))]
 
     def _among(self, ids: Ints, *statuses: Status) -> Ints:
         snapshot, rows = self._state.snapshot, self._state.rows(ids)
         return snapshot.ids[rows[snapshot.has(*statuses)[rows]]]
+
+
+def _quoted(name: str | None) -> str:
+    return f"“{name or 'None of these'}”"

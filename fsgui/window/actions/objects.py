@@ -1,4 +1,4 @@
-"""Importing boxes, making an object of a subject, and removing objects."""
+"""Importing boxes, and making an object of a subject."""
 
 from pathlib import Path
 
@@ -43,6 +43,3 @@ class ObjectActions(QObject):
             state.notice.emit("No subject was found in this image; use Label ▸ Draw boxes.")
         else:
             state.send(Objects.draw(int(state.files.ids[row]), box))
-
-    def remove(self) -> None:
-        self._state.send(Objects.remove(self._state.selection.ids))

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 
 import numpy as np
-from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QWidget
 
 from fsgui.window.state.query import evenly
@@ -30,16 +29,12 @@ class ClassExamples(Tiles):
     def __init__(self, state: State, columns: int, count: int) -> None:
         super().__init__(state, columns)
         self._count = count
-        # A click on one would select it in place of the images that are being labelled.
-        self.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents)
 
     def show_class(self, info: ClassInfo | None, besides: Sequence[int] = ()) -> None:
         snapshot = self._state.snapshot
         members = snapshot.has(Status.CONFIRMED) & (snapshot.label == (info.id if info else NO_CLASS))
         examples = np.setdiff1d(snapshot.ids[members], np.asarray(besides, int), assume_unique=True)
         self.show_images([Pictured(image) for image in evenly(examples, self._count).tolist()])
-        for tile in self.tiles:
-            tile.setFocusPolicy(Qt.FocusPolicy.NoFocus)
 
 
 def resemblance(state: State, info: ClassInfo, votes: int, count: int) -> QWidget:

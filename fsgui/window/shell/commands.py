@@ -24,7 +24,11 @@ class Window(Protocol):
 class Needs(Enum):
     NOTHING = auto()
     SESSION = auto()
+    GRID = auto()
+    """The grid is in front."""
     SELECTION = auto()
+    HIGHLIGHT = auto()
+    """There is a selection, and the panel in front highlights it."""
 
 
 class Command(NamedTuple):
@@ -42,7 +46,11 @@ def _always(text: str, keys: str, run: Callable[[Window], object]) -> Command:
 
 
 def _on_selection(text: str, keys: str, run: Callable[[Window], object]) -> Command:
-    return Command(text, keys, run, Needs.SELECTION, on_images=True)
+    return Command(text, keys, run, Needs.HIGHLIGHT, on_images=True)
+
+
+def _in_grid(text: str, keys: str, run: Callable[[Window], object]) -> Command:
+    return Command(text, keys, run, Needs.GRID, on_images=True)
 
 
 SEPARATOR = None
@@ -84,16 +92,9 @@ MENUS: dict[str, list[Command | None]] = {
         UNDO,
         REDO,
         SEPARATOR,
-        Command("Select &all", "Ctrl+A", lambda w: w.workspace.review.grid.select_all(), on_images=True),
-        Command(
-            "Select the next &group", "Ctrl+Down", lambda w: w.workspace.review.groups.step(1), on_images=True
-        ),
-        Command(
-            "Select the &previous group",
-            "Ctrl+Up",
-            lambda w: w.workspace.review.groups.step(-1),
-            on_images=True,
-        ),
+        _in_grid("Select &all", "Ctrl+A", lambda w: w.workspace.review.grid.select_all()),
+        _in_grid("Select the next &group", "Ctrl+Down", lambda w: w.workspace.review.groups.step(1)),
+        _in_grid("Select the &previous group", "Ctrl+Up", lambda w: w.workspace.review.groups.step(-1)),
         Command("&Find images", "Ctrl+F", lambda w: w.workspace.find_by_name()),
         SEPARATOR,
         Command("&New class…", "Ctrl+Shift+N", lambda w: w.workspace.classes.add()),
@@ -123,10 +124,12 @@ MENUS: dict[str, list[Command | None]] = {
             "&Make the subject an object", "Ctrl+K", lambda w: w.workspace.library.objects.keep_subject()
         ),
         _on_selection(
-            "Remove the bo&x", "Ctrl+Del Ctrl+Backspace", lambda w: w.workspace.library.objects.remove()
+            "Remove the bo&x", "Ctrl+Del Ctrl+Backspace", lambda w: w.workspace.labelling.remove_boxes()
         ),
         SEPARATOR,
-        Command("Confirm &page", "Ctrl+Return Ctrl+Enter", lambda w: w.workspace.confirm_page()),
+        Command(
+            "Confirm &page", "Ctrl+Return Ctrl+Enter", lambda w: w.workspace.review.confirm_page(), Needs.GRID
+        ),
         Command("Accept in &bulk…", "Ctrl+Shift+A", lambda w: w.workspace.labelling.accept_above()),
     ],
     "&View": [

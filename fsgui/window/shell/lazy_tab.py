@@ -2,7 +2,7 @@
 
 from pkgutil import resolve_name
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QWidget
 
@@ -12,6 +12,8 @@ from fsgui.window.widgets.basic import column
 
 
 class LazyTab(QWidget):
+    built = Signal()
+
     def __init__(self, state: State, location: str) -> None:
         super().__init__()
         self.setObjectName("content")
@@ -35,3 +37,4 @@ class LazyTab(QWidget):
             self.setFocusProxy(content)
             if had_focus:
                 content.setFocus()
+            self.built.emit()

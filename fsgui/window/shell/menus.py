@@ -44,7 +44,8 @@ class Menus(QObject):
             for panel in workspace.image_panels:
                 self._give_keys(panel, workspace)
             state = workspace.state
-            for signal in (state.changed, state.selection.changed, state.link.tasks_changed):
+            signals = state.changed, state.selection.changed, state.link.tasks_changed, workspace.turned
+            for signal in signals:
                 signal.connect(self._enable)
             state.label_menu_requested.connect(self._offer_labels)
         self._enable()
@@ -74,11 +75,14 @@ class Menus(QObject):
         self._menus["&Label"].popup(point)
 
     def _enable(self) -> None:
-        state = self._workspace.state if self._workspace else None
+        space = self._workspace
+        state = space.state if space else None
         met = {
             Needs.NOTHING: True,
             Needs.SESSION: bool(state),
             Needs.SELECTION: bool(state and state.selection),
+            Needs.GRID: bool(space and space.front is space.review),
+            Needs.HIGHLIGHT: bool(space and space.state.selection and space.selection_view()),
         }
         for command, action in self.actions.items():
             action.setEnabled(met[command.needs])

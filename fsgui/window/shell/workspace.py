@@ -1,6 +1,6 @@
 """Lays out the panels of an open session."""
 
-from PySide6.QtCore import QByteArray, QEvent, QObject, Qt
+from PySide6.QtCore import QByteArray, QEvent, QObject, Qt, Signal
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QSplitter, QStackedWidget, QTabWidget, QWidget
 
@@ -19,6 +19,7 @@ from fsgui.window.shell.retraining_suggestion import RetrainingSuggestion
 from fsgui.window.shell.status_bar import StatusBar
 from fsgui.window.state.lister import Lister
 from fsgui.window.state.preferences import last_query, preferences, remember_query
+from fsgui.window.state.selection import SelectionView
 from fsgui.window.state.state import State
 from fsgui.window.tabs.review.tab import ReviewTab
 from fsgui.window.widgets.basic import button, column, holding, named, row
@@ -35,12 +36,15 @@ COMMAND_KEYS = (
 
 
 class Workspace(QWidget):
+    turned = Signal()
+    """Another panel has come to the front."""
+
     def __init__(self, state: State) -> None:
         super().__init__()
         self.state = state
         self.export_folder = state.path.parent
         self.lister = Lister(state, self)
-        self.labelling = LabelActions(state, self, self._labels_by_event)
+        self.labelling = LabelActions(state, self, self._labels_by_event, self.selection_view)
         self.library = LibraryActions(state, self)
         self.classes = ClassActions(state, self.library, self)
         self.colleagues = ColleagueActions(state, self)
@@ -77,6 +81,8 @@ class Workspace(QWidget):
         for panel in self.image_panels:
             panel.installEventFilter(self)
         self.tabs.currentChanged.connect(lambda: self.tabs.currentWidget().setFocus())
+        for signal in (self.tabs.currentChanged, self._middle.currentChanged, *(tab.built for tab in plots)):
+            signal.connect(self.turned)
         self.status.recogniser_requested.connect(self.choose_recogniser)
         state.changed.connect(self.library.warn_if_stranded)
         self._suggestion = RetrainingSuggestion(state, self.tabs, list(PLOT_TABS).index("Training") + 1)
@@ -90,6 +96,16 @@ class Workspace(QWidget):
         self.viewer.stepped.connect(self.review.grid.step)
         self.lister.query_changed.connect(self._show_review)
         self.lister.show(last_query(state.path))
+
+    @property
+    def front(self) -> QWidget | None:
+        """The panel in the middle of the window, or None while a tab is being built."""
+        panel = self.viewer if self._middle.currentWidget() is self.viewer else self.tabs.currentWidget()
+        return panel.content if isinstance(panel, LazyTab) else panel
+
+    def selection_view(self) -> SelectionView | None:
+        panel = self.review.grid if self.front is self.review else self.front
+        return panel if isinstance(panel, SelectionView) else None
 
     def show_tab(self, index: int) -> None:
         self._middle.setCurrentWidget(self.tabs)
@@ -111,11 +127,6 @@ class Workspace(QWidget):
 
     def confirm(self) -> None:
         (self.review if self.tabs.currentWidget() is self.review else self.labelling).confirm()
-
-    def confirm_page(self) -> None:
-        """Only a page that the user can see."""
-        if self.review.grid.isVisible():
-            self.review.confirm_page()
 
     def find_by_name(self) -> None:
         self.show_tab(0)

@@ -251,9 +251,16 @@ class Lister(QObject):
         self.updated.emit()
 
     def _drop_departed(self) -> None:
-        """Leave no gap for a removed folder's images, an image that gave way to its objects, or a box."""
-        ids = self.listing.ids
-        if (gone := ~np.isin(ids, self._state.files.ids)).any():
+        """Leave no gap for a removed folder's images, an image that gave way to its objects, or a box.
+
+        The selected item takes the tile of the one that it replaces in its picture, so it stays in sight.
+        """
+        state, old, ids = self._state, self._finder.files, self.listing.ids.copy()
+        if (gone := ~np.isin(ids, state.files.ids)).any():
+            current = state.selection.current
+            replaced = np.flatnonzero(gone & np.isin(ids, old.ids[old.image == state.whole_image(current)]))
+            if len(replaced) and current not in ids and not self.listing.sections:
+                ids[replaced[0]], gone[replaced[0]] = current, False
             self.listing = self.listing.without(ids[gone]) if self.listing.sections else Listing(ids[~gone])
             self.updated.emit()
 

@@ -1,10 +1,22 @@
 """The one selection that the grid, the plots and the inspector share."""
 
+from typing import Protocol, runtime_checkable
+
 import numpy as np
 from numpy.typing import ArrayLike
 from PySide6.QtCore import QObject, Signal
 
 from fsosr.arrays import Ints
+
+
+@runtime_checkable
+class SelectionView(Protocol):
+    """A panel that highlights the selected images. They can be labelled only in such a panel."""
+
+    def highlighted(self) -> Ints:
+        """The selected images that it highlights, or none if they are all out of sight."""
+
+    def reveal_selection(self) -> None: ...
 
 
 class ImageSelection(QObject):

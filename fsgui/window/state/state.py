@@ -1,6 +1,6 @@
 """All that the panels know of the open session, and the one way in which they act on it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -87,6 +87,11 @@ class State(QObject):
     def awaited(self) -> list[EngineTask]:
         """The calls that would be lost if the session were closed now."""
         return [task for task in self.link.tasks.values() if task.awaited and not task.cancelled]
+
+    def open_image(self, title: str, ids: Sequence[int], image: int) -> None:
+        """List these images in the Review tab, with one of them selected."""
+        self.show_images.emit(title, ids)
+        self.selection.set([image])
 
     def rows(self, ids: ArrayLike) -> Ints:
         """The rows of those of these images that still exist."""

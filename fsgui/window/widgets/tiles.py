@@ -1,6 +1,6 @@
-"""A few thumbnails in rows. Clicking one selects its image."""
+"""A few thumbnails in rows. A click on one never changes the selection by itself."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from PySide6.QtCore import QRectF, Qt
@@ -28,14 +28,15 @@ class Pictured(NamedTuple):
 
 
 class Tile(QAbstractButton):
-    def __init__(self, state: State, parent: QWidget) -> None:
+    def __init__(self, state: State, parent: QWidget, on_click: Callable[[int], object] | None) -> None:
         super().__init__(parent)
         self.pictured = Pictured(-1)
         self._state = state
-        self.setAttribute(Qt.WidgetAttribute.WA_Hover)
-        self.setCursor(Qt.CursorShape.PointingHandCursor)
-        self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
-        self.clicked.connect(lambda: state.selection.set([self.pictured.image]))
+        self.setFocusPolicy(Qt.FocusPolicy.TabFocus if on_click else Qt.FocusPolicy.NoFocus)
+        if on_click:
+            self.setAttribute(Qt.WidgetAttribute.WA_Hover)
+            self.setCursor(Qt.CursorShape.PointingHandCursor)
+            self.clicked.connect(lambda: on_click(self.pictured.image))
 
     def show_image(self, pictured: Pictured) -> None:
         self.pictured = pictured
@@ -52,7 +53,7 @@ class Tile(QAbstractButton):
             painter.setRenderHints(SMOOTH)
             picture = self.pictured.picture or self._state.tile(self.pictured.image)[0]
             draw_thumbnail(painter, box, picture, _RADIUS)
-            if self.hasFocus() or self.underMouse():
+            if self.hasFocus() or (self.underMouse() and self.testAttribute(Qt.WidgetAttribute.WA_Hover)):
                 painter.setPen(QPen(QColor(colours.accent), 2))
                 painter.setBrush(Qt.BrushStyle.NoBrush)
                 painter.drawRoundedRect(box.adjusted(1, 1, -1, -1), _RADIUS, _RADIUS)
@@ -67,18 +68,22 @@ class Tile(QAbstractButton):
 class Tiles(QWidget):
     """Fills its width with `columns` tiles a row, and is as high as that makes it."""
 
-    def __init__(self, state: State, columns: int) -> None:
+    def __init__(self, state: State, columns: int, on_click: Callable[[int], object] | None = None) -> None:
         super().__init__()
         self.tiles: list[Tile] = []
-        self._state, self._columns = state, columns
+        self._state, self._columns, self._on_click = state, columns, on_click
         state.thumbnails.ready.connect(self.update)
+
+    @property
+    def ids(self) -> list[int]:
+        return [tile.pictured.image for tile in self.tiles]
 
     def show_images(self, images: Sequence[Pictured]) -> None:
         while len(self.tiles) > len(images):
             surplus = self.tiles.pop()
             surplus.hide()
             surplus.deleteLater()
-        self.tiles += [Tile(self._state, self) for _ in images[len(self.tiles) :]]
+        self.tiles += [Tile(self._state, self, self._on_click) for _ in images[len(self.tiles) :]]
         for tile, pictured in zip(self.tiles, images, strict=True):
             tile.show_image(pictured)
             tile.show()

@@ -24,8 +24,8 @@ class ClassPortrait(LivePanel):
         self._class_id: int | None = None
         self._portraits: dict[int, Portrait] = {}
         self._question = Question(self, self._take)
-        self.typical = Tiles(state, columns=4)
-        self.least = Tiles(state, columns=4)
+        self.typical = Tiles(state, 4, self._open)
+        self.least = Tiles(state, 4, self._open)
         self._note = label(role="muted", wrap=True)
         self.verdict = label(role="muted", wrap=True)
         self._least = holding(
@@ -53,6 +53,11 @@ class ClassPortrait(LivePanel):
         self._least.setVisible(portrait is not None and len(portrait.least) > 0)
         if portrait:
             self._show_least(portrait)
+
+    def _open(self, image: int) -> None:
+        if self._class_id is not None:
+            title = f"Examples of {self.state.classes[self._class_id].name}"
+            self.state.open_image(title, self.least.ids + self.typical.ids, image)
 
     def _take(self, portraits: dict[int, Portrait]) -> None:
         self._portraits = portraits

@@ -4,6 +4,7 @@ from PySide6.QtCore import Signal
 from PySide6.QtGui import QImage
 from PySide6.QtWidgets import QCheckBox, QComboBox, QGraphicsOpacityEffect
 
+from fsgui.window.dialogs.side_by_side import SideBySide
 from fsgui.window.panels.inspector.overlay import heat_overlay
 from fsgui.window.state.state import State
 from fsgui.window.widgets.bars import Bar, Bars
@@ -62,7 +63,7 @@ class WhyPanel(LivePanel):
         self._subject_heat = SubjectHeat(self)
 
         self.bars = Bars("Likeliest classes")
-        self.nearest = Tiles(state, columns=4)
+        self.nearest = Tiles(state, 4, self._compare)
         self.show_heat = QCheckBox("Heat overlay")
         self.show_heat.setToolTip("Light up the parts that the label rests on")
         self.show_heat.toggled.connect(self._toggle_heat)
@@ -98,6 +99,10 @@ class WhyPanel(LivePanel):
         if self._explanation:
             self._show_explanation(self._explanation)
         self._refresh_heat(at if judged and self.show_heat.isChecked() else None)
+
+    def _compare(self, example: int) -> None:
+        if (image := self.state.selection.current) is not None:
+            SideBySide(self.state, self.window(), image, example).open()
 
     def _toggle_heat(self) -> None:
         if self._draw_heat.error:

@@ -14,6 +14,7 @@ from fsgui.window.state.state import State
 from fsgui.window.widgets.basic import STRETCH, ElidedLabel, button, column, row, tick
 from fsgui.window.widgets.live import LivePanel
 from fsgui.window.widgets.mark_label import MarkLabel
+from fsosr.arrays import Ints
 from fsosr.session.snapshot import NO_CLASS
 
 Key = Qt.Key
@@ -69,6 +70,13 @@ class Viewer(LivePanel):
         elif snapshot.look.close and not self.boxes.ids:
             keys.append("drag to correct the box")
         self._keys.setText("  ·  ".join(keys))
+
+    def highlighted(self) -> Ints:
+        selection = self.state.selection
+        return selection.ids[selection.ids == selection.current]
+
+    def reveal_selection(self) -> None:
+        """The current image is always in sight."""
 
     def hideEvent(self, event: QHideEvent) -> None:
         self.view.show_image(None)

@@ -12,6 +12,7 @@ from fsgui.window.widgets.live import LivePanel, Question
 from fsgui.window.widgets.placeholder import Placeholder
 from fsgui.window.widgets.plot_saving import save_button
 from fsgui.window.wording import counted
+from fsosr.arrays import Ints
 from fsosr.results import Status
 from fsosr.session.explaining.values import GRAPH_SPACES, SPACES, MapLayout
 from fsosr.session.operations.explanations import Explanations
@@ -103,6 +104,13 @@ class MapTab(LivePanel):
         else:
             self._show_progress()
         self._show_status(drawn)
+
+    def highlighted(self) -> Ints:
+        ids = self.state.selection.ids
+        return ids[np.isin(ids, self.view.ids) & self.view.isVisible() & self.view.shows_any(ids)]
+
+    def reveal_selection(self) -> None:
+        self.view.show_all()
 
     def _ask(self, space: str, version: object) -> None:
         """Show the kept map at once, and draw only what it lacks."""

@@ -62,8 +62,10 @@ class MapView(PlotCanvas):
         self.moved = False
 
     def shows_all(self) -> bool:
-        x, y = self.cloud.pixels(self.cloud.points).T
-        return bool(np.all((x >= 0) & (x <= self.width()) & (y >= 0) & (y <= self.height())))
+        return bool(self._in_sight().all())
+
+    def shows_any(self, ids: Ints) -> bool:
+        return bool(np.isin(self.ids[self._in_sight()], ids).any())
 
     def place_of(self, image: int | None) -> QPointF | None:
         """Where an image is in the view, if it is on the map."""
@@ -138,6 +140,11 @@ class MapView(PlotCanvas):
             self.show_all()
         else:
             event.ignore()
+
+    def _in_sight(self) -> Mask:
+        x, y = self.cloud.pixels(self.cloud.points).T
+        in_sight: Mask = (x >= 0) & (x <= self.width()) & (y >= 0) & (y <= self.height())
+        return in_sight
 
     def _pan(self, by: QPointF) -> None:
         self.box.translateBy(by)

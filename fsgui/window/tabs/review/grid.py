@@ -36,6 +36,20 @@ class Grid(GridCanvas):
             self._anchor = None
         super().set_listing(listing)
 
+    def highlighted(self) -> Ints:
+        in_sight = self.selected[list(self.places.tiles_in(self.in_sight()))].any()
+        return self.listing.ids[self.selected & in_sight & self.isVisible()]
+
+    def reveal_selection(self) -> None:
+        if self.selected.any():
+            self.reveal(int(self.selected.argmax()) if self.current is None else self.current)
+
+    def keep_to_tiles(self) -> None:
+        """Let go of the selected images that have no tile, such as some that were selected on the map."""
+        ids, selection = self.listing.ids, self.state.selection
+        if not np.isin(selection.ids, ids).all():
+            selection.set(ids[self.selected], None if self.current is None else int(ids[self.current]))
+
     def select_all(self) -> None:
         ids = self.listing.ids
         self.state.selection.set(ids, None if self.current is None else int(ids[self.current]))

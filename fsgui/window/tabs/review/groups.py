@@ -12,12 +12,13 @@ from fsosr.results import Status
 
 
 class GroupWalk:
-    """It selects a group for the user, and lets go of any image of it that leaves the page."""
+    """It selects a group only when the user asks, and lets go of any image of it that leaves the page."""
 
     def __init__(self, state: State, lister: Lister, grid: Grid) -> None:
         self._state, self._lister, self._grid = state, lister, grid
         self._offered: Ints = np.empty(0, np.int64)
-        self._answered: Ints = self._offered
+        self._next = self._offered
+        """What follows the group that was named last."""
         bar = grid.verticalScrollBar()
         bar.valueChanged.connect(self._keep_to_the_page)
         bar.rangeChanged.connect(self._keep_to_the_page)
@@ -36,9 +37,12 @@ class GroupWalk:
             self._offer(left if len(left) else section.ids)
 
     def start(self) -> None:
-        """With nothing selected, a key is meant for the first group on the page."""
-        if self.active and not len(self._state.selection) and len(page := self._grid.page()):
-            self._offer_from(self._grid.places.section_of(int(page[0])))
+        """With nothing selected, select the group whose turn it is, or else the first on the page."""
+        if not self.active or len(self._state.selection) or not len(page := self._grid.page()):
+            return
+        is_due = np.isin(self._next, self._grid.listing.ids[page]).any()
+        if len(ids := self._next if is_due else self._first_left(self._grid.places.section_of(int(page[0])))):
+            self._offer(ids)
 
     def step(self, by: int) -> None:
         if self.active and self._grid.current is not None:
@@ -49,39 +53,37 @@ class GroupWalk:
             self.start()
 
     def advance(self) -> None:
-        """Move on from the images that were just labelled.
+        """Move on from the images that were just labelled, and never select more than one.
 
-        The rest of their group comes next if they were one outlier, or a page of a tall group. But what the
-        user left out of a selection is passed over.
+        After a page of a tall group, its rest is scrolled into sight. After any other part of a group the
+        next group is, so that what the user left out is passed over.
         """
-        if not len(positions := np.flatnonzero(self._grid.selected)):
-            return
-        here, just = self._grid.places.section_of(int(positions[-1])), self._state.selection.ids
-        goes_on = len(just) == 1 or self._is_offered()
-        self._answered = np.union1d(self._answered, just)
-        rest = self._left(self._grid.listing.sections[here])
-        if goes_on and len(rest := rest[~np.isin(rest, just)]):
-            self._offer(rest)
-        else:
-            self._offer_from(here + 1)
-
-    def _offer_from(self, first: int) -> None:
-        remains = (self._left(section) for section in self._grid.listing.sections[first:])
-        if (ids := next(filter(len, remains), None)) is None:
+        just = self._state.selection.ids
+        if len(just) == 1 and not self._is_offered():
+            self._next = just[:0]
+            self._grid.advance()
+        elif len(positions := np.flatnonzero(self._grid.selected)):
+            here = self._grid.places.section_of(int(positions[-1]))
+            rest = self._left(self._grid.listing.sections[here])
+            rest = rest[~np.isin(rest, just) & self._is_offered()]
+            self._next = rest if len(rest) else self._first_left(here + 1)
             self._state.selection.clear()
-        else:
-            self._offer(ids)
+            if len(self._next):
+                self._grid.bring_into_sight(self._next)
+
+    def _first_left(self, first: int) -> Ints:
+        """What is left of the first group, from that one on, that has anything left."""
+        remains = (self._left(section) for section in self._grid.listing.sections[first:])
+        return next(filter(len, remains), self._offered[:0])
 
     def _offer(self, ids: Ints) -> None:
         self._offered = self._grid.bring_into_sight(ids)
         self._grid.select_run(self._offered)
 
     def _left(self, section: Section) -> Ints:
-        """A rejected image can be in a group, but not if it was rejected out of this one."""
+        """The images that the user has not answered. A name for the group must not replace an answer."""
         snapshot, rows = self._state.snapshot, self._state.rows(section.ids)
-        done = snapshot.has(Status.CONFIRMED)[rows]
-        done |= snapshot.has(Status.REJECTED)[rows] & np.isin(snapshot.ids[rows], self._answered)
-        return snapshot.ids[rows[~done]]
+        return snapshot.ids[rows[~snapshot.has(Status.CONFIRMED, Status.REJECTED)[rows]]]
 
     def _is_offered(self) -> bool:
         return len(self._offered) > 0 and np.array_equal(self._offered, self._state.selection.ids)
@@ -92,4 +94,4 @@ class GroupWalk:
             self._grid.select_run(self._offered)
 
     def _forget(self) -> None:
-        self._offered, self._answered = self._offered[:0], self._answered[:0]
+        self._offered = self._next = self._offered[:0]

@@ -12,7 +12,7 @@ from fsgui.window.widgets.basic import button, hint_line, holding, label, row
 
 GUIDANCE = {
     ViewName.GROUPS: "Images that look alike and fit no class well; groups are rough until a scan ends. "
-    "Type a name to confirm the selected group, or press Ctrl+Down to skip it. "
+    "Type a name to select the next group and confirm it, or press Ctrl+Down to choose another. "
     "Then answer a page of To review.",
     ViewName.DOUBTFUL: "Images that you confirmed, but that look more like another class. Relabel the wrong "
     "ones. Press Enter on a right one, and it is not listed again.",

@@ -1,7 +1,7 @@
 """Lays out the Review tab, and decides when its order may change."""
 
 from PySide6.QtCore import Qt, QTimer
-from PySide6.QtGui import QDragEnterEvent, QDropEvent
+from PySide6.QtGui import QDragEnterEvent, QDropEvent, QShowEvent
 from PySide6.QtWidgets import QSlider, QStackedWidget, QWidget
 
 from fsgui.window.actions.labelling import LabelActions
@@ -24,7 +24,6 @@ from fsgui.window.tabs.review.tiles import TileStyle
 from fsgui.window.tabs.review.unlike_batch import UnlikeBatchNotice
 from fsgui.window.widgets.basic import STRETCH, ElidedLabel, button, column, holding, row
 from fsgui.window.widgets.drops import dropped_paths, take_as_copy
-from fsosr.arrays import Ints
 
 SMALLEST, LARGEST, SIZE_STEP = 72, 280, 20
 SETTLE_MS = 300
@@ -72,7 +71,7 @@ class ReviewTab(QWidget):
         lister.reordered.connect(self._show_new_order)
         lister.updated.connect(self._show_listing)
         lister.query_changed.connect(self._word_confirm)
-        labelling.vouched.connect(self._drop_doubts)
+        labelling.vouched.connect(lister.drop_doubts)
         state.selection.changed.connect(self._show_selection)
         self.filters.finished.connect(self.grid.setFocus)
         self.field_bar.finished.connect(self.grid.setFocus)
@@ -84,7 +83,6 @@ class ReviewTab(QWidget):
         if self._lister.query.view is ViewName.DOUBTFUL:
             self._labelling.vouch()
         else:
-            self.groups.start()
             self._labelling.confirm()
 
     def advance(self) -> None:
@@ -97,6 +95,9 @@ class ReviewTab(QWidget):
 
     def resize_tiles(self, steps: int) -> None:
         self.size_slider.setValue(self.size_slider.value() + steps * SIZE_STEP)
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self.grid.keep_to_tiles()
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         if dropped_paths(event.mimeData()):
@@ -138,16 +139,10 @@ class ReviewTab(QWidget):
         self._confirm.setText("Label is right" if self._lister.query.view is ViewName.DOUBTFUL else "Confirm")
         self._confirm.setAccessibleName(self._confirm.text())
 
-    def _drop_doubts(self, ids: Ints) -> None:
-        self._lister.drop_doubts(ids)
-        if self.isVisible() and not self.grid.selected.any():
-            self._state.selection.clear()
-
     def _show_new_order(self) -> None:
         listing, selection = self._lister.listing, self._state.selection
         self.grid.set_listing(listing)
         self.grid.scroll_to_top(0)
-        # Keys must never label images that are out of sight.
         if self.isVisible() and len(selection):
             if self._lister.query.similar_to == selection.current and self.grid.current is not None:
                 self.grid.go_to(self.grid.current)
@@ -159,6 +154,8 @@ class ReviewTab(QWidget):
         listed = len(lister.listing.ids) > 0
         self.grid.tile_style = TileStyle(lister.stacked, dated=lister.query.sort is Sort.DATE)
         self.grid.set_listing(lister.listing)
+        if self.isVisible():
+            self.grid.keep_to_tiles()
         if listed and self._pages.currentWidget() is not self.grid:
             self._pages.setCurrentWidget(self.grid)
             if not self.filters.search.hasFocus():

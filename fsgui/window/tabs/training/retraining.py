@@ -59,7 +59,7 @@ class RetrainingPanel(RunPanel):
         self.roll_back = button(
             "Roll back", self._roll_back, tip="Go back to the model from before retraining"
         )
-        self.negatives = Tiles(state, columns=_SHOWN_NEGATIVES)
+        self.negatives = Tiles(state, _SHOWN_NEGATIVES)
         self._negatives_title = label(role="section")
         self.review = button("Show in Review", self._show_in_review, look="quiet")
 

@@ -3,6 +3,7 @@ from dataclasses import replace
 import numpy as np
 from PySide6.QtCore import QPoint, Qt
 
+from fsgui.window.dialogs.side_by_side import SideBySide
 from fsgui.window.panels.inspector.class_portrait import ClassPortrait
 from fsgui.window.panels.inspector.overlay import heat_overlay
 from fsgui.window.panels.inspector.why import WhyPanel
@@ -25,7 +26,7 @@ def test_a_class_portrait_points_out_a_wrong_example(qtbot, state, show, wait, p
     assert state.selection.current == wrong
 
 
-def test_the_reasons_follow_the_current_image_and_lead_to_its_examples(qtbot, state, show, wait, photos):
+def test_the_reasons_follow_the_selection_and_an_example_opens_beside_it(qtbot, state, show, wait, photos):
     why = show(WhyPanel, width=280)
     for kind in ("fish", "fir"):
         state.selection.set(photos(kind)[:1])
@@ -33,7 +34,10 @@ def test_the_reasons_follow_the_current_image_and_lead_to_its_examples(qtbot, st
         assert why.nearest.tiles[0].pictured.caption == kind
         assert np.isclose(sum(bar.share for bar in why.bars.bars), 1, atol=1e-4)
     qtbot.mouseClick(why.nearest.tiles[0], LEFT)
-    assert state.snapshot.status[state.row(state.selection.current)] == CODE[Status.CONFIRMED]
+    pair = why.findChild(SideBySide)
+    assert [view.image for view in pair.views] == [photos("fir")[0], why.nearest.ids[0]]
+    assert state.selection.current == photos("fir")[0]
+    pair.reject()
     state.selection.clear()
     assert not why.bars.isVisible()
 

@@ -9,8 +9,7 @@ from pathlib import Path
 from queue import SimpleQueue
 
 from fsgui.engine.messages import Event, Open, Quit, Request, Stopped
-from fsgui.engine.processes import end
-from fsgui.engine.standby import idle_engine
+from fsgui.engine.processes import end, idle_engine
 
 QUIT_SECONDS = 10
 """How long an engine may take to close its session before it is killed."""

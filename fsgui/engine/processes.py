@@ -5,6 +5,8 @@ import os
 import signal
 import threading
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from multiprocessing.connection import Connection
 from multiprocessing.process import BaseProcess
 from pkgutil import resolve_name
@@ -13,6 +15,8 @@ from fsgui.engine.log import start_logging
 
 GRACE_SECONDS = 2.0
 """How long a process that should end may take to tidy up, such as removing half an export."""
+SERVER = "fsgui.engine.server:serve"
+_waiting: list[tuple[BaseProcess, Connection]] = []
 
 
 def spawn(location: str) -> tuple[BaseProcess, Connection]:
@@ -53,3 +57,19 @@ def _follow_parent() -> None:
     parent.join()
     time.sleep(GRACE_SECONDS)
     os._exit(1)
+
+
+@contextmanager
+def engine_on_standby() -> Iterator[None]:
+    """Start an engine ahead of need, so that it loads its libraries while the window loads its own."""
+    _waiting.append(spawn(SERVER))
+    try:
+        yield
+    finally:
+        while _waiting:
+            end(_waiting.pop()[0], patience=0)
+
+
+def idle_engine() -> tuple[BaseProcess, Connection]:
+    """A process that waits to be told which session to open."""
+    return _waiting.pop() if _waiting else spawn(SERVER)

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from fsgui.engine.log import explain, start_logging
-from fsgui.engine.standby import engine_on_standby
+from fsgui.engine.processes import engine_on_standby
 
 if TYPE_CHECKING:
     from fsgui.window.shell.main_window import MainWindow
@@ -21,8 +21,7 @@ def run(
     # Every action is saved as it happens and the engine follows its parent, so Ctrl+C can just end us.
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     with engine_on_standby():
-        from fsgui.window.shell.application import Application
-        from fsgui.window.shell.launch import open_window
+        from fsgui.window.shell.launch import Application, open_window
 
         application = Application(sys.argv[:1])
         window = open_window(session, demo)

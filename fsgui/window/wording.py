@@ -6,9 +6,9 @@ import os
 from fsosr.features.second import DOWNLOAD_MB
 from fsosr.wording import counted
 
-__all__ = ["counted", "duration", "menu_text", "percent", "second_network_cost", "tooltip"]
+__all__ = ["counted", "duration", "language_model_cost", "menu_text", "percent", "tooltip"]
 
-_SECOND_NETWORK_SECONDS = 0.2
+_LANGUAGE_MODEL_SECONDS = 0.2
 """For one image on one of a laptop's threads."""
 
 
@@ -19,8 +19,8 @@ def duration(seconds: float) -> str:
     return f"{minutes} min" if minutes < 60 else f"{minutes // 60} h {minutes % 60} min"
 
 
-def second_network_cost(images: int) -> str:
-    seconds = _SECOND_NETWORK_SECONDS / (os.cpu_count() or 1)
+def language_model_cost(images: int) -> str:
+    seconds = _LANGUAGE_MODEL_SECONDS / (os.cpu_count() or 1)
     count = images or 1000
     return (
         f"It is a download of {DOWNLOAD_MB} MB, once, and reads {counted(count)} in the background in about "

@@ -25,6 +25,6 @@ def own_settings(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def qapp_cls():
-    from fsgui.window.shell.application import Application
+    from fsgui.window.shell.launch import Application
 
     return Application

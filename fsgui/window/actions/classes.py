@@ -6,8 +6,8 @@ from PySide6.QtWidgets import QColorDialog, QMenu, QWidget
 
 from fsgui.window.actions.library import LibraryActions
 from fsgui.window.dialogs.class_picker import ClassPicker
+from fsgui.window.dialogs.dialog import ask_text
 from fsgui.window.dialogs.names import NamesDialog
-from fsgui.window.dialogs.questions import ask_text
 from fsgui.window.state.state import State
 from fsosr.session.operations.classes import Classes
 from fsosr.session.operations.subjects import Subjects

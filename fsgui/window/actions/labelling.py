@@ -14,12 +14,10 @@ from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QWidget
 
 from fsgui.window.dialogs.accept import AcceptDialog
-from fsgui.window.dialogs.class_picker import ClassPicker
-from fsgui.window.dialogs.questions import choose
-from fsgui.window.dialogs.resemblance import nearest_class, resemblance
-from fsgui.window.state.selection import SelectionView
-from fsgui.window.state.state import State
-from fsgui.window.state.tasks import EngineTask
+from fsgui.window.dialogs.class_picker import ClassPicker, nearest_class, resemblance
+from fsgui.window.dialogs.dialog import choose
+from fsgui.window.state.link import EngineTask
+from fsgui.window.state.state import SelectionView, State
 from fsgui.window.wording import counted
 from fsosr.arrays import Ints
 from fsosr.results import Status

@@ -10,9 +10,9 @@ from fsgui.window.actions.objects import BOX_SUFFIXES, ObjectActions
 from fsgui.window.background import in_background
 from fsgui.window.dialogs import places
 from fsgui.window.dialogs.class_picker import ClassPicker
-from fsgui.window.dialogs.questions import choose
+from fsgui.window.dialogs.dialog import choose
+from fsgui.window.state.link import EngineTask
 from fsgui.window.state.state import State
-from fsgui.window.state.tasks import EngineTask
 from fsgui.window.wording import counted
 from fsosr.session.operations.history import History
 from fsosr.session.operations.library import Library

@@ -2,15 +2,20 @@
 
 from collections.abc import Sequence
 
+import numpy as np
 from PySide6.QtCore import QPoint, Qt, Signal
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QFrame, QLineEdit, QListWidget, QListWidgetItem, QWidget
 
-from fsgui.window.widgets.basic import column, label, named
-from fsgui.window.widgets.icons import icon, swatch
-from fsosr.session.snapshot import ClassInfo
+from fsgui.window.state.state import State
+from fsgui.window.widgets.basic import column, holding, label, named
+from fsgui.window.widgets.theme import icon, swatch
+from fsgui.window.widgets.tiles import ClassExamples
+from fsosr.arrays import Ints
+from fsosr.session.snapshot import NO_CLASS, ClassInfo
 
 NAME = Qt.ItemDataRole.UserRole
+_EXAMPLES = 5
 
 
 class ClassPicker(QFrame):
@@ -100,3 +105,19 @@ class ClassPicker(QFrame):
     def _pick(self, item: QListWidgetItem) -> None:
         self.close()
         self.picked.emit(item.data(NAME))
+
+
+def nearest_class(state: State, ids: Ints) -> tuple[ClassInfo | None, int]:
+    """The class that is nearest to the most of these images, and to how many."""
+    best = state.snapshot.best[state.rows(ids)]
+    votes = np.bincount(best[best != NO_CLASS])
+    return (state.classes[int(votes.argmax())], int(votes.max())) if len(votes) else (None, 0)
+
+
+def resemblance(state: State, info: ClassInfo, votes: int, count: int) -> QWidget:
+    """Says which class some images are most like, with examples by which the user can judge that."""
+    tiles = ClassExamples(state, _EXAMPLES, _EXAMPLES)
+    tiles.show_class(info)
+    share = "All" if votes == count else f"{votes:,} of {count:,}"
+    sentence = f"{share} {'is' if votes == 1 else 'are'} nearest to {info.name}:"
+    return holding(column(label(sentence, "muted", wrap=True), tiles, spacing=6))

@@ -1,11 +1,23 @@
-"""What the dialogs have in common."""
+"""What the dialogs have in common, and the small questions. None blocks, and all show users' text as text."""
+
+from collections.abc import Callable, Mapping
+from functools import partial
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QDialog, QDialogButtonBox, QWidget
+from PySide6.QtWidgets import (
+    QButtonGroup,
+    QDialog,
+    QDialogButtonBox,
+    QLineEdit,
+    QPlainTextEdit,
+    QRadioButton,
+    QWidget,
+)
 
-from fsgui.window.widgets.basic import Part, button, column, label
+from fsgui.window.widgets.basic import Part, button, column, label, named, table
 
 Role = QDialogButtonBox.ButtonRole
+NAME_WIDTH = 110
 
 
 class Dialog(QDialog):
@@ -27,3 +39,70 @@ class Dialog(QDialog):
         self.setLayout(column(heading, *parts, 4, self.buttons, margin=20, spacing=10))
         self.go.setDefault(True)
         self.resize(self.sizeHint().expandedTo(self.minimumSize()))
+
+
+class Choices(QButtonGroup):
+    """One of a few named things, each with a line on what it is for."""
+
+    def __init__(self, parent: QWidget, summaries: Mapping[str, str], chosen: str) -> None:
+        super().__init__(parent)
+        self.grid = table()
+        self.grid.setColumnMinimumWidth(0, NAME_WIDTH)
+        self._names = list(summaries)
+        for line, (name, summary) in enumerate(summaries.items()):
+            choice = QRadioButton(name)
+            choice.setAccessibleDescription(summary)
+            self.addButton(choice, line)
+            choice.setChecked(line == 0 or name == chosen)
+            self.grid.addWidget(choice, line, 0)
+            if summary:
+                self.grid.addWidget(label(summary, "muted"), line, 1)
+
+    def show_others(self, shown: bool) -> None:
+        """Show or hide all but the first."""
+        for line in range(1, self.grid.rowCount()):
+            for place in range(self.grid.columnCount()):
+                if (cell := self.grid.itemAtPosition(line, place)) and (widget := cell.widget()):
+                    widget.setVisible(shown)
+
+    @property
+    def chosen(self) -> str:
+        return self._names[self.checkedId()]
+
+
+def ask_text(
+    parent: QWidget, title: str, text: str, answered: Callable[[str], object], optional: str = ""
+) -> None:
+    """It asks for a name, unless `optional` says what else to type, which may then be left empty."""
+    dialog = Dialog(parent, title, "OK", width=360)
+    field = named(QLineEdit(text, placeholderText=optional or "Name"), optional or "Name")
+    field.selectAll()
+    field.textChanged.connect(lambda typed: dialog.go.setEnabled(bool(typed.strip() or optional)))
+    dialog.go.setEnabled(bool(text or optional))
+    dialog.lay_out(field)
+    dialog.accepted.connect(lambda: answered(field.text()))
+    dialog.open()
+    field.setFocus()
+
+
+def choose(parent: QWidget, question: str, detail: str, answers: Mapping[str, Callable[[], object]]) -> None:
+    """The first answer is the default."""
+
+    def give(answer: Callable[[], object]) -> None:
+        dialog.reject()
+        answer()
+
+    (verb, default), *others = answers.items()
+    dialog = Dialog(parent, question, verb)
+    dialog.accepted.connect(default)
+    for text, answer in others:
+        dialog.buttons.addButton(button(text, partial(give, answer)), Role.ActionRole)
+    dialog.lay_out(label(detail, wrap=True))
+    dialog.open()
+
+
+def show_details(parent: QWidget, title: str, summary: str, lines: list[str]) -> None:
+    dialog = Dialog(parent, title, width=620)
+    details = named(QPlainTextEdit(readOnly=True, plainText="\n".join(lines)), "Details")
+    dialog.lay_out(label(summary, wrap=True), details)
+    dialog.open()

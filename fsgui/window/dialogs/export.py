@@ -1,27 +1,39 @@
 """One dialog for every export format, with the counts before anything is written."""
 
 import itertools
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QCheckBox, QLineEdit, QSpinBox, QWidget
+from PySide6.QtCore import QSignalBlocker, Qt, Signal
+from PySide6.QtWidgets import (
+    QCheckBox,
+    QComboBox,
+    QLineEdit,
+    QListWidget,
+    QListWidgetItem,
+    QMenu,
+    QPushButton,
+    QSpinBox,
+    QWidget,
+    QWidgetAction,
+)
 
 from fsgui.window.background import in_background
-from fsgui.window.dialogs.choices import Choices
-from fsgui.window.dialogs.dialog import Dialog
-from fsgui.window.dialogs.export_scope import ExportScope
+from fsgui.window.dialogs.dialog import Choices, Dialog
 from fsgui.window.dialogs.places import choose_folder
+from fsgui.window.state.link import EngineTask
 from fsgui.window.state.preferences import preferences
 from fsgui.window.state.state import State
-from fsgui.window.state.tasks import EngineTask
 from fsgui.window.widgets.basic import STRETCH, button, column, holding, label, named, row
+from fsgui.window.widgets.theme import icon
 from fsosr.arrays import Ints
 from fsosr.exchange.registry import FORMATS, VALIDATION_SHARE, FormatEntry
 from fsosr.session.operations.exchange import Exchange, ExportOptions
 
 if TYPE_CHECKING:
     from fsosr.exchange.reports import ExportReport
+_CHECKED, _UNCHECKED = Qt.CheckState.Checked, Qt.CheckState.Unchecked
 
 
 class ExportDialog(Dialog):
@@ -132,3 +144,60 @@ def _free_name(folder: Path, stem: str, suffix: str) -> Path:
     numbered = (f"{stem}-{number}" for number in itertools.count(2))
     paths = (folder / f"{name}{suffix}" for name in itertools.chain([stem], numbered))
     return next(path for path in paths if not path.exists())
+
+
+class ExportScope(QWidget):
+    """The row that chooses which images and classes go out."""
+
+    changed = Signal()
+
+    def __init__(self, state: State, listed: Ints) -> None:
+        super().__init__()
+        parts = {"The selection": state.selection.ids, "The current view": listed}
+        parts = {f"{name} ({len(ids):,})": ids for name, ids in parts.items() if len(ids)}
+        self._scopes = [None, *parts.values()]
+        self.images = named(QComboBox(), "Images to export")
+        self.images.addItems(["All images", *parts])
+        self.classes = named(QListWidget(), "Classes to export")
+        for name in sorted((info.name for info in state.snapshot.classes), key=str.casefold):
+            QListWidgetItem(name, self.classes).setCheckState(_CHECKED)
+        self._opener = self._class_button()
+        self.unique = QCheckBox("Leave out duplicates")
+        self.setLayout(row(self.images, self._opener, self.unique, STRETCH))
+        self.images.currentIndexChanged.connect(self.changed)
+        self.unique.toggled.connect(self.changed)
+        self.classes.itemChanged.connect(self._classes_changed)
+
+    def narrowed(self, options: ExportOptions) -> ExportOptions:
+        images = self._scopes[self.images.currentIndex()]
+        return replace(options, images=images, skip_classes=self._skipped(), unique=self.unique.isChecked())
+
+    def _skipped(self) -> list[str]:
+        return [item.text() for item in self._items() if item.checkState() != _CHECKED]
+
+    def _items(self) -> list[QListWidgetItem]:
+        return [self.classes.item(line) for line in range(self.classes.count())]
+
+    def _class_button(self) -> QPushButton:
+        """The list drops down, since the dialog has no room for it on a small screen."""
+        opener, menu = QPushButton("All classes", autoDefault=False), QMenu(self)
+        every = row(
+            button("All", lambda: self._tick(_CHECKED)), button("None", lambda: self._tick(_UNCHECKED))
+        )
+        holder = QWidgetAction(menu)
+        holder.setDefaultWidget(holding(column(self.classes, every, margin=6)))
+        menu.addAction(holder)
+        opener.setMenu(menu)
+        opener.setIcon(icon("down"))
+        return opener
+
+    def _tick(self, state: Qt.CheckState) -> None:
+        with QSignalBlocker(self.classes):
+            for item in self._items():
+                item.setCheckState(state)
+        self._classes_changed()
+
+    def _classes_changed(self) -> None:
+        total, skipped = self.classes.count(), len(self._skipped())
+        self._opener.setText(f"{total - skipped:,} of {total:,} classes" if skipped else "All classes")
+        self.changed.emit()

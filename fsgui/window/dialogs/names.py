@@ -5,7 +5,7 @@ from PySide6.QtWidgets import QPlainTextEdit, QWidget
 from fsgui.window.dialogs.dialog import Dialog
 from fsgui.window.state.state import State
 from fsgui.window.widgets.basic import label, named
-from fsgui.window.wording import counted, second_network_cost
+from fsgui.window.wording import counted, language_model_cost
 from fsosr.errors import UserError
 from fsosr.exchange.name_list import parse_names
 from fsosr.session.operations.words import Words
@@ -27,9 +27,9 @@ class NamesDialog(Dialog):
         self._count = label(role="muted", wrap=True)
         parts = [label(_HELP, wrap=True), self.text, self._count]
         if not state.snapshot.second.chosen:
-            cost = second_network_cost(len(state.snapshot.ids))
+            cost = language_model_cost(len(state.snapshot.ids))
             parts.append(
-                label(f"Names need a second network, which runs on this computer. {cost}", wrap=True)
+                label(f"Names need a vision-language model, which runs on this computer. {cost}", wrap=True)
             )
         self.lay_out(*parts)
         self.text.textChanged.connect(self._read)

@@ -2,8 +2,7 @@
 
 from PySide6.QtWidgets import QCheckBox, QLineEdit, QWidget
 
-from fsgui.window.dialogs.choices import Choices
-from fsgui.window.dialogs.dialog import Dialog
+from fsgui.window.dialogs.dialog import Choices, Dialog
 from fsgui.window.dialogs.places import choose_file
 from fsgui.window.state.state import State
 from fsgui.window.widgets.basic import STRETCH, button, label, named, row

@@ -2,8 +2,7 @@
 
 from PySide6.QtWidgets import QComboBox, QSpinBox, QWidget
 
-from fsgui.window.dialogs.choices import Choices
-from fsgui.window.dialogs.dialog import Dialog
+from fsgui.window.dialogs.dialog import Choices, Dialog
 from fsgui.window.state.state import State
 from fsgui.window.widgets.basic import STRETCH, column, holding, label, named, row
 from fsosr.results import Status

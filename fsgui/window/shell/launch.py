@@ -4,15 +4,26 @@ import gc
 import sys
 from pathlib import Path
 
-from PySide6.QtGui import QPixmapCache
+from PySide6.QtCore import QEvent, Signal
+from PySide6.QtGui import QFileOpenEvent, QPixmapCache
 from PySide6.QtWidgets import QApplication
 
-from fsgui.window.shell.application import Application
 from fsgui.window.shell.main_window import MainWindow
 from fsgui.window.state.preferences import preferences
 from fsgui.window.widgets.theme import theme
 
 SCALED_THUMBNAILS_KB = 40_000
+
+
+class Application(QApplication):
+    document_requested = Signal(Path)
+    """A Mac passes a double-clicked file this way, and not as an argument."""
+
+    def event(self, event: QEvent) -> bool:
+        if isinstance(event, QFileOpenEvent) and event.file():
+            self.document_requested.emit(Path(event.file()))
+            return True
+        return super().event(event)
 
 
 def open_window(session: Path | None = None, demo: str = "") -> MainWindow:

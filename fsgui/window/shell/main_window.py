@@ -8,15 +8,13 @@ from PySide6.QtWidgets import QMainWindow, QStackedWidget
 
 from fsgui.engine.log import log_path
 from fsgui.window.actions.sessions import SessionActions, documents_folder
-from fsgui.window.shell.menus import Menus
-from fsgui.window.shell.shortcuts import ShortcutsDialog
+from fsgui.window.shell.menus import Menus, ShortcutsDialog
 from fsgui.window.shell.start_page import StartPage
 from fsgui.window.shell.toast import Toast
 from fsgui.window.shell.workspace import Workspace
 from fsgui.window.state.preferences import preferences
 from fsgui.window.state.state import State
-from fsgui.window.widgets.icons import icon
-from fsgui.window.widgets.theme import theme
+from fsgui.window.widgets.theme import icon, theme
 
 ROOMY = QSize(1440, 900)
 DEMO_NOTE = "Demo: synthetic images, deleted when you quit"

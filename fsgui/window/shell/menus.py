@@ -1,16 +1,18 @@
-"""Turns the table of commands into the menu bar, and keeps it in step with the session."""
+"""Turns the table of commands into the menu bar and the sheet of shortcuts."""
 
 from collections.abc import Callable
 from functools import partial
 
 from PySide6.QtCore import QObject, QPoint, Qt
 from PySide6.QtGui import QAction, QActionGroup, QKeySequence, QShortcut
-from PySide6.QtWidgets import QMenu, QMenuBar, QWidget
+from PySide6.QtWidgets import QLayout, QMenu, QMenuBar, QWidget
 
-from fsgui.window.panels.sidebar.class_rows import KEYS
-from fsgui.window.shell.commands import DEVICES, MENUS, REDO, THEMES, UNDO, Command, Needs
+from fsgui.window.dialogs.dialog import Dialog
+from fsgui.window.panels.sidebar.class_list import KEYS
+from fsgui.window.shell.commands import DEVICES, GESTURES, MENUS, REDO, THEMES, UNDO, Command, Needs
 from fsgui.window.shell.workspace import Workspace
 from fsgui.window.state.preferences import preferred_device
+from fsgui.window.widgets.basic import STRETCH, column, label, row, table
 from fsgui.window.widgets.theme import theme
 from fsgui.window.wording import menu_text
 
@@ -104,3 +106,34 @@ def _shortcut(panel: QWidget, keys: str, run: Callable[[], object]) -> QShortcut
     shortcut.setAutoRepeat(False)
     shortcut.activated.connect(run)
     return shortcut
+
+
+class ShortcutsDialog(Dialog):
+    def __init__(self, parent: QWidget) -> None:
+        super().__init__(parent, "Keyboard shortcuts")
+        images = _sheet({"Images": GESTURES | _keys_of("&Label")})
+        work = _sheet({"File": _keys_of("&File")})
+        view = _sheet({"Edit": _keys_of("&Edit"), "View": _keys_of("&View") | _keys_of("&Help")})
+        self.lay_out(row(images, work, view, spacing=28))
+
+
+def _keys_of(menu: str) -> dict[str, str]:
+    native = QKeySequence.SequenceFormat.NativeText
+    return {
+        QKeySequence(command.keys.split()[0]).toString(native): command.text.replace("&", "").rstrip("…")
+        for command in MENUS[menu]
+        if command and command.keys
+    }
+
+
+def _sheet(sections: dict[str, dict[str, str]]) -> QLayout:
+    grid = table()
+    for title, meanings in sections.items():
+        line = grid.rowCount()
+        grid.addWidget(label(title.upper(), "section"), line, 1, Qt.AlignmentFlag.AlignBottom)
+        grid.setRowMinimumHeight(line, 24)
+        for keys, meaning in meanings.items():
+            line = grid.rowCount()
+            grid.addWidget(label(keys, "key"), line, 0, Qt.AlignmentFlag.AlignRight)
+            grid.addWidget(label(meaning), line, 1)
+    return column(grid, STRETCH)

@@ -11,7 +11,7 @@ from fsgui.window.dialogs.places import SUFFIX
 from fsgui.window.state.preferences import recent_sessions
 from fsgui.window.widgets.basic import STRETCH, button, column, holding, label, named, row
 from fsgui.window.widgets.drops import dropped_paths, take_as_copy
-from fsgui.window.widgets.icons import icon
+from fsgui.window.widgets.theme import icon
 
 PATH = Qt.ItemDataRole.UserRole
 STEPS = {

@@ -6,10 +6,10 @@ from PySide6.QtCore import QTimer, Signal
 from PySide6.QtWidgets import QProgressBar, QWidget
 
 from fsgui.window.actions.library import LibraryActions
+from fsgui.window.state.link import EngineTask
 from fsgui.window.state.state import State
-from fsgui.window.state.tasks import EngineTask
 from fsgui.window.widgets.basic import STRETCH, ElidedLabel, button, holding, label, named, row
-from fsgui.window.widgets.icons import icon
+from fsgui.window.widgets.theme import icon
 from fsgui.window.wording import menu_text, tooltip
 
 MAX_SHOWN = 3

@@ -14,13 +14,11 @@ from fsgui.window.panels.folders import FoldersDialog
 from fsgui.window.panels.inspector.inspector import Inspector
 from fsgui.window.panels.sidebar.sidebar import Sidebar
 from fsgui.window.panels.viewer.viewer import Viewer
-from fsgui.window.shell.lazy_tab import LazyTab
-from fsgui.window.shell.retraining_suggestion import RetrainingSuggestion
 from fsgui.window.shell.status_bar import StatusBar
+from fsgui.window.shell.tabs import LazyTab, RetrainingSuggestion
 from fsgui.window.state.lister import Lister
 from fsgui.window.state.preferences import last_query, preferences, remember_query
-from fsgui.window.state.selection import SelectionView
-from fsgui.window.state.state import State
+from fsgui.window.state.state import SelectionView, State
 from fsgui.window.tabs.review.tab import ReviewTab
 from fsgui.window.widgets.basic import button, column, holding, named, row
 
@@ -29,7 +27,7 @@ PLOT_TABS = {
     "Graph": "fsgui.window.tabs.graph.tab:GraphTab",
     "Training": "fsgui.window.tabs.training.tab:TrainingTab",
 }
-REPORT_TAB = "fsgui.window.tabs.report.tab:ReportTab"
+REPORT_TAB = "fsgui.window.tabs.report:ReportTab"
 COMMAND_KEYS = (
     Qt.KeyboardModifier.ControlModifier | Qt.KeyboardModifier.AltModifier | Qt.KeyboardModifier.MetaModifier
 )

@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 from PySide6.QtCore import QObject, Signal
 
 from fsgui.window.state import listing
+from fsgui.window.state.link import EngineTask
 from fsgui.window.state.listing import Listing
 from fsgui.window.state.query import (
     DEFAULT_SORTS,
@@ -20,7 +21,6 @@ from fsgui.window.state.query import (
     ViewName,
 )
 from fsgui.window.state.state import State
-from fsgui.window.state.tasks import EngineTask
 from fsosr.arrays import Floats, Ints, Mask
 from fsosr.evaluation.quality.spot_check import SpotCheckReport
 from fsosr.features.phrases import has_words
@@ -49,7 +49,7 @@ class Lister(QObject):
         self.stale = False
         self.chosen = ("", self.listing.ids)
         self._state = state
-        self._finder = QueryRunner(state.files)
+        self._runner = QueryRunner(state.files)
         self._listed_from = state.snapshot
         self._sorts = dict(DEFAULT_SORTS)
         self._stacked_views = set(STACKED_AT_FIRST)
@@ -80,7 +80,7 @@ class Lister(QObject):
     def unstacked_ids(self) -> Ints:
         """The listed images, with the other frames that their tiles stand for."""
         snapshot = self._state.snapshot
-        return snapshot.ids[self._finder.matching(self.query, snapshot)] if self.stacked else self.listing.ids
+        return snapshot.ids[self._runner.matching(self.query, snapshot)] if self.stacked else self.listing.ids
 
     def show(self, query: Query) -> None:
         self.query = query
@@ -180,7 +180,7 @@ class Lister(QObject):
 
     def _list_described(self, answer: tuple[Ints, Floats]) -> None:
         snapshot = self._state.snapshot
-        self._list_matches(snapshot.ids[self._finder.describe(self.query, snapshot, self._by_row(answer))])
+        self._list_matches(snapshot.ids[self._runner.describe(self.query, snapshot, self._by_row(answer))])
 
     def _by_row(self, answer: tuple[Ints, Floats]) -> Floats:
         """A scan may have changed the rows since the engine answered, so images are matched by id."""
@@ -196,7 +196,7 @@ class Lister(QObject):
         matching = self._matching(preferred=leading)
         leading = leading[matching[leading]]
         matching[leading] = False
-        rest = self._finder.ordered(np.flatnonzero(matching), sort, state.snapshot, similarity)
+        rest = self._runner.ordered(np.flatnonzero(matching), sort, state.snapshot, similarity)
         rows, noun = np.concatenate([leading, rest]), "event" if self.stacked else "image"
         self._replace(
             listing.by_class(state, rows, noun)
@@ -206,8 +206,8 @@ class Lister(QObject):
 
     def _matching(self, preferred: Ints) -> Mask:
         snapshot = self._state.snapshot
-        matching = self._finder.matching(self.query, snapshot)
-        return self._finder.stacked(matching, snapshot, preferred) if self.stacked else matching
+        matching = self._runner.matching(self.query, snapshot)
+        return self._runner.stacked(matching, snapshot, preferred) if self.stacked else matching
 
     def _replace(self, new: Listing) -> None:
         self.listing, self.stale, self._listed_from = new, False, self._state.snapshot
@@ -220,9 +220,9 @@ class Lister(QObject):
 
     def _follow(self) -> None:
         state, query = self._state, self.query
-        if state.files is not self._finder.files:
+        if state.files is not self._runner.files:
             self._drop_departed()
-            self._finder = QueryRunner(state.files)
+            self._runner = QueryRunner(state.files)
         before, self._listed_from = self._listed_from, state.snapshot
         if query.folder is not None and not any(
             each.id == query.folder and each.scanned for each in state.snapshot.folders
@@ -255,7 +255,7 @@ class Lister(QObject):
 
         The selected item takes the tile of the one that it replaces in its picture, so it stays in sight.
         """
-        state, old, ids = self._state, self._finder.files, self.listing.ids.copy()
+        state, old, ids = self._state, self._runner.files, self.listing.ids.copy()
         if (gone := ~np.isin(ids, state.files.ids)).any():
             current = state.selection.current
             replaced = np.flatnonzero(gone & np.isin(ids, old.ids[old.image == state.whole_image(current)]))

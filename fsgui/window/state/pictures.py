@@ -1,14 +1,27 @@
-"""Large pictures, decoded off the window's thread by the same rules as the recogniser's."""
+"""Large pictures and thumbnails, decoded off the window's thread by the same rules as the recogniser's."""
 
+import logging
+import threading
+from collections import OrderedDict
+from collections.abc import Callable
 from concurrent.futures import Future
 from pathlib import Path
 
-from PySide6.QtCore import QObject, Signal
-from PySide6.QtGui import QImage
+from PySide6.QtCore import QObject, Qt, QTimer, Signal
+from PySide6.QtGui import QImage, QPixmap
 
 from fsgui.window.background import in_background
-from fsosr.images.boxes import cut_out
+from fsosr.images.boxes import cut_out, with_margin
 from fsosr.images.region import WHOLE, Region
+
+MAX_KEPT_BYTES = 100_000_000
+MAX_WAITING = 1000
+"""More than a screenful. Older wishes are for tiles that were scrolled past."""
+SIDE = 192
+PART_SIDE = 320
+
+Key = tuple[str, Region]
+"""A file's digest or, with a dash in it, an object's key in the cache; and a part of the picture."""
 
 
 def read_picture(path: Path, side: int, part: Region = WHOLE) -> QImage:
@@ -46,3 +59,105 @@ class PictureLoader(QObject):
             self._reading = in_background(
                 self, lambda: read_picture(path, side), deliver, lambda _: deliver(QImage())
             )
+
+
+class Thumbnails(QObject):
+    """`get` never waits: it answers None at first, and `ready` says when to draw again.
+
+    The thumbnail that was asked for last is read first.
+    """
+
+    ready = Signal()
+    _loaded = Signal(object, QImage)
+
+    def __init__(
+        self,
+        session: Path,
+        digest_of: Callable[[int], str],
+        path_of: Callable[[int], Path | None],
+        box_of: Callable[[int], Region | None],
+        parent: QObject,
+    ) -> None:
+        super().__init__(parent)
+        self._session, self._digest_of, self._path_of = session, digest_of, path_of
+        self._box_of = box_of
+        self._kept: OrderedDict[Key, QPixmap] = OrderedDict()
+        self._kept_bytes = 0
+        self._waiting: OrderedDict[Key, Path | None] = OrderedDict()
+        self._wake = threading.Condition()
+        self._closed = False
+        self._announce = QTimer(self, singleShot=True, interval=30)
+        self._announce.timeout.connect(self.ready)
+        self._loaded.connect(self._keep, Qt.ConnectionType.QueuedConnection)
+        self._reader = threading.Thread(target=self._read_all, name="thumbnails", daemon=True)
+
+    def get(self, image: int, part: Region | None = None) -> QPixmap | None:
+        """The image or object with this id, or else that part of its upright picture, if it is at hand."""
+        digest, box = self._digest_of(image), self._box_of(image)
+        key = (digest.partition("-")[0], part) if part else (digest, with_margin(box) if box else WHOLE)
+        if not key[0]:
+            return None
+        if key in self._kept:
+            self._kept.move_to_end(key)
+            return None if self._kept[key].isNull() else self._kept[key]
+        with self._wake:
+            if key not in self._waiting:
+                self._waiting[key] = self._path_of(image)
+            self._waiting.move_to_end(key)
+            if len(self._waiting) > MAX_WAITING:
+                self._waiting.popitem(last=False)
+            self._wake.notify()
+        if self._reader.ident is None:
+            self._reader.start()
+        return None
+
+    def retry_failed(self) -> None:
+        for key in [key for key, pixmap in self._kept.items() if pixmap.isNull()]:
+            del self._kept[key]
+        self.ready.emit()
+
+    def close(self) -> None:
+        with self._wake:
+            self._closed = True
+            self._wake.notify()
+
+    def _keep(self, key: Key, image: QImage) -> None:
+        if key in self._kept:
+            return
+        self._kept[key] = QPixmap.fromImage(image)
+        self._kept_bytes += 4 * image.width() * image.height()
+        while self._kept_bytes > MAX_KEPT_BYTES:
+            _, oldest = self._kept.popitem(last=False)
+            self._kept_bytes -= 4 * oldest.width() * oldest.height()
+        if not self._announce.isActive():
+            self._announce.start()
+
+    def _read_all(self) -> None:
+        from fsosr.features.cache import Cache
+
+        cache = Cache(Path(f"{self._session.resolve()}-cache"))
+        while True:
+            with self._wake:
+                self._wake.wait_for(lambda: self._waiting or self._closed)
+                if self._closed:
+                    break
+                key, path = self._waiting.popitem()
+            digest, part = key
+            try:
+                # A small subject is a few pixels of the stored thumbnail, so it is cut from the file.
+                is_stored = part == WHOLE or "-" in digest
+                stored, side = (cache.thumbnail(digest), SIDE) if is_stored else (None, PART_SIDE)
+                # To guess the format, Qt would ask its SVG plugin, which can deadlock on a thread.
+                image = (
+                    QImage.fromData(stored, "JPEG")  # type: ignore[arg-type]  # It refuses bytes.
+                    if stored
+                    else read_picture(path, side, part)
+                    if path
+                    else QImage()
+                )
+            except Exception as error:
+                logging.warning("No thumbnail of %s: %s", path, error)
+                image = QImage()
+            with self._wake:
+                if not self._closed:
+                    self._loaded.emit(key, image)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, Protocol, TypeVar, runtime_checkable
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -10,10 +10,8 @@ from PySide6.QtCore import QObject, QPoint, Signal
 from PySide6.QtGui import QPixmap
 
 from fsgui.engine.messages import Changed
-from fsgui.window.state.link import Link
-from fsgui.window.state.selection import ImageSelection
-from fsgui.window.state.tasks import EngineTask
-from fsgui.window.state.thumbnails import Thumbnails
+from fsgui.window.state.link import EngineTask, Link
+from fsgui.window.state.pictures import Thumbnails
 from fsosr.arrays import Ints
 from fsosr.images.region import WHOLE, Region
 from fsosr.session.operations.operation import Call, Operation
@@ -23,6 +21,42 @@ from fsosr.subjects.heat import crop_around
 T = TypeVar("T")
 TILE_CONTEXT = 2
 """A tile shows this many times the box, which often holds only the part of an animal that moved."""
+
+
+@runtime_checkable
+class SelectionView(Protocol):
+    """A panel that highlights the selected images. They can be labelled only in such a panel."""
+
+    def highlighted(self) -> Ints:
+        """The selected images that it highlights, or none if they are all out of sight."""
+
+    def reveal_selection(self) -> None: ...
+
+
+class ImageSelection(QObject):
+    """The image ids that the grid, the plots and the inspector share. The inspector shows `current`."""
+
+    changed = Signal()
+
+    def __init__(self, parent: QObject) -> None:
+        super().__init__(parent)
+        self.ids: Ints = np.empty(0, np.int64)
+        self.current: int | None = None
+
+    def __len__(self) -> int:
+        return len(self.ids)
+
+    def set(self, ids: ArrayLike, current: int | None = None) -> None:
+        """Select these distinct ids; `current` defaults to the first."""
+        ids = np.asarray(ids, np.int64)
+        if current is None and len(ids):
+            current = int(ids[0])
+        if current != self.current or not np.array_equal(ids, self.ids):
+            self.ids, self.current = ids, current
+            self.changed.emit()
+
+    def clear(self) -> None:
+        self.set([])
 
 
 class State(QObject):

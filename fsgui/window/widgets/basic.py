@@ -7,7 +7,7 @@ from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QPainter, QPaintEvent
 from PySide6.QtWidgets import QBoxLayout, QCheckBox, QGridLayout, QLabel, QLayout, QPushButton, QWidget
 
-from fsgui.window.widgets.icons import icon
+from fsgui.window.widgets.theme import icon
 
 W = TypeVar("W", bound=QWidget)
 STRETCH = None

@@ -8,7 +8,6 @@ from PySide6.QtCore import QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent, QPen, QTransform
 from PySide6.QtWidgets import QApplication, QVBoxLayout, QWidget
 
-from fsgui.window.widgets.icons import ink_on
 from fsgui.window.widgets.painting import (
     CENTRE,
     SMOOTH,
@@ -18,6 +17,7 @@ from fsgui.window.widgets.painting import (
     place_box,
     smaller,
 )
+from fsgui.window.widgets.theme import ink_on
 from fsosr.arrays import Floats
 from fsosr.images.region import Region
 

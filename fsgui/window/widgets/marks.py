@@ -4,14 +4,17 @@ import math
 from typing import NamedTuple
 
 from PySide6.QtCore import QRect, QRectF, Qt
-from PySide6.QtGui import QColor, QPainter, QPen
+from PySide6.QtGui import QColor, QPainter, QPaintEvent, QPen
+from PySide6.QtWidgets import QWidget
 
 from fsgui.window.state.state import State
-from fsgui.window.widgets.icons import ink_on, tinted
-from fsgui.window.widgets.theme import theme
+from fsgui.window.widgets.basic import ElidedLabel, column
+from fsgui.window.widgets.theme import ink_on, theme, tinted
 from fsgui.window.wording import percent
 from fsosr.results import FROM_NAME, Status
 from fsosr.session.snapshot import STATUSES, WAITING
+
+SIDE = 22
 
 
 class Mark(NamedTuple):
@@ -87,3 +90,30 @@ def draw_mark(painter: QPainter, box: QRect, mark: Mark) -> None:
         painter.setPen(QPen(QColor(mark.colour), 2.5))
         painter.setBrush(Qt.BrushStyle.NoBrush)
         painter.drawEllipse(QRectF(box).adjusted(2.5, 2.5, -2.5, -2.5))
+
+
+class MarkLabel(QWidget):
+    """The current image's class and status, in two lines."""
+
+    def __init__(self, state: State) -> None:
+        super().__init__()
+        self._state = state
+        self.name, self.detail = ElidedLabel("heading"), ElidedLabel("muted")
+        self.setLayout(column(self.name, self.detail, margin=(SIDE + 10, 0, 0, 0), spacing=0))
+        state.changed.connect(self._follow)
+        state.selection.changed.connect(self._follow)
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        if (row := self._state.row(self._state.selection.current)) is not None:
+            with QPainter(self) as painter:
+                painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+                draw_mark(
+                    painter, QRect(0, (self.height() - SIDE) // 2, SIDE, SIDE), mark_of(self._state, row)
+                )
+
+    def _follow(self) -> None:
+        if (row := self._state.row(self._state.selection.current)) is not None:
+            mark = mark_of(self._state, row)
+            self.name.setText(mark.name)
+            self.detail.setText(mark.detail)
+            self.update()

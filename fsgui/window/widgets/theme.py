@@ -1,15 +1,16 @@
 """Light and dark colours, and the style sheet and icons that are drawn in them."""
 
-from functools import cache
+from functools import cache, lru_cache
 from importlib.resources import files
 from string import Template
 from typing import NamedTuple
 
 from PySide6.QtCore import QObject, Qt, Signal
-from PySide6.QtGui import QColor, QPalette
+from PySide6.QtGui import QColor, QIcon, QPainter, QPalette, QPixmap
 from PySide6.QtWidgets import QApplication
 
 ASSETS = files("fsgui_assets")
+TINTED_SIDE = 64
 
 
 class Colours(NamedTuple):
@@ -92,3 +93,38 @@ def _palette(colours: Colours) -> QPalette:
     for each in (role.Text, role.WindowText, role.ButtonText):
         palette.setColor(QPalette.ColorGroup.Disabled, each, QColor(colours.muted))
     return palette
+
+
+@cache
+def icon(name: str) -> QIcon:
+    """A vector drawing, which is sharp at any scale, in a grey that suits both themes."""
+    return QIcon(str(ASSETS / "icons" / f"{name}.svg"))
+
+
+@lru_cache(1024)
+def tinted(name: str, colour: str) -> QIcon:
+    pixmap = icon(name).pixmap(TINTED_SIDE)
+    with QPainter(pixmap) as painter:
+        painter.setCompositionMode(QPainter.CompositionMode.CompositionMode_SourceIn)
+        painter.fillRect(pixmap.rect(), QColor(colour))
+    return QIcon(pixmap)
+
+
+@lru_cache(1024)
+def swatch(colour: str) -> QIcon:
+    pixmap = QPixmap(TINTED_SIDE, TINTED_SIDE)
+    pixmap.fill(QColor("transparent"))
+    with QPainter(pixmap) as painter:
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        painter.setPen(QColor(colour))
+        painter.setBrush(QColor(colour))
+        painter.drawEllipse(pixmap.rect().adjusted(10, 10, -10, -10))
+    result = QIcon(pixmap)
+    result.addPixmap(pixmap, QIcon.Mode.Selected)
+    return result
+
+
+def ink_on(colour: str) -> str:
+    """Black or white, whichever is easier to read on that colour."""
+    fill = QColor(colour)
+    return "#000000" if 0.3 * fill.redF() + 0.59 * fill.greenF() + 0.11 * fill.blueF() > 0.6 else "#ffffff"

@@ -3,14 +3,18 @@
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
+import numpy as np
 from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QPaintEvent, QPen, QPixmap, QResizeEvent
 from PySide6.QtWidgets import QAbstractButton, QWidget
 
+from fsgui.window.state.query import evenly
 from fsgui.window.state.state import State
 from fsgui.window.widgets.painting import SMOOTH, draw_text, draw_thumbnail, fill_rounded, smaller
 from fsgui.window.widgets.theme import theme
 from fsgui.window.wording import tooltip
+from fsosr.results import Status
+from fsosr.session.snapshot import NO_CLASS, ClassInfo
 
 _GAP = 6
 _RADIUS = 5
@@ -99,3 +103,17 @@ class Tiles(QWidget):
             row, column = divmod(index, self._columns)
             tile.setGeometry(column * step, row * (step + caption), step - _GAP, step - _GAP + caption)
         self.setFixedHeight(self.tiles[-1].geometry().bottom() + 1 if self.tiles else 0)
+
+
+class ClassExamples(Tiles):
+    """A few of a class's confirmed images, only to look at."""
+
+    def __init__(self, state: State, columns: int, count: int) -> None:
+        super().__init__(state, columns)
+        self._count = count
+
+    def show_class(self, info: ClassInfo | None, besides: Sequence[int] = ()) -> None:
+        snapshot = self._state.snapshot
+        members = snapshot.has(Status.CONFIRMED) & (snapshot.label == (info.id if info else NO_CLASS))
+        examples = np.setdiff1d(snapshot.ids[members], np.asarray(besides, int), assume_unique=True)
+        self.show_images([Pictured(image) for image in evenly(examples, self._count).tolist()])

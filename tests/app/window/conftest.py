@@ -93,7 +93,7 @@ def newcomer(qtbot, monkeypatch):
     yield user
     if user.window:
         user.quit()
-    # A yes to the second network would make a later test download it.
+    # A yes to the vision-language model would make a later test download it.
     preferences().clear()
 
 

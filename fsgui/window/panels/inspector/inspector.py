@@ -10,7 +10,7 @@ from fsgui.window.panels.inspector.why import WhyPanel
 from fsgui.window.state.lister import Lister
 from fsgui.window.state.state import State
 from fsgui.window.widgets.basic import STRETCH, ElidedLabel, column, holding, label, table
-from fsgui.window.widgets.mark_label import MarkLabel
+from fsgui.window.widgets.marks import MarkLabel
 from fsgui.window.widgets.picture_view import PictureView
 from fsgui.window.wording import tooltip
 

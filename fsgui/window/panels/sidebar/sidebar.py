@@ -1,23 +1,44 @@
-"""Lays out the left panel, and takes what is dropped on it."""
+"""The left panel: it lists the views above the classes, and takes what is dropped on it."""
 
-from PySide6.QtGui import QDragEnterEvent, QDragLeaveEvent, QDragMoveEvent, QDropEvent
-from PySide6.QtWidgets import QMenu, QWidget
+from PySide6.QtCore import QModelIndex, QPersistentModelIndex, QSize, Qt
+from PySide6.QtGui import QColor, QDragEnterEvent, QDragLeaveEvent, QDragMoveEvent, QDropEvent, QPainter
+from PySide6.QtWidgets import (
+    QListWidget,
+    QListWidgetItem,
+    QMenu,
+    QStyledItemDelegate,
+    QStyleOptionViewItem,
+    QWidget,
+)
 
 from fsgui.window.actions.classes import ClassActions
 from fsgui.window.actions.labelling import LabelActions
 from fsgui.window.actions.library import LibraryActions
 from fsgui.window.panels.sidebar.class_list import ClassList
-from fsgui.window.panels.sidebar.views import ViewList
 from fsgui.window.state.lister import Lister
+from fsgui.window.state.query import ViewName, in_view
 from fsgui.window.state.state import State
 from fsgui.window.widgets.basic import STRETCH, button, column, label, row
 from fsgui.window.widgets.drops import SELECTION, dropped_paths, take_as_copy
+from fsgui.window.widgets.theme import icon, theme
 from fsosr.session.snapshot import ClassInfo
 
 FEW_CLASSES = 10
 """With more, the list needs the room of the hint on dropping."""
 MANY_CLASSES = 20
 """With more, the list may need two columns, and those must be wide enough to tell names apart."""
+SYMBOLS = {
+    ViewName.TO_REVIEW: "inbox",
+    ViewName.ALL: "grid",
+    ViewName.UNKNOWN: "unknown",
+    ViewName.GROUPS: "groups",
+    ViewName.SPOT_CHECK: "target",
+    ViewName.DOUBTFUL: "flag",
+    ViewName.DUPLICATES: "copies",
+    ViewName.PROBLEMS: "warning",
+}
+COUNTED = (ViewName.TO_REVIEW, ViewName.ALL, ViewName.UNKNOWN, ViewName.PROBLEMS)
+COUNT = Qt.ItemDataRole.AccessibleDescriptionRole
 
 
 class Sidebar(QWidget):
@@ -80,3 +101,44 @@ class Sidebar(QWidget):
     def _end_drag(self) -> None:
         self.classes.aim(None)
         self.zone.setDown(False)
+
+
+class _WithCount(QStyledItemDelegate):
+    def paint(
+        self, painter: QPainter, option: QStyleOptionViewItem, index: QModelIndex | QPersistentModelIndex
+    ) -> None:
+        super().paint(painter, option, index)
+        painter.setPen(QColor(theme().colours.muted))
+        right = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
+        painter.drawText(option.rect.adjusted(0, 0, -8, 0), right, index.data(COUNT) or "")
+
+
+class ViewList(QListWidget):
+    def __init__(self, state: State, lister: Lister) -> None:
+        super().__init__()
+        self.setAccessibleName("Views")
+        self._state, self._lister = state, lister
+        self._line = self.fontMetrics().height() + 11
+        self.entries = {view: QListWidgetItem(icon(symbol), view, self) for view, symbol in SYMBOLS.items()}
+        for item in self.entries.values():
+            item.setSizeHint(QSize(0, self._line))
+        self.setItemDelegate(_WithCount(self))
+        self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.itemClicked.connect(self._choose)
+        self.itemActivated.connect(self._choose)
+        state.changed.connect(self._follow)
+        lister.query_changed.connect(self._follow)
+
+    def _choose(self, item: QListWidgetItem) -> None:
+        self._lister.go_to(list(self.entries)[self.row(item)])
+
+    def _follow(self) -> None:
+        counts = {view: int(in_view(view, self._state.snapshot).sum()) for view in COUNTED}
+        for view, count in counts.items():
+            self.entries[view].setData(COUNT, f"{count:,}" if count else "")
+            self.entries[view].setText(view.heading(self._state.files))
+        self.entries[ViewName.PROBLEMS].setHidden(not counts[ViewName.PROBLEMS])
+        self.setFixedHeight(self._line * (len(self.entries) - (not counts[ViewName.PROBLEMS])) + 2)
+        for view, item in self.entries.items():
+            item.setSelected(view is self._lister.query.view)

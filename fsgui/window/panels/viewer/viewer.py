@@ -8,12 +8,11 @@ from PySide6.QtGui import QHideEvent, QKeyEvent
 from fsgui.window.panels.viewer.filmstrip import Filmstrip
 from fsgui.window.panels.viewer.object_boxes import ObjectBoxes
 from fsgui.window.panels.viewer.subject_box import SubjectBox
-from fsgui.window.panels.viewer.tones import ToneControls
-from fsgui.window.panels.viewer.zoom_view import ZOOM_STEP, ZoomView
+from fsgui.window.panels.viewer.zoom_view import ZOOM_STEP, ToneControls, ZoomView
 from fsgui.window.state.state import State
 from fsgui.window.widgets.basic import STRETCH, ElidedLabel, button, column, row, tick
 from fsgui.window.widgets.live import LivePanel
-from fsgui.window.widgets.mark_label import MarkLabel
+from fsgui.window.widgets.marks import MarkLabel
 from fsosr.arrays import Ints
 from fsosr.session.snapshot import NO_CLASS
 

@@ -5,10 +5,9 @@ from PySide6.QtWidgets import QStackedLayout
 
 from fsgui.window.state.query import evenly
 from fsgui.window.state.state import State
-from fsgui.window.tabs.graph.view import GraphView
+from fsgui.window.tabs.graph.mask_graph import GraphView
 from fsgui.window.widgets.basic import STRETCH, ElidedLabel, column, row
-from fsgui.window.widgets.live import LivePanel, Question, examples_version
-from fsgui.window.widgets.placeholder import Placeholder
+from fsgui.window.widgets.live import LivePanel, Placeholder, Question, examples_version
 from fsgui.window.widgets.plot_saving import save_button
 from fsgui.window.wording import counted
 from fsosr.results import Status

@@ -1,23 +1,31 @@
-"""Which mark each image has on the map. The shape tells its status, so that colour is free to tell more."""
+"""The marks on the map, and their key. A shape tells the status, so that colour is free to tell more."""
 
+from collections.abc import Sequence
 from enum import IntEnum
 from typing import NamedTuple
 
 import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import QPointF, QRectF, Qt
-from PySide6.QtGui import QColor, QPainter, QPen, qGray
+from PySide6.QtGui import QBrush, QColor, QPainter, QPen, qGray
 
 from fsgui.window.state.query import evenly
+from fsgui.window.widgets.painting import CENTRE, RIGHT, draw_text, faded, fill_rounded
 from fsgui.window.widgets.theme import theme
 from fsosr.arrays import Floats, Ints, Mask
 from fsosr.results import Status
-from fsosr.session.snapshot import CODE, NO_CLASS, WAITING, Snapshot
+from fsosr.session.snapshot import CODE, NO_CLASS, WAITING, ClassInfo, Snapshot
 
 COLOURINGS = {"class": "Class", "confidence": "Confidence", "unknown": "Unknown score"}
 _LEVELS = 24
 _LEAST_CONTRAST = 65
 _SAMPLE = 5000
+KEY_HEIGHT = 28
+_STAR, _CROWDED_STAR = 12, 8
+_CROWD = 20
+_LONGEST_NAME = 150
+_MOST_NAMES = 40
+_SCALE = 90
 
 
 class Shape(IntEnum):
@@ -88,7 +96,7 @@ def _legible(colour: str) -> str:
 
 
 def score_colours(colouring: str) -> pg.ColorMap:
-    """Blue for the sure and familiar, orange for the doubtful and strange."""
+    """Blue for the sure and known, orange for the doubtful and novel."""
     colours = [theme().colours.accent, "#b9b3c4", "#f06a0f"]
     return pg.ColorMap(None, colours[::-1] if colouring == "confidence" else colours)
 
@@ -139,3 +147,48 @@ def draw_shape(painter: QPainter, at: QPointF, shape: int, colour: str, size: fl
         case Shape.PROTOTYPE:
             angles, radii = np.arange(10) * np.pi / 5, np.tile([1.7 * reach, 0.8 * reach], 5)
             painter.drawPolygon(list(map(QPointF, x + radii * np.sin(angles), y - radii * np.cos(angles))))
+
+
+def draw_prototypes(
+    painter: QPainter, prototypes: Sequence[tuple[ClassInfo, QPointF]], coloured: bool
+) -> None:
+    """A star for each, and its name wherever that covers no other. Zooming in makes room for more."""
+    colours, metrics = theme().colours, painter.fontMetrics()
+    star = _CROWDED_STAR if len(prototypes) > _CROWD else _STAR
+    taken: list[QRectF] = []
+    for info, at in prototypes:
+        draw_shape(painter, at, Shape.PROTOTYPE, info.colour if coloured else colours.base, star)
+    for info, at in prototypes:
+        width, height = min(metrics.horizontalAdvance(info.name), _LONGEST_NAME) + 12, metrics.height() + 2
+        above = QRectF(at.x() - width / 2, at.y() - star - height, width, height)
+        for box in (above, above.translated(0, height + 2 * star)):
+            if len(taken) < _MOST_NAMES and not any(map(box.intersects, taken)):
+                taken.append(box)
+                painter.setPen(faded(info.colour if coloured else colours.muted, 0.8))
+                painter.setBrush(faded(colours.base, 0.85))
+                painter.drawRoundedRect(box, height / 2, height / 2)
+                draw_text(painter, box.adjusted(4, 0, -4, 0), info.name, colours.text, CENTRE)
+                break
+
+
+def draw_key(painter: QPainter, view: QRectF, colouring: str) -> None:
+    """The shapes along the bottom of the view, and the scale of a score at its top right."""
+    colours = theme().colours
+    strip = QRectF(0, view.bottom() - KEY_HEIGHT, view.width(), KEY_HEIGHT)
+    painter.fillRect(strip, faded(colours.base, 0.9))
+    left = 18.0
+    for shape, name in SHAPE_NAMES.items():
+        width = painter.fontMetrics().horizontalAdvance(name)
+        draw_shape(painter, QPointF(left, strip.center().y()), shape, colours.muted, 8)
+        draw_text(painter, QRectF(left + 11, strip.top(), width + 2, KEY_HEIGHT), name, colours.muted)
+        left += width + 32
+    if colouring != "class":
+        scale = QRectF(view.right() - _SCALE - 26, 14, _SCALE, 8)
+        title = f"{COLOURINGS[colouring]}   0"
+        width = painter.fontMetrics().horizontalAdvance(title) + 8
+        box = scale.adjusted(-width - 6, -8, 20, 8)
+        fill_rounded(painter, box, faded(QColor(colours.base), 0.9), 6)
+        draw_text(painter, box.adjusted(6, 0, 0, 0), title, colours.muted)
+        draw_text(painter, box.adjusted(0, 0, -6, 0), "1", colours.muted, RIGHT)
+        gradient = score_colours(colouring).getGradient(scale.topLeft(), scale.topRight())
+        fill_rounded(painter, scale, QBrush(gradient), 4)

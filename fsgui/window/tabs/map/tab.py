@@ -8,8 +8,7 @@ from fsgui.window.state.state import State
 from fsgui.window.tabs.map.marks import COLOURINGS
 from fsgui.window.tabs.map.view import MapView
 from fsgui.window.widgets.basic import STRETCH, ElidedLabel, button, column, holding, label, named, row
-from fsgui.window.widgets.live import LivePanel, Question
-from fsgui.window.widgets.placeholder import Placeholder
+from fsgui.window.widgets.live import LivePanel, Placeholder, Question
 from fsgui.window.widgets.plot_saving import save_button
 from fsgui.window.wording import counted
 from fsosr.arrays import Ints

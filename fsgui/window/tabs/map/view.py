@@ -7,12 +7,10 @@ from PySide6.QtGui import QColor, QImage, QKeyEvent, QMouseEvent, QPainter, QPen
 
 from fsgui.window.state.state import State
 from fsgui.window.tabs.map.cloud import Cloud
-from fsgui.window.tabs.map.legend import KEY_HEIGHT, draw_key, draw_prototypes
-from fsgui.window.tabs.map.marks import marks_of, prototype_places
+from fsgui.window.tabs.map.marks import KEY_HEIGHT, draw_key, draw_prototypes, marks_of, prototype_places
 from fsgui.window.widgets.marks import mark_of
 from fsgui.window.widgets.painting import faded
-from fsgui.window.widgets.peek import Peek
-from fsgui.window.widgets.plot_canvas import PlotCanvas
+from fsgui.window.widgets.plots import Peek, PlotCanvas
 from fsgui.window.widgets.theme import theme
 from fsosr.arrays import Floats, Ints, Mask
 from fsosr.session.explaining.values import MapLayout

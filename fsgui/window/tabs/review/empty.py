@@ -9,7 +9,7 @@ from fsgui.window.state.lister import Lister
 from fsgui.window.state.query import SELF_ORDERED, ViewName
 from fsgui.window.state.state import State
 from fsgui.window.widgets.basic import STRETCH, button, column, holding, label, row
-from fsgui.window.widgets.icons import icon
+from fsgui.window.widgets.theme import icon
 from fsosr.features.phrases import has_words
 from fsosr.session.operations.library import Library
 from fsosr.session.operations.support import Support

@@ -8,7 +8,7 @@ from fsgui.window.state.lister import Lister
 from fsgui.window.state.query import SELF_ORDERED, Sort, ViewName
 from fsgui.window.state.state import State
 from fsgui.window.widgets.basic import STRETCH, ElidedLabel, button, holding, label, named, row
-from fsgui.window.widgets.icons import icon
+from fsgui.window.widgets.theme import icon
 from fsgui.window.wording import counted
 from fsosr.results import Status
 

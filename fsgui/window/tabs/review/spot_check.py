@@ -3,7 +3,7 @@
 from PySide6.QtWidgets import QComboBox, QSpinBox
 
 from fsgui.window.actions.labelling import LabelActions
-from fsgui.window.dialogs.questions import show_details
+from fsgui.window.dialogs.dialog import show_details
 from fsgui.window.state.lister import Lister
 from fsgui.window.state.state import State
 from fsgui.window.widgets.basic import STRETCH, button, column, label, named, row

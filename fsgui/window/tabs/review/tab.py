@@ -17,11 +17,9 @@ from fsgui.window.tabs.review.field_bar import FieldBar
 from fsgui.window.tabs.review.filter_bar import FilterBar
 from fsgui.window.tabs.review.grid import Grid
 from fsgui.window.tabs.review.groups import GroupWalk
-from fsgui.window.tabs.review.guide import Guide
-from fsgui.window.tabs.review.second_offer import SecondOffer
+from fsgui.window.tabs.review.hints import Guide, LanguageModelOffer, UnlikeBatchNotice
 from fsgui.window.tabs.review.threshold import ThresholdPanel
 from fsgui.window.tabs.review.tiles import TileStyle
-from fsgui.window.tabs.review.unlike_batch import UnlikeBatchNotice
 from fsgui.window.widgets.basic import STRETCH, ElidedLabel, button, column, holding, row
 from fsgui.window.widgets.drops import dropped_paths, take_as_copy
 
@@ -46,12 +44,12 @@ class ReviewTab(QWidget):
         self._histogram = holding(row(ThresholdPanel(state), margin=(12, 4, 12, 4)))
         self._tools = self._tool_bar()
         self.field_bar, self.unlike = FieldBar(state, lister), UnlikeBatchNotice(state)
-        self.second_offer = SecondOffer(state)
+        self.language_offer = LanguageModelOffer(state)
         layout = column(
             self.filters,
             self.field_bar,
             self.unlike,
-            self.second_offer,
+            self.language_offer,
             self.guide,
             self._pages,
             self._tools,

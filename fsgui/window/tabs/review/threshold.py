@@ -130,7 +130,7 @@ class ScoreChart(QWidget):
         ink = colours.accent if self.hasFocus() or self.held else colours.text
         painter.fillRect(QRectF(x - 1, area.top(), 2, area.height() + 1), QColor(ink))
         handle = QRectF(min(max(x - 27, 0), self.width() - 54), axis.top(), 54, axis.height())
-        low, high, width = "0  familiar", "strange  1", painter.fontMetrics().horizontalAdvance
+        low, high, width = "0  known", "novel  1", painter.fontMetrics().horizontalAdvance
         if handle.left() > axis.left() + width(low):
             draw_text(painter, axis, low, colours.muted)
         if handle.right() < axis.right() - width(high):

@@ -9,7 +9,6 @@ from PySide6.QtGui import QColor, QFont, QFontMetrics, QPainter, QPen, QTextLayo
 
 from fsgui.window.state.listing import Section
 from fsgui.window.state.state import State
-from fsgui.window.widgets.icons import icon, tinted
 from fsgui.window.widgets.marks import Mark, draw_mark, mark_of
 from fsgui.window.widgets.painting import (
     CENTRE,
@@ -22,7 +21,7 @@ from fsgui.window.widgets.painting import (
     place_box,
     smaller,
 )
-from fsgui.window.widgets.theme import theme
+from fsgui.window.widgets.theme import icon, theme, tinted
 from fsosr.images.overlay import SUBJECT_COLOUR
 from fsosr.images.region import WHOLE
 from fsosr.results import Status

@@ -8,8 +8,8 @@ from PySide6.QtWidgets import QHeaderView, QTreeWidget, QTreeWidgetItem
 
 from fsgui.window.state.state import State
 from fsgui.window.widgets.basic import STRETCH, button, column, holding, label, row
+from fsgui.window.widgets.live import RunPanel
 from fsgui.window.widgets.painting import RIGHT
-from fsgui.window.widgets.run_panel import RunPanel
 from fsosr.evaluation.method_score import MethodScore
 from fsosr.methods.registry import METHODS
 from fsosr.session.operations.retraining import Retraining
@@ -17,9 +17,9 @@ from fsosr.session.operations.settings import Settings
 
 _COLUMNS = {
     "Method": "",
-    "Open accuracy": "How often it is right, counting both known images and strangers",
+    "Open accuracy": "How often it is right, counting both known and novel images",
     "Accuracy": "How often a known image gets its own class",
-    "AUROC": "How well the unknown score tells strangers from known images; 50% is chance",
+    "AUROC": "How well the unknown score tells novel images from known ones; 50% is chance",
     "Fit time": "How long it takes to learn from your labels",
 }
 _ABOUT = (

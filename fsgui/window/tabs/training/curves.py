@@ -7,7 +7,7 @@ from PySide6.QtCore import QPointF, QRectF, Qt, QTimer
 from PySide6.QtGui import QColor, QPainter, QPen, QWheelEvent
 
 from fsgui.window.widgets.painting import CENTRE, draw_text, smaller
-from fsgui.window.widgets.plot_canvas import PlotCanvas
+from fsgui.window.widgets.plots import PlotCanvas
 from fsgui.window.widgets.theme import theme
 from fsosr.progress import Progress
 

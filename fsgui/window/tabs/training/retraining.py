@@ -9,8 +9,8 @@ from fsgui.window.state.state import State
 from fsgui.window.tabs.training.curves import Curves
 from fsgui.window.widgets.bars import Bar, Bars
 from fsgui.window.widgets.basic import STRETCH, button, column, holding, label, row
+from fsgui.window.widgets.live import RunPanel
 from fsgui.window.widgets.plot_saving import save_button
-from fsgui.window.widgets.run_panel import RunPanel
 from fsgui.window.widgets.theme import theme
 from fsgui.window.widgets.tiles import Pictured, Tiles
 from fsgui.window.wording import counted
@@ -209,5 +209,5 @@ def _verdict(result: Retrained | TunedBackbone) -> str:
     )
     sentence = f"If half of the folder fitted no class, the new model would be {change}."
     if not result.mined:
-        sentence = f"No stranger was found to learn from, so there is little reason to switch. {sentence}"
+        sentence = f"No novel image was found to learn from, so there is little reason to switch. {sentence}"
     return sentence

@@ -7,7 +7,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 
 from fsgui.window.state.query import ViewName
-from fsgui.window.tabs.report.matrix import MatrixTable
+from fsgui.window.tabs.report import MatrixTable
 from fsosr.session.operations.spot_check import SpotCheck
 
 

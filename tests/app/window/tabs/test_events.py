@@ -86,7 +86,7 @@ def test_suggestions_are_called_rough_while_the_close_look_is_coming(ecologist):
     state.snapshot = replace(state.snapshot, look=state.snapshot.look._replace(close=False, coming=True))
     state.changed.emit()
     assert ecologist.space.review.field_bar.look.text().startswith("Rough until")
-    assert not ecologist.space.review.second_offer.isVisible()
+    assert not ecologist.space.review.language_offer.isVisible()
 
 
 def test_tiles_show_the_subject_and_dragging_its_box_corrects_it(ecologist):

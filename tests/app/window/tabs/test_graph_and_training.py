@@ -6,7 +6,7 @@ from PySide6.QtCore import QPointF, Qt
 from PySide6.QtWidgets import QFileDialog, QTabWidget, QWidget
 
 from fsgui.engine.messages import Ended, Run
-from fsgui.window.shell.retraining_suggestion import RetrainingSuggestion
+from fsgui.window.shell.tabs import RetrainingSuggestion
 from fsgui.window.tabs.graph.tab import GraphTab
 from fsgui.window.tabs.training.tab import TrainingTab
 from fsosr.evaluation.method_score import MethodScore

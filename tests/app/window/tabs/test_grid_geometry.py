@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 from PySide6.QtCore import QRect
 
 from fsgui.window.state.listing import Listing, Section
-from fsgui.window.tabs.review.geometry import GridGeometry
+from fsgui.window.tabs.review.canvas import GridGeometry
 
 
 @given(st.lists(st.integers(1, 30), min_size=1, max_size=4), st.integers(200, 1500), st.data())

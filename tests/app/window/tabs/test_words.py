@@ -1,4 +1,4 @@
-"""The offer of the second network, names and search by phrase, with a stand-in that knows colours."""
+"""The offer of the vision-language model, names and phrases, with a stand-in that knows colours."""
 
 from fsgui.window.state.query import ViewName
 from fsosr import Session
@@ -26,11 +26,11 @@ def test_from_a_folder_and_names_to_labels(colours, newcomer, tmp_path):
 
 
 def test_the_offer_waits_for_a_yes_and_remembers_it(second_network, user, job):
-    assert "815 MB" in user.space.review.second_offer.text.text()
+    assert "815 MB" in user.space.review.language_offer.text.text()
     assert user.state.snapshot.backbone == "balanced"
     user.push("Use it")
     user.until(lambda: user.state.snapshot.backbone == "thorough" and not user.state.snapshot.behind)
-    assert not user.space.review.second_offer.isVisible()
+    assert not user.space.review.language_offer.isVisible()
     user.quit()
 
     job.file.unlink()

@@ -1,7 +1,8 @@
-"""The card that follows the pointer over a plot, with the images under it."""
+"""What the map, the graph and the curves are drawn on. It loads pyqtgraph, so only their tabs import it."""
 
 from collections.abc import Sequence
 
+import pyqtgraph as pg
 from PySide6.QtCore import QEvent, QObject, QPoint, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QPaintEvent
 from PySide6.QtWidgets import QWidget
@@ -16,7 +17,35 @@ _MARGIN = 8
 _OFFSET = 16
 
 
+class PlotCanvas(pg.GraphicsView):
+    """Follows the theme, and lets a subclass write over its items in pixels."""
+
+    def __init__(self, name: str, ground: str = "base") -> None:
+        """`ground` names the theme's colour for the background."""
+        super().__init__()
+        self._ground = ground
+        self._follow_theme()
+        self.setAccessibleName(name)
+        self.setViewportUpdateMode(self.ViewportUpdateMode.FullViewportUpdate)
+        theme().changed.connect(self._follow_theme)
+
+    def annotate(self, painter: QPainter) -> None:
+        raise NotImplementedError
+
+    def drawForeground(self, painter: QPainter, exposed: QRectF) -> None:
+        painter.save()
+        painter.setRenderHints(SMOOTH)
+        painter.setFont(smaller(self.font()))
+        self.annotate(painter)
+        painter.restore()
+
+    def _follow_theme(self) -> None:
+        self.setBackground(getattr(theme().colours, self._ground))
+
+
 class Peek(QWidget):
+    """The card that follows the pointer over a plot, with the images under it."""
+
     def __init__(self, state: State, plot: QWidget) -> None:
         super().__init__(plot)
         self.images: Sequence[int] = ()

@@ -1,6 +1,7 @@
-"""The graph's heatmaps: one large with thumbnails on its axes, and all of them small to choose from."""
+"""The mask graph as its paper draws it: one large heatmap with thumbnails, and all the rounds beside it."""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 import pyqtgraph as pg
@@ -8,18 +9,109 @@ from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QBrush, QColor, QKeyEvent, QMouseEvent, QPainter, QPen, QResizeEvent
 
 from fsgui.window.state.state import State
-from fsgui.window.tabs.graph.geometry import LINE, STRIPE, GraphGeometry
-from fsgui.window.tabs.graph.matrices import GraphMatrix, matrices_of
 from fsgui.window.widgets.painting import CENTRE, RIGHT, draw_text, draw_thumbnail, fill_rounded
-from fsgui.window.widgets.peek import Peek
-from fsgui.window.widgets.plot_canvas import PlotCanvas
+from fsgui.window.widgets.plots import Peek, PlotCanvas
 from fsgui.window.widgets.theme import theme
+from fsosr.arrays import Floats
+from fsosr.results import Status
 from fsosr.session.explaining.values import Graph
+from fsosr.session.snapshot import Snapshot
 
+_FLOOR = 1e-12
+_DECADES = 4
+"""The most that the colours span, or one far-off class would leave all the others red."""
+LINE = 18
+STRIPE = 6
+_MARGIN = 12
+_GAP = 12
+_LARGEST_THUMBNAIL = 64
 _BLUE_TO_RED = pg.ColorMap(None, ["#1f5aa8", "#6fa8d6", "#eef0f2", "#f09a78", "#b5182b"])
 _MATRICES = 7
 _LAST_EDGES = 5
 _STEPS = {Qt.Key.Key_Left: -1, Qt.Key.Key_Right: 1, Qt.Key.Key_Up: -2, Qt.Key.Key_Down: 2}
+
+
+class GraphMatrix(NamedTuple):
+    """`values` are the real ones, NaN where not known. `shades` run from 0 to 1, between the two `ends`."""
+
+    title: str
+    meaning: str
+    values: Floats
+    shades: Floats
+    ends: tuple[str, str]
+
+
+def matrices_of(graph: Graph, snapshot: Snapshot) -> list[GraphMatrix]:
+    """Each round's mask and edges, and last the truth."""
+    # Attention spans many powers of ten, and a node's edge to itself would outshine all the others.
+    logs = np.log10(np.maximum(graph.edges, _FLOOR))
+    low, high = np.quantile(logs[:, ~np.eye(len(graph.ids), dtype=bool)], [0.05, 0.99])
+    low = max(low, high - _DECADES)
+    shades = ((logs - low) / max(high - low, _FLOOR)).clip(0, 1)
+    ends = f"weak ({10**low:.1g})", f"strong ({10**high:.1g})"
+    matrices = []
+    for index, (mask, edges) in enumerate(zip(graph.masks, graph.edges, strict=True)):
+        attention = "How much each row's image attends to each column's, on a log scale."
+        matrices += [
+            GraphMatrix(
+                f"Mask {index + 1}",
+                "How far each link is left open in this round.",
+                mask,
+                mask,
+                ("closed (0)", "open (1)"),
+            ),
+            GraphMatrix(f"Edges {index + 1}", attention, edges, shades[index], ends),
+        ]
+    truth = _truth(graph, snapshot)
+    meaning = "Whether you gave both images the same class. Hatched where you have not said."
+    return [*matrices, GraphMatrix("True", meaning, truth, truth, ("different", "same"))]
+
+
+def _truth(graph: Graph, snapshot: Snapshot) -> Floats:
+    rows = np.searchsorted(snapshot.ids, graph.ids)
+    confirmed = snapshot.has(Status.CONFIRMED)[rows]
+    answered = confirmed | snapshot.has(Status.REJECTED)[rows]
+    # Two rejected images may or may not be of one kind.
+    known = np.outer(confirmed, answered) | np.outer(answered, confirmed)
+    return np.where(known, snapshot.label[rows, None] == snapshot.label[rows], np.nan)
+
+
+class GraphGeometry(NamedTuple):
+    """In pixels. `axis` is the width of the thumbnails and class stripes beside the large heatmap."""
+
+    large: QRectF
+    cell: int
+    axis: int
+    small: list[QRectF]
+
+    @classmethod
+    def of(cls, view: QRectF, nodes: int, matrices: int) -> "GraphGeometry":
+        height = view.height() - 2 * LINE - _MARGIN - 6
+        rows = math.ceil(matrices / 2)
+        small = max(8, min(int(height / rows) - LINE - 6, int(view.width() / 7)))
+        column = 2 * small + _GAP
+        room = min(height - LINE, view.width() - column - 2 * _MARGIN - 2 * _GAP) - STRIPE
+        thumbnail = max(2, min(int(room / (nodes + 1)), _LARGEST_THUMBNAIL))
+        cell = max(2, int((room - thumbnail) / nodes))
+        axis, side = thumbnail + STRIPE, cell * nodes
+        left = max(_MARGIN, (view.width() - axis - side - 2 * _GAP - column) // 2)
+        large = QRectF(left + axis, LINE + axis + 2, side, side)
+        corner = QPointF(large.right() + 2 * _GAP, LINE + 2)
+        # The truth comes last, under the last edges, which are what it should resemble.
+        cells = [divmod(index, 2) for index in range(matrices - 1)] + [(rows - 1, 1)]
+        boxes = [
+            QRectF(corner.x() + across * (small + _GAP), corner.y() + down * (small + LINE + 6), small, small)
+            for down, across in cells
+        ]
+        return cls(large, cell, axis, boxes)
+
+    def cell_at(self, pointer: QPointF) -> tuple[int, int]:
+        """The row and column of the large heatmap under the pointer; −1 on an axis, and less beyond it."""
+        x, y = (pointer - self.large.topLeft()).toTuple()
+        return self._index(y), self._index(x)
+
+    def _index(self, offset: float) -> int:
+        return math.floor(offset / (self.cell if offset >= 0 else self.axis))
 
 
 class GraphView(PlotCanvas):

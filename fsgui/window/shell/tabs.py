@@ -1,0 +1,75 @@
+"""The tabs beside Review: each is built on first sight, and Training can ask for attention."""
+
+from pkgutil import resolve_name
+
+from PySide6.QtCore import QObject, Qt, Signal
+from PySide6.QtGui import QShowEvent
+from PySide6.QtWidgets import QTabWidget, QWidget
+
+from fsgui.window.background import in_background
+from fsgui.window.state.state import State
+from fsgui.window.widgets.basic import column
+
+
+class LazyTab(QWidget):
+    """Its plots are imported when it is first shown, so that the window opens without them."""
+
+    built = Signal()
+
+    def __init__(self, state: State, location: str) -> None:
+        super().__init__()
+        self.setObjectName("content")
+        self.setAttribute(Qt.WidgetAttribute.WA_StyledBackground)
+        self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
+        self.content: QWidget | None = None
+        self._state, self._location = state, location
+        self._layout = column()
+        self.setLayout(self._layout)
+
+    def showEvent(self, event: QShowEvent) -> None:
+        if self.content is None:
+            in_background(self, lambda: resolve_name(self._location), self._build, self._state.problem.emit)
+
+    def _build(self, make: type) -> None:
+        if self.content is None:
+            self.content = content = make(self._state)
+            self._layout.addWidget(content)
+            content.show()
+            had_focus = self.hasFocus()
+            self.setFocusProxy(content)
+            if had_focus:
+                content.setFocus()
+            self.built.emit()
+
+
+class RetrainingSuggestion(QObject):
+    """The tab has a dot until the user has looked at it. Reaching enough labels also brings a notice."""
+
+    def __init__(self, state: State, tabs: QTabWidget, index: int) -> None:
+        super().__init__(tabs)
+        self._state, self._tabs, self._index = state, tabs, index
+        self._title, self._reason = tabs.tabText(index), self._reason_now()
+        self._mark(self._reason)
+        state.changed.connect(self._follow)
+        tabs.currentChanged.connect(self._unmark_if_seen)
+
+    def _reason_now(self) -> str:
+        snapshot = self._state.snapshot
+        advice = None if snapshot.frozen else snapshot.advice
+        return advice.reason if advice and advice.worthwhile else ""
+
+    def _follow(self) -> None:
+        before, self._reason = self._reason, self._reason_now()
+        if not self._reason:
+            self._mark("")
+        elif not before and self._tabs.currentIndex() != self._index:
+            self._mark(self._reason)
+            self._state.notice.emit(f"{self._reason} See the {self._title} tab.")
+
+    def _unmark_if_seen(self, index: int) -> None:
+        if index == self._index:
+            self._mark("")
+
+    def _mark(self, reason: str) -> None:
+        self._tabs.setTabText(self._index, f"{self._title} •" if reason else self._title)
+        self._tabs.setTabToolTip(self._index, reason)

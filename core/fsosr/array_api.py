@@ -13,6 +13,7 @@ Recording a graph sets these rules:
 - An index names every axis or ends in an ellipsis, as in `table[0, ...]`.
 """
 
+from collections.abc import Callable
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -37,7 +38,7 @@ def as_float32(array: Array) -> Array:
 
 def gather(table: Array, rows: Array) -> Array:
     """`table[rows]`, for integer `rows` of any shape."""
-    if not _is_recorded(table):
+    if not is_recorded(table):
         return table[rows]
     return namespace(table).asarray(_onnx().gather(table.unwrap_spox(), rows.unwrap_spox()))
 
@@ -49,10 +50,29 @@ def top_k(values: Array, count: int) -> tuple[Array, Array]:
         largest = np.take_along_axis(values, positions, axis=-1)
         order = largest.argsort(axis=-1)[..., ::-1]
         return np.take_along_axis(largest, order, axis=-1), np.take_along_axis(positions, order, axis=-1)
-    if not _is_recorded(values):
+    if not is_recorded(values):
         return values.topk(count)
     largest, positions = _onnx().top_k(values.unwrap_spox(), _onnx().const([count]))
     return namespace(values).asarray(largest), namespace(values).asarray(positions)
+
+
+def group_sums(values: Array, groups: Array) -> Array:
+    """For each row, the sum of its group's rows. A group's number is less than the batch's length."""
+    if isinstance(values, np.ndarray):
+        _, own, sizes = np.unique(groups, return_inverse=True, return_counts=True)
+        return np.add.reduceat(values[np.argsort(own, kind="stable")], sizes.cumsum() - sizes)[own]
+    xp = namespace(values)
+    if not is_recorded(values):
+        return xp.zeros_like(values).index_add(0, groups, values)[groups]
+    operands = (each.unwrap_spox() for each in (xp.zeros_like(values), groups[:, None], values))
+    return gather(xp.asarray(_onnx().scatter_nd(*operands, reduction="add")), groups)
+
+
+def in_blocks(function: Callable[[Array], Array], batch: Array, size: int = 512) -> Array:
+    """`function(batch)`, which numpy works out a block of rows at a time to bound the memory."""
+    if not isinstance(batch, np.ndarray):
+        return function(batch)
+    return np.concatenate([function(block) for block in np.split(batch, range(size, len(batch), size))])
 
 
 def squared_norm(vectors: Array) -> Array:
@@ -75,7 +95,8 @@ def log_add_exp(first: Array, second: Array) -> Array:
     return xp.maximum(first, second) + xp.log1p(xp.exp(-xp.abs(first - second)))
 
 
-def _is_recorded(array: Array) -> bool:
+def is_recorded(array: Array) -> bool:
+    """Whether it is an ndonnx array, which stands for a value in a graph."""
     return hasattr(array, "unwrap_spox")
 
 

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from fsosr.array_api import as_float32, gather, namespace, softmax
 from fsosr.arrays import Arrays, Floats, Ints
 from fsosr.methods.allowances import find_allowances
 from fsosr.methods.boundary import Samples, chance_unknown, find_boundary, strangeness_at
@@ -71,16 +72,15 @@ def calibrate(trial: Trial, labels: Ints, scenes: Ints) -> Arrays:
 def calibrated(calibration: Arrays, evidence: Evidence) -> tuple[Floats, Floats]:
     """Each class's chance, (images, classes), and the unknown score, (images,): the chance of none."""
     unknown = _unknown(calibration, evidence)
-    chances = _odds(evidence.logits, calibration["temperature"])
-    chances *= ((1 - unknown) / np.einsum("ic->i", chances)).astype(chances.dtype)[:, None]
-    return chances, unknown
+    return softmax(evidence.logits / calibration["temperature"]) * as_float32(1 - unknown)[:, None], unknown
 
 
 def _unknown(calibration: Arrays, evidence: Evidence) -> Floats:
     strangeness = evidence.strangeness
     if "allowances" in calibration:
-        strangeness = strangeness - calibration["allowances"][evidence.logits.argmax(axis=1)]
-    return chance_unknown(strangeness, *calibration["boundary"])
+        best = namespace(strangeness).argmax(evidence.logits, axis=1)
+        strangeness = strangeness - gather(calibration["allowances"], best)
+    return chance_unknown(strangeness, calibration["boundary"][0], calibration["boundary"][1])
 
 
 def _scene_counts(classes: Ints, labels: Ints, scenes: Ints) -> Ints:

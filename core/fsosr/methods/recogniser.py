@@ -5,9 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from fsosr.array_api import Array
 from fsosr.arrays import Arrays, Floats, Ints
 from fsosr.methods.calibration import calibrate, calibrated
-from fsosr.methods.method import Method
+from fsosr.methods.method import Evidence, Method
 from fsosr.methods.sizes import learn_sizes, weighed_by_size
 
 _BLOCK = 2048
@@ -24,6 +25,21 @@ class Verdicts(NamedTuple):
     confidence: Floats
     margin: Floats
     unknown: Floats
+
+    @classmethod
+    def of(cls, classes: Ints, probabilities: Floats, best: Ints, unknown: Floats) -> "Verdicts":
+        """`best` are columns of the `probabilities`, which are used up."""
+        own = np.arange(len(best)), best
+        confidence, probabilities[own] = probabilities[own], 0
+        return cls(classes[best], confidence, np.abs(confidence - probabilities.max(axis=1)), unknown)
+
+
+def class_probabilities(calibration: Arrays, evidence: Evidence, sizes: Array | None) -> tuple[Array, Array]:
+    """Each class's probability, (images, classes), and the unknown score, (images,)."""
+    probabilities, unknown = calibrated(calibration, evidence)
+    if sizes is not None and "size_means" in calibration:
+        probabilities = weighed_by_size(probabilities, calibration, sizes)
+    return probabilities, unknown
 
 
 @dataclass(frozen=True)
@@ -63,12 +79,8 @@ class Recogniser:
 
     def chances(self, embedded: Floats, sizes: Floats | None = None) -> tuple[Floats, Floats]:
         """Each class's chance, (images, classes), and the unknown score, (images,)."""
-        chances, unknown = calibrated(
-            self.calibration, self.method.evidence(self.weights, self.memory, embedded)
-        )
-        if sizes is not None and self.uses_sizes:
-            chances = weighed_by_size(chances, self.calibration, sizes)
-        return chances, unknown
+        evidence = self.method.evidence(self.weights, self.memory, embedded)
+        return class_probabilities(self.calibration, evidence, sizes)
 
     def judge(self, embedded: Floats, sizes: Floats | None = None) -> Verdicts:
         """The verdicts on any number of embedded images, worked out in blocks to bound memory."""
@@ -76,12 +88,8 @@ class Recogniser:
         verdicts = Verdicts(np.empty(count, np.int64), *np.empty((3, count)))
         for start in range(0, count, _BLOCK):
             block = slice(start, start + _BLOCK)
-            chances, verdicts.unknown[block] = self.chances(
-                embedded[block], None if sizes is None else sizes[block]
-            )
-            rows, best = np.arange(len(chances)), chances.argmax(axis=1)
-            verdicts.best[block] = self.classes[best]
-            verdicts.confidence[block] = chances[rows, best]
-            chances[rows, best] = 0
-            verdicts.margin[block] = verdicts.confidence[block] - chances.max(axis=1)
+            probabilities, unknown = self.chances(embedded[block], None if sizes is None else sizes[block])
+            found = Verdicts.of(self.classes, probabilities, probabilities.argmax(axis=1), unknown)
+            for column, part in zip(verdicts, found, strict=True):
+                column[block] = part
         return verdicts

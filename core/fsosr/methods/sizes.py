@@ -5,6 +5,7 @@ A class's logarithmic sizes are taken to follow Student's t, with a spread that 
 
 import numpy as np
 
+from fsosr.array_api import Array, namespace
 from fsosr.arrays import Arrays, Floats, Ints
 
 _LEAST_SPREAD = 0.05
@@ -32,9 +33,11 @@ def learn_sizes(sizes: Floats, labels: Ints, classes: Ints) -> Arrays:
     return {"size_means": means, "size_spread": np.sqrt([variance])}
 
 
-def weighed_by_size(chances: Floats, learnt: Arrays, sizes: Floats) -> Floats:
+def weighed_by_size(probabilities: Array, learnt: Arrays, sizes: Array) -> Array:
     """(items, classes), shifted between the classes. One without objects counts as fitting any size."""
+    xp = namespace(probabilities)
     offsets = (sizes[:, None] - learnt["size_means"]) / learnt["size_spread"]
-    likelihood = (1 + offsets**2 / _TAILS) ** (-(_TAILS + 1) / 2)
-    weighed = chances * np.nan_to_num(likelihood / np.fmax.reduce(likelihood, axis=1)[:, None], nan=1)
-    return weighed * (chances.sum(axis=1) / np.maximum(weighed.sum(axis=1), 1e-30))[:, None]
+    fits_any = xp.isnan(offsets)
+    likelihood = xp.where(fits_any, 1e-30, (1 + offsets**2 / _TAILS) ** (-(_TAILS + 1) / 2))
+    weighed = probabilities * xp.where(fits_any, 1.0, likelihood / xp.max(likelihood, axis=1, keepdims=True))
+    return weighed * (xp.sum(probabilities, axis=1) / xp.clip(xp.sum(weighed, axis=1), 1e-30, None))[:, None]

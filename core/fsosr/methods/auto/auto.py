@@ -4,6 +4,7 @@ from copy import copy
 
 import numpy as np
 
+from fsosr.array_api import gather, namespace
 from fsosr.arrays import Arrays, Floats, Ints
 from fsosr.features import Features
 from fsosr.methods.auto import geometry
@@ -104,5 +105,5 @@ class Auto(Method):
 def _scores(memory: Arrays, embedded: Floats) -> tuple[Floats, Floats]:
     """The logits and the clues."""
     logits = embedded[:, INPUTS] @ memory["heads"]
-    best = logits.argmax(axis=1)
-    return logits, find_clues(embedded, logits, memory["means"][best], memory["sizes"][best])
+    best = namespace(logits).argmax(logits, axis=1)
+    return logits, find_clues(embedded, logits, gather(memory["means"], best), gather(memory["sizes"], best))

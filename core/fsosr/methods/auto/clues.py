@@ -11,6 +11,7 @@ glaring stranger counts in any folder. The weights were fitted on real folders, 
 
 import numpy as np
 
+from fsosr.array_api import Array, gather, log_add_exp, namespace, squared_norm
 from fsosr.arrays import Arrays, Floats, Ints, logistic
 from fsosr.methods.auto.geometry import EPSILON, ISOLATION, NEIGHBOURS, PULLS, UNEXPLAINED, WHITENED
 from fsosr.methods.method import Expectation
@@ -33,11 +34,11 @@ _SPREADING_ROUNDS = 3
 
 def find_clues(embedded: Floats, logits: Floats, means: Floats, sizes: Floats) -> Floats:
     """(images, 4). `means` and `sizes` are those of each image's best class."""
-    offset = embedded[:, WHITENED] - means
+    xp, offset = namespace(embedded), embedded[:, WHITENED] - means
     # The mean of n scenes is itself off by 1/n of their variance.
-    distance = np.einsum("id,id->i", offset, offset) / (1 + 1 / sizes) + embedded[:, UNEXPLAINED]
-    top, total = logits.max(axis=1), np.einsum("ic->i", logits)
-    return np.column_stack([-top, -total, np.log(distance + EPSILON), embedded[:, ISOLATION]])
+    distance = squared_norm(offset) / (1 + 1 / sizes) + embedded[:, UNEXPLAINED]
+    top, total = xp.max(logits, axis=1), xp.sum(logits, axis=1)
+    return xp.stack([-top, -total, xp.log(distance + EPSILON), embedded[:, ISOLATION]], axis=1)
 
 
 def crowding(folder: Floats, company: Floats, held_out: Floats, held_weights: Floats) -> float:
@@ -65,7 +66,7 @@ def second_opinion(blend: Floats, average: Floats) -> Floats:
 
 def strangeness(memory: Arrays, clues: Floats, company: Floats) -> Floats:
     """Either opinion is enough to make an image strange. `company` is its clues already weighed."""
-    return np.logaddexp(
+    return log_add_exp(
         clues @ memory["blend"] + company, clues @ memory["glaring"][:-1] + memory["glaring"][-1]
     )
 
@@ -101,6 +102,8 @@ def spread_to_anchors(embedded: Floats, clues: Floats, anchors: int) -> Floats:
     return company
 
 
-def from_anchors(embedded: Floats, company: Floats) -> Floats:
+def from_anchors(embedded: Array, company: Array) -> Array:
     """The anchors' values, averaged over each image's neighbours."""
-    return np.einsum("in,in...->i...", embedded[:, PULLS], company[embedded[:, NEIGHBOURS].astype(np.intp)])
+    xp, pulls = namespace(embedded), embedded[:, PULLS]
+    values = gather(company, xp.astype(embedded[:, NEIGHBOURS], xp.int64))
+    return xp.sum(values * (pulls if company.ndim == 1 else pulls[..., None]), axis=1)

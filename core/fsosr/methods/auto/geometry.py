@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from fsosr.arrays import Arrays, Floats, Ints, Mask, unit
+from fsosr.array_api import Array, gather, in_blocks, namespace, squared_norm, top_k
+from fsosr.arrays import Arrays, Floats, Mask, unit
 from fsosr.features import Features
 from fsosr.methods.auto.joining import fit_joining, join
 from fsosr.methods.linear import blocks, one_thread, principal_axes, spectrum
@@ -63,22 +64,25 @@ def fit_geometry(features: Features) -> Arrays:
     }
 
 
-def place(geometry: Arrays, features: Features) -> Floats:
+def place(geometry: Arrays, features: Features) -> Array:
     """(images, width), in the columns named above."""
-    anchors = geometry["anchors"]
-    directions, landmarks = unit(anchors), anchors[:: -(-len(anchors) // LANDMARKS)]
-    rows = np.empty((len(features), PULLS.stop), np.float32)
-    for block in blocks(len(features)):
-        joined = join(geometry, features[block])
-        main, detail = np.hsplit(joined @ geometry["axes"], [MAIN_AXES])
+    xp, anchors = namespace(features.tokens), geometry["anchors"]
+    directions, landmarks = unit(anchors), anchors[:: -(-anchors.shape[0] // LANDMARKS), :]
+
+    def rows_of(joined: Array) -> Array:
+        projected = joined @ geometry["axes"]
+        main, detail = projected[:, :MAIN_AXES], projected[:, MAIN_AXES:]
         whitened = (main - geometry["origin"]) @ geometry["whitening"]
-        unexplained = geometry["gain"] * np.maximum(_energy(joined) - _energy(main), 0)
-        isolation = np.log(_room(whitened, landmarks) + unexplained + EPSILON)
+        unexplained = geometry["gain"] * xp.clip(squared_norm(joined) - squared_norm(main), 0.0, None)
+        isolation = xp.log(_room(whitened, landmarks) + unexplained + EPSILON)
         neighbours, pulls = _pulls(whitened, directions)
-        smoothed = unit(whitened + np.einsum("in,ind->id", pulls, anchors[neighbours]))
-        inputs = [smoothed, whitened, detail, np.full(len(main), CONSTANT)]
-        rows[block] = np.column_stack([*inputs, unexplained, isolation, neighbours, pulls])
-    return rows
+        smoothed = unit(whitened + (pulls[:, None, :] @ gather(anchors, neighbours))[:, 0, :])
+        scalars = xp.stack([xp.full_like(isolation, CONSTANT), unexplained, isolation], axis=1)
+        return xp.concat(
+            [smoothed, whitened, detail, scalars, xp.astype(neighbours, xp.float32), pulls], axis=1
+        )
+
+    return in_blocks(rows_of, join(geometry, features))
 
 
 def second_products(geometry: Arrays, embedded: Floats, vectors: Floats) -> Floats:
@@ -115,41 +119,37 @@ def _whitening(main: Floats) -> tuple[Floats, Floats]:
         energy, turn = spectrum((main[asked, None] - main[neighbours]).reshape(-1, MAIN_AXES))
         floor = (_SHRINKAGE + _TINY_FOLDER / len(main)) * energy.sum() / min(len(main), MAIN_AXES) + EPSILON
         whitening = turn / np.sqrt(energy / floor + 1)
-    scale = _WHITENED_LENGTH / np.sqrt(_energy(main @ whitening).mean() + EPSILON)
+    scale = _WHITENED_LENGTH / np.sqrt(squared_norm(main @ whitening).mean() + EPSILON)
     return whitening * scale, np.array([_UNEXPLAINED_WEIGHT * scale**2], np.float32)
 
 
 def _pull_on_origin(whitened: Floats) -> Floats:
     """Remote images draw the origin out of a class that fills the folder, where it has no direction."""
-    remoteness = _energy(whitened) / (_energy(whitened).mean() + EPSILON)
+    remoteness = squared_norm(whitened) / (squared_norm(whitened).mean() + EPSILON)
     return np.interp(remoteness, _REMOTE, [1, _REMOTE_PULL]).astype(np.float32)
 
 
-def _pulls(whitened: Floats, directions: Floats) -> tuple[Ints, Floats]:
+def _pulls(whitened: Array, directions: Array) -> tuple[Array, Array]:
     """The columns `NEIGHBOURS` and `PULLS`. In a tiny folder the spare ones pull nothing."""
+    xp = namespace(whitened)
     neighbours, cosines = _neighbours(unit(whitened), directions, SMOOTHING_NEIGHBOURS)
-    pulls = np.maximum(cosines, 0) ** 3
-    pulls /= pulls.sum(axis=1, keepdims=True) + OWN_PULL
-    spare = [(0, 0), (0, SMOOTHING_NEIGHBOURS - pulls.shape[1])]
-    return np.pad(neighbours, spare), np.pad(pulls, spare)
+    if (spare := SMOOTHING_NEIGHBOURS + 1 - directions.shape[0]) > 0:
+        nothing = [xp.zeros_like(whitened[:, :1])] * spare
+        cosines = xp.concat([cosines, *nothing], axis=1)
+        neighbours = xp.concat([neighbours, *(xp.astype(each, xp.int64) for each in nothing)], axis=1)
+    pulls = xp.clip(cosines, 0.0, None) ** 3
+    return neighbours, pulls / (xp.sum(pulls, axis=1, keepdims=True) + OWN_PULL)
 
 
-def _room(whitened: Floats, landmarks: Floats) -> Floats:
-    distances = _energy(whitened)[:, None] + _energy(landmarks) - 2 * whitened @ landmarks.T
-    count = min(ISOLATION_NEIGHBOURS, len(landmarks) // 4 + 1)
-    nearest = np.sort(distances, axis=1)[:, 1 : count + 1]
-    return np.maximum(nearest, 0).sum(axis=1) / count
+def _room(whitened: Array, landmarks: Array) -> Array:
+    """The mean squared distance to the nearest landmarks, after the very nearest."""
+    xp, count = namespace(whitened), min(ISOLATION_NEIGHBOURS, landmarks.shape[0] // 4 + 1)
+    closeness = whitened @ (2 * landmarks.T) - squared_norm(landmarks)
+    nearest = squared_norm(whitened)[:, None] - top_k(closeness, min(count + 1, landmarks.shape[0]))[0]
+    return (xp.sum(xp.clip(nearest, 0.0, None), axis=1) - xp.clip(nearest[:, 0], 0.0, None)) / count
 
 
-def _neighbours(directions: Floats, among: Floats, count: int) -> tuple[Ints, Floats]:
+def _neighbours(directions: Array, among: Array, count: int) -> tuple[Array, Array]:
     """The rows and cosines of the nearest `count`, after the very nearest: the image itself or its twin."""
-    cosines = directions @ among.T
-    count = min(count + 1, len(among))
-    rows = np.argpartition(cosines, -count, axis=1)[:, -count:]
-    cosines = np.take_along_axis(cosines, rows, axis=1)
-    order = cosines.argsort(axis=1)[:, :-1]
-    return np.take_along_axis(rows, order, axis=1), np.take_along_axis(cosines, order, axis=1)
-
-
-def _energy(vectors: Floats) -> Floats:
-    return np.einsum("...d,...d->...", vectors, vectors)
+    cosines, rows = top_k(directions @ among.T, min(count + 1, among.shape[0]))
+    return rows[:, 1:], cosines[:, 1:]

@@ -1,7 +1,10 @@
 """One vector for each image, from all its tokens and from the second network's, if it has them."""
 
+from math import prod
+
 import numpy as np
 
+from fsosr.array_api import Array, namespace
 from fsosr.arrays import Arrays, Floats, unit
 from fsosr.features import Features
 from fsosr.methods.linear import principal_axes, regress
@@ -41,17 +44,16 @@ def joins_second(joining: Arrays) -> bool:
     return "guess" in joining
 
 
-def join(joining: Arrays, features: Features) -> Floats:
-    scaled = features.tokens - joining["centre"]
-    scaled *= joining["scale"][..., None]
-    first = scaled.reshape(len(features), -1)
+def join(joining: Arrays, features: Features) -> Array:
+    xp, centre = namespace(features.tokens), joining["centre"]
+    first = xp.reshape((features.tokens - centre) * joining["scale"][..., None], (-1, prod(centre.shape)))
     if not joins_second(joining):
         return first
-    read, second = features.has_second, np.empty((len(features), len(joining["second_centre"])), np.float32)
-    second[~read] = first[~read] @ joining["first_axes"] @ joining["guess"]
-    if features.second is not None and read.any():
-        second[read] = (unit(features.second[read]) - joining["second_centre"]) * joining["second_scale"]
-    return np.hstack([first, second])
+    second = first @ joining["first_axes"] @ joining["guess"]
+    if features.second is not None:
+        read = (unit(features.second) - joining["second_centre"]) * joining["second_scale"]
+        second = xp.where(xp.any(features.second != 0, axis=1, keepdims=True), read, second)
+    return xp.concat([first, second], axis=1)
 
 
 def _moments(tokens: Floats) -> tuple[Floats, Floats]:

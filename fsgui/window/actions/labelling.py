@@ -24,7 +24,6 @@ from fsosr.results import Status
 from fsosr.session.operations.events import Events
 from fsosr.session.operations.history import History
 from fsosr.session.operations.labelling import Labelling
-from fsosr.session.operations.objects import Objects
 from fsosr.session.operations.operation import Call
 from fsosr.session.operations.spot_check import SpotCheck
 from fsosr.session.operations.words import Words
@@ -158,14 +157,8 @@ class LabelActions(QObject):
 
     def unlabel(self) -> None:
         if len(ids := self.chosen()):
-            self._announce(ids, None)
+            self.announce(ids, None)
             self._await(self._state.send(self._calls.unlabel(ids)), dict.fromkeys(ids.tolist()))
-
-    def remove_boxes(self) -> None:
-        state, ids = self._state, self.chosen()
-        if len(ids):
-            self._announce(ids[state.files.is_object[state.rows(ids)]], None)
-            state.send(Objects.remove(ids))
 
     def undo(self) -> None:
         if self._pending:
@@ -174,6 +167,24 @@ class LabelActions(QObject):
 
     def redo(self) -> None:
         self._travel(History.redo(), "Redone", self._state.snapshot.redo)
+
+    def announce(self, ids: Ints, new: str | None) -> None:
+        """Tell the user which of their answers the label `new` is about to replace."""
+        state, answered = self._state, self._among(ids, Status.CONFIRMED, Status.REJECTED)
+        names = {info.id: info.name for info in state.snapshot.classes}
+        labels = state.snapshot.label[state.rows(answered)].tolist()
+        before: dict[int, str | None] = {
+            image: names.get(label, "") for image, label in zip(answered.tolist(), labels, strict=True)
+        }
+        for answers in self._pending.values():
+            before |= answers
+        replaced = Counter(old for image in ids.tolist() if (old := before.get(image)) not in (None, new))
+        if replaced:
+            olds = [_quoted(old) for old, _ in replaced.most_common(_MOST_NAMED)]
+            what = f"{counted(replaced.total(), 'answer')} of yours ({', '.join(olds)}"
+            what += " and others)" if len(replaced) > _MOST_NAMED else ")"
+            change = f"Removed {what}" if new is None else f"Replaced {what} with {_quoted(new)}"
+            state.notice.emit(f"{change}. Undo takes this back.")
 
     @property
     def _calls(self) -> type[Events] | type[Labelling]:
@@ -198,31 +209,13 @@ class LabelActions(QObject):
         self._answer(ids, name, self._calls.confirm(ids, name))
 
     def _answer(self, ids: Ints, name: str, call: Call[None]) -> None:
-        self._announce(ids, name)
+        self.announce(ids, name)
         if task := self._send(ids, call):
             self._await(task, dict.fromkeys(ids.tolist(), name))
 
     def _await(self, task: EngineTask, answers: dict[int, str | None]) -> None:
         self._pending[task] = answers
         task.ended.connect(lambda: self._pending.pop(task, None))
-
-    def _announce(self, ids: Ints, new: str | None) -> None:
-        """Tell the user which of their answers the label `new` is about to replace."""
-        state, answered = self._state, self._among(ids, Status.CONFIRMED, Status.REJECTED)
-        names = {info.id: info.name for info in state.snapshot.classes}
-        labels = state.snapshot.label[state.rows(answered)].tolist()
-        before: dict[int, str | None] = {
-            image: names.get(label, "") for image, label in zip(answered.tolist(), labels, strict=True)
-        }
-        for answers in self._pending.values():
-            before |= answers
-        replaced = Counter(old for image in ids.tolist() if (old := before.get(image)) not in (None, new))
-        if replaced:
-            olds = [_quoted(old) for old, _ in replaced.most_common(_MOST_NAMED)]
-            what = f"{counted(replaced.total(), 'answer')} of yours ({', '.join(olds)}"
-            what += " and others)" if len(replaced) > _MOST_NAMED else ")"
-            change = f"Removed {what}" if new is None else f"Replaced {what} with {_quoted(new)}"
-            state.notice.emit(f"{change}. Undo takes this back.")
 
     def _send(self, ids: Ints, call: Call[Any]) -> EngineTask | None:
         """Send a call on these images, if there are any, and move on."""

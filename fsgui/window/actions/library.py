@@ -6,7 +6,7 @@ from typing import Any
 from PySide6.QtCore import QObject
 from PySide6.QtWidgets import QWidget
 
-from fsgui.window.actions.objects import BOX_SUFFIXES, ObjectActions
+from fsgui.window.actions.exchange import BOX_SUFFIXES, ExchangeActions
 from fsgui.window.background import in_background
 from fsgui.window.dialogs import places
 from fsgui.window.dialogs.class_picker import ClassPicker
@@ -30,11 +30,11 @@ _MOST_SOURCES = 3
 
 
 class LibraryActions(QObject):
-    def __init__(self, state: State, parent: QWidget) -> None:
+    def __init__(self, state: State, exchange: ExchangeActions, parent: QWidget) -> None:
         super().__init__(state)
         self._state, self._widget = state, parent
         self._stranded: tuple[int, ...] = ()
-        self.objects = ObjectActions(state, parent)
+        self._exchange = exchange
 
     def warn_if_stranded(self) -> None:
         snapshot = self._state.snapshot
@@ -74,7 +74,7 @@ class LibraryActions(QObject):
                 self._state.notice.emit("Drop the folder that holds these boxes, not its files.")
             else:
                 for source in boxes:
-                    self.objects.import_boxes(source)
+                    self._exchange.import_boxes(source)
             if len(folders) + len(boxes) < len(paths):
                 self._state.notice.emit(
                     "Drop a folder to scan or a file of boxes here, or drop images on a class as examples."

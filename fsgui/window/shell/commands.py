@@ -78,11 +78,11 @@ MENUS: dict[str, list[Command | None]] = {
         Command("&Folders and regions…", "", lambda w: w.workspace.show_folders()),
         Command("&Relink moved images…", "", lambda w: w.workspace.library.relink()),
         SEPARATOR,
-        Command("&Import labels…", "Ctrl+I", lambda w: w.workspace.colleagues.import_labels()),
-        Command("Import &keywords…", "", lambda w: w.workspace.colleagues.import_keywords()),
-        Command("Import &boxes…", "", lambda w: w.workspace.library.objects.choose_file()),
-        Command("Import a folder of bo&xes…", "", lambda w: w.workspace.library.objects.choose_folder()),
-        Command("&Hand over the selection…", "", lambda w: w.workspace.colleagues.share(), Needs.SELECTION),
+        Command("&Import labels…", "Ctrl+I", lambda w: w.workspace.exchange.import_labels()),
+        Command("Import &keywords…", "", lambda w: w.workspace.exchange.import_keywords()),
+        Command("Import &boxes…", "", lambda w: w.workspace.exchange.choose_box_file()),
+        Command("Import a folder of bo&xes…", "", lambda w: w.workspace.exchange.choose_box_folder()),
+        Command("&Hand over the selection…", "", lambda w: w.workspace.exchange.share(), Needs.SELECTION),
         Command("&Export…", "Ctrl+E", lambda w: w.workspace.export()),
         SEPARATOR,
         Command("C&lose session", "Ctrl+W", lambda w: w.sessions.close()),
@@ -119,13 +119,9 @@ MENUS: dict[str, list[Command | None]] = {
         _on_selection("Show lar&ge", "Space", lambda w: w.workspace.toggle_viewer()),
         _on_selection("Find &similar images", "Ctrl+G", lambda w: w.workspace.lister.show_similar()),
         SEPARATOR,
-        _on_selection("&Draw boxes", "Ctrl+Shift+B", lambda w: w.workspace.toggle_drawing()),
-        _on_selection(
-            "&Make the subject an object", "Ctrl+K", lambda w: w.workspace.library.objects.keep_subject()
-        ),
-        _on_selection(
-            "Remove the bo&x", "Ctrl+Del Ctrl+Backspace", lambda w: w.workspace.labelling.remove_boxes()
-        ),
+        _on_selection("E&dit boxes", "Ctrl+Shift+B", lambda w: w.workspace.toggle_editing()),
+        _on_selection("&Make the subject an object", "Ctrl+K", lambda w: w.workspace.boxes.keep_subject()),
+        _on_selection("Remove the bo&x", "Ctrl+Del Ctrl+Backspace", lambda w: w.workspace.boxes.remove()),
         SEPARATOR,
         Command(
             "Confirm &page", "Ctrl+Return Ctrl+Enter", lambda w: w.workspace.review.confirm_page(), Needs.GRID

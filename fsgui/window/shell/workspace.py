@@ -4,8 +4,9 @@ from PySide6.QtCore import QByteArray, QEvent, QObject, Qt, Signal
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QSplitter, QStackedWidget, QTabWidget, QWidget
 
+from fsgui.window.actions.boxes import BoxActions
 from fsgui.window.actions.classes import ClassActions
-from fsgui.window.actions.colleagues import ColleagueActions
+from fsgui.window.actions.exchange import ExchangeActions
 from fsgui.window.actions.labelling import LabelActions
 from fsgui.window.actions.library import LibraryActions
 from fsgui.window.dialogs.export import ExportDialog
@@ -43,12 +44,13 @@ class Workspace(QWidget):
         self.export_folder = state.path.parent
         self.lister = Lister(state, self)
         self.labelling = LabelActions(state, self, self._labels_by_event, self.selection_view)
-        self.library = LibraryActions(state, self)
+        self.boxes, self.exchange = BoxActions(state, self.labelling), ExchangeActions(state, self)
+        self.library = LibraryActions(state, self.exchange, self)
         self.classes = ClassActions(state, self.library, self)
-        self.colleagues = ColleagueActions(state, self)
         self.sidebar = Sidebar(state, self.lister, self.labelling, self.library, self.classes)
         self.review = ReviewTab(state, self.lister, self.labelling, self.library)
-        self.inspector, self.viewer = Inspector(state, self.lister), Viewer(state, self._labels_by_event)
+        self.inspector = Inspector(state, self.lister)
+        self.viewer = Viewer(state, self.boxes, self._labels_by_event)
         self.status = StatusBar(state, self.library)
 
         self.tabs = named(QTabWidget(), "Tabs")
@@ -118,7 +120,7 @@ class Workspace(QWidget):
             self._middle.setCurrentWidget(self.viewer)
             self.viewer.setFocus()
 
-    def toggle_drawing(self) -> None:
+    def toggle_editing(self) -> None:
         if not self.viewer.isVisible():
             self.toggle_viewer()
         self.viewer.boxes.switch.toggle()
@@ -161,7 +163,7 @@ class Workspace(QWidget):
         return self.tabs.currentWidget() is self.review and self.lister.stacked
 
     def _advance(self) -> None:
-        if self.tabs.currentWidget() is self.review and not self.viewer.boxes.drawing:
+        if self.tabs.currentWidget() is self.review and not self.viewer.boxes.editing:
             self.review.advance()
 
     def _show_review(self) -> None:

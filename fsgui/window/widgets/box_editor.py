@@ -61,7 +61,10 @@ class _Grip(NamedTuple):
 
 
 class BoxEditor(QWidget):
-    """Covers its parent, in which `frame` says where the picture lies. It leaves other gestures to that."""
+    """It covers its parent, in which `frame` says where the picture lies, and leaves other gestures to that.
+
+    A drag beside the boxes draws a new one, as does any drag with Shift.
+    """
 
     chosen = Signal(int)
     """The box at this index was pressed."""
@@ -70,17 +73,14 @@ class BoxEditor(QWidget):
     drawn = Signal(object)
     """A new box was drawn, with this Region."""
 
-    def __init__(
-        self, parent: QWidget, frame: Callable[[], QRectF], draws: Callable[[], bool] = lambda: True
-    ) -> None:
-        """`draws` says whether a drag beside the boxes draws one. With Shift, any drag does."""
+    def __init__(self, parent: QWidget, frame: Callable[[], QRectF]) -> None:
         super().__init__(accessibleName="Boxes", mouseTracking=True)
         self.boxes: list[ShownBox] = []
         self.current: int | None = None
         """The index of the box that has handles. An only box always has them."""
         self._editable = True
         self._edges: Floats = np.empty((0, 4))
-        self._frame, self._draws = frame, draws
+        self._frame = frame
         self._grip: _Grip | None = None
         self._pressed = QPointF()
         self._dragged: Region | None = None
@@ -206,7 +206,7 @@ class BoxEditor(QWidget):
             inner = area.adjusted(across, down, -across, -down)
             held = x < inner.left(), y < inner.top(), x > inner.right(), y > inner.bottom()
             return _Grip(index, *(held if any(held) else [True] * 4))
-        draws = self._editable and (anew or self._draws()) and frame.contains(point)
+        draws = self._editable and frame.contains(point)
         return _Grip(None, right=True, bottom=True) if draws else None
 
     def _region(self, grip: _Grip, shift: QPointF) -> Region | None:

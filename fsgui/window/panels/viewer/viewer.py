@@ -5,9 +5,9 @@ from collections.abc import Callable
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QHideEvent, QKeyEvent
 
+from fsgui.window.actions.boxes import BoxActions
+from fsgui.window.panels.viewer.boxes import PictureBoxes
 from fsgui.window.panels.viewer.filmstrip import Filmstrip
-from fsgui.window.panels.viewer.object_boxes import ObjectBoxes
-from fsgui.window.panels.viewer.subject_box import SubjectBox
 from fsgui.window.panels.viewer.zoom_view import ZOOM_STEP, ToneControls, ZoomView
 from fsgui.window.state.state import State
 from fsgui.window.widgets.basic import STRETCH, ElidedLabel, button, column, row, tick
@@ -23,25 +23,20 @@ class Viewer(LivePanel):
     stepped = Signal(int)
     dismissed = Signal()
 
-    def __init__(self, state: State, by_event: Callable[[], bool]) -> None:
+    def __init__(self, state: State, actions: BoxActions, by_event: Callable[[], bool]) -> None:
         """`by_event` says whether the list that it steps through has one image for each event."""
         super().__init__(state)
         self.setAccessibleName("Large view")
-        self._by_event = by_event
+        self._actions, self._by_event = actions, by_event
         self.view, self.strip, self.tones = ZoomView(state), Filmstrip(state), ToneControls()
-        self.boxes = ObjectBoxes(state, self.view)
+        self.boxes = PictureBoxes(state, actions, self.view)
         self.boxes.switch.toggled.connect(self.refresh_if_visible)
         self.tones.changed.connect(self.view.set_tones)
         self._name, self._keys = ElidedLabel("muted", Qt.TextElideMode.ElideMiddle), ElidedLabel("muted")
         close = button("", self.dismissed.emit, "cross", look="quiet", tip="Close (Space)")
-        self.box, self.heat = (
-            SubjectBox(state, self.view, self.boxes.editor),
-            tick("Heat", "Light up the parts that the label rests on"),
-        )
-        self._find = button(
-            "Reset box", lambda: self.box.correct(None), tip="Let the recogniser find the subject"
-        )
-        heading = row(MarkLabel(state), STRETCH, self._name, self._find, self.heat, close)
+        self.heat = tick("Heat", "Light up the parts that the label rests on")
+        self._remove = button("Remove box", actions.remove, tip="Remove the selected box (Ctrl+Delete)")
+        heading = row(MarkLabel(state), STRETCH, self._name, self._remove, self.heat, close)
         layout = column(
             heading, self.view, self.strip, row(self._keys, STRETCH, self.boxes.switch, self.tones), margin=12
         )
@@ -54,21 +49,13 @@ class Viewer(LivePanel):
         at = self.state.row(image)
         self.view.show_image(image)
         self.strip.show_event(at)
-        self.boxes.show_image(at)
+        self.boxes.show_current()
         self._name.setText("" if at is None else self.state.files.relative[at])
         snapshot = self.state.snapshot
-        self.box.show_subject(None if self.boxes.drawing or self.boxes.ids else image)
-        self._find.setVisible(at is not None and bool(snapshot.box_corrected[at]))
+        is_removable = at is not None and (self.state.files.is_object[at] or snapshot.box_corrected[at])
+        self._remove.setVisible(self.boxes.editing and bool(is_removable))
         self.heat.setVisible(at is not None and bool(snapshot.best[at] != NO_CLASS))
-        zoom = "↑ ↓ objects" if self.boxes.ids[1:] else "wheel zooms"
-        keys = ["← → move", "↑ ↓ frames" if self.strip.frames else zoom]
-        if self.strip.frames and self._by_event():
-            keys[0] = "← → events"
-        if self.boxes.drawing:
-            keys = ["Shift draws over a box", "Ctrl+Delete removes one"]
-        elif snapshot.look.close and not self.boxes.ids:
-            keys.append("drag to correct the box")
-        self._keys.setText("  ·  ".join(keys))
+        self._keys.setText("  ·  ".join(self._hints()))
 
     def highlighted(self) -> Ints:
         selection = self.state.selection
@@ -85,7 +72,7 @@ class Viewer(LivePanel):
         match event.key():
             case Key.Key_Up | Key.Key_Down if self.strip.frames:
                 self.strip.step(1 if event.key() == Key.Key_Down else -1)
-            case Key.Key_Up | Key.Key_Down if self.boxes.ids[1:]:
+            case Key.Key_Up | Key.Key_Down if self.boxes.items[1:]:
                 self.boxes.step(1 if event.key() == Key.Key_Down else -1)
             case Key.Key_Left | Key.Key_Up:
                 self.stepped.emit(-1)
@@ -99,3 +86,12 @@ class Viewer(LivePanel):
                 self.dismissed.emit()
             case _:
                 event.ignore()
+
+    def _hints(self) -> list[str]:
+        if not self.boxes.editing:
+            across = "← → events" if self.strip.frames and self._by_event() else "← → move"
+            within = "↑ ↓ objects" if self.boxes.items[1:] else "wheel zooms"
+            return [across, "↑ ↓ frames" if self.strip.frames else within]
+        if self._actions.draws_subject(self.state.whole_image(self.state.selection.current)):
+            return ["Drag to say where the subject is", "Ctrl+K makes it an object, to add more"]
+        return ["Shift draws over a box", "Ctrl+Delete removes one"]

@@ -98,8 +98,8 @@ def test_tiles_show_the_subject_and_dragging_its_box_corrects_it(ecologist):
     assert state.tile(image)[1] == WHOLE
 
     user.click(image)
-    user.press("Space")
-    view, editor = user.space.viewer.view, user.space.viewer.box
+    user.press("Ctrl+Shift+B")
+    view, editor = user.space.viewer.view, user.space.viewer.boxes.editor
     user.push("Heat", user.space.viewer)
     user.until(lambda: not view.overlay.isNull() and not view.picture.isNull())
     found = state.subject_box(state.row(image))
@@ -110,7 +110,7 @@ def test_tiles_show_the_subject_and_dragging_its_box_corrects_it(ecologist):
     user.settle()
     moved = found._replace(top=found.top - 0.2, bottom=found.bottom - 0.2)
     assert state.subject_box(state.row(image)) == pytest.approx(moved, abs=0.01)
-    user.push("Reset box")
+    user.push("Remove box")
     user.settle()
     assert state.subject_box(state.row(image)) == pytest.approx(found)
 

@@ -1,4 +1,4 @@
-"""Labels that come from elsewhere, and images that go to a colleague."""
+"""Labels and boxes that come from elsewhere, and images that go to a colleague."""
 
 from pathlib import Path
 
@@ -6,15 +6,18 @@ from PySide6.QtCore import QObject
 from PySide6.QtWidgets import QWidget
 
 from fsgui.window.dialogs import places
+from fsgui.window.dialogs.boxes import BoxesDialog
 from fsgui.window.dialogs.import_preview import ImportDialog
 from fsgui.window.state.state import State
 from fsgui.window.wording import counted
+from fsosr.session.operations.library import Library
 from fsosr.session.operations.sharing import Sharing
 
+BOX_SUFFIXES = ".json", ".yaml", ".yml", ".xml", ".txt"
 _SOURCES = "Tables and sessions (*.csv *.tsv *.txt *.xlsx *.xlsm *.xlsb *.xls *.ods *.json *.jsonl *.fsgui)"
 
 
-class ColleagueActions(QObject):
+class ExchangeActions(QObject):
     def __init__(self, state: State, parent: QWidget) -> None:
         super().__init__(state)
         self._state, self._widget = state, parent
@@ -25,6 +28,23 @@ class ColleagueActions(QObject):
     def import_keywords(self) -> None:
         scanned = (folder.path for folder in self._state.snapshot.folders if folder.scanned)
         self._preview(places.choose_folder(self._widget, "Choose a scanned folder", next(scanned, None)))
+
+    def choose_box_file(self) -> None:
+        kinds = f"COCO, MegaDetector, YOLO and Pascal VOC ({' '.join(f'*{each}' for each in BOX_SUFFIXES)})"
+        if file := places.choose_file(self._widget, "Import boxes", kinds):
+            self.import_boxes(file)
+
+    def choose_box_folder(self) -> None:
+        if folder := places.choose_folder(self._widget, "Choose a folder of YOLO or Pascal VOC files"):
+            self.import_boxes(folder)
+
+    def import_boxes(self, source: Path) -> None:
+        """A box needs its image, so this waits for the scans that are under way."""
+        if scan := next(iter(self._state.calls_of(Library.scan)), None):
+            self._state.notice.emit(f"The boxes in {source.name} will be read when the scan has ended.")
+            scan.succeeded.connect(lambda _: self.import_boxes(source))
+        else:
+            BoxesDialog(self._state, self._widget, source).open()
 
     def share(self) -> None:
         state, images = self._state, self._state.selection.ids

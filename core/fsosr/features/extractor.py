@@ -10,7 +10,6 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from fsosr.arrays import Floats
 from fsosr.errors import Cancelled, UserError
 from fsosr.features.backbones import DEFAULT_BACKBONE, for_fine_patches
 from fsosr.features.choice import choose_backbone
@@ -98,12 +97,6 @@ class Extractor:
         """`digests` are those of the pictures' files, by which a tuning knows what it was tuned on."""
         features = self._loaded().embed(np.stack(pixels), patches)
         return self.tuning.merge(features, digests or [""] * len(pixels)) if self.tuning else features
-
-    def patch_map(self, picture: Image.Image, region: Region) -> Floats:
-        """(height, width, dim)."""
-        patches = self.embed([self.pixels(picture, region)], patches=True).patches
-        assert patches is not None
-        return np.asarray(patches[0])
 
     def _loaded(self, on_progress: OnProgress = silent) -> Runtime:
         with self._loading:

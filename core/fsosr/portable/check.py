@@ -11,15 +11,16 @@ import onnxruntime
 from PIL import Image
 
 from fsosr.arrays import Floats
+from fsosr.detectors.detector import Frame, read_picture
+from fsosr.detectors.subject import SubjectDetector
 from fsosr.features.cache import Cache
 from fsosr.features.cpu import open_session
 from fsosr.features.workers import in_order
 from fsosr.images.decode import UnreadableImage
 from fsosr.portable.recogniser import Portable
 from fsosr.progress import OnProgress, Progress
-from fsosr.subjects.frames import Frame, read_picture
+from fsosr.subjects.close_look import CloseLook, crop_of
 from fsosr.subjects.judging import Observations
-from fsosr.subjects.looking import Look, LookRequest, crop_of
 
 _UNKNOWN = -1
 _LEAST_AGREEMENT = 0.99
@@ -100,12 +101,12 @@ def _embedded(portable: Portable, frame: Frame, picture: Image.Image) -> tuple[F
     extractor, recogniser, seen = portable.extractor, portable.judge.recogniser, Observations.none(1)
     if portable.finder:
         # The cache is only read for the other frames of an event.
-        look = Look(portable.finder, extractor.fine, extractor, Cache(Path()), patches=False)
-        [sighting] = look([LookRequest(frame, by_distance=True, box=None)])
-        if sighting is None:
+        [close_up] = CloseLook(SubjectDetector(portable.finder, extractor, Cache(Path())), extractor)([frame])
+        if close_up is None:
             raise UnreadableImage(frame.path, "it has changed")
-        features, seen.peaks[0] = sighting.features, (sighting.motion, sighting.distance)
-        part = crop_of(sighting.box, frame.region, *picture.size)
+        [found] = close_up.findings.detections
+        features, seen.peaks[0] = close_up.features, (found.motion, found.appearance)
+        part = crop_of(found.box, frame.region, *picture.size)
     else:
         features, part = extractor.embed([extractor.pixels(picture, frame.region)]), frame.region
     if second := portable.second:

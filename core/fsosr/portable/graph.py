@@ -15,7 +15,7 @@ from fsosr.portable.recogniser import Portable
 from fsosr.portable.subject import find_subject, focused, placed_in
 from fsosr.portable.verdict import judged
 from fsosr.progress import OnProgress
-from fsosr.subjects.looking import CLIPPED_PERCENT
+from fsosr.subjects.close_look import CLIPPED_PERCENT
 
 
 class _Backbone:

@@ -3,13 +3,13 @@
 from dataclasses import dataclass
 from functools import cached_property
 
+from fsosr.detectors.subject import BackgroundModel
 from fsosr.features.extractor import Extractor
 from fsosr.features.second import SECOND
 from fsosr.features.tuning import Tuning
 from fsosr.images.region import Region
 from fsosr.methods.auto.joining import joins_second
-from fsosr.subjects.finder import Finder
-from fsosr.subjects.heat import SMALLEST_CROP
+from fsosr.subjects.close_look import SMALLEST_CROP
 from fsosr.subjects.judging import SubjectJudge
 
 
@@ -20,7 +20,7 @@ class Portable:
     backbone: str
     tuning: Tuning | None
     judge: SubjectJudge
-    finder: Finder | None
+    finder: BackgroundModel | None
     region: Region
     classes: list[str]
     threshold: float

@@ -1,4 +1,4 @@
-"""The close look at a single image: `Look`, with no motion and no box of the user's."""
+"""The close look at a single image: `CloseLook`, with no motion and no box of the user's."""
 
 from typing import NamedTuple
 
@@ -6,13 +6,13 @@ import ndonnx as ndx
 import numpy as np
 from ndonnx import Array
 
+from fsosr.detectors import anomaly_maps
+from fsosr.detectors.patch_distance import BLUR, FILLING_DISTANCE, FILLING_PEAK
+from fsosr.detectors.subject import BackgroundModel
 from fsosr.images.region import WHOLE, Region
 from fsosr.portable.operators import energy, floats, length, top, until_settled
 from fsosr.portable.pixels import resized_heat
-from fsosr.subjects import heat as heats
-from fsosr.subjects.finder import Finder
-from fsosr.subjects.looking import FILLING_DISTANCE, FILLING_PEAK
-from fsosr.subjects.patch_bank import BLUR
+from fsosr.subjects import close_look
 
 
 class Subject(NamedTuple):
@@ -23,7 +23,9 @@ class Subject(NamedTuple):
     distance: Array
 
 
-def find_subject(finder: Finder, patch_map: Array, cells: int, image: Array, region: Region) -> Subject:
+def find_subject(
+    finder: BackgroundModel, patch_map: Array, cells: int, image: Array, region: Region
+) -> Subject:
     """`patch_map` is the region's, with so many `cells` along each side."""
     distances = _distances(finder, patch_map, cells)
     ranked = top(ndx.reshape(distances, (-1,)), cells**2)[0]
@@ -33,7 +35,9 @@ def find_subject(finder: Finder, patch_map: Array, cells: int, image: Array, reg
     box = ndx.where(fills, ndx.asarray(np.array(WHOLE, float)), _box_around_peak(heat, cells))
     sides = ndx.stack([length(image, 1), length(image, 0)]).astype(ndx.float64)
     crop = _crop_around(box, sides * ndx.asarray(np.subtract(region[2:], region[:2], dtype=float)))
-    return Subject(crop, ndx.where(fills, 1.0, heat), ndx.mean(ranked[: heats.PEAK_CELLS]) - median / 2)
+    return Subject(
+        crop, ndx.where(fills, 1.0, heat), ndx.mean(ranked[: anomaly_maps.PEAK_CELLS]) - median / 2
+    )
 
 
 def placed_in(box: Array, region: Region) -> Array:
@@ -45,26 +49,29 @@ def placed_in(box: Array, region: Region) -> Array:
 def focused(tokens: Array, patch_map: Array, cells: int, subject: Subject) -> Array:
     """`heat.focused`."""
     weights = ndx.reshape(resized_heat(subject.focus, cells, subject.crop), (-1,)) + 1e-6
-    weights = (weights / ndx.max(weights)) ** heats.FOCUS
+    weights = (weights / ndx.max(weights)) ** close_look.FOCUS
     marked = weights / ndx.sum(weights) @ ndx.reshape(patch_map, (cells**2, -1))
     deepest = ndx.concat([ndx.stack([(tokens[-1, 0, :] + marked) / 2, marked]), tokens[-1, 2:, :]])
     return ndx.concat([tokens[:-1, ...], deepest[None, ...]])
 
 
-def _distances(finder: Finder, patch_map: Array, cells: int) -> Array:
+def _distances(finder: BackgroundModel, patch_map: Array, cells: int) -> Array:
     """`PatchBank.distances`, in the finder's unit."""
     bank = finder.bank
     assert bank is not None
     patches = (ndx.reshape(patch_map, (cells**2, -1)) - floats(bank.centre)) @ floats(bank.axes)
     closeness = patches @ floats(bank.patches.T) - floats((bank.patches**2).sum(axis=1) / 2)
     halved_squares = ndx.maximum(energy(patches) / 2 - ndx.max(closeness, axis=1), 0.0)
-    blur = heats.blurred(np.eye(cells)[:, None], BLUR)[:, 0]
+    blur = anomaly_maps.blurred(np.eye(cells)[:, None], BLUR)[:, 0]
     return floats(blur.T) @ ndx.reshape(halved_squares, (cells, cells)) @ floats(blur) / finder.usual
 
 
 def _box_around_peak(heat: Array, cells: int) -> Array:
     """The blob grows from the peak, a cell at a time."""
-    warm, beside = heat >= heats.BLOB_LEVEL, floats(np.abs(np.subtract.outer(*[range(cells)] * 2)) <= 1)
+    warm, beside = (
+        heat >= anomaly_maps.BLOB_LEVEL,
+        floats(np.abs(np.subtract.outer(*[range(cells)] * 2)) <= 1),
+    )
 
     def grow(blob: Array) -> Array:
         return (warm & (beside @ blob + blob @ beside > 0)).astype(ndx.float32)
@@ -74,14 +81,14 @@ def _box_around_peak(heat: Array, cells: int) -> Array:
     before, after = (
         ndx.argmax(each, axis=1).astype(ndx.float64) / cells for each in (spans, ndx.flip(spans, axis=1))
     )
-    fringe = heats.FRINGE * (1 - before - after)
+    fringe = anomaly_maps.FRINGE * (1 - before - after)
     return ndx.clip(ndx.concat([before - fringe, 1 - after + fringe]), 0.0, 1.0)
 
 
 def _crop_around(box: Array, size: Array) -> Array:
-    smallest = heats.SMALLEST_CROP * ndx.sqrt(size[0] * size[1])
+    smallest = close_look.SMALLEST_CROP * ndx.sqrt(size[0] * size[1])
     extent = ndx.minimum(
-        ndx.maximum(heats.CONTEXT * ndx.max((box[2:] - box[:2]) * size), smallest) / size, 1.0
+        ndx.maximum(close_look.CONTEXT * ndx.max((box[2:] - box[:2]) * size), smallest) / size, 1.0
     )
     start = ndx.minimum(ndx.maximum((box[:2] + box[2:]) / 2 - extent / 2, 0.0), 1 - extent)
     return ndx.concat([start, ndx.minimum(start + extent, 1.0)])

@@ -17,9 +17,9 @@ from fsosr.progress import Job, OnProgress
 from fsosr.session.snapshot import DEFAULT_MISSED_SHARE
 
 if TYPE_CHECKING:
+    from fsosr.detectors.detector import Frame
     from fsosr.portable.recogniser import Portable
     from fsosr.session.project import Project
-    from fsosr.subjects.frames import Frame
 
 _CHECKED, _CHECKED_CLOSELY = 100, 30
 
@@ -40,10 +40,10 @@ def preview_recogniser(project: "Project") -> ExportReport:
 
 def export_recogniser(project: "Project", path: Path) -> Job[ExportReport]:
     """As it answers now. The file is checked on some of the session's images."""
-    from fsosr.subjects.frames import Frame
+    from fsosr.detectors.detector import Frame
 
     portable, catalogue = _portable(project), project.catalogue
-    at_hand = np.flatnonzero(project.contents.shown & project.recognition.close_look.at_hand)
+    at_hand = np.flatnonzero(project.contents.shown & project.features.at_hand)
     items = catalogue.distinct(at_hand)[: _CHECKED_CLOSELY if portable.finder else _CHECKED]
     samples = [
         Frame(0, path, catalogue.file_of(item).digest, portable.region, (), ())
@@ -68,7 +68,7 @@ def _write(
 
 def refuse_unless_portable(project: "Project") -> None:
     recognition = project.recognition
-    planned = recognition.planner if recognition.learns else recognition.state.model
+    planned = recognition.recipe if recognition.learns else recognition.state.model
     if not planned.method.portable:
         raise UserError(f"The method {planned.name} cannot be exported as ONNX; switch to {DEFAULT_METHOD}.")
 
@@ -78,11 +78,11 @@ def _portable(project: "Project") -> "Portable":
     from fsosr.subjects.judging import SubjectJudge
 
     recognition, decisions, features = project.recognition, project.decisions, project.features
-    learnt, model, request = recognition.state.learnt, recognition.state.model, recognition.spaces.request()
+    learnt, model, request = recognition.state.learnt, recognition.state.model, recognition.needs.request()
     refuse_unless_portable(project)
     if learnt.recogniser is None:
         raise UserError("There is no recogniser to export yet; add some examples first.")
-    if recognition.learns and model.name != recognition.planner.name:
+    if recognition.learns and model.name != recognition.recipe.name:
         raise UserError("The method is still being fitted; export it once that is done.")
     if not set(learnt.recogniser.classes.tolist()) <= decisions.classes.keys():
         raise UserError("The frozen recogniser has a class that was since deleted; unfreeze it to export it.")

@@ -16,7 +16,7 @@ from fsosr.arrays import Ints
 from fsosr.images.region import WHOLE, Region
 from fsosr.session.operations.operation import Call, Operation
 from fsosr.session.snapshot import ClassInfo, Files, Snapshot
-from fsosr.subjects.heat import crop_around
+from fsosr.subjects.close_look import crop_around
 
 T = TypeVar("T")
 TILE_CONTEXT = 2

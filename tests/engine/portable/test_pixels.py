@@ -11,7 +11,7 @@ from PIL import Image
 from fsosr.images.decode import open_image
 from fsosr.images.region import WHOLE, Region
 from fsosr.portable import pixels
-from fsosr.subjects import looking
+from fsosr.subjects import close_look
 
 SIDE = 28
 
@@ -23,7 +23,7 @@ def graph():
         ndx.argument(shape=(4,), dtype=ndx.float64),
     )
     square = pixels.resized(pixels.reduced(image, SIDE), SIDE, box)
-    outputs = {"square": square, "evened": pixels.evened(square, SIDE, looking.CLIPPED_PERCENT)}
+    outputs = {"square": square, "evened": pixels.evened(square, SIDE, close_look.CLIPPED_PERCENT)}
     return onnxruntime.InferenceSession(ndx.build({"image": image, "box": box}, outputs).SerializeToString())
 
 
@@ -38,4 +38,4 @@ def test_an_image_of_any_size_gives_a_scan_s_pixels(size, region, tmp_path):
     expected = picture.resize((SIDE, SIDE), Image.Resampling.BICUBIC, region.box(*picture.size))
     square, evened = graph().run(None, {"image": image, "box": np.array(region, float)})
     assert np.array_equal(square, expected)
-    assert np.array_equal(evened, looking.evened(expected))
+    assert np.array_equal(evened, close_look.evened(expected))

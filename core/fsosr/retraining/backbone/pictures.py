@@ -5,11 +5,10 @@ from typing import NamedTuple
 import numpy as np
 from PIL import Image
 
+from fsosr.detectors.detector import Frame, read_picture
 from fsosr.features.features import Pixels
 from fsosr.images.region import Region
-from fsosr.subjects.frames import Frame, read_picture
-from fsosr.subjects.heat import SMALLEST_CROP
-from fsosr.subjects.looking import crop_of, evened
+from fsosr.subjects.close_look import SMALLEST_CROP, crop_of, evened
 
 _TURNS = (
     None,

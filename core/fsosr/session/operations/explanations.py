@@ -138,7 +138,7 @@ class Explanations(Operations):
         return {image: jpeg for image in images if (jpeg := cache.thumbnail(key_of(image)))}
 
     def _features(self, ids: Ints) -> CachedFeatures:
-        return self._project.features.of(ids, self._project.recognition.spaces.request())
+        return self._project.features.of(ids, self._project.recognition.needs.request())
 
     def _examples(self) -> tuple[Ints, Ints]:
         """The confirmed images that have features, and their class ids."""

@@ -33,13 +33,13 @@ class Retraining(Operations):
         declared: list[int] = []
         if negatives is not None:
             declared = yield from project.scanner.bring(
-                [negatives], recognition.spaces.requests(), ExamplesReport()
+                [negatives], recognition.needs.requests(), ExamplesReport()
             )
             if not declared:
                 raise UserError(
                     f"There is no readable image in {negatives}; choose another folder of negatives."
                 )
-        if not recognition.planner.can_tune:
+        if not recognition.recipe.can_tune:
             return (yield from self._retrain_heads(declared))
         yield from Upkeep.check_files().steps(project)
         yield from Upkeep.settle().steps(project)
@@ -52,7 +52,7 @@ class Retraining(Operations):
         if isinstance(retrained, TunedBackbone):
             fits = still_fits(self._project, retrained)
         else:
-            fits = self._project.recognition.planner.name == retrained.current
+            fits = self._project.recognition.recipe.name == retrained.current
         if takes_over := fits and retrained.takes_over:
             self._adopt(retrained)
         return takes_over
@@ -68,7 +68,7 @@ class Retraining(Operations):
         recognition, decisions = self._project.recognition, self._project.decisions
         recognition.refuse_if_frozen()
         heads, tuned = decisions.setting("retrained"), decisions.setting("tuning")
-        if (state := tuned if recognition.planner.tuning else heads or tuned) is None:
+        if (state := tuned if recognition.recipe.tuning else heads or tuned) is None:
             raise UserError("This session has not been retrained, so there is nothing to roll back.")
         decisions.change("roll back retraining", settings=state["previous"])
 
@@ -78,16 +78,16 @@ class Retraining(Operations):
         project, features = self._project, self._project.features
         yield from Upkeep.catch_up().steps(project)
         usable, request = (
-            features.cached(project.recognition.spaces.request()),
-            project.recognition.spaces.request(patches=True),
+            features.cached(project.recognition.needs.request()),
+            project.recognition.needs.request(patches=True),
         )
         training = project.contents.training_set(
             usable, project.contents.labels(), _COMPARISON_SAMPLE
         ).for_patches()
         yield from Upkeep.provide(training.ids, patches=True).steps(project)
         kept = features.cached(request)[training.ids]
-        planner = project.recognition.planner
-        rows, current = planner.features_of(training.ids[kept], request), planner.name
+        recipe = project.recognition.recipe
+        rows, current = recipe.features_of(training.ids[kept], request), recipe.name
         job = partial(_compare, rows, training.labels[kept], training.scenes[kept], current)
         return (yield from hand_over(job))
 
@@ -95,16 +95,16 @@ class Retraining(Operations):
         """Those of the items that may serve as negatives, once they have their features."""
         project, items = self._project, self._project.catalogue.distinct(items)[:most]
         yield from Upkeep.provide(items, patches).steps(project)
-        cached = project.features.cached(project.recognition.spaces.request(patches))
+        cached = project.features.cached(project.recognition.needs.request(patches))
         # An image that the user gave a label is no negative, wherever a copy of it lies.
         return items[cached[items] & ~project.contents.decided[items]]
 
     def _retrain_heads(self, declared: list[int]) -> Steps[Retrained]:
-        project, contents, planner = self._project, self._project.contents, self._project.recognition.planner
+        project, contents, recipe = self._project, self._project.contents, self._project.recognition.recipe
         yield from Upkeep.catch_up().steps(project)
-        earlier = np.array(planner.negatives, int)
+        earlier = np.array(recipe.negatives, int)
         pool = np.concatenate([np.array(declared, int), earlier[~contents.shown[earlier]]])
-        pool = yield from self._pool(pool, _MOST_NEGATIVES, planner.method.needs_patches)
+        pool = yield from self._pool(pool, _MOST_NEGATIVES, recipe.method.needs_patches)
         return (yield from hand_over(retrain_heads(project, pool)))
 
     def _adopt(self, retrained: Retrained | TunedBackbone) -> None:

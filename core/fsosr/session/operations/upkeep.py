@@ -1,6 +1,6 @@
 """Keeping the session current: its files, its features, its model and its suggestions."""
 
-import numpy as np
+from typing import TYPE_CHECKING
 
 from fsosr.arrays import Ints
 from fsosr.errors import UserError
@@ -9,8 +9,18 @@ from fsosr.session.operations.operation import Operations, operation
 from fsosr.session.recognising.state import Mode
 from fsosr.session.storage.places import PathName
 
+if TYPE_CHECKING:
+    from fsosr.session.extracting.passes import Passes
+
 
 class Upkeep(Operations):
+    @property
+    def _passes(self) -> "Passes":
+        from fsosr.session.extracting.passes import Passes
+
+        project = self._project
+        return Passes(project.contents, project.features, project.recognition, project.checks)
+
     @operation(writes=False)
     def refresh(self) -> Steps[None]:
         """Have the suggestions follow the latest labels, with the model that there is."""
@@ -19,22 +29,17 @@ class Upkeep(Operations):
     @operation(writes=False)
     def check_files(self) -> Steps[None]:
         """Note the files that went, came back or changed."""
-        return self._project.checks.check(self._project.recognition.spaces.requests())
+        return self._project.checks.check(self._project.recognition.needs.requests())
 
     @operation(writes=False)
     def catch_up(self) -> Steps[None]:
         """Check the files if that was not done since opening, then make the features and crops that lack."""
-        yield from self._first_look()
-        yield from self._project.second_look.catch_up(self._first_look)
+        return self._passes.catch_up()
 
     @operation(writes=False)
     def provide(self, items: Ints, patches: bool = False) -> Steps[None]:
         """Make what the cache lacks of the features that the recogniser works on, for any items."""
-        project, request = self._project, self._project.recognition.spaces.request(patches)
-        wanted = np.isin(np.arange(len(project.catalogue)), items)
-        if request.space.of_crops:
-            return project.looker.fill(wanted, request)
-        return project.checks.fill(wanted, [request])
+        return self._passes.provide(items, patches)
 
     @operation(writes=False)
     def fit(self) -> Steps[None]:
@@ -42,7 +47,7 @@ class Upkeep(Operations):
         recognition = self._project.recognition
         yield from recognition.refresh()
         state = recognition.state
-        if state.learns and (job := recognition.planner.fit(recognition.spaces.wanted_space(), state.model)):
+        if state.learns and (job := recognition.recipe.fit(recognition.needs.wanted_space(), state.model)):
             recognition.offer((yield from hand_over(job)))
             yield from recognition.refresh()
 
@@ -53,7 +58,7 @@ class Upkeep(Operations):
         for _ in range(2):
             yield from Upkeep.catch_up().steps(self._project)
             yield from Upkeep.fit().steps(self._project)
-            if not self._project.presenter.behind():
+            if not self._passes.behind():
                 return
 
     @operation(writes=False)
@@ -89,13 +94,3 @@ class Upkeep(Operations):
         if cut := next((folder for folder in self._project.catalogue.folders if folder.unfinished), None):
             return f"The recogniser has learnt from only part of {cut.path}; finish that scan in the session."
         return ""
-
-    def _first_look(self) -> Steps[None]:
-        project, recognition = self._project, self._project.recognition
-        yield from project.checks.check(recognition.spaces.requests(), project.checks.unchecked)
-        filled = np.empty(0, bool)
-        # Boxes may be drawn or imported meanwhile.
-        while not np.array_equal(filled, wanted := project.contents.shown_and(recognition.planner.negatives)):
-            filled = wanted
-            yield from project.checks.fill(wanted, recognition.spaces.requests())
-            yield from project.looker.catch_up()

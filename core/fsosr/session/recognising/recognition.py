@@ -6,27 +6,29 @@ from contextlib import suppress
 import numpy as np
 
 from fsosr.arrays import Floats, Ints, Mask
+from fsosr.detectors.subject import BackgroundModel
 from fsosr.errors import UserError
 from fsosr.features.cache import CacheLost
 from fsosr.features.space import NO_SPACE
 from fsosr.methods.method import classes_in
 from fsosr.methods.registry import DEFAULT_METHOD, RETIRED
 from fsosr.progress import Progress, Steps
-from fsosr.session.recognising.close.close_look import CloseLook
+from fsosr.session.recognising.close.choice import LookChoice, choose_look
 from fsosr.session.recognising.embedding import Embedding, discard_embeddings
 from fsosr.session.recognising.meanings import Meanings
 from fsosr.session.recognising.model import FOLDER_SAMPLE, Model
-from fsosr.session.recognising.planning import Planner
+from fsosr.session.recognising.needs import Needs
+from fsosr.session.recognising.recipe import Recipe
 from fsosr.session.recognising.saved import SavedRecognisers
-from fsosr.session.recognising.spaces import Spaces
 from fsosr.session.recognising.state import Learnt, Mode, RecogniserState
+from fsosr.session.recognising.subjects import FoundSubjects
 from fsosr.session.recognising.update import Teaching, Update
 from fsosr.session.storage.bundles import Bundles
 from fsosr.session.storage.contents import Contents
 from fsosr.session.storage.feature_store import FeatureStore
 from fsosr.session.storage.memo import Memo
+from fsosr.session.storage.second_features import SecondFeatures
 from fsosr.session.storage.training_set import TrainingSet
-from fsosr.subjects.judging import Observations
 
 _WORTH_SAVING = 5000
 """How many newly embedded items would slow the next opening enough to notice."""
@@ -37,7 +39,8 @@ class Recognition:
 
     def __init__(self, bundles: Bundles, contents: Contents, features: FeatureStore) -> None:
         self._contents, self._features, self._read_only = contents, features, bundles.read_only
-        self.planner = Planner(contents, features)
+        self.second = SecondFeatures(contents.catalogue, features)
+        self.recipe = Recipe(contents, features, self.second)
         self.meanings = Meanings(contents.decisions, features.cache)
         self._saved = SavedRecognisers(bundles)
         self._frozen: tuple[str | None, Learnt | None] = None, None
@@ -48,15 +51,15 @@ class Recognition:
         self._directions = Memo[Floats]()
         self._refreshing: Future[RecogniserState] | None = None
         self._thread = ThreadPoolExecutor(1, "fsosr-recognition")
-        learnt = self._saved.load() or Learnt(self.planner.stand_in(NO_SPACE))
-        self.close_look = CloseLook(contents, features, learnt.finder)
+        learnt = self._saved.load() or Learnt(self.recipe.stand_in(NO_SPACE))
+        self.background_model, self._look = learnt.finder, Memo[LookChoice]()
         frozen = self._frozen_recogniser()
         self.state = RecogniserState(Mode.FROZEN, frozen) if frozen else RecogniserState(Mode.LIVE, learnt)
 
     @property
     def revision(self) -> int:
         """Grows with every change that could alter a result."""
-        parts = self._contents, self._features, self.close_look, self.meanings
+        parts = self._contents, self._features, self.meanings
         return sum(part.revision for part in parts) + self._held + self._thawed + self._offers
 
     @property
@@ -89,9 +92,29 @@ class Recognition:
         return self.mode is Mode.LIVE and not self.state.stranded
 
     @property
-    def spaces(self) -> Spaces:
-        parts = self._contents, self._features, self.planner, self.close_look
-        return Spaces(*parts, self._in_use, self.mode is Mode.LIVE, self.learns)
+    def look(self) -> LookChoice:
+        """Whether a recogniser that learns is to look closely, and why."""
+        version = self._contents.revision, self.background_model
+        return self._look.get(version, lambda: choose_look(self._contents, self.background_model))
+
+    @property
+    def needs(self) -> Needs:
+        parts = self._contents, self._features, self.recipe, self.second
+        is_live = self.mode is Mode.LIVE
+        return Needs(*parts, self.look.close, self.background_model, self._in_use, is_live, self.learns)
+
+    @property
+    def subjects(self) -> FoundSubjects:
+        """Those that the recogniser works on."""
+        return FoundSubjects(self._contents, self._features, self.needs.request().space)
+
+    @property
+    def planner(self) -> Recipe:
+        return self.recipe
+
+    @property
+    def spaces(self) -> Needs:
+        return self.needs
 
     def refuse_if_frozen(self) -> None:
         if self.mode is not Mode.LIVE:
@@ -100,6 +123,10 @@ class Recognition:
     def offer(self, model: Model) -> None:
         """Have the next refresh use a fitted model, unless the user has chosen something else by then."""
         self._offered = model
+        self._offers += 1
+
+    def use_background_model(self, model: BackgroundModel) -> None:
+        self.background_model = model
         self._offers += 1
 
     def hold(self) -> None:
@@ -124,7 +151,7 @@ class Recognition:
     def lacks_a_class(self) -> bool:
         """Whether a refresh, by a method that is quick at it, would add a class to the saved recogniser."""
         model = self.state.model
-        is_saved = self.mode is Mode.LIVE and model.name == self.planner.name
+        is_saved = self.mode is Mode.LIVE and model.name == self.recipe.name
         return is_saved and not model.method.fits_labels and bool(len(self.unlearnt_classes()))
 
     def is_finished(self) -> bool:
@@ -133,9 +160,9 @@ class Recognition:
         captions = self.meanings.marks(self.meanings.captions if model.second else ())
         taught_on = self._training_set(model, readable).fingerprint(model.fingerprint, *captions)
         name = DEFAULT_METHOD if model.name in RETIRED else model.name
-        is_chosen = name == self.planner.name and model.space.is_like(self.spaces.request().space)
-        is_chosen &= not self.spaces.is_retuning()
-        is_chosen &= bool(model.second) == self.planner.joins_second
+        is_chosen = name == self.recipe.name and model.space.is_like(self.needs.request().space)
+        is_chosen &= not self.needs.is_retuning()
+        is_chosen &= bool(model.second) == self.recipe.joins_second
         return is_chosen and self.state.learnt.taught_on == taught_on and self._has_chosen_look()
 
     def refresh(self) -> Steps[None]:
@@ -170,7 +197,7 @@ class Recognition:
         is_new_model, self.state = state.model is not self.state.model, state
         if state.model is self._offered:
             self._offered = None
-        if state.learns and state.model.name == self.planner.name and not self._read_only:
+        if state.learns and state.model.name == self.recipe.name and not self._read_only:
             # On a full disk the suggestions must still show. A saved recogniser knows when it is behind.
             with suppress(UserError):
                 self._saved.save(state.learnt)
@@ -188,21 +215,21 @@ class Recognition:
             return True
         background = contents.background if contents.background in contents.labels() else None
         same_background = (learnt.gate and learnt.gate.background) == background
-        return same_background and learnt.model.space.of_crops == self.close_look.choice.close
+        return same_background and learnt.model.space.of_crops == self.look.close
 
     def _next_state(self) -> Update:
         """Gather from the session all that the next state needs."""
-        mode, contents, second = self.mode, self._contents, self.planner.second
+        mode, contents, second = self.mode, self._contents, self.second
         learnt, stranded = self._to_go_on_with(mode)
         model, embedding = learnt.model, self._embedding_of(learnt.model)
-        request, versions = self.spaces.request_of(model), self.spaces.versions(model)
+        request, versions = self.needs.request_of(model), self.needs.versions(model)
 
         content_ids, embedded = contents.catalogue.content_ids, embedding.has(versions)
         wanted = contents.shown_and(model.negatives) & (content_ids != 0)
         new = np.flatnonzero(wanted & ~embedded)
         new = new[self._features.cached(request)[new]] if len(new) else new
         embedded[new] = True
-        judged, close = wanted & embedded, model.space.of_crops
+        judged = wanted & embedded
         return Update(
             previous=self.state,
             state=RecogniserState(
@@ -212,7 +239,7 @@ class Recognition:
                 stranded=stranded,
                 revision=self.revision,
                 versions=versions,
-                seen=self.close_look.observations(request.space) if close else Observations.none(len(judged)),
+                seen=FoundSubjects(contents, self._features, request.space).observations(),
                 sizes=contents.catalogue.sizes.copy(),
             ),
             embedding=embedding,
@@ -222,7 +249,7 @@ class Recognition:
         )
 
     def _teaching(self, model: Model, judged: Mask) -> Teaching:
-        names = self.meanings.names() if self.planner.second.is_at_hand(model.second) else None
+        names = self.meanings.names() if self.second.is_at_hand(model.second) else None
         regions = {folder.region for folder in self._contents.catalogue.folders if folder.scanned}
         return Teaching(
             training=self._training_set(model, judged),
@@ -230,7 +257,7 @@ class Recognition:
             captions=tuple(self.meanings.marks(names.classes.tolist() if names else ())),
             background=self._contents.background,
             region=regions.pop() if len(regions) == 1 else None,
-            finder=self.close_look.finder,
+            finder=self.background_model,
         )
 
     def _to_go_on_with(self, mode: Mode) -> tuple[Learnt, tuple[int, ...]]:
@@ -238,22 +265,22 @@ class Recognition:
         learnt, stranded = self._in_use, self._stranded(self._in_use)
         if mode is not Mode.LIVE or stranded:
             return learnt, stranded
-        space = self.spaces.wanted_space()
-        if self._offered and self.planner.wants(self._offered, space):
+        space = self.needs.wanted_space()
+        if self._offered and self.recipe.wants(self._offered, space):
             self._embedding = None
             return Learnt(self._offered), ()
         self._offered = None
         # A new backbone's features mean nothing to the old weights, but whole images can answer for crops.
         own = learnt.model.space
         is_usable = own.tuned(space.tuning) in (space, space.whole())
-        return learnt if is_usable else Learnt(self.planner.stand_in(space)), ()
+        return learnt if is_usable else Learnt(self.recipe.stand_in(space)), ()
 
     def _stranded(self, learnt: Learnt) -> tuple[int, ...]:
-        request = self.spaces.request_of(learnt.model)
+        request = self.needs.request_of(learnt.model)
         if learnt.recogniser is None or not request.space.is_like(learnt.model.space):
             return ()
         catalogue, labels = self._contents.catalogue, self._contents.labels()
-        versions = self.spaces.versions(learnt.model)
+        versions = self.needs.versions(learnt.model)
         at_hand = self._embedding_of(learnt.model).has(versions) & ~catalogue.missing
         lost = np.setdiff1d(np.intersect1d(learnt.recogniser.classes, classes_in(labels)), labels[at_hand])
         if len(lost):

@@ -5,6 +5,8 @@ from dataclasses import replace
 from uuid import uuid4
 
 from fsosr.arrays import Arrays
+from fsosr.detectors.patch_distance import PatchBank
+from fsosr.detectors.subject import BackgroundModel
 from fsosr.features.space import FeatureSpace
 from fsosr.images.region import Region
 from fsosr.methods.recogniser import Recogniser
@@ -12,8 +14,6 @@ from fsosr.session.recognising.model import Model
 from fsosr.session.recognising.state import Learnt
 from fsosr.session.storage.bundles import Bundle, Bundles
 from fsosr.subjects.background import Gate
-from fsosr.subjects.finder import Finder
-from fsosr.subjects.patch_bank import PatchBank
 
 LIVE = ""
 _FROZEN = "frozen"
@@ -124,7 +124,7 @@ def _read_recogniser(model: Model, about: dict, arrays: Arrays) -> Learnt:
     return Learnt(model, recogniser, region, about["taught_on"], about["scenes"], gate, by_name=by_name)
 
 
-def _finder_bundle(finder: Finder | None) -> Bundle | None:
+def _finder_bundle(finder: BackgroundModel | None) -> Bundle | None:
     if finder is None:
         return None
     about = {"moves": finder.moves, "space": finder.space.key, "usual": finder.usual, "images": finder.images}
@@ -135,11 +135,11 @@ def _finder_bundle(finder: Finder | None) -> Bundle | None:
     return about, arrays
 
 
-def _read_finder(about: dict, arrays: Arrays) -> Finder:
+def _read_finder(about: dict, arrays: Arrays) -> BackgroundModel:
     bank = None
     if "patches" in arrays:
         bank = PatchBank(arrays["centre"], arrays["axes"], arrays["patches"], arrays["owners"])
-    return Finder(
+    return BackgroundModel(
         moves=about["moves"],
         bank=bank,
         space=FeatureSpace.parse(about["space"]),

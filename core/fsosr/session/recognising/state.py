@@ -7,6 +7,7 @@ from enum import Enum, auto
 import numpy as np
 
 from fsosr.arrays import Floats, Ints, Mask, grown
+from fsosr.detectors.subject import BackgroundModel
 from fsosr.features.workers import core_count
 from fsosr.images.region import Region
 from fsosr.methods.linear import one_thread
@@ -14,7 +15,6 @@ from fsosr.methods.recogniser import Recogniser, Verdicts
 from fsosr.session.recognising.model import Model
 from fsosr.session.snapshot import NO_CLASS
 from fsosr.subjects.background import Chances, Gate
-from fsosr.subjects.finder import Finder
 from fsosr.subjects.judging import Observations, SubjectJudge
 from fsosr.subjects.pooling import in_whole_events
 
@@ -46,7 +46,7 @@ class Learnt:
     taught_on: str = ""
     scenes: str = ""
     gate: Gate | None = None
-    finder: Finder | None = None
+    finder: BackgroundModel | None = None
     by_name: tuple[int, ...] = ()
 
     @property

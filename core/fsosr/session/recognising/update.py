@@ -10,6 +10,7 @@ import numpy as np
 from xxhash import xxh3_64_hexdigest
 
 from fsosr.arrays import Ints
+from fsosr.detectors.subject import BackgroundModel
 from fsosr.features.cache import CachedFeatures
 from fsosr.images.region import Region
 from fsosr.methods.method import UNLABELLED, Names, classes_in
@@ -18,7 +19,6 @@ from fsosr.session.recognising.embedding import Embedding
 from fsosr.session.recognising.state import Learnt, RecogniserState, judge, judge_subjects
 from fsosr.session.storage.training_set import TrainingSet
 from fsosr.subjects.background import Chances, Gate
-from fsosr.subjects.finder import Finder
 
 
 class Teaching(NamedTuple):
@@ -29,7 +29,7 @@ class Teaching(NamedTuple):
     captions: tuple[str, ...]
     background: int | None
     region: Region | None
-    finder: Finder | None
+    finder: BackgroundModel | None
 
 
 @dataclass(frozen=True)

@@ -30,10 +30,10 @@ def tune_backbone(project: "Project", declared: Ints) -> Steps[TunedBackbone]:
     contents, recognition, request = (
         project.contents,
         project.recognition,
-        project.recognition.spaces.request(),
+        project.recognition.needs.request(),
     )
     labels, content = contents.labels(), project.catalogue.content_ids
-    usable = project.features.cached(request) & recognition.close_look.at_hand
+    usable = project.features.cached(request) & project.features.at_hand
     if recognition.state.stranded or not np.isin(classes_in(labels), labels[usable]).all():
         raise UserError(
             "Retraining has to read the examples, and a class has none at hand; relink them first."
@@ -46,7 +46,7 @@ def tune_backbone(project: "Project", declared: Ints) -> Steps[TunedBackbone]:
     draw_splits(answers, scenes[ids])
 
     extractor = project.features.extractor(request.backbone)
-    features = recognition.planner.features_of(ids, request)
+    features = recognition.recipe.features_of(ids, request)
     pictures = _pictures(project, ids)
     # A cluster's device need not be in this computer.
     device = "cpu" if extractor.placement.cluster else extractor.device
@@ -62,15 +62,15 @@ def tune_backbone(project: "Project", declared: Ints) -> Steps[TunedBackbone]:
 
 def still_fits(project: "Project", tuned: TunedBackbone) -> bool:
     """Whether the session still has the method and the backbone that were tuned."""
-    planner = project.recognition.planner
-    return planner.can_tune and tuned.space.is_like(project.features.space_of(planner.backbone))
+    recipe = project.recognition.recipe
+    return recipe.can_tune and tuned.space.is_like(project.features.space_of(recipe.backbone))
 
 
 def use_tuned(project: "Project", tuned: TunedBackbone) -> None:
     decisions = project.decisions
     if not still_fits(project, tuned):
         raise UserError("The method or the backbone has changed since this retraining; retrain again.")
-    if project.recognition.planner.tuning == tuned.tuning.name:
+    if project.recognition.recipe.tuning == tuned.tuning.name:
         return
     previous = {name: decisions.setting(name) for name in ("tuning", "threshold")}
     in_use = f"{previous} {project.recognition.state.model.space.tuning}"
@@ -87,11 +87,13 @@ def use_tuned(project: "Project", tuned: TunedBackbone) -> None:
 
 
 def _pictures(project: "Project", ids: Ints) -> list["Picture"]:
+    from fsosr.detectors.detector import Frame
     from fsosr.retraining.backbone.pictures import Picture
-    from fsosr.subjects.frames import Frame
 
     catalogue, pictures = project.catalogue, []
-    for item, path, box in zip(ids.tolist(), catalogue.paths(ids), project.looker.boxes(ids)[0], strict=True):
+    for item, path, box in zip(
+        ids.tolist(), catalogue.paths(ids), project.recognition.subjects.boxes(ids)[0], strict=True
+    ):
         region, digest = catalogue.region(item) or WHOLE, catalogue.file_of(item).digest
         frame = Frame(int(catalogue.content_ids[item]), path, digest, region, (), ())
         pictures.append(Picture(frame, None if np.isnan(box[0]) else Region(*box.tolist())))

@@ -19,17 +19,17 @@ if TYPE_CHECKING:
 
 def retrain_heads(project: "Project", pool: Ints) -> Job[Retrained]:
     """`pool` are the negatives from outside the scanned folders. They have their features."""
-    contents, planner = project.contents, project.recognition.planner
-    request = project.recognition.spaces.request(planner.method.needs_patches)
+    contents, recipe = project.contents, project.recognition.recipe
+    request = project.recognition.needs.request(recipe.method.needs_patches)
     labels, content = contents.labels(), project.catalogue.content_ids
     usable = project.features.cached(request) & ~np.isin(content, content[pool])
     training = contents.training_set(usable, labels, FOLDER_SAMPLE)
     if request.patches:
         training = training.for_patches()
     ids = np.concatenate([training.ids, pool])
-    negative, kept = np.isin(ids, pool), np.isin(ids, planner.negatives) & (labels[ids] == UNLABELLED)
+    negative, kept = np.isin(ids, pool), np.isin(ids, recipe.negatives) & (labels[ids] == UNLABELLED)
     rows = project.features.of(ids, request), ids, labels[ids], contents.scenes[ids], negative, kept
-    return _Adapt(*rows, planner.name, *planner.published(), _taught(project))
+    return _Adapt(*rows, recipe.name, *recipe.published(), _taught(project))
 
 
 def use_heads(project: "Project", retrained: Retrained) -> None:
@@ -38,12 +38,12 @@ def use_heads(project: "Project", retrained: Retrained) -> None:
     state = {
         "negatives": retrained.mined,
         "classes": retrained.classes,
-        "backbone": recognition.planner.backbone,
+        "backbone": recognition.recipe.backbone,
         "previous": {name: decisions.setting(name) for name in ("method", "retrained", "threshold")},
     }
     settings = {"method": RETRAINED_METHOD, "retrained": state, "threshold": None}
     decisions.change("use the retrained model", settings=settings)
-    plan, _ = recognition.planner.plan(recognition.spaces.request().space)
+    plan, _ = recognition.recipe.plan(recognition.needs.request().space)
     if retrained.space == plan.space:
         # If labels came in meanwhile, it answers only until a fit that includes them.
         is_current = retrained.taught == _taught(project)

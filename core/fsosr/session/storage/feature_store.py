@@ -15,12 +15,12 @@ from fsosr.features.reading import Extraction, FileParts, Reading, read_images
 from fsosr.features.space import FeatureSpace
 from fsosr.progress import OnProgress
 from fsosr.session.storage.catalogue import Catalogue
+from fsosr.session.storage.detections import DetectionStore
 from fsosr.session.storage.item_columns import content_id
 from fsosr.session.storage.memo import Memo
 from fsosr.session.storage.places import namesakes
-from fsosr.session.storage.sightings import Sightings
 from fsosr.session.storage.tunings import Tunings
-from fsosr.subjects.looking import Sighting
+from fsosr.subjects.close_look import CloseUp
 
 
 class FeatureRequest(NamedTuple):
@@ -55,7 +55,8 @@ class FeatureStore:
         self._extractors: dict[tuple[str, str], Extractor] = {}
         self._contents: dict[tuple[FeatureSpace, bool], set[int]] = {}
         self._masks: dict[tuple[FeatureSpace, bool], Memo[Mask]] = defaultdict(Memo)
-        self._sightings: dict[FeatureSpace, Sightings] = {}
+        self._detections: dict[FeatureSpace, DetectionStore] = {}
+        self._unreadable: set[tuple[int, int]] = set()
         self._files = self._files_now()
         self.revision = 0
 
@@ -92,21 +93,35 @@ class FeatureStore:
     def versions(self, space: FeatureSpace) -> Ints:
         """A number for each item that changes when its features do. A crop's change with each new look."""
         contents = self._catalogue.content_ids
-        return contents ^ self.sightings(space).records["inputs"] if space.of_crops else contents.copy()
+        return contents ^ self.detections(space).versions if space.of_crops else contents.copy()
 
-    def sightings(self, space: FeatureSpace) -> Sightings:
-        if space not in self._sightings:
-            self._sightings[space] = Sightings(self.cache, self._catalogue, space)
-        return self._sightings[space]
+    def detections(self, space: FeatureSpace) -> DetectionStore:
+        """The detections that the crops in this space were made around."""
+        if space not in self._detections:
+            self._detections[space] = DetectionStore(self.cache, self._catalogue, space.key)
+        return self._detections[space]
 
-    def add_sightings(self, request: FeatureRequest, sightings: Mapping[str, tuple[int, Sighting]]) -> None:
-        """By feature key, each with the number that stands for its inputs."""
-        if sightings:
-            self.cache.add_features(
-                request.space, {key: each.features for key, (_, each) in sightings.items()}
-            )
-            self.sightings(request.space).add(sightings)
-            self._note_made([request], set(map(content_id, sightings)))
+    def add_close_ups(self, request: FeatureRequest, made: Mapping[str, tuple[int, CloseUp]]) -> None:
+        """By feature key, each with the version of its findings."""
+        if made:
+            self.cache.add_features(request.space, {key: each.features for key, (_, each) in made.items()})
+            found = {key: (version, each.findings) for key, (version, each) in made.items()}
+            self.detections(request.space).add(found)
+            self._note_made([request], set(map(content_id, made)))
+
+    @property
+    def at_hand(self) -> Mask:
+        """The items whose files are there, less those that were noted as unreadable."""
+        catalogue = self._catalogue
+        at_hand = (catalogue.content_ids != 0) & ~catalogue.missing
+        for item, mtime_ns in self._unreadable:
+            at_hand[item] &= catalogue.file_of(item).mtime_ns != mtime_ns
+        return at_hand
+
+    def note_unreadable(self, item: int) -> None:
+        """Leave the item alone until the catalogue has another version of its file."""
+        self._unreadable.add((item, self._catalogue.file_of(item).mtime_ns))
+        self.revision += 1
 
     def of(self, items: Ints, request: FeatureRequest) -> CachedFeatures:
         return CachedFeatures(self.cache, request.space, self._catalogue.keys(items), request.patches)
@@ -146,7 +161,7 @@ class FeatureStore:
         for key, contents in self._contents.items():
             self._contents[key] = set(map(content_id, self.cache.keys(*key)))
             self.revision += self._contents[key] != contents
-        self.revision += sum(sightings.recheck() for sightings in self._sightings.values())
+        self.revision += sum(store.recheck() for store in self._detections.values())
         return self.revision != before
 
     def notice_loss(self) -> None:
@@ -166,7 +181,7 @@ class FeatureStore:
     def _find_cached(self, request: FeatureRequest) -> Mask:
         mask = np.fromiter(map(self.held(request).__contains__, self._catalogue.content_ids.tolist()), bool)
         if request.space.of_crops:
-            mask &= self.sightings(request.space).records["inputs"] != 0
+            mask &= self.detections(request.space).versions != 0
         return mask
 
     def _files_now(self) -> set[Path]:

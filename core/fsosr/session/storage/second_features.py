@@ -1,4 +1,4 @@
-"""The second network's features. They are of the part of each item that the methods see."""
+"""The vision-language model's features. They are of the part of each item that the methods see."""
 
 from dataclasses import replace
 from pathlib import Path
@@ -10,12 +10,12 @@ from fsosr.features.cache import CachedFeatures, feature_key
 from fsosr.features.reading import FileParts
 from fsosr.features.second import SECOND
 from fsosr.features.space import FeatureSpace
-from fsosr.images.region import Region
+from fsosr.images.region import WHOLE, Region
 from fsosr.session.storage.catalogue import Catalogue
 from fsosr.session.storage.feature_store import FeatureRequest, FeatureStore
 from fsosr.session.storage.item_columns import content_id
 from fsosr.session.storage.memo import Memo
-from fsosr.session.storage.sightings import crops_around
+from fsosr.subjects.close_look import crop_of
 
 _READ = np.uint64(0x9E3779B97F4A7C15)
 """Sets the version of an item's features apart once the second network's are among them."""
@@ -93,5 +93,9 @@ class SecondFeatures:
     def _regions(self, items: Ints, first: FeatureSpace) -> list[Region | None]:
         if not first.of_crops:
             return list(map(self._catalogue.region, items.tolist()))
-        boxes = self._features.sightings(first).boxes(items)
-        return list(crops_around(self._catalogue, items, boxes))
+        boxes = self._features.detections(first).best_boxes(items)
+        return list(map(self._crop, items.tolist(), boxes.tolist()))
+
+    def _crop(self, item: int, box: list[float]) -> Region:
+        region, file = self._catalogue.region(item) or WHOLE, self._catalogue.file_of(item)
+        return region if np.isnan(box[0]) else crop_of(Region(*box), region, file.width, file.height)

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import onnx
 
+from fsosr.detectors.detector import Frame
 from fsosr.errors import UserError
 from fsosr.exchange.export.formats.format import OneFile
 from fsosr.exchange.export.manifest import Manifest
@@ -12,7 +13,6 @@ from fsosr.portable.check import check
 from fsosr.portable.graph import build
 from fsosr.portable.recogniser import Portable
 from fsosr.progress import Progress
-from fsosr.subjects.frames import Frame
 from fsosr.wording import counted
 
 

@@ -1,4 +1,4 @@
-"""Which model a session should have, given its settings, items and labels."""
+"""What the user's settings say the recogniser is made of, and the model to fit from that."""
 
 from pathlib import Path
 from typing import Any
@@ -22,10 +22,10 @@ from fsosr.session.storage.second_features import SecondFeatures
 from fsosr.session.storage.training_set import TrainingSet
 
 
-class Planner:
-    def __init__(self, contents: Contents, features: FeatureStore) -> None:
+class Recipe:
+    def __init__(self, contents: Contents, features: FeatureStore, second: SecondFeatures) -> None:
         self._contents, self._features, self._setting = contents, features, contents.decisions.setting
-        self.second = SecondFeatures(contents.catalogue, features)
+        self.second = second
         self._checkpoints: dict[str, tuple[str, dict[str, Any], Arrays] | None] = {}
 
     @property
@@ -40,7 +40,7 @@ class Planner:
 
     @property
     def has_second(self) -> bool:
-        """Whether the user has added the second network to the backbone."""
+        """Whether the user has added the vision-language model to the backbone."""
         return bool(self._setting("second"))
 
     @property
@@ -101,7 +101,7 @@ class Planner:
         return list(mined.tolist())
 
     def features_of(self, items: Ints, request: FeatureRequest) -> CachedFeatures:
-        """With the second network's, if the session has that."""
+        """With the vision-language model's, if the session has that."""
         second = self.second.space if self.has_second else None
         return self.second.joined(self._features.of(items, request), items, second)
 

@@ -1,0 +1,170 @@
+"""Finding what is unlike the background: how far each patch is from the background's nearest patch.
+
+This is the idea of PatchCore (Roth et al., CVPR 2022) and AnomalyDINO (Damm et al., WACV 2025).
+"""
+
+from collections.abc import Collection, Sequence
+from contextlib import closing
+from dataclasses import dataclass
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+from PIL import Image
+
+from fsosr.arrays import Floats, Ints
+from fsosr.detectors.anomaly_maps import blurred, peak_of, strength
+from fsosr.detectors.detector import Detection, Findings, Frame, read_batches
+from fsosr.features.extractor import Extractor
+from fsosr.features.workers import in_order
+from fsosr.methods.linear import principal_axes
+from fsosr.progress import OnProgress, Progress
+
+STAGE = "Learning the background"
+BLUR = 0.7
+FILLING_DISTANCE, FILLING_PEAK = 2, 3
+"""A subject fills the picture if the median distance is above the first, and the peak is below the second
+times the median."""
+_AXES = 96
+_MOST_PATCHES = 6000
+_CALM_SHARE = 1 / 3
+_LEAST_MAPS = 3
+_PEAKED = 1.65
+
+
+class PatchBank(NamedTuple):
+    """patches: (patches, axes), in the coordinates that `centre` and `axes` give.
+
+    owners: for each patch, a number that names the picture that it is from.
+    """
+
+    centre: Floats
+    axes: Floats
+    patches: Floats
+    owners: Ints
+
+    @classmethod
+    def of(cls, background: Floats, owners: Ints, others: Floats) -> "PatchBank":
+        """From patch maps, (pictures, height, width, dim), and each background picture's number.
+
+        The `others` only help to choose the axes, which must also tell subjects apart.
+        """
+        patches = background.reshape(-1, background.shape[-1])
+        both = np.concatenate([patches, others.reshape(-1, patches.shape[1])])
+        both = both[_sample(len(both), 2 * _MOST_PATCHES)].astype(np.float32)
+        centre = both.mean(axis=0)
+        axes, kept = principal_axes(both - centre, _AXES), _sample(len(patches), _MOST_PATCHES)
+        owners = owners.repeat(len(patches) // len(owners))
+        return cls(centre, axes, (patches[kept] - centre) @ axes, owners[kept])
+
+    def distances(self, patch_map: Floats, own: int, scene: Collection[int]) -> Floats:
+        """The anomaly map of the picture with the number `own`.
+
+        It is not compared with the pictures of its own `scene`, unless the bank has no others.
+        """
+        patches, bank = (patch_map.reshape(-1, len(self.centre)) - self.centre) @ self.axes, self.patches
+        for left_out in ([own], list(scene)) if scene else ():
+            kept = ~np.isin(self.owners, np.array(left_out, self.owners.dtype))
+            bank = self.patches[kept] if kept.any() else bank
+        closeness = patches @ bank.T
+        closeness -= np.einsum("pd,pd->p", bank, bank) / 2
+        halved_squares = np.einsum("pd,pd->p", patches, patches) / 2 - closeness.max(axis=1)
+        return blurred(np.maximum(halved_squares, 0).reshape(patch_map.shape[:2]), BLUR)
+
+
+@dataclass(frozen=True, eq=False)
+class PatchDetector:
+    """`extractor` makes the patches. `usual` is the unit of distance: the background's own typical peak."""
+
+    extractor: Extractor
+    bank: PatchBank
+    usual: float
+
+    @classmethod
+    def fit(
+        cls,
+        extractor: Extractor,
+        background: Sequence[Frame],
+        others: Sequence[Frame],
+        on_progress: OnProgress,
+    ) -> "PatchDetector | None":
+        """From examples of the background; None if no file can be read.
+
+        Without such examples, those of the `others` that are most like the rest stand in for them.
+        """
+        maps = _read_patch_maps(extractor, [*background, *others], on_progress)
+        if not maps:
+            return None
+        every = np.stack(list(maps.values()))
+
+        def bank_of(frames: Sequence[Frame]) -> tuple[PatchBank, list[float]]:
+            owners = np.array([frame.id for frame in frames], np.uint64)
+            bank = PatchBank.of(np.stack([maps[frame] for frame in frames]), owners, every)
+            return bank, [strength(bank.distances(maps[frame], frame.id, frame.scene)) for frame in frames]
+
+        chosen = [frame for frame in background if frame in maps]
+        if not chosen:
+            calmest = np.argsort(bank_of(list(maps))[1])[: int(np.ceil(_CALM_SHARE * len(maps)))]
+            chosen = [list(maps)[row] for row in calmest]
+        bank, peaks = bank_of(chosen)
+        return cls(extractor, bank, float(np.median(peaks)) + 1e-6)
+
+    def prepare(self, frames: Sequence[Frame], on_progress: OnProgress) -> None:
+        self.extractor.prepare(on_progress)
+
+    def side_needed(self, frame: Frame) -> int:
+        return self.extractor.side_needed(frame.region)
+
+    def detect(self, frames: Sequence[Frame], pictures: Sequence[Image.Image]) -> list[Findings]:
+        return list(map(self._detect, frames, _patch_maps(self.extractor, frames, pictures)))
+
+    def subjects_are_small(self, subjects: Sequence[Frame], on_progress: OnProgress) -> bool:
+        """Whether these examples differ from the background in one place, and by more than it does itself.
+
+        They do not in an ordinary folder that only happens to have a class called "normal".
+        """
+        patch_maps = _read_patch_maps(self.extractor, subjects, on_progress)
+        maps = [self.bank.distances(each, frame.id, frame.scene) for frame, each in patch_maps.items()]
+        if len(maps) < _LEAST_MAPS:
+            return True
+        peaked = np.median([each.max() / (np.median(each) + 1e-6) for each in maps]) > _PEAKED
+        return bool(peaked and np.median(list(map(strength, maps))) > self.usual)
+
+    def _detect(self, frame: Frame, patch_map: Floats) -> Findings:
+        distances = self.bank.distances(patch_map, frame.id, frame.scene) / self.usual
+        fills_region = np.median(distances) > max(FILLING_DISTANCE, distances.max() / FILLING_PEAK)
+        found = Detection(frame.region) if fills_region else peak_of(distances, frame.region)
+        return Findings([found._replace(appearance=strength(distances))], distances)
+
+
+def _patch_maps(extractor: Extractor, frames: Sequence[Frame], pictures: Sequence[Image.Image]) -> Floats:
+    """(frames, height, width, dim)."""
+    squares = [extractor.pixels(each, frame.region) for frame, each in zip(frames, pictures, strict=True)]
+    patches = extractor.embed(squares, patches=True).patches
+    assert patches is not None
+    return patches
+
+
+def _read_patch_maps(
+    extractor: Extractor, frames: Sequence[Frame], on_progress: OnProgress
+) -> dict[Frame, Floats]:
+    extractor.prepare(on_progress)
+    maps: dict[Frame, Floats] = {}
+    with closing(in_order(partial(_read_run, extractor), frames, extractor.placement)) as batches:
+        for batch in batches:
+            for run in batch:
+                maps |= run
+            on_progress(Progress(STAGE, len(maps), len(frames)))
+    return maps
+
+
+def _read_run(extractor: Extractor, frames: Sequence[Frame]) -> dict[Frame, Floats]:
+    maps: dict[Frame, Floats] = {}
+    sides = [extractor.side_needed(frame.region) for frame in frames]
+    for batch in read_batches(frames, sides, extractor.placement.on_gpu):
+        maps.update(zip(batch, _patch_maps(extractor, list(batch), list(batch.values())), strict=True))
+    return maps
+
+
+def _sample(count: int, most: int) -> Ints:
+    return np.random.default_rng(0).permutation(count)[:most]

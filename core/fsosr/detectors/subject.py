@@ -1,0 +1,89 @@
+"""Finding the one small subject in a picture, by motion and patch distance together."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from PIL import Image
+
+from fsosr.arrays import Ints, Mask
+from fsosr.detectors.anomaly_maps import normalised, peak_of, resized
+from fsosr.detectors.detector import Findings, Frame
+from fsosr.detectors.motion import MotionDetector
+from fsosr.detectors.patch_distance import PatchBank, PatchDetector
+from fsosr.features.cache import Cache
+from fsosr.features.extractor import Extractor
+from fsosr.features.space import FeatureSpace
+from fsosr.progress import OnProgress
+
+_MOTION_FLOOR, _DISTANCE_FLOOR = 0.005, 0.2
+"""Added before the two maps are multiplied, so that either can find a subject that the other misses."""
+
+
+@dataclass(frozen=True, eq=False)
+class BackgroundModel:
+    """What a session has learnt about its pictures in order to find subjects. The session file keeps it.
+
+    moves: whether subjects show as motion within events. They do not in several exposures of one part.
+    bank: the background's patches, which are in `space`. It is None until it is known to be needed.
+    usual: the unit of patch distance.
+    background_examples, subject_examples: the content ids of the examples that it was made from.
+    images: how many images the session had then.
+    small: whether subjects differ from the background in one place.
+    """
+
+    moves: bool
+    bank: PatchBank | None
+    space: FeatureSpace
+    usual: float
+    background_examples: Ints
+    subject_examples: Ints
+    images: int
+    small: bool = True
+
+    def needs_patches(self, ids: Ints, event_sizes: Ints) -> Mask:
+        """Which frames need patch distance, which is slow. Motion alone will do for most frames of a burst.
+
+        Two frames cannot tell which of them holds the subject. The examples get both scores, so that a
+        single frame, which has no motion, can be weighed against them.
+        """
+        examples = np.concatenate([self.background_examples, self.subject_examples])
+        return (event_sizes < 3) | np.isin(ids, examples) | (not self.moves)
+
+
+class SubjectDetector:
+    """It makes exactly one detection in each frame. `extractor` is the session's backbone."""
+
+    def __init__(self, background: BackgroundModel, extractor: Extractor, cache: Cache) -> None:
+        assert background.bank is not None
+        self._background, self._motion = background, MotionDetector(cache)
+        self._patches = PatchDetector(extractor.fine, background.bank, background.usual)
+
+    def prepare(self, frames: Sequence[Frame], on_progress: OnProgress) -> None:
+        if self._needs_patches(frames).any():
+            self._patches.prepare(frames, on_progress)
+
+    def side_needed(self, frame: Frame) -> int:
+        return self._patches.side_needed(frame) if self._needs_patches([frame])[0] else 0
+
+    def detect(self, frames: Sequence[Frame], pictures: Sequence[Image.Image]) -> list[Findings]:
+        found = self._motion.detect(frames, pictures)
+        rows = np.flatnonzero(self._needs_patches(frames) | [not each.detections for each in found]).tolist()
+        if rows:
+            unlike = self._patches.detect([frames[row] for row in rows], [pictures[row] for row in rows])
+            for row, each in zip(rows, unlike, strict=True):
+                found[row] = _joined(frames[row], found[row], each)
+        return found
+
+    def _needs_patches(self, frames: Sequence[Frame]) -> Mask:
+        ids = np.array([frame.id for frame in frames], np.uint64)
+        return self._background.needs_patches(ids, np.array([frame.event_size for frame in frames]))
+
+
+def _joined(frame: Frame, moving: Findings, unlike: Findings) -> Findings:
+    if moving.anomaly_map is None or unlike.anomaly_map is None:
+        return unlike
+    distances = resized(normalised(unlike.anomaly_map), moving.anomaly_map.shape)
+    product = (moving.anomaly_map + _MOTION_FLOOR) * (distances + _DISTANCE_FLOOR)
+    motion, appearance = moving.detections[0].motion, unlike.detections[0].appearance
+    return Findings([peak_of(product, frame.region)._replace(motion=motion, appearance=appearance)], product)

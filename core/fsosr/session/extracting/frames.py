@@ -1,0 +1,70 @@
+"""What the detector compares each item with, and so when it has to search one again."""
+
+import numpy as np
+from xxhash import xxh3_64_intdigest
+
+from fsosr.arrays import Ints
+from fsosr.detectors.detector import Frame
+from fsosr.detectors.subject import BackgroundModel
+from fsosr.images.region import WHOLE, Region
+from fsosr.session.storage.contents import Contents
+
+_NEIGHBOURS = 6
+_VERSION = 1
+"""Raised whenever the same inputs would give another detection."""
+
+
+class SessionFrames:
+    """A session's items as `Frame`s, at one moment. An object neither has neighbours nor is one."""
+
+    def __init__(self, contents: Contents) -> None:
+        self._catalogue, grouping = contents.catalogue, contents.grouping
+        self.ids, self._event = self._catalogue.content_ids.copy(), grouping.event
+        is_image = ~self._catalogue.has_box
+        members = np.flatnonzero(is_image & (grouping.original == np.arange(len(self.ids))))
+        self._members = members[np.lexsort((grouping.place[members], self._event[members]))]
+        self._member_events, self._grouping = self._event[self._members], grouping
+        count = self._event.max(initial=0) + 1
+        self.sizes: Ints = np.bincount(self._member_events, minlength=count)[self._event] * is_image
+        """How many frames each item's event has."""
+        # The sum of its frames' ids stands for the contents of an event.
+        sums = np.zeros(count, np.uint64)
+        np.add.at(sums, self._member_events, self.ids[self._members])
+        self._event_ids: Ints = sums[self._event]
+
+    def of(self, items: Ints, with_neighbours: bool, owners: Ints) -> list[Frame]:
+        """`owners` are the content ids of the pictures in the bank."""
+        catalogue, owning = self._catalogue, np.flatnonzero(np.isin(self.ids, owners))
+        return [
+            Frame(
+                int(self.ids[item]),
+                path,
+                catalogue.file_of(item).digest,
+                catalogue.region(item) or WHOLE,
+                self._neighbours(item) if with_neighbours and self.sizes[item] > 1 else (),
+                tuple(self.ids[owning[self._event[owning] == self._event[item]]].tolist()),
+                int(self.sizes[item]),
+            )
+            for item, path in zip(items.tolist(), catalogue.paths(items), strict=True)
+        ]
+
+    def versions(self, background: BackgroundModel, drawn: dict[int, Region]) -> Ints:
+        """For each item, a number that is never 0 and stands for all that its detection depends on.
+
+        `drawn` has the user's boxes by content id.
+        """
+        bank = background.bank
+        assert bank is not None
+        bank_id = np.uint64(xxh3_64_intdigest(bank.centre.tobytes() + bank.owners.tobytes()))
+        versions = self._event_ids * ((self.sizes > 1) & background.moves)
+        versions += bank_id * background.needs_patches(self.ids, self.sizes)
+        for item in np.flatnonzero(np.isin(self.ids, np.array(list(drawn), np.uint64))):
+            versions[item] ^= np.uint64(xxh3_64_intdigest(repr(drawn[int(self.ids[item])]).encode()))
+        return (versions + np.uint64(2 * _VERSION)) | np.uint64(1)
+
+    def _neighbours(self, item: int) -> tuple[str, ...]:
+        start, place = np.searchsorted(self._member_events, self._event[item]), self._grouping.place
+        others = self._members[start : start + self.sizes[item]]
+        others = others[others != self._grouping.original[item]]
+        nearest = others[np.argsort(np.abs(place[others] - place[item]), kind="stable")[:_NEIGHBOURS]]
+        return tuple(self._catalogue.file_of(other).digest for other in nearest.tolist())

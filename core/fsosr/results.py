@@ -12,6 +12,8 @@ from fsosr.labels import Status as Status
 FROM_NAME = "from the name alone"
 """The note on a label whose class has no example."""
 
+FITS_A_NEWER_CLASS = "rejected before its best class was added"
+
 
 class Origin(StrEnum):
     """Where a box came from."""
@@ -36,6 +38,21 @@ class ObjectPath(type(Path())):  # type: ignore[misc]
     """The path of an object's image. Given back to the session, it stands for that object alone."""
 
     object_id: int | None = None
+
+    def __eq__(self, other: object) -> bool:
+        """It equals its image's plain path, but not the path of another object in that image."""
+        is_another = is_object(self) and is_object(other) and self.object_id != other.object_id
+        return not is_another and super().__eq__(other)
+
+    def __hash__(self) -> int:
+        return super().__hash__()
+
+    def __reduce__(self) -> tuple[object, ...]:
+        """So that a copy stands for the same object."""
+        return item_path, (Path(self), self.object_id)
+
+    def resolve(self, strict: bool = False) -> Path:
+        return item_path(Path(self).resolve(strict), self.object_id)
 
 
 def is_object(path: object) -> TypeGuard[ObjectPath]:

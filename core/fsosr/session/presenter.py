@@ -9,6 +9,7 @@ from xxhash import xxh3_64_intdigest
 
 from fsosr.arrays import Floats, Ints, Mask
 from fsosr.features.devices import gpu_trouble
+from fsosr.labels import Rank
 from fsosr.methods.recogniser import Verdicts
 from fsosr.results import Result, Status
 from fsosr.session.intake.file_checks import FileChecks
@@ -121,7 +122,11 @@ class Presenter:
             _pass_background(gate.background, chances, share, verdicts, status, label)
         status[~judged] = WAITING
         status[self._catalogue.content_ids[ids] == 0] = CODE[Status.UNREADABLE]
-        own_status, own_label, _ = (column[ids] for column in self._contents.answers)
+        answers = self._contents.answers
+        own_status, own_label, rank = answers.status[ids], answers.class_id[ids], answers.rank[ids]
+        # What the recogniser suggests for an image that was rejected before that class was added.
+        reopened = (own_status == CODE[Status.REJECTED]) & (status == CODE[Status.SUGGESTED])
+        reopened &= (rank == Rank.ANSWERED) & (label >= self._contents.next_classes[ids])
         status = np.where(own_status == UNDECIDED, status, own_status).astype(np.uint8)
         label = np.where(own_status == UNDECIDED, label, own_label).astype(np.int32)
         confidence = np.where(status == CODE[Status.CONFIRMED], 1.0, verdicts.confidence)
@@ -135,12 +140,16 @@ class Presenter:
             files_revision=self._files_revision(),
             ids=ids,
             status=status,
+            rank=rank,
             label=label,
             best=np.where(np.isin(verdicts.best, list(classes)), verdicts.best, NO_CLASS).astype(np.int32),
             confidence=confidence,
             unknown=verdicts.unknown,
             missing=self._catalogue.missing[ids],
-            source=self._contents.sources[ids],
+            reopened=reopened,
+            finished=self._contents.finished[ids],
+            fields=self._contents.all_fields(),
+            source=self._contents.stored.source[answers.holder[ids]],
             source_names=decisions.source_names,
             subject_score=chances.subject,
             motion=self._looker.motion(ids),

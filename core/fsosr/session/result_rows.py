@@ -7,14 +7,19 @@ import numpy as np
 
 from fsosr.arrays import Floats, Ints
 from fsosr.images.region import Region
-from fsosr.results import FROM_NAME, Result, Status
+from fsosr.labels import Rank
+from fsosr.results import FITS_A_NEWER_CLASS, FROM_NAME, Origin, Result, Status
 from fsosr.session.snapshot import NO_CLASS, STATUSES, Snapshot
 from fsosr.session.storage.catalogue import without_collecting
 from fsosr.session.storage.contents import Contents
 from fsosr.session.storage.places import prefix
+from fsosr.session.storage.rows import Role
 
 _STATUS_OF_CODE = np.array([*STATUSES, Status.UNKNOWN], object)
 """An item that is waiting for its features counts as unknown."""
+
+_RANKS = {rank.value: rank for rank in Rank}
+_SUBJECT_ORIGINS = {False: Origin.FOUND, True: Origin.DRAWN}
 
 
 @without_collecting()
@@ -37,6 +42,11 @@ def list_results(snapshot: Snapshot, contents: Contents, folder: Path | None) ->
     remarks, boxes = _remarks(snapshot), _boxes(snapshot)
     cameras, events = contents.grouping[snapshot.ids].names()
 
+    ranks, finished = list(map(_RANKS.__getitem__, snapshot.rank.tolist())), snapshot.finished.tolist()
+    origins = [
+        box and _SUBJECT_ORIGINS[is_drawn]
+        for box, is_drawn in zip(boxes, snapshot.box_corrected.tolist(), strict=True)
+    ]
     results = {}
     for row in rows:
         file = files[row]
@@ -60,10 +70,21 @@ def list_results(snapshot: Snapshot, contents: Contents, folder: Path | None) ->
             event=events[row],
             scanned=bool(folder) or home.scanned,
             image_size=(file.width, file.height),
+            rank=ranks[row],
+            origin=origins[row],
+            finished=finished[row],
+            fields=snapshot.fields.get(ids[row]) or {},
         )
     for item in results.keys() & catalogue.boxes.keys():
-        info, box = contents.decisions.object(item), catalogue.boxes[item]
-        results[item] = replace(results[item], object_id=item, box=box, subject_score=info and info.score)
+        if box := contents.box(item):
+            results[item] = replace(
+                results[item],
+                object_id=item,
+                box=catalogue.boxes[item],
+                subject_score=box.score,
+                origin=box.origin,
+                is_main=box.role is Role.MAIN,
+            )
     return results
 
 
@@ -76,6 +97,7 @@ def _remarks(snapshot: Snapshot) -> dict[int, str]:
     """By row, for the results that their scores do not explain."""
     [background] = _names(snapshot, np.array([snapshot.background]))
     masks = {FROM_NAME: snapshot.from_name, f"not safely {background}": snapshot.not_safely_background}
+    masks[FITS_A_NEWER_CLASS] = snapshot.reopened
     return {row: remark for remark, mask in masks.items() for row in np.flatnonzero(mask).tolist()}
 
 

@@ -207,8 +207,7 @@ class Session:
         plan = self.run(
             Importing.plan(table, path_column, label_column, folder_column, overwrite), on_progress
         )
-        self.run(Importing.apply(plan), on_progress)
-        return plan
+        return self.run(Importing.apply(plan), on_progress)
 
     def share(self, images: Items, destination: PathName, on_progress: OnProgress = silent) -> ExportReport:
         """Hand images over to a colleague, as a new folder with their copies and a small session."""

@@ -1,5 +1,6 @@
 """A session's state as plain values, cheap to send to another process."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -10,7 +11,7 @@ from numpy.typing import NDArray
 
 from fsosr.arrays import Floats, Ints, Mask
 from fsosr.images.region import Region
-from fsosr.results import ANSWERS, Status
+from fsosr.labels import Fields, Status
 from fsosr.retraining.advice import Advice
 from fsosr.review.oddness import oddness
 from fsosr.scenes.grouping import Grouping
@@ -18,7 +19,6 @@ from fsosr.scenes.grouping import Grouping
 STATUSES = tuple(Status)
 CODE = {status: code for code, status in enumerate(STATUSES)}
 """How `Snapshot.status` stores each status."""
-ANSWER_CODES = tuple(CODE[status] for status in ANSWERS)
 WAITING = len(STATUSES)
 """The status code of an unlabelled image whose features have yet to be made again."""
 UNDECIDED = -1
@@ -26,23 +26,6 @@ UNDECIDED = -1
 NO_CLASS = -1
 LOOKS = "auto", "whole", "close"
 DEFAULT_MISSED_SHARE = 0.05
-
-
-class Label(NamedTuple):
-    """Confirmed or accepted with a class id, or rejected without one. `vouched`: it is not to be doubted."""
-
-    status: Status
-    class_id: int | None = None
-    vouched: bool | None = None
-    source: str | None = None
-    """The name of the table or session that it came from, or None for the user's own."""
-
-
-class ObjectInfo(NamedTuple):
-    """`score` is the confidence of the detector that found it."""
-
-    removed: bool = False
-    score: float | None = None
 
 
 class ClassInfo(NamedTuple):
@@ -106,7 +89,7 @@ class Files:
     height: Ints
     grouping: Grouping
     image: Ints
-    """The id of each object's whole image, which has no row of its own; for any other item, its own id."""
+    """The id of each object's whole image, which seldom has a row too; for any other item, its own id."""
     box: Floats
     """(items, 4): each object's box as fractions of the upright image; NaN for a whole image."""
 
@@ -124,6 +107,8 @@ class Snapshot:
     """A fingerprint of the rows and their files. Unlike `revision`, it does not count up."""
     ids: Ints
     status: Ints
+    rank: Ints
+    """The `Rank` of each label."""
     label: Ints
     best: Ints
     confidence: Floats
@@ -136,6 +121,12 @@ class Snapshot:
     subject_box: Floats
     """(items, 4): left, top, right and bottom as fractions of the upright image; NaN for no subject."""
     box_corrected: Mask
+    reopened: Mask
+    """The rows that were rejected before their best class was added, and that now seem to fit it."""
+    finished: Mask
+    """Whether all the objects of the row's image have boxes."""
+    fields: Mapping[int, Fields]
+    """By item id, for the items that have any."""
     source: Ints
     """Where each label came from, as an index into `source_names`. The user's own have the name ""."""
     source_names: tuple[str, ...]

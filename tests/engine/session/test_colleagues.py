@@ -98,7 +98,9 @@ def test_an_object_goes_with_its_image_and_its_label_comes_back(session, job, tm
     ]
 
     (tmp_path / "ana.csv").write_text(f"path,label\n{image.name},fish\n")
-    assert "objects in 1 image keep their labels" in session.import_labels(tmp_path / "ana.csv").notes[0]
+    session.import_labels(tmp_path / "ana.csv")
+    assert [each.label for each in session.objects.results()] == ["fir", "flower"]
+    assert [each.label for each in session.results() if each.path == image] == ["fish"]
 
 
 def test_what_the_user_did_since_the_hand_over_is_not_undone_by_its_return(session, job, tmp_path):

@@ -69,14 +69,14 @@ def background(session):
     return {info.id: info.name for info in session.snapshot().classes}.get(session.snapshot().background)
 
 
-def test_the_background_class_stays_that_when_it_is_renamed_or_merged(slides, slide_session):
+def test_the_background_class_stays_that_when_it_is_renamed_and_goes_when_it_is_merged(slides, slide_session):
     slide_session.confirm(slides.path(0), "empty")
     slide_session.confirm(slides.path(1), "leaves")
     slide_session.classes.rename("empty", "no animal")
     assert background(slide_session) == "no animal"
     slide_session.undo()
     slide_session.classes.merge("empty", "leaves")
-    assert background(slide_session) == "leaves"
+    assert background(slide_session) is None
 
 
 def test_a_colleague_gets_the_same_background_class_and_events(slides, slide_session, tmp_path):

@@ -8,8 +8,8 @@ from pathlib import Path
 import pytest
 
 from fsosr import Session, UserError
+from fsosr.session.editing.classes import MAX_CLASSES
 from fsosr.session.intake import reader
-from fsosr.session.operations import classes
 from fsosr.session.storage.database import Database
 
 FORMAT_1 = Path(__file__).with_name("format-1") / "prototype.fsgui"
@@ -147,7 +147,7 @@ def test_past_the_limits_nothing_is_added(job, monkeypatch):
     with Session.open(job.file, create=True) as session:
         with pytest.raises(UserError, match="at most 20 images"):
             session.scan(job.photos)
-        for number in range(classes.MAX_CLASSES + 1):
+        for number in range(MAX_CLASSES + 1):
             (job.support / str(number)).mkdir()
         with pytest.raises(UserError, match="at most 1,000 classes"):
             session.add_support(job.support)

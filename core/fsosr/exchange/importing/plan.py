@@ -76,9 +76,13 @@ class ImportPlan:
         return {name: count for name, count in counts.most_common() if name and name not in self.classes}
 
     @property
+    def changes_anything(self) -> bool:
+        return bool(self.changes or self.fields)
+
+    @property
     def is_usable(self) -> bool:
         """Whether any row changes a label or agrees with one. Our own table may have only suggestions."""
-        return bool(self.changes or self.unchanged) or (
+        return bool(self.changes_anything or self.unchanged) or (
             self.is_ours and not (self.problems or self.disagreements)
         )
 

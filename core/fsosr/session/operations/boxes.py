@@ -1,6 +1,5 @@
 """Making objects of the boxes in a COCO, MegaDetector, YOLO or Pascal VOC source."""
 
-from collections import Counter
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
@@ -9,15 +8,10 @@ from fsosr.exchange.boxes.annotations import Annotations
 from fsosr.exchange.boxes.plan import BoxPlan
 from fsosr.images.boxes import ImageShape
 from fsosr.progress import Progress, Steps, hand_over, in_steps
-from fsosr.results import Status
-from fsosr.session.operations.classes import Classes
 from fsosr.session.operations.library import Library
 from fsosr.session.operations.operation import Operations, operation
 from fsosr.session.reports import BoxReport, ScanReport
-from fsosr.session.snapshot import Label
 from fsosr.session.storage.places import PathName, prefix
-
-_EMPTY = "empty"
 
 
 class Boxes(Operations):
@@ -55,33 +49,14 @@ class Boxes(Operations):
     @operation(writes=True)
     def apply(self, plan: BoxPlan) -> Steps[BoxReport]:
         """Make a plan's objects and labels, as one undoable step. It undoes nothing that the user did."""
-        from fsosr.session.intake.box_import import BoxImport
+        from fsosr.session.editing.box_import import BoxImport
 
         yield Progress("Saving the boxes")
-        project = self._project
-        change, background = BoxImport(project.contents, plan), project.contents.background
-        empty = _EMPTY if background is None else project.decisions.classes[background].name
-        answers = change.answers | dict.fromkeys(change.empty, (Status.ACCEPTED, empty))
-        class_ids, classes = Classes(project).provide(dict.fromkeys(name for _, name in answers.values()))
-        labels = {
-            item: Label(status, class_ids[name], source=plan.source)
-            for item, (status, name) in answers.items()
-        }
-        labels |= change.inherited
-        objects = change.added | dict.fromkeys(change.too_weak)
-        title = f"import {plan.source}"
-        project.decisions.change(
-            title, classes=classes, labels=labels, objects=objects, may_stay_unsaved=True
-        )
-        boxed = project.catalogue.image_ids[list(change.added)].tolist()
-        statuses = Counter(
-            label.status.value for item, label in labels.items() if item in project.catalogue.boxes
-        )
-        return BoxReport(len(boxed), len(set(boxed)), dict(statuses), len(change.empty), dict(+change.unused))
+        return BoxImport(self._project.contents, plan).commit()
 
     def _placed(self, found: Annotations, folder: Path | None = None) -> Steps[BoxPlan]:
         from fsosr.exchange.boxes.placing import place_boxes
-        from fsosr.session.sharing.labels import known_images
+        from fsosr.session.sharing.known import known_images
 
         project = self._project
         yield from project.checks.fill_captures(project.contents.shown)

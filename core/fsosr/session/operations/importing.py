@@ -1,20 +1,22 @@
 """Taking labels from a table, from images' keywords or from another session."""
 
+from collections import defaultdict
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
 import numpy as np
 
+from fsosr.arrays import Ints
 from fsosr.errors import UserError
 from fsosr.exchange.importing.plan import ImportPlan
 from fsosr.exchange.importing.table import ColumnChoice
+from fsosr.labels import Answer, Rank
 from fsosr.progress import Progress, Steps, hand_over
-from fsosr.results import Status
-from fsosr.session.operations.labelling import Labelling
+from fsosr.session.editing.edit import Edit
+from fsosr.session.editing.events import handed_on
 from fsosr.session.operations.operation import Operations, operation
-from fsosr.session.snapshot import ANSWER_CODES
 from fsosr.session.storage.places import PathName
-from fsosr.wording import counted
 
 
 class Importing(Operations):
@@ -28,34 +30,93 @@ class Importing(Operations):
         overwrite: bool = False,
     ) -> Steps[ImportPlan]:
         """What an import would do. With `overwrite`, the source wins every disagreement."""
-        from fsosr.session.sharing.labels import known_images, plan_from
+        from fsosr.exchange.importing.planning import plan_import
+        from fsosr.session.sharing.hand_over import read_session
+        from fsosr.session.sharing.known import known_images
+        from fsosr.session.sharing.returning import Return
 
-        choice = ColumnChoice(path_column, label_column, folder_column)
-        contents, name = self._project.contents, self._project.database.path.name
-        job = partial(plan_from, Path(source).absolute(), known_images(contents), name, choice)
-        plan = yield from hand_over(job)
-        plan = plan.taking(plan.disagreements) if overwrite else plan
-        has_objects = contents.images & ~contents.shown
-        if count := sum(int(has_objects[ids].sum()) for ids in plan.changes.values()):
-            plan.notes.append(
-                f"The objects in {counted(count)} keep their labels; the rows label whole images."
-            )
-        return plan
+        contents, path = self._project.contents, Path(source).absolute()
+        plan: ImportPlan
+        if path.suffix.lower() == ".fsgui":
+            theirs = yield from hand_over(partial(read_session, path))
+            plan = Return(contents, theirs, self._project.database.path.name, overwrite).plan(path.name)
+        else:
+            choice = ColumnChoice(path_column, label_column, folder_column)
+            plan = yield from hand_over(partial(plan_import, path, known_images(contents), choice))
+            plan = replace(self._without_summaries(plan), overwrites=overwrite)
+        return plan.taking(plan.disagreements) if overwrite else plan
 
     @operation(writes=True)
-    def apply(self, plan: ImportPlan) -> Steps[None]:
-        """Make a plan's changes, as one undoable step."""
+    def apply(self, plan: ImportPlan) -> Steps[ImportPlan]:
+        """Make a plan's changes as one undoable step, and return the plan with just those that were made."""
+        from fsosr.session.sharing.returning import ReturnPlan, take_back
         from fsosr.session.storage.catalogue import without_collecting
 
         if plan.question:
             raise UserError(plan.question)
         yield Progress("Saving the labels")
-        # What the user has labelled since the plan was made stays too.
-        status, pictures = self._project.contents.answers.status, self._project.catalogue.picture_ids
-        is_held = np.isin(pictures, pictures[np.isin(status, ANSWER_CODES)])
-        is_held[list(plan.overruled)] = False
-        answers: dict[int, tuple[Status, str | None]] = {}
-        for answer, ids in plan.changes.items():
-            answers |= dict.fromkeys(ids[~is_held[ids]].tolist(), (answer.status, answer.label or None))
+        contents, edit = self._project.contents, Edit(self._project.contents, plan.source)
         with without_collecting():
-            Labelling(self._project).assign(f"import {plan.source}", answers, plan.source)
+            answers = self._without_disputed_events(plan)
+            # What the user has answered since the plan was made stays too.
+            for item in edit.offer(answers, plan.overruled):
+                del answers[item]
+            theirs = plan.their_pictures if isinstance(plan, ReturnPlan) else None
+            edit.offer(self._handed_on(answers, theirs))
+            for item, fields in plan.fields.items():
+                own = edit.fields(speaker := int(contents.answers.speaker[item]))
+                edit.change_fields(speaker, fields if plan.overwrites else {**fields, **own})
+            if isinstance(plan, ReturnPlan):
+                take_back(plan, contents, edit)
+            edit.commit(f"import {plan.source}")
+        return replace(plan, changes=_by_answer(answers))
+
+    def _without_summaries(self, plan: ImportPlan) -> ImportPlan:
+        """An image's row changes nothing if it only repeats what its objects' labels say together."""
+        contents, edit = self._project.contents, Edit(self._project.contents)
+        is_summed_up = contents.images & ~contents.shown & ~contents.decided
+        changes, repeated = dict[Answer, Ints](), 0
+        for answer, ids in plan.changes.items():
+            kept = np.ones(len(ids), bool)
+            for row in np.flatnonzero(is_summed_up[ids]).tolist():
+                labels = list(map(contents.label, contents.objects_in(int(ids[row]))))
+                given = [edit.answer_of(label) for label in labels if label and label.rank <= answer.rank]
+                kept[row] = len(given) < len(labels) or answer.label not in (each.label for each in given)
+            repeated += int((~kept).sum())
+            changes |= {answer: ids[kept]} if kept.any() else {}
+        return replace(plan, changes=changes, unchanged=plan.unchanged + repeated)
+
+    def _without_disputed_events(self, plan: ImportPlan) -> dict[int, Answer]:
+        """An answer that is not taken must not come in through the frames to which it was handed on."""
+        answers = {item: answer for answer, ids in plan.changes.items() for item in ids.tolist()}
+        if not plan.disagreements:
+            return answers
+        events = self._project.contents.grouping.event.tolist()
+        disputed = {(events[item], each.theirs.label) for item, each in plan.disagreements.items()}
+        return {
+            item: answer
+            for item, answer in answers.items()
+            if answer.rank is Rank.ANSWERED or (events[item], answer.label) not in disputed
+        }
+
+    def _handed_on(self, answers: dict[int, Answer], their_pictures: Ints | None) -> dict[int, Answer]:
+        """A correction goes on through its event, and a colleague's answer to the frames they lacked."""
+        contents = self._project.contents
+        if not contents.grouping.has_events:
+            return {}
+        follows = contents.decided
+        if their_pictures is not None:
+            follows |= ~np.isin(contents.catalogue.picture_ids, their_pictures)
+        speaker = contents.answers.speaker
+        seen = {
+            int(speaker[item]): answer for item, answer in answers.items() if answer.rank is Rank.ANSWERED
+        }
+        offers = handed_on(contents, self._project.presenter.snapshot(), seen)
+        return {frame: answer for frame, answer in offers.items() if follows[frame] and frame not in answers}
+
+
+def _by_answer(answers: dict[int, Answer]) -> dict[Answer, Ints]:
+    items = defaultdict(list)
+    for item, answer in answers.items():
+        items[answer].append(item)
+    return {answer: np.array(ids) for answer, ids in items.items()}

@@ -9,6 +9,7 @@ import numpy as np
 from fsosr.errors import UserError
 from fsosr.images.region import Region
 from fsosr.progress import Steps
+from fsosr.session.editing.edit import Edit
 from fsosr.session.operations.operation import Operations, operation
 from fsosr.session.recognising.state import Mode
 from fsosr.session.reports import RelinkReport, ScanReport
@@ -62,13 +63,13 @@ class Library(Operations):
 
         Its labelled images stay as examples, unless their labels are to go too, which can be undone.
         """
-        catalogue, decisions = self._project.catalogue, self._project.decisions
+        catalogue = self._project.catalogue
         folders = self._project.scanner.scanned_within(catalogue.resolve(folder))
         if not keep_labels:
             items = np.flatnonzero(np.isin(catalogue.folder_ids, [each.id for each in folders]))
-            decisions.change(
-                f"remove the labels in {Path(folder).name}", labels=dict.fromkeys(items.tolist())
-            )
+            edit = Edit(self._project.contents)
+            edit.forget(items.tolist())
+            edit.commit(f"remove the labels in {Path(folder).name}")
         for each in folders:
             catalogue.put_folder(each._replace(scanned=False, unfinished=False))
 

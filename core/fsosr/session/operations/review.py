@@ -27,14 +27,19 @@ from fsosr.session.snapshot import NO_CLASS
 class Review(Operations):
     @operation(writes=False, uses_suggestions=True)
     def order(self, count: int) -> Ints:
-        """The unlabelled images that are most useful to ask about, one for each event."""
+        """The unlabelled images that are most useful to ask about, one for each event.
+
+        Before them come those that were rejected before the class that they seem to fit was added.
+        """
         ids, directions = self._project.recognition.directions()
         decided, events = self._project.contents.decided, self._project.contents.grouping.event
-        if count <= 0 or decided[ids].all():
-            return ids[:0]
+        snapshot = self._project.presenter.snapshot()
+        reopened = snapshot.ids[snapshot.reopened][: max(count, 0)]
+        if (count := count - len(reopened)) <= 0 or decided[ids].all():
+            return reopened
         state = self._project.recognition.state
         verdicts = state.on(ids) if state.recogniser else None
-        snapshot, labels = self._project.presenter.snapshot(), self._project.contents.labels()[ids]
+        labels = self._project.contents.labels()[ids]
         shown = np.searchsorted(snapshot.ids, ids)
         asked = best_frames(events[ids], snapshot.clarity[shown], ~decided[ids])
         answered = np.isin(events[ids], events[decided])
@@ -47,7 +52,7 @@ class Review(Operations):
         label, scores = snapshot.label[shown], snapshot.subject_score[shown]
         passed = np.flatnonzero(asked & ~answered & (label == snapshot.background) & (label != NO_CLASS))
         answers = len(np.unique(events[decided]))
-        return ids[with_close_calls(rows, passed, scores[passed], answers, count)]
+        return np.append(reopened, ids[with_close_calls(rows, passed, scores[passed], answers, count)])
 
     @operation(writes=False, uses_suggestions=True)
     def similarity(self, item: int) -> tuple[Ints, Floats]:
@@ -61,19 +66,23 @@ class Review(Operations):
     def groups(self) -> Job[list[Ints]]:
         """Likely new classes, with their typical images first.
 
-        The groups of unknown and rejected images come first, by size. Then come a few groups of suggested
+        The groups of unknown images come first, by size. Rejected ones help to find them, but are no members,
+        so that naming a group overwrites no answer. Then come a few groups of suggested
         images that keep apart from their class's examples.
         """
         recognition, snapshot = self._project.recognition, self._project.presenter.snapshot()
         ids = self._by_content(recognition.judged_ids())
         rows = np.searchsorted(snapshot.ids, ids)
-        fits_none = snapshot.has(Status.UNKNOWN, Status.REJECTED)[rows]
+        fits_none, rejected = (
+            snapshot.has(Status.UNKNOWN, Status.REJECTED)[rows],
+            snapshot.has(Status.REJECTED)[rows],
+        )
         suggested = np.where(snapshot.has(Status.SUGGESTED)[rows], snapshot.label[rows], NO_CLASS)
         labels, unknown = self._project.contents.labels()[ids], snapshot.unknown[rows]
         # A job travels to another process, so it takes only the rows that it will look at.
         needed = fits_none | rows_to_search(labels, suggested, unknown)
         centre = recognition.directions()[1].mean(axis=0) if len(ids) else 0.0
-        columns = fits_none[needed], labels[needed], suggested[needed], unknown[needed]
+        columns = fits_none[needed], rejected[needed], labels[needed], suggested[needed], unknown[needed]
         return partial(_groups, ids[needed], recognition.state.directions(ids[needed]), centre, *columns)
 
     @operation(writes=False, uses_suggestions=True)
@@ -124,14 +133,18 @@ def _groups(
     directions: Floats,
     centre: Floats | float,
     fits_none: Mask,
+    rejected: Mask,
     labels: Ints,
     suggested: Ints,
     unknown: Floats,
     on_progress: OnProgress,
 ) -> list[Ints]:
     on_progress(Progress("Grouping unknowns"))
-    outside = [ids[fits_none][rows] for rows in group_unknowns(directions[fits_none], centre)]
-    return outside + [ids[rows] for rows in groups_inside(directions, labels, suggested, unknown)]
+    groups = [np.flatnonzero(fits_none)[rows] for rows in group_unknowns(directions[fits_none], centre)]
+    outside = sorted((ids[rows[~rejected[rows]]] for rows in groups), key=len, reverse=True)
+    return list(filter(len, outside)) + [
+        ids[rows] for rows in groups_inside(directions, labels, suggested, unknown)
+    ]
 
 
 def _doubtful(

@@ -11,14 +11,15 @@ from fsosr.exchange.export.pipeline import export_with
 from fsosr.exchange.export.request import ExportRequest
 from fsosr.exchange.reports import ExportReport
 from fsosr.progress import Steps, hand_over
+from fsosr.results import Origin
 from fsosr.session.operations.labelling import Items, Labelling
 from fsosr.session.operations.operation import Operations, operation
 from fsosr.session.operations.upkeep import Upkeep
-from fsosr.session.snapshot import NO_CLASS, STATUSES, UNDECIDED, Label
 from fsosr.session.storage.places import PathName
+from fsosr.session.storage.rows import Box, Label, Role
 
 EXAMPLES_PER_CLASS = 5
-_SHARED_SETTINGS = "background", "event_gap", "look", "missed_share"
+_SHARED_SETTINGS = "job", "guessed_job", "background", "event_gap", "look", "missed_share"
 """Those that say what the images are. The backbone stays behind, as it may need a file or a download."""
 
 
@@ -40,9 +41,17 @@ class Sharing(Operations):
         images = catalogue.image_ids[[*chosen.tolist(), *self._examples(chosen)]]
         wanted = np.isin(catalogue.image_ids, images)
         results = {id_: result for id_, result in project.presenter.results().items() if wanted[id_]}
+        subjects, finished = project.contents.subject_boxes, project.contents.finished
         rows = [
-            Item(catalogue.file_of(id_), label, catalogue.boxes.get(id_), decisions.object(id_))
-            for id_, label in zip(results, self._labels(list(results)), strict=True)
+            Item(
+                catalogue.file_of(id_),
+                self._label(id_),
+                project.contents.fields(id_),
+                bool(finished[id_]),
+                catalogue.boxes.get(id_) or subjects.get(id_),
+                Box(Origin.DRAWN, Role.SUBJECT) if id_ in subjects else project.contents.box(id_),
+            )
+            for id_ in results
         ]
         settings = {name: decisions.setting(name) for name in _SHARED_SETTINGS}
         shared = SharedSession(
@@ -51,17 +60,10 @@ class Sharing(Operations):
         request = ExportRequest(list(results.values()), [], Path(destination).absolute(), "session")
         return (yield from hand_over(partial(export_with, shared, request)))
 
-    def _labels(self, items: list[int]) -> list[Label | None]:
-        """With where each came from, which for the user's own is now this session."""
-        contents = self._project.contents
-        names = [name or self._project.database.path.name for name in contents.decisions.source_names]
-        columns = contents.answers.status, contents.answers.class_id, contents.sources
-        return [
-            None
-            if status == UNDECIDED
-            else Label(STATUSES[status], None if class_id == NO_CLASS else class_id, source=names[source])
-            for status, class_id, source in zip(*(column[items].tolist() for column in columns), strict=True)
-        ]
+    def _label(self, item: int) -> Label | None:
+        """With where it came from, which for the user's own is now this session."""
+        label = self._project.contents.label(item)
+        return label and label._replace(source=label.source or self._project.database.path.name, vouched=None)
 
     def _examples(self, besides: Ints) -> list[int]:
         """Spread over each class's confirmed images."""

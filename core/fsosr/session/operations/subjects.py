@@ -7,10 +7,12 @@ import numpy as np
 from fsosr.arrays import Floats
 from fsosr.errors import UserError
 from fsosr.images.region import WHOLE, Region
-from fsosr.results import Status
+from fsosr.results import Origin, Status
+from fsosr.session.editing.edit import Edit
 from fsosr.session.operations.classes import Classes
 from fsosr.session.operations.operation import Operations, operation
 from fsosr.session.snapshot import LOOKS, NO_CLASS
+from fsosr.session.storage.rows import Box, Role
 
 _COSTED_SHARES = 0.01, 0.02, 0.05, 0.1, 0.2
 _LARGEST_SHARE = 0.5
@@ -68,15 +70,23 @@ class Subjects(Operations):
         The image is recognised by that crop, and if it is an example, its class is learnt from that.
         """
         project, region = self._project, self._project.catalogue.region(image) or WHOLE
+        if project.contents.objects_in(image):
+            raise UserError("This image has objects; move, draw or remove their boxes instead.")
+        subject = []
         if box is not None:
             if not project.recognition.state.model.space.of_crops:
                 raise UserError("The session looks at whole images; set the look to close first.")
             box = Region(*np.clip(np.array(box, float), region[:2] * 2, region[2:] * 2).tolist())
             if not min(box.right - box.left, box.bottom - box.top) >= _SMALLEST_BOX or np.isnan(box).any():
                 raise UserError("The box is empty or outside the region that is looked at; draw another.")
-        contents = project.catalogue.content_ids
-        copies = [item for item in project.decisions.subject_boxes if contents[item] == contents[image]]
-        project.decisions.change("correct a box", subject_boxes=dict.fromkeys(copies) | {int(image): box})
+            subject = project.catalogue.provide_boxes([(int(image), box)])
+        edit = Edit(project.contents)
+        for item, stored in edit.boxes_in(image).items():
+            if stored.role is Role.SUBJECT:
+                edit.put_box(item, None)
+        for item in subject:
+            edit.put_box(item, Box(Origin.DRAWN, Role.SUBJECT))
+        edit.commit("correct a box")
 
     @operation(writes=False, uses_suggestions=True)
     def heat(self, image: int) -> Floats | None:

@@ -8,23 +8,26 @@ from pathlib import Path
 
 from fsosr.errors import UserError
 from fsosr.images.examples import find_examples
+from fsosr.labels import Rank
 from fsosr.progress import Steps, in_steps
-from fsosr.results import Status, is_object
+from fsosr.results import is_object
+from fsosr.session.editing.classes import SUPPORT_CLASSES, ClassNames
+from fsosr.session.editing.edit import Edit
 from fsosr.session.intake.refiling import renamed_subfolders
-from fsosr.session.operations.classes import SUPPORT_CLASSES, Classes
 from fsosr.session.operations.labelling import Labelling
 from fsosr.session.operations.operation import Operations, operation
 from fsosr.session.reports import ExamplesReport
-from fsosr.session.snapshot import ANSWER_CODES, ClassInfo, Label
+from fsosr.session.snapshot import ClassInfo
 from fsosr.session.storage.places import PathName
+from fsosr.session.storage.rows import Label
 
 
 class Support(Operations):
     @operation(writes=True)
     def add(self, name: str, paths: Iterable[PathName] | PathName) -> Steps[ExamplesReport]:
         """Confirm files, or all the images in folders, as a class. The class is created if it is new."""
-        project, classes, report = self._project, Classes(self._project), ExamplesReport()
-        classes.provide([name])
+        project, report = self._project, ExamplesReport()
+        self._refuse_bad_names([name])
         listed = [paths] if isinstance(paths, str | PathLike) else list(paths)
         objects = Labelling(project).ids(list(filter(is_object, listed))).tolist()
         given = [Path(path) for path in listed if not is_object(path)]
@@ -40,13 +43,17 @@ class Support(Operations):
             path, cause = next(iter(report.unreadable.items()))
             raise UserError(f"No example was added, because {path} cannot be read: {cause}")
         # Naming a labelled file corrects it. A whole folder, or a copy of the file, must not.
-        corrected = [item for item in named if project.contents.shown[item] or project.decisions.label(item)]
+        corrected = [
+            item
+            for item in named
+            if project.contents.images[item] or self._has_own_label(item) or item in objects
+        ]
         others = sorted({*named, *in_folders} - {*corrected})
-        ids, new = classes.provide([name])
-        labels = self._labels(
-            {name: corrected + self._unsettled(others, name, ids[name], report)}, ids, report
-        )
-        project.decisions.change(f"add examples to {name}", classes=new, labels=labels)
+        edit = Edit(project.contents)
+        class_id = edit.classes.provide(name)
+        members = corrected + self._unsettled(others, name, class_id, report)
+        edit.give_labels(self._labels({name: members}, {name: class_id}, report))
+        edit.commit(f"add examples to {name}")
         return report
 
     @operation(writes=True)
@@ -57,7 +64,7 @@ class Support(Operations):
         files, report.unused = yield from in_steps("Finding examples", lambda _: find_examples(root))
         if not files:
             raise UserError(f"{root} has no subfolders; put each class's examples in a folder with its name.")
-        Classes(project).provide(files.keys() - project.decisions.setting(SUPPORT_CLASSES, {}).keys())
+        self._refuse_bad_names(files.keys() - project.decisions.setting(SUPPORT_CLASSES, {}).keys())
         everything = [path for paths in files.values() for path in paths]
         report.unreadable = yield from project.scanner.read_files(
             root, everything, project.recognition.spaces.requests()
@@ -67,9 +74,12 @@ class Support(Operations):
         return report
 
     def _confirm_subfolders(self, title: str, members: dict[str, list[int]], report: ExamplesReport) -> None:
-        decisions, pictures = self._project.decisions, self._project.catalogue.picture_ids
-        (status, present, _), classes = self._project.contents.answers, decisions.classes
+        pictures = self._project.catalogue.picture_ids
+        answers, edit = self._project.contents.answers, Edit(self._project.contents)
+        present, classes = answers.class_id, edit.classes
         homes, earlier, renamed = self._as_filed_now(members)
+        for info in renamed:
+            classes.put(info)
         given = {(pictures[item], subfolder) for item, subfolder in homes.items()}
         # Moving an example to another subfolder corrects it, unless the user has relabelled it here.
         moved = {
@@ -86,34 +96,33 @@ class Support(Operations):
             # Its class may have been renamed or merged since.
             if is_repeat and earlier[subfolder] in classes:
                 ids[subfolder] = earlier[subfolder]
-            removed = {item for item in again if status[item] not in ANSWER_CODES}
+            removed = {item for item in again if answers.rank[item] != Rank.ANSWERED}
             report.removed += len(removed)
-            namesake = Classes(self._project).find(subfolder)
+            namesake = classes.find(subfolder)
             class_id = ids.get(subfolder, namesake.id if namesake else None)
             corrected = [item for item in items if item in moved and present[item] != class_id]
             others = sorted({*items} - removed - {*corrected})
             unsettled = corrected + self._unsettled(others, subfolder, class_id, report)
             if unsettled or not (is_repeat or items) or (class_id is not None):
                 fresh[subfolder] = unsettled
-        provided, new = Classes(self._project).provide([name for name in fresh if name not in ids])
-        ids |= provided
+        ids |= {name: classes.provide(name) for name in fresh if name not in ids}
         labels = self._labels(fresh, ids, report)
         report.moved = len(moved.intersection(labels, chain(*fresh.values())))
         report.added -= report.moved
         paths = self._project.catalogue.paths
-        examples = {
+        edit.examples = homes | {
             item: subfolder
             for subfolder in fresh
             for item in members[subfolder]
             if not (report.conflicts and paths([item])[0] in report.conflicts)
         }
-        decisions.change(
-            title, renamed | new, labels, homes | examples, settings={SUPPORT_CLASSES: earlier | ids}
-        )
+        edit.settings[SUPPORT_CLASSES] = earlier | ids
+        edit.give_labels(labels)
+        edit.commit(title)
 
     def _as_filed_now(
         self, members: dict[str, list[int]]
-    ) -> tuple[dict[int, str], dict[str, int], dict[int, ClassInfo]]:
+    ) -> tuple[dict[int, str], dict[str, int], list[ClassInfo]]:
         """Each earlier example's subfolder and each subfolder's class, under the subfolders' present names.
 
         Also the classes to rename: those that still had the name of their subfolder.
@@ -123,13 +132,13 @@ class Support(Operations):
         names = {
             old: new
             for old, new in renamed_subfolders(decisions.examples, members).items()
-            if not Classes(self._project).find(new)
+            if not ClassNames(decisions).find(new)
         }
-        renamed = {
-            info.id: info._replace(name=names[info.name].strip())
+        renamed = [
+            info._replace(name=names[info.name].strip())
             for info in decisions.classes.values()
             if info.name in names and earlier.get(info.name) == info.id
-        }
+        ]
         homes = {item: names.get(old, old) for item, old in decisions.examples.items()}
         return homes, earlier | {new: earlier[old] for old, new in names.items() if old in earlier}, renamed
 
@@ -138,14 +147,15 @@ class Support(Operations):
     ) -> list[int]:
         """Those that the user has not confirmed or rejected, in any copy. The others are reported."""
         project = self._project
-        (status, present, _), classes = project.contents.answers, project.decisions.classes
+        answers, classes = project.contents.answers, project.decisions.classes
+        is_answered, present = answers.rank == Rank.ANSWERED, answers.class_id
         for item in items:
-            if status[item] in ANSWER_CODES and present[item] != class_id:
-                if project.decisions.label(item) or present[item] not in classes:
+            if is_answered[item] and present[item] != class_id:
+                if self._has_own_label(item) or present[item] not in classes:
                     report.kept += 1
                 else:
                     report.conflicts[project.catalogue.paths([item])[0]] = [classes[present[item]].name, name]
-        return [item for item in items if status[item] not in ANSWER_CODES]
+        return [item for item in items if not is_answered[item]]
 
     def _labels(
         self, members: Mapping[str, list[int]], ids: Mapping[str, int], report: ExamplesReport
@@ -160,8 +170,18 @@ class Support(Operations):
         for name, items in members.items():
             for item, picture in zip(items, catalogue.picture_ids[items].tolist(), strict=True):
                 if len(owners[picture]) == 1:
-                    labels[item] = Label(Status.CONFIRMED, ids[name])
+                    labels[item] = Label(Rank.ANSWERED, ids[name])
                 else:
                     report.conflicts[catalogue.paths([item])[0]] = list(owners[picture].values())
         report.added = len(labels)
-        return Labelling(self._project).with_copies(labels)
+        return labels
+
+    def _has_own_label(self, item: int) -> bool:
+        """Whether it was labelled itself, and not only through a copy."""
+        return self._project.decisions.label(int(self._project.contents.answers.speaker[item])) is not None
+
+    def _refuse_bad_names(self, names: Iterable[str]) -> None:
+        """Before any file is read."""
+        classes = ClassNames(self._project.decisions)
+        for name in names:
+            classes.provide(name)

@@ -10,7 +10,7 @@ from fsosr.features.phrases import caption, has_words
 from fsosr.features.second import DOWNLOAD_MB, SECOND, THOROUGH
 from fsosr.methods.method import classes_in
 from fsosr.progress import Steps, in_steps
-from fsosr.session.operations.classes import Classes
+from fsosr.session.editing.classes import ClassNames
 from fsosr.session.operations.operation import Operations, operation
 from fsosr.session.snapshot import ClassInfo
 from fsosr.wording import spellings
@@ -38,18 +38,18 @@ class Words(Operations):
         """
         names = [names] if isinstance(names, str) else names
         descriptions = names if isinstance(names, Mapping) else dict.fromkeys(names, "")
-        project, classes = self._project, Classes(self._project)
-        if not classes.provide(descriptions)[0]:
+        project = self._project
+        if not list(map(ClassNames(project.decisions).provide, descriptions)):
             raise UserError("There are no names; give one class on each line.")
         if not (planner := project.recognition.planner).method.joins_second:
             raise UserError(f"The method {planner.name} cannot start from names; use the method auto.")
         yield from self.prepare()
-        ids, rows = classes.provide(descriptions)
-        rows = project.decisions.classes | rows
+        classes = ClassNames(project.decisions)
+        ids = {name: classes.provide(name) for name in descriptions}
         for name, description in descriptions.items():
-            info = rows[ids[name]]
-            rows[info.id] = info._replace(description=description.strip() or info.description)
-        project.decisions.change("add names", classes=rows, settings={"second": True})
+            if description.strip() and (info := classes.find(name)):
+                classes.put(info._replace(description=description.strip()))
+        project.decisions.change("add names", classes.changed, settings={"second": True})
         usable = {*project.recognition.meanings.captions, *classes_in(project.contents.labels()).tolist()}
         return [name for name, id_ in ids.items() if id_ not in usable]
 

@@ -1,73 +1,105 @@
-"""What a colleague was given, so that only their own work comes back."""
+"""What a colleague was given, and what their session says now."""
 
-from collections import Counter, defaultdict
-from collections.abc import Mapping
-from dataclasses import replace
-from typing import Any
+from contextlib import closing
+from pathlib import Path
+from typing import Any, NamedTuple
 
-from fsosr.exchange.importing.known import KnownImages
-from fsosr.session.snapshot import Label
+import numpy as np
+
+from fsosr.arrays import Ints, without_repeats
+from fsosr.images.region import Region
+from fsosr.labels import Answer, Fields, FieldValue
+from fsosr.progress import OnProgress, tracked
+from fsosr.session.editing.edit import Edit
+from fsosr.session.storage.catalogue import Catalogue, without_collecting
+from fsosr.session.storage.contents import Contents
+from fsosr.session.storage.database import Database
 from fsosr.session.storage.decisions import Decisions
-from fsosr.wording import counted
+from fsosr.session.storage.rows import Box, Label
 
 HANDED_OVER = "handed_over"
-"""The setting of a colleague's session that names where it came from, and lists each label's class then."""
+"""The setting of a colleague's session that names where it came from, and lists what it held then."""
 
 
-def record(origin: str, labels: Mapping[int, Label | None]) -> dict[str, Any]:
-    """The value of that setting."""
-    return {"origin": origin, "labels": [[item, label.class_id] for item, label in labels.items() if label]}
-
-
-def own_work(
-    theirs: KnownImages, decisions: Decisions, mine: KnownImages, my_name: str
-) -> tuple[KnownImages, list[str]]:
-    """A colleague's labels without those that are out of date, in the user's class names; and notes on that.
-
-    The user may have gone on correcting labels, and either of the two may have renamed a class.
-    """
-    handed = decisions.setting(HANDED_OVER)
-    if handed is None:
-        return theirs, []
-    given: dict[int, int | None] = dict(handed["labels"])
-    present = {
-        picture: label
-        for picture, status, label in zip(mine.picture_hash, mine.rank, mine.label, strict=True)
-        if status
+def record(origin: str, contents: Contents) -> dict[str, Any]:
+    """The value of that setting, for a session that has just been made."""
+    items = range(len(contents.catalogue))
+    return {
+        "origin": origin,
+        "labels": [[item, label.class_id] for item in items if (label := contents.decisions.label(item))],
+        "boxes": [item for item in items if contents.box(item)],
+        "fields": list(contents.all_fields().items()),
+        "finished": np.flatnonzero(contents.stored.is_finished).tolist(),
     }
 
-    def is_as_given(item: int) -> bool:
-        # A label that the colleague gave has no source, even if it is the same again.
-        label = decisions.label(item)
-        return bool(label and label.source and item in given and label.class_id == given[item])
 
-    untouched = [row for row, item in enumerate(theirs.ids) if is_as_given(item)]
-    now = {row: present.get(theirs.picture_hash[row]) for row in untouched}
-    renamed = _renamed([(theirs.label[row], label) for row, label in now.items() if label], mine.classes)
-    labels = [renamed.get(name, name) for name in theirs.label]
-    # A third session never had the labels that it lacks, so it has not removed them.
-    is_origin = handed["origin"] == my_name
-    outdated = {
-        row for row, label in now.items() if label != labels[row] and (label is not None or is_origin)
-    }
-    notes = [f"Their class {name!r} is taken to be your {own!r}." for name, own in renamed.items()]
-    if outdated:
-        notes.append(f"You changed {counted(len(outdated), 'label')} after the hand-over; your changes stay.")
-    statuses = [None if row in outdated else status for row, status in enumerate(theirs.rank)]
-    return replace(theirs, rank=statuses, label=labels), notes
+class Entry(NamedTuple):
+    """What another session says about an item, and what it was given."""
+
+    picture: int
+    """The picture id of the item's image, which is the same in every session."""
+    path: str
+    region: Region | None
+    """In the stored pixels; None for the whole image."""
+    box: Box | None
+    label: Label | None
+    answer: Answer | None
+    fields: Fields
+    is_newly_finished: bool
+    was_given: bool
+    """Whether the box came with the hand-over."""
+    given_classes: tuple[int | None, ...]
+    """The class of the label that came with the hand-over, if one did."""
+    given_fields: Fields
+
+    def has_label_of(self, given: "Entry") -> bool:
+        """Whether the label is still the one that came with `given`. The colleague's own have no source."""
+        return bool(self.label and self.label.source and self.label.class_id in given.given_classes)
+
+    def fields_changed_from(self, given: "Entry") -> dict[str, FieldValue | None]:
+        names = {*self.fields, *given.given_fields}
+        return {
+            name: self.fields.get(name)
+            for name in names
+            if self.fields.get(name) != given.given_fields.get(name)
+        }
 
 
-def _renamed(pairs: list[tuple[str, str]], my_classes: list[str]) -> dict[str, str]:
-    """For each class that the user lacks, the one that most of its examples are in by now.
+class OtherSession(NamedTuple):
+    origin: str | None
+    """The name of the session that it was taken from, if it was handed over."""
+    pictures: Ints
+    entries: list[Entry]
 
-    pairs: for each example, its class in the colleague's session and in the user's.
-    """
-    now_called: dict[str, Counter[str]] = defaultdict(Counter)
-    for name, own in pairs:
-        now_called[name][own] += 1
-    renamed = {}
-    for name, counts in now_called.items():
-        [(commonest, count)] = counts.most_common(1)
-        if name and name not in my_classes and 2 * count > counts.total():
-            renamed[name] = commonest
-    return renamed
+
+@without_collecting()
+def read_session(path: Path, on_progress: OnProgress) -> OtherSession:
+    """Only the file is read: neither the images nor the cache need come back with it."""
+    with closing(Database(path, create=False, read_only=True)) as database, database.reading() as connection:
+        contents = Contents(Catalogue(database, connection), Decisions(database, connection))
+    catalogue, stored, reader = contents.catalogue, contents.stored, Edit(contents)
+    handed = contents.decisions.setting(HANDED_OVER, {})
+    labels, fields = dict(handed.get("labels", [])), dict(handed.get("fields", []))
+    boxes, finished = set(handed.get("boxes", [])), set(handed.get("finished", []))
+
+    has_news = stored.has_rows
+    has_news[[*labels, *boxes, *fields]] = True
+    ids = np.flatnonzero(has_news & (catalogue.content_ids != 0))
+    items = without_repeats(ids, catalogue.picture_ids[ids]).tolist()
+    entries = [
+        Entry(
+            int(catalogue.picture_ids[catalogue.image_ids[item]]),
+            catalogue.file_of(item).relative,
+            catalogue.stored_box(item),
+            contents.box(item),
+            label := reader.label(item),
+            label and reader.answer_of(label),
+            contents.fields(item),
+            bool(stored.is_finished[item]) and item not in finished,
+            item in boxes,
+            (labels[item],) if item in labels else (),
+            fields.get(item, {}),
+        )
+        for item in tracked("Reading the session", items, on_progress, len(items), 2000)
+    ]
+    return OtherSession(handed.get("origin"), catalogue.picture_ids.copy(), entries)

@@ -14,21 +14,29 @@ from fsosr.exchange.export.pictures import read_each
 from fsosr.images.decode import Source
 from fsosr.images.exports import MAPPING_FILE
 from fsosr.images.region import Region
+from fsosr.labels import Fields
 from fsosr.results import Status
+from fsosr.session.editing.edit import Edit
 from fsosr.session.sharing.hand_over import HANDED_OVER, record
-from fsosr.session.snapshot import ClassInfo, FolderInfo, Label, ObjectInfo
+from fsosr.session.snapshot import ClassInfo, FolderInfo
 from fsosr.session.storage import tables
 from fsosr.session.storage.catalogue import Catalogue
+from fsosr.session.storage.contents import Contents
 from fsosr.session.storage.database import Database
 from fsosr.session.storage.decisions import Decisions
+from fsosr.session.storage.rows import Box, Label
 from fsosr.session.storage.tables import File
 
 
 class Item(NamedTuple):
+    """A picture, or an object if it has a `box` with that role. `region` is where the box lies."""
+
     file: File
     label: Label | None
-    box: Region | None
-    object: ObjectInfo | None
+    fields: Fields
+    finished: bool
+    region: Region | None
+    box: Box | None
 
 
 @dataclass
@@ -89,21 +97,33 @@ class SharedSession(Format):
             for folder in folders:
                 catalogue.put_folder(folder)
             catalogue.put_files(files)
-            # In a new session, a whole image has the id of its file.
-            boxed = iter(catalogue.provide_objects([(item.file.id, item.box) for item in items if item.box]))
-            by_id = {next(boxed) if item.box else item.file.id: item for item in items}
-            labels = {id_: item.label for id_, item in by_id.items()}
-            decisions.change(
-                "take the labels that were handed over",
-                classes=self.classes,
-                labels=labels,
-                settings={**self.settings, HANDED_OVER: record(self.origin, labels)},
-                objects={id_: item.object for id_, item in by_id.items()},
-            )
+            contents = Contents(catalogue, decisions)
+            self._edit(contents, items).commit("take the labels that were handed over")
+            decisions.remember(HANDED_OVER, record(self.origin, contents))
             # One undo too many would otherwise take away every class.
             with database.writing() as connection:
                 connection.execute(tables.history.delete())
         Path(f"{path}.lock").unlink(missing_ok=True)
+
+    def _edit(self, contents: Contents, items: list[Item]) -> Edit:
+        # In a new session, a whole image has the id of its file.
+        boxed = iter(
+            contents.catalogue.provide_boxes([(item.file.id, item.region) for item in items if item.region])
+        )
+        edit, labels = Edit(contents, self.origin), {}
+        for info in self.classes.values():
+            edit.classes.put(info)
+        edit.settings |= self.settings
+        for item in items:
+            id_ = item.file.id
+            if item.box:
+                edit.put_box(box_id := next(boxed), item.box)
+                id_ = box_id if item.box.is_object else id_
+            labels[id_] = item.label
+            edit.change_fields(id_, item.fields)
+            edit.finish([item.file.id], item.finished)
+        edit.give_labels(labels)
+        return edit
 
 
 def _read(source: Source) -> tuple[str, bytes]:

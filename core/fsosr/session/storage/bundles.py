@@ -10,8 +10,8 @@ from sqlalchemy import select
 
 from fsosr.arrays import Arrays
 from fsosr.errors import UserError
-from fsosr.session.storage.database import Database, put_rows
-from fsosr.session.storage.tables import bundles
+from fsosr.session.storage.database import Database
+from fsosr.session.storage.tables import bundles, put_rows
 
 Bundle = tuple[dict[str, Any], Arrays]
 """What is to be said about some arrays, as JSON, and the arrays."""

@@ -20,13 +20,16 @@ from fsosr.images.spelling import as_listed
 from fsosr.scenes.frames import Frames
 from fsosr.session.snapshot import FolderInfo
 from fsosr.session.storage import tables
-from fsosr.session.storage.database import Database, all_rows, put_rows
+from fsosr.session.storage.database import Database
 from fsosr.session.storage.item_columns import ItemColumns, ObjectRow
 from fsosr.session.storage.places import PathName, find_folder, prefix, seen_from
-from fsosr.session.storage.tables import File
+from fsosr.session.storage.tables import File, all_rows, put_rows
 
 _FOLDER_SAMPLE = 8
 _INDEX_BLOCK = 20_000
+
+_NewItem = tuple[int, Sequence[float] | None]
+"""A file's id, and a box in its stored pixels or None for its whole image."""
 
 
 class Catalogue:
@@ -34,7 +37,8 @@ class Catalogue:
 
     An item is what gets a label: a file's whole image, or a box in it. Rows are never removed, because the
     undo history may refer to them. So an id is also an index, and every array here has a row per item.
-    A session that is open for reading only keeps its changes in memory.
+    The copies of a picture have items for the same boxes. A session that is open for reading only keeps its
+    changes in memory.
     """
 
     def __init__(self, database: Database, connection: Connection) -> None:
@@ -53,11 +57,13 @@ class Catalogue:
             if rows and (rows[0][0], rows[-1][0]) != (0, len(rows) - 1):
                 raise UserError(f"{database.path.name} is damaged (rows are lost); restore it from a copy.")
         self.boxes: dict[int, Region] = {}
-        """The box of each item that is, or once was, an object, in the upright picture."""
+        """Where each item with a box lies in the upright picture."""
         self._stored_boxes: dict[int, Region] = {}
         self._file_ids: list[int] = []
         self._whole_items: dict[int, int] = {}
         self._objects: dict[int, list[int]] = defaultdict(list)
+        self._boxed_files: dict[str, int] = {}
+        """By picture hash, a file that has the items for that picture's boxes."""
         self._add_items((file, box) for _, file, box in items)
         self._columns = ItemColumns()
         self.sources = self._columns.sources
@@ -90,7 +96,7 @@ class Catalogue:
 
     @property
     def has_box(self) -> Mask:
-        """The items that are, or once were, objects."""
+        """The items that are boxes, whether they count or not."""
         return np.not_equal(self.image_ids, np.arange(len(self)))
 
     @property
@@ -124,7 +130,7 @@ class Catalogue:
         return one_for_each(items, self.content_ids[items])
 
     def items_of(self, file: int) -> list[int]:
-        """A file's whole image, and then its objects."""
+        """A file's whole image, and then its boxes."""
         return [self._whole_items[file], *self._objects.get(file, ())]
 
     def item_at(self, place: str) -> int | None:
@@ -141,25 +147,30 @@ class Catalogue:
     def thumbnail_key(self, item: int) -> str:
         return feature_key(self.file_of(item).digest, self.boxes.get(item))
 
-    def provide_objects(self, boxes: Sequence[tuple[int, Region]]) -> list[int]:
+    def stored_box(self, item: int) -> Region | None:
+        """Where a box lies in the stored pixels, which is the same in every copy however it is turned."""
+        return self._stored_boxes.get(item)
+
+    def provide_boxes(self, boxes: Sequence[tuple[int, Region]]) -> list[int]:
         """The item for each whole image and upright box, saving those that are new."""
         wanted = [
             (self._file_ids[image], stored_box(box, self.file_of(image).orientation)) for image, box in boxes
         ]
+        pictures = self.picture_ids
+        copies = defaultdict(list)
+        for file in self.files_of(np.flatnonzero(np.isin(pictures, pictures[[each[0] for each in boxes]]))):
+            copies[file.picture_hash].append(file.id)
+        files = [file for each in copies.values() for file in each]
         ids = {
-            (file, self._stored_boxes[item]): item
-            for file in {file for file, _ in wanted}
-            for item in self._objects.get(file, ())
+            (file, self._stored_boxes[item]): item for file in files for item in self._objects.get(file, ())
         }
-        new = dict(enumerate(dict.fromkeys(each for each in wanted if each not in ids), len(self)))
+        in_copies = [(copy, box) for file, box in wanted for copy in copies[self.files[file].picture_hash]]
+        new = [each for each in dict.fromkeys(wanted + in_copies) if each not in ids]
+        ids |= {each: id_ for id_, each in enumerate(new, len(self))}
         if new:
-            if not self._database.read_only:
-                with self._database.writing() as connection:
-                    rows = [{"id": id_, "file": file, "box": box} for id_, (file, box) in new.items()]
-                    put_rows(connection, tables.items, rows)
-            self._add_items(new.values())
-            self._index(list(new))
-        ids |= {each: id_ for id_, each in new.items()}
+            self._save([], new)
+            self._add_items(new)
+            self._index([ids[each] for each in new])
         return [ids[each] for each in wanted]
 
     def paths(self, items: Iterable[int]) -> list[Path]:
@@ -189,23 +200,24 @@ class Catalogue:
         return as_listed(given.parent.resolve() / given.name).as_posix()
 
     def put_files(self, files: Sequence[File]) -> None:
-        """Save changed and new rows. New ones have the next free ids, in order, and each gets an item."""
+        """Save changed and new rows. New ones have the next free ids, in order, and each gets its items."""
         files = [file for file in files if self.files[file.id : file.id + 1] != [file]]
         if not files:
             return
-        new = [file.id for file in files if file.id >= len(self.files)]
-        if not self._database.read_only:
-            with self._database.writing() as connection:
-                put_rows(connection, tables.files, [file._asdict() for file in files])
-                items = [{"id": id_, "file": file} for id_, file in enumerate(new, len(self))]
-                put_rows(connection, tables.items, items)
+        new: list[_NewItem] = [(file.id, None) for file in files if file.id >= len(self.files)]
+        for file in files:
+            if (copy := self._boxed_files.get(file.picture_hash, file.id)) != file.id:
+                own = {self._stored_boxes[item] for item in self._objects.get(file.id, ())}
+                boxes = (self._stored_boxes[item] for item in self._objects[copy])
+                new += [(file.id, box) for box in boxes if box not in own]
+        self._save(files, new)
         for file in files:
             if file.id < len(self.files) and not self.files[file.id].missing:
                 del self.at[self.place(self.files[file.id])]
         self.at.update({self.place(file): file.id for file in files if not file.missing})
         for file in files:
             self.files[file.id : file.id + 1] = [file]
-        self._add_items((file, None) for file in new)
+        self._add_items(new)
         self._index([item for file in files for item in self.items_of(file.id)])
 
     # Folders
@@ -268,7 +280,16 @@ class Catalogue:
         self.folders[folder.id : folder.id + 1] = [folder]
         self._prefixes[folder.id : folder.id + 1] = [prefix(folder.path)]
 
-    def _add_items(self, items: Iterable[tuple[int, Sequence[float] | None]]) -> None:
+    def _save(self, files: Sequence[File], new_items: Sequence[_NewItem]) -> None:
+        if not self._database.read_only:
+            items = [
+                {"id": id_, "file": file, "box": box} for id_, (file, box) in enumerate(new_items, len(self))
+            ]
+            with self._database.writing() as connection:
+                put_rows(connection, tables.files, [file._asdict() for file in files])
+                put_rows(connection, tables.items, items)
+
+    def _add_items(self, items: Iterable[_NewItem]) -> None:
         for item, (file, box) in enumerate(items, len(self)):
             self._file_ids.append(file)
             if box is None:
@@ -276,6 +297,7 @@ class Catalogue:
             else:
                 self._stored_boxes[item] = Region(*box)
                 self._objects[file].append(item)
+                self._boxed_files.setdefault(self.files[file].picture_hash, file)
 
     def _index(self, items: Sequence[int]) -> None:
         """Work out the columns of these items again."""

@@ -1,33 +1,26 @@
 """Which items count in a session, what labels they have, and what may be learnt from them."""
 
+from functools import partial
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 
 from fsosr.arrays import Ints, Mask
 from fsosr.images.region import Region
 from fsosr.jobs import JobKind
+from fsosr.labels import Fields, Rank
 from fsosr.methods.method import REJECTED, UNLABELLED
-from fsosr.results import Status
 from fsosr.scenes.events import DEFAULT_GAP
 from fsosr.scenes.grouping import Grouping, Root, group_frames
-from fsosr.session.snapshot import CODE, NO_CLASS, STATUSES, UNDECIDED, Label, ObjectInfo
+from fsosr.scenes.objects import with_objects
+from fsosr.session.snapshot import NO_CLASS
+from fsosr.session.storage.answers import Answers, Copies, derive_answers
 from fsosr.session.storage.catalogue import Catalogue
-from fsosr.session.storage.copies import Copies
-from fsosr.session.storage.decisions import Decisions
+from fsosr.session.storage.decisions import NO_ROW, ROLE_CODE, Codes, Decisions
 from fsosr.session.storage.job import background_of, job_of, would_be_background
 from fsosr.session.storage.memo import Memo
-from fsosr.session.storage.objects import with_objects
+from fsosr.session.storage.rows import Box, Label, Role
 from fsosr.session.storage.training_set import TrainingSet
-
-
-class Answers(NamedTuple):
-    """What the user has said of each item or of a copy of it, and whether the item is shown."""
-
-    status: Ints
-    class_id: Ints
-    shown: Mask
 
 
 class Contents:
@@ -36,6 +29,7 @@ class Contents:
     def __init__(self, catalogue: Catalogue, decisions: Decisions) -> None:
         self.catalogue, self.decisions = catalogue, decisions
         self._order, self._copies, self._answers = Memo[Ints](), Memo[Copies](), Memo[Answers]()
+        self._holders = {name: Memo[Ints]() for name in ("boxes", "fields")}
         self._grouping = Memo[tuple[Grouping, Grouping]]()
         self.withheld, self._withholdings = np.empty(0, np.int64), 0
         self.focus: Path | None = None
@@ -47,19 +41,29 @@ class Contents:
 
     @property
     def answers(self) -> Answers:
-        return self._answers.get(self.revision, self._share_labels)
+        derive = partial(derive_answers, self.catalogue, self.decisions, self.copies, self.withheld)
+        return self._answers.get(self.revision, derive)
+
+    @property
+    def copies(self) -> Copies:
+        return self._copies.get(self.catalogue.revision, lambda: Copies(self.catalogue.picture_ids))
+
+    @property
+    def stored(self) -> Codes:
+        """The items' own rows, before anything is derived from them."""
+        return self.decisions.codes(len(self.catalogue))
 
     @property
     def decided(self) -> Mask:
         """The items that are confirmed, accepted or rejected."""
-        return np.not_equal(self.answers.status, UNDECIDED)
+        return np.not_equal(self.answers.rank, Rank.SUGGESTED)
 
     @property
     def shown(self) -> Mask:
         """The session's items: all that are in a scanned folder, and all others that have a label.
 
         An example gives way to its copy in a scanned folder, and a missing file to any, so each counts once.
-        An image that has objects gives way to those, all of them.
+        An image that has objects gives way to those, unless it has a label that none of them could take.
         """
         return self.answers.shown
 
@@ -71,19 +75,18 @@ class Contents:
         return images
 
     @property
-    def sources(self) -> Ints:
-        """Where each item's label, or that of its copy, came from: an index into `Decisions.source_names`."""
-        sources, copies = self.decisions.sources(len(self.catalogue)), self._copies_now()
-        own = sources[copies.items]
-        sources[copies.items] = np.where(own >= 0, own, copies.agreed(own, among=own >= 0))
-        return np.maximum(sources, 0)
+    def is_mostly_objects(self) -> bool:
+        """Whether objects outnumber the whole images, less those labelled unseen, such as empty frames."""
+        shown, is_object = self.shown, self.answers.is_object
+        return bool(
+            np.count_nonzero(shown & is_object) > np.count_nonzero(shown & ~is_object & ~self._unseen)
+        )
 
     @property
-    def is_mostly_objects(self) -> bool:
-        """Whether objects outnumber the whole images, less those accepted unseen, such as empty frames."""
-        is_object = self.decisions.objects(len(self.catalogue))
-        images = self.shown & ~is_object & (self.answers.status != CODE[Status.ACCEPTED])
-        return bool(np.count_nonzero(self.shown & is_object) > np.count_nonzero(images))
+    def finished(self) -> Mask:
+        """The items in the pictures whose objects all have boxes."""
+        own = self.stored.is_finished
+        return own[self.copies.holders(own)][self.catalogue.image_ids] if own.any() else own.copy()
 
     @property
     def lost(self) -> Mask:
@@ -115,7 +118,16 @@ class Contents:
     @property
     def subject_boxes(self) -> dict[int, Region]:
         """Where the user has said that each picture's subject is, by the picture's id."""
-        return self.decisions.subject_boxes
+        catalogue, role = self.catalogue, self.stored.role
+        if not catalogue.boxes:
+            return {}
+        items = np.flatnonzero(role[self._box_holders] == ROLE_CODE[Role.SUBJECT]).tolist()
+        return {int(catalogue.image_ids[item]): catalogue.boxes[item] for item in items}
+
+    @property
+    def next_classes(self) -> Ints:
+        """For each rejected item, the id from which on the classes are newer than its rejection."""
+        return self.stored.next_class[self.answers.holder]
 
     @property
     def is_withholding(self) -> bool:
@@ -130,15 +142,25 @@ class Contents:
         """The cameras and events of the items that are shown. It is a new value only if they may differ."""
         return self._groupings()[1]
 
-    def objects_in(self, image: int) -> dict[int, ObjectInfo]:
-        items = self.catalogue.items_of(self.catalogue.file_of(image).id)[1:]
-        return {item: info for item in items if (info := self.decisions.object(item)) and not info.removed}
-
     def label(self, item: int) -> Label | None:
-        """Its own, or else that of its copies."""
-        status, class_id = int(self.answers.status[item]), int(self.answers.class_id[item])
-        shared = Label(STATUSES[status], None if class_id == NO_CLASS else class_id)
-        return self.decisions.label(item) or (None if status == UNDECIDED else shared)
+        """The one that it shows: its own, a copy's, or that of the box that speaks for it."""
+        return self.decisions.label(int(self.answers.holder[item]))
+
+    def box(self, item: int) -> Box | None:
+        return self.decisions.box(int(self._box_holders[item]))
+
+    def objects_in(self, image: int) -> list[int]:
+        items = self.catalogue.items_of(self.catalogue.file_of(image).id)[1:]
+        return [item for item in items if self.answers.is_object[item]]
+
+    def fields(self, item: int) -> Fields:
+        return self.decisions.fields(int(self._field_holders[item]))
+
+    def all_fields(self) -> dict[int, Fields]:
+        """By id, of the items that have any."""
+        if not (has_fields := self.stored.has_fields).any():
+            return {}
+        return {item: self.fields(item) for item in np.flatnonzero(has_fields[self._field_holders]).tolist()}
 
     def withhold(self, items: Mask) -> None:
         """For a test: act as if just these items had no label, without recording that."""
@@ -148,7 +170,7 @@ class Contents:
     def shown_and(self, negatives: list[int]) -> Mask:
         """The items that need features: a model's negatives may lie outside the scanned folders."""
         wanted = self.shown.copy()
-        wanted[negatives] |= ~self._set_aside()[negatives]
+        wanted[negatives] |= ~self.catalogue.has_box[negatives] & ~self.images[negatives]
         if self.focus:
             wanted &= ~np.isin(self.catalogue.folder_ids, list(self.folders_out_of_focus))
         return wanted
@@ -162,21 +184,17 @@ class Contents:
             if focus and not (folder.path.is_relative_to(focus) or focus.is_relative_to(folder.path))
         }
 
-    def copies_of(self, items: Ints) -> Ints:
-        """The items that show the same pictures as these, as far as they are shown or have a label."""
-        pictures, candidates = self.catalogue.picture_ids, self._copies_now().items
-        own_status = self.decisions.labels(len(self.catalogue))[0][candidates]
-        candidates = candidates[(self.shown | self.images)[candidates] | (own_status != UNDECIDED)]
-        return candidates[np.isin(pictures[candidates], pictures[items])]
-
     def labels(self, negatives: list[int] | None = None) -> Ints:
-        """The labels that a method may learn from: not the accepted ones, which are its own."""
-        status, class_id, shown = self.answers
-        labels = np.full(len(status), UNLABELLED)
+        """The labels that a method may learn from: only the answers of a person who saw the item."""
+        answers = self.answers
+        labels = np.full(len(answers.rank), UNLABELLED)
         if negatives:
-            labels[negatives] = np.where(status[negatives] == UNDECIDED, REJECTED, UNLABELLED)
-        labels[shown & (status == CODE[Status.REJECTED])] = REJECTED
-        return np.where(shown & (status == CODE[Status.CONFIRMED]), class_id, labels)
+            labels[negatives] = np.where(self.decided[negatives], UNLABELLED, REJECTED)
+        answered = np.flatnonzero(answers.shown & (answers.rank == Rank.ANSWERED))
+        labels[answered] = np.where(
+            answers.class_id[answered] == NO_CLASS, REJECTED, answers.class_id[answered]
+        )
+        return labels
 
     def training_set(self, usable: Mask, labels: Ints, unlabelled: int) -> TrainingSet:
         """All the usable labelled items, and a fair sample of that many others, without exact copies.
@@ -204,59 +222,27 @@ class Contents:
         roots = [Root(folder.path.name, folder.scanned) for folder in catalogue.folders]
         usable = self.images & (catalogue.content_ids != 0)
         images = group_frames(catalogue.frames, usable, catalogue.sources.listed(), roots, self.event_gap)
-        if not catalogue.boxes:
+        if not self.answers.is_object.any():
             return images, images
         return images, with_objects(images, catalogue.image_ids, self.shown, catalogue.picture_ids)
 
-    def _set_aside(self) -> Mask:
-        """The images that have objects, and the boxes that are objects no longer."""
-        image_ids, is_object = self.catalogue.image_ids, self.decisions.objects(len(self.catalogue))
-        aside = self.catalogue.has_box & ~is_object
-        aside[image_ids[is_object]] = True
-        return aside
+    @property
+    def _unseen(self) -> Mask:
+        return self.decided & (self.answers.rank != Rank.ANSWERED)
 
     def _without_detections(self) -> Mask:
-        """Among objects, the whole images that were accepted. They would look like a crowd of strangers."""
-        is_object = self.decisions.objects(len(self.catalogue))
-        return (self.answers.status == CODE[Status.ACCEPTED]) & ~is_object & self.is_mostly_objects
+        """Among objects, the whole images that were labelled unseen. They would all look novel."""
+        return self._unseen & ~self.answers.is_object & self.is_mostly_objects
 
-    def _copies_now(self) -> Copies:
-        return self._copies.get(self.catalogue.revision, lambda: Copies(self.catalogue.picture_ids))
+    @property
+    def _box_holders(self) -> Ints:
+        return self._holders["boxes"].get(
+            self.revision, lambda: self.copies.holders(self.stored.role != NO_ROW)
+        )
 
-    def _objects_of_examples(self, has_label: Mask, in_scan: Mask) -> Mask:
-        """All the boxes in an image that has any label, unless a scanned copy stands in for it.
-
-        Were only the labelled ones kept, a detection set would get the image without the others.
-        """
-        images, copies = self.catalogue.image_ids, self._copies_now()
-        is_example = np.zeros(len(images), bool)
-        is_example[images[has_label & ~self.catalogue.missing]] = True
-        is_example[copies.items[copies.any(in_scan[copies.items])]] = False
-        return is_example[images] & self.catalogue.has_box
-
-    def _share_labels(self) -> Answers:
-        catalogue, copies = self.catalogue, self._copies_now()
-        status, class_id = (column.copy() for column in self.decisions.labels(len(catalogue)))
-        scanned = np.array([folder.scanned for folder in catalogue.folders], bool)
-        in_scan = scanned[catalogue.folder_ids] & ~catalogue.missing
-        aside = self._set_aside()
-        in_scan &= ~aside | ~catalogue.has_box
-        has_label = status != UNDECIDED
-        shown = (in_scan | has_label | self._objects_of_examples(has_label, in_scan)) & ~aside
-
-        items = copies.items
-        has_own = status[items] != UNDECIDED
-        label = (class_id[items].astype(np.int64) + 1) * len(STATUSES) + status[items]
-        shared = copies.agreed(label, among=has_own)
-        inherits = ~has_own & (shared >= 0)
-        label[inherits] = shared[inherits]
-        class_id[items[inherits]] = label[inherits] // len(STATUSES) - 1
-        status[items[inherits]] = label[inherits] % len(STATUSES)
-        for preferred in (in_scan[items], has_own & ~catalogue.missing[items]):
-            stands_in = copies.agreed(label, among=preferred & (has_own | inherits)) == label
-            shown[items[has_own & stands_in & ~preferred & ~in_scan[items]]] = False
-        status[self.withheld] = UNDECIDED
-        return Answers(status, class_id, shown)
+    @property
+    def _field_holders(self) -> Ints:
+        return self._holders["fields"].get(self.revision, lambda: self.copies.holders(self.stored.has_fields))
 
 
 def _starts(values: Ints) -> Mask:

@@ -1,16 +1,12 @@
 """The session file: creating, checking and locking it, and its transactions."""
 
 import sqlite3
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from itertools import chain
-from operator import itemgetter
 from pathlib import Path
-from typing import Any
 
 from filelock import FileLock, Timeout
-from sqlalchemy import Connection, Engine, Row, StaticPool, Table, create_engine, event, select
-from sqlalchemy.dialects.sqlite import insert
+from sqlalchemy import Connection, Engine, StaticPool, create_engine, event
 from sqlalchemy.exc import DBAPIError
 
 from fsosr.errors import UserError
@@ -131,29 +127,6 @@ class Database:
                 else "check that its drive is connected, writable and not full"
             )
             raise UserError(f"{self.path.name} could not be {verb} ({cause}); {advice}.") from error
-
-
-def all_rows(connection: Connection, table: Table, columns: Sequence[str]) -> Iterator[Row[*tuple[Any, ...]]]:
-    """A few hundred at a time, which takes less time and memory than all at once."""
-    query = select(*(table.c[name] for name in columns)).order_by(*table.primary_key)
-    return chain.from_iterable(connection.execute(query).partitions(500))
-
-
-def put_rows(connection: Connection, table: Table, rows: Sequence[Mapping[str, Any]]) -> None:
-    """Add the rows, which all name the same columns, or overwrite those that have the same primary key."""
-    if not rows:
-        return
-    statement, dialect = insert(table), connection.dialect
-    update = {column.name: statement.excluded[column.name] for column in table.c if not column.primary_key}
-    upsert = statement.on_conflict_do_update(index_elements=table.primary_key, set_=update)
-    compiled = upsert.compile(dialect=dialect, column_keys=list(rows[0]))
-    # A column at a time, because SQLAlchemy takes longer to bind a row than SQLite does to write it.
-    columns = []
-    for name in compiled.positiontup or ():
-        bind = table.c[name].type.dialect_impl(dialect).bind_processor(dialect)
-        values = map(itemgetter(name), rows)
-        columns.append(map(bind, values) if bind else values)
-    connection.exec_driver_sql(str(compiled), list(zip(*columns, strict=True)))
 
 
 def _connect(path: Path | str) -> Engine:

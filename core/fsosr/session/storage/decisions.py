@@ -1,4 +1,4 @@
-"""The user's decisions: classes, labels and settings. Every change to them is saved and can be undone."""
+"""The user's decisions: classes, labels, boxes and settings. Every change is saved and can be undone."""
 
 from collections.abc import Mapping
 from typing import Any, NamedTuple
@@ -6,22 +6,29 @@ from typing import Any, NamedTuple
 import numpy as np
 from sqlalchemy import Connection, String, bindparam, cast, select
 
-from fsosr.arrays import Ints, Mask, grown
-from fsosr.images.region import Region
-from fsosr.results import Status
-from fsosr.session.snapshot import CODE, NO_CLASS, UNDECIDED, ClassInfo, Label, ObjectInfo
+from fsosr.arrays import Ints, Mask
+from fsosr.labels import Fields, Rank
+from fsosr.results import Origin
+from fsosr.session.snapshot import NO_CLASS, ClassInfo
 from fsosr.session.storage import tables
-from fsosr.session.storage.database import Database, all_rows, put_rows
+from fsosr.session.storage.database import Database
+from fsosr.session.storage.rows import Box, Label, Role
+from fsosr.session.storage.tables import all_rows, put_rows
 
 UNDO_LIMIT = 1000
+
+NO_ROW = -1
+ROLE_CODE = {role: code for code, role in enumerate(Role)}
+
 _UNDOABLE = {
     table.name: table
     for table in (
         tables.classes,
         tables.labels,
+        tables.boxes,
+        tables.fields,
+        tables.finished,
         tables.examples,
-        tables.subject_boxes,
-        tables.objects,
         tables.settings,
     )
 }
@@ -31,8 +38,40 @@ Row = dict[str, Any]
 
 It is never changed in place, so many keys can share one.
 """
-Edit = tuple[str, Any, Row | None, Row | None]
+
+RowChange = tuple[str, Any, Row | None, Row | None]
 """A table's name, a primary key, and that row before and after; None stands for no row."""
+
+
+class Codes(NamedTuple):
+    """The items' own rows as arrays, with a row for each item. `source` is an index into `source_names`."""
+
+    rank: Ints
+    class_id: Ints
+    source: Ints
+    next_class: Ints
+    role: Ints
+    is_drawn: Mask
+    has_fields: Mask
+    is_finished: Mask
+
+    @property
+    def has_rows(self) -> Mask:
+        return (self.rank != Rank.SUGGESTED) | (self.role != NO_ROW) | self.has_fields | self.is_finished
+
+
+_WITHOUT_ROWS: tuple[Any, ...] = (
+    np.int8(Rank.SUGGESTED),
+    np.int32(NO_CLASS),
+    np.int32(0),
+    np.int32(0),
+    np.int8(NO_ROW),
+    np.False_,
+    np.False_,
+    np.False_,
+)
+_CODED = {"labels": slice(0, 4), "boxes": slice(4, 6), "fields": slice(6, 7), "finished": slice(7, 8)}
+"""Which of the `Codes` stand for each table."""
 
 
 class Step(NamedTuple):
@@ -46,9 +85,8 @@ class Decisions:
     def __init__(self, database: Database, connection: Connection) -> None:
         self._database = database
         self._rows: dict[str, dict[Any, Row]] = {name: {} for name in _UNDOABLE}
-        self._codes = np.empty((0, 3), np.int32)
+        self._codes = [np.full(0, blank) for blank in _WITHOUT_ROWS]
         self._source_codes = {"": 0}
-        self._objects = np.empty(0, bool)
         highest = connection.exec_driver_sql(
             "SELECT seq FROM sqlite_sequence WHERE name = 'classes'"
         ).scalar()
@@ -87,36 +125,31 @@ class Decisions:
         """Where labels have come from, starting with "" for the user."""
         return tuple(self._source_codes)
 
-    @property
-    def subject_boxes(self) -> dict[int, Region]:
-        """The boxes that the user has corrected, by item."""
-        return {item: Region(*row["box"]) for item, row in self._rows["subject_boxes"].items()}
-
     def setting(self, name: str, default: Any = None) -> Any:
         return self._rows["settings"].get(name, {}).get("value", default)
 
     def label(self, item: int) -> Label | None:
+        """The item's own row. `Contents.label` has the label that it shows."""
         row = self._rows["labels"].get(item)
         return None if row is None else _label(row)
 
-    def labels(self, count: int) -> tuple[Ints, Ints]:
-        """The status code (or UNDECIDED) and class id (or NO_CLASS) of the items with ids below `count`."""
-        self._codes = grown(self._codes, count, fill=-1)
-        return self._codes[:count, 0], self._codes[:count, 1]
+    def box(self, item: int) -> Box | None:
+        row = self._rows["boxes"].get(item)
+        if row is None:
+            return None
+        return Box(Origin(row["origin"]), Role(row["role"]), row.get("score"), row.get("imported_as"))
 
-    def sources(self, count: int) -> Ints:
-        """Likewise the index into `source_names`, or −1 for an item without a label."""
-        self._codes = grown(self._codes, count, fill=-1)
-        return self._codes[:count, 2].copy()
+    def fields(self, item: int) -> Fields:
+        return dict(self._rows["fields"].get(item, {}).get("fields", {}))
 
-    def object(self, item: int) -> ObjectInfo | None:
-        row = self._rows["objects"].get(item)
-        return None if row is None else ObjectInfo(**row)
-
-    def objects(self, count: int) -> Mask:
-        """Which of the items with ids below `count` are objects that are not removed."""
-        self._objects = grown(self._objects, count)
-        return self._objects[:count]
+    def codes(self, count: int) -> Codes:
+        """Of the items with ids below `count`. The arrays change with the next step."""
+        if (lacking := count - len(self._codes[0])) > 0:
+            self._codes = [
+                np.append(column, np.full(lacking + count // 4, blank))
+                for column, blank in zip(self._codes, _WITHOUT_ROWS, strict=True)
+            ]
+        return Codes._make(column[:count] for column in self._codes)
 
     def members(self, class_id: int) -> dict[int, Label]:
         rows = self._rows["labels"].items()
@@ -136,24 +169,27 @@ class Decisions:
         self,
         title: str,
         classes: Mapping[int, ClassInfo | None] = {},
-        labels: Mapping[int, Label | None] = {},
-        examples: Mapping[int, str] = {},
         settings: Mapping[str, Any] = {},
-        subject_boxes: Mapping[int, Region | None] = {},
-        objects: Mapping[int, ObjectInfo | None] = {},
+        examples: Mapping[int, str] = {},
+        labels: Mapping[int, Label | None] = {},
+        boxes: Mapping[int, Box | None] = {},
+        fields: Mapping[int, Fields] = {},
+        finished: Mapping[int, bool] = {},
         may_stay_unsaved: bool = False,
     ) -> None:
         """Make one undoable step. None removes a row, and a step that changes nothing is not recorded.
 
-        A session that is open for reading only refuses it, unless it `may_stay_unsaved`.
+        Only `Edit` passes labels, boxes, fields or finished pictures, as it holds them to the label rule.
+        A session that is open for reading only refuses the step, unless it `may_stay_unsaved`.
         """
-        label_rows = {label: label and _row(label._asdict()) for label in set(labels.values())}
+        row_of = {each: each and _row(each._asdict()) for each in {*labels.values(), *boxes.values()}}
         wanted: dict[str, Mapping[Any, Row | None]] = {
             "classes": {id_: info and _class_row(info) for id_, info in classes.items()},
-            "labels": {item: label_rows[label] for item, label in labels.items()},
+            "labels": {item: row_of[label] for item, label in labels.items()},
+            "boxes": {item: row_of[box] for item, box in boxes.items()},
+            "fields": {item: {"fields": dict(each)} if each else None for item, each in fields.items()},
+            "finished": {item: {"finished": True} if each else None for item, each in finished.items()},
             "examples": {item: {"subfolder": name} for item, name in examples.items()},
-            "subject_boxes": {item: box and {"box": list(box)} for item, box in subject_boxes.items()},
-            "objects": {item: info and _row(info._asdict()) for item, info in objects.items()},
             "settings": {
                 name: None if value is None else {"value": value} for name, value in settings.items()
             },
@@ -182,7 +218,7 @@ class Decisions:
 
     def remember(self, name: str, value: Any) -> None:
         """Save a setting that is no decision of the user's, and so no step to undo."""
-        edits: list[Edit] = [("settings", name, None, {"value": value})]
+        edits: list[RowChange] = [("settings", name, None, {"value": value})]
         if not self._database.read_only:
             with self._database.writing() as connection:
                 _write(connection, edits)
@@ -208,9 +244,8 @@ class Decisions:
         self._mirror(edits)
         return True
 
-    def _mirror(self, edits: list[Edit]) -> None:
-        codes: dict[int, tuple[int, int, int]] = {}
-        objects: dict[int, bool] = {}
+    def _mirror(self, edits: list[RowChange]) -> None:
+        coded: dict[str, dict[int, tuple[Any, ...]]] = {name: {} for name in _CODED}
         for name, key, _, after in edits:
             if after is None:
                 del self._rows[name][key]
@@ -218,25 +253,25 @@ class Decisions:
                 self._rows[name][key] = after
             if name == "classes":
                 self.next_class_id = max(self.next_class_id, key + 1)
-            elif name == "objects":
-                objects[key] = after is not None and not after["removed"]
-            elif name == "labels":
-                codes[key] = self._coded(after) if after else (UNDECIDED, NO_CLASS, -1)
-        if objects:
-            self.objects(max(objects) + 1)[list(objects)] = list(objects.values())
-        if codes:
-            self._codes = grown(self._codes, max(codes) + 1, fill=-1)
-            self._codes[list(codes)] = list(codes.values())
+            elif name in coded:
+                coded[name][key] = self._coded(name, after) if after else _WITHOUT_ROWS[_CODED[name]]
+        for name, rows in coded.items():
+            if rows:
+                items, values = np.fromiter(rows, np.int64), np.array(list(rows.values()), np.int32)
+                for column, value in zip(self.codes(max(rows) + 1)[_CODED[name]], values.T, strict=True):
+                    column[items] = value
         self.revision += 1
 
-    def _coded(self, label: Row) -> tuple[int, int, int]:
-        source = self._source_codes.setdefault(label.get("source", ""), len(self._source_codes))
-        return CODE[label["status"]], label.get("class_id", NO_CLASS), source
+    def _coded(self, table: str, row: Row) -> tuple[int, ...]:
+        if table == "labels":
+            source = self._source_codes.setdefault(row.get("source", ""), len(self._source_codes))
+            return row["rank"], row.get("class_id", NO_CLASS), source, row.get("next_class", 0)
+        return (ROLE_CODE[row["role"]], row["origin"] == Origin.DRAWN) if table == "boxes" else (True,)
 
 
 def _label(row: Row) -> Label:
-    """The file and its history keep the status as plain text."""
-    return Label(**row)._replace(status=Status(row["status"]))
+    """The file and its history keep the rank as a plain number."""
+    return Label(**row)._replace(rank=Rank(row["rank"]))
 
 
 def _class_row(info: ClassInfo) -> Row:
@@ -254,7 +289,7 @@ def _columns(table: str) -> tuple[str, list[str]]:
     return key, [column.name for column in columns if not column.primary_key]
 
 
-def _write(connection: Connection, edits: list[Edit]) -> None:
+def _write(connection: Connection, edits: list[RowChange]) -> None:
     for name in {edit[0] for edit in edits}:
         table, (key, others) = _UNDOABLE[name], _columns(name)
         rows = {id_: after for owner, id_, _, after in edits if owner == name}

@@ -1,12 +1,19 @@
-"""The tables of a session file. A change here needs a step in `migrations`."""
+"""The tables of a session file, and reading and writing their rows in bulk.
 
+A change to a table needs a step in `migrations`.
+"""
+
+from collections.abc import Iterator, Mapping, Sequence
 from datetime import datetime
-from typing import NamedTuple
+from itertools import chain
+from operator import itemgetter
+from typing import Any, NamedTuple
 
 from sqlalchemy import (
     JSON,
     Boolean,
     Column,
+    Connection,
     DateTime,
     Dialect,
     Float,
@@ -14,11 +21,14 @@ from sqlalchemy import (
     Integer,
     LargeBinary,
     MetaData,
+    Row,
     String,
     Table,
     TypeDecorator,
+    select,
     text,
 )
+from sqlalchemy.dialects.sqlite import insert
 
 
 class FileText(TypeDecorator[str]):
@@ -107,14 +117,23 @@ items = Table(
     Column("box", JSON(none_as_null=True)),
 )
 
-# The items with a box that were drawn or imported. One that is removed is not imported again.
-objects = Table(
-    "objects",
+# What kind of box an item is. An item with a box and no row here counts for nothing. See `rows.Box`.
+boxes = Table(
+    "boxes",
     metadata,
     Column("item", Integer, ForeignKey(items.c.id), primary_key=True),
-    Column("removed", Boolean, nullable=False),
-    # The confidence of the detector that found it.
+    Column("origin", String, nullable=False),
+    Column("role", String, nullable=False),
     Column("score", Float),
+    Column("imported_as", FileText),
+)
+
+# The pictures of which a person or a box file has said that all their objects have boxes.
+finished = Table(
+    "finished",
+    metadata,
+    Column("item", Integer, ForeignKey(items.c.id), primary_key=True),
+    Column("finished", Boolean, nullable=False),
 )
 
 classes = Table(
@@ -128,17 +147,25 @@ classes = Table(
     sqlite_autoincrement=True,
 )
 
+# See `rows.Label`.
 labels = Table(
     "labels",
     metadata,
     Column("item", Integer, ForeignKey(items.c.id), primary_key=True),
-    Column("status", String, nullable=False),
+    Column("rank", Integer, nullable=False),
     # Deferred, so that one change may remove a class and its labels in any order.
     Column("class_id", Integer, ForeignKey(classes.c.id, deferrable=True, initially="DEFERRED")),
-    # The user has said that it is right, so it is not doubted.
     Column("vouched", Boolean),
-    # The name of the table or session that it was imported from; null for the user's own.
     Column("source", FileText),
+    Column("next_class", Integer),
+)
+
+# What items carry besides their labels, as a JSON object of texts and numbers by name.
+fields = Table(
+    "fields",
+    metadata,
+    Column("item", Integer, ForeignKey(items.c.id), primary_key=True),
+    Column("fields", JSON, nullable=False),
 )
 
 # The items that came from a folder of examples, each with the name of its subfolder.
@@ -147,14 +174,6 @@ examples = Table(
     metadata,
     Column("item", Integer, ForeignKey(items.c.id), primary_key=True),
     Column("subfolder", FileText, nullable=False),
-)
-
-# Where the user has said that an item's subject is.
-subject_boxes = Table(
-    "subject_boxes",
-    metadata,
-    Column("item", Integer, ForeignKey(items.c.id), primary_key=True),
-    Column("box", JSON, nullable=False),
 )
 
 settings = Table(
@@ -180,3 +199,26 @@ bundles = Table(
     Column("about", JSON, nullable=False),
     Column("safetensors", LargeBinary, nullable=False),
 )
+
+
+def all_rows(connection: Connection, table: Table, columns: Sequence[str]) -> Iterator[Row[*tuple[Any, ...]]]:
+    """A few hundred at a time, which takes less time and memory than all at once."""
+    query = select(*(table.c[name] for name in columns)).order_by(*table.primary_key)
+    return chain.from_iterable(connection.execute(query).partitions(500))
+
+
+def put_rows(connection: Connection, table: Table, rows: Sequence[Mapping[str, Any]]) -> None:
+    """Add the rows, which all name the same columns, or overwrite those that have the same primary key."""
+    if not rows:
+        return
+    statement, dialect = insert(table), connection.dialect
+    update = {column.name: statement.excluded[column.name] for column in table.c if not column.primary_key}
+    upsert = statement.on_conflict_do_update(index_elements=table.primary_key, set_=update)
+    compiled = upsert.compile(dialect=dialect, column_keys=list(rows[0]))
+    # A column at a time, because SQLAlchemy takes longer to bind a row than SQLite does to write it.
+    columns = []
+    for name in compiled.positiontup or ():
+        bind = table.c[name].type.dialect_impl(dialect).bind_processor(dialect)
+        values = map(itemgetter(name), rows)
+        columns.append(map(bind, values) if bind else values)
+    connection.exec_driver_sql(str(compiled), list(zip(*columns, strict=True)))

@@ -4,9 +4,9 @@ from collections.abc import Callable
 
 from sqlalchemy import Connection
 
-from fsosr.session.storage.migrations import format_2
+from fsosr.session.storage.migrations import format_2, format_3
 
-STEPS: list[Callable[[Connection], None]] = [format_2.migrate]
+STEPS: list[Callable[[Connection], None]] = [format_2.migrate, format_3.migrate]
 """The first step turns format 1 into format 2, and so on. All that a file needs run in one transaction."""
 
 

@@ -10,11 +10,17 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from safetensors.numpy import load, save
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection, Executable, select, text
 
 from fsosr.session.storage import tables
 
 _REPLACED = ("labels", "classes", "images", "folders")
+_GONE_SINCE = (
+    "labels (item INTEGER PRIMARY KEY, status, class_id, vouched, source)",
+    "objects (item INTEGER PRIMARY KEY, removed, score)",
+    "subject_boxes (item INTEGER PRIMARY KEY, box)",
+)
+"""The tables of format 2 that the next step replaces. The others are made as they are today."""
 _COPIES = (
     """folders (id, path, scanned, unfinished, region)
     SELECT id, path, scanned, unfinished, region FROM old_folders""",
@@ -58,6 +64,8 @@ def migrate(connection: Connection) -> None:
 def _rebuild_tables(connection: Connection) -> None:
     for name in _REPLACED:
         connection.exec_driver_sql(f"ALTER TABLE {name} RENAME TO old_{name}")
+    for table in _GONE_SINCE:
+        connection.exec_driver_sql(f"CREATE TABLE {table}")
     tables.metadata.create_all(connection)
     for copy in _COPIES:
         connection.exec_driver_sql(f"INSERT INTO {copy}")
@@ -95,9 +103,12 @@ def _rewrite_history(connection: Connection, steps: list[_Step]) -> None:
 def _rows_before(connection: Connection, steps: list[_Step]) -> Rows:
     """The rows as they were before the first step that is remembered."""
     rows: Rows = {}
-    for name, columns in _COLUMNS.items():
-        table = tables.metadata.tables[name]
-        query = select(*table.primary_key, *(table.c[column] for column in columns))
+    queries: dict[str, Executable] = {
+        "classes": select(tables.classes.c.id, tables.classes.c.name, tables.classes.c.colour),
+        "labels": text("SELECT item, status, class_id FROM labels"),
+        "settings": select(tables.settings),
+    }
+    for name, query in queries.items():
         rows |= {(name, key): rest for key, *rest in connection.execute(query)}
     for step in reversed(steps):
         if not step.undone:

@@ -1,19 +1,10 @@
-"""What objects take over from the images that they stand in for: cameras, events and labels."""
-
-from collections.abc import Mapping
+"""What objects take over from the images that they lie in: their cameras and events."""
 
 import numpy as np
 
 from fsosr.arrays import Ints, Mask
 from fsosr.scenes.grouping import Grouping
 from fsosr.scenes.partitions import places_in
-from fsosr.session.snapshot import ObjectInfo
-
-
-def main_object(objects: Mapping[int, ObjectInfo]) -> int | None:
-    """The object that an image's label is about: its only one, or the one that a detector is surest of."""
-    scores = {item: info.score for item, info in objects.items() if info.score is not None}
-    return next(iter(objects)) if len(objects) == 1 else max(scores, key=scores.__getitem__, default=None)
 
 
 def with_objects(images: Grouping, image_of: Ints, shown: Mask, pictures: Ints) -> Grouping:

@@ -41,7 +41,7 @@ PUBLIC = {
     "session.library": (f"{_GROUP}library:Library", "set_region remove"),
     "session.objects": (f"{_GROUP}objects:Objects", "*"),
     "session.retraining": (f"{_GROUP}retraining:Retraining", "adopt roll_back"),
-    "session.settings": (f"{_GROUP}settings:Settings", "use_method set_threshold freeze"),
+    "session.settings": (f"{_GROUP}settings:Settings", "job set_job use_method set_threshold freeze"),
     "session.spot_check": (f"{_GROUP}spot_check:SpotCheck", "*"),
     "session.subjects": (f"{_GROUP}subjects:Subjects", "*"),
     "Result": ("results:Result", "*"),
@@ -50,6 +50,7 @@ PUBLIC = {
         "session.snapshot:Snapshot",
         "ids label best confidence unknown classes threshold automatic_threshold method backbone frozen",
     ),
+    "JobState": ("jobs:JobState", "*"),
     "ScanReport": ("session.reports:ScanReport", "*"),
     "ExportReport": ("exchange.reports:ExportReport", "written left_out destination notes"),
     "SpotCheckReport": (

@@ -6,6 +6,7 @@ AUTO = "auto"
 """In place of a job's name, it leaves the choice to a guess from the images."""
 
 _NOTHING_THERE = frozenset({"empty", "blank", "nothing", "background"})
+NO_DEFECT = frozenset({"good", "ok", "normal"})
 
 
 class JobKind(NamedTuple):
@@ -15,16 +16,32 @@ class JobKind(NamedTuple):
     """In this job, a class with one of these names is the background class, unless the user chose one."""
     exports: tuple[str, ...]
     """The formats that are offered first. The first of them is the default."""
+    has_stations: bool = False
+    """Each top folder is a station, where time decides the event. Otherwise frames must also look alike."""
+    detects_motion: bool = False
+    """The close look finds what moves in an event, even without examples of the background."""
 
 
 IMAGES = JobKind("images", "Build a data set", frozenset(), ("folders", "csv", "huggingface", "ultralytics"))
-CAMERAS = JobKind("cameras", "Survey with camera traps", _NOTHING_THERE, ("events", "megadetector", "csv"))
-PARTS = JobKind(
-    "parts",
-    "Inspect parts",
-    _NOTHING_THERE | {"good", "ok", "normal"},
-    ("csv", "heat-maps", "folders", "onnx"),
+CAMERAS = JobKind(
+    "cameras",
+    "Survey with camera traps",
+    _NOTHING_THERE,
+    ("events", "megadetector", "csv"),
+    has_stations=True,
+    detects_motion=True,
 )
+PARTS = JobKind("parts", "Inspect parts", _NOTHING_THERE | NO_DEFECT, ("csv", "heat-maps", "folders", "onnx"))
 OBJECTS = JobKind("objects", "Count objects", _NOTHING_THERE, ("counts", "objects", "coco", "yolo"))
 
 JOBS = {job.name: job for job in (IMAGES, CAMERAS, PARTS, OBJECTS)}
+
+
+class JobState(NamedTuple):
+    """A session's job, and how it came to have it."""
+
+    name: str
+    choice: str
+    """What the user has set, which is the job's name or `auto`."""
+    reason: str
+    """A sentence that names the job and says why it is that one."""

@@ -14,6 +14,7 @@ import click
 from fsgui.commands.options import PATH, device_option
 from fsgui.commands.terminal import progress_bars, tell
 from fsosr.errors import UserError
+from fsosr.jobs import AUTO, JOBS, PARTS
 from fsosr.methods.registry import METHODS
 from fsosr.progress import Progress
 from fsosr.wording import without_words
@@ -41,6 +42,12 @@ _NAMED = 20
 @click.option(
     "--out", type=PATH, metavar="FILE.csv", help="Where the table goes.  [default: standard output]"
 )
+@click.option(
+    "--job",
+    type=click.Choice([AUTO, *JOBS]),
+    help="Build a data set, survey with camera traps, inspect parts or count objects."
+    "  [default: the session's, or auto, which guesses it]",
+)
 @click.option("--method", type=click.Choice(list(METHODS)), help="[default: the session's, or auto]")
 @click.option(
     "--backbone", metavar="NAME", help="fast, balanced, best, thorough, a timm model, or a weights file."
@@ -57,7 +64,9 @@ _NAMED = 20
     help="Look at whole images, or closely for a small subject.  [default: the session's, or auto]",
 )
 @click.option(
-    "--background", metavar="CLASS", help="The class that means nothing is there.  [default: empty, good, …]"
+    "--background",
+    metavar="CLASS",
+    help="The class that means nothing is there.  [default: empty for cameras, good for parts]",
 )
 @click.option("--no-background", is_flag=True, help="Have no background class, whatever the names.")
 @click.option(
@@ -90,6 +99,7 @@ def command(
     names_file: Path | None,
     session_path: Path | None,
     out: Path | None,
+    job: str | None,
     method: str | None,
     backbone: str | None,
     event_gap: float | None,
@@ -109,6 +119,7 @@ def command(
     settings = (
         support,
         names_file,
+        job,
         method,
         backbone,
         event_gap,
@@ -150,6 +161,8 @@ def command(
             Session.open(path, create=not frozen, read_only=frozen, device=device, cluster=cluster)
         )
         with progress_bars() as on_progress:
+            if job:
+                session.settings.set_job(job)
             if backbone:
                 session.use_backbone(backbone, on_progress)
             if method:
@@ -198,6 +211,8 @@ def _conclude(session: "Session", folder: Path, report: "ScanReport", out: Path 
         state = session.snapshot()
         listed = ", ".join(f"{count:,} {status}" for status, count in counts.most_common())
         tell(f"{listed} ({state.answering}; {state.runtime}).")
+        if not state.frozen:
+            _tell_job(session)
         if report.boxes:
             tell("Each row sums up an image; `fsgui export --format objects` has a row for each object.")
         elif state.look.close or state.background >= 0:
@@ -208,6 +223,15 @@ def _conclude(session: "Session", folder: Path, report: "ScanReport", out: Path 
             tell("Examples are missing, so the saved recogniser answered; `fsgui relink` finds them.")
 
 
+def _tell_job(session: "Session") -> None:
+    job = session.settings.job()
+    tell(job.reason)
+    ordinary = PARTS.background_names - JOBS[job.name].background_names
+    names = [name for name in session.classes.names() if name.casefold() in ordinary]
+    if names and job.choice == AUTO and session.snapshot().background < 0:
+        tell(f"“{names[0]}” is an ordinary class in this job; --background makes it the background class.")
+
+
 def _watch(session: "Session", folder: Path, out: Path | None) -> None:
     """After each arrival a file is written again whole, whereas standard output gets the new rows."""
     from fsosr.review.batch import arrivals
@@ -216,11 +240,11 @@ def _watch(session: "Session", folder: Path, out: Path | None) -> None:
     from fsosr.session.operations.review import Review
 
     printed: dict[str, str] = {}
-    told_away = False
+    told_away, told_job = False, ""
     revision, last_told = None, int(session.snapshot().ids.max(initial=-1))
 
     def write_when_idle(progress: Progress) -> None:
-        nonlocal revision, last_told, told_away
+        nonlocal revision, last_told, told_away, told_job
         if progress == AWAY and not told_away:
             tell(f"{folder} is gone; the watch goes on when it is back.")
             told_away = True
@@ -234,6 +258,9 @@ def _watch(session: "Session", folder: Path, out: Path | None) -> None:
             arrived = [result for result in results if printed.get(result.relative) != result.digest]
             _write(results if out else arrived, out, header=revision is None)
             printed.update({result.relative: result.digest for result in arrived})
+            if results and (state := session.snapshot()).job != told_job and not state.frozen:
+                _tell_job(session)
+                told_job = state.job
             batch = arrivals(session.snapshot().ids, last_told)
             if unlike := session.run(Review.unlike_batch(batch.tolist())):
                 tell(unlike)

@@ -56,6 +56,7 @@ def capture_of(image: Image.Image) -> Capture:
             or _time(tags.get(_Tag.DateTime), tags.get(_Tag.SubsecTime))
         )
         make, model = _text(tags.get(_Tag.Make)), _text(tags.get(_Tag.Model))
+        make = make or ("Reconyx" if any(note) else "")
         serial = _text(tags.get(_Tag.BodySerialNumber) or note.serial)
         return Capture(taken, _text(f"{'' if model.startswith(make) else make} {model} {serial}"))
     return Capture(None, "")

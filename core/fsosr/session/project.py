@@ -7,6 +7,7 @@ from tempfile import TemporaryDirectory
 from fsosr.errors import UserError
 from fsosr.features.cache import Cache
 from fsosr.progress import finish
+from fsosr.session.extracting.job_guess import JobGuesser
 from fsosr.session.intake.file_checks import FileChecks
 from fsosr.session.intake.reader import Reader
 from fsosr.session.intake.scanning import Scanner
@@ -63,12 +64,18 @@ class Project:
             self.presenter = Presenter(
                 self.contents, self.features, self.recognition, self.checks, self.looker, self.second_look
             )
+            self.job_guesser = JobGuesser(self.contents, cache)
+            self.job_guesser.update(may_change=False)
             if not read_only:
                 resources.callback(self._learn_the_last_labels)
             self._resources = resources.pop_all()
 
     def close(self) -> None:
         self._resources.close()
+
+    def guess_job(self) -> None:
+        """Bring the guess up to date, unless the recogniser has stopped learning."""
+        self.job_guesser.update(may_change=self.recognition.learns)
 
     def _learn_the_last_labels(self) -> None:
         with suppress(UserError):

@@ -85,7 +85,7 @@ def test_an_ordinary_folder_is_seen_whole(session):
     assert {(result.box, result.subject_score) for result in session.results()} == {(None, None)}
 
 
-def test_so_is_one_that_only_happens_to_have_a_class_called_normal(tmp_path):
+def test_so_are_parts_whose_defects_cover_them(tmp_path):
     job, random = Job.under(tmp_path), np.random.default_rng(0)
     for name, cells in [("normal", 30), ("coarse", 8)]:
         (job.support / name).mkdir(parents=True)
@@ -93,6 +93,7 @@ def test_so_is_one_that_only_happens_to_have_a_class_called_normal(tmp_path):
             grain = Image.fromarray(random.integers(0, 255, (cells, cells, 3), np.uint8))
             grain.resize((SIDE, SIDE)).save(job.support / name / f"{number}.jpg")
     with Session.open(job.file, create=True) as session:
+        session.settings.set_job("parts")
         session.add_support(job.support)
         assert {result.box for result in session.results()} == {None}
         assert "in no one place" in session.snapshot().look.reason

@@ -149,7 +149,9 @@ class CloseLookPass:
         return items[np.lexsort(keys)[:_RUN]]
 
     def _frames_now(self) -> SessionFrames:
-        return self._frames.get(self._contents.grouping, lambda: SessionFrames(self._contents))
+        return self._frames.get(
+            self._contents.grouping, lambda: SessionFrames(self._contents.catalogue, self._contents.grouping)
+        )
 
     def _versions_for(self, background: BackgroundModel) -> Ints:
         frames, drawn = self._frames_now(), drawn_boxes(self._contents)

@@ -7,7 +7,8 @@ from fsosr.arrays import Ints
 from fsosr.detectors.detector import Frame
 from fsosr.detectors.subject import BackgroundModel
 from fsosr.images.region import WHOLE, Region
-from fsosr.session.storage.contents import Contents
+from fsosr.scenes.grouping import Grouping
+from fsosr.session.storage.catalogue import Catalogue
 
 _NEIGHBOURS = 6
 _VERSION = 1
@@ -17,8 +18,8 @@ _VERSION = 1
 class SessionFrames:
     """A session's items as `Frame`s, at one moment. An object neither has neighbours nor is one."""
 
-    def __init__(self, contents: Contents) -> None:
-        self._catalogue, grouping = contents.catalogue, contents.grouping
+    def __init__(self, catalogue: Catalogue, grouping: Grouping) -> None:
+        self._catalogue = catalogue
         self.ids, self._event = self._catalogue.content_ids.copy(), grouping.event
         is_image = ~self._catalogue.has_box
         members = np.flatnonzero(is_image & (grouping.original == np.arange(len(self.ids))))

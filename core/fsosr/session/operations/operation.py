@@ -92,6 +92,7 @@ class Call(Generic[T]):
     def steps(self, project: "Project", leave_job: bool = False) -> Steps[T]:
         """Carry it out a little at a time. An operation that is quick ends in the first step."""
         project.features.notice_loss()
+        project.guess_job()
         result = self.operation.method(self.operation.group(project), *self.args, **self.kwargs)
         if isinstance(result, Generator):
             result = yield from result

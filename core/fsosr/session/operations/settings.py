@@ -9,6 +9,7 @@ from fsosr.features.backbones import DEFAULT_BACKBONE
 from fsosr.features.choice import choose_backbone
 from fsosr.features.second import THOROUGH
 from fsosr.features.trained import is_checkpoint, read_record
+from fsosr.jobs import AUTO, JOBS, JobState
 from fsosr.methods.method import classes_in
 from fsosr.methods.registry import METHODS, create_method
 from fsosr.progress import Steps, in_steps
@@ -16,9 +17,26 @@ from fsosr.session.operations.operation import Operations, operation
 from fsosr.session.operations.upkeep import Upkeep
 from fsosr.session.operations.words import Words
 from fsosr.session.recognising.state import Mode
+from fsosr.session.storage.job import job_state
 
 
 class Settings(Operations):
+    @operation(writes=False)
+    def job(self) -> JobState:
+        """The session's job, with a sentence that says why it has that one."""
+        return job_state(self._project.decisions)
+
+    @operation(writes=True)
+    def set_job(self, job: str) -> None:
+        """Say that the job is `images`, `cameras`, `parts` or `objects`, or have it guessed with `auto`."""
+        if job != AUTO and job not in JOBS:
+            raise UserError(f"There is no job called {job!r}; choose one of {', '.join([AUTO, *JOBS])}.")
+        if job != self.job().choice:
+            self._project.recognition.refuse_if_frozen()
+            self._project.decisions.change(
+                f"set the job to {job}", settings={"job": None if job == AUTO else job}
+            )
+
     @operation(writes=True)
     def use_method(self, name: str) -> None:
         """Switch the method. The present results stay in use until it is fitted."""

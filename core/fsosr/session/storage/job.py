@@ -1,13 +1,45 @@
 """A session's job, and the background class that follows from it."""
 
-from fsosr.jobs import JOBS, PARTS, JobKind
+from typing import NamedTuple
+
+from fsosr.jobs import AUTO, IMAGES, JOBS, JobKind, JobState
 from fsosr.session.snapshot import NO_CLASS
 from fsosr.session.storage.decisions import Decisions
 
 
+class SavedGuess(NamedTuple):
+    """`grounds` stands for all that the guess was made from, which was so many `pictures`."""
+
+    job: str
+    reason: str
+    grounds: str
+    pictures: int
+    stays: bool
+
+
+def saved_guess(decisions: Decisions) -> SavedGuess | None:
+    saved = decisions.setting("guessed_job")
+    return SavedGuess(**saved) if saved else None
+
+
+def save_guess(decisions: Decisions, guess: SavedGuess) -> None:
+    if guess != saved_guess(decisions):
+        decisions.remember("guessed_job", guess._asdict())
+
+
 def job_of(decisions: Decisions) -> JobKind:
     """The job that the user said, or else the one that was guessed."""
-    return JOBS[decisions.setting("job") or decisions.setting("guessed_job", PARTS.name)]
+    guess = saved_guess(decisions)
+    return JOBS[decisions.setting("job", guess.job if guess else IMAGES.name)]
+
+
+def job_state(decisions: Decisions) -> JobState:
+    name, choice, guess = job_of(decisions).name, decisions.setting("job", AUTO), saved_guess(decisions)
+    if choice != AUTO:
+        return JobState(name, choice, f"The job is “{name}”, as you chose.")
+    if guess is None:
+        return JobState(name, choice, "The job will be guessed from the pictures, once there are some.")
+    return JobState(name, choice, f"The job seems to be “{name}”, because {guess.reason}.")
 
 
 def background_of(decisions: Decisions, job: JobKind) -> int | None:

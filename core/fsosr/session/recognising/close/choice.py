@@ -18,8 +18,6 @@ class LookChoice(NamedTuple):
     undecided: bool = False
 
 
-_LEAST_FRAMES = 6
-"""Fewer are likelier to be versions of one picture than a camera's card."""
 _WHOLE = "Looking at whole images"
 _CLOSE = "Looking closely for a small subject"
 
@@ -38,14 +36,13 @@ def choose_look(contents: Contents, finder: Finder | None) -> LookChoice:
                 False, f"{_WHOLE}, because they differ from “{name}” in no one place.", undecided=True
             )
         return LookChoice(True, f"{_CLOSE}, because “{name}” is the background class.")
-    in_bursts = contents.grouping.fixed & (contents.grouping.sizes > 1)
-    if np.count_nonzero(in_bursts) >= _LEAST_FRAMES and _is_mostly(contents, in_bursts):
+    if contents.job.detects_motion and contents.grouping.has_events:
         if finder and finder.moves:
             return LookChoice(True, f"{_CLOSE}, because something moves in a fixed view.")
         return LookChoice(False, f"{_WHOLE}, because nothing small moves in the events.", undecided=True)
     if background is not None:
         return LookChoice(False, f"{_WHOLE} until the background class has {LEAST_EXAMPLES} examples.")
-    return LookChoice(False, f"{_WHOLE}, because there is no background class and no fixed camera's bursts.")
+    return LookChoice(False, f"{_WHOLE}, because there is no background class.")
 
 
 def _is_mostly(contents: Contents, items: Mask) -> bool:

@@ -146,5 +146,5 @@ def test_a_migration_makes_a_backup_and_a_failed_one_changes_nothing(tmp_path, m
         Session.open(path)
     assert path.read_bytes() == before
     Session.open(path).close()
-    assert run_sql(path, "PRAGMA user_version") == [(2,)]
+    assert run_sql(path, "PRAGMA user_version") == [(3,)]
     assert run_sql(tmp_path / "old.format-1.fsgui", "PRAGMA user_version") == [(1,)]

@@ -9,6 +9,7 @@ from PySide6.QtCore import QObject, QStandardPaths, Signal
 from PySide6.QtWidgets import QWidget
 
 from fsgui.engine.client import Engine
+from fsgui.window.actions.exchange import ExchangeActions
 from fsgui.window.actions.library import LibraryActions
 from fsgui.window.background import in_background
 from fsgui.window.dialogs import places
@@ -133,7 +134,7 @@ class SessionActions(QObject):
                 remember_session(path)
             self.opened.emit(self.state)
             if then:
-                then(LibraryActions(self.state, self._widget))
+                then(LibraryActions(self.state, ExchangeActions(self.state, self._widget), self._widget))
 
         def start(_: object = None) -> None:
             if wish is self._wish:

@@ -259,7 +259,7 @@ class Lister(QObject):
         if (gone := ~np.isin(ids, state.files.ids)).any():
             current = state.selection.current
             replaced = np.flatnonzero(gone & np.isin(ids, old.ids[old.image == state.whole_image(current)]))
-            if len(replaced) and current not in ids and not self.listing.sections:
+            if len(replaced) and current is not None and current not in ids and not self.listing.sections:
                 ids[replaced[0]], gone[replaced[0]] = current, False
             self.listing = self.listing.without(ids[gone]) if self.listing.sections else Listing(ids[~gone])
             self.updated.emit()

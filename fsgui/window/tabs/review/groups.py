@@ -17,7 +17,7 @@ class GroupWalk:
     def __init__(self, state: State, lister: Lister, grid: Grid) -> None:
         self._state, self._lister, self._grid = state, lister, grid
         self._offered: Ints = np.empty(0, np.int64)
-        self._next = self._offered
+        self._next: Ints = self._offered
         """What follows the group that was named last."""
         bar = grid.verticalScrollBar()
         bar.valueChanged.connect(self._keep_to_the_page)

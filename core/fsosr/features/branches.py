@@ -14,8 +14,8 @@ from torch.nn import functional
 
 from fsosr.arrays import Floats
 from fsosr.features.encoders.tensors import FeatureTensors
+from fsosr.features.encoders.timm_models import TappedTransformer
 from fsosr.features.network import Network
-from fsosr.features.transformer import TappedTransformer
 from fsosr.features.tuning import BLOCKS, BRANCHES, UPDATE_ROWS
 
 _QUERY_GAIN = 4

@@ -24,9 +24,9 @@ def export(backbone: Backbone, weights: Path, destination: Path) -> None:
     import torch
 
     from fsosr.features.branches import BranchedNetwork
+    from fsosr.features.encoders.siglip import TextTower
     from fsosr.features.folding import fold_for_int8
     from fsosr.features.network import load_network
-    from fsosr.features.siglip import TextTower
 
     if backbone.model == TEXT_TOWER:
         network: torch.nn.Module = (tower := TextTower(weights).eval())

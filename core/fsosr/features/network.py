@@ -11,12 +11,11 @@ from torch import Tensor, nn
 
 from fsosr.errors import UserError
 from fsosr.features.backbones import Backbone
-from fsosr.features.encoders.encoder import Encoder, pooled_features
-from fsosr.features.encoders.tensors import FeatureTensors
+from fsosr.features.encoders.catalogue import load_encoder
+from fsosr.features.encoders.encoder import Encoder
+from fsosr.features.encoders.siglip import ImageTower
+from fsosr.features.encoders.timm_models import LastMap, TappedTransformer
 from fsosr.features.second import IMAGE_TOWER
-from fsosr.features.siglip import ImageTower
-from fsosr.features.trained import load_encoder
-from fsosr.features.transformer import TappedTransformer
 
 
 class Network(nn.Module):
@@ -37,27 +36,6 @@ class Network(nn.Module):
 
     def standardised(self, pixels: Tensor) -> Tensor:
         return (pixels.permute(0, 3, 1, 2).float() - self.mean) / self.std
-
-
-class LastMap(Encoder):
-    """Any other timm model, at its last depth only."""
-
-    def __init__(self, model: Any, size: int) -> None:
-        super().__init__(size)
-        self.model = model
-
-    def forward(self, pictures: Tensor) -> FeatureTensors:
-        output = self.model.forward_features(pictures)
-        if output.ndim == 4:
-            channels_last = getattr(self.model, "output_fmt", "NCHW") == "NHWC"
-            return pooled_features(output.movedim(-1, 1) if channels_last else output)
-        side = int(output.shape[1] ** 0.5)
-        prefix = output.shape[1] - side * side
-        pooled = pooled_features(output[:, prefix:].mT.unflatten(2, (side, side)))
-        if not prefix:
-            return pooled
-        tokens = torch.stack([output[:, None, 0].float(), pooled.tokens[:, :, 1]], dim=2)
-        return FeatureTensors(tokens, pooled.patches)
 
 
 def load_network(backbone: Backbone, weights: Path) -> Network:

@@ -1,21 +1,15 @@
-"""The checkpoint that `fsgui train` writes: an encoder and a method's weights in one safetensors file.
-
-Only `load_encoder` imports torch.
-"""
+"""The checkpoint that `fsgui train` writes: an encoder and a method's weights in one safetensors file."""
 
 import json
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save_file
 
 from fsosr.arrays import Arrays
 from fsosr.errors import UserError
-
-if TYPE_CHECKING:
-    from fsosr.features.encoders.encoder import Encoder
 
 _RECORD_KEY = "fsgui"
 
@@ -72,22 +66,3 @@ def read_part(path: Path, part: str) -> Arrays:
     with safe_open(path, "numpy") as file:
         names = [name for name in file.offset_keys() if name.startswith(f"{part}.")]
         return {name.removeprefix(f"{part}."): file.get_tensor(name) for name in names}
-
-
-def load_encoder(path: Path) -> "Encoder":
-    """The trained encoder, in evaluation mode and on the CPU."""
-    import torch
-
-    from fsosr.features.encoders.catalogue import create_encoder
-
-    record = read_record(path)
-    encoder = create_encoder(record.encoder, record.size, pretrained=False)
-    try:
-        encoder.load_state_dict(
-            {name: torch.tensor(value) for name, value in read_part(path, "encoder").items()}
-        )
-    except RuntimeError as error:
-        raise UserError(
-            f"The weights in {path} do not fit a {record.encoder} encoder; train it again."
-        ) from error
-    return encoder

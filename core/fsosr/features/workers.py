@@ -4,14 +4,17 @@ import os
 import time
 from collections import deque
 from collections.abc import Callable, Generator, Iterator, Sequence
-from concurrent.futures import Executor, Future, ThreadPoolExecutor, wait
+from concurrent.futures import CancelledError, Executor, Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from typing import NamedTuple, TypeVar
+
+from fsosr.errors import UserError
 
 T = TypeVar("T")
 FileT = TypeVar("FileT")
 
 _BATCH_SECONDS = 0.1
+_CONNECT_SECONDS = 10
 # A core gains nothing from batches, whereas a GPU needs them and a cluster pays for each task.
 _SMALL_CHUNK = 4
 _LARGE_CHUNK = 32
@@ -73,9 +76,7 @@ def in_order(
 @contextmanager
 def _pool(placement: Placement) -> Iterator[_Pool]:
     if placement.cluster:
-        from fsosr.features.cluster import cluster_executor
-
-        with cluster_executor(placement.cluster) as (remote, threads):
+        with _cluster_executor(placement.cluster) as (remote, threads):
             yield _Pool(remote, threads, _LARGE_CHUNK)
         return
     # Decoders and runtimes release the GIL, and threads need no main guard in the user's script.
@@ -85,3 +86,26 @@ def _pool(placement: Placement) -> Iterator[_Pool]:
         yield _Pool(executor, threads, _LARGE_CHUNK if placement.on_gpu else _SMALL_CHUNK)
     finally:
         executor.shutdown(wait=False, cancel_futures=True)
+
+
+@contextmanager
+def _cluster_executor(address: str) -> Iterator[tuple[Executor, int]]:
+    """The executor, and how many threads it has. The scheduler reruns the tasks of a worker that dies."""
+    try:
+        from distributed import Client, KilledWorker
+    except ImportError as error:
+        raise UserError("A cluster needs Dask; install it with `pip install distributed`.") from error
+    try:
+        client = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise UserError(f"No Dask scheduler answers at {address}; check the address.") from error
+    with client:
+        threads = sum(client.nthreads().values())
+        if not threads:
+            raise UserError(f"The cluster at {address} has no workers; start some with `dask worker`.")
+        try:
+            yield client.get_executor(pure=False), threads
+        except KilledWorker as error:
+            raise UserError(f"The workers at {address} keep dying; give them more memory.") from error
+        except CancelledError as error:
+            raise UserError(f"The scheduler at {address} was lost; scan again to continue.") from error

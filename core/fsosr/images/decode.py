@@ -2,6 +2,7 @@
 
 import logging
 import stat
+import threading
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -16,9 +17,12 @@ from fsosr.images import colour, identity, jpeg, jpeg_xl, metadata
 from fsosr.images.decoder import Decoder, DeepPngDecoder, PillowDecoder
 from fsosr.images.formats import NO_HEIC, READS_HEIC
 from fsosr.images.jpeg import Jpeg
-from fsosr.images.limits import MAX_PIXELS, MAX_TEXT_BYTES, room_for
 from fsosr.images.sketch import sketch_of
 
+MAX_PIXELS = 250_000_000
+"""Above the 200 megapixels of the largest phone cameras."""
+MAX_TEXT_BYTES = 256 << 20
+"""Of the metadata in a PNG, once it is unpacked."""
 _TOO_LARGE = f"larger than the limit of {MAX_PIXELS // 1_000_000} megapixels"
 _CUT = "The end of the file is missing, so the last rows may be grey."
 _TIFF_SIGNATURES = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
@@ -104,7 +108,7 @@ class Source:
         """The picture, upright and in sRGB. It may be reduced, but to no side shorter than `min_side`."""
         if isinstance(self._file, Jpeg):
             return self._decode_jpeg(self._file, min_side)
-        with room_for(self._pixels):
+        with _room_for(self._pixels):
             return self._decode_whole(self._file, min_side)
 
     def picture(self, min_side: int | None = None) -> Image.Image:
@@ -121,7 +125,7 @@ class Source:
         if min_side:
             file.draft(None, (min_side, min_side))
         # A progressive file's coefficients are all held at once, at whatever scale it is decoded.
-        with room_for(self._pixels if file.info.get("progressive") else file.width * file.height):
+        with _room_for(self._pixels if file.info.get("progressive") else file.width * file.height):
             if not file.is_mostly_there():
                 raise _Refused("damaged: much of the file is missing")
             image = metadata.turn_upright(colour.in_srgb(file, file.mode, file), orientation)
@@ -169,6 +173,27 @@ def open_image(path: Path, min_side: int | None = None) -> Image.Image:
     """The picture, upright and in sRGB. It may be reduced, but to no side shorter than `min_side`."""
     with open_source(path) as source:
         return source.picture(min_side)
+
+
+_PIXELS_AT_ONCE = 100_000_000
+_room = threading.Condition()
+_pixels_in_use = 0
+
+
+@contextmanager
+def _room_for(pixels: int) -> Iterator[None]:
+    """Wait for other threads' large images, so that memory does not grow with the number of cores."""
+    global _pixels_in_use
+    claim = min(pixels, _PIXELS_AT_ONCE)
+    with _room:
+        _room.wait_for(lambda: _pixels_in_use + claim <= _PIXELS_AT_ONCE)
+        _pixels_in_use += claim
+    try:
+        yield
+    finally:
+        with _room:
+            _pixels_in_use -= claim
+            _room.notify_all()
 
 
 def _open(stream: BinaryIO) -> Jpeg | Decoder:

@@ -3,8 +3,7 @@
 from pathlib import Path
 from typing import NamedTuple
 
-from fsosr.images.exports import is_export
-from fsosr.images.find import subfolders, walk
+from fsosr.images.find import is_export, subfolders, walk
 
 IN_NO_CLASS = "not in a class's folder"
 _TRAINING = {"train", "training"}

@@ -1,14 +1,16 @@
-"""Finding the image files under a folder."""
+"""Finding the image files under a folder, and spelling their paths as the folder lists them."""
 
 import os
+import re
 import sys
 from collections import Counter, deque
 from collections.abc import Iterator
+from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
+from unicodedata import normalize
 
 from fsosr.errors import UserError
-from fsosr.images.exports import MAPPING_FILE, is_export
 from fsosr.images.formats import IMAGE_SUFFIXES, LEFT_OUT_REASONS
 from fsosr.progress import OnProgress, Progress, silent
 
@@ -33,6 +35,13 @@ _LITTER = frozenset(
     }
 )
 _FILES_PER_REPORT = 2000
+
+MAPPING_FILE = "mapping.json"
+"""Every labelled set that fsgui exports has one, which leads back to the originals."""
+
+# The file can list a million images, so only its start is read. Windows writes it with other line ends.
+_MAPPING_START = re.compile(rb'\{\s*"classes": \{.*?\},\s*"images": \{', re.DOTALL)
+_MAPPING_START_BYTES = 1 << 20
 
 
 class ImageFile(NamedTuple):
@@ -145,3 +154,47 @@ def _is_folder(entry: os.DirEntry[str]) -> bool:
         return entry.is_dir()
     except OSError:  # A link to itself.
         return False
+
+
+def is_export(folder: Path) -> bool:
+    """Whether it is a labelled set that fsgui exported, and not one of the user's own folders."""
+    mapping = folder / MAPPING_FILE
+    try:
+        if not mapping.is_file():
+            return False
+        with mapping.open("rb") as file:
+            return _MAPPING_START.match(file.read(_MAPPING_START_BYTES)) is not None
+    except OSError:
+        return False
+
+
+def as_listed(path: Path) -> Path:
+    """An absolute path with each name spelt as its folder lists it, and so as a scan finds it.
+
+    Unicode spells `é` in two ways, and a Mac opens a file by either. A session must know it by only one.
+    """
+    if str(path).isascii():
+        return path
+    listed = Path(path.anchor)
+    for name in path.parts[1:]:
+        listed /= name if normalize("NFC", name) == normalize("NFD", name) else _spelling(listed, name)
+    return listed
+
+
+def _spelling(folder: Path, name: str) -> str:
+    try:
+        spellings = _names(folder, folder.stat().st_mtime_ns).get(normalize("NFC", name), [name])
+    except OSError:
+        return name
+    # Linux can hold both, as two files.
+    return name if name in spellings else spellings[0]
+
+
+@lru_cache(16)
+def _names(folder: Path, modified: int) -> dict[str, list[str]]:
+    """Kept while the folder is unchanged, since thousands of its files may be named at once."""
+    names: dict[str, list[str]] = {}
+    for name in os.listdir(folder):  # noqa: PTH208
+        if not name.isascii():
+            names.setdefault(normalize("NFC", name), []).append(name)
+    return names

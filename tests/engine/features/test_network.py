@@ -7,8 +7,9 @@ from safetensors.torch import save_file
 from fsosr import UserError
 from fsosr.arrays import unit
 from fsosr.features.backbones import PRESETS, Backbone
+from fsosr.features.encoders.timm_models import LastMap
 from fsosr.features.extractor import Extractor
-from fsosr.features.network import LastMap, load_network
+from fsosr.features.network import load_network
 from fsosr.features.weights import find_weights
 from fsosr.images.decode import open_image
 from fsosr.progress import silent

@@ -7,8 +7,7 @@ import pytest
 from fsosr import UserError
 from fsosr.images import find
 from fsosr.images.examples import IN_NO_CLASS, find_examples
-from fsosr.images.find import UNLISTABLE, find_images
-from fsosr.images.spelling import as_listed
+from fsosr.images.find import UNLISTABLE, as_listed, find_images
 
 
 def touch(root, *names):

@@ -8,8 +8,8 @@ from PIL import Image
 
 from fsosr.errors import Cancelled, UserError
 from fsosr.features import Features
-from fsosr.features.encoders.catalogue import create_encoder
-from fsosr.features.trained import checkpoint_method, is_checkpoint, load_encoder, read_record
+from fsosr.features.encoders.catalogue import create_encoder, load_encoder
+from fsosr.features.trained import checkpoint_method, is_checkpoint, read_record
 from fsosr.methods.recogniser import Recogniser
 from fsosr.methods.registry import create_method
 from fsosr.research.training.pictures import augmented

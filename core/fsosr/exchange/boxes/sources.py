@@ -10,7 +10,7 @@ from fsosr.exchange.boxes.coco import read_coco
 from fsosr.exchange.boxes.megadetector import read_megadetector
 from fsosr.exchange.boxes.voc import read_voc
 from fsosr.exchange.boxes.yolo import read_yolo
-from fsosr.images.exports import MAPPING_FILE
+from fsosr.images.find import MAPPING_FILE
 from fsosr.progress import OnProgress, tracked
 
 _FORMATS = "give a COCO or MegaDetector .json file, or a folder of YOLO .txt or Pascal VOC .xml files"

@@ -9,7 +9,7 @@ from fsosr.exchange.export.manifest import Manifest
 from fsosr.exchange.export.names import distinct
 from fsosr.exchange.export.pictures import COPIED_FORMATS, Redraw, copy_pictures
 from fsosr.exchange.export.staging import move
-from fsosr.images.exports import MAPPING_FILE
+from fsosr.images.find import MAPPING_FILE
 from fsosr.wording import counted
 
 

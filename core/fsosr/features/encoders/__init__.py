@@ -1,1 +1,1 @@
-"""The networks that `fsgui train` trains, from pixels to the same features that a backbone gives."""
+"""Networks as torch modules, each from pictures to features of the same form."""

@@ -1,15 +1,15 @@
 """The encoders by name."""
 
 from collections.abc import Callable
+from pathlib import Path
 
 import torch
 
 from fsosr.errors import UserError
 from fsosr.features.backbones import Backbone
-from fsosr.features.encoders.conv4 import Conv4, PooledConv4
+from fsosr.features.encoders.convolutional import Conv4, MultiScale, PooledConv4, ResNet12
 from fsosr.features.encoders.encoder import Encoder
-from fsosr.features.encoders.multiscale import MultiScale
-from fsosr.features.encoders.resnet12 import ResNet12
+from fsosr.features.trained import read_part, read_record
 from fsosr.progress import OnProgress, silent
 
 ENCODERS: dict[str, Callable[[int], Encoder]] = {
@@ -30,6 +30,20 @@ def create_encoder(name: str, size: int, pretrained: bool, on_progress: OnProgre
     return encoder
 
 
+def load_encoder(checkpoint: Path) -> Encoder:
+    """The encoder that `fsgui train` saved, in evaluation mode and on the CPU."""
+    record = read_record(checkpoint)
+    encoder = create_encoder(record.encoder, record.size, pretrained=False)
+    weights = {name: torch.tensor(value) for name, value in read_part(checkpoint, "encoder").items()}
+    try:
+        encoder.load_state_dict(weights)
+    except RuntimeError as error:
+        raise UserError(
+            f"The weights in {checkpoint} do not fit a {record.encoder} encoder; train it again."
+        ) from error
+    return encoder
+
+
 @torch.no_grad()
 def output_shape(encoder: Encoder) -> tuple[int, int]:
     """The depths and the width of the features of an encoder that is on the CPU."""
@@ -41,7 +55,7 @@ def _timm_encoder(name: str, size: int, pretrained: bool, on_progress: OnProgres
     # Importing timm takes seconds, and only these encoders need it.
     import timm
 
-    from fsosr.features.encoders.pretrained import TimmEncoder
+    from fsosr.features.encoders.timm_models import TimmEncoder
     from fsosr.features.weights import find_weights
 
     if not timm.is_model(name):

@@ -12,7 +12,7 @@ from fsosr.exchange.export.manifest import Manifest
 from fsosr.exchange.export.names import distinct
 from fsosr.exchange.export.pictures import read_each
 from fsosr.images.decode import Source
-from fsosr.images.exports import MAPPING_FILE
+from fsosr.images.find import MAPPING_FILE
 from fsosr.images.region import Region
 from fsosr.labels import Fields
 from fsosr.results import Status

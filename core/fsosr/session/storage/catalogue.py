@@ -15,8 +15,8 @@ from fsosr.arrays import Floats, Ints, Mask, one_for_each
 from fsosr.errors import UserError
 from fsosr.features.cache import feature_key
 from fsosr.images.boxes import stored_box, upright_box
+from fsosr.images.find import as_listed
 from fsosr.images.region import Region
-from fsosr.images.spelling import as_listed
 from fsosr.scenes.frames import Frames
 from fsosr.session.snapshot import FolderInfo
 from fsosr.session.storage import tables

@@ -12,7 +12,7 @@ from fsosr.exchange.export.formats.format import Format
 from fsosr.exchange.export.labelled_set import LabelledSet
 from fsosr.exchange.export.manifest import Manifest
 from fsosr.exchange.export.staging import move, publish_file
-from fsosr.images.exports import MAPPING_FILE
+from fsosr.images.find import MAPPING_FILE
 
 
 class Cvat(Format):

@@ -52,7 +52,7 @@ PUBLIC = {
     ),
     "JobState": ("jobs:JobState", "*"),
     "ScanReport": ("session.reports:ScanReport", "*"),
-    "ExportReport": ("exchange.reports:ExportReport", "written left_out destination notes"),
+    "ExportReport": ("exchange.export.manifest:ExportReport", "written left_out destination notes"),
     "SpotCheckReport": (
         "evaluation.quality.spot_check:SpotCheckReport",
         "population pending overall accepted by_class missed strangers errors left stale",

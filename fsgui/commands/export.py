@@ -7,13 +7,15 @@ import click
 from fsgui.commands.options import PATH, device_option, session_argument
 from fsgui.commands.terminal import progress_bars, tell
 from fsosr.exchange.registry import FORMATS, INCLUDES, VALIDATION_SHARE
-from fsosr.exchange.reports import NOT_REVIEWED
+from fsosr.jobs import JOBS
+
+_BY_JOB = " ".join(f"{job.title}: {', '.join(job.exports)}." for job in JOBS.values())
 
 
 @click.command("export")
 @session_argument
 @click.argument("destination", metavar="DEST", type=PATH)
-@click.option("--format", "format_", type=click.Choice(list(FORMATS)), required=True)
+@click.option("--format", "format_", type=click.Choice(list(FORMATS)), required=True, help=_BY_JOB)
 @click.option(
     "--include",
     type=click.Choice(INCLUDES),
@@ -49,6 +51,7 @@ def command(
 ) -> None:
     """Write SESSION's labelled images to DEST. It works beside an open window."""
     from fsosr import Session
+    from fsosr.exchange.export.manifest import NOT_REVIEWED
 
     with Session.open(session_path, read_only=True, device=device) as session, progress_bars() as on_progress:
         report = session.export(

@@ -30,7 +30,7 @@ def command(
 ) -> None:
     """Take labels from FILE, as one undoable step.
 
-    FILE is a table, a workbook or another session, or a scanned folder whose images have XMP keywords.
+    FILE is a table, a workbook, an export, another session, or a scanned folder with XMP keywords.
     """
     from fsosr import Session
     from fsosr.session.operations.importing import Importing

@@ -79,7 +79,7 @@ _NAMED = 20
     "--boxes",
     type=PATH,
     metavar="FILE|DIR",
-    help="Label the objects in COCO, MegaDetector, YOLO or VOC boxes.",
+    help="Label the objects in these boxes: COCO, YOLO, MegaDetector and others.",
 )
 @click.option(
     "--unlabelled", multiple=True, metavar="CATEGORY", help="Its boxes get no class; may be repeated."

@@ -1,13 +1,15 @@
-"""The results as CSV text that is safe to open in a spreadsheet."""
+"""The results as CSV text that is safe to open in a spreadsheet, and that an import reads back exactly."""
 
 import codecs
 import csv
 import re
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from math import isfinite
 from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO
 
+from fsosr.labels import FieldValue, Rank
 from fsosr.results import Result
 
 if TYPE_CHECKING:
@@ -15,7 +17,9 @@ if TYPE_CHECKING:
 
 COLUMNS = ("path", "status", "label", "best_class", "confidence", "unknown_score", "note", "root", "taken")
 """What marks a table as one of results."""
-_SUBJECT_COLUMNS = ("subject_score", "box", "camera", "event")
+RANK_COLUMNS = ("rank", "exported_label")
+"""The second repeats the label, so that an import sees which labels were edited."""
+FIELD_PREFIX = "field."
 MISSING_NOTE = "The file is gone or now holds another picture."
 
 # Text that already has the apostrophe gets one more, so that taking one off always restores it.
@@ -35,11 +39,83 @@ def new_table(path: Path) -> Iterator[BinaryIO]:
         yield file
 
 
-def write_csv(results: Iterable[Result], stream: BinaryIO, header: bool = True) -> None:
+def write_csv(
+    results: Iterable[Result], stream: BinaryIO, header: bool = True, fields: Sequence[str] = ()
+) -> None:
+    """`fields` are the names of those that get a column."""
     writer = table_writer(stream)
     if header:
-        writer.writerow(COLUMNS + _SUBJECT_COLUMNS)
-    writer.writerows(map(_cells, results))
+        more = "subject_score", "box", "camera", "event", *RANK_COLUMNS, *field_headings(fields)
+        writer.writerow(COLUMNS + more)
+    writer.writerows(
+        (
+            guard_path(result.relative),
+            *verdict_cells(result),
+            *source_cells(result),
+            result.subject_score,
+            result.box and " ".join(f"{edge:.4f}" for edge in result.box),
+            guard(result.camera),
+            guard(result.event),
+            *rank_cells(result),
+            *field_cells(result, fields),
+        )
+        for result in results
+    )
+
+
+def verdict_cells(result: Result) -> tuple[object, ...]:
+    """From `status` to `unknown_score`. That is not rounded, because scores crowd near 0 and 1."""
+    confidence = None if result.confidence is None else f"{result.confidence:.4f}"
+    return result.status, guard(result.label), guard(result.best_class), confidence, result.unknown_score
+
+
+def source_cells(result: Result) -> tuple[object, ...]:
+    """`note`, `root` and `taken`. Excel shows a time with a fraction of a second as minutes alone."""
+    note = MISSING_NOTE if result.missing else guard(result.note)
+    return note, guard_path(str(result.root)), result.taken and result.taken.replace(microsecond=0)
+
+
+def box_cell(result: Result) -> str:
+    """An object's edges in full, by which an import finds it."""
+    return " ".join(f"{edge:.6f}" for edge in result.box) if result.is_object and result.box else ""
+
+
+def rank_cells(result: Result) -> tuple[str, str]:
+    return "" if result.rank is Rank.SUGGESTED else result.rank.name.lower(), guard(result.label)
+
+
+def field_names(results: Iterable[Result]) -> list[str]:
+    return sorted({name for result in results for name in result.fields})
+
+
+def field_headings(names: Iterable[str]) -> list[str]:
+    return [FIELD_PREFIX + name for name in names]
+
+
+def field_cells(result: Result, names: Iterable[str]) -> list[str]:
+    return [field_cell(result.fields[name]) if name in result.fields else "" for name in names]
+
+
+def field_cell(value: FieldValue) -> str:
+    """Text gets an apostrophe if it would run as a formula, lose its spaces or come back as a number."""
+    if not isinstance(value, str):
+        return str(value)
+    return f"'{value}" if _FORMULA.match(value) or value[:1].isspace() or field_in(value) != value else value
+
+
+def field_in(cell: str) -> FieldValue:
+    """The value that `field_cell` wrote. Only a number's own spelling counts, so 007 stays text."""
+    if cell.startswith("'"):
+        return cell[1:]
+    for number in (int, float):
+        with suppress(ValueError, OverflowError):
+            if str(number(cell)) == cell and isfinite(number(cell)):
+                return number(cell)
+    return cell
+
+
+def guard(text: str) -> str:
+    return f"'{text}" if _FORMULA.match(text) else text
 
 
 def unguard(cell: str) -> str:
@@ -47,30 +123,6 @@ def unguard(cell: str) -> str:
     return cell.removeprefix("'") if _FORMULA.match(cell) else cell
 
 
-def guard(text: str) -> str:
-    return f"'{text}" if _FORMULA.match(text) else text
-
-
 def guard_path(path: str) -> str:
     """Unlike an apostrophe, this leaves a path that opens. It also saves a first space from being trimmed."""
     return f"./{path}" if _FORMULA.match(path) or path[:1].isspace() else path
-
-
-def _cells(result: Result) -> tuple[object, ...]:
-    return (
-        guard_path(result.relative),
-        result.status,
-        guard(result.label),
-        guard(result.best_class),
-        None if result.confidence is None else f"{result.confidence:.4f}",
-        # Scores crowd near 0 and 1, where any rounding would tie them.
-        result.unknown_score,
-        MISSING_NOTE if result.missing else guard(result.note),
-        guard_path(str(result.root)),
-        # Excel shows a time with a fraction of a second as minutes alone.
-        result.taken and result.taken.replace(microsecond=0),
-        result.subject_score,
-        result.box and " ".join(f"{edge:.4f}" for edge in result.box),
-        guard(result.camera),
-        guard(result.event),
-    )

@@ -18,6 +18,6 @@ def parse_names(text: str) -> dict[str, str]:
 
 
 def read_names(file: Path) -> dict[str, str]:
-    from fsosr.exchange.text_file import read_text
+    from fsosr.exchange.documents import read_text
 
     return parse_names(read_text(file, "save it as plain text, with one class on each line")[0])

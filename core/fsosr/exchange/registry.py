@@ -1,12 +1,8 @@
 """The export formats by name. They are imported on first use, so that listing them costs nothing."""
 
-from pkgutil import resolve_name
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
-from fsosr.errors import UserError
-
-if TYPE_CHECKING:
-    from fsosr.exchange.export.formats.format import Format
+from fsosr.jobs import JOBS
 
 
 class FormatEntry(NamedTuple):
@@ -34,57 +30,57 @@ class FormatEntry(NamedTuple):
 
 FORMATS = {
     "csv": FormatEntry(
-        "table:ResultTable",
+        "tables:ResultTable",
         "A table of every image and its status, for a spreadsheet.",
         ".csv",
         lists_all=True,
     ),
-    "folders": FormatEntry("folders:Folders", "One folder per class, for torchvision and Keras."),
+    "folders": FormatEntry("class_folders:Folders", "One folder per class, for torchvision and Keras."),
     "huggingface": FormatEntry(
-        "huggingface:HuggingFace", "Images and metadata.jsonl, for Hugging Face datasets."
+        "label_files:HuggingFace", "Images and metadata.jsonl, for Hugging Face datasets."
     ),
     "ultralytics": FormatEntry(
-        "ultralytics:Ultralytics", "Training and validation sets, for YOLO.", splits=True
+        "class_folders:Ultralytics", "Training and validation sets, for YOLO.", splits=True
     ),
-    "fiftyone": FormatEntry("fiftyone:FiftyOne", "Images and labels.json, for FiftyOne."),
-    "label-studio": FormatEntry(
-        "label_studio:LabelStudio", "Tasks and a labelling config, for Label Studio."
-    ),
-    "cvat": FormatEntry("cvat:Cvat", "A zip archive in CVAT's ImageNet layout.", ".zip"),
+    "fiftyone": FormatEntry("label_files:FiftyOne", "Images and labels.json, for FiftyOne."),
+    "label-studio": FormatEntry("label_files:LabelStudio", "Tasks and a labelling config, for Label Studio."),
+    "cvat": FormatEntry("class_folders:Cvat", "A zip archive in CVAT's ImageNet layout.", ".zip"),
     "xmp": FormatEntry(
-        "xmp:Sidecars", "Keywords in sidecar files, for photo managers. Copies no images.", beside_images=True
+        "sidecars:Sidecars",
+        "Keywords in sidecar files, for photo managers. Copies no images.",
+        beside_images=True,
     ),
     "events": FormatEntry(
-        "events:EventTable",
+        "camera_traps:EventTable",
         "A row for each event and class, as camtrapR's record table.",
         ".csv",
         of_cameras=True,
     ),
     "megadetector": FormatEntry(
-        "megadetector:MegaDetector",
+        "camera_traps:MegaDetector",
         "Boxes and classes as MegaDetector's, for Timelapse.",
         ".json",
         lists_all=True,
         of_cameras=True,
     ),
     "crops": FormatEntry(
-        "subjects:Crops", "Each image's subject cut out, in one folder per class.", of_subjects=True
+        "class_folders:Crops", "Each image's subject cut out, in one folder per class.", of_subjects=True
     ),
     "heat-maps": FormatEntry(
-        "subjects:HeatMaps",
+        "class_folders:HeatMaps",
         "Each image with its heat map and box, in one folder per class.",
         of_subjects=True,
         of_heat=True,
     ),
     "objects": FormatEntry(
-        "object_tables:ObjectRows",
+        "tables:ObjectRows",
         "A table of every object, its box and its status.",
         ".csv",
         lists_all=True,
         of_objects=True,
     ),
     "counts": FormatEntry(
-        "object_tables:Counts",
+        "tables:Counts",
         "A table of how many objects of each class each image has.",
         ".csv",
         lists_all=True,
@@ -105,8 +101,6 @@ INCLUDES = ("confirmed", "all")
 VALIDATION_SHARE = 0.2
 
 
-def create_format(name: str) -> "Format":
-    if name not in FORMATS:
-        raise UserError(f"There is no format called {name!r}; choose one of {', '.join(FORMATS)}.")
-    created: Format = resolve_name(f"fsosr.exchange.export.formats.{FORMATS[name].location}")()
-    return created
+def formats_for(job: str) -> list[str]:
+    """Every format's name, with the job's own first."""
+    return list(dict.fromkeys([*JOBS[job].exports, *FORMATS]))

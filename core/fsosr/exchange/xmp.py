@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
+from typing import Any, NamedTuple
 from xml.dom import minidom
 from xml.etree.ElementTree import canonicalize
 from xml.parsers.expat import ExpatError
@@ -22,13 +23,25 @@ _NAMESPACES = {
     "fsgui": "urn:fsgui:xmp:1/",
 }
 _FLAT, _LIGHTROOM, _DIGIKAM = "dc:subject", "lr:hierarchicalSubject", "digiKam:TagsList"
-_SUGGESTED = "fsgui:Suggested"
+_SUGGESTED, _RECORD = "fsgui:Suggested", "fsgui:Record"
 _SEPARATORS = {_LIGHTROOM: "|", _DIGIKAM: "/"}
+_DEEPEST = 100
+"""Searching and writing a document take a call for each level, and would overflow the stack."""
 _EMPTY = f'<x:xmpmeta xmlns:x="adobe:ns:meta/"><rdf:RDF xmlns:rdf="{_RDF}"/></x:xmpmeta>'.encode()
 
 
 class DamagedXmp(Exception):
     """The text is not XMP, or its file cannot be read."""
+
+
+class Labels(NamedTuple):
+    """All that an export puts in a sidecar."""
+
+    names: tuple[str, ...]
+    suggested: tuple[str, ...]
+    """Those of the names that were only the recogniser's."""
+    record: str
+    """The text of a `Record`, if the image needs one."""
 
 
 class Xmp:
@@ -38,8 +51,11 @@ class Xmp:
         try:
             self._document = minidom.parseString(text)
             self._rdf = self._document.getElementsByTagNameNS(_RDF, "RDF")[0]
-        except (ExpatError, IndexError) as error:
+        # The second and third also come from an encoding that the parser lacks.
+        except (ExpatError, LookupError, ValueError, RecursionError) as error:
             raise DamagedXmp from error
+        if _depth(self._document) > _DEEPEST:
+            raise DamagedXmp
 
     @classmethod
     def read(cls, sidecar: Path) -> "Xmp":
@@ -73,15 +89,15 @@ class Xmp:
         return [word for word in self._items(_FLAT) if _below_parent(word, _LIGHTROOM) in tree]
 
     @property
-    def suggested(self) -> list[str]:
-        """Those of an export's classes that were only the recogniser's."""
-        return list(self._items(_SUGGESTED))
+    def exported(self) -> Labels:
+        return Labels(tuple(self.labels), tuple(self._items(_SUGGESTED)), "".join(self._items(_RECORD)))
 
-    def with_labels(self, labels: Iterable[str], suggested: Iterable[str] = ()) -> "Xmp":
+    def with_labels(self, labels: Iterable[str], suggested: Iterable[str] = (), record: str = "") -> "Xmp":
         """A copy with these classes in the place of those that an earlier export put here."""
         copy, old, new = Xmp(bytes(self)), self.labels, list(labels)
         copy._replace(_FLAT, old, new)
-        copy._replace(_SUGGESTED, self.suggested, list(suggested))
+        copy._replace(_SUGGESTED, list(self._items(_SUGGESTED)), list(suggested))
+        copy._replace(_RECORD, list(self._items(_RECORD)), [record] if record else [])
         for tree, separator in _SEPARATORS.items():
             if new and not self._items(tree):
                 # digiKam and Immich read only the first list that they find, which must then be complete.
@@ -136,6 +152,13 @@ class Xmp:
         element = self._document.createElementNS(_RDF, f"{self._rdf.prefix}:{name}")
         parent.appendChild(element)
         return element
+
+
+def _depth(document: minidom.Document) -> int:
+    depth, level = 0, list[Any](document.childNodes)
+    while level:
+        depth, level = depth + 1, [child for node in level for child in node.childNodes]
+    return depth
 
 
 def _below_parent(label: str, tree: str) -> str:

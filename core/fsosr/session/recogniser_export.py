@@ -9,8 +9,8 @@ import numpy as np
 
 from fsosr.errors import UserError
 from fsosr.exchange.export import ExportRequest
+from fsosr.exchange.export.manifest import ExportReport
 from fsosr.exchange.export.pipeline import export_with
-from fsosr.exchange.reports import ExportReport
 from fsosr.images.region import WHOLE
 from fsosr.methods.registry import DEFAULT_METHOD
 from fsosr.progress import Job, OnProgress
@@ -60,7 +60,7 @@ def _write(
     preview: ExportReport,
     on_progress: OnProgress,
 ) -> ExportReport:
-    from fsosr.exchange.export.formats.onnx_file import OnnxFile
+    from fsosr.exchange.export.onnx_file import OnnxFile
 
     report = export_with(OnnxFile(portable, samples), request, on_progress)
     return replace(report, recogniser=preview.recogniser, notes=report.notes + preview.notes)

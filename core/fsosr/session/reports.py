@@ -23,6 +23,8 @@ class BoxReport:
     """The images in which the detector found nothing, now accepted as the background class."""
     unused: dict[str, int] = field(default_factory=dict)
     """Counts what could not be used, by cause."""
+    notes: list[str] = field(default_factory=list)
+    """Sentences on how the source was read, where the counts do not show it."""
 
     def __str__(self) -> str:
         parts = [f"Added {counted(self.added, 'object')}" + bool(self.added) * f" in {counted(self.images)}"]
@@ -32,7 +34,7 @@ class BoxReport:
             parts.append(f"{counted(self.empty)} without a detection accepted as empty")
         if unused := itemised(self.unused):
             parts.append(f"not used: {unused}")
-        return "; ".join(parts) + "."
+        return " ".join(["; ".join(parts) + ".", *self.notes])
 
 
 @dataclass

@@ -5,9 +5,9 @@ from pathlib import Path
 from typing import Self, TypeVar
 
 from fsosr.evaluation.quality.report import QualityReport
+from fsosr.exchange.export.manifest import ExportReport
 from fsosr.exchange.importing.plan import ImportPlan
 from fsosr.exchange.registry import VALIDATION_SHARE
-from fsosr.exchange.reports import ExportReport
 from fsosr.exchange.summaries import summed_up
 from fsosr.progress import OnProgress, silent
 from fsosr.results import Result, item_path
@@ -141,7 +141,7 @@ class Session:
         confidence: float | None = None,
         on_progress: OnProgress = silent,
     ) -> BoxReport:
-        """Make objects of the boxes in a COCO or MegaDetector file, or a YOLO or Pascal VOC folder.
+        """Make objects of the boxes in a file or folder: COCO, YOLO, Pascal VOC, MegaDetector and others.
 
         Categories become confirmed labels, but for the `unlabelled` ones and a detector's guesses.
         A detector's boxes below the `confidence` are left out.
@@ -199,7 +199,7 @@ class Session:
         overwrite: bool = False,
         on_progress: OnProgress = silent,
     ) -> ImportPlan:
-        """Take labels from a table, another session, or the keywords of a scanned folder's images.
+        """Take labels from a table, an export, another session, or the keywords of a scanned folder's images.
 
         The report lists the rows that could not be used, and those that contradict a label of the user's,
         which stays unless `overwrite` is set.
@@ -281,7 +281,7 @@ class Session:
         `out` is an .html or .json file to save it to.
         """
         # The page's templates would slow the opening of every session.
-        from fsosr.exchange.quality.saving import check_report_path, save_report
+        from fsosr.exchange.quality_report import check_report_path, save_report
 
         if out is not None:
             check_report_path(Path(out))

@@ -14,7 +14,7 @@ from fsosr.session.operations.library import Library
 from fsosr.session.operations.sharing import Sharing
 
 BOX_SUFFIXES = ".json", ".yaml", ".yml", ".xml", ".txt"
-_SOURCES = "Tables and sessions (*.csv *.tsv *.txt *.xlsx *.xlsm *.xlsb *.xls *.ods *.json *.jsonl *.fsgui)"
+_SOURCES = "Labels (*.csv *.tsv *.txt *.xlsx *.xlsm *.xlsb *.xls *.ods *.json *.jsonl *.zip *.fsgui)"
 
 
 class ExchangeActions(QObject):
@@ -30,12 +30,12 @@ class ExchangeActions(QObject):
         self._preview(places.choose_folder(self._widget, "Choose a scanned folder", next(scanned, None)))
 
     def choose_box_file(self) -> None:
-        kinds = f"COCO, MegaDetector, YOLO and Pascal VOC ({' '.join(f'*{each}' for each in BOX_SUFFIXES)})"
+        kinds = f"Files of boxes ({' '.join(f'*{each}' for each in BOX_SUFFIXES)} *.csv *.tsv *.xlsx)"
         if file := places.choose_file(self._widget, "Import boxes", kinds):
             self.import_boxes(file)
 
     def choose_box_folder(self) -> None:
-        if folder := places.choose_folder(self._widget, "Choose a folder of YOLO or Pascal VOC files"):
+        if folder := places.choose_folder(self._widget, "Choose a folder of box files"):
             self.import_boxes(folder)
 
     def import_boxes(self, source: Path) -> None:

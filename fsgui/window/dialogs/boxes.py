@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QCheckBox, QDoubleSpinBox, QListWidget, QListWidge
 from fsgui.window.dialogs.dialog import Dialog
 from fsgui.window.state.state import State
 from fsgui.window.widgets.basic import STRETCH, column, holding, label, named, row
-from fsosr.exchange.boxes.plan import BoxPlan
+from fsosr.exchange.boxes.placing import BoxPlan
 from fsosr.session.operations.boxes import Boxes
 from fsosr.wording import counted, itemised
 
@@ -45,10 +45,10 @@ class BoxesDialog(Dialog):
         self._plan = plan
         counts = np.bincount(plan.category, minlength=len(plan.categories)).tolist()
         for name, count in zip(plan.categories, counts, strict=True):
-            if name and name not in plan.unlabelled:
+            if name and (name == plan.sole_category or name not in plan.unlabelled):
                 item = QListWidgetItem(f"{name}  ({count:,})", self.categories)
                 item.setData(_NAME, name)
-                item.setCheckState(_CHECKED)
+                item.setCheckState(_UNCHECKED if name in plan.unlabelled else _CHECKED)
         self._categories.setVisible(bool(self.categories.count()) and plan.brings_labels)
         self._confidence.setVisible(plan.is_guessed)
         self.confidence.setValue(plan.confidence)
@@ -65,7 +65,8 @@ class BoxesDialog(Dialog):
             for item in items
             if item.checkState() == _UNCHECKED or not self.use_categories.isChecked()
         }
-        return replace(self._plan, unlabelled=self._plan.unlabelled | off, confidence=self.confidence.value())
+        plan = self._plan.answering(is_a_class=True)
+        return replace(plan, unlabelled=plan.unlabelled | off, confidence=self.confidence.value())
 
     def _count(self) -> None:
         plan = self._chosen()

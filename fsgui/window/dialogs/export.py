@@ -28,11 +28,11 @@ from fsgui.window.state.state import State
 from fsgui.window.widgets.basic import STRETCH, button, column, holding, label, named, row
 from fsgui.window.widgets.theme import icon
 from fsosr.arrays import Ints
-from fsosr.exchange.registry import FORMATS, VALIDATION_SHARE, FormatEntry
+from fsosr.exchange.registry import FORMATS, VALIDATION_SHARE, FormatEntry, formats_for
 from fsosr.session.operations.exchange import Exchange, ExportOptions
 
 if TYPE_CHECKING:
-    from fsosr.exchange.reports import ExportReport
+    from fsosr.exchange.export.manifest import ExportReport
 _CHECKED, _UNCHECKED = Qt.CheckState.Checked, Qt.CheckState.Unchecked
 
 
@@ -42,8 +42,12 @@ class ExportDialog(Dialog):
         super().__init__(parent, "Export", "Export", width=640)
         self._state, self._parent_folder = state, beside
         self._counting: EngineTask | None = None
-        summaries = {name: entry.summary for name, entry in FORMATS.items() if _applies(entry, state)}
-        self.formats = Choices(self, summaries, str(preferences().value("export format", "folders")))
+        job = state.snapshot.job
+        summaries = {
+            name: FORMATS[name].summary for name in formats_for(job) if _applies(FORMATS[name], state)
+        }
+        self._last_format = f"export format for {job}"
+        self.formats = Choices(self, summaries, str(preferences().value(self._last_format, "")))
         self.scope = ExportScope(state, listed)
         self.suggestions = QCheckBox("Include the suggestions that you have not confirmed or accepted")
         self.validation = QSpinBox(
@@ -120,7 +124,7 @@ class ExportDialog(Dialog):
 
     def _export(self) -> None:
         state = self._state
-        preferences().setValue("export format", self.formats.chosen)
+        preferences().setValue(self._last_format, self.formats.chosen)
         destination = self._parent_folder / Path(self.destination.text().strip()).expanduser()
         task = state.send(
             Exchange.export(destination, self.formats.chosen, self._options, as_shown=True),

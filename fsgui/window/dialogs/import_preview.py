@@ -90,7 +90,7 @@ class ImportDialog(Dialog):
             lines.append(f"… and {counted(unlisted, 'more row')}.")
         self.details.setPlainText("\n".join(lines).strip())
         self.go.setText("Compare the disagreements…" if plan.disagreements else "Import")
-        self.go.setEnabled(bool(plan.changes or plan.disagreements))
+        self.go.setEnabled(bool(plan.changes_anything or plan.disagreements))
 
     def _offer(self, layout: Layout) -> None:
         """Each list starts with the import's own choice, which may join several columns."""

@@ -125,7 +125,7 @@ class ReportTab(RunPanel):
 
     def _choose_file(self) -> None:
         def save(report: QualityReport, path: Path) -> str:
-            from fsosr.exchange.quality.saving import save_report
+            from fsosr.exchange.quality_report import save_report
 
             # The dialog has asked before it names a file that exists.
             save_report(report, path, overwrite=True)

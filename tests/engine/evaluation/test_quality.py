@@ -17,7 +17,7 @@ from fsosr.evaluation.quality.intervals import Count, Rate, exact_interval, perc
 from fsosr.evaluation.quality.measuring import NONE
 from fsosr.evaluation.quality.report import MOST_IN_MATRIX, Preview
 from fsosr.evaluation.quality.spot_check import CheckScope, Sample, errors_left, spot_check_report
-from fsosr.exchange.quality.forms import as_html, as_json
+from fsosr.exchange.quality_report import as_html, as_json
 
 GOOD, CRACK = 3, 7
 NAMES = {GOOD: "good", CRACK: "crack"}

@@ -30,7 +30,7 @@ class Album:
         classes = ["never used", *dict.fromkeys(result.label for result in self.results if result.label)]
         results = self.results
         if format in FORMATS and FORMATS[format].of_objects:
-            whole = {"box": (0, 0, 1, 1), "image_size": (16, 12)}
+            whole = {"box": (0, 0, 1, 1), "image_size": (16, 12), "finished": True}
             results = [replace(result, object_id=id_, **whole) for id_, result in enumerate(results)]
         return ExportRequest(results, classes, destination, format, **options)
 

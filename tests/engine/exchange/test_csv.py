@@ -49,6 +49,8 @@ def test_a_program_reads_every_column():
             "box": "0.0000 0.2500 0.5000 1.0000",
             "camera": "north",
             "event": "north #2",
+            "rank": "",
+            "exported_label": "a, b",
         }
     ]
 

@@ -48,10 +48,10 @@ def test_megadetector_has_a_detection_for_all_but_the_background(album, tmp_path
 
     assert output["classification_categories"]["1"] == "fox"
     fox = {"category": "1", "conf": 0.9, "bbox": [0.1, 0.2, 0.4, 0.1], "classifications": [["1", 0.6]]}
-    assert output["images"] == [
+    assert [{key: image[key] for key in image.keys() - {"fsgui"}} for image in output["images"]] == [
         {"file": "photos/1.png", "detections": [fox]},
         {"file": "photos/2.png", "detections": []},
-        {"file": "more/3.png", "detections": [{"category": "1", "conf": 1, "bbox": [0, 0, 1, 1]}]},
+        {"file": "more/3.png", "detections": [{"category": "1", "conf": 0.5, "bbox": [0, 0, 1, 1]}]},
         {"file": "photos/4.png", "failure": "Failure image access", "detections": None},
     ]
 

@@ -14,8 +14,8 @@ from PIL import ExifTags, Image, PngImagePlugin
 
 from fsosr.errors import UserError
 from fsosr.exchange.export import ExportRequest, export, preview
-from fsosr.exchange.export.names import distinct
-from fsosr.exchange.export.splits import validation_set
+from fsosr.exchange.export.labelled_set import validation_set
+from fsosr.exchange.names import distinct
 from fsosr.results import Result, Status
 
 CLASSES = [

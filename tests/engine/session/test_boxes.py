@@ -210,7 +210,7 @@ def test_yolo_outlines_scores_and_a_list_of_names_beside_the_images(slides, slid
     outline, guess = slide_session.objects.results()
     assert (outline.label, outline.box) == ("no", (0.1, 0.1, 0.4, 0.5))
     assert guess.status != "confirmed"
-    assert str(report).endswith("lines that are not YOLO boxes (1), boxes with a confidence below 0.2 (1).")
+    assert "lines that are not YOLO boxes (1), boxes with a confidence below 0.2 (1)." in str(report)
 
 
 @pytest.mark.parametrize("with_the_scan", [True, False])

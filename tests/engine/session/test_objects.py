@@ -51,6 +51,7 @@ def test_drawing_moving_and_removing_can_be_undone_after_reopening(slides, slide
 
 
 def test_a_box_on_an_empty_image_is_not_empty_and_a_slip_is_refused(slides, slide_session):
+    slide_session.settings.set_job("objects")
     slide_session.confirm(slides.path(0), "empty")
     slide_session.objects.draw(slides.path(0), fractions(0))
     assert slide_session.objects.results()[0].status != "confirmed"
@@ -145,7 +146,9 @@ def test_coco_has_pixels_and_yolo_splits_by_image(slides, boxed, tmp_path):
     coco = json.loads((tmp_path / "coco" / "annotations.json").read_text())
     assert [each["name"] for each in coco["categories"]] == ["fir", "flower", "normal"]
     assert coco["annotations"][0]["bbox"] == [*CORNERS[0], SIDE, SIDE]
-    assert coco["images"][0] == {"id": 1, "file_name": "images/slide0.jpg", "width": 400, "height": 300}
+    assert (
+        coco["images"][0].items() >= {"file_name": "images/slide0.jpg", "width": 400, "height": 300}.items()
+    )
     boxed.export(tmp_path / "yolo", "yolo")
     assert yaml.safe_load((tmp_path / "yolo" / "data.yaml").read_text())["names"][3] == "normal"
     assert [len(file.read_text().splitlines()) for file in tmp_path.glob("yolo/labels/*/*")] == [4, 4, 4]

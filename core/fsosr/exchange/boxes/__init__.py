@@ -1,1 +1,1 @@
-"""Reading the boxes in COCO, MegaDetector, YOLO and Pascal VOC files, and placing them on images."""
+"""Reading other programs' files of boxes, and placing the boxes on a session's images."""

@@ -1,15 +1,96 @@
-"""The tally of what goes into an export and what stays out."""
+"""What the user asked to export, the tally of what goes in and what stays out, and the report of it."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
 from typing import TypeVar
 
+from fsosr.arrays import Floats
 from fsosr.errors import UserError
-from fsosr.exchange.export.names import distinct
-from fsosr.exchange.export.request import ExportRequest
-from fsosr.exchange.reports import NOT_REVIEWED, ExportReport
+from fsosr.exchange.registry import INCLUDES, VALIDATION_SHARE
+from fsosr.images.region import Region
 from fsosr.progress import OnProgress, tracked
 from fsosr.results import Result, Status
+from fsosr.wording import counted, tallied
+
+
+@dataclass(frozen=True)
+class ExportRequest:
+    results: list[Result]
+    classes: list[str]
+    """Each class at its number, which it keeps for good. A class that was deleted leaves ""."""
+    destination: Path
+    format: str
+    include: str = "confirmed"
+    """`confirmed` takes confirmed and accepted images; `all` takes suggestions too."""
+    validation: float = VALIDATION_SHARE
+    """The share of each class that a format with splits sets aside."""
+    seed: int = 0
+    alike: list[list[int]] = field(default_factory=list)
+    """Groups of indices into `results` that must share a split: copies and bursts."""
+    selected: Collection[int] | None = None
+    """The indices into `results` of the only images to export."""
+    only_classes: Collection[str] = ()
+    skip_classes: Collection[str] = ()
+    duplicates: list[list[int]] = field(default_factory=list)
+    """Groups of indices into `results`, of which each keeps one image for each label."""
+    heat: Callable[[int], tuple[Floats, Region] | None] | None = None
+    """From an index into `results` to that image's heat map, and the part of the picture that it covers."""
+    background: str = ""
+    """The name of the background class, if there is one."""
+
+    def __post_init__(self) -> None:
+        if self.include not in INCLUDES:
+            raise UserError(f"An export cannot include {self.include!r}; choose {' or '.join(INCLUDES)}.")
+        if not 0 < self.validation < 1:
+            raise UserError("The validation share must lie between 0 and 1; try 0.2.")
+        for name in (*self.only_classes, *self.skip_classes):
+            if not name or name not in self.classes:
+                known = ", ".join(filter(None, self.classes))
+                raise UserError(f"There is no class called {name!r}; the session has {known or 'none'}.")
+
+    def wants_class(self, name: str) -> bool:
+        return name not in self.skip_classes and (not self.only_classes or name in self.only_classes)
+
+    def counts_as_labelled(self, result: Result) -> bool:
+        if result.status is Status.SUGGESTED:
+            return self.include == "all"
+        return result.status in (Status.CONFIRMED, Status.ACCEPTED)
+
+
+NOT_REVIEWED = "not reviewed"
+"""Why an image without a label was left out, if the recogniser has not judged it."""
+
+
+@dataclass(frozen=True)
+class ExportReport:
+    written: dict[str, int]
+    """Images by status."""
+    left_out: dict[str, int]
+    """Images by status, or by what else kept them out."""
+    destination: Path
+    notes: list[str] = field(default_factory=list)
+    """Sentences on anything else that the user should know."""
+    objects: int = 0
+    """How many of those written are objects."""
+    recogniser: str = ""
+    """A few words on it, if it is the recogniser that is exported and not images."""
+
+    @property
+    def counts(self) -> str:
+        """The numbers alone, worded to suit a preview too."""
+        if self.recogniser:
+            return self.recogniser
+        images = sum(self.written.values()) - self.objects
+        total = counted(self.objects, "object") if self.objects else counted(images)
+        total += f" and {counted(images)}" if self.objects and images else ""
+        written = f"{total} ({tallied(self.written)})" if self.written else total
+        return f"{written}; left out: {tallied(self.left_out)}" if self.left_out else written
+
+    def __str__(self) -> str:
+        return " ".join([f"Exported to {self.destination}: {self.counts}.", *self.notes])
+
 
 T = TypeVar("T")
 
@@ -23,6 +104,8 @@ class Manifest:
         self.written_to = request.destination
         """The destination as it is reported."""
         self.results = dict(enumerate(request.results))
+        self.negatives: set[int] = set()
+        """The results that only bring in their image, as one without objects."""
         self.notes: list[str] = []
         self._left_out: Counter[str] = Counter()
         self.on_progress = on_progress
@@ -39,12 +122,11 @@ class Manifest:
         return {name: number for number, name in enumerate(self.request.classes) if name}
 
     @property
-    def numbered_classes(self) -> list[str]:
-        """A name for each number, for a format that numbers the classes by their place in a list."""
-        names = self.request.classes
-        gaps = [f"unused_{number}" for number, name in enumerate(names) if not name]
-        fillers = iter(distinct(gaps, reserved=names))
-        return [name or next(fillers) for name in names]
+    def object_numbers(self) -> dict[str, int]:
+        """The numbers without that of the background class, which is no kind of object."""
+        results = self.request.results
+        background = {self.request.background, *(each.label for each in results if each.is_background)}
+        return {name: number for name, number in self.numbers.items() if name not in background}
 
     def leave_out(self, index: int, reason: str) -> None:
         """`reason` reads on from a number, as in "3 missing"."""
@@ -89,9 +171,16 @@ class Manifest:
         return tracked(stage, items, self.on_progress, len(items), every)
 
     def report(self) -> ExportReport:
-        written = Counter(result.status.value for result in self.results.values())
-        objects = sum(result.is_object for result in self.results.values())
+        items = [result for index, result in self.results.items() if index not in self.negatives]
+        written = Counter(result.status.value for result in items)
+        written += Counter({"without objects": len(self.results) - len(items)})
+        objects = sum(result.is_object for result in items)
         return ExportReport(dict(written), dict(self._left_out), self.written_to, self.notes, objects)
+
+
+def holds_nothing(result: Result) -> bool:
+    """Whether a box or an image shows no object: it is rejected, or of the background class."""
+    return result.is_background or result.status is Status.REJECTED
 
 
 def _doubt(result: Result) -> tuple[bool, int]:

@@ -1,7 +1,8 @@
-"""An export is drafted out of sight on its destination's drive, and then renamed into place."""
+"""Puts an export in place without costing the user a file: it is drafted out of sight, and then renamed."""
 
 import os
 import shutil
+import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
@@ -12,6 +13,10 @@ from xxhash import xxh32_hexdigest
 
 from fsosr.errors import UserError
 from fsosr.renaming import rename_patiently
+
+_SECOND = 10**9
+_TICK = 100
+"""The finest time that NTFS keeps, in nanoseconds."""
 
 
 @contextmanager
@@ -108,3 +113,22 @@ def _must_stay(folder: Path) -> bool:
         or folder.samefile(os.curdir)
         or not os.access(folder.parent, os.W_OK)
     )
+
+
+def seal(path: Path) -> None:
+    """Mark a file as written by fsgui, so that a later export may replace it unless it was edited.
+
+    A CSV has no room for a checksum, so it goes in the fraction of a second of the modification time.
+    Any edit breaks the seal. So does a drive with a coarse clock, which errs on the safe side.
+    """
+    times = path.stat()
+    whole_seconds = times.st_mtime_ns - times.st_mtime_ns % _SECOND
+    os.utime(path, ns=(times.st_atime_ns, whole_seconds + _checksum(path)))
+
+
+def is_sealed(path: Path) -> bool:
+    return path.is_file() and path.stat().st_mtime_ns % _SECOND == _checksum(path)
+
+
+def _checksum(path: Path) -> int:
+    return zlib.crc32(path.read_bytes()) * _TICK % _SECOND

@@ -29,13 +29,19 @@ class ClassNames:
     def is_blank(self, label: str) -> bool:
         return not label or (_NO_VALUE.fullmatch(label) is not None and label not in self._exact)
 
-    def resolve(self, labels: Counter[str], join_new: bool) -> dict[str, list[str]]:
-        """The classes that each label may mean. New ones that are alike take their commonest spelling."""
+    def resolve(self, labels: Counter[str], as_typed: bool) -> dict[str, list[str]]:
+        """The classes that each label may mean.
+
+        New ones that are alike take their commonest spelling, but labels `as_typed` all stay apart.
+        """
         spellings: dict[str, str] = {}
         meant = {}
         for label, _ in labels.most_common():
-            key = _folded(label) if join_new else unicodedata.normalize("NFC", label)
-            meant[label] = self.existing(label) or [spellings.setdefault(key, label)]
+            key = unicodedata.normalize("NFC", label) if as_typed else _folded(label)
+            existing = [
+                name for name in self.existing(label) if name == label or not (as_typed and name in labels)
+            ]
+            meant[label] = existing or [spellings.setdefault(key, label)]
         return meant
 
 

@@ -1,26 +1,25 @@
-"""Reads what each row of a table says about an image."""
+"""Reads what each row of a table says about an image or an object."""
 
 import re
 import unicodedata
-from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache
 from operator import itemgetter
 from typing import NamedTuple
 
-from fsosr.exchange.csv_table import MISSING_NOTE, unguard
-from fsosr.exchange.importing.addresses import Originals, is_absolute, joined, path_in
+from fsosr.exchange.csv_table import FIELD_PREFIX, MISSING_NOTE, field_in, unguard
 from fsosr.exchange.importing.class_names import ClassNames
-from fsosr.exchange.importing.columns import TICKS, Columns
-from fsosr.exchange.importing.headings import plain
-from fsosr.exchange.importing.known import box_suffix
-from fsosr.exchange.importing.plan import about
-from fsosr.exchange.importing.table import SEVERAL, Row, Table, trimmed
-from fsosr.labels import Answer, Rank, Status
+from fsosr.exchange.importing.paths import is_absolute, joined, path_in
+from fsosr.exchange.importing.table import SEVERAL, TICKS, Columns, Row, Table, plain, trimmed
+from fsosr.exchange.mapping import RANKS, RECORD, Edges, Item, Originals, Record
+from fsosr.exchange.names import printable
+from fsosr.labels import Answer, Fields, Rank, Status
 
-PICTURE_HEADING = "picture hash"
-"""Over the hashes of a session that is read as a table."""
-_CONTROL = re.compile(r"[\x00-\x1f]")
+KEYWORD_RECORD = f"{RECORD} record"
+"""Over the records in sidecars, where `RECORD` itself is over the keywords that they are about."""
+
+_CONTROL, _HALF_CHARACTER = re.compile(r"[\x00-\x1f]"), re.compile("[\ud800-\udfff]")
+_SUMMARY_NOTE = re.compile(r"[\d,]+ objects?: ")
 _STATUS_WORDS = {
     **{status.value: status for status in Status},
     **dict.fromkeys(("validated", "true", "1"), Status.CONFIRMED),
@@ -29,119 +28,184 @@ _STATUS_WORDS = {
 """Ours, EcoTaxa's, and those of AddaxAI's column for whether a person verified the label."""
 
 
+class Skip(str):
+    """Why a row asks for no label. It reads on from a number."""
+
+
+class Fault(str):
+    """Why a row cannot be used. It reads on from the row's path."""
+
+
 class Entry(NamedTuple):
-    """A row that gives an answer about an image. `path` has forward slashes."""
+    """What a row says about one item. `path` has forward slashes."""
 
     line: int
     path: str
-    answer: Answer
-    picture_hash: str
+    answer: Answer | Skip | Fault
+    box: Edges | None = None
+    """The object that is meant, if it is not the whole image."""
+    fields: Fields = {}  # noqa: RUF012
+    sums_up: bool = False
+    """The row is an export's summary of the image's objects, and nobody has edited it."""
 
-
-class Remarks:
-    """Why rows were not taken."""
-
-    def __init__(self) -> None:
-        self.skipped: Counter[str] = Counter()
-        self._problems: list[tuple[int, str]] = []
-
-    def refuse(self, line: int, path: str, reason: str) -> None:
-        self._problems.append((line, about(line, path, reason)))
-
-    def problems(self) -> list[str]:
-        return [text for _, text in sorted(self._problems)]
-
-
-class _Skip(str):
-    """Why a row asks for nothing. It reads on from a number."""
-
-
-class _Fault(str):
-    """Why a row cannot be used. It reads on from the row's path."""
+    @property
+    def name(self) -> str:
+        return f"{self.path} box {' '.join(f'{edge:.4f}' for edge in self.box)}" if self.box else self.path
 
 
 class EntryReader:
     def __init__(self, table: Table, columns: Columns, names: ClassNames, originals: Originals) -> None:
-        self._headings, self._columns = table.headings, columns
-        self._names, self._originals = names, originals
-        self._at = {plain(heading): column for column, heading in enumerate(table.headings)}
-        self.is_ours = bool({"bestclass", plain(PICTURE_HEADING)} & self._at.keys())
+        self._headings, self._columns, self._names = table.headings, columns, names
+        at = {plain(heading): column for column, heading in enumerate(table.headings)}
+        self._is_results = bool({"bestclass", "exportedlabel"} & at.keys())
+        self._originals = Originals() if self._is_results else originals
+        label_headings = [table.headings[column] for column in columns.labels]
+        if KEYWORD_RECORD in table.headings:
+            record_column = at[plain(KEYWORD_RECORD)] if label_headings == [RECORD] else None
+        else:
+            record_column = at.get(RECORD)
+        self.is_ours = self._is_results or record_column is not None or bool(originals.images)
         """Whether fsgui wrote it, so that a confirmed `NA`, or `Cat` beside `cat`, is a class."""
+        self._is_guarded = table.is_guarded and record_column is None
+        self._tracks_edits = "exportedlabel" in at
 
-    def read(self, rows: Iterable[Row], remarks: Remarks) -> Iterator[Entry]:
-        columns, originals = self._columns, self._originals.paths
-        path_of, status_of = _getter(columns.path), _getter(columns.status)
-        best_of, note_of, picture_of, kind_of = (
-            _getter(self._at.get(name))
-            for name in ("bestclass", "note", plain(PICTURE_HEADING), "observationtype")
+        def ours(heading: str) -> Callable[[Sequence[str]], str]:
+            return _getter(at.get(plain(heading)) if self._is_results else None)
+
+        self._path, self._record = _getter(columns.path), _getter(record_column)
+        self._note = ours("note")
+        self._box = ours("box" if "object" in at else "")
+        self._label = _getter(columns.labels[0]) if len(columns.labels) == 1 else self._ticked
+        self._about_label = (
+            *(_getter(columns.status), _getter(at.get("observationtype"))),
+            *map(ours, ("best_class", "rank", "exported_label")),
         )
-        box_of = _getter(self._at.get("box") if self.is_ours and "object" in self._at else None)
-        label_of = _getter(columns.labels[0]) if len(columns.labels) == 1 else self._ticked
-        # Most rows repeat the folder and the answer of many others.
-        answer_of, folder_of = cache(self._answer), cache(lambda *cells: joined([*map(trimmed, cells)]))
+        self._fields = {
+            heading.removeprefix(FIELD_PREFIX): column
+            for column, heading in enumerate(table.headings)
+            if heading.startswith(FIELD_PREFIX) and heading != FIELD_PREFIX
+        }
+        # Most rows repeat the folder, the answer and the record of many others.
+        self._answer, self._parsed = cache(self._read_answer), cache(Record.from_text)
+        self._folder = cache(lambda *cells: joined([*map(trimmed, cells)]))
+
+    def read(self, rows: Iterable[Row]) -> Iterator[Entry]:
         for line, cells in rows:
-            path, label = path_in(trimmed(path_of(cells))), label_of(cells)
-            if not path and not trimmed(label):
-                continue
-            path = originals.get(path, path).replace("\\", "/")
-            folder = folder_of(*[cells[column] for column in columns.folders])
-            if folder and not is_absolute(path) and not path.startswith(f"{folder}/"):
-                path = f"{folder}/{path}"
-            answer = answer_of(label, status_of(cells), best_of(cells), kind_of(cells))
-            if note_of(cells) == MISSING_NOTE:
-                # Whatever is at that path now is not the picture that had this label.
-                remarks.skipped["missing"] += 1
-            elif isinstance(answer, Answer):
-                yield Entry(line, path + _object_suffix(box_of(cells)), answer, picture_of(cells))
-            elif isinstance(answer, _Skip):
-                remarks.skipped[answer] += 1
-            else:
-                remarks.refuse(line, path, answer)
+            yield from self.entries_in(line, cells)
+
+    def entries_in(self, line: int, cells: Sequence[str]) -> list[Entry]:
+        """One entry, unless the row is blank or has the keywords of several objects."""
+        path, label = path_in(trimmed(self._path(cells))), self._label(cells)
+        if not path and not trimmed(label):
+            return []
+        path, record = self._originals.find(path) or (path, None)
+        path, folder = path.replace("\\", "/"), self._folder(*[cells[at] for at in self._columns.folders])
+        if folder and not is_absolute(path) and not path.startswith(f"{folder}/"):
+            path = f"{folder}/{path}"
+        if self._note(cells) == MISSING_NOTE:
+            # Whatever is at that path now is not the picture that had this label.
+            return [Entry(line, path, Skip("missing"))]
+        if (text := self._record(cells)) and not (record := self._parsed(text)):
+            return [Entry(line, path, Fault(f"has a damaged {RECORD!r} record; export it again."))]
+        about = [cell_of(cells) for cell_of in self._about_label]
+        fields = {name: field_in(cells[at]) for name, at in self._fields.items() if cells[at].strip()}
+        if record and record.items:
+            return self._recorded(Entry(line, path, Skip(), fields=fields), label, about, record)
+        answer, is_edited = self._answer(label, *about)
+        try:
+            box = _edges(self._box(cells))
+        except ValueError:
+            answer, box = Fault("has a box that is not four fractions of the image; mend it."), None
+        sums_up = self._tracks_edits and not is_edited and bool(_SUMMARY_NOTE.match(self._note(cells)))
+        return [Entry(line, path, answer, box, fields, sums_up)]
+
+    def _recorded(self, entry: Entry, cell: str, about: list[str], record: Record) -> list[Entry]:
+        """The exported items, each with the label that it comes back with."""
+
+        def returned(item: Item, label: str) -> Entry:
+            answer = self._answer(record.classes.get(label, label), *about)[0]
+            if isinstance(answer, Answer) and answer.rank is Rank.ANSWERED and answer.label:
+                answer = item.returned_as(answer.label) or Skip(Status.SUGGESTED.value)
+            return entry._replace(answer=answer, box=item.box, fields={**item.fields, **entry.fields})
+
+        labels = cell.split(SEVERAL)
+        kept = [item for item in record.items if printable(item.label) in labels]
+        gone = [item for item in record.items if printable(item.label) not in labels]
+        new = [label for label in labels if label not in {printable(item.label) for item in kept}]
+        if len(record.items) == 1 and (gone or new):
+            return [returned(record.items[0], cell)]
+        entries = [returned(item, item.label) for item in kept]
+        if len(gone) == len(new) == 1:
+            entries.append(returned(gone[0], new[0]))
+        elif any(new):
+            fault = Fault(f"has the new label {new[0]!r}, but several objects; label them in the window.")
+            entries.append(entry._replace(answer=fault))
+        return entries
 
     def _ticked(self, cells: Sequence[str]) -> str:
         """Roboflow has a column for the images without a class."""
         names = [self._headings[each] for each in self._columns.labels if trimmed(cells[each]) in TICKS]
         return SEVERAL.join(name for name in names if name != "Unlabeled")
 
-    def _answer(self, *cells: str) -> Answer | _Skip | _Fault:
-        label, word, best, kind = (unguard(trimmed(cell)) for cell in cells)
+    def _read_answer(self, *cells: str) -> tuple[Answer | Skip | Fault, bool]:
+        """Also whether a person has edited the label or confirmed it since the export."""
+        label, word, kind, best, rank_name, exported = (
+            unguard(trimmed(cell)) if self._is_guarded else trimmed(cell) for cell in cells
+        )
+        status = _STATUS_WORDS.get(word.casefold() or Status.CONFIRMED)
+        if status is None:
+            advice = "use confirmed, accepted or rejected, or rename that column"
+            return Fault(f"has the status {word!r}; {advice}."), False
+        is_unchanged = self._tracks_edits and label == exported
+        as_typed = self.is_ours and (is_unchanged or not self._tracks_edits)
+        label = self._cleaned(label, kind, as_typed and status not in (Status.REJECTED, Status.UNKNOWN))
+        # A table that does not repeat its labels may have had a line break typed into one.
+        as_typed = is_unchanged or (as_typed and not self._is_results)
+        rank = RANKS.get(rank_name, Rank.SUGGESTED)
+        is_edited = self._tracks_edits and label != exported
+        if status is Status.REJECTED and (not label or is_unchanged or (label == best and not is_edited)):
+            # A row that had a class was rejected by hand.
+            is_handed_on = not exported and rank in (Rank.ACCEPTED, Rank.GUESSED)
+            return Answer(rank if is_handed_on else Rank.ANSWERED, ""), bool(exported)
+        if status is Status.CONFIRMED or (is_edited and label):
+            return self._labelled(Rank.ANSWERED, label, as_typed), is_edited or rank is not Rank.ANSWERED
+        if status is Status.ACCEPTED:
+            return self._labelled(rank if rank is Rank.GUESSED else Rank.ACCEPTED, label, as_typed), False
+        if status is Status.REJECTED:
+            return Fault(
+                "is rejected but has a label; clear the label, or set its status to confirmed."
+            ), True
+        if label and best and not is_unchanged and (status is not Status.SUGGESTED or label != best):
+            return Fault(f"has a new label but is still {status}; set its status to confirmed."), True
+        return Skip(status.value), False
+
+    def _cleaned(self, label: str, kind: str, as_typed: bool) -> str:
         if label.startswith('{"choices"'):
             # Label Studio's CSV has JSON in the cell where several were chosen.
             label = SEVERAL.join(re.findall(r'"([^"]*)"', label)[1:])
         label = self._originals.classes.get(label, label)
-        as_typed = self.is_ours and word in (Status.CONFIRMED, Status.ACCEPTED, Status.SUGGESTED)
-        if not self.is_ours:
-            label = unicodedata.normalize("NFC", label)
         if self._names.is_blank(label) and not as_typed:
             # AddaxAI says `blank`, `person` and `vehicle` in a column of their own.
-            label = kind if kind in ("blank", "person", "vehicle") else ""
-        status = _STATUS_WORDS.get(word.casefold() or Status.CONFIRMED)
-        if status is None:
-            return _Fault(
-                f"has the status {word!r}; use confirmed, accepted or rejected, or rename that column."
-            )
-        if status is Status.REJECTED:
-            if label in ("", best):
-                return Answer(Rank.ANSWERED, "")
-            return _Fault("is rejected but has a label; clear the label, or set its status to confirmed.")
-        if status not in (Status.CONFIRMED, Status.ACCEPTED):
-            if label and best and (status is not Status.SUGGESTED or label != best):
-                return _Fault(f"has a new label but is still {status}; set its status to confirmed.")
-            return _Skip(status.value)
+            return kind if kind in ("blank", "person", "vehicle") else ""
+        return label if self.is_ours else unicodedata.normalize("NFC", label)
+
+    def _labelled(self, rank: Rank, label: str, as_typed: bool) -> Answer | Skip | Fault:
         if SEVERAL in label:
-            return _Fault(f"has several labels ({label.replace(SEVERAL, ', ')}); keep one.")
-        if _CONTROL.search(label) and not (as_typed or self._names.existing(label)):
-            return _Fault(f"has a line break or control character in its label {label!r}; take it out.")
-        rank = Rank.ANSWERED if status is Status.CONFIRMED else Rank.ACCEPTED
-        return Answer(rank, label) if label else _Skip("without a label")
+            return Fault(f"has several labels ({label.replace(SEVERAL, ', ')}); keep one.")
+        if _HALF_CHARACTER.search(label) or (
+            _CONTROL.search(label) and not (as_typed or self._names.existing(label))
+        ):
+            return Fault(f"has a line break or control character in its label {label!r}; take it out.")
+        return Answer(rank, label) if label else Skip("without a label")
 
 
-def _object_suffix(box: str) -> str:
-    """A damaged box names no object, and must not pass for the whole image either."""
-    try:
-        return box and box_suffix(map(float, box.split()))
-    except ValueError:
-        return f" box {box}"
+def _edges(cell: str) -> Edges | None:
+    if not cell:
+        return None
+    left, top, right, bottom = map(float, cell.split())
+    if not (0 <= left < right <= 1 and 0 <= top < bottom <= 1):
+        raise ValueError(cell)
+    return left, top, right, bottom
 
 
 def _getter(column: int | None) -> Callable[[Sequence[str]], str]:

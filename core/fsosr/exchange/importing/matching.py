@@ -4,14 +4,54 @@ import os
 from collections import defaultdict
 from collections.abc import Iterable
 from contextlib import suppress
+from dataclasses import dataclass, field
 from functools import cache, cached_property, partial
 from pathlib import Path, PurePosixPath
 from stat import S_ISREG
+from typing import NamedTuple
 
-from fsosr.exchange.importing.addresses import is_absolute
-from fsosr.exchange.importing.folders import Folder, FolderMap, folded, split
-from fsosr.exchange.importing.known import KnownImages
+from fsosr.exchange.importing.paths import Folder, FolderMap, folded, is_absolute, split
+from fsosr.exchange.mapping import Edges
 from fsosr.images.identity import file_digest
+from fsosr.labels import Answer, Fields, Rank
+
+
+class KnownBox(NamedTuple):
+    id: int
+    edges: Edges
+    answer: Answer | None
+    is_object: bool
+    """False for one that the user has removed or moved."""
+
+
+@dataclass(frozen=True)
+class KnownImages:
+    """The images that are on disk, as a list per field, which is quick to send to another process."""
+
+    ids: list[int]
+    root: list[str]
+    relative: list[str]
+    """Below `root`. Both have forward slashes."""
+    size: list[int]
+    digest: list[str]
+    """The hash of the file's bytes. An unreadable file has none."""
+    picture_hash: list[str]
+    """The hash of its picture, which copies share, as they share a label. An unreadable file has none."""
+    rank: list[Rank | None]
+    """Of the stored label, if there is one."""
+    label: list[str]
+    classes: list[str]
+    fields: dict[int, Fields] = field(default_factory=dict)
+    """By item id, for those that have any."""
+    boxes: dict[str, dict[Edges, KnownBox]] = field(default_factory=dict)
+    """By picture hash."""
+
+    def answer(self, index: int) -> Answer | None:
+        return Answer(rank, self.label[index]) if (rank := self.rank[index]) else None
+
+    def path(self, index: int) -> str:
+        return f"{self.root[index].rstrip('/')}/{self.relative[index]}"
+
 
 Index = dict[str, list[int]]
 """Positions in `KnownImages`, by some key."""

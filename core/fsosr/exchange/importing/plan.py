@@ -8,6 +8,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from fsosr.arrays import Ints
+from fsosr.exchange.mapping import Edges
 from fsosr.labels import Answer, Fields
 from fsosr.wording import counted, tallied
 
@@ -22,6 +23,15 @@ class Disagreement(NamedTuple):
 
     def __str__(self) -> str:
         return about(self.line, self.path, f"is {self.theirs} here but stays {self.mine}, as in the session.")
+
+
+class NewObject(NamedTuple):
+    """One that an export lists, in an image of a session that lacks its box."""
+
+    image: int
+    edges: Edges
+    answer: Answer | None
+    fields: Fields
 
 
 class Layout(NamedTuple):
@@ -49,6 +59,7 @@ class ImportPlan:
     """The ids of the images that get each answer."""
     fields: dict[int, Fields] = field(default_factory=dict)
     """By item id, the fields to set. Those that an item has already are changed only by an overwrite."""
+    new_objects: list[NewObject] = field(default_factory=list)
     overwrites: bool = False
     """Whether the user asked that the source win wherever it differs."""
     disagreements: dict[int, Disagreement] = field(default_factory=dict)
@@ -68,16 +79,22 @@ class ImportPlan:
     """Whether fsgui wrote the source."""
 
     @property
+    def _answers(self) -> Counter[Answer]:
+        """How many items get each."""
+        counts = Counter({answer: len(ids) for answer, ids in self.changes.items()})
+        return counts + Counter(each.answer for each in self.new_objects if each.answer)
+
+    @property
     def new_classes(self) -> dict[str, int]:
         """With how many images each gets."""
         counts: Counter[str] = Counter()
-        for answer, ids in self.changes.items():
-            counts[answer.label] += len(ids)
+        for answer, count in self._answers.items():
+            counts[answer.label] += count
         return {name: count for name, count in counts.most_common() if name and name not in self.classes}
 
     @property
     def changes_anything(self) -> bool:
-        return bool(self.changes or self.fields)
+        return bool(self.changes or self.fields or self.new_objects)
 
     @property
     def is_usable(self) -> bool:
@@ -100,18 +117,22 @@ class ImportPlan:
     def counts(self) -> str:
         """The numbers alone, worded to suit a preview too."""
         taken: Counter[str] = Counter()
-        for answer, ids in self.changes.items():
-            taken[answer.status.value] += len(ids)
+        for answer, count in self._answers.items():
+            taken[answer.status.value] += count
         parts = [tallied(taken) or "no labels"]
         if self.overruled:
             parts[0] += f" ({len(self.overruled):,} in place of yours)"
+        if self.fields:
+            parts[0] += f", and fields for {counted(len(self.fields), 'item')}"
+        if self.new_objects:
+            parts.append(f"{counted(len(self.new_objects), 'object')} added")
         if skipped := tallied({"already in the session": self.unchanged, **self.skipped}):
             parts.append(f"skipped: {skipped}")
         if self.disagreements:
             parts.append(f"{counted(len(self.disagreements), 'disagreement')} with your labels")
         if self.problems:
             parts.append(f"{counted(len(self.problems), 'row')} could not be used")
-        return "; ".join(parts if parts[1:] or taken else [*parts, "the table has no rows"])
+        return "; ".join(parts if parts[1:] or taken or self.fields else [*parts, "the table has no rows"])
 
     @property
     def explanation(self) -> list[str]:

@@ -4,20 +4,19 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
-from fsosr.exchange.importing.addresses import Originals
 from fsosr.exchange.importing.class_names import ClassNames
-from fsosr.exchange.importing.columns import Columns, choose_columns
-from fsosr.exchange.importing.entries import Entry, EntryReader, Remarks
-from fsosr.exchange.importing.keywords import keyword_table
-from fsosr.exchange.importing.known import KnownImages
-from fsosr.exchange.importing.matching import ImageIndex, Matcher
-from fsosr.exchange.importing.plan import Disagreement, ImportPlan, Layout
-from fsosr.exchange.importing.sources import read_table
-from fsosr.exchange.importing.table import ColumnChoice, Table
-from fsosr.labels import Answer, Outcome, compare
+from fsosr.exchange.importing.entries import Entry, EntryReader, Fault, Skip
+from fsosr.exchange.importing.matching import ImageIndex, KnownImages, Matcher
+from fsosr.exchange.importing.plan import Disagreement, ImportPlan, Layout, NewObject, about
+from fsosr.exchange.importing.sources import keyword_table, read_table
+from fsosr.exchange.importing.table import ColumnChoice, Columns, Table, choose_columns
+from fsosr.exchange.mapping import Edges, Originals, same_edges
+from fsosr.images.find import is_export
+from fsosr.labels import Answer, Fields, Outcome, compare
 from fsosr.progress import OnProgress, Progress, silent, tracked
 
 _ROWS_PER_REPORT = 200
@@ -25,34 +24,36 @@ _NAMES_IN_A_NOTE = 10
 
 
 def plan_import(
-    source: Path, known: KnownImages, choice: ColumnChoice, on_progress: OnProgress = silent
+    source: Path,
+    known: KnownImages,
+    choice: ColumnChoice,
+    on_progress: OnProgress = silent,
+    overwrite: bool = False,
 ) -> ImportPlan:
-    """From a file of labels, or from the keywords of the images in a folder."""
+    """From a file of labels, an export, or the keywords of the images in a folder."""
     on_progress(Progress("Opening the table"))
-    if source.is_dir():
-        plan = plan_table(keyword_table(source, known, on_progress), source, known, choice, on_progress)
-        return replace(plan, source=f"the keywords in {source.name}")
-    return plan_table(read_table(source, choice), source, known, choice, on_progress)
-
-
-def plan_table(
-    table: Table, source: Path, known: KnownImages, choice: ColumnChoice, on_progress: OnProgress
-) -> ImportPlan:
+    if source.is_dir() and not is_export(source):
+        table, name = keyword_table(source, known, on_progress), f"the keywords in {source.name}"
+    else:
+        table, name = read_table(source, choice), source.name
     images, names = ImageIndex(known), ClassNames(known.classes)
     columns = choose_columns(table, choice, names, images.folder_names)
-    plan = ImportPlan(source.name, _layout(table, columns), classes=frozenset(known.classes))
+    plan = ImportPlan(name, _layout(table, columns), overwrites=overwrite, classes=frozenset(known.classes))
     if columns.path is None or not columns.labels:
         wanted = "names the images" if columns.path is None else "holds the labels"
         return replace(plan, question=f"Choose the column that {wanted}: {', '.join(table.headings)}.")
-    remarks = Remarks()
-    reader = EntryReader(table, columns, names, Originals(source.parent))
+    reader, remarks = (
+        EntryReader(table, columns, names, table.originals or Originals.near(source.parent)),
+        _Remarks(),
+    )
     rows = tracked("Reading the table", table.rows, on_progress, table.length, _ROWS_PER_REPORT)
-    entries = list(reader.read(rows, remarks))
-    meant = names.resolve(Counter(entry.answer.label for entry in entries), join_new=not reader.is_ours)
+    entries = list(remarks.usable(reader.read(rows)))
+    labels = Counter(entry.answer.label for entry in entries if isinstance(entry.answer, Answer))
+    meant = names.resolve(labels, as_typed=reader.is_ours)
     matcher = Matcher(images, (entry.path for entry in entries), source.parent)
     planner = _Planner(images, matcher, remarks)
-    rows_left = tracked("Finding the images", entries, on_progress, len(entries), _ROWS_PER_REPORT)
-    planner.match(_with_classes(rows_left, meant, remarks))
+    for entry in tracked("Finding the images", entries, on_progress, len(entries), _ROWS_PER_REPORT):
+        planner.match(entry, meant)
     notes = [*table.notes, *_notes(table, columns, matcher, meant)]
     return planner.complete(replace(plan, notes=notes, is_ours=reader.is_ours), on_progress)
 
@@ -69,7 +70,7 @@ def _notes(table: Table, columns: Columns, matcher: Matcher, meant: dict[str, li
     """Each guess that the user could not tell from the counts."""
     if columns.rivals:
         yield f"Labels could also come from {' or '.join(repr(table.headings[at]) for at in columns.rivals)}."
-    if columns.status is not None and table.headings[columns.status] != "status":
+    if columns.status is not None and table.headings[columns.status] not in ("status", "file_status"):
         yield f"Only the rows that a person checked are taken, going by {table.headings[columns.status]!r}."
     for top, root in matcher.folders.renamed:
         yield f"The table's folder {'/'.join(top)!r} is taken to be the scanned folder {root[-1]!r}."
@@ -81,91 +82,147 @@ def _notes(table: Table, columns: Columns, matcher: Matcher, meant: dict[str, li
         yield f"Labels that name the same class are joined: {', '.join(respelt[:_NAMES_IN_A_NOTE])}{more}."
 
 
-def _with_classes(entries: Iterable[Entry], meant: dict[str, list[str]], remarks: Remarks) -> Iterator[Entry]:
-    for entry in entries:
-        names = meant[entry.answer.label]
-        if len(names) > 1:
-            remarks.refuse(
-                entry.line, entry.path, f"may be {' or '.join(map(repr, names))}; spell it as one."
-            )
-        elif names[0] == entry.answer.label:
-            yield entry
-        else:
-            yield entry._replace(answer=entry.answer._replace(label=names[0]))
+class _Remarks:
+    """Why rows were not taken."""
+
+    def __init__(self) -> None:
+        self.skipped: Counter[str] = Counter()
+        self._problems: list[tuple[int, str]] = []
+
+    def usable(self, entries: Iterable[Entry]) -> Iterator[Entry]:
+        """Those that bring a label or fields."""
+        for entry in entries:
+            if isinstance(entry.answer, Fault):
+                self.refuse(entry, entry.answer)
+            elif isinstance(entry.answer, Skip) and not entry.fields:
+                self.skipped[entry.answer] += 1
+            else:
+                yield entry
+
+    def refuse(self, entry: Entry, reason: str) -> None:
+        self._problems.append((entry.line, about(entry.line, entry.name, reason)))
+
+    def problems(self) -> list[str]:
+        return [text for _, text in sorted(self._problems)]
+
+
+class _Target(NamedTuple):
+    """The item that a row is about. For a box that the session lacks, `item` is its image."""
+
+    item: int
+    answer: Answer | None
+    new_box: Edges | None = None
+
+
+class _Offer(NamedTuple):
+    answer: Answer
+    entry: Entry
 
 
 class _Planner:
-    def __init__(self, images: ImageIndex, matcher: Matcher, remarks: Remarks) -> None:
+    def __init__(self, images: ImageIndex, matcher: Matcher, remarks: _Remarks) -> None:
         self._images, self._known, self._matcher, self._remarks = images, images.known, matcher, remarks
-        self._first: dict[str, tuple[int, Entry]] = {}
-        self._later: dict[str, list[Entry]] = {}
-        """Both by picture, since copies share a label."""
+        self._offers: dict[_Target, list[_Offer]] = {}
+        self._fields: dict[_Target, Fields] = {}
 
-    def match(self, entries: Iterable[Entry]) -> None:
-        pictures = self._known.picture_hash
-        for entry in entries:
-            found = (
-                self._images.by_picture.get(entry.picture_hash)
-                if entry.picture_hash
-                else self._matcher.find(entry.path)
-            )
-            if not found:
-                self._refuse(entry, self._why_not_found(entry))
-            elif len(found) > 1 and any(pictures[index] != pictures[found[0]] for index in found):
-                self._refuse(entry, f"matches {len(found):,} images; give more of its path.")
-            elif not (picture := pictures[found[0]]):
-                self._refuse(entry, "is unreadable, so it cannot take a label.")
-            elif picture in self._first:
-                self._later.setdefault(picture, []).append(entry)
-            else:
-                self._first[picture] = found[0], entry
+    def match(self, entry: Entry, meant: dict[str, list[str]]) -> None:
+        """`meant` has the classes that each label may mean."""
+        answer, found = entry.answer, self._find(entry)
+        if isinstance(found, Skip):
+            self._remarks.skipped[found] += 1
+        elif isinstance(found, Fault):
+            self._remarks.refuse(entry, found)
+        elif isinstance(answer, Answer) and len(names := meant[answer.label]) > 1:
+            self._remarks.refuse(entry, f"may be {' or '.join(map(repr, names))}; spell it as one.")
+        else:
+            if isinstance(answer, Answer):
+                offer = _Offer(Answer(answer.rank, meant[answer.label][0]), entry)
+                self._offers.setdefault(found, []).append(offer)
+            if entry.fields:
+                self._fields[found] = {**self._fields.get(found, {}), **entry.fields}
 
     def complete(self, plan: ImportPlan, on_progress: OnProgress) -> ImportPlan:
-        known, unchanged = self._known, 0
         changes: dict[Answer, list[int]] = {}
-        disagreements = {}
-        firsts = tracked("Comparing labels", self._first.items(), on_progress, len(self._first), 10_000)
-        for picture, (index, first) in firsts:
-            entry = self._agreed([first, *self._later[picture]]) if picture in self._later else first
-            if entry is None:
+        new: dict[_Target, Answer | None] = {target: None for target in self._fields if target.new_box}
+        disagreements, unchanged = {}, 0
+        for target, offers in tracked(
+            "Comparing labels", self._offers.items(), on_progress, len(self._offers), 10_000
+        ):
+            if not (offer := self._agreed(offers)):
                 continue
-            mine, theirs = known.answer(index), entry.answer
+            (theirs, entry), mine = offer, target.answer
             outcome = compare(mine, theirs)
-            if outcome is Outcome.TAKEN:
-                changes.setdefault(theirs, []).append(known.ids[index])
+            if target.new_box:
+                new[target] = theirs
+            elif outcome is Outcome.TAKEN:
+                changes.setdefault(theirs, []).append(target.item)
             elif outcome is Outcome.ALREADY_THERE:
                 unchanged += 1
             elif mine and outcome is Outcome.DISAGREES:
-                disagreements[known.ids[index]] = Disagreement(mine, theirs, *entry[:2])
+                disagreements[target.item] = Disagreement(mine, theirs, entry.line, entry.name)
             else:
                 self._remarks.skipped["less certain than the session's label"] += 1
         return replace(
             plan,
             changes={answer: np.array(ids) for answer, ids in changes.items()},
+            fields=dict(self._changed_fields(plan.overwrites)),
+            new_objects=[
+                NewObject(target.item, target.new_box, answer, self._fields.get(target, {}))
+                for target, answer in new.items()
+                if target.new_box
+            ],
             disagreements=disagreements,
             unchanged=unchanged,
-            skipped=dict(self._remarks.skipped),
+            skipped=dict(+self._remarks.skipped),
             problems=self._remarks.problems(),
         )
 
-    def _why_not_found(self, entry: Entry) -> str:
-        if entry.picture_hash:
-            return "is a picture or a box that this session does not have; scan or draw it first."
-        if self._matcher.has_namesake(entry.path):
-            return "is a file on this computer, and differs from the session's image of that name; scan it."
-        return "matches no image in the session; check the path, or scan its folder."
+    def _find(self, entry: Entry) -> _Target | Skip | Fault:
+        known, found = self._known, self._matcher.find(entry.path)
+        if not found and self._matcher.has_namesake(entry.path):
+            return Fault(
+                "is a file on this computer, and differs from the session's image of that name; scan it."
+            )
+        if not found:
+            return Fault("matches no image in the session; check the path, or scan its folder.")
+        picture = known.picture_hash[found[0]]
+        if len(found) > 1 and any(known.picture_hash[index] != picture for index in found):
+            return Fault(f"matches {len(found):,} images; give more of its path.")
+        if not picture:
+            return Fault("is unreadable, so it cannot take a label.")
+        # Copies share a label, so the first stands for them all.
+        first, boxes = self._images.by_picture[picture][0], known.boxes.get(picture, {})
+        if entry.sums_up and any(box.is_object for box in boxes.values()):
+            return Skip("summing up objects")
+        if not entry.box:
+            return _Target(known.ids[first], known.answer(first))
+        if not (edges := same_edges(entry.box, boxes)):
+            return _Target(known.ids[first], None, entry.box)
+        if not boxes[edges].is_object:
+            return Fault("is a box that you have moved or removed since; label the object in the window.")
+        return _Target(boxes[edges].id, boxes[edges].answer)
 
-    def _agreed(self, entries: list[Entry]) -> Entry | None:
-        """What the rows about one picture say, unless they contradict each other."""
-        first = entries[0]
-        other = next((entry for entry in entries if entry.answer.label != first.answer.label), None)
+    def _changed_fields(self, overwrite: bool) -> Iterator[tuple[int, Fields]]:
+        for target, fields in self._fields.items():
+            present = self._known.fields.get(target.item, {})
+            changed = {name: value for name, value in fields.items() if present.get(name) != value}
+            taken = {name: value for name, value in changed.items() if overwrite or name not in present}
+            if not target.new_box:
+                self._remarks.skipped["with fields that differ from yours"] += taken != changed
+                if taken:
+                    yield target.item, taken
+
+    def _agreed(self, offers: list[_Offer]) -> _Offer | None:
+        """The most trusted of the rows about one item, unless they contradict each other."""
+        if len(offers) == 1:
+            return offers[0]
+        first = min(offers, key=lambda offer: offer.answer.rank)
+        equals = [offer for offer in offers if offer.answer.rank == first.answer.rank]
+        other = next((offer for offer in equals if offer.answer != first.answer), None)
         if other is None:
-            return min(entries, key=lambda entry: entry.answer.rank)
-        for entry in entries:
-            rival = other if entry.answer.label == first.answer.label else first
-            where = f"on line {rival.line}" if rival.line else f"as {rival.path!r}"
-            self._refuse(entry, f"is {entry.answer} here but {rival.answer} {where}; keep one.")
+            return first
+        for offer in equals:
+            answer, rival = other if offer.answer == first.answer else first
+            where = f"on line {rival.line}" if rival.line else f"as {rival.name!r}"
+            self._remarks.refuse(offer.entry, f"is {offer.answer} here but {answer} {where}; keep one.")
         return None
-
-    def _refuse(self, entry: Entry, reason: str) -> None:
-        self._remarks.refuse(entry.line, entry.path, reason)

@@ -1,11 +1,14 @@
 """What a box file changes in a session, given the boxes and labels that it has."""
 
-from collections import Counter
+from collections import Counter, defaultdict
+from collections.abc import Sequence
 
 import numpy as np
 
 from fsosr.arrays import Ints
-from fsosr.exchange.boxes.plan import BoxPlan
+from fsosr.exchange.boxes.annotations import EMPTY
+from fsosr.exchange.boxes.placing import BoxPlan
+from fsosr.exchange.importing.plan import NewObject
 from fsosr.images.boxes import refuse_too_many_boxes
 from fsosr.images.region import Region
 from fsosr.labels import Answer, Outcome, Rank, compare
@@ -18,8 +21,6 @@ from fsosr.session.intake.reader import refuse_too_many
 from fsosr.session.reports import BoxReport
 from fsosr.session.storage.contents import Contents
 from fsosr.session.storage.rows import Box, Role
-
-_EMPTY = "empty"
 
 
 class BoxImport:
@@ -51,9 +52,10 @@ class BoxImport:
         too_weak = [item for item in present.values() if item not in kept and self._is_only_detected(item)]
         for item in too_weak:
             edit.put_box(item, None)
-        labelled = self._label_known_boxes(kept) | self._add(added)
+        labelled = self._label_known_boxes(kept) | self._add(added) | self._label_whole_images()
+        self._add_fields(kept | added)
         empty = self._label_empty_images(self._catalogue.image_ids[too_weak])
-        edit.finish(plan.listed.tolist())
+        edit.finish(plan.finished.tolist())
         went_to = {name: info.id for name in self._categories if (info := edit.classes.find(name))}
         edit.settings[BOX_CLASSES] = self._classes | went_to or None
         edit.commit(f"import {plan.source}", may_stay_unsaved=True)
@@ -61,7 +63,7 @@ class BoxImport:
         labels = filter(None, map(self._contents.label, {*labelled, *added}))
         statuses = Counter(edit.answer_of(label).status.value for label in labels)
         boxed = np.unique(self._catalogue.image_ids[items])
-        return BoxReport(len(added), len(boxed), dict(statuses), empty, dict(+self._unused))
+        return BoxReport(len(added), len(boxed), dict(statuses), empty, dict(+self._unused), plan.remarks)
 
     def _new_rows(self, rows: Ints, present: dict[int, int]) -> list[int]:
         """Of one image's rows, those that need an object. Those that have one are noted in `present`."""
@@ -123,6 +125,23 @@ class BoxImport:
             self._edit.add_objects({item: boxes[item] for item in items[each].tolist()})
         return set(answers)
 
+    def _add_fields(self, rows: dict[int, int]) -> None:
+        """Those that an item has already stay as they are."""
+        plan, edit, speaker = self._plan, self._edit, self._contents.answers.speaker
+        of_images = {int(speaker[image]): fields for image, fields in plan.image_fields.items()}
+        of_boxes = {item: plan.fields[row] for item, row in rows.items() if row in plan.fields}
+        for item, fields in (of_images | of_boxes).items():
+            edit.change_fields(item, {**fields, **edit.fields(item)})
+
+    def _label_whole_images(self) -> set[int]:
+        offers = {}
+        for image, answer in self._plan.image_answers.items():
+            if answer.label == EMPTY and not self._edit.classes.find(EMPTY):
+                answer = answer._replace(label=self._background_name())
+            if ours := self._in_our_names(answer):
+                offers[image] = ours
+        return offers.keys() - self._edit.offer(offers).keys()
+
     def _label_empty_images(self, emptied: Ints) -> int:
         """Those without an object that a detector searched for the first time, or that lost weak boxes."""
         contents, searched, subjects = self._contents, self._plan.searched, self._contents.subject_boxes
@@ -132,11 +151,14 @@ class BoxImport:
             for image in searched[is_news].tolist()
             if not (self._edit.label(image) or image in subjects or self._edit.objects_in(image))
         ]
-        name = _EMPTY if contents.background is None else self._edit.classes.name_of(contents.background)
-        if not images or not (answer := self._in_our_names(Answer(Rank.GUESSED, name))):
+        if not images or not (answer := self._in_our_names(Answer(Rank.GUESSED, self._background_name()))):
             return 0
         self._edit.give(dict.fromkeys(images, answer))
         return len(images)
+
+    def _background_name(self) -> str:
+        background = self._contents.background
+        return EMPTY if background is None else self._edit.classes.name_of(background)
 
     def _in_our_names(self, answer: Answer) -> Answer | None:
         """A category follows its class when that is renamed or merged, and is dropped if it is deleted."""
@@ -150,6 +172,25 @@ class BoxImport:
             return answer._replace(label=classes.name_of(self._classes[category]))
         self._unused[f"labels of the class “{category}”, which you deleted"] += 1
         return None
+
+
+def add_listed_objects(contents: Contents, edit: Edit, objects: Sequence[NewObject]) -> None:
+    """Give boxes to the objects that a file of labels lists and the session lacks."""
+    if not objects:
+        return
+    items = contents.catalogue.provide_boxes([(each.image, Region(*each.edges)) for each in objects])
+    by_image: dict[int, dict[int, Box]] = defaultdict(dict)
+    for item, new in zip(items, objects, strict=True):
+        # The user may have drawn or removed this box since the plan was made.
+        if not (box := edit.box(item)) or box.role is Role.SUBJECT:
+            by_image[new.image][item] = Box(Origin.IMPORTED)
+            edit.change_fields(item, new.fields)
+    fresh = {item for boxes in by_image.values() for item in boxes}
+    edit.give({item: new.answer for item, new in zip(items, objects, strict=True) if item in fresh})
+    for image, boxes in by_image.items():
+        name = contents.catalogue.file_of(image).relative
+        refuse_too_many_boxes(name, len(boxes) + len(edit.objects_in(image)))
+        edit.add_objects(boxes, may_take_over=False)
 
 
 def _as_text(answer: Answer) -> str:

@@ -8,7 +8,7 @@ from pathlib import Path
 from fsosr.errors import UserError
 from fsosr.exchange.boxes.annotations import Annotations
 from fsosr.exchange.boxes.placing import place_boxes
-from fsosr.exchange.importing.known import KnownImages
+from fsosr.exchange.importing.matching import KnownImages
 from fsosr.images.boxes import ImageShape, refuse_too_many_boxes
 from fsosr.images.decode import UnreadableImage, open_source
 from fsosr.images.find import ImageFile

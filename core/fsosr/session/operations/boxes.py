@@ -1,13 +1,15 @@
-"""Making objects of the boxes in a COCO, MegaDetector, YOLO or Pascal VOC source."""
+"""Making objects of the boxes in another program's files."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
 from fsosr.exchange.boxes.annotations import Annotations
-from fsosr.exchange.boxes.plan import BoxPlan
+from fsosr.exchange.boxes.placing import BoxPlan
 from fsosr.images.boxes import ImageShape
 from fsosr.progress import Progress, Steps, hand_over, in_steps
+from fsosr.session.editing.classes import BOX_CLASSES
 from fsosr.session.operations.library import Library
 from fsosr.session.operations.operation import Operations, operation
 from fsosr.session.reports import BoxReport, ScanReport
@@ -65,7 +67,16 @@ class Boxes(Operations):
             ImageShape(file.width, file.height, file.orientation)
             for file in map(project.catalogue.file_of, known.ids)
         ]
-        return (yield from hand_over(partial(place_boxes, found, known, shapes, folder)))
+        plan = yield from hand_over(partial(place_boxes, found, known, shapes, folder))
+        if plan.sole_category and self._has_own_classes():
+            return replace(plan, unlabelled=plan.unlabelled | {plan.sole_category})
+        return plan
+
+    def _has_own_classes(self) -> bool:
+        """Whether there are classes besides the background and those that box files brought."""
+        contents = self._project.contents
+        brought = contents.decisions.setting(BOX_CLASSES, {}).values()
+        return bool(contents.decisions.class_names.keys() - {contents.background, *brought})
 
 
 def _read(source: PathName, unlabelled: Sequence[str], confidence: float | None) -> Steps[Annotations]:

@@ -10,8 +10,8 @@ import numpy as np
 from fsosr.arrays import Floats, Ints
 from fsosr.errors import UserError
 from fsosr.exchange.export import ExportRequest, check_destination, export, preview
+from fsosr.exchange.export.manifest import ExportReport
 from fsosr.exchange.registry import FORMATS, VALIDATION_SHARE
-from fsosr.exchange.reports import ExportReport
 from fsosr.images.region import WHOLE, Region
 from fsosr.progress import Steps, hand_over
 from fsosr.scenes.partitions import members
@@ -110,6 +110,7 @@ class Exchange(Operations):
             }
             return [info.name if info else name for name, info in found.items()]
 
+        background = project.contents.background
         request = ExportRequest(
             list(results.values()),
             self._numbered_classes(),
@@ -122,6 +123,7 @@ class Exchange(Operations):
             only_classes=spelt(options.classes),
             skip_classes=spelt(options.skip_classes),
             heat=self._heat_maps(list(results)) if FORMATS[format].of_heat else None,
+            background="" if background is None else project.decisions.class_names[background],
         )
         if not compares:
             return request

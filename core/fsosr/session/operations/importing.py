@@ -42,13 +42,14 @@ class Importing(Operations):
             plan = Return(contents, theirs, self._project.database.path.name, overwrite).plan(path.name)
         else:
             choice = ColumnChoice(path_column, label_column, folder_column)
-            plan = yield from hand_over(partial(plan_import, path, known_images(contents), choice))
-            plan = replace(self._without_summaries(plan), overwrites=overwrite)
+            planning = partial(plan_import, path, known_images(contents), choice, overwrite=overwrite)
+            plan = self._without_summaries((yield from hand_over(planning)))
         return plan.taking(plan.disagreements) if overwrite else plan
 
     @operation(writes=True)
     def apply(self, plan: ImportPlan) -> Steps[ImportPlan]:
         """Make a plan's changes as one undoable step, and return the plan with just those that were made."""
+        from fsosr.session.editing.box_import import add_listed_objects
         from fsosr.session.sharing.returning import ReturnPlan, take_back
         from fsosr.session.storage.catalogue import without_collecting
 
@@ -58,6 +59,7 @@ class Importing(Operations):
         contents, edit = self._project.contents, Edit(self._project.contents, plan.source)
         with without_collecting():
             answers = self._without_disputed_events(plan)
+            add_listed_objects(contents, edit, plan.new_objects)
             # What the user has answered since the plan was made stays too.
             for item in edit.offer(answers, plan.overruled):
                 del answers[item]

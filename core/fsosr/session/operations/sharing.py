@@ -7,9 +7,8 @@ import numpy as np
 
 from fsosr.arrays import Ints
 from fsosr.errors import UserError
+from fsosr.exchange.export.manifest import ExportReport, ExportRequest
 from fsosr.exchange.export.pipeline import export_with
-from fsosr.exchange.export.request import ExportRequest
-from fsosr.exchange.reports import ExportReport
 from fsosr.progress import Steps, hand_over
 from fsosr.results import Origin
 from fsosr.session.operations.labelling import Items, Labelling

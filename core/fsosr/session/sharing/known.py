@@ -4,20 +4,16 @@ from operator import attrgetter
 
 import numpy as np
 
-from fsosr.exchange.importing.known import KnownImages, box_suffix
-from fsosr.labels import Rank
+from fsosr.exchange.importing.matching import KnownBox, KnownImages
+from fsosr.labels import Answer, Rank
 from fsosr.session.storage.contents import Contents
+from fsosr.session.storage.rows import Role
 
 
 def known_images(contents: Contents) -> KnownImages:
-    """The objects and whole images, with the examples that give way to their copies in a scanned folder.
-
-    An object is named by its image and its box, as in the export `objects`.
-    """
+    """The whole images, with the examples that give way to their copies in a scanned folder."""
     catalogue, answers = contents.catalogue, contents.answers
-    is_whole = ~catalogue.has_box
-    wanted = np.where(is_whole, contents.images | contents.decided, contents.shown)
-    ids = np.flatnonzero(wanted & ~catalogue.missing)
+    ids = np.flatnonzero(~catalogue.has_box & (contents.images | contents.decided) & ~catalogue.missing)
     files = list(map(catalogue.file_of, ids.tolist()))
     roots = [folder.path.as_posix() for folder in catalogue.folders]
     names, ranks = contents.decisions.class_names, {rank: rank for rank in Rank if rank is not Rank.SUGGESTED}
@@ -39,9 +35,10 @@ def known_images(contents: Contents) -> KnownImages:
             if answers.speaker[catalogue.image_ids[item]] == item
         },
     )
-    for index in np.flatnonzero(~is_whole[ids]).tolist():
-        box = box_suffix(catalogue.boxes[known.ids[index]])
-        known.relative[index] += box
-        known.picture_hash[index] += box
-        known.digest[index] = ""
+    for item, edges in catalogue.boxes.items():
+        if (box := contents.box(item)) and box.role is not Role.SUBJECT and not catalogue.missing[item]:
+            rank = ranks.get(answers.rank[item])
+            answer = Answer(rank, names.get(answers.class_id[item], "")) if rank else None
+            in_picture = known.boxes.setdefault(catalogue.file_of(item).picture_hash, {})
+            in_picture.setdefault(edges, KnownBox(item, edges, answer, box.is_object))
     return known

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
-from fsosr.exchange.export.formats.format import Format
-from fsosr.exchange.export.labelled_set import write_mapping
 from fsosr.exchange.export.manifest import Manifest
-from fsosr.exchange.export.names import distinct
 from fsosr.exchange.export.pictures import read_each
+from fsosr.exchange.export.pipeline import Format
+from fsosr.exchange.mapping import write_mapping
+from fsosr.exchange.names import distinct
 from fsosr.images.decode import Source
 from fsosr.images.find import MAPPING_FILE
 from fsosr.images.region import Region

@@ -2,7 +2,7 @@ from pathlib import Path
 
 import pytest
 
-from fsosr.exchange.importing.known import KnownImages
+from fsosr.exchange.importing.matching import KnownImages
 from fsosr.exchange.importing.planning import plan_import
 from fsosr.exchange.importing.table import ColumnChoice
 from fsosr.images.identity import file_digest

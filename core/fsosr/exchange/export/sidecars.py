@@ -6,19 +6,17 @@ from functools import cache, lru_cache, partial
 from pathlib import Path
 
 from fsosr.errors import UserError
-from fsosr.exchange.export.formats.format import Format
 from fsosr.exchange.export.manifest import Manifest
-from fsosr.exchange.export.names import distinct, printable
 from fsosr.exchange.export.pictures import read_each, stays_in_root
-from fsosr.exchange.export.seal import is_sealed, seal
-from fsosr.exchange.export.staging import move_into, publish_folder
+from fsosr.exchange.export.pipeline import Format
+from fsosr.exchange.export.staging import is_sealed, move_into, publish_folder, seal
+from fsosr.exchange.mapping import Record
+from fsosr.exchange.names import distinct, printable
 from fsosr.exchange.summaries import by_image
-from fsosr.exchange.xmp import DamagedXmp, Xmp, sidecar_of, xmp_of
+from fsosr.exchange.xmp import DamagedXmp, Labels, Xmp, sidecar_of, xmp_of
 from fsosr.images.decode import UnreadableImage
 from fsosr.results import Result, Status
 from fsosr.wording import counted
-
-_Keywords = tuple[tuple[str, ...], tuple[str, ...]]
 
 
 class Sidecars(Format):
@@ -46,7 +44,7 @@ class Sidecars(Format):
                 manifest.leave_out(index, "with a sidecar that may hold edits")
             elif places[index] not in self._written:
                 try:
-                    content = _labelled(bytes(_start(result.path)), *keywords[index])
+                    content = _labelled(bytes(_start(result.path)), keywords[index])
                     self._draft(content, draft, places[index], result.path)
                 except (DamagedXmp, UnreadableImage):
                     manifest.leave_out(index, "with a damaged sidecar")
@@ -79,7 +77,7 @@ class Sidecars(Format):
             at: result for at, result in enumerate(request.results) if request.counts_as_labelled(result)
         }
         present = {
-            places[index]: labels for index, (labels, _) in _keywords(labelled).items() if index in places
+            places[index]: each.names for index, each in _keywords(labelled).items() if index in places
         }
         images = {place: index for index, place in places.items() if not request.results[index].missing}
         for place, index in manifest.track("Checking earlier sidecars", list(images.items()), every=100):
@@ -133,21 +131,25 @@ def _in_new_tree(manifest: Manifest) -> dict[int, Path]:
     }
 
 
-def _keywords(results: Mapping[int, Result]) -> dict[int, _Keywords]:
-    """For each result, the classes in its image, and those of them that are only suggested."""
-    keywords: dict[int, _Keywords] = {}
+def _keywords(results: Mapping[int, Result]) -> dict[int, Labels]:
+    """For each result, the labels of its whole file."""
+    keywords: dict[int, Labels] = {}
     for indices in by_image(results):
         items = [results[index] for index in indices]
-        labels = {printable(item.label) for item in items}
-        sure = {printable(item.label) for item in items if item.status is not Status.SUGGESTED}
-        keywords |= dict.fromkeys(indices, (tuple(sorted(labels)), tuple(sorted(labels - sure))))
+        # A false detection does not make an image empty.
+        items = [item for item in items if not item.is_background] or items
+        names = {printable(item.label) for item in items}
+        stored = {printable(item.label) for item in items if item.status is not Status.SUGGESTED}
+        record = Record.of(items)
+        text = record.as_text() if record.is_needed or names != {item.label for item in items} else ""
+        keywords |= dict.fromkeys(indices, Labels(tuple(sorted(names)), tuple(sorted(names - stored)), text))
     return keywords
 
 
 @lru_cache(256)
-def _labelled(start: bytes, labels: tuple[str, ...], suggested: tuple[str, ...]) -> bytes:
+def _labelled(start: bytes, labels: Labels) -> bytes:
     """Most images have no keywords of their own, and so the same start."""
-    return bytes(Xmp(start).with_labels(labels, suggested))
+    return bytes(Xmp(start).with_labels(*labels))
 
 
 def _start(image: Path) -> Xmp:
@@ -159,10 +161,10 @@ def _start(image: Path) -> Xmp:
 
 def _holds_only_labels(xmp: Xmp, image: Path) -> bool:
     """Whether an export would make just this, so that nobody's work is in it and nowhere else."""
-    if xmp == Xmp().with_labels(xmp.labels, xmp.suggested):
+    if xmp == Xmp().with_labels(*xmp.exported):
         return True
     with suppress(DamagedXmp, UnreadableImage):
-        return xmp == xmp_of(image, ignoring=sidecar_of(image)).with_labels(xmp.labels, xmp.suggested)
+        return xmp == xmp_of(image, ignoring=sidecar_of(image)).with_labels(*xmp.exported)
     return False
 
 

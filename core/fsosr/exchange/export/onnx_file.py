@@ -7,8 +7,8 @@ import onnx
 
 from fsosr.detectors.detector import Frame
 from fsosr.errors import UserError
-from fsosr.exchange.export.formats.format import OneFile
 from fsosr.exchange.export.manifest import Manifest
+from fsosr.exchange.export.pipeline import OneFile
 from fsosr.portable.check import check
 from fsosr.portable.graph import build
 from fsosr.portable.recogniser import Portable

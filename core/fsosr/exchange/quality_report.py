@@ -1,19 +1,23 @@
-"""A quality report as one HTML page that needs no other file, and as JSON."""
+"""A quality report as one HTML page that needs no other file, or as JSON."""
 
 import json
 from base64 import b64encode
 from dataclasses import asdict
 from importlib.metadata import version
 from importlib.resources import files
+from pathlib import Path
 from typing import Any
 
 from jinja2 import Environment, StrictUndefined
 
+from fsosr.errors import UserError
 from fsosr.evaluation.quality.intervals import FEWEST_SCENES, WIDEST_INTERVAL, Rate, percent
 from fsosr.evaluation.quality.report import MEASURES, PRECISION, RECALL, QualityReport
+from fsosr.exchange.export.staging import draft_of, publish_file
 
 GENERATOR = "fsgui quality report"
 """Stands near the start of both forms."""
+_START_BYTES = 200
 
 
 def as_html(report: QualityReport) -> str:
@@ -22,7 +26,7 @@ def as_html(report: QualityReport) -> str:
         autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
     )
     environment.filters["base64"] = lambda data: b64encode(data).decode()
-    template = environment.from_string(files(__package__).joinpath("page.html").read_text("utf-8"))
+    template = environment.from_string(files(__package__).joinpath("quality_report.html").read_text("utf-8"))
     return template.render(
         report=report,
         generator=GENERATOR,
@@ -60,3 +64,30 @@ def as_json(report: QualityReport) -> str:
 
 def _rate(rate: Rate) -> dict[str, Any]:
     return {"share": rate.share, **asdict(rate), "too_few": rate.too_few}
+
+
+_FORMS = {".html": as_html, ".json": as_json}
+
+
+def check_report_path(path: Path, overwrite: bool = False) -> None:
+    """Refuse now what `save_report` would refuse. Only an earlier report is replaced unasked."""
+    if path.suffix.lower() not in _FORMS:
+        raise UserError(f"A report is saved as .html or .json; give {path.name} one of those endings.")
+    if path.exists() and not (path.is_file() and (overwrite or _is_report(path))):
+        raise UserError(f"{path} already exists and is not a quality report; choose another name.")
+
+
+def save_report(report: QualityReport, path: Path, overwrite: bool = False) -> None:
+    check_report_path(path, overwrite)
+    try:
+        with draft_of(path) as draft:
+            # A file's name need not be valid Unicode.
+            draft.write_text(_FORMS[path.suffix.lower()](report), "utf-8", errors="replace")
+            publish_file(draft, path)
+    except OSError as error:
+        raise UserError(f"{path} was not saved ({error.strerror or error}); choose another place.") from error
+
+
+def _is_report(path: Path) -> bool:
+    with path.open("rb") as file:
+        return GENERATOR.encode() in file.read(_START_BYTES)

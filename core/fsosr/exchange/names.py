@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 
 from pathvalidate import sanitize_filename
 
@@ -28,27 +28,39 @@ def file_name(name: str) -> str:
     return sanitize_filename(visible, "_", platform="universal", fs_encoding="utf-8") or "_"
 
 
+def _folded(name: str) -> str:
+    """Some drives ignore case and Unicode form."""
+    return unicodedata.normalize("NFC", name).casefold()
+
+
 def distinct(
-    names: Sequence[str], clean: Callable[[str], str] = file_name, reserved: Iterable[str] = ()
+    names: Sequence[str],
+    clean: Callable[[str], str] = file_name,
+    reserved: Iterable[str] = (),
+    fold: Callable[[str], str] = _folded,
 ) -> list[str]:
-    """The cleaned names, numbered where a drive that ignores case or Unicode form would confuse them."""
+    """The cleaned names, numbered where `fold` makes two the same."""
     cleaned = [clean(name) for name in names]
-    taken = {_folded(name) for name in reserved}
+    taken = {fold(name) for name in reserved}
     clashes = []
     # A name that needed no cleaning has the first claim to itself.
     for index in sorted(range(len(names)), key=lambda index: cleaned[index] != names[index]):
-        if _folded(cleaned[index]) in taken:
+        if fold(cleaned[index]) in taken:
             clashes.append(index)
-        taken.add(_folded(cleaned[index]))
+        taken.add(fold(cleaned[index]))
     repeats: Counter[str] = Counter()
     for index in clashes:
         base = cleaned[index]
-        while _folded(cleaned[index]) in taken:
+        while fold(cleaned[index]) in taken:
             repeats[base] += 1
             cleaned[index] = f"{base}_{repeats[base] + 1}"
-        taken.add(_folded(cleaned[index]))
+        taken.add(fold(cleaned[index]))
     return cleaned
 
 
-def _folded(name: str) -> str:
-    return unicodedata.normalize("NFC", name).casefold()
+def by_number(numbers: Mapping[str, int]) -> list[str]:
+    """A name for each number, for a format that numbers the classes by their place in a list."""
+    names = {number: name for name, number in numbers.items()}
+    places = range(max(names, default=-1) + 1)
+    fillers = iter(distinct([f"unused_{place}" for place in places if place not in names], reserved=numbers))
+    return [names.get(place) or next(fillers) for place in places]

@@ -1,13 +1,43 @@
-"""Works out which of the session's folders each folder in a table stands for."""
+"""The paths in other people's files, and which of the session's folders each one stands for."""
 
 import re
 import unicodedata
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from itertools import takewhile
 from typing import NamedTuple
+from urllib.parse import unquote
 
 Parts = tuple[str, ...]
+
+_ABSOLUTE = re.compile(r"([A-Za-z]:)?[/\\]")
+_ADDRESS = re.compile(
+    r"""(?: \w+://[^/]* )? /data/local-files/?\?d= (?P<local>[^&]*)
+      | (?: \w+://[^/]* )? /data/upload/ (?:\d+/)? [0-9a-f]{8}- (?P<uploaded>[^/]*)$
+      | file:// (?:/(?=[A-Za-z]:))? (?P<file>.*)
+      | \w\w+://[^/]*/ (?P<served>[^?]*)""",
+    re.VERBOSE,
+)
+
+
+def is_absolute(path: str) -> bool:
+    """On whichever system the table was made."""
+    return _ABSOLUTE.match(path) is not None
+
+
+def path_in(cell: str) -> str:
+    """The path in an address of Label Studio, a web server or a bucket. Any other cell is one already."""
+    found = _ADDRESS.match(cell)
+    return unquote(found[found.lastgroup]) if found and found.lastgroup else cell
+
+
+def joined(folders: Sequence[str]) -> str:
+    """One folder from the cells of several columns, of which a later one may repeat an earlier."""
+    whole = ""
+    for folder in (each.replace("\\", "/") for each in folders if each):
+        repeats = is_absolute(folder) or f"{folder}/".startswith(f"{whole}/")
+        whole = folder if repeats or not whole else f"{whole}/{folder}"
+    return whole
 
 
 class Folder(NamedTuple):

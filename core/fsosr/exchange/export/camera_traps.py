@@ -1,0 +1,215 @@
+"""The formats of camera-trap surveys: a table of records, and MegaDetector's batch output."""
+
+import os
+from collections import ChainMap, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+
+from msgspec.structs import replace
+
+from fsosr.exchange.boxes.megadetector import CATEGORIES, category_of
+from fsosr.exchange.csv_table import (
+    RANK_COLUMNS,
+    box_cell,
+    field_cell,
+    field_names,
+    guard,
+    guard_path,
+    new_table,
+    rank_cells,
+    table_writer,
+)
+from fsosr.exchange.export.manifest import Manifest, holds_nothing
+from fsosr.exchange.export.pipeline import OneFile
+from fsosr.exchange.mapping import RECORD, Item, Record, write_json
+from fsosr.exchange.names import distinct
+from fsosr.exchange.summaries import by_image
+from fsosr.images.region import WHOLE
+from fsosr.labels import Rank
+from fsosr.results import Origin, Result, Status
+from fsosr.wording import counted
+
+_COLUMNS = (
+    *("Station", "Species", "DateTimeOriginal", "Date", "Time"),
+    *("delta.time.secs", "delta.time.mins", "delta.time.hours", "delta.time.days"),
+    *("Directory", "FileName", "n_images", "event", "status", "confidence"),
+    *("file_status", "object", "box", *RANK_COLUMNS),
+)
+"""The last row of them is about the file that the record names, which is what an import labels."""
+_SECONDS_IN = (60, 3600, 86400)
+
+_LEAST_CONFIDENCE = 0.03
+"""Timelapse drops weaker detections. Empty frames have none, so a reader should hide none that is there."""
+_UNDECIDED = 0.5
+"""The confidence of a detection that nothing has scored."""
+
+
+class EventTable(OneFile):
+    """A row for each event and class, with the columns of camtrapR's record table."""
+
+    def select(self, manifest: Manifest) -> None:
+        """A missing file stays in: the animal was there, though the card is back in the camera."""
+        for index, result in list(manifest.results.items()):
+            if not manifest.request.counts_as_labelled(result):
+                manifest.leave_out_unlabelled(index)
+            elif result.is_background:
+                manifest.leave_out(index, "of the background class")
+            elif not (result.scanned or result.event):
+                manifest.leave_out(index, "examples")
+
+    def write(self, manifest: Manifest, draft: Path) -> None:
+        manifest.require_some()
+        records, fields = _records(manifest.results.values()), field_names(manifest.results.values())
+        with new_table(draft) as file:
+            writer = table_writer(file)
+            writer.writerow([*_COLUMNS, *map(guard, distinct(fields, str, _COLUMNS))])
+            writer.writerows(_rows(manifest.track("Writing the table", records, every=1000), fields))
+        manifest.notes.append(f"They make {counted(len(records), 'record')}.")
+
+
+def _records(results: Iterable[Result]) -> list[list[Result]]:
+    """The frames of each event and class in the order taken, sorted by station, class and time."""
+    records = defaultdict(list)
+    for result in sorted(
+        results, key=lambda each: (each.taken or datetime.max, not each.scanned, each.relative)
+    ):
+        records[result.event or (result.root, result.relative), result.label].append(result)
+    return sorted(records.values(), key=lambda frames: (_station(frames[0]), frames[0].label))
+
+
+def _station(result: Result) -> str:
+    return result.camera or result.path.parent.name
+
+
+def _rows(records: Iterable[list[Result]], fields: Sequence[str]) -> Iterator[tuple[object, ...]]:
+    last_seen: dict[tuple[str, str], datetime] = {}
+    for frames in records:
+        first = frames[0]
+        ranked = sorted(frames, key=lambda each: (each.rank, -(each.confidence or 0)))
+        surest, values = ranked[0], ChainMap(*(dict(each.fields) for each in ranked))
+        times: tuple[object, ...] = (None,) * 7
+        if first.taken:
+            taken, key = first.taken.replace(microsecond=0), (_station(first), first.label)
+            seconds = int((taken - last_seen.get(key, taken)).total_seconds())
+            last_seen[key] = taken
+            times = (
+                taken,
+                taken.date(),
+                taken.time(),
+                seconds,
+                *(round(seconds / unit, 1) for unit in _SECONDS_IN),
+            )
+        yield (
+            guard(_station(first)),
+            guard(first.label),
+            *times,
+            guard_path(str(first.path.parent)),
+            guard_path(first.path.name),
+            len({each.digest or (each.root, each.relative) for each in frames}),
+            guard(first.event),
+            surest.status,
+            None if surest.confidence is None else f"{surest.confidence:.4f}",
+            first.status,
+            first.object_id,
+            box_cell(first),
+            *rank_cells(first),
+            *(field_cell(values.get(name, "")) for name in fields),
+        )
+
+
+class MegaDetector(OneFile):
+    """Batch output with classifications, which Timelapse and other camera-trap tools read."""
+
+    def select(self, manifest: Manifest) -> None:
+        any_scanned = any(result.scanned for result in manifest.results.values())
+        for index, result in list(manifest.results.items()):
+            if any_scanned and not result.scanned:
+                manifest.leave_out(index, "examples")
+
+    def write(self, manifest: Manifest, draft: Path) -> None:
+        manifest.require_some()
+        results, numbers = manifest.results, manifest.object_numbers
+        # Timelapse warns of a classification that has the name of a kind of detection.
+        numbers = {name: number for name, number in numbers.items() if name not in CATEGORIES.values()}
+        searched = {
+            each.root
+            for each in results.values()
+            if each.origin is Origin.IMPORTED and each.subject_score is not None
+        }
+        starts = _starts({result.root for result in results.values()})
+        files = [[results[index] for index in indices] for indices in by_image(results)]
+        images = [
+            {
+                "file": starts[items[0].root] + items[0].relative,
+                **_findings(items, numbers, items[0].root in searched),
+            }
+            for items in manifest.track("Listing images", files, every=1000)
+        ]
+        thresholds = dict.fromkeys(
+            ["typical_detection_threshold", "conservative_detection_threshold"], _LEAST_CONFIDENCE
+        )
+        output = {
+            "info": {
+                "format_version": "1.4",
+                "detector": "fsgui",
+                "detection_completion_time": f"{datetime.now():%Y-%m-%d %H:%M:%S}",
+                "detector_metadata": {"megadetector_version": "unknown", **thresholds},
+            },
+            "detection_categories": CATEGORIES,
+            "classification_categories": {str(number): name for name, number in numbers.items()},
+            "images": images,
+        }
+        write_json(draft, output)
+
+
+def _starts(roots: set[Path]) -> dict[Path, str]:
+    """What each root's paths start with: its place below the folder that holds them all, if one does."""
+    places = {root: root for root in roots}
+    with suppress(ValueError):
+        common = os.path.commonpath(list(roots))
+        places = {root: root.relative_to(common) for root in roots}
+    return {root: f"{place.as_posix()}/" if place.parts else "" for root, place in places.items()}
+
+
+def _findings(results: list[Result], numbers: dict[str, int], has_detector: bool) -> dict[str, Any]:
+    """What one file shows. `has_detector` says that a detector's boxes were imported for its folder."""
+    first = results[0]
+    if first.status is Status.UNREADABLE:
+        return {"failure": "Failure image access", "detections": None}
+    if not any(each.is_object or each.answer or each.fields for each in results):
+        if first.finished:
+            return {"detections": [], RECORD: Record(finished=True)}
+        if has_detector:
+            return {"failure": "Not searched by the detector", "detections": None}
+    items = [
+        replace(
+            Item.of(each),
+            hidden=holds_nothing(each),
+            shown_at=None if each.is_object or holds_nothing(each) else each.box or WHOLE,
+        )
+        for each in results
+    ]
+    detections = [_detection(each, numbers) for each in results if not holds_nothing(each)]
+    return {"detections": detections, RECORD: Record(items, first.finished)}
+
+
+def _detection(result: Result, numbers: dict[str, int]) -> dict[str, Any]:
+    """Only what a person has seen is certain. An object keeps its detector's confidence."""
+    is_seen = result.rank is Rank.ANSWERED
+    if result.subject_score is not None and (result.is_object or not is_seen):
+        chance = result.subject_score
+    else:
+        chance = 1.0 if is_seen or result.is_object else _UNDECIDED
+    left, top, right, bottom = result.box or WHOLE
+    detection: dict[str, Any] = {
+        "category": category_of(result.label),
+        "conf": max(round(float(chance), 3), _LEAST_CONFIDENCE),
+        "bbox": [round(float(value), 4) for value in (left, top, right - left, bottom - top)],
+    }
+    if result.label in numbers:
+        confidence = _UNDECIDED if result.confidence is None else min(round(result.confidence, 3), 0.999)
+        detection["classifications"] = [[str(numbers[result.label]), 1.0 if is_seen else confidence]]
+    return detection | ({"verified": True} if is_seen else {})

@@ -1,1 +1,0 @@
-"""A quality report out: one HTML page, or JSON."""

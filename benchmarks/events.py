@@ -17,8 +17,8 @@ from sklearn.metrics.cluster import pair_confusion_matrix
 from benchmarks.field_sets import FieldSet
 from fsosr.images.decode import open_source
 from fsosr.images.thumbnail import THUMBNAIL_SIDE
-from fsosr.scenes.frames import FrameInfo, Frames, FrameSources
-from fsosr.scenes.grouping import Grouping, Root, group_frames
+from fsosr.scenes.frames import FrameInfo, Frames, FrameSources, Root
+from fsosr.scenes.grouping import Grouping, group_frames
 
 START = datetime(2024, 1, 1)
 CLOCKS: dict[str, Callable[[int, FrameInfo], datetime | None]] = {

@@ -31,10 +31,11 @@ jobs:
           cache: pip
       - name: Test
         run: python packaging/run.py test
-      # Without the extras that the tests brought in: the HEIC one would put the build under the GPL.
+      # Without the extras that the tests brought in, and without the HEIC and video decoders, which
+      # would put the build under the GPL.
       - name: Build the standalone folder
         run: |
-          ${{ matrix.scripts }}/python -m pip uninstall --yes pillow-heif distributed dask
+          ${{ matrix.scripts }}/python -m pip uninstall --yes av pillow-heif distributed dask
           ${{ matrix.scripts }}/python -m pip install pyinstaller
           ${{ matrix.scripts }}/pyinstaller --noconfirm packaging/fsgui.spec
       - name: Scan with it

@@ -20,6 +20,8 @@ class JobKind(NamedTuple):
     """Each top folder is a station, where time decides the event. Otherwise frames must also look alike."""
     detects_motion: bool = False
     """The close look finds what moves in an event, even without examples of the background."""
+    people_names: frozenset[str] = frozenset()
+    """In this job, a class with one of these names shows people, unless the user says otherwise."""
 
 
 IMAGES = JobKind("images", "Build a data set", frozenset(), ("folders", "csv", "huggingface", "ultralytics"))
@@ -30,6 +32,7 @@ CAMERAS = JobKind(
     ("events", "megadetector", "csv"),
     has_stations=True,
     detects_motion=True,
+    people_names=frozenset({"human", "humans", "person", "people", "homo sapiens"}),
 )
 PARTS = JobKind("parts", "Inspect parts", _NOTHING_THERE | NO_DEFECT, ("csv", "heat-maps", "folders", "onnx"))
 OBJECTS = JobKind("objects", "Count objects", _NOTHING_THERE, ("counts", "objects", "coco", "yolo"))

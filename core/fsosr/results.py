@@ -82,6 +82,7 @@ class Result:
     unknown_score: float | None = None
     note: str = ""
     taken: datetime | None = None
+    """On the camera's clock, corrected by its station's clock offset."""
     missing: bool = False
     """The image has a label, but its file is gone or now holds another picture."""
     digest: str = ""
@@ -110,6 +111,13 @@ class Result:
     """A person or a box file has said that all of the image's objects have boxes."""
     fields: Fields = field(default_factory=dict, hash=False)
     """What the item carries besides its label, such as a count or a note."""
+    station: str = ""
+    deployment: int = -1
+    """Its place among the session's deployments; -1 outside the scanned folders."""
+    has_doubtful_time: bool = False
+    """`taken` is implausible, or outside the deployment."""
+    seconds: float = 0
+    """How long a clip lasts; 0 for a still."""
 
     def __post_init__(self) -> None:
         if self.rank is Rank.SUGGESTED and self.status in _USUAL_RANKS:

@@ -2,6 +2,7 @@
 
 from datetime import datetime, timedelta
 
+import av
 import numpy as np
 from PIL import ExifTags, Image
 
@@ -29,3 +30,23 @@ def draw_card(folder, subjects):
             ExifTags.Base.SubsecTimeOriginal: f"{taken:%f}",
         }
         frame.save(folder / f"IMG_{number:04}.JPG", exif=exif)
+
+
+def write_clip(path, subject=None, taken=None, codec="mpeg4", key_frames=5, seed=0, rotation=0):
+    """Four seconds of a fixed view. The subject, an image file, crosses it during the third."""
+    ground = Image.fromarray(np.random.default_rng(seed).integers(60, 160, (18, 24, 3), np.uint8))
+    with av.open(path, "w") as clip:
+        if taken:
+            clip.metadata["date" if path.suffix.lower() == ".avi" else "creation_time"] = (
+                f"{taken.isoformat()}Z"
+            )
+        video = clip.add_stream(codec, 10, width=320, height=240, gop_size=key_frames, bit_rate=2_000_000)
+        video.pix_fmt = "yuvj420p" if codec == "mjpeg" else "yuv420p"
+        video.set_display_rotation(rotation)
+        for number in range(40):
+            frame = ground.resize((320, 240))
+            if subject and 20 <= number < 30:
+                frame.paste(Image.open(subject).resize((90, 90)), (20 * (number - 19), 100))
+            clip.mux(video.encode(av.VideoFrame.from_image(frame)))
+        clip.mux(video.encode())
+    return path

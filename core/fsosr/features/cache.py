@@ -44,6 +44,11 @@ def feature_key(digest: str, region: Region | None) -> str:
     return digest if region is None else f"{digest}-{xxh3_64_hexdigest(struct.pack('<4f', *region))}"
 
 
+def background_key(digest: str) -> str:
+    """What names the thumbnail of a clip's view without what moves through it."""
+    return f"{digest}-background"
+
+
 @dataclass(frozen=True)
 class Cache:
     """Any threads and processes may use it at once. What is lost or damaged is reported as absent.

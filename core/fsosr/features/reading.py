@@ -8,12 +8,13 @@ from datetime import datetime
 from pathlib import Path
 from typing import NamedTuple
 
-from fsosr.features.cache import Cache, LookUp, feature_key
+from fsosr.features.cache import Cache, LookUp, background_key, feature_key
 from fsosr.features.extractor import Extractor
 from fsosr.features.features import Features, Pixels
 from fsosr.features.space import FeatureSpace
 from fsosr.features.workers import in_order
 from fsosr.images.boxes import cut_out, with_margin
+from fsosr.images.capture import time_in_name
 from fsosr.images.decode import Facts, UnreadableImage, open_source
 from fsosr.images.find import size_and_mtime
 from fsosr.images.region import WHOLE, Region
@@ -62,6 +63,7 @@ class Reading(NamedTuple):
     shown_hash: str = ""
     note: str = ""
     orientation: int = 1
+    seconds: float = 0
 
     @property
     def error(self) -> str:
@@ -112,6 +114,7 @@ class _ReadFiles:
                 size, mtime_ns = size_and_mtime(file.path)
                 try:
                     digest, facts = self._read(file, look_up, harvest, pixels)
+                    facts = facts._replace(taken=facts.taken or time_in_name(file.path.name))
                     harvest.readings.append(Reading(file.path, size, mtime_ns, digest, *facts))
                 except UnreadableImage as error:
                     harvest.readings.append(Reading(file.path, size, mtime_ns, note=error.cause))
@@ -133,6 +136,8 @@ class _ReadFiles:
                 return digest, facts
             sides = (each.extractor.side_needed(region or WHOLE) for each, region in lacking)
             picture, facts = source.decode(max(sides, default=THUMBNAIL_SIDE))
+            if background := source.background():
+                harvest.thumbnails[background_key(digest)] = make_thumbnail(background)
         harvest.facts[digest] = facts
         harvest.thumbnails[digest] = make_thumbnail(picture)
         for each, region in lacking:

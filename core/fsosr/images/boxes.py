@@ -5,7 +5,7 @@ from typing import NamedTuple
 from PIL import Image
 
 from fsosr.errors import UserError
-from fsosr.images.metadata import inverse
+from fsosr.images.orientation import inverse
 from fsosr.images.region import Region
 
 MAX_BOXES = 5000

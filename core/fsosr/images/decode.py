@@ -1,4 +1,4 @@
-"""From a file of any supported kind to an upright RGB picture."""
+"""From a file of any supported kind, still or clip, to an upright RGB picture."""
 
 import logging
 import stat
@@ -13,10 +13,12 @@ from typing import BinaryIO, NamedTuple
 from PIL import Image, PngImagePlugin, UnidentifiedImageError
 
 from fsosr.errors import UserError
-from fsosr.images import colour, identity, jpeg, jpeg_xl, metadata
-from fsosr.images.decoder import Decoder, DeepPngDecoder, PillowDecoder
-from fsosr.images.formats import NO_HEIC, READS_HEIC
+from fsosr.images import colour, identity, jpeg, jpeg_xl
+from fsosr.images.capture import capture_of
+from fsosr.images.decoder import Decoder, DeepPngDecoder, PillowDecoder, Refused
+from fsosr.images.formats import NO_CLIPS, NO_HEIC, READS_CLIPS, READS_HEIC, is_clip
 from fsosr.images.jpeg import Jpeg
+from fsosr.images.orientation import orientation_of, turn_upright, upright_size
 from fsosr.images.sketch import sketch_of
 
 MAX_PIXELS = 250_000_000
@@ -64,10 +66,8 @@ class Facts(NamedTuple):
     shown_hash: str = ""
     note: str = ""
     orientation: int = 1
-
-
-class _Refused(Exception):
-    """Carries a cause that is ready to show."""
+    seconds: float = 0
+    """How long a clip lasts; 0 for a still."""
 
 
 class Source:
@@ -80,7 +80,7 @@ class Source:
         """Holds the metadata as Pillow gives it. A camera's MPO counts as a JPEG."""
         self._pixels = file.width * file.height if isinstance(file, Jpeg) else file.pixels
         if self._pixels > MAX_PIXELS:
-            raise _Refused(_TOO_LARGE)
+            raise Refused(_TOO_LARGE)
 
     def digest(self) -> str:
         """A hash of the file's bytes."""
@@ -98,7 +98,7 @@ class Source:
             and not isinstance(self._file, DeepPngDecoder)
             and not header.has_transparency_data
             and not getattr(header, "is_animated", False)
-            and metadata.orientation_of(header) == 1
+            and orientation_of(header) == 1
             and colour.profile_of(header) is None
             and not (header.format == "PNG" and _has_long_text(header))
             and not (isinstance(self._file, Jpeg) and self._file.compressed().is_cut)
@@ -111,6 +111,10 @@ class Source:
         with _room_for(self._pixels):
             return self._decode_whole(self._file, min_side)
 
+    def background(self) -> Image.Image | None:
+        """For a clip, a small picture of its view without what moves through it."""
+        return None if isinstance(self._file, Jpeg) else self._file.background()
+
     def picture(self, min_side: int | None = None) -> Image.Image:
         """As `decode` gives it, less the metadata that would turn or tint it again if it were saved."""
         image, _ = self.decode(min_side)
@@ -119,16 +123,16 @@ class Source:
         return bare
 
     def _decode_jpeg(self, file: Jpeg, min_side: int | None) -> tuple[Image.Image, Facts]:
-        orientation, compressed = metadata.orientation_of(file), file.compressed()
+        orientation, compressed = orientation_of(file), file.compressed()
         picture = identity.jpeg_digest(file, compressed.data)
-        size, capture = metadata.upright_size(file.size, orientation), metadata.capture_of(file)
+        size, capture = upright_size(file.size, orientation), capture_of(file)
         if min_side:
             file.draft(None, (min_side, min_side))
         # A progressive file's coefficients are all held at once, at whatever scale it is decoded.
         with _room_for(self._pixels if file.info.get("progressive") else file.width * file.height):
             if not file.is_mostly_there():
-                raise _Refused("damaged: much of the file is missing")
-            image = metadata.turn_upright(colour.in_srgb(file, file.mode, file), orientation)
+                raise Refused("damaged: much of the file is missing")
+            image = turn_upright(colour.in_srgb(file, file.mode, file), orientation)
         return image, Facts(
             picture,
             *size,
@@ -139,20 +143,20 @@ class Source:
         )
 
     def _decode_whole(self, file: Decoder, min_side: int | None) -> tuple[Image.Image, Facts]:
-        orientation, capture = metadata.orientation_of(self.header), metadata.capture_of(self.header)
+        orientation, capture = orientation_of(self.header), file.capture()
         stored = file.first_frame()
         on_white = colour.flattened(stored)
-        picture = identity.pixel_digest(on_white)
+        picture = file.picture_hash(on_white)
         whole = file.whole_picture()
         image = colour.visible(whole, colour.flattened(whole)) if whole else colour.visible(stored, on_white)
         shown = "" if image is on_white else identity.pixel_digest(image)
         # Inks cannot be had back from RGB, and their profile needs them.
-        image = metadata.turn_upright(stored if stored.mode == "CMYK" else image, orientation)
+        image = turn_upright(stored if stored.mode == "CMYK" else image, orientation)
         size = image.size
         if min_side and (factor := min(image.size) // (2 * min_side)) > 1:
             image = image.reduce(factor)
         image = colour.in_srgb(image, (whole or stored).mode, self.header)
-        return image, Facts(picture, *size, *capture, sketch_of(image), shown, orientation=orientation)
+        return image, Facts(picture, *size, *capture, sketch_of(image), shown, "", orientation, file.seconds)
 
 
 @contextmanager
@@ -160,7 +164,7 @@ def open_source(path: Path) -> Iterator[Source]:
     """Open an image file. An unforeseen error inside the block is raised as `UnreadableImage`."""
     try:
         if not stat.S_ISREG(path.stat().st_mode):
-            raise _Refused("not an ordinary file")
+            raise Refused("not an ordinary file")
         with path.open("rb") as stream:
             yield Source(stream)
     except UserError:
@@ -199,7 +203,7 @@ def _room_for(pixels: int) -> Iterator[None]:
 def _open(stream: BinaryIO) -> Jpeg | Decoder:
     head = stream.read(32)
     if not head:
-        raise _Refused("the file is empty")
+        raise Refused("the file is empty")
     if head.startswith(jpeg.SIGNATURE):
         return Jpeg(stream)
     if head.startswith(_TIFF_SIGNATURES):
@@ -210,7 +214,13 @@ def _open(stream: BinaryIO) -> Jpeg | Decoder:
     if head.startswith(jpeg_xl.SIGNATURES):
         return jpeg_xl.JpegXlDecoder(stream)
     if head[4:12] == _HEIC_SIGNATURE and not READS_HEIC:
-        raise _Refused(NO_HEIC)
+        raise Refused(NO_HEIC)
+    if is_clip(head):
+        if not READS_CLIPS:
+            raise Refused(NO_CLIPS)
+        from fsosr.images.clip import ClipDecoder
+
+        return ClipDecoder(stream)
     is_deep_png = head.startswith(b"\x89PNG") and head[24:25] == b"\x10"
     return DeepPngDecoder(stream) if is_deep_png else PillowDecoder(stream)
 
@@ -221,7 +231,7 @@ def _has_long_text(png: Image.Image) -> bool:
 
 def _cause(error: Exception) -> str:
     match error:
-        case _Refused():
+        case Refused():
             return str(error)
         case Image.DecompressionBombError():
             return _TOO_LARGE

@@ -6,11 +6,17 @@ from typing import BinaryIO
 import numpy as np
 from PIL import Image
 
-from fsosr.images import deep, metadata
+from fsosr.images import deep, identity
+from fsosr.images.capture import Capture, capture_of
 from fsosr.images.formats import pillow_formats
+from fsosr.images.orientation import orientation_of, turn_back
 
 _DEEP_MODES = ("I", "I;16", "I;16B", "F")
 _TURNED_BY_THEIR_PLUGIN = ("TIFF", "HEIF")
+
+
+class Refused(Exception):
+    """Carries the cause for which a file is not read, ready to show."""
 
 
 class Decoder(ABC):
@@ -19,6 +25,19 @@ class Decoder(ABC):
     header: Image.Image
     """Holds the file's metadata as Pillow gives it. Its pixels are not to be used."""
     pixels: int
+    seconds = 0.0
+    """How long a clip lasts."""
+
+    def capture(self) -> Capture:
+        return capture_of(self.header)
+
+    def picture_hash(self, frame: Image.Image) -> str:
+        """`frame` is the first frame, on white."""
+        return identity.pixel_digest(frame)
+
+    def background(self) -> Image.Image | None:
+        """For a clip, a small picture of its view without what moves through it."""
+        return None
 
     @abstractmethod
     def first_frame(self) -> Image.Image:
@@ -38,9 +57,9 @@ class PillowDecoder(Decoder):
         image = self.header
         if image.format in _TURNED_BY_THEIR_PLUGIN:
             # The TIFF plugin forgets the orientation when it loads.
-            orientation = metadata.orientation_of(image)
+            orientation = orientation_of(image)
             image.load()
-            return metadata.turn_back(image, orientation)
+            return turn_back(image, orientation)
         return deep.to_eight_bits(np.asarray(image)[..., None]) if image.mode in _DEEP_MODES else image
 
 

@@ -22,12 +22,13 @@ class _Layout(NamedTuple):
     serial_encoding: str
 
 
-# By the bytes that the note starts with: HyperFire, HyperFire 2, UltraFire and HyperFire 4K.
+# By the bytes that the note starts with: HyperFire, HyperFire 2, MicroFire, UltraFire and HyperFire 4K.
 _LAYOUTS = {
-    b"\x01\xf1": _Layout(22, "<6H", True, slice(42, 72), "utf-16-le"),
-    b"RECONYXH2\0": _Layout(62, "<6H", True, slice(126, 156), "utf-16-le"),
-    b"RECONYXUF\0": _Layout(59, "<5BH", False, slice(75, 90), "ascii"),
-    b"RECONYXHF4K\0": _Layout(47, "<5BH", False, slice(132, 147), "ascii"),
+    b"\x01\xf1": _Layout(22, "6H", True, slice(42, 72), "utf-16-le"),
+    b"RECONYXH2\0": _Layout(62, "6H", True, slice(126, 156), "utf-16-le"),
+    b"RECONYXMF\0": _Layout(78, "6H", True, slice(140, 170), "utf-16-le"),
+    b"RECONYXUF\0": _Layout(59, "5BH", False, slice(75, 90), "ascii"),
+    b"RECONYXHF4K\0": _Layout(47, "5BH", False, slice(132, 147), "ascii"),
 }
 _COMMENT = re.compile(rb"\bDat: (\d{4}-\d\d-\d\d +\d+:\d\d:\d\d)(?: ([AP])M)?.*\bSN: *(\w*)", re.DOTALL)
 
@@ -38,13 +39,14 @@ def read_note(note: bytes) -> Note:
     if layout is None:
         return Note()
     serial = note[layout.serial_at].decode(layout.serial_encoding, "ignore").partition("\0")[0]
-    with suppress(struct.error, ValueError):
-        second, minute, hour, day, month, year = struct.unpack_from(
-            layout.clock_format, note, layout.clock_at
-        )
-        if layout.month_first:
-            day, month = month, day
-        return Note(datetime(year, month, day, hour, minute, second), serial)
+    # Some HyperFire cameras write just the clock with its bytes swapped.
+    for order in "<>":
+        with suppress(struct.error, ValueError):
+            clock = struct.unpack_from(order + layout.clock_format, note, layout.clock_at)
+            second, minute, hour, day, month, year = clock
+            if layout.month_first:
+                day, month = month, day
+            return Note(datetime(year, month, day, hour, minute, second), serial)
     return Note(None, serial)
 
 

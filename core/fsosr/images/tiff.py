@@ -97,6 +97,5 @@ class TiffDecoder(Decoder):
         exif = header.getexif()
         exif.update({code: tags.valueof(code, "") for code in (ExifTags.Base.Make, ExifTags.Base.Model)})
         exif[ExifTags.Base.Orientation] = int(tags.valueof("Orientation", 1))
-        original = tags.valueof("ExifTag", {}).get("DateTimeOriginal")
-        exif[ExifTags.Base.DateTime] = original or tags.valueof("DateTime", "")
+        exif[ExifTags.Base.DateTimeOriginal] = tags.valueof("ExifTag", {}).get("DateTimeOriginal", "")
         return header

@@ -1,8 +1,11 @@
 """Events: a camera's frames that follow each other closely and show one visit.
 
-Time alone is not enough. Parts on a line are seconds apart too, and a clock can be stuck or absent. So a
-camera has events only if it takes bursts, or if its frames resemble the next one far more than later ones.
+At a station, time decides. Elsewhere time is not enough, since parts on a line are seconds apart too, and
+anywhere a clock can be stuck or absent. A camera then has events only if it takes bursts, or if its frames
+resemble the next one far more than later ones.
 """
+
+from typing import NamedTuple
 
 import numpy as np
 
@@ -27,6 +30,16 @@ _LEAST_SHARE = 0.35
 """Of a camera's successive frames, the share that must look like one visit. Pairs of frames give a half."""
 _FEW_FRAMES = 100
 """A folder with fewer, such as a class's examples, mostly takes after the other folders of its device."""
+_FIRE_TOGETHER = 0.1
+"""Two cameras watch one place if this share of the quieter one's events coincide with the other's."""
+NO_STATION = -1
+
+
+class Events(NamedTuple):
+    """A number for each frame, from 0. A burst is the part of an event that shows one view."""
+
+    event: Ints
+    burst: Ints
 
 
 def in_sequence(frames: Frames) -> Ints:
@@ -35,34 +48,41 @@ def in_sequence(frames: Frames) -> Ints:
     series = np.zeros(len(frames), np.int64)
     series[~timed] = _series(frames[~timed])
     moment = np.where(timed, frames["milliseconds"], NO_TIME + series)
-    return np.lexsort((frames["picture"], frames["counter"], moment, frames["source"]))
+    return np.lexsort((frames["picture"], frames["counter"], moment, frames["resets"], frames["source"]))
 
 
-def find_events(frames: Frames, gap: float = DEFAULT_GAP) -> Ints:
-    """Each frame's event, numbered from 0. The frames are in sequence, and none is a copy of another.
+def find_events(frames: Frames, gap: float, stations: Ints, doubtful: Mask) -> Events:
+    """The frames are in sequence, and none is a copy of another. Some have a station, and a `doubtful` time.
 
     A frame on its own is an event of one, as every frame is with a gap of 0.
     """
     if len(frames) < 2 or gap <= 0:
-        return np.arange(len(frames))
-    sketches, timed = sketches_of(frames), frames["milliseconds"] != NO_TIME
-    pause = _pauses(frames["milliseconds"])
-    follows = (np.diff(frames["source"]) == 0) & (timed[1:] == timed[:-1]) & (pause <= gap)
+        return Events(np.arange(len(frames)), np.arange(len(frames)))
+    sketches, timed, pause = sketches_of(frames), frames["milliseconds"] != NO_TIME, _pauses(frames)
+    follows = (np.diff(frames["source"]) == 0) & (np.diff(frames["resets"]) == 0)
+    follows &= (timed[1:] == timed[:-1]) & (pause <= gap)
     run = _numbered(follows)
-    length = np.bincount(run)[run[1:]]
-    seconds = np.bincount(run[1:], pause * follows)[run[1:]]
-    clock_runs = timed[1:] & (length <= _BURST_FRAMES * (seconds + 1))
+    length = np.bincount(run)[run]
+    seconds = np.bincount(run[1:], (pause + frames["length"][:-1] / 1000) * follows, run[-1] + 1)[run]
+    clock_runs = timed & (length <= _BURST_FRAMES * (seconds + 1))
+    by_clock = clock_runs & (length <= _LONGEST_VISIT)
+    at_station = by_clock & (stations != NO_STATION)
 
     change = difference(sketches[1:], sketches[:-1])
     same_view = change <= _SAME_VIEW
     persists = same_view & (change < _usual_change(sketches) / 2)
-    in_burst = same_view & clock_runs & (length <= _BURST_FRAMES) & (pause <= _BURST_SECONDS)
-    has_events = _share_by_source(frames, follows, persists | in_burst) >= _LEAST_SHARE
+    in_burst = same_view & (clock_runs & (length <= _BURST_FRAMES))[1:] & (pause <= _BURST_SECONDS)
+    has_events = at_station | (_share_by_source(frames, follows, persists | in_burst) >= _LEAST_SHARE)
 
-    by_clock = clock_runs & (length <= _LONGEST_VISIT)
-    linked = np.where(by_clock, same_view | _hides_view(sketches, follows), persists)
-    events = _numbered(follows & linked & has_events[1:])
-    return _join_folders(frames, events, np.flatnonzero(timed & has_events), gap)
+    linked = np.where(by_clock[1:], same_view | _hides_view(sketches, follows), persists)
+    bursts = _numbered(follows & linked & has_events[1:])
+    bursts = _join_folders(frames, bursts, np.flatnonzero(timed & has_events), gap)
+    if not at_station.any():
+        return Events(bursts, bursts)
+    pairs = np.flatnonzero(follows & at_station[1:] & at_station[:-1])
+    events = join(len(frames), bursts[pairs], bursts[pairs + 1])[bursts]
+    events = _join_cameras(frames, events, stations, np.flatnonzero(at_station & ~doubtful), gap)
+    return Events(np.unique(events, return_inverse=True)[1], bursts)
 
 
 def fixed_views(frames: Frames, events: Ints) -> Mask:
@@ -81,9 +101,11 @@ def _series(frames: Frames) -> Ints:
     return frames["series"] * np.isin(frames["source"], repeats)
 
 
-def _pauses(milliseconds: Ints) -> Floats:
-    """The seconds from each frame to the next; 0 between frames without a time."""
-    return np.diff(np.where(milliseconds == NO_TIME, 0, milliseconds)) / 1000
+def _pauses(frames: Frames) -> Floats:
+    """The seconds from the end of each frame or clip to the next; 0 between those without a time."""
+    times = frames["milliseconds"]
+    timed = (times[1:] != NO_TIME) & (times[:-1] != NO_TIME)
+    return (np.diff(times) - frames["length"][:-1]) * timed / 1000
 
 
 def _numbered(linked: Mask) -> Ints:
@@ -118,7 +140,7 @@ def _share_by_source(frames: Frames, pairs: Mask, chosen: Mask) -> Floats:
 def _join_folders(frames: Frames, events: Ints, rows: Ints, gap: float) -> Ints:
     """Join the parts of events whose frames, among `rows`, were sorted into several folders."""
     rows = rows[np.lexsort((frames["milliseconds"][rows], frames["device"][rows]))]
-    close = (np.diff(frames["device"][rows]) == 0) & (_pauses(frames["milliseconds"][rows]) <= gap)
+    close = (np.diff(frames["device"][rows]) == 0) & (_pauses(frames[rows]) <= gap)
     apart = close & (np.diff(frames["source"][rows]) != 0)
     first, second = rows[:-1][apart], rows[1:][apart]
     alike = difference(sketches_of(frames[first]), sketches_of(frames[second])) <= _SAME_VIEW_ELSEWHERE
@@ -126,3 +148,21 @@ def _join_folders(frames: Frames, events: Ints, rows: Ints, gap: float) -> Ints:
     # A stuck clock would join all that a camera saw.
     too_long = np.bincount(joined)[joined] > _LONGEST_VISIT
     return np.unique(np.where(too_long, -1 - events, joined), return_inverse=True)[1]
+
+
+def _join_cameras(frames: Frames, events: Ints, stations: Ints, rows: Ints, gap: float) -> Ints:
+    """Join what several cameras at one station saw at one time, among `rows`.
+
+    A top folder may also hold a whole region, whose cameras fire together only by chance.
+    """
+    rows = rows[np.lexsort((frames["milliseconds"][rows], stations[rows]))]
+    sources = frames["source"]
+    together = (np.diff(stations[rows]) == 0) & (np.diff(sources[rows]) != 0) & (_pauses(frames[rows]) <= gap)
+    pairs = np.unique(np.sort(np.c_[events[rows[:-1][together]], events[rows[1:][together]]]), axis=0)
+    source_of = np.zeros(len(frames), np.int64)
+    source_of[events] = sources
+    cameras = np.sort(source_of[pairs])
+    _, which, counts = np.unique(cameras, axis=0, return_inverse=True, return_counts=True)
+    quieter = np.bincount(source_of[np.unique(events)])[cameras].min(axis=1, initial=len(frames))
+    first, second = pairs[counts[which] >= _FIRE_TOGETHER * quieter].T
+    return join(len(frames), first, second)[events]

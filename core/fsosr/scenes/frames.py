@@ -18,19 +18,42 @@ FRAME = np.dtype(
         ("source", np.int32),
         ("device", np.int32),
         ("milliseconds", np.int64),
+        ("length", np.int32),
+        ("resets", np.int32),
+        ("folder", np.uint32),
         ("series", np.uint32),
         ("counter", np.int64),
         ("picture", np.uint64),
         ("sketch", np.void, SKETCH_BYTES),
     ]
 )
-"""`series` stands for a file's name without its last number, and `counter` is that number."""
+"""A clip's `length` is in milliseconds. `resets` is as `clocks.count_resets` gives it, and 0 until then.
+
+`folder` stands for the file's own folder, `series` for its name without the last number, and `counter` is
+that number.
+"""
 Frames = NDArray[np.void]
 
 _EPOCH, _MILLISECOND = datetime(1970, 1, 1), timedelta(milliseconds=1)
 _COUNTER = re.compile(r"(.*\D|)\d*?(\d{1,18})(\D*)", re.ASCII | re.DOTALL)
-# A card holds DCIM/100MEDIA, and goes on in 101MEDIA when that is full.
-_CARD_FOLDERS = re.compile(r"(?:^|/)(?:DCIM(?:/[1-9]\d\d\w{5})?|[1-9]\d\d(?P<maker>[A-Z_][A-Z\d_]{4}))$")
+# A card holds DCIM/100MEDIA, and goes on in 101MEDIA when that is full. A second copy gets a number.
+_CARD_FOLDERS = re.compile(
+    r"(?:^|/)(?:DCIM(?:/[1-9]\d\d\w{5})?|[1-9]\d\d(?P<maker>[A-Z_][A-Z\d_]{4}))(?: \(?\d+\)?)?$"
+)
+
+
+class Root(NamedTuple):
+    """A folder that the user gave. One that is not `scanned` holds examples, and is no camera's.
+
+    `path` starts with the name of the outermost scanned folder around it, and is else just its own name.
+    """
+
+    path: str
+    scanned: bool
+
+    @property
+    def name(self) -> str:
+        return self.path.rpartition("/")[2]
 
 
 class FrameInfo(NamedTuple):
@@ -42,9 +65,10 @@ class FrameInfo(NamedTuple):
     taken: datetime | None
     device: str
     sketch: bytes | None
+    seconds: float = 0
 
 
-FrameFields = tuple[int, str, str, datetime | None, str, bytes | None]
+FrameFields = tuple[int, str, str, datetime | None, str, bytes | None, float]
 """A `FrameInfo`, or its fields as a plain tuple, which is quicker to make."""
 
 
@@ -74,12 +98,15 @@ class FrameSources:
         columns = np.empty(len(rows), FRAME)
         if not rows:
             return columns
-        roots, relatives, hashes, times, devices, sketches = zip(*rows, strict=True)
+        roots, relatives, hashes, times, devices, sketches, seconds = zip(*rows, strict=True)
         folders, _, names = zip(*(relative.rpartition("/") for relative in relatives), strict=True)
         origins = list(zip(roots, folders, devices, strict=True))
         numbers = {origin: self._number(*origin) for origin in dict.fromkeys(origins)}
         columns["source"], columns["device"] = zip(*map(numbers.__getitem__, origins), strict=True)
-        columns["milliseconds"] = [(time - _EPOCH) // _MILLISECOND if time else NO_TIME for time in times]
+        columns["milliseconds"] = [milliseconds_of(time) if time else NO_TIME for time in times]
+        columns["length"], columns["resets"] = np.multiply(seconds, 1000), 0
+        folder_ids = {origin: _hash(f"{origin[0]}/{origin[1]}") >> 32 for origin in numbers}
+        columns["folder"] = list(map(folder_ids.__getitem__, origins))
         series, counters = zip(*map(_series_and_counter, names), strict=True)
         series_ids = {each: _hash(each) >> 32 for each in set(series)}
         columns["series"], columns["counter"] = list(map(series_ids.__getitem__, series)), counters
@@ -94,11 +121,24 @@ class FrameSources:
 
     def _number(self, root: int, folder: str, device: str) -> tuple[int, int]:
         card = _CARD_FOLDERS.search(folder)
-        source = FrameSource(root, _CARD_FOLDERS.sub("", folder), (card and card["maker"]) or "", device)
+        source = FrameSource(root, without_card_folders(folder), (card and card["maker"]) or "", device)
         return (
             self._sources.setdefault(source, len(self._sources)),
             self._devices.setdefault(device, len(self._devices)),
         )
+
+
+def without_card_folders(folder: str) -> str:
+    return _CARD_FOLDERS.sub("", folder)
+
+
+def milliseconds_of(time: datetime) -> int:
+    return (time - _EPOCH) // _MILLISECOND
+
+
+def as_times(milliseconds: NDArray[np.integer]) -> NDArray[np.datetime64]:
+    """NO_TIME is NumPy's own NaT."""
+    return milliseconds.astype(np.int64).view("datetime64[ms]")
 
 
 def sketches_of(frames: Frames) -> Sketches:

@@ -1,27 +1,21 @@
-"""Every file's camera and event, with their names."""
+"""Every file's camera, event, deployment and true time, with their names."""
 
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import NamedTuple
 
 import numpy as np
 
 from fsosr.arrays import Ints, Mask
-from fsosr.scenes.events import DEFAULT_GAP, find_events, fixed_views, in_sequence
-from fsosr.scenes.frames import NO_TIME, Frames, FrameSource
-from fsosr.scenes.partitions import join, places_in
+from fsosr.scenes.clocks import count_resets, date_clips, doubtful_times
+from fsosr.scenes.events import DEFAULT_GAP, NO_STATION, find_events, fixed_views, in_sequence
+from fsosr.scenes.frames import NO_TIME, Frames, FrameSource, Root
+from fsosr.scenes.partitions import join, members, places_in
+from fsosr.scenes.stations import NO_DEPLOYMENT, Deployment, corrected, find_deployments, outside
 
 NO_CAMERA = -1
-_COLUMNS = "camera", "fixed", "event", "scene", "number", "place"
-
-
-class Root(NamedTuple):
-    """A folder that the user gave. One that is not `scanned` holds examples, and is no camera's."""
-
-    name: str
-    scanned: bool
+_COLUMNS = "camera", "fixed", "event", "burst", "scene", "number", "place", "deployment", "time", "doubtful"
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,19 +25,28 @@ class Grouping:
     camera: an index into `cameras`, or NO_CAMERA for a file with neither a time nor a burst around it.
     fixed: whether the file is from a camera that stands still, like a trail camera or one over a line.
     event: shared by the frames of one event; every file has one.
+    burst: shared by those frames of an event that show one view, and so can be compared with each other.
     scene: shared by events that hold the same picture too. It stands for their content, not their rows.
     number: the event's number among its camera's, from 1, in the order taken.
     place: the frame's position in its event, from 0.
+    deployment: an index into `deployments`, or NO_DEPLOYMENT for a file outside the scanned folders.
+    time: in milliseconds, corrected by the deployment's clock offset; NO_TIME if it is not known.
+    doubtful: whether that time is implausible, or outside the deployment.
     original: the file's own row, unless it is a copy of another.
     """
 
     cameras: tuple[str, ...]
+    deployments: tuple[Deployment, ...]
     camera: Ints
     fixed: Mask
     event: Ints
+    burst: Ints
     scene: Ints
     number: Ints
     place: Ints
+    deployment: Ints
+    time: Ints
+    doubtful: Mask
     original: Ints
 
     def __getitem__(self, rows: Ints) -> "Grouping":
@@ -74,6 +77,11 @@ class Grouping:
     def event_name(self, row: int) -> str:
         return _event_name(self.camera_name(row), int(self.number[row]))
 
+    def station_names(self) -> list[str]:
+        """Every file's station, or "" for one outside the scanned folders."""
+        stations = (*(each.station for each in self.deployments), "")
+        return list(map(stations.__getitem__, self.deployment.tolist()))
+
     def names(self) -> tuple[list[str], list[str]]:
         """Every file's camera and event by name, or "" for one without a camera."""
         cameras = list(map((*self.cameras, "").__getitem__, self.camera.tolist()))
@@ -86,8 +94,13 @@ def group_frames(
     sources: Sequence[FrameSource],
     roots: Sequence[Root],
     gap: float = DEFAULT_GAP,
+    deployments: Sequence[Deployment] = (),
+    at_stations: bool = False,
 ) -> Grouping:
-    """The result does not depend on the order of the rows. A file that is not `usable` stays on its own."""
+    """The result does not depend on the order of the rows. A file that is not `usable` stays on its own.
+
+    `deployments` are those that the user has set. If the files were taken `at_stations`, time decides events.
+    """
     frames = frames.copy()
     ranked = _ranked(sources, roots, np.bincount(frames["source"][usable], minlength=len(sources)))
     frames["source"] = np.argsort(ranked)[frames["source"]]
@@ -97,9 +110,20 @@ def group_frames(
     original, pictures = np.arange(len(frames)), frames["picture"].astype(np.int64)
     original[rows] = rows[_originals(pictures[rows], frames["milliseconds"][rows])]
     rows = rows[original[rows] == rows]
-    frames = frames[rows]
+    times, frames = frames["milliseconds"], frames[rows]
 
-    event = find_events(frames, gap)
+    date_clips(frames)
+    frames["resets"] = count_resets(frames)
+    deployments, deployment = find_deployments(frames, sources, roots, deployments)
+    offsets = np.array([*(each.clock_offset for each in deployments), 0])
+    frames["milliseconds"] = corrected(frames["milliseconds"], offsets[deployment])
+    if frames["resets"].any() or frames["length"].any() or offsets.any():
+        order = in_sequence(frames)
+        rows, frames, deployment = rows[order], frames[order], deployment[order]
+    doubtful = _doubtful(frames, deployments, deployment)
+    stations = np.unique([each.station for each in deployments], return_inverse=True)[1]
+    station = np.append(stations if at_stations else np.full(len(stations), NO_STATION), NO_STATION)
+    event, burst = find_events(frames, gap, station[deployment], doubtful)
     _, starts, sizes = np.unique(event, return_index=True, return_counts=True)
     # An event that was sorted into several folders belongs to the one that ranks first.
     source = frames["source"][starts]
@@ -117,14 +141,31 @@ def group_frames(
 
     return Grouping(
         tuple(cameras),
+        tuple(deployments),
         camera=spread(camera_of[source][event], NO_CAMERA),
-        fixed=spread(fixed_views(frames, event), 0) > 0,
+        fixed=spread(fixed_views(frames, burst), 0) > 0,
         event=spread(event, len(sizes) + np.arange(len(original))),
+        burst=spread(burst, len(rows) + np.arange(len(original))),
         scene=spread(_scenes(event, pictures[rows]), pictures, np.int64),
         number=spread(1 + places_in(source, starts)[event], 0),
         place=spread(places_in(event, frames["milliseconds"]), 0),
+        deployment=spread(deployment, NO_DEPLOYMENT),
+        time=spread(frames["milliseconds"], times, np.int64),
+        doubtful=spread(doubtful, 0) > 0,
         original=original,
     )
+
+
+def _doubtful(frames: Frames, deployments: Sequence[Deployment], deployment: Ints) -> Mask:
+    doubtful = doubtful_times(frames)
+    if any(each.start or each.end for each in deployments):
+        for rows in members(deployment):
+            if len(rows) and deployment[rows[0]] != NO_DEPLOYMENT:
+                period = deployments[deployment[rows[0]]]
+                # A time that the user's own dates bear out is right, however odd it looks.
+                doubtful[rows] &= not (period.start and period.end)
+                doubtful[rows] |= outside(frames["milliseconds"][rows], period) > 0
+    return doubtful
 
 
 def _originals(pictures: Ints, milliseconds: Ints) -> Ints:

@@ -28,11 +28,16 @@ def with_objects(images: Grouping, image_of: Ints, shown: Mask, pictures: Ints) 
     event = np.unique(keys, return_inverse=True)[1].astype(np.int32)
     return Grouping(
         images.cameras,
+        images.deployments,
         camera=images.camera[image_of],
         fixed=images.fixed[image_of] & ~is_object,
         event=event[original],
+        burst=np.where(is_object, len(items) + images.burst.max() + items, images.burst),
         scene=images.scene[image_of],
         number=images.number[image_of],
         place=places_in(event, images.place[image_of]).astype(np.int32)[original],
+        deployment=images.deployment[image_of],
+        time=images.time[image_of],
+        doubtful=images.doubtful[image_of],
         original=original,
     )

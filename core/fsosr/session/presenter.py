@@ -1,6 +1,5 @@
 """A session's state as its users see it: the snapshot, the files and the results."""
 
-from datetime import datetime, timedelta
 from operator import attrgetter
 from pathlib import Path
 
@@ -12,6 +11,7 @@ from fsosr.features.devices import gpu_trouble
 from fsosr.labels import Rank
 from fsosr.methods.recogniser import Verdicts
 from fsosr.results import Result, Status
+from fsosr.scenes.frames import as_times
 from fsosr.session.intake.file_checks import FileChecks
 from fsosr.session.recognising.close.looker import Looker
 from fsosr.session.recognising.recognition import Recognition
@@ -34,7 +34,6 @@ from fsosr.subjects.background import Chances
 
 _NO_THRESHOLD = 0.5
 """Shown while there is no class, and so no recogniser to choose one."""
-_EPOCH, _SECOND, _NO_DATE = datetime(1970, 1, 1), timedelta(seconds=1), np.iinfo(np.int64).min
 
 
 class Presenter:
@@ -70,9 +69,7 @@ class Presenter:
         size, width, height = (
             np.fromiter(map(attrgetter(name), rows), np.int64) for name in ("size", "width", "height")
         )
-        # numpy's own conversion of dates takes five times as long.
-        seconds = ((row.taken - _EPOCH) // _SECOND if row.taken else _NO_DATE for row in rows)
-        taken = np.fromiter(seconds, np.int64).view("datetime64[s]")
+        grouping = self._contents.grouping[ids]
         folder, boxes = self._catalogue.folder_ids[ids], np.full((len(ids), 4), np.nan, np.float32)
         for row in np.flatnonzero(self._catalogue.has_box[ids]).tolist():
             item = int(ids[row])
@@ -84,11 +81,12 @@ class Presenter:
             texts[0],
             texts[1],
             texts[2],
-            taken,
+            as_times(grouping.time).astype("datetime64[s]"),
+            self._catalogue.frames["length"][ids] > 0,
             size,
             width,
             height,
-            self._contents.grouping[ids],
+            grouping,
             self._catalogue.image_ids[ids],
             boxes,
         )
@@ -98,7 +96,7 @@ class Presenter:
         return list_results(self.snapshot(), self._contents, folder)
 
     def _files_revision(self) -> int:
-        version = repr((self._catalogue.revision, self._contents.event_gap)).encode()
+        version = repr((self._catalogue.revision, self._contents.grouped_by)).encode()
         return xxh3_64_intdigest(version + self._contents.shown.tobytes())
 
     def _boxed_subjects(self, background: int) -> Mask:

@@ -9,6 +9,7 @@ from fsosr.arrays import Floats, Ints
 from fsosr.images.region import Region
 from fsosr.labels import Rank
 from fsosr.results import FITS_A_NEWER_CLASS, FROM_NAME, Origin, Result, Status
+from fsosr.scenes.frames import as_times
 from fsosr.session.snapshot import NO_CLASS, STATUSES, Snapshot
 from fsosr.session.storage.catalogue import without_collecting
 from fsosr.session.storage.contents import Contents
@@ -40,7 +41,10 @@ def list_results(snapshot: Snapshot, contents: Contents, folder: Path | None) ->
     )
     is_background = ((snapshot.label == snapshot.background) & (snapshot.label != NO_CLASS)).tolist()
     remarks, boxes = _remarks(snapshot), _boxes(snapshot)
-    cameras, events = contents.grouping[snapshot.ids].names()
+    grouping = contents.grouping[snapshot.ids]
+    (cameras, events), stations = grouping.names(), grouping.station_names()
+    times, doubtful = as_times(grouping.time).tolist(), grouping.doubtful.tolist()
+    deployments = grouping.deployment.tolist()
 
     ranks, finished = list(map(_RANKS.__getitem__, snapshot.rank.tolist())), snapshot.finished.tolist()
     origins = [
@@ -60,7 +64,7 @@ def list_results(snapshot: Snapshot, contents: Contents, folder: Path | None) ->
             confidence[row],
             unknown[row],
             "; ".join(filter(None, (file.note, remarks[row]))) if row in remarks else file.note,
-            file.taken,
+            times[row],
             file.missing,
             file.digest,
             subject_score=subject[row],
@@ -68,6 +72,10 @@ def list_results(snapshot: Snapshot, contents: Contents, folder: Path | None) ->
             is_background=is_background[row],
             camera=cameras[row],
             event=events[row],
+            station=stations[row],
+            deployment=deployments[row],
+            has_doubtful_time=doubtful[row],
+            seconds=file.seconds,
             scanned=bool(folder) or home.scanned,
             image_size=(file.width, file.height),
             rank=ranks[row],

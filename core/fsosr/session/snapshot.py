@@ -72,7 +72,7 @@ class SecondState(NamedTuple):
 
 @dataclass(frozen=True)
 class Files:
-    """What changes only in a scan or with the event gap. Row for row with the snapshots of its revision.
+    """What changes only with scans, events and stations. Row for row with the snapshots of its revision.
 
     The text columns are lists of str. `digest` is the key of the thumbnail; `taken` is NaT if not known.
     """
@@ -84,6 +84,7 @@ class Files:
     digest: list[str]
     note: list[str]
     taken: NDArray[np.datetime64]
+    is_clip: Mask
     size: Ints
     width: Ints
     height: Ints

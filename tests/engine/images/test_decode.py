@@ -162,7 +162,9 @@ def test_deep_tiffs_keep_their_layout(stored):
     assert difference(open_image(stored(planar)), PHOTO) < 1
     assert difference(open_image(stored(tiff(np.stack([grey, ~grey])))), GREY) < 1
     assert difference(open_image(stored(tiff(~grey, photometric="miniswhite"))), GREY) < 1
-    turned = stored(tiff(levels, datetime=TAKEN, extratags=[(ExifTags.Base.Orientation, "H", 1, 8)]))
+    xmp = f'<rdf:Description exif:DateTimeOriginal="{TAKEN.isoformat()}"/>'.encode()
+    tags = [(ExifTags.Base.Orientation, "H", 1, 8), (ExifTags.Base.XMLPacket, "B", len(xmp), xmp)]
+    turned = stored(tiff(levels, datetime="2030:01:01 00:00:00", extratags=tags))
     assert difference(open_image(turned), PHOTO.rotate(90, expand=True)) < 1
     assert facts_of(turned).taken == TAKEN
 

@@ -63,7 +63,7 @@ def test_litter_is_skipped_in_silence(tmp_path):
 
 
 def test_raw_and_video_are_counted_with_the_reason(tmp_path):
-    touch(tmp_path, "a.CR2", "b.nef", "c.MOV")
+    touch(tmp_path, "a.CR2", "b.nef", "c.MKV")
     counts = {reason.split(",")[0]: count for reason, count in find_images(tmp_path).left_out.items()}
     assert counts == {"camera RAW": 2, "video": 1}
 

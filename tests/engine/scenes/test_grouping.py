@@ -10,8 +10,9 @@ from PIL import Image
 
 from fsosr.images.sketch import sketch_of
 from fsosr.review.duplicates import ANY_EVENT, duplicate_groups
-from fsosr.scenes.frames import FrameInfo, FrameSources
-from fsosr.scenes.grouping import Root, group_frames
+from fsosr.scenes.frames import FrameInfo, FrameSources, Root
+from fsosr.scenes.grouping import group_frames
+from fsosr.scenes.stations import Deployment
 
 START = datetime(2024, 5, 1, 6)
 ROOTS = [Root("card", scanned=True), Root("examples", scanned=False)]
@@ -125,3 +126,96 @@ def test_the_order_of_scanning_does_not_matter(order, count):
 def test_a_fixed_cameras_duplicates_stay_within_an_event():
     events = np.array([ANY_EVENT, 0, 0, 1, 1, 2])
     assert [rows.tolist() for rows in duplicate_groups(np.ones((6, 4)), events)] == [[0, 1, 2], [3, 4]]
+
+
+# At stations
+
+
+def visits(frames, **options):
+    """The frames' events at stations, numbered in the order of the frames."""
+    events = group(frames, at_stations=True, **options).event.tolist()
+    return [list(dict.fromkeys(events)).index(event) for event in events]
+
+
+def test_at_a_station_time_decides_whatever_the_frames_show():
+    herd = [frame(n, 3600 * (n // 4) + 10 * (n % 4), view=n, light=n) for n in range(8)]
+    assert visits(herd) == [0] * 4 + [1] * 4
+    assert len(set(group(herd, at_stations=True).burst)) == 8
+
+
+def test_two_cameras_at_one_station_see_one_visit_and_two_stations_do_not():
+    cameras = [
+        card(visits=2, folder=folder, view=view)
+        for view, folder in enumerate(["river/left", "river/right", "ridge"])
+    ]
+    assert visits([each for camera in cameras for each in camera]) == [0, 0, 0, 1, 1, 1] * 2 + [
+        2,
+        2,
+        2,
+        3,
+        3,
+        3,
+    ]
+
+
+def test_cameras_under_one_folder_that_fire_together_only_by_chance_stay_apart():
+    far = card(lambda n: 3700 * (n // 3) + n % 3, folder="region/far", view=1)
+    assert len(set(visits(card(folder="region/near") + far))) == 60
+
+
+@pytest.mark.parametrize("second_start", [6, 20])
+def test_a_clock_that_was_reset_joins_no_visits_and_is_pointed_out(second_start):
+    reset = (datetime(2017, 1, 1) - START).total_seconds()
+    frames = card(lambda n: [reset + 5, 0, reset + second_start][n // 3] + n % 3, visits=3)
+    assert visits(frames) == [0] * 3 + [1] * 3 + [2] * 3
+    assert group(frames).doubtful.tolist() == [True] * 3 + [False] * 3 + [True] * 3
+
+
+def test_numbers_that_are_no_counter_do_not_look_like_resets():
+    numbers = np.random.default_rng(0).permutation(90)
+    frames = [each._replace(relative=f"north/{n}.jpg") for each, n in zip(card(), numbers, strict=True)]
+    assert visits(frames) == [n // 3 for n in range(90)]
+    assert not group(frames).doubtful.any()
+
+
+@pytest.mark.parametrize(
+    "folder",
+    ["river", "river/2024-06", "river/DCIM/100MEDIA (2)", "2024-06/river/left", "river/card 2/DCIM/101RECNX"],
+)
+def test_a_station_is_its_top_folder_whatever_lies_below(folder):
+    frames = card(visits=1, folder="river/DCIM/100MEDIA") + card(visits=1, folder=folder, device="new")
+    assert set(group(frames).station_names()) == {"river"}
+
+
+def test_a_scanned_card_is_a_station_of_its_own():
+    assert set(group(card(visits=1, folder="DCIM/100MEDIA")).station_names()) == {"card"}
+
+
+def test_a_clock_offset_moves_its_frames_into_the_other_cameras_visits():
+    slow = card(lambda n: 3600 * (n // 3) + n % 3 - 600, visits=2, folder="river/right", view=1)
+    frames = card(visits=2, folder="river/left") + slow
+    assert len(set(visits(frames))) == 4
+    assert len(set(visits(frames, deployments=[Deployment("river", "river/right", clock_offset=600)]))) == 2
+
+
+def test_frames_go_to_the_deployment_of_their_time_and_are_doubted_outside_all():
+    hour = timedelta(hours=1)
+    first = Deployment("a", "north", start=START, end=START + hour / 2)
+    second = Deployment("b", "north", start=START + hour, end=START + 1.5 * hour)
+    grouping = group(card(visits=3), deployments=[first, second])
+    assert grouping.station_names() == ["a"] * 3 + ["b"] * 6
+    assert grouping.doubtful.tolist() == [False] * 6 + [True] * 3
+
+
+@pytest.mark.parametrize("shift", [0, -7200, None], ids=["local", "UTC", "no time"])
+def test_a_clip_joins_the_stills_around_it(shift):
+    def trigger(number, seconds):
+        clip = frame(number + 1, None if shift is None else seconds + 2 + shift)
+        return [
+            frame(number, seconds, device="A"),
+            clip._replace(relative=f"north/{number + 1}.MP4", seconds=30),
+        ]
+
+    frames = trigger(0, 0) + trigger(2, 80) + trigger(4, 7200)
+    assert visits(frames) == [0, 0, 0, 0, 1, 1]
+    assert group(frames).cameras == ("north",)

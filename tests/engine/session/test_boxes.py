@@ -10,7 +10,7 @@ from fsosr import Session
 from fsosr.errors import UserError
 from fsosr.images.boxes import MAX_BOXES, cut_out, stored_box, upright_box
 from fsosr.images.decode import Source
-from fsosr.images.metadata import turn_upright
+from fsosr.images.orientation import turn_upright
 from fsosr.images.region import Region
 from tests.engine.slides import CORNERS, Slides, fractions, kind_at
 

@@ -70,6 +70,7 @@ def background(session):
 
 
 def test_the_background_class_stays_that_when_it_is_renamed_and_goes_when_it_is_merged(slides, slide_session):
+    slide_session.settings.set_job("cameras")
     slide_session.confirm(slides.path(0), "empty")
     slide_session.confirm(slides.path(1), "leaves")
     slide_session.classes.rename("empty", "no animal")

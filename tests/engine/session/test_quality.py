@@ -129,6 +129,7 @@ def test_each_class_keeps_its_own_spot_check_and_the_report_lists_them(session):
 
 
 def test_what_passes_as_the_background_class_is_counted_as_missed(session, job, test_folder):
+    session.settings.set_job("parts")
     session.subjects.set_look("whole")
     session.classes.rename("fir", "good")
     (test_folder / "fir").rename(test_folder / "good")

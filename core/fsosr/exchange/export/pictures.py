@@ -30,7 +30,7 @@ _SUFFIXES = {
     "WEBP": (".webp",),
 }
 COPIED_FORMATS = frozenset(_SUFFIXES)
-_PHOTOGRAPHS = {"JPEG", "HEIF", "AVIF"}
+_PHOTOGRAPHS = {"JPEG", "HEIF", "AVIF", "CLIP"}
 _JPEG_QUALITY = 95
 
 

@@ -6,6 +6,7 @@ from xxhash import xxh3_64_intdigest
 from fsosr.arrays import Ints
 from fsosr.detectors.detector import Frame
 from fsosr.detectors.subject import BackgroundModel
+from fsosr.features.cache import background_key
 from fsosr.images.region import WHOLE, Region
 from fsosr.scenes.grouping import Grouping
 from fsosr.session.storage.catalogue import Catalogue
@@ -16,22 +17,27 @@ _VERSION = 1
 
 
 class SessionFrames:
-    """A session's items as `Frame`s, at one moment. An object neither has neighbours nor is one."""
+    """A session's items as `Frame`s, at one moment.
+
+    A still's neighbours are the other stills of its burst, and a clip's only one is its own background.
+    An object neither has neighbours nor is one.
+    """
 
     def __init__(self, catalogue: Catalogue, grouping: Grouping) -> None:
-        self._catalogue = catalogue
-        self.ids, self._event = self._catalogue.content_ids.copy(), grouping.event
-        is_image = ~self._catalogue.has_box
-        members = np.flatnonzero(is_image & (grouping.original == np.arange(len(self.ids))))
-        self._members = members[np.lexsort((grouping.place[members], self._event[members]))]
-        self._member_events, self._grouping = self._event[self._members], grouping
-        count = self._event.max(initial=0) + 1
-        self.sizes: Ints = np.bincount(self._member_events, minlength=count)[self._event] * is_image
-        """How many frames each item's event has."""
-        # The sum of its frames' ids stands for the contents of an event.
+        self._catalogue, self._grouping = catalogue, grouping
+        self.ids, self._event, burst = catalogue.content_ids.copy(), grouping.event, grouping.burst
+        self._is_clip = ~catalogue.has_box & (catalogue.frames["length"] > 0)
+        is_still = ~catalogue.has_box & ~self._is_clip
+        members = np.flatnonzero(is_still & (grouping.original == np.arange(len(self.ids))))
+        self._members = members[np.lexsort((grouping.place[members], burst[members]))]
+        self._member_bursts, count = burst[self._members], burst.max(initial=0) + 1
+        self.sizes: Ints = np.bincount(self._member_bursts, minlength=count)[burst] * is_still
+        """How many frames each item and its neighbours are."""
+        self.sizes[self._is_clip] = 2
+        # The sum of its frames' ids stands for the contents of a burst.
         sums = np.zeros(count, np.uint64)
-        np.add.at(sums, self._member_events, self.ids[self._members])
-        self._event_ids: Ints = sums[self._event]
+        np.add.at(sums, self._member_bursts, self.ids[self._members])
+        self._event_ids: Ints = np.where(self._is_clip, self.ids, sums[burst])
 
     def of(self, items: Ints, with_neighbours: bool, owners: Ints) -> list[Frame]:
         """`owners` are the content ids of the pictures in the bank."""
@@ -64,7 +70,9 @@ class SessionFrames:
         return (versions + np.uint64(2 * _VERSION)) | np.uint64(1)
 
     def _neighbours(self, item: int) -> tuple[str, ...]:
-        start, place = np.searchsorted(self._member_events, self._event[item]), self._grouping.place
+        if self._is_clip[item]:
+            return (background_key(self._catalogue.file_of(item).digest),)
+        start, place = np.searchsorted(self._member_bursts, self._grouping.burst[item]), self._grouping.place
         others = self._members[start : start + self.sizes[item]]
         others = others[others != self._grouping.original[item]]
         nearest = others[np.argsort(np.abs(place[others] - place[item]), kind="stable")[:_NEIGHBOURS]]

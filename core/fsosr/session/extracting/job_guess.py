@@ -17,7 +17,7 @@ from fsosr.features.cache import Cache
 from fsosr.jobs import CAMERAS, IMAGES, NO_DEFECT, OBJECTS, PARTS, JobKind
 from fsosr.methods.method import UNLABELLED
 from fsosr.scenes.frames import sketches_of
-from fsosr.scenes.grouping import Grouping, Root, group_frames
+from fsosr.scenes.grouping import Grouping, group_frames
 from fsosr.scenes.likeness import Likeness, likeness_of
 from fsosr.session.extracting.frames import SessionFrames
 from fsosr.session.storage.contents import Contents
@@ -127,8 +127,7 @@ class JobGuesser:
     def _gather(self) -> Evidence:
         catalogue, sample = self._contents.catalogue, self._sample()
         # The session's own events depend on the job and on the user's gap, so the guess makes its own.
-        roots = [Root(folder.path.name, folder.scanned) for folder in catalogue.folders]
-        grouping = group_frames(catalogue.frames, self._pictures, catalogue.sources.listed(), roots)
+        grouping = group_frames(catalogue.frames, self._pictures, catalogue.sources.listed(), catalogue.roots)
         from_trail = [bool(_TRAIL_CAMERAS.search(file.device)) for file in catalogue.files_of(sample)]
         in_bursts = sample[(grouping.fixed & (grouping.sizes > 1))[sample]]
         has_bursts = len(in_bursts) >= _LEAST_FRAMES and 2 * len(in_bursts) > len(sample)

@@ -12,7 +12,7 @@ from fsosr.exchange.importing.matching import KnownImages
 from fsosr.images.boxes import ImageShape, refuse_too_many_boxes
 from fsosr.images.decode import UnreadableImage, open_source
 from fsosr.images.find import ImageFile
-from fsosr.images.metadata import orientation_of, upright_size
+from fsosr.images.orientation import orientation_of, upright_size
 from fsosr.images.region import Region
 from fsosr.progress import OnProgress, tracked
 

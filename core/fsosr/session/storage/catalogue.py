@@ -17,7 +17,7 @@ from fsosr.features.cache import feature_key
 from fsosr.images.boxes import stored_box, upright_box
 from fsosr.images.find import as_listed
 from fsosr.images.region import Region
-from fsosr.scenes.frames import Frames
+from fsosr.scenes.frames import Frames, Root
 from fsosr.session.snapshot import FolderInfo
 from fsosr.session.storage import tables
 from fsosr.session.storage.database import Database
@@ -240,6 +240,17 @@ class Catalogue:
         """The deepest scanned folder around a place."""
         around = (each for each in self.folders if each.scanned and place.startswith(self._prefixes[each.id]))
         return max(around, key=lambda folder: len(self._prefixes[folder.id]), default=None)
+
+    @property
+    def roots(self) -> list[Root]:
+        """The folders, by id, as the grouping of frames takes them."""
+        scanned = sorted(folder.path for folder in self.folders if folder.scanned)
+        roots = []
+        for folder in self.folders:
+            outermost = next(filter(folder.path.is_relative_to, scanned), folder.path)
+            path = "/".join([outermost.name, *folder.path.relative_to(outermost).parts])
+            roots.append(Root(path, folder.scanned))
+        return roots
 
     def put_folder(self, folder: FolderInfo) -> FolderInfo:
         old = self.folders[folder.id : folder.id + 1]

@@ -11,8 +11,9 @@ from fsosr.jobs import JobKind
 from fsosr.labels import Fields, Rank
 from fsosr.methods.method import REJECTED, UNLABELLED
 from fsosr.scenes.events import DEFAULT_GAP
-from fsosr.scenes.grouping import Grouping, Root, group_frames
+from fsosr.scenes.grouping import Grouping, group_frames
 from fsosr.scenes.objects import with_objects
+from fsosr.scenes.stations import Deployment
 from fsosr.session.snapshot import NO_CLASS
 from fsosr.session.storage.answers import Answers, Copies, derive_answers
 from fsosr.session.storage.catalogue import Catalogue
@@ -20,6 +21,7 @@ from fsosr.session.storage.decisions import NO_ROW, ROLE_CODE, Codes, Decisions
 from fsosr.session.storage.job import background_of, job_of, would_be_background
 from fsosr.session.storage.memo import Memo
 from fsosr.session.storage.rows import Box, Label, Role
+from fsosr.session.storage.survey import people_of, stored_deployments
 from fsosr.session.storage.training_set import TrainingSet
 
 
@@ -111,6 +113,11 @@ class Contents:
     def background(self) -> int | None:
         """The id of the background class."""
         return background_of(self.decisions, self.job)
+
+    @property
+    def people(self) -> tuple[int, ...]:
+        """The ids of the classes that show people."""
+        return people_of(self.decisions, self.job)
 
     def is_background(self, name: str) -> bool:
         return would_be_background(self.decisions, self.job, name)
@@ -214,14 +221,20 @@ class Contents:
 
     def _groupings(self) -> tuple[Grouping, Grouping]:
         """Of the whole images, and of the items that are shown."""
-        version = self.catalogue.revision, self.event_gap, self.shown.tobytes()
+        version = self.catalogue.revision, self.grouped_by, self.shown.tobytes()
         return self._grouping.get(version, self._group)
+
+    @property
+    def grouped_by(self) -> tuple[float, tuple[Deployment, ...], bool]:
+        """The settings that the grouping depends on."""
+        return self.event_gap, stored_deployments(self.decisions), self.job.has_stations
 
     def _group(self) -> tuple[Grouping, Grouping]:
         catalogue = self.catalogue
-        roots = [Root(folder.path.name, folder.scanned) for folder in catalogue.folders]
         usable = self.images & (catalogue.content_ids != 0)
-        images = group_frames(catalogue.frames, usable, catalogue.sources.listed(), roots, self.event_gap)
+        images = group_frames(
+            catalogue.frames, usable, catalogue.sources.listed(), catalogue.roots, *self.grouped_by
+        )
         if not self.answers.is_object.any():
             return images, images
         return images, with_objects(images, catalogue.image_ids, self.shown, catalogue.picture_ids)

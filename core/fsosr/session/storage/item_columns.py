@@ -1,6 +1,7 @@
 """What is known of each item, as arrays, so that a million items can be compared and sorted at once."""
 
 from collections.abc import Sequence
+from operator import attrgetter
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -24,6 +25,7 @@ _COLUMNS = np.dtype(
         ("sketched", bool),
     ]
 )
+_FRAME_FIELDS = attrgetter("folder", "relative", "picture_hash", "taken", "device", "sketch", "seconds")
 
 
 class ObjectRow(NamedTuple):
@@ -57,10 +59,7 @@ class ItemColumns:
     def put_images(self, items: Ints, files: Sequence[File], regions: Sequence[Region | None]) -> None:
         """Of whole images. `regions` go by folder."""
         columns = self._columns
-        frames = self._frames[items] = self.sources.columns(
-            (file.folder, file.relative, file.picture_hash, file.taken, file.device, file.sketch)
-            for file in files
-        )
+        frames = self._frames[items] = self.sources.columns(map(_FRAME_FIELDS, files))
         contents = np.fromiter(
             (
                 content_id(feature_key(file.digest, regions[file.folder])) if file.digest else 0

@@ -77,6 +77,8 @@ files = Table(
     Column("shown_hash", String, nullable=False, server_default=""),
     Column("note", FileText, nullable=False),
     Column("orientation", Integer, nullable=False, server_default="1"),
+    # How long a clip lasts; 0 for a still.
+    Column("seconds", Float, nullable=False, server_default="0"),
     Column("missing", Boolean, nullable=False),
 )
 
@@ -99,6 +101,7 @@ class File(NamedTuple):
     shown_hash: str
     note: str
     orientation: int
+    seconds: float
     missing: bool
 
     @property

@@ -11,7 +11,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
 
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection, inspect, select
 
 from fsosr.images.boxes import stored_box
 from fsosr.images.region import Region
@@ -42,6 +42,9 @@ def migrate(connection: Connection) -> None:
     steps = list(map(_Step._make, connection.execute(select(tables.history).order_by(tables.history.c.id))))
     rows = _take_rows(connection)
     tables.metadata.create_all(connection)
+    # A session from format 1 has just had its table of files made anew.
+    if "seconds" not in {column["name"] for column in inspect(connection).get_columns("files")}:
+        connection.exec_driver_sql("ALTER TABLE files ADD COLUMN seconds FLOAT DEFAULT '0' NOT NULL")
     background = _keep_background(connection, rows)
     for step in reversed(steps):
         if not step.undone:

@@ -48,6 +48,11 @@ _NAMED = 20
     help="Build a data set, survey with camera traps, inspect parts or count objects."
     "  [default: the session's, or auto, which guesses it]",
 )
+@click.option(
+    "--closed-set/--open-set",
+    default=None,
+    help="Say that every class has examples, so that nothing is flagged.  [default: the session's, or open]",
+)
 @click.option("--method", type=click.Choice(list(METHODS)), help="[default: the session's, or auto]")
 @click.option(
     "--backbone", metavar="NAME", help="fast, balanced, best, thorough, a timm model, or a weights file."
@@ -100,6 +105,7 @@ def command(
     session_path: Path | None,
     out: Path | None,
     job: str | None,
+    closed_set: bool | None,
     method: str | None,
     backbone: str | None,
     event_gap: float | None,
@@ -120,6 +126,7 @@ def command(
         support,
         names_file,
         job,
+        closed_set,
         method,
         backbone,
         event_gap,
@@ -163,6 +170,8 @@ def command(
         with progress_bars() as on_progress:
             if job:
                 session.settings.set_job(job)
+            if closed_set is not None:
+                session.settings.set_closed_set(closed_set)
             if backbone:
                 session.use_backbone(backbone, on_progress)
             if method:

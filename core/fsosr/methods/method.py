@@ -140,7 +140,9 @@ class Method(ABC):
     joins_second: ClassVar[bool] = False
     """Whether it makes use of `Features.second`."""
     portable: ClassVar[bool] = False
-    """Whether it can be exported as ONNX, for which `fsosr.portable` has a twin of its scoring."""
+    """Whether `embed`, `evidence` and `directions` follow `fsosr.array_api`, so that they can be recorded."""
+    version: ClassVar[int] = 1
+    """It is raised when the weights change their meaning, so that every session fits the method again."""
 
     def fit(self, features: Features, labels: Ints, on_progress: OnProgress = silent) -> Arrays:
         """Learn the weights that the other steps take."""

@@ -35,15 +35,11 @@ RETRAINED_METHOD = "icor"
 """The method whose weights adaptive retraining makes."""
 BASELINES = {"protonet": MethodEntry("protonet:ProtoNet", "Trains an encoder for nearest class means.")}
 """For training and evaluation only."""
-RETIRED = {
-    "fixed-camera": MethodEntry("auto.fixed_camera:FixedCamera", "Replaced by auto with the close look.")
-}
-"""Only for applying a recogniser that version 0.2.0 saved. Its session goes on with the default method."""
 
 
 def create_method(name: str, **settings: object) -> "Method":
     """The method of that name; `settings` are its switches."""
-    entry = (METHODS | BASELINES | RETIRED).get(name)
+    entry = (METHODS | BASELINES).get(name)
     if entry is None:
         raise UserError(f"There is no method called {name!r}; choose one of {', '.join(METHODS)}.")
     constructor = resolve_name(f"fsosr.methods.{entry.location}")

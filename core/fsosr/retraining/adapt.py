@@ -34,19 +34,21 @@ def adapt(
     settings: dict[str, Any] | None = None,
     weights: Arrays | None = None,
     scenes: Ints | None = None,
+    closed_set: bool = False,
 ) -> Adaptation:
     """Retrain on the labelled rows and a sample of the folder, and compare the result with `current`.
 
     negative: rows from outside the folder, which the user declared to hold no class.
     kept: rows that an earlier retraining mined, from which the current model learns.
     settings, weights: those of a checkpoint of `current`, which is then tested as it is and not fitted.
+    closed_set: the folder has no image outside the classes, so no negative is mined from it.
 
     Only the user's own answers serve as the test, never the graph's. Each split hides some of their scenes,
     and then mines and retrains from the start.
     """
     answers = np.where(negative, REJECTED, labels)
     splits = draw_splits(answers, scenes)
-    retraining = HeadTrainer(features, negative, on_progress)
+    retraining = HeadTrainer(features, negative, on_progress, closed_set)
     adapted = retraining.run(labels, negative, on_progress)
     method = create_method(current, **(settings or {}))
     kept = np.zeros_like(negative) if kept is None else kept
@@ -76,15 +78,18 @@ class HeadTrainer:
     As in a session, a declared negative that was not mined has no part in a fit or in the threshold.
     """
 
-    def __init__(self, features: Features, negative: Mask, on_progress: OnProgress) -> None:
+    def __init__(
+        self, features: Features, negative: Mask, on_progress: OnProgress, closed_set: bool = False
+    ) -> None:
         self._features, self._in_folder = features, ~negative
-        self._graph = FolderGraph(features[~negative], on_progress)
+        self._graph = None if closed_set else FolderGraph(features[~negative], on_progress)
 
     def run(self, labels: Ints, declared: Mask, on_progress: OnProgress) -> Adapted:
         """ICOR's loop, over the `declared` rows and the folder's outsiders."""
         pool = declared.copy()
-        # The surest can be all of one kind, and heads that refuse only that let the other kinds in.
-        pool[self._in_folder] = self._graph.outsiders(labels[self._in_folder], above=LIKELY)
+        if self._graph:
+            # The surest can be all of one kind, and heads that refuse only that let the other kinds in.
+            pool[self._in_folder] = self._graph.outsiders(labels[self._in_folder], above=LIKELY)
         return adaptive_rounds(self._features, labels, pool, on_progress)
 
     def refit(self, method: Method, labels: Ints, mined: Mask, on_progress: OnProgress) -> Adapted:

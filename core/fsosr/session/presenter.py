@@ -12,15 +12,14 @@ from fsosr.labels import Rank
 from fsosr.methods.recogniser import Verdicts
 from fsosr.results import Result, Status
 from fsosr.scenes.frames import as_times
+from fsosr.scoring.labelling import Rule, decide
+from fsosr.session.extracting.passes import Passes
 from fsosr.session.intake.file_checks import FileChecks
-from fsosr.session.recognising.close.looker import Looker
 from fsosr.session.recognising.recognition import Recognition
-from fsosr.session.recognising.second_look import SecondLook
-from fsosr.session.recognising.state import Mode, fill, no_verdicts
+from fsosr.session.recognising.state import Filtering, Mode, blank, fill, rows_of
 from fsosr.session.result_rows import list_results
 from fsosr.session.snapshot import (
     CODE,
-    DEFAULT_MISSED_SHARE,
     NO_CLASS,
     UNDECIDED,
     WAITING,
@@ -30,10 +29,6 @@ from fsosr.session.snapshot import (
 from fsosr.session.storage.contents import Contents
 from fsosr.session.storage.feature_store import FeatureStore
 from fsosr.session.storage.memo import Memo
-from fsosr.subjects.background import Chances
-
-_NO_THRESHOLD = 0.5
-"""Shown while there is no class, and so no recogniser to choose one."""
 
 
 class Presenter:
@@ -43,24 +38,16 @@ class Presenter:
         features: FeatureStore,
         recognition: Recognition,
         checks: FileChecks,
-        looker: Looker,
-        second_look: SecondLook,
+        passes: Passes,
     ) -> None:
         self._contents, self._catalogue, self._features = contents, contents.catalogue, features
-        self._recognition, self._checks, self._looker = recognition, checks, looker
-        self._second_look = second_look
+        self._recognition, self._checks, self._passes = recognition, checks, passes
         self._snapshot = Memo[Snapshot]()
 
     def snapshot(self) -> Snapshot:
         """The labels as they are now, and the suggestions of the recogniser's present state."""
         revision = self._recognition.revision + self._recognition.state.revision + self._checks.revision
         return self._snapshot.get(revision, lambda: self._take(revision))
-
-    def behind(self) -> int:
-        """How many items have yet to be checked, read or looked at closely."""
-        wanted = self._contents.shown_and(self._recognition.planner.negatives)
-        unread = self._checks.behind(wanted, self._recognition.spaces.requests())
-        return unread or self._looker.behind() or self._second_look.behind()
 
     def files(self) -> Files:
         ids = np.flatnonzero(self._contents.shown)
@@ -106,24 +93,22 @@ class Presenter:
 
     def _take(self, revision: int) -> Snapshot:
         recognition, decisions = self._recognition, self._contents.decisions
-        state, planner, classes = recognition.state, recognition.planner, decisions.classes
+        state, recipe, classes = recognition.state, recognition.recipe, decisions.classes
         ids = np.flatnonzero(self._contents.shown)
-        judged, verdicts = recognition.judged[ids], no_verdicts(len(ids))
+        judged, rule = recognition.judged[ids], recognition.rule
+        verdicts, filtering = blank(Verdicts, len(ids)), blank(Filtering, len(ids))
         fill(verdicts, judged, state.on(ids[judged]))
-        automatic = state.recogniser.threshold if state.recogniser else _NO_THRESHOLD
-        threshold = decisions.setting("threshold", automatic)
-        status, label = _suggestions(verdicts, threshold, list(classes))
-        chances, share = Chances.none(len(ids)), decisions.setting("missed_share", DEFAULT_MISSED_SHARE)
-        fill(chances, judged, Chances._make(column[ids[judged]] for column in state.background))
-        if (gate := state.learnt.gate) and gate.background in classes:
-            chances.risk[self._boxed_subjects(gate.background)[ids]] = 1
-            _pass_background(gate.background, chances, share, verdicts, status, label)
+        fill(filtering, judged, rows_of(state.filtering, ids[judged]))
+        verdicts, is_flagged = self._decided(ids, rule, verdicts, filtering)
+        status = np.where(is_flagged, CODE[Status.UNKNOWN], CODE[Status.SUGGESTED])
+        label = np.where(is_flagged, NO_CLASS, verdicts.best)
         status[~judged] = WAITING
         status[self._catalogue.content_ids[ids] == 0] = CODE[Status.UNREADABLE]
         answers = self._contents.answers
         own_status, own_label, rank = answers.status[ids], answers.class_id[ids], answers.rank[ids]
         # What the recogniser suggests for an image that was rejected before that class was added.
         reopened = (own_status == CODE[Status.REJECTED]) & (status == CODE[Status.SUGGESTED])
+        reopened &= verdicts.unknown <= rule.threshold
         reopened &= (rank == Rank.ANSWERED) & (label >= self._contents.next_classes[ids])
         status = np.where(own_status == UNDECIDED, status, own_status).astype(np.uint8)
         label = np.where(own_status == UNDECIDED, label, own_label).astype(np.int32)
@@ -131,7 +116,7 @@ class Presenter:
         outvoted = (status == CODE[Status.ACCEPTED]) & (label != verdicts.best) & judged
         confidence[outvoted] = self._chance_of(ids[outvoted], label[outvoted])
         background = self._background()
-        boxes, corrected = self._looker.boxes(ids)
+        boxes, corrected = recognition.subjects.boxes(ids)
         boxes[(label == background) & ~corrected] = np.nan
         return Snapshot(
             revision=revision,
@@ -149,56 +134,76 @@ class Presenter:
             fields=self._contents.all_fields(),
             source=self._contents.stored.source[answers.holder[ids]],
             source_names=decisions.source_names,
-            subject_score=chances.subject,
-            motion=self._looker.motion(ids),
+            subject_score=filtering.subject,
+            motion=recognition.subjects.motion(ids),
             subject_box=boxes,
             box_corrected=corrected,
             classes=tuple(classes.values()),
             folders=tuple(self._catalogue.folders),
-            threshold=threshold,
-            automatic_threshold=automatic,
-            threshold_is_manual=decisions.setting("threshold") is not None,
-            method=planner.name,
+            threshold=rule.threshold,
+            automatic_threshold=state.recogniser.threshold if state.recogniser else rule.threshold,
+            threshold_is_manual=recognition.manual_threshold is not None,
+            method=recipe.name,
             answering=state.model.name,
-            backbone=planner.preset,
+            backbone=recipe.preset,
             runtime=self._runtime(),
             gpu_trouble=gpu_trouble(),
             frozen=recognition.mode is not Mode.LIVE,
-            retrained=planner.retrained is not None or bool(planner.tuning),
-            advice=planner.advice,
-            behind=self.behind(),
+            retrained=recipe.retrained is not None or bool(recipe.tuning),
+            advice=recipe.advice,
+            behind=self._passes.behind(),
             undo=decisions.done[-1].title if decisions.done else "",
             redo=decisions.undone[-1].title if decisions.undone else "",
             job=self._contents.job.name,
             event_gap=self._contents.event_gap,
-            look=self._looker.state(),
+            look=self._passes.close_look.state(),
             background=NO_CLASS if background is None else background,
-            missed_share=share,
-            second=self._second_look.state(),
+            missed_share=rule.missed_share,
+            second=self._passes.vision_language.state(),
             by_name=state.learnt.by_name,
             stranded=state.stranded,
             outdated=recognition.is_outdated,
+            closed_set=rule.closed_set,
+            seems_closed=bool((status == CODE[Status.UNKNOWN]).any())
+            and not rule.closed_set
+            and recognition.flagged_answers.are_all_known(),
             heat_maps=state.model.method.heat_maps,
         )
+
+    def _decided(
+        self, ids: Ints, rule: Rule, verdicts: Verdicts, filtering: Filtering
+    ) -> tuple[Verdicts, Mask]:
+        """The verdicts with the classes that the rule gives, and which of them it flags."""
+        recogniser, classes = self._recognition.state.recogniser, list(self._contents.decisions.classes)
+        background = recogniser.background if recogniser and recogniser.background in classes else None
+        risk = (
+            filtering.risk
+            if background is None
+            else np.where(self._boxed_subjects(background)[ids], 1, filtering.risk)
+        )
+        best, is_flagged = decide(rule, background, verdicts.best, filtering.named, verdicts.unknown, risk)
+        of_other = np.where(best == background, 1 - filtering.subject, filtering.named_confidence)
+        confidence = np.where(best == verdicts.best, verdicts.confidence, of_other)
+        return verdicts._replace(best=best, confidence=confidence), is_flagged | ~np.isin(best, classes)
 
     def _background(self) -> int | None:
         """A recogniser that no longer learns has the say on the classes that it knows, and on no others."""
         chosen, learnt = self._contents.background, self._recognition.state.learnt
         if self._recognition.learns:
             return chosen
-        if learnt.gate:
-            return learnt.gate.background
+        if learnt.recogniser and learnt.recogniser.background is not None:
+            return learnt.recogniser.background
         return None if learnt.recogniser and chosen in learnt.recogniser.classes else chosen
 
     def _runtime(self) -> str:
-        planner = self._recognition.planner
-        if not self._features.space_of(planner.backbone):
+        recipe = self._recognition.recipe
+        if not self._features.space_of(recipe.backbone):
             return "backbone not found"
         tuning = self._recognition.state.model.space.tuning
-        first = self._features.extractor(planner.backbone, tuning).description
-        if not planner.has_second:
+        first = self._features.extractor(recipe.backbone, tuning).description
+        if not recipe.has_second:
             return first
-        return f"{first}, with SigLIP" if planner.second.space else f"{first}; SigLIP not found"
+        return f"{first}, with SigLIP" if recipe.second.space else f"{first}; SigLIP not found"
 
     def _chance_of(self, ids: Ints, class_ids: Ints) -> Floats:
         state = self._recognition.state
@@ -206,20 +211,3 @@ class Presenter:
             return np.full(len(ids), np.nan)
         is_own = state.recogniser.classes == class_ids[:, None]
         return np.where(is_own.any(axis=1), (state.chances(ids) * is_own).sum(axis=1), np.nan)
-
-
-def _suggestions(verdicts: Verdicts, threshold: float, class_ids: list[int]) -> tuple[Ints, Ints]:
-    """The status codes and labels that the verdicts give to items that the user has not labelled."""
-    fits = (verdicts.unknown <= threshold) & np.isin(verdicts.best, class_ids)
-    status = np.where(fits, CODE[Status.SUGGESTED], CODE[Status.UNKNOWN])
-    return status, np.where(fits, verdicts.best, NO_CLASS)
-
-
-def _pass_background(
-    background: int, chances: Chances, share: float, verdicts: Verdicts, status: Ints, label: Ints
-) -> None:
-    """Give the background class, in place, to the items that are safely that, and to no others."""
-    passed, doubted = chances.risk <= share, (chances.risk > share) & (verdicts.best == background)
-    status[passed], label[passed] = CODE[Status.SUGGESTED], background
-    verdicts.best[passed], verdicts.confidence[passed] = background, 1 - chances.subject[passed]
-    status[doubted], label[doubted] = CODE[Status.UNKNOWN], NO_CLASS

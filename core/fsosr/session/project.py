@@ -8,14 +8,13 @@ from fsosr.errors import UserError
 from fsosr.features.cache import Cache
 from fsosr.progress import finish
 from fsosr.session.extracting.job_guess import JobGuesser
+from fsosr.session.extracting.passes import Passes
 from fsosr.session.intake.file_checks import FileChecks
 from fsosr.session.intake.reader import Reader
 from fsosr.session.intake.scanning import Scanner
 from fsosr.session.presenter import Presenter
-from fsosr.session.recognising.close.looker import Looker
 from fsosr.session.recognising.recognition import Recognition
 from fsosr.session.recognising.search_index import SearchIndex
-from fsosr.session.recognising.second_look import SecondLook
 from fsosr.session.storage.bundles import Bundles
 from fsosr.session.storage.catalogue import Catalogue
 from fsosr.session.storage.contents import Contents
@@ -58,11 +57,10 @@ class Project:
 
             self.recognition = Recognition(self.bundles, self.contents, self.features)
             resources.callback(self.recognition.close)
-            self.looker = Looker(self.contents, self.features, self.recognition)
-            self.second_look = SecondLook(self.contents, self.features, self.recognition)
-            self.search_index = SearchIndex(self.recognition.planner.second, cache)
+            self.passes = Passes(self.contents, self.features, self.recognition, self.checks)
+            self.search_index = SearchIndex(self.recognition.recipe.second, cache)
             self.presenter = Presenter(
-                self.contents, self.features, self.recognition, self.checks, self.looker, self.second_look
+                self.contents, self.features, self.recognition, self.checks, self.passes
             )
             self.job_guesser = JobGuesser(self.contents, cache)
             self.job_guesser.update(may_change=False)

@@ -14,11 +14,10 @@ from fsosr.exchange.export.pipeline import export_with
 from fsosr.images.region import WHOLE
 from fsosr.methods.registry import DEFAULT_METHOD
 from fsosr.progress import Job, OnProgress
-from fsosr.session.snapshot import DEFAULT_MISSED_SHARE
 
 if TYPE_CHECKING:
     from fsosr.detectors.detector import Frame
-    from fsosr.portable.recogniser import Portable
+    from fsosr.onnx_export.recogniser import Portable
     from fsosr.session.project import Project
 
 _CHECKED, _CHECKED_CLOSELY = 100, 30
@@ -30,7 +29,7 @@ def preview_recogniser(project: "Project") -> ExportReport:
         notes.append("Give it one object at a time, cut out.")
         if (recogniser := project.recognition.state.recogniser) and recogniser.uses_sizes:
             notes.append("It does not weigh an object's size, as this session does.")
-    elif portable.finder and (project.contents.grouping.sizes > 1).any():
+    elif portable.background_model and (project.contents.grouping.sizes > 1).any():
         notes.append("It judges each image alone, without the motion and the other frames of its event.")
     count = len(portable.classes)
     what = f"the recogniser, with {count:,} class{'' if count == 1 else 'es'}"
@@ -44,7 +43,7 @@ def export_recogniser(project: "Project", path: Path) -> Job[ExportReport]:
 
     portable, catalogue = _portable(project), project.catalogue
     at_hand = np.flatnonzero(project.contents.shown & project.features.at_hand)
-    items = catalogue.distinct(at_hand)[: _CHECKED_CLOSELY if portable.finder else _CHECKED]
+    items = catalogue.distinct(at_hand)[: _CHECKED_CLOSELY if portable.background_model else _CHECKED]
     samples = [
         Frame(0, path, catalogue.file_of(item).digest, portable.region, (), ())
         for item, path in zip(items.tolist(), catalogue.paths(items), strict=True)
@@ -74,8 +73,7 @@ def refuse_unless_portable(project: "Project") -> None:
 
 
 def _portable(project: "Project") -> "Portable":
-    from fsosr.portable.recogniser import Portable
-    from fsosr.subjects.judging import SubjectJudge
+    from fsosr.onnx_export.recogniser import Portable
 
     recognition, decisions, features = project.recognition, project.decisions, project.features
     learnt, model, request = recognition.state.learnt, recognition.state.model, recognition.needs.request()
@@ -91,10 +89,10 @@ def _portable(project: "Project") -> "Portable":
     return Portable(
         features.locate(request.backbone),
         extractor.tuning,
-        SubjectJudge(learnt.recogniser, learnt.gate),
-        learnt.finder if model.space.of_crops else None,
+        learnt.recogniser,
+        model.second is not None,
+        learnt.background_model if model.space.of_crops else None,
         learnt.region or WHOLE,
         [decisions.classes[id_].name for id_ in learnt.recogniser.classes.tolist()],
-        float(decisions.setting("threshold", learnt.recogniser.threshold)),
-        decisions.setting("missed_share", DEFAULT_MISSED_SHARE),
+        recognition.rule,
     )

@@ -169,6 +169,10 @@ class Snapshot:
     """Whether to tune the backbone now. None where retraining would not tune it."""
     outdated: bool = False
     """The suggestions have yet to follow the latest change."""
+    closed_set: bool = False
+    """The user has said that every class has examples, so no image is flagged."""
+    seems_closed: bool = False
+    """Images are flagged, but the latest answers to flagged ones all named classes that were known."""
     heat_maps: tuple[str, ...] = ()
     """The heat maps that the answering method offers of its own."""
 

@@ -3,9 +3,7 @@
 from dataclasses import replace
 from functools import cache
 
-import ndonnx
 import numpy as np
-import onnxruntime
 import pytest
 import safetensors.numpy
 
@@ -13,8 +11,8 @@ from fsosr.evaluation.metrics import auroc
 from fsosr.methods.method import REJECTED, UNLABELLED
 from fsosr.methods.recogniser import Recogniser
 from fsosr.methods.registry import METHODS, create_method
-from fsosr.portable.methods import SCORING
-from fsosr.portable.verdict import calibrated
+from fsosr.scoring.events import Observations
+from fsosr.scoring.scorer import Scorer
 from tests.engine.blobs import blobs
 
 pytestmark = pytest.mark.parametrize("name", METHODS)
@@ -66,34 +64,27 @@ def test_a_result_does_not_depend_on_the_batch(name):
 
 
 @pytest.mark.parametrize(("images", "has_second"), [(64, False), (64, True), (3, False)])
-def test_a_method_that_can_be_exported_scores_alike_in_onnx(name, images, has_second):
-    method = create_method(name)
-    assert method.portable == (type(method) in SCORING)
-    if not method.portable:
-        return
+def test_the_recorded_graphs_score_as_the_formulas_do(name, images, has_second):
     features, rows = blobs(TRUTH, noise=1.5), np.argsort(np.arange(len(TRUTH)) % 16, kind="stable")[:images]
-    features = replace(features, second=blobs(TRUTH, seed=1).class_token if has_second else None)
-    recogniser, embedded = learn(name, features[rows], LABELS[rows])
-    if "allowances" in recogniser.calibration:
-        # This folder lacks no class, so they are all 0.
-        recogniser.calibration["allowances"] += [0, 1, 2]
-    tokens, second = (ndonnx.argument(shape=shape, dtype=ndonnx.float32) for shape in [(3, 2, 32), (32,)])
-    scores = SCORING[type(method)](
-        recogniser.weights, recogniser.memory, tokens, second if has_second else None
-    )
-    outputs = [*calibrated(recogniser.calibration, scores.logits, scores.strangeness), scores.direction]
-    graph = ndonnx.build({"tokens": tokens, "second": second}, dict(zip("abc", outputs, strict=True)))
-    run = onnxruntime.InferenceSession(graph.SerializeToString()).run
+    if has_second:
+        # Every third image is unread.
+        features = replace(
+            features, second=blobs(TRUTH, seed=1).class_token * (np.arange(64) % 3 > 0)[:, None]
+        )
+    if create_method(name).portable:
+        recogniser = learn(name, features[rows], LABELS[rows])[0]
+    elif (images, has_second) == (64, False):
+        recogniser = learnt(name)[0]
+    else:
+        return
+    live = Scorer.of(recogniser, None, pools_events=False)
 
-    embedded = recogniser.method.embed(recogniser.weights, features)
-    ours = zip(*recogniser.chances(embedded), recogniser.method.directions(embedded), strict=True)
-    for row, expected in enumerate(ours):
-        given = {
-            "tokens": features.tokens[row],
-            "second": features.second[row] if has_second else np.ones(32),
-        }
-        exported = run(None, {key: value.astype(np.float32) for key, value in given.items()})
-        np.testing.assert_allclose(np.hstack(exported), np.hstack(expected), atol=2e-3)
+    def answers(scorer):
+        embedded = scorer.method.embed(scorer.weights, features)
+        scores = scorer.score(embedded, Observations.none(64), np.full(64, np.nan))
+        return np.column_stack([scores.probabilities, scores.unknown, scorer.method.directions(embedded)])
+
+    np.testing.assert_allclose(answers(live.recorded(has_second)), answers(live), atol=2e-3)
 
 
 def test_a_saved_recogniser_and_a_second_fit_answer_the_same(name):

@@ -273,3 +273,16 @@ def test_a_recogniser_of_good_parts_alone_passes_the_check_of_its_onnx_export(pa
     results = [result for result in parts.results() if result.status is not Status.CONFIRMED]
     assert {(result.label, result.note) for result in results} == {("good", ""), ("", "not safely good")}
     assert "on 16 of 16 images" in str(parts.export(tmp_path / "parts.onnx", "onnx"))
+
+
+def test_a_threshold_does_not_outlive_an_automatic_change_of_look(card):
+    with Session.open(card.file, create=True) as session:
+        session.add_support(card.support)
+        session.settle()
+        session.settings.set_threshold(0.9)
+        before = session.snapshot()
+        session.scan(card.photos)
+        after = session.snapshot()
+    assert (before.look.close, before.threshold, before.threshold_is_manual) == (False, 0.9, True)
+    assert (after.look.close, after.threshold_is_manual) == (True, False)
+    assert after.threshold == after.automatic_threshold

@@ -81,6 +81,47 @@ def test_every_step_of_the_history_gives_the_labels_and_objects_that_it_gave(
     assert (project / f"{name}.format-2.fsgui").exists()
 
 
+def assert_same_verdicts(results, recorded):
+    """Another processor rounds the backbone's sums a little differently."""
+    for names, tolerance in (
+        (("status", "label", "best_class"), 0),
+        (("confidence", "unknown_score", "subject_score"), 0.02),
+    ):
+        assert [getattr(each, name) for each in results for name in names] == pytest.approx(
+            [row[name] for row in recorded for name in names], abs=tolerance
+        )
+
+
+@pytest.mark.parametrize(
+    "name", ["events", "names", "tuned", "frozen-whole", "frozen-close", "frozen-sizes", "frozen-pmal"]
+)
+def test_the_saved_recogniser_gives_the_verdicts_that_it_gave(project, second_network, name):
+    recorded = json.loads((project / f"{name}.json").read_text())
+    with Session.open(project / f"{name}.fsgui", read_only=True) as session:
+        session.hold()
+        session.scan(project / recorded["later_folder"])
+        assert_same_verdicts(session.results(project / recorded["later_folder"]), recorded["later"])
+
+
+@pytest.mark.parametrize("name", ["frozen-whole", "frozen-close", "frozen-sizes"])
+def test_each_recogniser_that_undo_reaches_stays_frozen_as_it_was(project, name):
+    recorded = json.loads((project / f"{name}.json").read_text())
+    with Session.open(project / f"{name}.fsgui") as session:
+        for step in [recorded["now"], *recorded["undo"]]:
+            if "title" in step:
+                session.undo()
+            if step["frozen"]:
+                assert_same_verdicts(session.results(), step["results"])
+                assert_same_verdicts(session.objects.results(), step["objects"])
+
+
+def test_a_recogniser_that_is_unfrozen_learns_again(project):
+    with Session.open(project / "frozen-whole.fsgui") as session:
+        session.settings.freeze(False)
+        session.confirm(sorted((project / "photos").glob("*-snail.jpg"))[:3], "slug")
+        assert {each.best_class for each in session.results() if "snail" in each.relative} == {"slug"}
+
+
 def test_labels_that_lay_hidden_under_boxes_are_shown_and_copies_share_their_boxes(project):
     def shown():
         rows = {each.relative: each for each in session.results(project / "slides" / "images")}

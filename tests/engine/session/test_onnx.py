@@ -14,7 +14,7 @@ from PIL import Image
 
 from fsosr.errors import UserError
 from fsosr.images.region import Region
-from fsosr.portable import graph
+from fsosr.onnx_export import graph
 from fsosr.session import recogniser_export
 from tests.engine.cards import FRAMES, VISITS
 

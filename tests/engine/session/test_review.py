@@ -95,8 +95,8 @@ def test_a_frozen_session_learns_nothing_until_it_is_unfrozen(session, job):
     def scores():
         return [(result.best_class, result.unknown_score) for result in session.results()]
 
-    before = scores()
     session.settings.freeze()
+    before = scores()
     session.confirm(job.of("snail")[:3], "snail")
     assert scores() == before
     with pytest.raises(UserError, match="unfreeze"):
@@ -154,3 +154,14 @@ def test_undoing_an_unfreeze_leaves_a_recogniser_that_stays_fixed(job):
         before = session.results()
     with Session.open(job.file) as session:
         assert session.results() == before
+
+
+def test_images_rejected_before_their_class_existed_come_back_for_review(session, job):
+    snails = job.of("snail")
+    session.reject([*snails[:3], job.of("flower")[-1]])
+    session.confirm(snails[3:6], "snail")
+    assert set(session.next_to_review(3)) == set(snails[:3])
+    assert session.snapshot().reopened.sum() == 3
+    assert {result.label for result in session.results() if result.path in snails[6:]} == {"snail"}
+    session.reject(snails[:3])
+    assert not session.snapshot().reopened.any()

@@ -7,8 +7,10 @@ import pytest
 
 from fsosr import Cancelled, Session, UserError
 from fsosr.features.cache import CacheLost
+from fsosr.methods.auto import Auto
 from fsosr.methods.recogniser import Recogniser
 from fsosr.research.training.published import Plan, Sources, train_as_published
+from fsosr.scoring.judge import Judge
 from fsosr.session.operations.upkeep import Upkeep
 
 
@@ -20,7 +22,7 @@ def as_after_a_kill(job, tmp_path):
 
 
 def scores(session):
-    return [(result.best_class, result.unknown_score) for result in session.results()]
+    return [score for each in session.results() for score in (each.best_class, each.unknown_score)]
 
 
 def test_a_new_class_is_in_the_saved_recogniser_when_its_call_returns(session, job, tmp_path):
@@ -62,7 +64,8 @@ def test_undoing_an_unfreeze_brings_back_the_very_recogniser(session, job):
     assert scores(session) != before
     session.undo()
     session.undo()
-    assert scores(session) == before
+    # The refit has dropped its embedded images, and a graph rounds them a little differently.
+    assert scores(session) == pytest.approx(before, abs=1e-5)
 
 
 def test_a_frozen_recogniser_refuses_other_weights_and_runs_when_its_own_are_back(job, drawn):
@@ -127,3 +130,25 @@ def test_a_fit_outlasts_a_refresh_that_finds_the_cache_lost(session, monkeypatch
         with pytest.raises(CacheLost):
             session.settle()
     assert session.snapshot().answering == "auto"
+
+
+def test_a_frozen_recogniser_needs_none_of_its_method_s_formulas(session, job, strange_batch, monkeypatch):
+    live = [result.unknown_score for result in session.results(job.photos)]
+    session.settings.freeze()
+    session.close()
+    for step in ("embed", "evidence", "directions"):
+        monkeypatch.setattr(Auto, step, None)
+    monkeypatch.setattr(Judge, "__call__", None)
+    with Session.open(job.file) as again:
+        again.scan(strange_batch)
+        assert [each.unknown_score for each in again.results(job.photos)] == pytest.approx(live, abs=1e-3)
+        assert "unknown" in {each.status for each in again.results(strange_batch)}
+
+
+def test_a_new_version_of_a_method_is_fitted_again(session, monkeypatch):
+    stages = []
+    session.settle(lambda progress: stages.append(progress.stage))
+    assert "Fitting auto" not in stages
+    monkeypatch.setattr(Auto, "version", Auto.version + 1)
+    session.settle(lambda progress: stages.append(progress.stage))
+    assert "Fitting auto" in stages

@@ -9,9 +9,9 @@ from fsosr.detectors.detector import Frame
 from fsosr.errors import UserError
 from fsosr.exchange.export.manifest import Manifest
 from fsosr.exchange.export.pipeline import OneFile
-from fsosr.portable.check import check
-from fsosr.portable.graph import build
-from fsosr.portable.recogniser import Portable
+from fsosr.onnx_export.check import check
+from fsosr.onnx_export.graph import build
+from fsosr.onnx_export.recogniser import Portable
 from fsosr.progress import Progress
 from fsosr.wording import counted
 

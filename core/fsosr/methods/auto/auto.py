@@ -35,6 +35,7 @@ class Auto(Method):
     tunes_backbone = True
     joins_second = True
     portable = True
+    version = 2
     _names: Names | None = None
 
     def with_names(self, names: Names) -> "Auto":

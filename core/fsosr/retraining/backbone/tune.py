@@ -36,6 +36,7 @@ class Material(NamedTuple):
     """A row for each labelled image, each declared negative, and each of a sample of the folder.
 
     features: those in use. Declared negatives are labelled as rejected.
+    closed_set: the folder has no image outside the classes, so no negative is mined from it.
     """
 
     pictures: Sequence[Picture]
@@ -43,6 +44,7 @@ class Material(NamedTuple):
     labels: Ints
     scenes: Ints
     declared: Mask
+    closed_set: bool = False
 
 
 def tune(backbone: Backbone, device: str, material: Material, on_progress: OnProgress) -> Outcome:
@@ -105,8 +107,9 @@ def _turns(groups: Ints) -> Ints:
 def _pool(material: Material, on_progress: OnProgress) -> Ints:
     """The rows that may serve as negatives, the declared ones and the folder's outsiders in turn."""
     in_folder, outside = ~material.declared, material.declared.copy()
-    graph = FolderGraph(material.features[in_folder], on_progress)
-    outside[in_folder] = graph.outsiders(material.labels[in_folder], material.scenes[in_folder])
+    if not material.closed_set:
+        graph = FolderGraph(material.features[in_folder], on_progress)
+        outside[in_folder] = graph.outsiders(material.labels[in_folder], material.scenes[in_folder])
     # An unlabelled frame from an example's scene most likely shows the same class.
     outside &= ~np.isin(material.scenes, material.scenes[material.labels >= 0])
     rows = np.flatnonzero(outside)

@@ -92,7 +92,7 @@ class Exchange(Operations):
         if not project.presenter.snapshot().look.close:
             raise UserError("Heat maps come from the close look; set the look to close first.")
         regions = [project.catalogue.region(id_) or WHOLE for id_ in ids]
-        return partial(_heat_at, project.looker.heat(np.array(ids, int)), ids, regions)
+        return partial(_heat_at, project.recognition.anomaly_maps(np.array(ids, int)), ids, regions)
 
     def _request(
         self, path: Path, format: str, options: ExportOptions, compares: bool

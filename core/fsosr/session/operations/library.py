@@ -23,7 +23,7 @@ class Library(Operations):
         project = self._project
         path = project.catalogue.resolve(folder)
         return project.scanner.scan(
-            path, project.recognition.spaces.requests(), self._region_for_new_folders()
+            path, project.recognition.needs.requests(), self._region_for_new_folders()
         )
 
     @operation(writes=False)
@@ -32,7 +32,7 @@ class Library(Operations):
         project = self._project
         path = project.catalogue.resolve(folder)
         return project.scanner.watch(
-            path, lambda: project.recognition.spaces.requests(), self._region_for_new_folders()
+            path, lambda: project.recognition.needs.requests(), self._region_for_new_folders()
         )
 
     @operation(writes=True)
@@ -41,9 +41,9 @@ class Library(Operations):
         from fsosr.session.intake.relinking import Relinker
 
         project = self._project
-        yield from project.checks.check(project.recognition.spaces.requests())
+        yield from project.checks.check(project.recognition.needs.requests())
         relinker = Relinker(project.contents, project.features, project.catalogue.resolve(folder))
-        return (yield from relinker.search(project.recognition.spaces.whole_request()))
+        return (yield from relinker.search(project.recognition.needs.whole_request()))
 
     @operation(writes=True)
     def set_region(self, folder: PathName, region: Sequence[float] | None) -> None:

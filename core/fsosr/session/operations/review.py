@@ -39,6 +39,9 @@ class Review(Operations):
             return reopened
         state = self._project.recognition.state
         verdicts = state.on(ids) if state.recogniser else None
+        if verdicts and state.closed_set:
+            # There is no new class to look for, so only the doubt between the classes counts.
+            verdicts = verdicts._replace(unknown=np.zeros(len(ids)))
         labels = self._project.contents.labels()[ids]
         shown = np.searchsorted(snapshot.ids, ids)
         asked = best_frames(events[ids], snapshot.clarity[shown], ~decided[ids])
@@ -116,7 +119,7 @@ class Review(Operations):
     @operation(writes=False)
     def duplicates(self, among: Ints | None = None) -> Job[list[Ints]]:
         """Groups of copies and near-identical images, largest first."""
-        features, request = self._project.features, self._project.recognition.spaces.whole_request()
+        features, request = self._project.features, self._project.recognition.needs.whole_request()
         ids = np.flatnonzero(self._project.contents.shown & features.cached(request))
         ids = ids if among is None else np.intersect1d(ids, among)
         grouping = self._project.contents.grouping

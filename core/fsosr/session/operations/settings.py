@@ -43,7 +43,7 @@ class Settings(Operations):
         if name not in METHODS:
             raise UserError(f"There is no method called {name!r}; choose one of {', '.join(METHODS)}.")
         recognition = self._project.recognition
-        if name != recognition.planner.name:
+        if name != recognition.recipe.name:
             recognition.refuse_if_frozen()
             if create_method(name).needs_patches:
                 self._refuse_if_examples_are_gone(name)
@@ -55,17 +55,17 @@ class Settings(Operations):
     @operation(writes=True)
     def use_backbone(self, name: str) -> Steps[None]:
         """Switch to a preset, a timm model or local weights, once they have loaded. The labels stay."""
-        project, planner, second = self._project, self._project.recognition.planner, name == THOROUGH
+        project, recipe, second = self._project, self._project.recognition.recipe, name == THOROUGH
         title = f"use the backbone {Path(name).name}"
         name = name if second else choose_backbone(name).path or name
-        if name != project.features.locate(planner.preset):
+        if name != project.features.locate(recipe.preset):
             name = DEFAULT_BACKBONE if second else name
             project.recognition.refuse_if_frozen()
             yield from in_steps("Loading the backbone", project.features.extractor(name).prepare)
             settings: dict[str, object] = {"backbone": name, "threshold": None}
             if second:
                 yield from Words(project).prepare()
-            if second != planner.has_second:
+            if second != recipe.has_second:
                 settings["second"] = second
             if is_checkpoint(Path(name)) and (method := read_record(Path(name)).method) in METHODS:
                 settings["method"] = method
@@ -76,8 +76,17 @@ class Settings(Operations):
         """Call an image unknown above this unknown score, or let the recogniser choose again with None."""
         if value is not None and not 0 <= value <= 1:
             raise UserError(f"A threshold is from 0 to 1, not {value}.")
-        threshold = None if value is None else float(value)
-        self._project.decisions.change("set the threshold", settings={"threshold": threshold})
+        settings: dict[str, object] = {"threshold": None if value is None else float(value)}
+        if value is not None:
+            state = self._project.recognition.state
+            settings["threshold_of_crops"] = state.model.space.of_crops if state.recogniser else None
+        self._project.decisions.change("set the threshold", settings=settings)
+
+    @operation(writes=True)
+    def set_closed_set(self, closed: bool = True) -> None:
+        """Say that every class has examples, so that no image is flagged as unknown; or take that back."""
+        title = "say that these are all the classes" if closed else "look for unknown images again"
+        self._project.decisions.change(title, settings={"closed_set": bool(closed) or None})
 
     @operation(writes=True)
     def freeze(self, frozen: bool = True) -> Steps[None]:
@@ -86,21 +95,21 @@ class Settings(Operations):
         if not frozen:
             decisions.change("unfreeze", settings={"frozen": None})
         elif recognition.mode is not Mode.FROZEN:
-            is_behind = self._project.looker.behind() or recognition.spaces.joins_second
-            if is_behind or recognition.spaces.wanted_space() != recognition.state.model.space:
+            is_behind = self._project.passes.close_look.behind() or recognition.needs.joins_second
+            if is_behind or recognition.needs.wanted_space() != recognition.state.model.space:
                 yield from Upkeep.settle().steps(self._project)
             yield from recognition.refresh()
             if recognition.state.recogniser is None:
                 raise UserError("There is no recogniser to freeze yet; add some examples first.")
-            if recognition.state.model.name != recognition.planner.name:
+            if recognition.state.model.name != recognition.recipe.name:
                 raise UserError("The method is still being fitted; freeze it once that is done.")
-            decisions.change("freeze", settings={"frozen": recognition.freeze()})
+            decisions.change("freeze", settings={"frozen": (yield from recognition.freeze())})
 
     def _refuse_if_examples_are_gone(self, method: str) -> None:
         """A method that has to read the examples again would drop a class that has no file left."""
         project, labels = self._project, self._project.contents.labels()
         cached = (
-            project.features.cached(project.recognition.spaces.request(patches)) for patches in (False, True)
+            project.features.cached(project.recognition.needs.request(patches)) for patches in (False, True)
         )
         now, then = (classes_in(labels[each]) for each in cached)
         for class_id in np.setdiff1d(now, then).tolist():

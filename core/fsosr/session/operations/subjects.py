@@ -59,7 +59,7 @@ class Subjects(Operations):
         """Some shares to miss, the present one among them, each with how many images it would pass."""
         snapshot, state = self._project.presenter.snapshot(), self._project.recognition.state
         ids = snapshot.ids[snapshot.has(Status.SUGGESTED, Status.UNKNOWN)]
-        risks = state.background.risk[ids]
+        risks = state.filtering.risk[ids]
         shares = sorted({*_COSTED_SHARES, snapshot.missed_share}) if np.isfinite(risks).any() else []
         return [(share, int(np.count_nonzero(risks <= share))) for share in shares]
 
@@ -91,4 +91,4 @@ class Subjects(Operations):
     @operation(writes=False, uses_suggestions=True)
     def heat(self, image: int) -> Floats | None:
         """(height, width) from 0 to 1, over the image's region: where its subject was looked for."""
-        return self._project.looker.heat(np.array([image]))(image)
+        return self._project.recognition.anomaly_maps(np.array([image]))(image)

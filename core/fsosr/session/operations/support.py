@@ -31,7 +31,7 @@ class Support(Operations):
         listed = [paths] if isinstance(paths, str | PathLike) else list(paths)
         objects = Labelling(project).ids(list(filter(is_object, listed))).tolist()
         given = [Path(path) for path in listed if not is_object(path)]
-        requests = project.recognition.spaces.requests()
+        requests = project.recognition.needs.requests()
         files = yield from project.scanner.bring(
             [path for path in given if not path.is_dir()], requests, report
         )
@@ -67,7 +67,7 @@ class Support(Operations):
         self._refuse_bad_names(files.keys() - project.decisions.setting(SUPPORT_CLASSES, {}).keys())
         everything = [path for paths in files.values() for path in paths]
         report.unreadable = yield from project.scanner.read_files(
-            root, everything, project.recognition.spaces.requests()
+            root, everything, project.recognition.needs.requests()
         )
         members = {subfolder: project.scanner.readable(paths) for subfolder, paths in files.items()}
         self._confirm_subfolders(f"add examples from {root.name}", members, report)

@@ -1,7 +1,5 @@
 """Keeping the session current: its files, its features, its model and its suggestions."""
 
-from typing import TYPE_CHECKING
-
 from fsosr.arrays import Ints
 from fsosr.errors import UserError
 from fsosr.progress import Steps, hand_over
@@ -9,18 +7,8 @@ from fsosr.session.operations.operation import Operations, operation
 from fsosr.session.recognising.state import Mode
 from fsosr.session.storage.places import PathName
 
-if TYPE_CHECKING:
-    from fsosr.session.extracting.passes import Passes
-
 
 class Upkeep(Operations):
-    @property
-    def _passes(self) -> "Passes":
-        from fsosr.session.extracting.passes import Passes
-
-        project = self._project
-        return Passes(project.contents, project.features, project.recognition, project.checks)
-
     @operation(writes=False)
     def refresh(self) -> Steps[None]:
         """Have the suggestions follow the latest labels, with the model that there is."""
@@ -34,12 +22,12 @@ class Upkeep(Operations):
     @operation(writes=False)
     def catch_up(self) -> Steps[None]:
         """Check the files if that was not done since opening, then make the features and crops that lack."""
-        return self._passes.catch_up()
+        return self._project.passes.catch_up()
 
     @operation(writes=False)
     def provide(self, items: Ints, patches: bool = False) -> Steps[None]:
         """Make what the cache lacks of the features that the recogniser works on, for any items."""
-        return self._passes.provide(items, patches)
+        return self._project.passes.provide(items, patches)
 
     @operation(writes=False)
     def fit(self) -> Steps[None]:
@@ -58,7 +46,7 @@ class Upkeep(Operations):
         for _ in range(2):
             yield from Upkeep.catch_up().steps(self._project)
             yield from Upkeep.fit().steps(self._project)
-            if not self._passes.behind():
+            if not self._project.passes.behind():
                 return
 
     @operation(writes=False)

@@ -25,7 +25,7 @@ class Words(Operations):
     @operation(writes=True)
     def add_second(self) -> Steps[None]:
         """Join the second network to the session's backbone. It is downloaded if it is not here."""
-        if not self._project.recognition.planner.has_second:
+        if not self._project.recognition.recipe.has_second:
             yield from self.prepare()
             self._project.decisions.change("add the second network", settings={"second": True})
 
@@ -41,8 +41,8 @@ class Words(Operations):
         project = self._project
         if not list(map(ClassNames(project.decisions).provide, descriptions)):
             raise UserError("There are no names; give one class on each line.")
-        if not (planner := project.recognition.planner).method.joins_second:
-            raise UserError(f"The method {planner.name} cannot start from names; use the method auto.")
+        if not (recipe := project.recognition.recipe).method.joins_second:
+            raise UserError(f"The method {recipe.name} cannot start from names; use the method auto.")
         yield from self.prepare()
         classes = ClassNames(project.decisions)
         ids = {name: classes.provide(name) for name in descriptions}
@@ -56,7 +56,7 @@ class Words(Operations):
     @operation(writes=False)
     def fits(self, phrase: str) -> Steps[tuple[Ints, Floats]]:
         """The items that the second network has read, ascending, and how well the phrase fits each."""
-        if self._project.second_look.request is None:
+        if self._project.passes.vision_language.request is None:
             raise UserError(
                 f"No file name contains “{phrase}”, and searching by what images show needs the second "
                 f"network, a download of {DOWNLOAD_MB} MB; scan once with --backbone {THOROUGH}."
@@ -75,7 +75,11 @@ class Words(Operations):
         paths = ((project.catalogue.file_of(item).relative, item) for item in self._once(ids).tolist())
         found = {(path, item) for path, item in paths for each in wanted if each in path.casefold()}
         named = np.array([item for _, item in sorted(found)], int)
-        if len(named) >= count or not has_words(text) or (len(named) and not project.second_look.request):
+        if (
+            len(named) >= count
+            or not has_words(text)
+            or (len(named) and not project.passes.vision_language.request)
+        ):
             return named[:count]
         read, fits = yield from Words.fits(text).steps(project)
         ranked = read[np.argsort(-fits, kind="stable")]
@@ -85,7 +89,7 @@ class Words(Operations):
     def names_for(self, items: Ints) -> Steps[list[ClassInfo]]:
         """The classes without examples whose names fit these images better than a mere code, best first."""
         project = self._project
-        names = project.recognition.meanings.names() if project.second_look.request else None
+        names = project.recognition.meanings.names() if project.passes.vision_language.request else None
         folder = self._read_items()
         group = np.intersect1d(items, folder)[:_GROUP_SAMPLE]
         if names is None or not len(group):
@@ -111,13 +115,13 @@ class Words(Operations):
         return without_repeats(items, self._project.catalogue.image_ids[items])
 
     def _read_items(self) -> Ints:
-        project, second = self._project, self._project.recognition.planner.second
-        space = second.space if project.second_look.request else None
+        project, second = self._project, self._project.recognition.recipe.second
+        space = second.space if project.passes.vision_language.request else None
         return np.flatnonzero(
-            project.contents.shown & second.read(project.recognition.spaces.space_to_answer(), space)
+            project.contents.shown & second.read(project.recognition.needs.space_to_answer(), space)
         )
 
     def _cosines(self, items: Ints, meanings: Floats) -> Steps[Floats]:
         index = self._project.search_index
-        yield from index.load(items, self._project.recognition.spaces.space_to_answer())
+        yield from index.load(items, self._project.recognition.needs.space_to_answer())
         return index.cosines(items, meanings)

@@ -9,6 +9,7 @@ from fsosr.features.space import FeatureSpace
 from fsosr.methods.method import Method
 from fsosr.methods.registry import create_method
 from fsosr.progress import OnProgress, Progress
+from fsosr.scoring.scorer import RecordedMethod
 from fsosr.session.recognising.embedding import Embedding
 
 FOLDER_SAMPLE = 4000
@@ -21,7 +22,8 @@ class Model:
 
     `fingerprint` stands for all that they are fitted on. `negatives` are the items that retraining found
     to fit no class; this model learns from them as if the user had rejected them. `second` is the
-    second network's space, if it joins that.
+    second network's space, if it joins that. A model that is `recorded` has graphs in place of weights,
+    so it can be applied but cannot learn.
     """
 
     name: str
@@ -32,10 +34,11 @@ class Model:
     fingerprint: str
     weights: Arrays | None
     second: FeatureSpace | None = None
+    recorded: RecordedMethod | None = None
 
     @property
     def method(self) -> Method:
-        return create_method(self.name, **self.settings)
+        return self.recorded or create_method(self.name, **self.settings)
 
 
 @dataclass(frozen=True)

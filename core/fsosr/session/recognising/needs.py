@@ -51,7 +51,7 @@ class Needs:
 
     @property
     def background_model(self) -> BackgroundModel | None:
-        return self.live_background if self.learns else self.in_use.finder
+        return self.live_background if self.learns else self.in_use.background_model
 
     def whole_request(self, patches: bool = False) -> FeatureRequest:
         """The features of whole items, which a scan makes.

@@ -44,6 +44,11 @@ class Recipe:
         return bool(self._setting("second"))
 
     @property
+    def closed_set(self) -> bool:
+        """Whether the user has said that every class has examples."""
+        return bool(self._setting("closed_set"))
+
+    @property
     def preset(self) -> str:
         """The backbone as the user would choose it."""
         return THOROUGH if self.has_second and self.backbone == DEFAULT_BACKBONE else self.backbone
@@ -95,8 +100,9 @@ class Recipe:
         if not (retrained := self.retrained):
             return []
         mined = np.array(retrained["negatives"], int)
-        if not np.isin(classes_in(self._contents.labels()), retrained["classes"]).all():
-            # A new class is often made of the very unknowns that were mined from the scanned folders.
+        # A new class is often made of the very unknowns that were mined from the scanned folders.
+        has_new_class = not np.isin(classes_in(self._contents.labels()), retrained["classes"]).all()
+        if has_new_class or self.closed_set:
             mined = mined[~self._contents.shown[mined]]
         return list(mined.tolist())
 
@@ -128,7 +134,9 @@ class Recipe:
             second = None
         training = training._replace(content_ids=self.second.versions(space, second)[training.ids])
         keys = space.key + (second.key if second else "")
-        fingerprint = training.fingerprint(self.name, keys) if enough else ""
+        # The first version is not named, as in the fingerprints that sessions already hold.
+        name = self.name if method.version == 1 else f"{self.name} {method.version}"
+        fingerprint = training.fingerprint(name, keys) if enough else ""
         return Model(
             self.name, settings, self.backbone, space, self.negatives, fingerprint, weights, second
         ), training

@@ -1,5 +1,6 @@
 """The state that answers for a session, kept in step with its items and labels."""
 
+from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import suppress
 
@@ -10,11 +11,12 @@ from fsosr.detectors.subject import BackgroundModel
 from fsosr.errors import UserError
 from fsosr.features.cache import CacheLost
 from fsosr.features.space import NO_SPACE
-from fsosr.methods.method import classes_in
-from fsosr.methods.registry import DEFAULT_METHOD, RETIRED
-from fsosr.progress import Progress, Steps
-from fsosr.session.recognising.close.choice import LookChoice, choose_look
+from fsosr.methods.method import REJECTED, classes_in
+from fsosr.progress import Progress, Steps, in_steps
+from fsosr.scoring.labelling import Rule
 from fsosr.session.recognising.embedding import Embedding, discard_embeddings
+from fsosr.session.recognising.flagged_answers import FlaggedAnswers
+from fsosr.session.recognising.look import LookChoice, choose_look
 from fsosr.session.recognising.meanings import Meanings
 from fsosr.session.recognising.model import FOLDER_SAMPLE, Model
 from fsosr.session.recognising.needs import Needs
@@ -23,6 +25,7 @@ from fsosr.session.recognising.saved import SavedRecognisers
 from fsosr.session.recognising.state import Learnt, Mode, RecogniserState
 from fsosr.session.recognising.subjects import FoundSubjects
 from fsosr.session.recognising.update import Teaching, Update
+from fsosr.session.snapshot import DEFAULT_MISSED_SHARE
 from fsosr.session.storage.bundles import Bundles
 from fsosr.session.storage.contents import Contents
 from fsosr.session.storage.feature_store import FeatureStore
@@ -30,6 +33,8 @@ from fsosr.session.storage.memo import Memo
 from fsosr.session.storage.second_features import SecondFeatures
 from fsosr.session.storage.training_set import TrainingSet
 
+_NO_THRESHOLD = 0.5
+"""It is shown while there is no class, and so no recogniser to choose one."""
 _WORTH_SAVING = 5000
 """How many newly embedded items would slow the next opening enough to notice."""
 
@@ -51,8 +56,9 @@ class Recognition:
         self._directions = Memo[Floats]()
         self._refreshing: Future[RecogniserState] | None = None
         self._thread = ThreadPoolExecutor(1, "fsosr-recognition")
-        learnt = self._saved.load() or Learnt(self.recipe.stand_in(NO_SPACE))
-        self.background_model, self._look = learnt.finder, Memo[LookChoice]()
+        self.flagged_answers = FlaggedAnswers(contents)
+        self._live = learnt = self._saved.load() or Learnt(self.recipe.stand_in(NO_SPACE))
+        self.background_model, self._look = learnt.background_model, Memo[LookChoice]()
         frozen = self._frozen_recogniser()
         self.state = RecogniserState(Mode.FROZEN, frozen) if frozen else RecogniserState(Mode.LIVE, learnt)
 
@@ -109,12 +115,22 @@ class Recognition:
         return FoundSubjects(self._contents, self._features, self.needs.request().space)
 
     @property
-    def planner(self) -> Recipe:
-        return self.recipe
+    def rule(self) -> Rule:
+        """The settings that turn the state's scores into labels."""
+        automatic = self.state.recogniser.threshold if self.state.recogniser else _NO_THRESHOLD
+        threshold, setting = self.manual_threshold, self._contents.decisions.setting
+        missed_share = setting("missed_share", DEFAULT_MISSED_SHARE)
+        return Rule(automatic if threshold is None else threshold, missed_share, self.recipe.closed_set)
 
     @property
-    def spaces(self) -> Needs:
-        return self.needs
+    def manual_threshold(self) -> float | None:
+        """The one that the user set. Whole images and crops score differently, so it holds for one look."""
+        setting, of_crops = self._contents.decisions.setting, self.state.model.space.of_crops
+        threshold: float | None = setting("threshold")
+        return threshold if setting("threshold_of_crops", of_crops) == of_crops else None
+
+    def anomaly_maps(self, items: Ints) -> Callable[[int], Floats | None]:
+        return self.subjects.anomaly_maps(items, self.state)
 
     def refuse_if_frozen(self) -> None:
         if self.mode is not Mode.LIVE:
@@ -137,10 +153,12 @@ class Recognition:
         """For a test: learn even if the user has frozen the recogniser, without recording that."""
         self._thawed = True
 
-    def freeze(self) -> str:
+    def freeze(self) -> Steps[str]:
         """Save the recogniser for good, and return the name that the setting `frozen` is to have."""
-        name = self._saved.freeze(self.state.learnt, self._contents.decisions.history_mentions)
-        self._frozen = name, self.state.learnt
+        live = self.state.learnt
+        learnt = yield from in_steps("Freezing the recogniser", lambda _: live.recorded())
+        name = self._saved.freeze(learnt, self._contents.decisions.history_mentions)
+        self._frozen = name, learnt
         return name
 
     def unlearnt_classes(self) -> Ints:
@@ -151,7 +169,7 @@ class Recognition:
     def lacks_a_class(self) -> bool:
         """Whether a refresh, by a method that is quick at it, would add a class to the saved recogniser."""
         model = self.state.model
-        is_saved = self.mode is Mode.LIVE and model.name == self.recipe.name
+        is_saved = self.mode is Mode.LIVE and model.name == self.recipe.name and not model.recorded
         return is_saved and not model.method.fits_labels and bool(len(self.unlearnt_classes()))
 
     def is_finished(self) -> bool:
@@ -159,8 +177,7 @@ class Recognition:
         model, readable = self.state.model, self._contents.catalogue.content_ids != 0
         captions = self.meanings.marks(self.meanings.captions if model.second else ())
         taught_on = self._training_set(model, readable).fingerprint(model.fingerprint, *captions)
-        name = DEFAULT_METHOD if model.name in RETIRED else model.name
-        is_chosen = name == self.recipe.name and model.space.is_like(self.needs.request().space)
+        is_chosen = model.name == self.recipe.name and model.space.is_like(self.needs.request().space)
         is_chosen &= not self.needs.is_retuning()
         is_chosen &= bool(model.second) == self.recipe.joins_second
         return is_chosen and self.state.learnt.taught_on == taught_on and self._has_chosen_look()
@@ -195,6 +212,8 @@ class Recognition:
 
     def _replace(self, state: RecogniserState) -> None:
         is_new_model, self.state = state.model is not self.state.model, state
+        if state.mode is not Mode.FROZEN:
+            self._live = state.learnt
         if state.model is self._offered:
             self._offered = None
         if state.learns and state.model.name == self.recipe.name and not self._read_only:
@@ -206,7 +225,7 @@ class Recognition:
 
     @property
     def _in_use(self) -> Learnt:
-        return self._frozen_recogniser() or self.state.learnt
+        return self._frozen_recogniser() or self._live
 
     def _has_chosen_look(self) -> bool:
         learnt, contents = self.state.learnt, self._contents
@@ -214,13 +233,15 @@ class Recognition:
             # It is from format 1, which had no look and no background class, and stays as it was saved.
             return True
         background = contents.background if contents.background in contents.labels() else None
-        same_background = (learnt.gate and learnt.gate.background) == background
+        same_background = (learnt.recogniser and learnt.recogniser.background) == background
         return same_background and learnt.model.space.of_crops == self.look.close
 
     def _next_state(self) -> Update:
         """Gather from the session all that the next state needs."""
         mode, contents, second = self.mode, self._contents, self.second
+        self.flagged_answers.note(self.state, self.judged, self.rule.threshold)
         learnt, stranded = self._to_go_on_with(mode)
+        can_learn = mode is Mode.LIVE and not stranded and not learnt.model.recorded
         model, embedding = learnt.model, self._embedding_of(learnt.model)
         request, versions = self.needs.request_of(model), self.needs.versions(model)
 
@@ -241,23 +262,29 @@ class Recognition:
                 versions=versions,
                 seen=FoundSubjects(contents, self._features, request.space).observations(),
                 sizes=contents.catalogue.sizes.copy(),
+                closed_set=self.recipe.closed_set,
             ),
             embedding=embedding,
             new=new,
             features=second.joined(self._features.of(new, request), new, second.here(model.second)),
-            teaching=self._teaching(model, judged) if mode is Mode.LIVE and not stranded else None,
+            teaching=self._teaching(model, judged) if can_learn else None,
         )
 
     def _teaching(self, model: Model, judged: Mask) -> Teaching:
         names = self.meanings.names() if self.second.is_at_hand(model.second) else None
         regions = {folder.region for folder in self._contents.catalogue.folders if folder.scanned}
+        training = self._training_set(model, judged)
+        rejected = training.ids[training.labels == REJECTED]
+        # Nobody saw a mined negative, so it has no review to come back to.
+        is_mined = self._contents.labels()[rejected] != REJECTED
         return Teaching(
-            training=self._training_set(model, judged),
+            training=training,
+            next_classes=np.where(is_mined, np.iinfo(np.int32).max, self._contents.next_classes[rejected]),
             names=names,
             captions=tuple(self.meanings.marks(names.classes.tolist() if names else ())),
             background=self._contents.background,
             region=regions.pop() if len(regions) == 1 else None,
-            finder=self.background_model,
+            background_model=self.background_model,
         )
 
     def _to_go_on_with(self, mode: Mode) -> tuple[Learnt, tuple[int, ...]]:

@@ -9,18 +9,21 @@ from fsosr.detectors.patch_distance import PatchBank
 from fsosr.detectors.subject import BackgroundModel
 from fsosr.features.space import FeatureSpace
 from fsosr.images.region import Region
-from fsosr.methods.recogniser import Recogniser
+from fsosr.scoring.blank_filter import BlankFilter
+from fsosr.scoring.graph import Graph
+from fsosr.scoring.judge import Judge
+from fsosr.scoring.scorer import RecordedMethod, Scorer
 from fsosr.session.recognising.model import Model
 from fsosr.session.recognising.state import Learnt
 from fsosr.session.storage.bundles import Bundle, Bundles
-from fsosr.subjects.background import Gate
 
 LIVE = ""
 _FROZEN = "frozen"
+_RECOGNISER_FIELDS = "threshold", "usually_flagged", "uses_sizes", "background"
 
 
 class SavedRecognisers:
-    """Each has bundles for its model and its finder, which are large and seldom change, and for the rest."""
+    """Each has three bundles, because its model and its background model are large and seldom change."""
 
     def __init__(self, bundles: Bundles) -> None:
         self._bundles = bundles
@@ -33,8 +36,8 @@ class SavedRecognisers:
         model = _read_model(*found[f"{name}model"])
         taught = found.get(f"{name}recogniser")
         learnt = _read_recogniser(model, *taught) if taught else Learnt(model)
-        if finder := found.get(f"{name}finder"):
-            learnt = replace(learnt, finder=_read_finder(*finder))
+        if background := found.get(f"{name}finder"):
+            learnt = replace(learnt, background_model=_read_background(*background))
         if name == LIVE:
             self._live = learnt
         return learnt
@@ -46,8 +49,8 @@ class SavedRecognisers:
         changed = {"recogniser": _recogniser_bundle(learnt)}
         if self._live is None or learnt.model is not self._live.model:
             changed["model"] = _model_bundle(learnt.model)
-        if learnt.finder is not (self._live and self._live.finder):
-            changed["finder"] = _finder_bundle(learnt.finder)
+        if learnt.background_model is not (self._live and self._live.background_model):
+            changed["finder"] = _background_bundle(learnt.background_model)
         self._bundles.save(changed)
         self._live = learnt
 
@@ -61,7 +64,7 @@ class SavedRecognisers:
         changed |= {
             f"{name}model": _model_bundle(learnt.model),
             f"{name}recogniser": _recogniser_bundle(learnt),
-            f"{name}finder": _finder_bundle(learnt.finder),
+            f"{name}finder": _background_bundle(learnt.background_model),
         }
         self._bundles.save(changed)
         return name
@@ -77,10 +80,13 @@ def _model_bundle(model: Model) -> Bundle:
         "fingerprint": model.fingerprint,
         "second": model.second.key if model.second else "",
     }
+    if model.recorded:
+        return about, {f"recorded.{name}": graph.as_array() for name, graph in model.recorded.graphs.items()}
     return about, model.weights or {}
 
 
 def _read_model(about: dict, weights: Arrays) -> Model:
+    graphs = {name: Graph(array.tobytes()) for name, array in _part(weights, "recorded.").items()}
     return Model(
         name=about["method"],
         settings=about["settings"],
@@ -88,54 +94,59 @@ def _read_model(about: dict, weights: Arrays) -> Model:
         space=FeatureSpace.parse(about["space"]),
         negatives=about["negatives"],
         fingerprint=about["fingerprint"],
-        weights=weights,
+        weights={} if graphs else weights,
         second=FeatureSpace.parse(about["second"]) if about.get("second") else None,
+        recorded=RecordedMethod(graphs) if graphs else None,
     )
 
 
 def _recogniser_bundle(learnt: Learnt) -> Bundle | None:
     if (recogniser := learnt.recogniser) is None:
         return None
-    arrays: Arrays = {"classes": recogniser.classes}
-    arrays |= {f"memory.{name}": array for name, array in recogniser.memory.items()}
-    arrays |= {f"calibration.{name}": array for name, array in recogniser.calibration.items()}
-    about: dict[str, object] = {
-        "region": learnt.region,
-        "taught_on": learnt.taught_on,
-        "scenes": learnt.scenes,
-        "by_name": learnt.by_name,
-    }
-    if gate := learnt.gate:
-        about["background"] = gate.background
-        arrays |= {"gate.head": gate.head, "gate.scales": gate.scales}
-    return about, arrays
+    about = {name: getattr(learnt, name) for name in ("region", "taught_on", "scenes", "by_name")}
+    about |= {name: getattr(recogniser, name) for name in _RECOGNISER_FIELDS}
+    arrays, judge = {"classes": recogniser.classes} | _named("memory.", recogniser.memory), recogniser.judge
+    if isinstance(judge, Graph):
+        return about, arrays | {"judge": judge.as_array()}
+    if judge.blank_filter:
+        arrays |= _named("blank_filter.", judge.blank_filter.arrays)
+    return about, arrays | _named("calibration.", judge.calibration)
 
 
 def _read_recogniser(model: Model, about: dict, arrays: Arrays) -> Learnt:
-    memory, calibration = _part(arrays, "memory."), _part(arrays, "calibration.")
-    recogniser = Recogniser(model.method, model.weights or {}, arrays["classes"], memory, calibration)
-    region = about["region"] and Region(*about["region"])
-    gate = (
-        Gate(about["background"], arrays["gate.head"], arrays["gate.scales"])
-        if "background" in about
-        else None
+    classes, background, pools_events = arrays["classes"], about["background"], model.space.of_crops
+    if "judge" in arrays:
+        judge: Judge | Graph = Graph(arrays["judge"].tobytes())
+    else:
+        blank_filter = (
+            None if background is None else BlankFilter(background, **_part(arrays, "blank_filter."))
+        )
+        judge = Judge(_part(arrays, "calibration."), blank_filter, classes == background, pools_events)
+    recogniser = Scorer(
+        method=model.method,
+        weights=model.weights or {},
+        memory=_part(arrays, "memory."),
+        judge=judge,
+        classes=classes,
+        pools_events=pools_events,
+        **{name: about[name] for name in _RECOGNISER_FIELDS},
     )
-    by_name = tuple(about.get("by_name", ()))
-    return Learnt(model, recogniser, region, about["taught_on"], about["scenes"], gate, by_name=by_name)
+    region, by_name = about["region"] and Region(*about["region"]), tuple(about["by_name"])
+    return Learnt(model, recogniser, region, about["taught_on"], about["scenes"], by_name=by_name)
 
 
-def _finder_bundle(finder: BackgroundModel | None) -> Bundle | None:
-    if finder is None:
+def _background_bundle(model: BackgroundModel | None) -> Bundle | None:
+    if model is None:
         return None
-    about = {"moves": finder.moves, "space": finder.space.key, "usual": finder.usual, "images": finder.images}
-    about["small"] = finder.small
-    arrays: Arrays = {"background": finder.background_examples, "subjects": finder.subject_examples}
-    if bank := finder.bank:
+    about = {"moves": model.moves, "space": model.space.key, "usual": model.usual, "images": model.images}
+    about["small"] = model.small
+    arrays: Arrays = {"background": model.background_examples, "subjects": model.subject_examples}
+    if bank := model.bank:
         arrays |= {"centre": bank.centre, "axes": bank.axes, "patches": bank.patches, "owners": bank.owners}
     return about, arrays
 
 
-def _read_finder(about: dict, arrays: Arrays) -> BackgroundModel:
+def _read_background(about: dict, arrays: Arrays) -> BackgroundModel:
     bank = None
     if "patches" in arrays:
         bank = PatchBank(arrays["centre"], arrays["axes"], arrays["patches"], arrays["owners"])
@@ -149,6 +160,10 @@ def _read_finder(about: dict, arrays: Arrays) -> BackgroundModel:
         images=about["images"],
         small=about["small"],
     )
+
+
+def _named(start: str, arrays: Arrays) -> Arrays:
+    return {start + name: array for name, array in arrays.items()}
 
 
 def _part(arrays: Arrays, start: str) -> Arrays:

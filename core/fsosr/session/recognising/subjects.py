@@ -9,11 +9,11 @@ import numpy as np
 from fsosr.arrays import Floats, Ints, Mask
 from fsosr.features.space import FeatureSpace
 from fsosr.images.region import Region
+from fsosr.scoring.events import Observations
 from fsosr.session.recognising.state import RecogniserState
 from fsosr.session.storage.contents import Contents
 from fsosr.session.storage.detections import AnomalyMapStore
 from fsosr.session.storage.feature_store import FeatureStore
-from fsosr.subjects.judging import Observations
 
 
 def drawn_boxes(contents: Contents) -> dict[int, Region]:
@@ -65,7 +65,7 @@ class FoundSubjects:
         """A picklable reader of these items' maps, by id. Each is as bright as a subject is likely."""
         catalogue = self.contents.catalogue
         items = items[state.covers(catalogue.content_ids)[items] & self.space.of_crops]
-        brightness = np.nan_to_num(state.background.subject[items], nan=1).tolist()
+        brightness = np.nan_to_num(state.filtering.subject[items], nan=1).tolist()
         known = dict(zip(items.tolist(), zip(catalogue.keys(items), brightness, strict=True), strict=True))
         return partial(_read_map, self.features.detections(self.space).anomaly_maps, known)
 

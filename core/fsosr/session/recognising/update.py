@@ -9,27 +9,34 @@ from typing import NamedTuple
 import numpy as np
 from xxhash import xxh3_64_hexdigest
 
-from fsosr.arrays import Ints
+from fsosr.arrays import Ints, Mask
 from fsosr.detectors.subject import BackgroundModel
 from fsosr.features.cache import CachedFeatures
 from fsosr.images.region import Region
-from fsosr.methods.method import UNLABELLED, Names, classes_in
+from fsosr.methods.method import REJECTED, UNLABELLED, Names, classes_in
+from fsosr.methods.prototype import class_prototypes
 from fsosr.methods.recogniser import Recogniser
+from fsosr.scoring.blank_filter import BlankFilter
+from fsosr.scoring.events import Observations, numbered
+from fsosr.scoring.scorer import Scorer
 from fsosr.session.recognising.embedding import Embedding
-from fsosr.session.recognising.state import Learnt, RecogniserState, judge, judge_subjects
+from fsosr.session.recognising.state import Learnt, RecogniserState
 from fsosr.session.storage.training_set import TrainingSet
-from fsosr.subjects.background import Chances, Gate
 
 
 class Teaching(NamedTuple):
-    """What a live recogniser learns from. `captions` stand for the `names` in its fingerprint."""
+    """What a live recogniser learns from. `captions` stand for the `names` in its fingerprint.
+
+    next_classes: for each rejected row of `training`, the id from which on the classes are newer than that.
+    """
 
     training: TrainingSet
+    next_classes: Ints
     names: Names | None
     captions: tuple[str, ...]
     background: int | None
     region: Region | None
-    finder: BackgroundModel | None
+    background_model: BackgroundModel | None
 
 
 @dataclass(frozen=True)
@@ -49,50 +56,72 @@ class Update:
         state = replace(self.state, vectors=self.embedding.vectors)
         if self.teaching:
             state = replace(state, learnt=_taught(state, self.teaching))
-        vectors, sizes, covered = state.vectors, state.sizes, state.content_ids
-        if subjects := state.learnt.subject_judge:
-            verdicts, background = judge_subjects(subjects, vectors, sizes, covered != 0, state.seen)
-        else:
-            verdicts = judge(state.recogniser, vectors, sizes, covered, versions, self.previous)
-            background = Chances.none(len(covered))
-        return replace(state, verdicts=verdicts, background=background)
+        return state.judged(self.previous)
 
 
 def _taught(state: RecogniserState, teaching: Teaching) -> Learnt:
     """The state's own recogniser, if it was taught just this, and else a new one."""
-    learnt, training, finder = state.learnt, teaching.training, teaching.finder
+    learnt, training, background_model = state.learnt, teaching.training, teaching.background_model
     taught_on = training.fingerprint(learnt.model.fingerprint, *teaching.captions)
     scenes = xxh3_64_hexdigest(
         training.scenes.tobytes()
         + state.versions[training.ids].tobytes()
         + repr(teaching.background).encode()
+        + teaching.next_classes.tobytes()
     )
     if (teaching.region, taught_on, scenes) == (learnt.region, learnt.taught_on, learnt.scenes):
-        return learnt if learnt.finder is finder else replace(learnt, finder=finder)
-    recogniser, gate = _learn(state, teaching)
-    by_name = np.setdiff1d(recogniser.classes if recogniser else [], training.labels)
-    return Learnt(
-        learnt.model, recogniser, teaching.region, taught_on, scenes, gate, finder, tuple(by_name.tolist())
-    )
+        is_same = learnt.background_model is background_model
+        return learnt if is_same else replace(learnt, background_model=background_model)
+    if not len(classes_in(training.labels)) and not (teaching.names and len(training.ids)):
+        return Learnt(learnt.model, None, teaching.region, taught_on, scenes, background_model)
+    recogniser = _learn_without_outdated_rejections(state, teaching)
+    by_name = tuple(np.setdiff1d(recogniser.classes, training.labels).tolist())
+    return Learnt(learnt.model, recogniser, teaching.region, taught_on, scenes, background_model, by_name)
 
 
-def _learn(state: RecogniserState, teaching: Teaching) -> tuple[Recogniser | None, Gate | None]:
-    training, names, background = teaching.training, teaching.names, teaching.background
-    if not len(classes_in(training.labels)) and not (names and len(training.ids)):
-        return None, None
-    method, rows, labels, scenes = (
-        state.model.method,
-        state.vectors[training.ids],
-        training.labels,
-        training.scenes,
-    )
-    gate = None
-    if background is not None and background in labels:
-        directions, peaks = method.directions(rows), state.seen.peaks[training.ids]
-        gate = Gate.learn(directions, peaks, labels, scenes, background)
-        # Where most frames are empty, every subject would otherwise be among the folder's strangest images.
-        kept = (labels != UNLABELLED) | ~(gate.chances(directions, peaks, scenes).subject < 0.5)
-        rows, labels, scenes = rows[kept], labels[kept], scenes[kept]
-    method = method.with_names(names) if names else method
-    recogniser = Recogniser.learn(method, state.model.weights or {}, rows, labels, scenes)
-    return recogniser.with_sizes(state.sizes[training.ids], training.labels), gate
+def _learn_without_outdated_rejections(state: RecogniserState, teaching: Teaching) -> Scorer:
+    """A rejection says nothing about a class that was added after it.
+
+    So the rejected images that may be of such a class are first left out. Those that then fit it stay out,
+    and come back for review. The others are learnt from as ever.
+    """
+    ids, labels = teaching.training.ids, teaching.training.labels.copy()
+    is_doubtful = _may_fit_a_newer_class(state, teaching)
+    rows = np.flatnonzero(labels == REJECTED)[is_doubtful]
+    labels[rows] = UNLABELLED
+    recogniser = _learn(state, teaching, labels)
+    if not len(rows):
+        return recogniser
+    seen = Observations(state.seen.peaks[ids[rows]], state.seen.drawn[ids[rows]], np.arange(len(rows)))
+    scores = recogniser.score(state.vectors[ids[rows]], seen, state.sizes[ids[rows]])
+    fits = recogniser.classes[scores.best] >= teaching.next_classes[is_doubtful]
+    fits &= scores.unknown <= recogniser.threshold
+    labels[rows[~fits]] = REJECTED
+    return recogniser if fits.all() else _learn(state, teaching, labels)
+
+
+def _may_fit_a_newer_class(state: RecogniserState, teaching: Teaching) -> Mask:
+    """A quick test of each rejected row, which spares most labels a second round of learning."""
+    training, next_classes = teaching.training, teaching.next_classes
+    classes = classes_in(training.labels)
+    by_name = np.setdiff1d(teaching.names.classes if teaching.names else [], classes)
+    may_fit = next_classes <= by_name.max(initial=-1)
+    if (next_classes <= classes.max(initial=-1)).any():
+        labels = training.labels[training.labels != UNLABELLED]
+        directions = state.directions(training.ids[training.labels != UNLABELLED])
+        cosines = directions[labels == REJECTED] @ class_prototypes(directions, labels).T
+        may_fit |= next_classes <= classes[cosines.argmax(axis=1)]
+    return may_fit
+
+
+def _learn(state: RecogniserState, teaching: Teaching, labels: Ints) -> Scorer:
+    model, ids, scenes = state.model, teaching.training.ids, teaching.training.scenes
+    method, rows, blank_filter, kept = model.method, state.vectors[ids], None, np.ones(len(ids), bool)
+    if teaching.background is not None and teaching.background in labels:
+        directions, peaks = method.directions(rows), state.seen.peaks[ids]
+        blank_filter = BlankFilter.learn(directions, peaks, labels, numbered(scenes), teaching.background)
+        # Where most frames are empty, every subject would otherwise be among the folder's most novel images.
+        kept = (labels != UNLABELLED) | ~(blank_filter.judge(directions, peaks, numbered(scenes))[0] < 0.5)
+    method = method.with_names(teaching.names) if teaching.names else method
+    recogniser = Recogniser.learn(method, model.weights or {}, rows[kept], labels[kept], scenes[kept])
+    return Scorer.of(recogniser.with_sizes(state.sizes[ids], labels), blank_filter, model.space.of_crops)

@@ -50,7 +50,16 @@ def tune_backbone(project: "Project", declared: Ints) -> Steps[TunedBackbone]:
     pictures = _pictures(project, ids)
     # A cluster's device need not be in this computer.
     device = "cpu" if extractor.placement.cluster else extractor.device
-    job = _Tune(extractor.backbone, device, pictures, features, answers, scenes[ids], is_declared)
+    job = _Tune(
+        extractor.backbone,
+        device,
+        pictures,
+        features,
+        answers,
+        scenes[ids],
+        is_declared,
+        recognition.recipe.closed_set,
+    )
     updates, folds, mined, comparison = yield from hand_over(job)
 
     fold_of = dict(zip(scenes[ids][folds != UNSEEN].tolist(), folds[folds != UNSEEN].tolist(), strict=True))
@@ -72,7 +81,7 @@ def use_tuned(project: "Project", tuned: TunedBackbone) -> None:
         raise UserError("The method or the backbone has changed since this retraining; retrain again.")
     if project.recognition.recipe.tuning == tuned.tuning.name:
         return
-    previous = {name: decisions.setting(name) for name in ("tuning", "threshold")}
+    previous = {name: decisions.setting(name) for name in ("tuning", "threshold", "threshold_of_crops")}
     in_use = f"{previous} {project.recognition.state.model.space.tuning}"
     project.features.tunings.save(
         tuned.tuning, lambda name: name in in_use or decisions.history_mentions(name)
@@ -109,9 +118,12 @@ class _Tune:
     labels: Ints
     scenes: Ints
     declared: Mask
+    closed_set: bool
 
     def __call__(self, on_progress: OnProgress) -> Outcome:
         from fsosr.retraining.backbone.tune import Material, tune
 
-        material = Material(self.pictures, self.features.load(), self.labels, self.scenes, self.declared)
+        material = Material(
+            self.pictures, self.features.load(), self.labels, self.scenes, self.declared, self.closed_set
+        )
         return with_fallback(self.device, lambda device: tune(self.backbone, device, material, on_progress))

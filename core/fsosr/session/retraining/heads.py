@@ -29,7 +29,7 @@ def retrain_heads(project: "Project", pool: Ints) -> Job[Retrained]:
     ids = np.concatenate([training.ids, pool])
     negative, kept = np.isin(ids, pool), np.isin(ids, recipe.negatives) & (labels[ids] == UNLABELLED)
     rows = project.features.of(ids, request), ids, labels[ids], contents.scenes[ids], negative, kept
-    return _Adapt(*rows, recipe.name, *recipe.published(), _taught(project))
+    return _Adapt(*rows, recipe.name, *recipe.published(), _taught(project), recipe.closed_set)
 
 
 def use_heads(project: "Project", retrained: Retrained) -> None:
@@ -39,7 +39,10 @@ def use_heads(project: "Project", retrained: Retrained) -> None:
         "negatives": retrained.mined,
         "classes": retrained.classes,
         "backbone": recognition.recipe.backbone,
-        "previous": {name: decisions.setting(name) for name in ("method", "retrained", "threshold")},
+        "previous": {
+            name: decisions.setting(name)
+            for name in ("method", "retrained", "threshold", "threshold_of_crops")
+        },
     }
     settings = {"method": RETRAINED_METHOD, "retrained": state, "threshold": None}
     decisions.change("use the retrained model", settings=settings)
@@ -68,6 +71,7 @@ class _Adapt:
     settings: dict[str, Any]
     weights: Arrays | None
     taught: str
+    closed_set: bool
 
     def __call__(self, on_progress: OnProgress) -> Retrained:
         from fsosr.retraining.adapt import adapt
@@ -82,6 +86,7 @@ class _Adapt:
             self.settings,
             self.weights,
             self.scenes,
+            self.closed_set,
         )
         mined, classes = self.ids[new.mined].tolist(), classes_in(self.labels).tolist()
         return Retrained(

@@ -17,6 +17,7 @@ from fsosr.images.boxes import stored_box
 from fsosr.images.region import Region
 from fsosr.labels import Rank
 from fsosr.session.storage import tables
+from fsosr.session.storage.migrations import recognisers
 from fsosr.session.storage.tables import put_rows
 
 Row = dict[str, Any]
@@ -65,6 +66,7 @@ def migrate(connection: Connection) -> None:
         blank = dict.fromkeys(table.c.keys())
         own = [blank | row | {"item": key} for (name, key), row in present.items() if name == table.name]
         put_rows(connection, table, own)
+    recognisers.migrate(connection)
 
 
 def _take_rows(connection: Connection) -> Rows:

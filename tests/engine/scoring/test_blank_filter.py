@@ -1,4 +1,4 @@
-"""The share of subjects that pass as background, on made-up clues."""
+"""The share of subjects that pass as background, on made-up signals."""
 
 import numpy as np
 import pytest
@@ -6,8 +6,8 @@ import pytest
 from fsosr.arrays import unit
 from fsosr.methods.method import UNLABELLED
 from fsosr.review.close_calls import with_close_calls
-from fsosr.subjects.background import Gate
-from fsosr.subjects.pooling import in_whole_events, pooled
+from fsosr.scoring.blank_filter import BlankFilter
+from fsosr.scoring.events import in_whole_events, pooled
 
 BACKGROUND, SUBJECT = 0, 1
 
@@ -23,8 +23,8 @@ def outcome(seed, gap, subjects=300, subject_examples=20, share=0.05, glaring=Fa
         labels[np.argsort(distances * truth)[-subject_examples:]] = SUBJECT
     peaks, scenes = np.column_stack([np.full(len(truth), np.nan), distances]), np.arange(len(truth))
     directions = unit(random.normal(size=(len(truth), 16)))
-    gate = Gate.learn(directions, peaks, labels, scenes, BACKGROUND)
-    passed = (gate.chances(directions, peaks, scenes).risk <= share) & (labels == UNLABELLED)
+    blank_filter = BlankFilter.learn(directions, peaks, labels, scenes, BACKGROUND)
+    passed = (blank_filter.judge(directions, peaks, scenes)[1] <= share) & (labels == UNLABELLED)
     return passed[truth == SUBJECT].sum() / max(subjects, 1), passed[truth == BACKGROUND].sum() / 600
 
 
@@ -53,8 +53,8 @@ def field_outcome(seed, alike=False):
     peaks = np.column_stack([np.full(len(truth), np.nan), np.exp(0.3 * scores)])
     looks = random.normal(size=(len(truth), 16))
     looks[labels == SUBJECT, 0] += 30 * alike
-    gate = Gate.learn(unit(looks), peaks, labels, scenes, BACKGROUND)
-    passed = gate.chances(unit(looks), peaks, scenes).risk <= 0.05
+    blank_filter = BlankFilter.learn(unit(looks), peaks, labels, scenes, BACKGROUND)
+    passed = blank_filter.judge(unit(looks), peaks, scenes)[1] <= 0.05
     return passed[-300:].mean(), passed[25:-300].mean()
 
 

@@ -17,10 +17,11 @@ from fsosr.features.cache import Cache
 from fsosr.features.cpu import open_session
 from fsosr.features.workers import in_order
 from fsosr.images.decode import UnreadableImage
-from fsosr.portable.recogniser import Portable
+from fsosr.onnx_export.recogniser import Portable
 from fsosr.progress import OnProgress, Progress
+from fsosr.scoring.events import Observations
+from fsosr.scoring.labelling import decide
 from fsosr.subjects.close_look import CloseLook, crop_of
-from fsosr.subjects.judging import Observations
 
 _UNKNOWN = -1
 _LEAST_AGREEMENT = 0.99
@@ -42,7 +43,7 @@ class Agreement(NamedTuple):
 
 
 class _Verdict(NamedTuple):
-    """label: a place among the classes. confidence: the best chance but the background class's."""
+    """label: a place among the classes. confidence: the probability of the class that leads."""
 
     label: int
     confidence: float
@@ -72,36 +73,25 @@ def check(file: Path, portable: Portable, frames: Sequence[Frame], on_progress: 
 
 def _exported(session: onnxruntime.InferenceSession, portable: Portable, picture: Image.Image) -> _Verdict:
     chances, unknown = session.run(["chances", "unknown_score"], {"image": np.asarray(picture)})
-    return _Verdict(
-        _UNKNOWN if unknown > portable.threshold else chances.argmax(), _confidence(portable, chances)
-    )
+    return _Verdict(_UNKNOWN if unknown > portable.rule.threshold else chances.argmax(), float(chances.max()))
 
 
 def _ours(portable: Portable, frame: Frame, picture: Image.Image) -> _Verdict:
-    judge, recogniser = portable.judge, portable.judge.recogniser
-    embedded, seen = _embedded(portable, frame, picture)
-    chances, verdicts, background = judge.judge(embedded, seen)
-    best, is_flagged = verdicts.best[0], verdicts.unknown[0] > portable.threshold
-    if judge.gate and np.isfinite(background.risk[0]):
-        if background.risk[0] <= portable.missed_share:
-            best, is_flagged = judge.gate.background, False
-        else:
-            is_flagged |= best == judge.gate.background
-    return _Verdict(
-        _UNKNOWN if is_flagged else int(recogniser.classes.searchsorted(best)),
-        _confidence(portable, chances[0]),
+    scorer, rule = portable.scorer, portable.rule
+    scores = scorer.score(*_embedded(portable, frame, picture), np.full(1, np.nan), rule.closed_set)
+    [best], [is_flagged] = decide(
+        rule, scorer.background_column, scores.best, scores.named, scores.unknown, scores.risk
     )
-
-
-def _confidence(portable: Portable, chances: Floats) -> float:
-    return float(chances[~portable.judge.is_background].max(initial=0))
+    return _Verdict(_UNKNOWN if is_flagged else int(best), float(scores.probabilities[0, best]))
 
 
 def _embedded(portable: Portable, frame: Frame, picture: Image.Image) -> tuple[Floats, Observations]:
-    extractor, recogniser, seen = portable.extractor, portable.judge.recogniser, Observations.none(1)
-    if portable.finder:
+    extractor, scorer, seen = portable.extractor, portable.scorer, Observations.none(1)
+    if portable.background_model:
         # The cache is only read for the other frames of an event.
-        [close_up] = CloseLook(SubjectDetector(portable.finder, extractor, Cache(Path())), extractor)([frame])
+        [close_up] = CloseLook(
+            SubjectDetector(portable.background_model, extractor, Cache(Path())), extractor
+        )([frame])
         if close_up is None:
             raise UnreadableImage(frame.path, "it has changed")
         [found] = close_up.findings.detections
@@ -111,4 +101,4 @@ def _embedded(portable: Portable, frame: Frame, picture: Image.Image) -> tuple[F
         features, part = extractor.embed([extractor.pixels(picture, frame.region)]), frame.region
     if second := portable.second:
         features = replace(features, second=second.embed([second.pixels(picture, part)]).class_token)
-    return recogniser.method.embed(recogniser.weights, features), seen
+    return scorer.method.embed(scorer.weights, features), seen

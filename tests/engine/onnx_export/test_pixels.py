@@ -10,7 +10,7 @@ from PIL import Image
 
 from fsosr.images.decode import open_image
 from fsosr.images.region import WHOLE, Region
-from fsosr.portable import pixels
+from fsosr.onnx_export import pixels
 from fsosr.subjects import close_look
 
 SIDE = 28

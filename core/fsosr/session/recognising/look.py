@@ -5,13 +5,13 @@ from typing import NamedTuple
 import numpy as np
 
 from fsosr.arrays import Mask
+from fsosr.detectors.subject import BackgroundModel
+from fsosr.scoring.blank_filter import LEAST_EXAMPLES
 from fsosr.session.storage.contents import Contents
-from fsosr.subjects.finder import Finder
-from fsosr.subjects.scale import LEAST_EXAMPLES
 
 
 class LookChoice(NamedTuple):
-    """undecided: only a finder can tell, by what moves in the events or differs from the background."""
+    """undecided: only a background model can tell, by what moves or is unlike the background."""
 
     close: bool
     reason: str
@@ -22,7 +22,7 @@ _WHOLE = "Looking at whole images"
 _CLOSE = "Looking closely for a small subject"
 
 
-def choose_look(contents: Contents, finder: Finder | None) -> LookChoice:
+def choose_look(contents: Contents, model: BackgroundModel | None) -> LookChoice:
     chosen = contents.look
     if chosen != "auto":
         return LookChoice(chosen == "close", f"{_CLOSE if chosen == 'close' else _WHOLE}, as you chose.")
@@ -31,13 +31,13 @@ def choose_look(contents: Contents, finder: Finder | None) -> LookChoice:
     background = contents.background
     if background is not None and np.count_nonzero(contents.labels() == background) >= LEAST_EXAMPLES:
         name = contents.decisions.classes[background].name
-        if finder and not finder.small and not _is_mostly(contents, contents.grouping.fixed):
+        if model and not model.small and not _is_mostly(contents, contents.grouping.fixed):
             return LookChoice(
                 False, f"{_WHOLE}, because they differ from “{name}” in no one place.", undecided=True
             )
         return LookChoice(True, f"{_CLOSE}, because “{name}” is the background class.")
     if contents.job.detects_motion and contents.grouping.has_events:
-        if finder and finder.moves:
+        if model and model.moves:
             return LookChoice(True, f"{_CLOSE}, because something moves in a fixed view.")
         return LookChoice(False, f"{_WHOLE}, because nothing small moves in the events.", undecided=True)
     if background is not None:

@@ -8,23 +8,23 @@ from fsosr.features.extractor import Extractor
 from fsosr.features.second import SECOND
 from fsosr.features.tuning import Tuning
 from fsosr.images.region import Region
-from fsosr.methods.auto.joining import joins_second
+from fsosr.scoring.labelling import Rule
+from fsosr.scoring.scorer import Scorer
 from fsosr.subjects.close_look import SMALLEST_CROP
-from fsosr.subjects.judging import SubjectJudge
 
 
 @dataclass(frozen=True)
 class Portable:
-    """classes: a name for each of the recogniser's. finder: None if it looks at the whole of the region."""
+    """classes: a name for each of the scorer's. background_model: None if it looks at the whole region."""
 
     backbone: str
     tuning: Tuning | None
-    judge: SubjectJudge
-    finder: BackgroundModel | None
+    scorer: Scorer
+    has_second: bool
+    background_model: BackgroundModel | None
     region: Region
     classes: list[str]
-    threshold: float
-    missed_share: float
+    rule: Rule
 
     @cached_property
     def extractor(self) -> Extractor:
@@ -33,10 +33,12 @@ class Portable:
 
     @cached_property
     def second(self) -> Extractor | None:
-        return Extractor(SECOND, "cpu") if joins_second(self.judge.recogniser.weights) else None
+        return Extractor(SECOND, "cpu") if self.has_second else None
 
     @property
     def min_side(self) -> int:
         """The shorter side below which a scan does not reduce a picture."""
-        side = round(self.extractor.side_needed(self.region) / (SMALLEST_CROP if self.finder else 1))
+        side = round(
+            self.extractor.side_needed(self.region) / (SMALLEST_CROP if self.background_model else 1)
+        )
         return max(side, self.second.side_needed(self.region)) if self.second else side

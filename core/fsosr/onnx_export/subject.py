@@ -6,12 +6,13 @@ import ndonnx as ndx
 import numpy as np
 from ndonnx import Array
 
+from fsosr.array_api import squared_norm, top_k
 from fsosr.detectors import anomaly_maps
 from fsosr.detectors.patch_distance import BLUR, FILLING_DISTANCE, FILLING_PEAK
 from fsosr.detectors.subject import BackgroundModel
 from fsosr.images.region import WHOLE, Region
-from fsosr.portable.operators import energy, floats, length, top, until_settled
-from fsosr.portable.pixels import resized_heat
+from fsosr.onnx_export.operators import floats, length, until_settled
+from fsosr.onnx_export.pixels import resized_heat
 from fsosr.subjects import close_look
 
 
@@ -24,11 +25,11 @@ class Subject(NamedTuple):
 
 
 def find_subject(
-    finder: BackgroundModel, patch_map: Array, cells: int, image: Array, region: Region
+    model: BackgroundModel, patch_map: Array, cells: int, image: Array, region: Region
 ) -> Subject:
     """`patch_map` is the region's, with so many `cells` along each side."""
-    distances = _distances(finder, patch_map, cells)
-    ranked = top(ndx.reshape(distances, (-1,)), cells**2)[0]
+    distances = _distances(model, patch_map, cells)
+    ranked = top_k(ndx.reshape(distances, (-1,)), cells**2)[0]
     median = (ranked[(cells**2 - 1) // 2] + ranked[cells**2 // 2]) / 2
     heat = ndx.maximum(distances - median, 0.0) / ndx.maximum(ranked[0] - median, 1e-9)
     fills = median > ndx.maximum(ranked[0] / FILLING_PEAK, float(FILLING_DISTANCE))
@@ -55,15 +56,15 @@ def focused(tokens: Array, patch_map: Array, cells: int, subject: Subject) -> Ar
     return ndx.concat([tokens[:-1, ...], deepest[None, ...]])
 
 
-def _distances(finder: BackgroundModel, patch_map: Array, cells: int) -> Array:
-    """`PatchBank.distances`, in the finder's unit."""
-    bank = finder.bank
+def _distances(model: BackgroundModel, patch_map: Array, cells: int) -> Array:
+    """`PatchBank.distances`, in the model's unit."""
+    bank = model.bank
     assert bank is not None
     patches = (ndx.reshape(patch_map, (cells**2, -1)) - floats(bank.centre)) @ floats(bank.axes)
     closeness = patches @ floats(bank.patches.T) - floats((bank.patches**2).sum(axis=1) / 2)
-    halved_squares = ndx.maximum(energy(patches) / 2 - ndx.max(closeness, axis=1), 0.0)
+    halved_squares = ndx.maximum(squared_norm(patches) / 2 - ndx.max(closeness, axis=1), 0.0)
     blur = anomaly_maps.blurred(np.eye(cells)[:, None], BLUR)[:, 0]
-    return floats(blur.T) @ ndx.reshape(halved_squares, (cells, cells)) @ floats(blur) / finder.usual
+    return floats(blur.T) @ ndx.reshape(halved_squares, (cells, cells)) @ floats(blur) / model.usual
 
 
 def _box_around_peak(heat: Array, cells: int) -> Array:

@@ -1,4 +1,4 @@
-"""The few things that the graph needs beyond the array API."""
+"""The few things that the graph needs beyond `fsosr.array_api`."""
 
 from collections.abc import Callable
 
@@ -17,29 +17,6 @@ def floats(values: ArrayLike) -> Array:
 
 def length(array: Array, axis: int) -> Array:
     return array.dynamic_shape[axis]
-
-
-def unit(vector: Array) -> Array:
-    return vector / ndx.maximum(ndx.sqrt(energy(vector)), 1e-12)
-
-
-def energy(vector: Array) -> Array:
-    return ndx.sum(vector * vector, axis=-1)
-
-
-def top(vector: Array, count: int) -> tuple[Array, Array]:
-    """The largest values, in falling order, and their positions."""
-    values, positions = op.top_k(vector.unwrap_spox(), op.const([count]))
-    return ndx.asarray(values), ndx.asarray(positions)
-
-
-def gather(array: Array, positions: Array) -> Array:
-    """`array[positions]`, for positions of any shape."""
-    return ndx.asarray(op.gather(array.unwrap_spox(), positions.unwrap_spox()))
-
-
-def softmax(logits: Array) -> Array:
-    return ndx.asarray(op.softmax(logits.unwrap_spox()))
 
 
 def as_stored(features: Array) -> Array:

@@ -12,7 +12,8 @@ import ndonnx as ndx
 import numpy as np
 from ndonnx import Array
 
-from fsosr.portable.operators import gather, length, only_if, top
+from fsosr.array_api import gather, top_k
+from fsosr.onnx_export.operators import length, only_if
 
 _FIXED_POINT = 2.0**22
 _BANDS = 14
@@ -90,7 +91,7 @@ def evened(square: Array, size: int, clipped_percent: float) -> Array:
     values = square.astype(ndx.float64)
     luma = ndx.reshape(values, (-1, 3)) @ ndx.asarray(np.array([19595, 38470, 7471]) / 2**16)
     grey, kept = ndx.floor(luma + 0.5), int(size * size * clipped_percent // 100) + 1
-    low, high = -top(-grey, kept)[0][-1], top(grey, kept)[0][-1]
+    low, high = -top_k(-grey, kept)[0][-1], top_k(grey, kept)[0][-1]
     scale = 255 / ndx.maximum(high - low, 1.0)
     return ndx.where(high > low, ndx.clip(values * scale - low * scale, 0.0, 255.0), values).astype(ndx.uint8)
 

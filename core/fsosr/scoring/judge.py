@@ -1,0 +1,105 @@
+"""From a method's evidence to probabilities, by way of the image's event and the blank filter."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from fsosr.array_api import Array, namespace
+from fsosr.arrays import Arrays, Mask
+from fsosr.methods.method import Evidence
+from fsosr.methods.recogniser import class_probabilities
+from fsosr.scoring.blank_filter import BlankFilter
+from fsosr.scoring.events import pooled
+
+_DRAWN_WEIGHT = 100.0
+"""A frame whose box the user drew counts far more in its event than any whose box was detected."""
+_WORTH_NAMING = 0.25
+"""Missing a subject costs more than naming one in vain, so it is named well before it is the likelier."""
+_RULED_OUT = 1e4
+
+
+class Scores(NamedTuple):
+    """probabilities: (images, classes). The rest are (images,), and classes are given by their column.
+
+    best: the class to suggest. named: the likeliest class other than the background.
+    subject: the probability that the image shows more than the background.
+    risk: the share of subjects that would be missed if every image as quiet as this one were passed.
+    The last two are NaN where they do not apply.
+    """
+
+    probabilities: Array
+    unknown: Array
+    best: Array
+    named: Array
+    subject: Array
+    risk: Array
+
+    def given_some_class(self, is_background: Mask) -> "Scores":
+        """For a closed set: the classes other than the background share the probability of no class."""
+        xp, probabilities = namespace(self.unknown), self.probabilities
+        # Where the blank filter has not answered, the background is a class like any other.
+        is_fixed = xp.asarray(is_background) & ~xp.isnan(self.risk)[:, None]
+        free = xp.sum(xp.where(is_fixed, 0.0, probabilities), axis=1, keepdims=True)
+        shared = probabilities / xp.clip(free, 1e-30, None) * (free + self.unknown[:, None])
+        return self._replace(probabilities=xp.where(is_fixed, probabilities, shared))
+
+
+@dataclass(frozen=True)
+class Judge:
+    """`is_background` marks the column of the blank filter's class."""
+
+    calibration: Arrays
+    blank_filter: BlankFilter | None
+    is_background: Mask
+    pools_events: bool
+    calibrate: Callable[[Arrays, Evidence, Array], tuple[Array, Array]] = class_probabilities
+
+    def __call__(
+        self,
+        logits: Array,
+        novelty: Array,
+        directions: Array,
+        peaks: Array,
+        drawn: Array,
+        events: Array,
+        sizes: Array,
+    ) -> dict[str, Array]:
+        """The fields of `Scores`, for whole events. `sizes` are NaN for all but objects."""
+        xp, evidence = namespace(logits), Evidence(logits, novelty)
+        if self.pools_events:
+            evidence = _pooled_evidence(evidence, peaks, drawn, events)
+        if self.blank_filter is None:
+            probabilities, unknown = self.calibrate(self.calibration, evidence, sizes)
+            best, nothing = xp.argmax(probabilities, axis=1), xp.full_like(novelty, xp.nan)
+            return Scores(probabilities, unknown, best, best, nothing, nothing)._asdict()
+        # A drawn box proves that there is a subject, and an object needs no filter.
+        subject, risk = (
+            xp.where(xp.isnan(sizes), xp.where(drawn, 1.0, each), xp.nan)
+            for each in self.blank_filter.judge(directions, peaks, events)
+        )
+        return self._filtered(evidence, sizes, subject, risk)._asdict()
+
+    def _filtered(self, evidence: Evidence, sizes: Array, subject: Array, risk: Array) -> Scores:
+        """Where the filter answers, it gives the background's probability, and the classes share the rest."""
+        xp, column = namespace(subject), int(self.is_background.argmax())
+        is_filtered, is_background = ~xp.isnan(subject), xp.asarray(self.is_background)
+        is_replaced = is_filtered[:, None] & is_background
+        logits = xp.where(is_replaced, evidence.logits - _RULED_OUT, evidence.logits)
+        probabilities, unknown = self.calibrate(self.calibration, evidence._replace(logits=logits), sizes)
+        if self.is_background.all():
+            unknown = xp.where(is_filtered, 1.0, unknown)
+        named = xp.argmax(xp.where(is_background, -1.0, probabilities), axis=1)
+        best = xp.where(subject < _WORTH_NAMING, column, xp.argmax(probabilities, axis=1))
+        share = xp.where(is_filtered, subject, 1.0)
+        probabilities = xp.where(is_replaced, 1 - share[:, None], share[:, None] * probabilities)
+        # With too few examples for the filter, the background is a class like any other.
+        subject = xp.where(is_filtered | ~xp.isnan(sizes), subject, 1 - probabilities[:, column])
+        return Scores(probabilities, share * unknown, best, named, subject, risk)
+
+
+def _pooled_evidence(evidence: Evidence, peaks: Array, drawn: Array, events: Array) -> Evidence:
+    """The frames in which the subject stands out most say most about their event."""
+    xp, (logits, novelty) = namespace(peaks), evidence
+    peak = xp.where(xp.isnan(peaks[:, 0]), peaks[:, 1], peaks[:, 0])
+    weights = xp.where(drawn, _DRAWN_WEIGHT, xp.where(xp.isnan(peak), 0.0, peak**2) + 1e-9)
+    return Evidence(pooled(logits, events, weights), pooled(novelty[:, None], events, weights)[:, 0])

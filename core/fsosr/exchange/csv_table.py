@@ -4,7 +4,7 @@ import codecs
 import csv
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from math import isfinite
 from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO
@@ -22,6 +22,12 @@ RANK_COLUMNS = ("rank", "exported_label")
 FIELD_PREFIX = "field."
 MISSING_NOTE = "The file is gone or now holds another picture."
 
+NO_VALUE = re.compile(
+    r"n/?a|<na>|nan|null|\\n|#(n/a|(value|ref|div/0|num|null|spill)!|name\?)", re.IGNORECASE
+)
+"""As R, pandas, databases and spreadsheets write it. "None" is not here: it is a class in inspection."""
+THOUSANDS = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
+_NUMBER = re.compile(r"-?(0|[1-9]\d*)(?P<fraction>([.,]\d+)?([eE][+-]\d+)?)", re.ASCII)
 # Text that already has the apostrophe gets one more, so that taking one off always restores it.
 _FORMULA = re.compile(r"'*\s*[=+\-@]")
 
@@ -100,18 +106,24 @@ def field_cell(value: FieldValue) -> str:
     """Text gets an apostrophe if it would run as a formula, lose its spaces or come back as a number."""
     if not isinstance(value, str):
         return str(value)
-    return f"'{value}" if _FORMULA.match(value) or value[:1].isspace() or field_in(value) != value else value
+    return f"'{value}" if value and (_FORMULA.match(value) or field_in(value) != value) else value
 
 
-def field_in(cell: str) -> FieldValue:
-    """The value that `field_cell` wrote. Only a number's own spelling counts, so 007 stays text."""
+def field_in(cell: str) -> FieldValue | None:
+    """The value that `field_cell` wrote, as a spreadsheet or R may have saved it again.
+
+    007 stays text, and so do 1,200 and 1.200, whose sign may mark thousands or decimals.
+    """
     if cell.startswith("'"):
         return cell[1:]
-    for number in (int, float):
-        with suppress(ValueError, OverflowError):
-            if str(number(cell)) == cell and isfinite(number(cell)):
-                return number(cell)
-    return cell
+    if not (cell := cell.strip()) or NO_VALUE.fullmatch(cell):
+        return None
+    if not (number := _NUMBER.fullmatch(cell)):
+        return cell
+    value = float(cell.replace(",", "."))
+    if not isfinite(value) or (THOUSANDS.fullmatch(cell) and str(value) != cell):
+        return cell
+    return value if number["fraction"] else int(cell)
 
 
 def guard(text: str) -> str:

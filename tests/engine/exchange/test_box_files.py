@@ -91,6 +91,7 @@ FOXES = {
     "a mask": {"a.json": coco(iscrowd=1, segmentation={"counts": [1], "size": [300, 400]})},
     "only an outline": {"a.json": coco(bbox=[], segmentation=[OUTLINE])},
     "five numbers and an outline": {"a.json": coco(bbox=[150, 150, 9, 9, 45], segmentation=[OUTLINE])},
+    "ids with a point": {"a.json": coco(image_id=1.0, category_id=1.0)},
     "fractions": {"a.json": coco(bbox=[0.25, 0.2, 0.25, 0.6])},
     "a rectangle drawn upwards": labelme({"shape_type": "rectangle", "points": [[200, 240], [100, 60]]}),
     "an object in two parts": labelme(
@@ -196,6 +197,12 @@ def test_a_class_without_a_name_is_pointed_out(take):
     )
 
 
+def test_a_category_joins_the_class_that_is_spelt_nearly_alike(slides, take, slide_session):
+    slide_session.confirm(slides.path(1), "red fox")
+    take({"a.json": coco(category="Red_Fox")})
+    assert answers(slide_session) == [(Rank.ANSWERED, "red fox")]
+
+
 def test_a_sole_category_is_no_class_beside_the_users_own(slides, take, slide_session):
     cells = {"a.json": coco(category="cell")}
     assert "Every box is now “cell”" in str(take(cells))
@@ -226,6 +233,10 @@ REFUSED = {
     "keypoints or an outline": ({"labels/slide0.txt": f"1 {YOLO} 0.3 0.3 0.4 0.7"}, "kpt_shape"),
     "thousands or decimals": (
         {"a.csv": "image;x1;y1;x2;y2\nslide0.jpg;1;1;1,200;9"},
+        "thousands or decimals",
+    ),
+    "points for thousands": (
+        {"a.csv": "image;x1;y1;x2;y2\nslide0.jpg;1,5;1;1.200;9"},
         "thousands or decimals",
     ),
     "a video": ({"a.xml": "<annotations><track/></annotations>"}, "CVAT for images"),

@@ -114,6 +114,16 @@ def test_an_images_own_label_stays_beside_its_objects(slides, slide_session, for
         assert other.results()[0].label == "meadow"
 
 
+@pytest.mark.parametrize("format", ["folders", "coco"])
+def test_the_objects_of_a_copy_come_back_with_those_of_its_original(slides, boxed, format):
+    shutil.copy(slides.path(0), slides.images / "copy.jpg")
+    boxed.scan(slides.images)
+    with fresh(boxed, slides.images) as other:
+        bring_back(other, format, export(boxed, format, slides.images))
+        assert stored(other) == stored(boxed)
+        assert len(other.objects.results()) == 9
+
+
 def test_the_table_of_objects_brings_every_box_when_it_is_imported_as_boxes(slides, boxed):
     boxed.unlabel([boxed.objects.results()[1].object_id])
     boxed.reject([boxed.objects.results()[3].object_id])
@@ -158,7 +168,7 @@ def test_an_image_that_is_moved_to_another_class_folder_is_confirmed_there(job, 
             packed.writestr(name.replace(f"fish/{moved.name}", f"fir/{moved.name}"), b"")
     folder = export(session, "folders", job.photos)
     shutil.move(folder / "fish" / moved.name, folder / "fir")
-    for source in (archive, folder):
+    for source in (archive, folder, folder / "mapping.json"):
         session.import_labels(source)
         answers = {each.path: each.answer for each in session.results()}
         assert (answers[moved], answers[kept]) == ((Rank.ANSWERED, "fir"), (Rank.ACCEPTED, "fish"))

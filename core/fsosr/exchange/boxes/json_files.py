@@ -55,23 +55,22 @@ class _Coco(Struct):
 
 
 def read_coco(content: object, file: Path, found: Annotations) -> None:
-    """Ids are numbers in COCO and strings in its variant for camera traps, and some tools mix them."""
     coco = checked(content, _Coco, file)
     categories, places = coco.categories or [], _coco_folders(file, found.beside)
-    names = {str(category.id): str(category.name).strip() for category in categories}
+    names = {_id(category.id): str(category.name).strip() for category in categories}
     # Roboflow lists the project itself, as the category above the others.
     above = {str(each.supercategory) for each in categories if each.supercategory != each.name}
     found.declared |= set(names.values()) - above
     images = {}
     for each in coco.images:
         path = located(each.file_name, places)
-        images[str(each.id)] = image = found.add(path, size=(each.width or 0, each.height or 0))
+        images[_id(each.id)] = image = found.add(path, size=(each.width or 0, each.height or 0))
         image.record = each.record
     # CVAT marks every mask as a crowd. Its annotations have attributes, which COCO's own lack.
     has_crowds = not all(map(_is_crowd, coco.annotations))
     for record in coco.annotations:
-        category = names.get(str(record.get("category_id")), "")
-        if (owner := images.get(str(record.get("image_id")))) is None:
+        category = names.get(_id(record.get("category_id")), "")
+        if (owner := images.get(_id(record.get("image_id")))) is None:
             found.unused["boxes of no image in the file"] += 1
         elif has_crowds and _is_crowd(record) and "attributes" not in record:
             found.lose(owner, "boxes around a crowd")
@@ -85,6 +84,11 @@ def read_coco(content: object, file: Path, found: Annotations) -> None:
                 score = None if record.get("score") is None else float(record["score"])
                 owner.boxes.append(scored(_coco_edges(record), category, score))
     settle_units(list(images.values()))
+
+
+def _id(value: object) -> str:
+    """Ids are numbers in COCO and strings in its variant for camera traps. Some tools mix them, or add .0."""
+    return str(value).removesuffix(".0")
 
 
 def _coco_folders(file: Path, beside: Path) -> list[Path]:

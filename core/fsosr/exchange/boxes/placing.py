@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from math import isclose
 from pathlib import Path
@@ -14,8 +14,10 @@ import numpy as np
 from fsosr.arrays import Floats, Ints, Mask
 from fsosr.errors import UserError
 from fsosr.exchange.boxes.annotations import MALFORMED, REJECTED, Annotated, Annotations, Box
+from fsosr.exchange.importing.class_names import ClassNames
 from fsosr.exchange.importing.matching import ImageIndex, KnownImages, Matcher
 from fsosr.exchange.importing.paths import folded, path_in, shared_end, split
+from fsosr.exchange.names import printable
 from fsosr.images.boxes import DECIMALS, SMALLEST_SIDE, ImageShape, upright_box
 from fsosr.images.region import Region
 from fsosr.labels import Answer, Fields, Rank
@@ -129,6 +131,8 @@ def place_boxes(
         notes.append(f"Boxes are missing from {counted(lost)}; check those, and mark them as finished.")
     finished = [id_ for id_ in images if id_ not in lacking]
     categories = {name: at for at, name in enumerate(dict.fromkeys(box.category for box in boxes))}
+    is_ours = any(image.record for image in found.images)
+    names = {name: name for name in categories} if is_ours else _as_classes(categories, known.classes)
     return BoxPlan(
         source=found.name,
         image=np.array(ids, np.int64),
@@ -137,7 +141,7 @@ def place_boxes(
         rank=np.array([box.rank for box in boxes], np.int64),
         score=np.array([box.score for box in boxes], float),
         fields={row: box.fields for row, box in enumerate(boxes) if box.fields},
-        categories=tuple(categories),
+        categories=tuple(names.values()),
         image_answers={id_: image.answer for id_, image in images.items() if image.answer},
         image_fields={id_: image.fields for id_, image in images.items() if image.fields},
         searched=np.array(
@@ -147,17 +151,24 @@ def place_boxes(
         unused=dict(+unused),
         notes=notes,
         confidence=found.confidence,
-        unlabelled=found.unlabelled,
+        unlabelled=frozenset(names.get(name, name) for name in found.unlabelled),
         sole_category=_sole_category(found, known.classes),
     )
+
+
+def _as_classes(categories: Iterable[str], classes: Sequence[str]) -> dict[str, str]:
+    """A category joins the class that differs from it only in spelling, as a table's label does."""
+    names = {name: printable(name) for name in categories}
+    meant = ClassNames(classes).resolve(Counter(names.values()), as_typed=True)
+    return {name: meant[clean][0] if len(meant[clean]) == 1 else clean for name, clean in names.items()}
 
 
 def _sole_category(found: Annotations, classes: Sequence[str]) -> str:
     if found.is_chosen or found.from_megadetector:
         return ""
     used = {box.category for image in found.images for box in image.boxes if box.rank is not Rank.SUGGESTED}
-    is_sole = len(used) == 1 and found.declared <= used and not used & {REJECTED, *classes}
-    return min(used) if is_sole else ""
+    is_sole = len(used) == 1 and found.declared <= used and REJECTED not in used
+    return printable(min(used)) if is_sole and not ClassNames(classes).existing(min(used)) else ""
 
 
 def _matches(

@@ -1,7 +1,6 @@
 """A table with a row for each box: our own `objects` export, or another tool's."""
 
-import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from fsosr.errors import UserError
@@ -16,6 +15,7 @@ from fsosr.exchange.boxes.annotations import (
     corner_and_size,
     settle_units,
 )
+from fsosr.exchange.csv_table import THOUSANDS
 from fsosr.exchange.importing.class_names import ClassNames
 from fsosr.exchange.importing.entries import EntryReader, Fault
 from fsosr.exchange.importing.sources import read_table
@@ -39,7 +39,6 @@ _SHAPES: dict[str, Callable[[Sequence[float]], Edges]] = {
 """The headings of a box's four columns, in the form that `plain` gives."""
 _SIZES = "imagewidth imageheight", "filewidth fileheight", "width height"
 _SCORES = "detectorconfidence", "detectionconfidence", "score", "confidence", "conf"
-_THOUSANDS = re.compile(r"[1-9]\d{0,2},\d{3}")
 
 
 def read_box_table(file: Path, found: Annotations) -> None:
@@ -55,7 +54,10 @@ def read_box_table(file: Path, found: Annotations) -> None:
     sizes = next((each.split() for each in _SIZES if set(each.split()) <= at.keys() - set(shape.split())), [])
     is_ours = {"object", "box", "bestclass"} <= at.keys()
     score = next((at[name] for name in _SCORES if name in at), None)
-    _refuse_unclear_commas(file, (cell for name in shape.split() for cell in table.sample(at[name])))
+    if not is_ours:
+        _refuse_unclear_numbers(
+            file, [cell for name in shape.split() + sizes for cell in table.sample(at[name])]
+        )
     reader, images = EntryReader(table, columns, names, Originals()), dict[str, Annotated]()
     found.notes += table.notes
     if shape.startswith("x y ") and not is_ours:
@@ -86,12 +88,17 @@ def read_box_table(file: Path, found: Annotations) -> None:
 
 
 def _number(cell: str) -> float:
-    return float(trimmed(cell).replace(",", "."))
+    return float("".join(trimmed(cell).split()).replace(",", "."))
 
 
-def _refuse_unclear_commas(file: Path, cells: Iterable[str]) -> None:
-    with_commas = [cell for cell in cells if "," in cell]
-    if with_commas and all(map(_THOUSANDS.fullmatch, with_commas)):
-        raise UserError(
-            f"In {file}, the comma in {with_commas[0]} may mark thousands or decimals; use a point, or none."
-        )
+def _refuse_unclear_numbers(file: Path, cells: list[str]) -> None:
+    """Either sign may mark decimals or thousands. Only the other numbers of the table can tell."""
+    for sign, other in (",", "."), (".", ","):
+        marked = [cell for cell in cells if sign in cell]
+        # Numbers that are written with three decimals all have them.
+        is_unclear = all(map(THOUSANDS.fullmatch, marked)) and len(marked) < sum(map(bool, cells))
+        if marked and (is_unclear or any(other in cell for cell in marked)):
+            raise UserError(
+                f"In {file}, the “{sign}” in {marked[0]} may mark thousands or decimals; "
+                "save the numbers with no mark for thousands, and with two decimals."
+            )

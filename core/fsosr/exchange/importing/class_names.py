@@ -5,10 +5,8 @@ import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 
-# As R, pandas, databases and spreadsheets write them. "None" is not here: it is a class in inspection.
-_NO_VALUE = re.compile(
-    r"n/?a|<na>|nan|null|\\n|#(n/a|(value|ref|div/0|num|null|spill)!|name\?)", re.IGNORECASE
-)
+from fsosr.exchange.csv_table import NO_VALUE
+
 _NUMBER = re.compile(r"\d+(\.\d+)?", re.ASCII)
 
 
@@ -27,7 +25,7 @@ class ClassNames:
         return self._alike.get(_folded(label)) or [name for name in self._numbers if _rewrites(name, label)]
 
     def is_blank(self, label: str) -> bool:
-        return not label or (_NO_VALUE.fullmatch(label) is not None and label not in self._exact)
+        return not label or (NO_VALUE.fullmatch(label) is not None and label not in self._exact)
 
     def resolve(self, labels: Counter[str], as_typed: bool) -> dict[str, list[str]]:
         """The classes that each label may mean.

@@ -81,9 +81,9 @@ class EntryReader:
             *map(ours, ("best_class", "rank", "exported_label")),
         )
         self._fields = {
-            heading.removeprefix(FIELD_PREFIX): column
+            heading[len(FIELD_PREFIX) :]: column
             for column, heading in enumerate(table.headings)
-            if heading.startswith(FIELD_PREFIX) and heading != FIELD_PREFIX
+            if heading.lower().startswith(FIELD_PREFIX) and heading[len(FIELD_PREFIX) :]
         }
         # Most rows repeat the folder, the answer and the record of many others.
         self._answer, self._parsed = cache(self._read_answer), cache(Record.from_text)
@@ -108,7 +108,8 @@ class EntryReader:
         if (text := self._record(cells)) and not (record := self._parsed(text)):
             return [Entry(line, path, Fault(f"has a damaged {RECORD!r} record; export it again."))]
         about = [cell_of(cells) for cell_of in self._about_label]
-        fields = {name: field_in(cells[at]) for name, at in self._fields.items() if cells[at].strip()}
+        values = ((name, field_in(cells[at])) for name, at in self._fields.items())
+        fields = {name: value for name, value in values if value is not None and value != ""}
         if record and record.items:
             return self._recorded(Entry(line, path, Skip(), fields=fields), label, about, record)
         answer, is_edited = self._answer(label, *about)

@@ -15,7 +15,7 @@ from fsosr.exchange.importing.plan import Disagreement, ImportPlan, Layout, NewO
 from fsosr.exchange.importing.sources import keyword_table, read_table
 from fsosr.exchange.importing.table import ColumnChoice, Columns, Table, choose_columns
 from fsosr.exchange.mapping import Edges, Originals, same_edges
-from fsosr.images.find import is_export
+from fsosr.images.find import MAPPING_FILE, is_export
 from fsosr.labels import Answer, Fields, Outcome, compare
 from fsosr.progress import OnProgress, Progress, silent, tracked
 
@@ -32,6 +32,8 @@ def plan_import(
 ) -> ImportPlan:
     """From a file of labels, an export, or the keywords of the images in a folder."""
     on_progress(Progress("Opening the table"))
+    if source.name == MAPPING_FILE and is_export(source.parent):
+        source = source.parent
     if source.is_dir() and not is_export(source):
         table, name = keyword_table(source, known, on_progress), f"the keywords in {source.name}"
     else:

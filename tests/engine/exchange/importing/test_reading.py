@@ -212,3 +212,12 @@ def test_exported_sidecars_come_back(album, empty):
     album.add("2.png", "wren", Status.SUGGESTED)
     album.export(album.root, "xmp", include="all")
     assert empty.labels(empty.add("1.png", "2.png", root=album.root).plan_of(album.root)) == {"1.png": "a|b"}
+
+
+@pytest.mark.parametrize(
+    ("cell", "value"),
+    [("2,5", 2.5), ("2.5E+00", 2.5), ("0", 0), ("1,200", "1,200"), ("007", "007"), ("'3", "3"), ("NA", None)],
+)
+def test_a_field_is_read_as_a_spreadsheet_saves_it(survey, cell, value):
+    plan = survey.plan(f"path;label;Field.size\nnorth/1.jpg;fox;{cell}")
+    assert plan.fields.get(0, {}).get("size") == value

@@ -5,6 +5,7 @@ import csv
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import lru_cache
 from math import isfinite
 from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO
@@ -19,6 +20,7 @@ COLUMNS = ("path", "status", "label", "best_class", "confidence", "unknown_score
 """What marks a table as one of results."""
 RANK_COLUMNS = ("rank", "exported_label")
 """The second repeats the label, so that an import sees which labels were edited."""
+_RANK_CELLS = {rank: rank.name.lower() for rank in Rank} | {Rank.SUGGESTED: ""}
 FIELD_PREFIX = "field."
 MISSING_NOTE = "The file is gone or now holds another picture."
 
@@ -63,7 +65,7 @@ def write_csv(
             guard(result.camera),
             guard(result.event),
             *rank_cells(result),
-            *field_cells(result, fields),
+            *(fields and field_cells(result, fields)),
         )
         for result in results
     )
@@ -87,7 +89,7 @@ def box_cell(result: Result) -> str:
 
 
 def rank_cells(result: Result) -> tuple[str, str]:
-    return "" if result.rank is Rank.SUGGESTED else result.rank.name.lower(), guard(result.label)
+    return _RANK_CELLS[result.rank], guard(result.label)
 
 
 def field_names(results: Iterable[Result]) -> list[str]:
@@ -126,6 +128,7 @@ def field_in(cell: str) -> FieldValue | None:
     return value if number["fraction"] else int(cell)
 
 
+@lru_cache(4096)
 def guard(text: str) -> str:
     return f"'{text}" if _FORMULA.match(text) else text
 

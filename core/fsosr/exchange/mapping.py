@@ -149,4 +149,4 @@ def write_mapping(
 
 def write_json(path: Path, value: object) -> None:
     """In ASCII with escapes, because some readers open JSON in the system's code page."""
-    path.write_text(json.dumps(value, indent=1, default=msgspec.to_builtins), encoding="ascii")
+    path.write_text(json.dumps(value, default=msgspec.to_builtins), encoding="ascii")

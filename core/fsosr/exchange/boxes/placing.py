@@ -4,6 +4,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import compress
 from math import isclose
 from pathlib import Path
 from typing import Self
@@ -121,8 +122,8 @@ def place_boxes(
     for image, index in tracked("Placing boxes", matches, on_progress, len(found.images), 200):
         placed, usable, is_whole = _fractions(image, shapes[index], unused)
         edges.append(placed[usable])
-        boxes += [box for box, is_usable in zip(image.boxes, usable, strict=True) if is_usable]
-        ids += [known.ids[index]] * int(usable.sum())
+        boxes += compress(image.boxes, usable.tolist())
+        ids += [known.ids[index]] * len(edges[-1])
         if shapes[index].width:
             images[known.ids[index]] = image
             if not (is_whole and image.is_complete):
@@ -244,8 +245,9 @@ def _fractions(image: Annotated, shape: ImageShape, unused: Counter[str]) -> tup
     usable = np.ones(len(edges), bool)
 
     def refuse(rows: Mask | bool, cause: str) -> None:
-        unused[cause] += int((usable & rows).sum())
-        usable[usable & rows] = False
+        if count := int(np.count_nonzero(refused := usable & rows)):
+            unused[cause] += count
+            usable[refused] = False
 
     refuse(~np.isfinite(edges).all(axis=1), MALFORMED)
     if not shape.width:
@@ -260,8 +262,8 @@ def _fractions(image: Annotated, shape: ImageShape, unused: Counter[str]) -> tup
             refuse(not (is_stored and shape.is_sideways), "boxes drawn on a picture of another shape")
             edges = np.array([upright_box(Region(*box), shape.orientation) for box in edges.tolist()])
     # A stray click leaves a box without area, which stands for no object.
-    is_whole = bool(usable.all())
+    is_whole = all(usable.tolist())
     edges = edges.reshape(-1, 4).clip(0, 1).round(DECIMALS)
     sides = (edges[:, 2:] - edges[:, :2]) * shape[:2]
     refuse(~(sides.round(2) >= SMALLEST_SIDE).all(axis=1), "boxes outside their image or without area")
-    return edges, usable, is_whole and bool(usable.any() or not image.boxes)
+    return edges, usable, is_whole and (any(usable.tolist()) or not image.boxes)

@@ -19,6 +19,7 @@ KEYWORD_RECORD = f"{RECORD} record"
 """Over the records in sidecars, where `RECORD` itself is over the keywords that they are about."""
 
 _CONTROL, _HALF_CHARACTER = re.compile(r"[\x00-\x1f]"), re.compile("[\ud800-\udfff]")
+_NO_FIELDS: Fields = {}
 _SUMMARY_NOTE = re.compile(r"[\d,]+ objects?: ")
 _STATUS_WORDS = {
     **{status.value: status for status in Status},
@@ -44,7 +45,7 @@ class Entry(NamedTuple):
     answer: Answer | Skip | Fault
     box: Edges | None = None
     """The object that is meant, if it is not the whole image."""
-    fields: Fields = {}  # noqa: RUF012
+    fields: Fields = _NO_FIELDS
     sums_up: bool = False
     """The row is an export's summary of the image's objects, and nobody has edited it."""
 
@@ -69,17 +70,20 @@ class EntryReader:
         self._is_guarded = table.is_guarded and record_column is None
         self._tracks_edits = "exportedlabel" in at
 
-        def ours(heading: str) -> Callable[[Sequence[str]], str]:
-            return _getter(at.get(plain(heading)) if self._is_results else None)
+        def ours(heading: str) -> int | None:
+            return at.get(plain(heading)) if self._is_results else None
 
         self._path, self._record = _getter(columns.path), _getter(record_column)
-        self._note = ours("note")
-        self._box = ours("box" if "object" in at else "")
+        self._note = _getter(ours("note"))
+        self._box = _getter(ours("box") if "object" in at else None)
         self._label = _getter(columns.labels[0]) if len(columns.labels) == 1 else self._ticked
-        self._about_label = (
-            *(_getter(columns.status), _getter(at.get("observationtype"))),
+        about = [
+            columns.status,
+            at.get("observationtype"),
             *map(ours, ("best_class", "rank", "exported_label")),
-        )
+        ]
+        # A column that the table lacks reads the empty cell that is added to each row.
+        self._about_label = itemgetter(*(-1 if column is None else column for column in about))
         self._fields = {
             heading[len(FIELD_PREFIX) :]: column
             for column, heading in enumerate(table.headings)
@@ -95,10 +99,11 @@ class EntryReader:
 
     def entries_in(self, line: int, cells: Sequence[str]) -> list[Entry]:
         """One entry, unless the row is blank or has the keywords of several objects."""
+        cells = [*cells, ""]
         path, label = path_in(trimmed(self._path(cells))), self._label(cells)
         if not path and not trimmed(label):
             return []
-        path, record = self._originals.find(path) or (path, None)
+        path, record = (self.is_ours and self._originals.find(path)) or (path, None)
         path, folder = path.replace("\\", "/"), self._folder(*[cells[at] for at in self._columns.folders])
         if folder and not is_absolute(path) and not path.startswith(f"{folder}/"):
             path = f"{folder}/{path}"
@@ -107,9 +112,8 @@ class EntryReader:
             return [Entry(line, path, Skip("missing"))]
         if (text := self._record(cells)) and not (record := self._parsed(text)):
             return [Entry(line, path, Fault(f"has a damaged {RECORD!r} record; export it again."))]
-        about = [cell_of(cells) for cell_of in self._about_label]
-        values = ((name, field_in(cells[at])) for name, at in self._fields.items())
-        fields = {name: value for name, value in values if value is not None and value != ""}
+        about = self._about_label(cells)
+        fields = self._fields_in(cells) if self._fields else _NO_FIELDS
         if record and record.items:
             return self._recorded(Entry(line, path, Skip(), fields=fields), label, about, record)
         answer, is_edited = self._answer(label, *about)
@@ -120,7 +124,7 @@ class EntryReader:
         sums_up = self._tracks_edits and not is_edited and bool(_SUMMARY_NOTE.match(self._note(cells)))
         return [Entry(line, path, answer, box, fields, sums_up)]
 
-    def _recorded(self, entry: Entry, cell: str, about: list[str], record: Record) -> list[Entry]:
+    def _recorded(self, entry: Entry, cell: str, about: Sequence[str], record: Record) -> list[Entry]:
         """The exported items, each with the label that it comes back with."""
 
         def returned(item: Item, label: str) -> Entry:
@@ -142,6 +146,10 @@ class EntryReader:
             fault = Fault(f"has the new label {new[0]!r}, but several objects; label them in the window.")
             entries.append(entry._replace(answer=fault))
         return entries
+
+    def _fields_in(self, cells: Sequence[str]) -> Fields:
+        values = ((name, field_in(cells[at])) for name, at in self._fields.items())
+        return {name: value for name, value in values if value is not None and value != ""}
 
     def _ticked(self, cells: Sequence[str]) -> str:
         """Roboflow has a column for the images without a class."""
@@ -210,4 +218,4 @@ def _edges(cell: str) -> Edges | None:
 
 
 def _getter(column: int | None) -> Callable[[Sequence[str]], str]:
-    return (lambda _: "") if column is None else itemgetter(column)
+    return itemgetter(-1 if column is None else column)

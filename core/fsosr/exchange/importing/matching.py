@@ -79,10 +79,6 @@ class ImageIndex:
         return {name for folder in self.members for name in folder.whole[-1:]}
 
     @cached_property
-    def by_picture(self) -> Index:
-        return _grouped(zip(self.known.picture_hash, range(len(self.names)), strict=True))
-
-    @cached_property
     def by_digest(self) -> Index:
         return _grouped(zip(self.known.digest, range(len(self.names)), strict=True))
 

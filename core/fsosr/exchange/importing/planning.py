@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -53,7 +54,7 @@ def plan_import(
     labels = Counter(entry.answer.label for entry in entries if isinstance(entry.answer, Answer))
     meant = names.resolve(labels, as_typed=reader.is_ours)
     matcher = Matcher(images, (entry.path for entry in entries), source.parent)
-    planner = _Planner(images, matcher, remarks)
+    planner = _Planner(known, matcher, remarks)
     for entry in tracked("Finding the images", entries, on_progress, len(entries), _ROWS_PER_REPORT):
         planner.match(entry, meant)
     notes = [*table.notes, *_notes(table, columns, matcher, meant)]
@@ -122,10 +123,13 @@ class _Offer(NamedTuple):
 
 
 class _Planner:
-    def __init__(self, images: ImageIndex, matcher: Matcher, remarks: _Remarks) -> None:
-        self._images, self._known, self._matcher, self._remarks = images, images.known, matcher, remarks
+    def __init__(self, known: KnownImages, matcher: Matcher, remarks: _Remarks) -> None:
+        self._known, self._matcher, self._remarks = known, matcher, remarks
         self._offers: dict[_Target, list[_Offer]] = {}
         self._fields: dict[_Target, Fields] = {}
+        self._firsts: dict[str, int] = {}
+        """Copies share a label, so the first that a row names stands for them all."""
+        self._answer = cache(Answer)
 
     def match(self, entry: Entry, meant: dict[str, list[str]]) -> None:
         """`meant` has the classes that each label may mean."""
@@ -138,7 +142,7 @@ class _Planner:
             self._remarks.refuse(entry, f"may be {' or '.join(map(repr, names))}; spell it as one.")
         else:
             if isinstance(answer, Answer):
-                offer = _Offer(Answer(answer.rank, meant[answer.label][0]), entry)
+                offer = _Offer(self._answer(answer.rank, meant[answer.label][0]), entry)
                 self._offers.setdefault(found, []).append(offer)
             if entry.fields:
                 self._fields[found] = {**self._fields.get(found, {}), **entry.fields}
@@ -192,8 +196,7 @@ class _Planner:
             return Fault(f"matches {len(found):,} images; give more of its path.")
         if not picture:
             return Fault("is unreadable, so it cannot take a label.")
-        # Copies share a label, so the first stands for them all.
-        first, boxes = self._images.by_picture[picture][0], known.boxes.get(picture, {})
+        first, boxes = self._firsts.setdefault(picture, found[0]), known.boxes.get(picture, {})
         if entry.sums_up and any(box.is_object for box in boxes.values()):
             return Skip("summing up objects")
         if not entry.box:

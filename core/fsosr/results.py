@@ -9,6 +9,9 @@ from typing import TypeGuard
 from fsosr.labels import Answer, Fields, Rank
 from fsosr.labels import Status as Status
 
+Edges = tuple[float, float, float, float]
+"""A box's left, top, right and bottom."""
+
 FROM_NAME = "from the name alone"
 """The note on a label whose class has no example."""
 
@@ -89,7 +92,7 @@ class Result:
     """A hash of the file's bytes when the session read them."""
     subject_score: float | None = None
     """The chance that the image shows more than the background class; for an object, its detector's."""
-    box: tuple[float, float, float, float] | None = None
+    box: Edges | None = None
     """The subject's or the object's left, top, right and bottom, as fractions of the upright image."""
     camera: str = ""
     event: str = ""

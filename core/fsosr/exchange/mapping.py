@@ -17,10 +17,7 @@ from msgspec import Struct
 from fsosr.exchange.documents import checked, read_json
 from fsosr.images.find import MAPPING_FILE, is_export
 from fsosr.labels import Answer, FieldValue, Rank
-from fsosr.results import Result
-
-Edges = tuple[float, float, float, float]
-"""Left, top, right and bottom."""
+from fsosr.results import Edges, Result
 
 RECORD = "fsgui"
 """The key under which a format's own file holds a record, so that it stays whole away from the mapping."""
@@ -147,6 +144,9 @@ def write_mapping(
     write_json(folder / MAPPING_FILE, content)
 
 
-def write_json(path: Path, value: object) -> None:
-    """In ASCII with escapes, because some readers open JSON in the system's code page."""
-    path.write_text(json.dumps(value, default=msgspec.to_builtins), encoding="ascii")
+def write_json(path: Path, value: object, indent: int | None = 1) -> None:
+    """In ASCII with escapes, because some readers open JSON in the system's code page.
+
+    Without an `indent` it is several times as quick, for a file that only programs read.
+    """
+    path.write_text(json.dumps(value, indent=indent, default=msgspec.to_builtins), encoding="ascii")

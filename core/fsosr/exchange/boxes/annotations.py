@@ -6,13 +6,16 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from math import cos, hypot, radians, sin
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from fsosr.errors import UserError
 from fsosr.exchange.importing.paths import is_absolute
-from fsosr.exchange.mapping import Edges, Record
 from fsosr.labels import Answer, Fields, Rank
+from fsosr.results import Edges
 from fsosr.wording import listed
+
+if TYPE_CHECKING:
+    from fsosr.exchange.mapping import Record
 
 DEFAULT_CONFIDENCE = 0.2
 MALFORMED = "boxes that are not four numbers"
@@ -55,7 +58,7 @@ class Annotated:
     boxes: list[Box] = field(default_factory=list)
     is_complete: bool = True
     """Whether each object that the source has in it became a box."""
-    record: Record | None = None
+    record: "Record | None" = None
     """What an export of ours noted beside the boxes."""
     answer: Answer | None = None
     """The label of the image as a whole, which goes with its `fields`."""

@@ -28,8 +28,9 @@ from fsosr.exchange.boxes.annotations import (
 from fsosr.exchange.documents import checked
 from fsosr.exchange.importing.paths import is_absolute
 from fsosr.exchange.importing.table import LABEL, plain
-from fsosr.exchange.mapping import RECORD, Edges, Record
+from fsosr.exchange.mapping import RECORD, Record
 from fsosr.labels import Rank
+from fsosr.results import Edges
 
 _Object = dict[str, Any]
 

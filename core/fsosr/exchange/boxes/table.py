@@ -20,8 +20,9 @@ from fsosr.exchange.importing.class_names import ClassNames
 from fsosr.exchange.importing.entries import EntryReader, Fault
 from fsosr.exchange.importing.sources import read_table
 from fsosr.exchange.importing.table import ColumnChoice, choose_columns, plain, trimmed
-from fsosr.exchange.mapping import Edges, Originals, Record
+from fsosr.exchange.mapping import Originals, Record
 from fsosr.labels import Answer, Rank
+from fsosr.results import Edges
 
 _SHAPES: dict[str, Callable[[Sequence[float]], Edges]] = {
     "xmin ymin xmax ymax": around,

@@ -18,8 +18,8 @@ from fsosr.exchange.boxes.annotations import (
     turned,
 )
 from fsosr.exchange.documents import checked
-from fsosr.exchange.mapping import Edges
 from fsosr.labels import Rank
+from fsosr.results import Edges
 
 
 def read_voc(root: Element, file: Path, found: Annotations) -> None:

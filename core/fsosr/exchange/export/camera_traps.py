@@ -162,7 +162,7 @@ class MegaDetector(OneFile):
             "classification_categories": {str(number): name for name, number in numbers.items()},
             "images": images,
         }
-        write_json(draft, output)
+        write_json(draft, output, indent=None)
 
 
 def _starts(roots: set[Path]) -> dict[Path, str]:

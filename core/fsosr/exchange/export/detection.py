@@ -10,12 +10,18 @@ from msgspec.structs import replace
 
 from fsosr.errors import UserError
 from fsosr.exchange.export.labelled_set import LabelledSet, validation_set
-from fsosr.exchange.export.manifest import ExportRequest, Manifest, holds_nothing
+from fsosr.exchange.export.manifest import (
+    ExportRequest,
+    Manifest,
+    has_no_objects,
+    holds_nothing,
+    pixel_box,
+    require_objects,
+)
 from fsosr.exchange.export.pipeline import Format
 from fsosr.exchange.mapping import RECORD, Item, Record, write_json
 from fsosr.exchange.names import by_number, distinct, printable
 from fsosr.exchange.summaries import by_image
-from fsosr.images.region import Region
 from fsosr.labels import Rank
 from fsosr.results import Origin, Result, Status
 from fsosr.wording import counted
@@ -27,24 +33,6 @@ _INCOMPLETE = "in an image with an object that is left out"
 _UNFINISHED = "in an image that is not finished"
 _UNBOXED = "in an image whose own label has no box"
 _FINISH = "Mark an image as finished once all of its objects have boxes."
-
-
-def pixel_box(result: Result) -> list[float]:
-    """An object's left, top, width and height in the upright image."""
-    assert result.box is not None
-    left, top, right, bottom = Region(*result.box).box(*result.image_size)
-    return [round(value, 2) for value in (left, top, right - left, bottom - top)]
-
-
-def require_objects(manifest: Manifest) -> None:
-    if not any(result.is_object for result in manifest.request.results):
-        raise UserError("This format is for objects, and the session has none; import or draw some boxes.")
-    manifest.require_some()
-
-
-def has_no_objects(image: Result) -> bool:
-    """Whether a person or a box file has said so of an image without boxes, and no label contradicts it."""
-    return image.finished and (image.answer is None or holds_nothing(image))
 
 
 class _DetectionSet(Format):
@@ -131,9 +119,9 @@ class Coco(_DetectionSet):
         }
         # CVAT looks only for a file of this name, and takes its paths to start in the folder of images.
         (draft / "annotations").mkdir()
-        write_json(draft / "annotations" / "instances_default.json", content)
+        write_json(draft / "annotations" / "instances_default.json", content, indent=None)
         content["images"] = [image | {"file_name": f"images/{image['file_name']}"} for image in images]
-        write_json(draft / "annotations.json", content)
+        write_json(draft / "annotations.json", content, indent=None)
 
 
 def _coco_object(result: Result) -> dict[str, Any]:

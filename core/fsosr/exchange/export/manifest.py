@@ -183,6 +183,24 @@ def holds_nothing(result: Result) -> bool:
     return result.is_background or result.status is Status.REJECTED
 
 
+def pixel_box(result: Result) -> list[float]:
+    """An object's left, top, width and height in the upright image."""
+    assert result.box is not None
+    left, top, right, bottom = Region(*result.box).box(*result.image_size)
+    return [round(value, 2) for value in (left, top, right - left, bottom - top)]
+
+
+def require_objects(manifest: Manifest) -> None:
+    if not any(result.is_object for result in manifest.request.results):
+        raise UserError("This format is for objects, and the session has none; import or draw some boxes.")
+    manifest.require_some()
+
+
+def has_no_objects(image: Result) -> bool:
+    """Whether a person or a box file has said so of an image without boxes, and no label contradicts it."""
+    return image.finished and (image.answer is None or holds_nothing(image))
+
+
 def _doubt(result: Result) -> tuple[bool, int]:
     """Statuses are listed from the surest down."""
     return result.missing, list(Status).index(result.status)

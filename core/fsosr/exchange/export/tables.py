@@ -26,8 +26,7 @@ from fsosr.exchange.csv_table import (
     verdict_cells,
     write_csv,
 )
-from fsosr.exchange.export.detection import has_no_objects, pixel_box, require_objects
-from fsosr.exchange.export.manifest import Manifest, holds_nothing
+from fsosr.exchange.export.manifest import Manifest, has_no_objects, holds_nothing, pixel_box, require_objects
 from fsosr.exchange.export.pipeline import Format, OneFile
 from fsosr.exchange.export.staging import is_sealed, publish_file, seal
 from fsosr.exchange.names import distinct

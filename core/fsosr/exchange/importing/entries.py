@@ -11,9 +11,10 @@ from fsosr.exchange.csv_table import FIELD_PREFIX, MISSING_NOTE, field_in, ungua
 from fsosr.exchange.importing.class_names import ClassNames
 from fsosr.exchange.importing.paths import is_absolute, joined, path_in
 from fsosr.exchange.importing.table import SEVERAL, TICKS, Columns, Row, Table, plain, trimmed
-from fsosr.exchange.mapping import RANKS, RECORD, Edges, Item, Originals, Record
+from fsosr.exchange.mapping import RANKS, RECORD, Item, Originals, Record
 from fsosr.exchange.names import printable
 from fsosr.labels import Answer, Fields, Rank, Status
+from fsosr.results import Edges
 
 KEYWORD_RECORD = f"{RECORD} record"
 """Over the records in sidecars, where `RECORD` itself is over the keywords that they are about."""

@@ -11,9 +11,9 @@ from stat import S_ISREG
 from typing import NamedTuple
 
 from fsosr.exchange.importing.paths import Folder, FolderMap, folded, is_absolute, split
-from fsosr.exchange.mapping import Edges
 from fsosr.images.identity import file_digest
 from fsosr.labels import Answer, Fields, Rank
+from fsosr.results import Edges
 
 
 class KnownBox(NamedTuple):

@@ -8,8 +8,8 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from fsosr.arrays import Ints
-from fsosr.exchange.mapping import Edges
 from fsosr.labels import Answer, Fields
+from fsosr.results import Edges
 from fsosr.wording import counted, tallied
 
 

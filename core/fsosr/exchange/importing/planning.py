@@ -15,10 +15,11 @@ from fsosr.exchange.importing.matching import ImageIndex, KnownImages, Matcher
 from fsosr.exchange.importing.plan import Disagreement, ImportPlan, Layout, NewObject, about
 from fsosr.exchange.importing.sources import keyword_table, read_table
 from fsosr.exchange.importing.table import ColumnChoice, Columns, Table, choose_columns
-from fsosr.exchange.mapping import Edges, Originals, same_edges
+from fsosr.exchange.mapping import Originals, same_edges
 from fsosr.images.find import MAPPING_FILE, is_export
 from fsosr.labels import Answer, Fields, Outcome, compare
 from fsosr.progress import OnProgress, Progress, silent, tracked
+from fsosr.results import Edges
 
 _ROWS_PER_REPORT = 200
 _NAMES_IN_A_NOTE = 10

@@ -5,12 +5,14 @@ import unicodedata
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from itertools import chain, islice
-from typing import NamedTuple, Self
+from typing import TYPE_CHECKING, NamedTuple, Self
 
 from fsosr.errors import UserError
 from fsosr.exchange.importing.class_names import ClassNames
-from fsosr.exchange.mapping import Originals
 from fsosr.images.formats import IMAGE_SUFFIXES
+
+if TYPE_CHECKING:
+    from fsosr.exchange.mapping import Originals
 
 SEVERAL = "\x1f"
 """Stands between the values of a cell that has more than one."""
@@ -40,7 +42,7 @@ class Table:
     """The columns that may hold labels, best first, if the source knows that."""
     is_guarded: bool = True
     """Whether an apostrophe before a formula's sign only keeps a spreadsheet from running it."""
-    originals: Originals | None = None
+    originals: "Originals | None" = None
     """The mapping of the export that the rows are about, if it is not in the source's folder."""
 
     def __post_init__(self) -> None:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QCheckBox, QDoubleSpinBox, QListWidget, QListWidgetItem, QWidget
+from PySide6.QtWidgets import QCheckBox, QDoubleSpinBox, QListWidget, QListWidgetItem, QRadioButton, QWidget
 
 from fsgui.window.dialogs.dialog import Dialog
 from fsgui.window.state.state import State
@@ -32,10 +32,15 @@ class BoxesDialog(Dialog):
         self._confidence = holding(
             row(label("Leave out boxes with a confidence below"), self.confidence, STRETCH)
         )
+        self._question = label(wrap=True)
+        self.is_a_class = QRadioButton("Yes, confirm every box as that class")
+        self._is_a_word = QRadioButton("No, I will sort the boxes into classes")
+        self._sole = holding(column(self._question, self.is_a_class, self._is_a_word))
         self.summary = label("Reading…", wrap=True)
-        self.lay_out(self._categories, self._confidence, holding(column(self.summary, margin=10), "card"))
-        self._categories.hide()
-        self._confidence.hide()
+        choices = self._sole, self._categories, self._confidence
+        self.lay_out(*choices, holding(column(self.summary, margin=10), "card"))
+        for each in choices:
+            each.hide()
         self.go.setEnabled(False)
         task = state.send(Boxes.plan(source), self._offer, failed=self.summary.setText)
         self.rejected.connect(task.cancel)
@@ -45,11 +50,14 @@ class BoxesDialog(Dialog):
         self._plan = plan
         counts = np.bincount(plan.category, minlength=len(plan.categories)).tolist()
         for name, count in zip(plan.categories, counts, strict=True):
-            if name and (name == plan.sole_category or name not in plan.unlabelled):
+            if name and name != plan.sole_category and name not in plan.unlabelled:
                 item = QListWidgetItem(f"{name}  ({count:,})", self.categories)
                 item.setData(_NAME, name)
-                item.setCheckState(_UNCHECKED if name in plan.unlabelled else _CHECKED)
+                item.setCheckState(_CHECKED)
         self._categories.setVisible(bool(self.categories.count()) and plan.brings_labels)
+        self._question.setText(f"Every box has the category “{plan.sole_category}”. Is that its class?")
+        (self._is_a_word if plan.sole_category in plan.unlabelled else self.is_a_class).setChecked(True)
+        self._sole.setVisible(bool(plan.sole_category))
         self._confidence.setVisible(plan.is_guessed)
         self.confidence.setValue(plan.confidence)
         self.confidence.valueChanged.connect(self._count)
@@ -65,7 +73,7 @@ class BoxesDialog(Dialog):
             for item in items
             if item.checkState() == _UNCHECKED or not self.use_categories.isChecked()
         }
-        plan = self._plan.answering(is_a_class=True)
+        plan = self._plan.answering(self.is_a_class.isChecked())
         return replace(plan, unlabelled=plan.unlabelled | off, confidence=self.confidence.value())
 
     def _count(self) -> None:
@@ -73,8 +81,8 @@ class BoxesDialog(Dialog):
         images = plan.image[plan.taken]
         unused = itemised(plan.unused | {"weaker boxes": len(plan.image) - len(images)})
         found = f"There are {counted(len(images), 'object')} in {counted(len(np.unique(images)))}."
-        self.summary.setText(f"{found} Not used: {unused}." if unused else found)
-        self.go.setEnabled(bool(len(plan.image) or len(plan.searched)))
+        self.summary.setText(" ".join([f"{found} Not used: {unused}." if unused else found, *plan.notes]))
+        self.go.setEnabled(bool(len(plan.image) or len(plan.finished) or plan.image_answers))
 
     def _import(self) -> None:
         state = self._state

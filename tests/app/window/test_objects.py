@@ -29,6 +29,20 @@ def drag(user, start, end):
     user.settle()
 
 
+@pytest.mark.parametrize(("answer", "classes"), [("Yes", 1), ("No", 0)])
+def test_the_user_is_asked_whether_a_files_only_category_is_a_class(at_slides, slides, answer, classes):
+    user = at_slides
+    source = slides.coco(
+        labelled=0, edit=lambda content: content.update(categories=content["categories"][3:])
+    )
+    user.drop(user.space.review, [slides.images, source])
+    user.until(lambda: user.dialog and user.dialog.go.isEnabled())
+    user.push(answer)
+    user.push("Import")
+    user.settle()
+    assert (len(user.classes), user.state.files.is_object.sum()) == (classes, 16)
+
+
 def test_dropped_boxes_become_tiles_and_go_out_as_coco(at_slides, slides):
     user = at_slides
     user.drop(user.space.review, [slides.images, slides.voc()])

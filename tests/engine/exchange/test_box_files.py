@@ -164,6 +164,11 @@ def test_a_verified_false_detection_is_rejected(take, slide_session):
     assert answers(slide_session) == [(Rank.ANSWERED, "")]
 
 
+def test_detections_through_a_clips_frames_are_no_objects(take):
+    report = take({"a.json": detections(*({"conf": 0.9, "frame_number": frame} for frame in (0, 24)))})
+    assert (report.added, report.empty, report.unused) == (0, 0, {"detections in clips": 2})
+
+
 def test_each_split_keeps_its_own_namesakes(slides, take, slide_session):
     for slide, split in enumerate(("train", "valid")):
         (slides.folder / "set" / split).mkdir(parents=True)

@@ -228,6 +228,14 @@ def test_a_half_drawn_image_does_not_pass_as_complete(slides, slide_session, tmp
     assert [(row["total"], row["finished"]) for row in rows] == [("1", "FALSE"), ("1", "TRUE"), ("0", "TRUE")]
 
 
+def test_a_count_of_some_of_an_images_objects_is_not_finished(boxed, tmp_path):
+    boxed.export(
+        tmp_path / "counts", "counts", images=[each.object_id for each in boxed.objects.results()[1:]]
+    )
+    rows = csv.DictReader((tmp_path / "counts").read_text("utf-8-sig").splitlines())
+    assert [row["finished"] for row in rows] == ["FALSE", "TRUE", "TRUE"]
+
+
 def test_no_animal_is_invented_for_a_rejected_failed_or_human_frame(slides, slide_session):
     source = slides.megadetector([[(0, "1", 0.9)]])
     content = json.loads(source.read_text())

@@ -76,6 +76,10 @@ def read_megadetector(content: object, file: Path, found: Annotations) -> None:
         if each.failure or each.detections is None:
             found.unused["images that the detector could not read"] += 1
             continue
+        if any(isinstance(value, dict) and "frame_number" in value for value in each.detections):
+            # They follow one animal through many frames, and would all land on the one that is shown.
+            found.unused["detections in clips"] += len(each.detections)
+            continue
         image = found.add(located(each.file or each.filepath, {file.parent} - {found.beside}))
         image.record = each.record
         if each.manually_checked and not each.detections:

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TypeVar
 
@@ -143,6 +143,7 @@ class Manifest:
         if self.request.selected is not None:
             for index in self.results.keys() - set(self.request.selected):
                 self.leave_out(index, "not chosen")
+            self._mark_gaps(range(len(self.request.results)))
 
     def keep_chosen_classes(self) -> None:
         if self.request.only_classes or self.request.skip_classes:
@@ -152,6 +153,7 @@ class Manifest:
 
     def drop_duplicates(self) -> None:
         """Look-alikes with different labels both stay: they are what a class's edge is learnt from."""
+        listed = list(self.results) if self.request.duplicates else []
         for group in self.request.duplicates:
             present = [index for index in group if index in self.results]
             kept: set[str] = set()
@@ -159,6 +161,15 @@ class Manifest:
                 if (label := self.results[index].label) in kept:
                     self.leave_out(index, "duplicates")
                 kept.add(label)
+        self._mark_gaps(listed)
+
+    def _mark_gaps(self, listed: Collection[int]) -> None:
+        """An image that has lost some of the `listed` objects must not pass as finished."""
+        lost = (self.request.results[index] for index in listed if index not in self.results)
+        if images := {(result.root, result.relative) for result in lost if result.is_object}:
+            for index, result in self.results.items():
+                if (result.root, result.relative) in images:
+                    self.results[index] = replace(result, finished=False)
 
     def require_some(self) -> None:
         if not self.results:

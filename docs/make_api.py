@@ -29,29 +29,41 @@ _GROUP = "session.operations."
 PUBLIC = {
     "Session": (
         "session.session:Session",
-        "open close save_copy add_examples add_support add_names scan import_boxes relink use_backbone "
+        "open close save_copy add_examples add_support add_names scan import_boxes add_card relink "
+        "use_backbone "
         "confirm accept accept_above reject unlabel import_labels share undo redo settle results search "
-        "next_to_review unknown_groups oddest unlike_batch doubtful duplicates report adapt hold export "
+        "next_to_review unknown_groups oddest unlike_batch doubtful duplicates report survey adapt hold "
+        "export "
         "snapshot paths",
     ),
-    "session.classes": (f"{_GROUP}classes:Classes", "names add rename describe recolour merge delete"),
+    "session.classes": (
+        f"{_GROUP}classes:Classes",
+        "names add rename describe recolour mark_people merge delete",
+    ),
     "session.events": (f"{_GROUP}events:Events", "set_gap confirm"),
     "session.insight": (f"{_GROUP}explanations:Explanations", "explain heat portraits graph map kept_map"),
-    "session.labelling": (f"{_GROUP}labelling:Labelling", "vouch"),
+    "session.labelling": (f"{_GROUP}labelling:Labelling", "vouch set_fields"),
     "session.library": (f"{_GROUP}library:Library", "set_region remove"),
     "session.objects": (f"{_GROUP}objects:Objects", "*"),
     "session.retraining": (f"{_GROUP}retraining:Retraining", "adopt roll_back"),
     "session.settings": (f"{_GROUP}settings:Settings", "job set_job use_method set_threshold freeze"),
     "session.spot_check": (f"{_GROUP}spot_check:SpotCheck", "*"),
+    "session.stations": (f"{_GROUP}stations:Stations", "deployments set read rename"),
     "session.subjects": (f"{_GROUP}subjects:Subjects", "*"),
     "Result": ("results:Result", "*"),
-    "Status": ("results:Status", "*"),
+    "Status": ("labels:Status", "*"),
+    "Rank": ("labels:Rank", "*"),
+    "Origin": ("results:Origin", "*"),
     "Snapshot": (
         "session.snapshot:Snapshot",
         "ids label best confidence unknown classes threshold automatic_threshold method backbone frozen",
     ),
     "JobState": ("jobs:JobState", "*"),
     "ScanReport": ("session.reports:ScanReport", "*"),
+    "CardReport": ("session.reports:CardReport", "*"),
+    "Deployment": ("scenes.stations:Deployment", "*"),
+    "Survey": ("survey.summary:Survey", "basis warnings species rates activity confirmed history"),
+    "Table": ("survey.summary:Table", "title headings rows"),
     "ExportReport": ("exchange.export.manifest:ExportReport", "written left_out destination notes"),
     "SpotCheckReport": (
         "evaluation.quality.spot_check:SpotCheckReport",

@@ -22,6 +22,8 @@ _COMMANDS = {
     "import": "import_labels",
     "share": "share",
     "relink": "relink",
+    "stations": "stations",
+    "add-card": "add_card",
     "adapt": "adapt",
     "train": "train",
     "evaluate": "evaluate",

@@ -29,7 +29,7 @@ CAMERAS = JobKind(
     "cameras",
     "Survey with camera traps",
     _NOTHING_THERE,
-    ("events", "megadetector", "csv"),
+    ("events", "survey", "camtrap-dp", "megadetector", "csv"),
     has_stations=True,
     detects_motion=True,
     people_names=frozenset({"human", "humans", "person", "people", "homo sapiens"}),

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from fsgui.commands.options import PATH, device_option, session_argument
+from fsgui.commands.options import PATH, device_option, people_option, session_argument
 from fsgui.commands.terminal import progress_bars, tell
 from fsosr.exchange.registry import FORMATS, INCLUDES, VALIDATION_SHARE
 from fsosr.jobs import JOBS
@@ -36,6 +36,20 @@ _BY_JOB = " ".join(f"{job.title}: {', '.join(job.exports)}." for job in JOBS.val
     help="The share of each class to set aside, in a format that splits.",
 )
 @click.option("--seed", type=click.IntRange(0), default=0, show_default=True, help="The seed of the split.")
+@click.option(
+    "--independence",
+    type=click.FloatRange(0),
+    default=0,
+    metavar="MINUTES",
+    help="For events and survey: join a station's events of one species this soon after a record.",
+)
+@click.option(
+    "--about",
+    type=PATH,
+    metavar="FILE",
+    help="For camtrap-dp: JSON with the project, contributors and species. The session remembers it.",
+)
+@people_option
 @device_option
 def command(
     session_path: Path,
@@ -47,13 +61,18 @@ def command(
     unique: bool,
     validation: float,
     seed: int,
+    independence: float,
+    about: Path | None,
+    people: bool,
     device: str,
 ) -> None:
-    """Write SESSION's labelled images to DEST. It works beside an open window."""
+    """Write SESSION's labelled images to DEST. It works beside an open window, unless --about is given."""
     from fsosr import Session
     from fsosr.exchange.export.manifest import NOT_REVIEWED
 
-    with Session.open(session_path, read_only=True, device=device) as session, progress_bars() as on_progress:
+    # Only a writer can remember the description.
+    session = Session.open(session_path, read_only=about is None, device=device)
+    with session, progress_bars() as on_progress:
         report = session.export(
             destination,
             format_,
@@ -64,6 +83,9 @@ def command(
             classes=classes,
             skip_classes=skip_classes,
             unique=unique,
+            independence=independence,
+            about=about,
+            people=people,
         )
     tell(report)
     if include != "all" and report.left_out.keys() & {"suggested", NOT_REVIEWED}:

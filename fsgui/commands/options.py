@@ -8,6 +8,7 @@ PATH = click.Path(path_type=Path, readable=False)
 """Not checked here: a path that is not there means that the job cannot run, not that the call is wrong."""
 
 session_argument = click.argument("session_path", metavar="SESSION", type=PATH)
+people_option = click.option("--people", is_flag=True, help="Pass on the pictures that may show people too.")
 device_option = click.option(
     "--device",
     type=click.Choice(["auto", "cpu", "cuda", "mps"]),

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from fsgui.commands.options import PATH, device_option, session_argument
+from fsgui.commands.options import PATH, device_option, people_option, session_argument
 from fsgui.commands.terminal import progress_bars, tell
 from fsosr.results import Status
 
@@ -21,6 +21,7 @@ from fsosr.results import Status
     multiple=True,
     help="Only the images with this status.",
 )
+@people_option
 @device_option
 def command(
     session_path: Path,
@@ -28,6 +29,7 @@ def command(
     places: tuple[Path, ...],
     classes: tuple[str, ...],
     statuses: tuple[str, ...],
+    people: bool,
     device: str,
 ) -> None:
     """Write some of SESSION's images, with a small session of their own, to the new folder DEST.
@@ -46,5 +48,5 @@ def command(
             and (not statuses or result.status in statuses)
             and (not within or not within.isdisjoint([result.path, *result.path.parents]))
         ]
-        report = session.share(images, destination, on_progress)
+        report = session.share(images, destination, on_progress, people=people)
     tell(report)

@@ -20,6 +20,12 @@ class FormatEntry(NamedTuple):
     """Whether it applies only to a session that has objects."""
     of_cameras: bool = False
     """Whether it is meant for a session that has cameras."""
+    of_records: bool = False
+    """Whether it counts records, which an independence interval joins."""
+    judges_all: bool = False
+    """Whether it needs the suggestions even if it leaves them out: to count them, or to find people."""
+    is_public: bool = False
+    """Whether it is made to be published, and so needs a description and leaves out people."""
     of_subjects: bool = False
     """Whether it draws on the subjects that the close look finds."""
     of_heat: bool = False
@@ -51,13 +57,28 @@ FORMATS = {
         beside_images=True,
     ),
     "events": FormatEntry(
-        "camera_traps:EventTable",
+        "survey:EventTable",
         "A row for each event and class, as camtrapR's record table.",
         ".csv",
         of_cameras=True,
+        of_records=True,
+    ),
+    "survey": FormatEntry(
+        "survey:SurveyPage",
+        "A page and tables of species by station, effort, activity and detection history.",
+        of_cameras=True,
+        of_records=True,
+        judges_all=True,
+    ),
+    "camtrap-dp": FormatEntry(
+        "camtrap_dp:CamtrapDp",
+        "A Camtrap DP package with its media, to publish or archive.",
+        of_cameras=True,
+        judges_all=True,
+        is_public=True,
     ),
     "megadetector": FormatEntry(
-        "camera_traps:MegaDetector",
+        "megadetector:MegaDetector",
         "Boxes and classes as MegaDetector's, for Timelapse.",
         ".json",
         lists_all=True,

@@ -143,9 +143,13 @@ def subfolders(folder: Path) -> list[Path]:
     return [each for each in found if not folder.resolve().is_relative_to(each.resolve())]
 
 
+def is_litter(name: str) -> bool:
+    return name[0] == "." or name.lower() in _LITTER
+
+
 def _entries(folder: Path) -> list[os.DirEntry[str]]:
     with os.scandir(folder) as entries:
-        kept = [entry for entry in entries if entry.name[0] != "." and entry.name.lower() not in _LITTER]
+        kept = [entry for entry in entries if not is_litter(entry.name)]
     return sorted(kept, key=lambda entry: entry.name)
 
 

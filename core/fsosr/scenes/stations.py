@@ -65,10 +65,16 @@ def find_deployments(
     return [*deployments, *usual], indices
 
 
+def usual_station(path: Sequence[str]) -> str:
+    """The station of a folder that no deployment names. `path` starts with the scanned folder's name."""
+    return path[_top_folder(path)]
+
+
 def outside(milliseconds: Ints, deployment: Deployment) -> Ints:
     """How long before its start or after its end each corrected time is; 0 within it or without a time."""
     start = milliseconds_of(deployment.start or datetime.min)
-    end = milliseconds_of(deployment.end or datetime.max)
+    # The end is given to the second.
+    end = milliseconds_of(deployment.end or datetime.max) + 999
     known = np.where(milliseconds == NO_TIME, start, milliseconds)
     return np.abs(known - np.clip(known, start, end))
 
@@ -96,7 +102,7 @@ def _usual(path: _Parts, several_roots: bool) -> Deployment:
     return Deployment(path[top], "/".join(path[0 if several_roots else 1 : top + 1]) or SCANNED_FOLDER)
 
 
-def _top_folder(path: _Parts) -> int:
+def _top_folder(path: Sequence[str]) -> int:
     """The place of the first folder that is named neither after a date nor by a camera, or else 0."""
     return next((place for place, name in enumerate(path[1:], 1) if not _DATE_OR_CARD.fullmatch(name)), 0)
 

@@ -161,6 +161,7 @@ class Presenter:
             missed_share=rule.missed_share,
             second=self._passes.vision_language.state(),
             by_name=state.learnt.by_name,
+            people=self._contents.people,
             stranded=state.stranded,
             outdated=recognition.is_outdated,
             closed_set=rule.closed_set,

@@ -58,6 +58,22 @@ class ScanReport:
 
 
 @dataclass
+class CardReport:
+    """`copied` files went to the new `folder`. The survey had the `skipped` ones already."""
+
+    folder: Path | None
+    copied: int
+    skipped: int
+    scan: ScanReport | None = None
+
+    def __str__(self) -> str:
+        if self.folder is None:
+            return f"The survey has all {counted(self.skipped, 'file')} of this card already."
+        skipped = f"; {self.skipped:,} were there already" if self.skipped else ""
+        return f"Copied {counted(self.copied, 'file')} to {self.folder} and checked them{skipped}."
+
+
+@dataclass
 class ExamplesReport:
     """`kept` examples already had another label from the user, which stays. `removed` ones were taken out.
 

@@ -29,6 +29,7 @@ from fsosr.session.operations.review import Review
 from fsosr.session.operations.settings import Settings
 from fsosr.session.operations.sharing import Sharing
 from fsosr.session.operations.spot_check import SpotCheck
+from fsosr.session.operations.stations import Stations
 from fsosr.session.operations.subjects import Subjects
 from fsosr.session.operations.support import Support
 from fsosr.session.operations.upkeep import Upkeep
@@ -36,6 +37,7 @@ from fsosr.session.operations.words import Words
 from fsosr.session.project import Project
 from fsosr.session.reports import (
     BoxReport,
+    CardReport,
     ExamplesReport,
     RelinkReport,
     Retrained,
@@ -44,6 +46,7 @@ from fsosr.session.reports import (
 )
 from fsosr.session.snapshot import Files, Snapshot
 from fsosr.session.storage.places import PathName
+from fsosr.survey.summary import Survey
 
 T = TypeVar("T")
 
@@ -62,7 +65,7 @@ class Session:
         self.insight, self.spot_check = Explanations(project), SpotCheck(project)
         self.retraining, self.events = Retraining(project), Events(project)
         self.subjects = Subjects(project)
-        self.objects = Objects(project)
+        self.objects, self.stations = Objects(project), Stations(project)
 
     @classmethod
     def open(
@@ -150,6 +153,15 @@ class Session:
             Boxes.apply(self.run(Boxes.plan(source, unlabelled, confidence), on_progress)), on_progress
         )
 
+    def add_card(self, card: PathName, station: str, on_progress: OnProgress = silent) -> CardReport:
+        """Copy a camera's card to a new folder under its station, check the copy, and scan it.
+
+        Files that the survey has already are skipped. Nothing is replaced, and the card is not changed.
+        """
+        report = self.run(Stations.add_card(card, station), on_progress)
+        self.settle(on_progress)
+        return report
+
     def relink(self, folder: PathName, on_progress: OnProgress = silent) -> RelinkReport:
         """Find the session's missing images, by content, in the folder that they have moved to."""
         return self.run(Library.relink(folder), on_progress)
@@ -209,9 +221,14 @@ class Session:
         )
         return self.run(Importing.apply(plan), on_progress)
 
-    def share(self, images: Items, destination: PathName, on_progress: OnProgress = silent) -> ExportReport:
-        """Hand images over to a colleague, as a new folder with their copies and a small session."""
-        return self.run(Sharing.share(images, destination), on_progress)
+    def share(
+        self, images: Items, destination: PathName, on_progress: OnProgress = silent, *, people: bool = False
+    ) -> ExportReport:
+        """Hand images over to a colleague, as a new folder with their copies and a small session.
+
+        Events that may show `people` stay behind, unless they are asked for.
+        """
+        return self.run(Sharing.share(images, destination, people), on_progress)
 
     def undo(self) -> bool:
         """Undo the last change to labels, classes or settings; False if there is none."""
@@ -290,6 +307,10 @@ class Session:
             save_report(report, Path(out))
         return report
 
+    def survey(self, include: str = "confirmed", independence: float = 0) -> Survey:
+        """The tables of the `survey` export: species by station, rates, activity and detection history."""
+        return self._settled(Exchange.survey(include, independence), silent)
+
     def adapt(
         self, negatives: PathName | None = None, on_progress: OnProgress = silent
     ) -> Retrained | TunedBackbone:
@@ -320,12 +341,19 @@ class Session:
         classes: Collection[str] = (),
         skip_classes: Collection[str] = (),
         unique: bool = False,
+        independence: float = 0,
+        about: PathName | None = None,
+        people: bool = False,
     ) -> ExportReport:
         """Write the labelled set, whole or not at all. With `include="all"`, suggestions go in too.
 
         It can be narrowed to some `images` or `classes`, and with `unique` to one of each set of duplicates.
+        `events` and `survey` join records within `independence` minutes. `camtrap-dp` takes the JSON file
+        `about`, which the session remembers, and copies pictures of `people` only if asked.
         """
-        options = ExportOptions(include, validation, seed, images, classes, skip_classes, unique)
+        options = ExportOptions(
+            include, validation, seed, images, classes, skip_classes, unique, independence, about, people
+        )
         return self.run(Exchange.export(destination, format, options), on_progress)
 
     # State by item id

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from fsosr.arrays import Floats, Ints, Mask
 from fsosr.images.region import Region
-from fsosr.labels import Fields, Status
+from fsosr.labels import Fields, Rank, Status
 from fsosr.retraining.advice import Advice
 from fsosr.review.oddness import oddness
 from fsosr.scenes.grouping import Grouping
@@ -163,6 +163,8 @@ class Snapshot:
     second: SecondState
     by_name: tuple[int, ...]
     """The classes that the recogniser knows by their name alone."""
+    people: tuple[int, ...] = ()
+    """The classes that show people."""
     stranded: tuple[int, ...] = ()
     """The classes whose examples are all missing and not cached. The recogniser learns nothing meanwhile."""
     advice: Advice | None = None
@@ -205,6 +207,11 @@ class Snapshot:
         """The rows that are unknown although they most likely show nothing."""
         is_likeliest = (self.best == self.background) & (self.best != NO_CLASS)
         return self.has(Status.UNKNOWN) & is_likeliest
+
+    @property
+    def may_show_people(self) -> Mask:
+        is_open = self.rank != Rank.ANSWERED
+        return np.isin(self.label, self.people) | (is_open & np.isin(self.best, self.people))
 
     def suggested_from(self, confidence: float) -> Mask:
         """The rows of the suggestions that have at least this confidence."""

@@ -1,18 +1,22 @@
 """What the user asked to export, the tally of what goes in and what stays out, and the report of it."""
 
 from collections import Counter
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from fsosr.arrays import Floats
 from fsosr.errors import UserError
 from fsosr.exchange.registry import INCLUDES, VALIDATION_SHARE
 from fsosr.images.region import Region
+from fsosr.labels import Rank
 from fsosr.progress import OnProgress, tracked
 from fsosr.results import Result, Status
+from fsosr.survey.effort import Effort
 from fsosr.wording import counted, tallied
+
+_LONGEST_INTERVAL = 7 * 24 * 60
 
 
 @dataclass(frozen=True)
@@ -39,8 +43,20 @@ class ExportRequest:
     """From an index into `results` to that image's heat map, and the part of the picture that it covers."""
     background: str = ""
     """The name of the background class, if there is one."""
+    efforts: Sequence[Effort] = ()
+    """The deployments that the results' `deployment` refers to."""
+    independence: float = 0
+    """The minutes after a record within which an event of its species at its station joins it."""
+    about: Mapping[str, Any] = field(default_factory=dict)
+    """The description of the survey that a public package needs."""
+    people: Collection[str] = ()
+    """The classes that show people."""
+    with_people: bool = False
+    """Whether the user has asked to pass their pictures on too."""
 
     def __post_init__(self) -> None:
+        if not 0 <= self.independence <= _LONGEST_INTERVAL:
+            raise UserError(f"The independence interval is from 0 to {_LONGEST_INTERVAL:,} minutes.")
         if self.include not in INCLUDES:
             raise UserError(f"An export cannot include {self.include!r}; choose {' or '.join(INCLUDES)}.")
         if not 0 < self.validation < 1:
@@ -59,6 +75,7 @@ class ExportRequest:
         return result.status in (Status.CONFIRMED, Status.ACCEPTED)
 
 
+MAY_SHOW_PEOPLE = "that may show people"
 NOT_REVIEWED = "not reviewed"
 """Why an image without a label was left out, if the recogniser has not judged it."""
 
@@ -138,6 +155,21 @@ class Manifest:
         result = self.results[index]
         is_unjudged = result.status is Status.UNKNOWN and result.unknown_score is None
         self.leave_out(index, NOT_REVIEWED if is_unjudged else result.status.value)
+
+    def leave_out_people(self) -> None:
+        """With every other frame of their events, in which a person may have been missed."""
+        request = self.request
+
+        def scene(result: Result) -> object:
+            return result.event or (result.root, result.relative)
+
+        def may_be_people(result: Result) -> bool:
+            is_open = result.rank is not Rank.ANSWERED
+            return result.label in request.people or (is_open and result.best_class in request.people)
+
+        private = set() if request.with_people else set(map(scene, filter(may_be_people, request.results)))
+        for index in [index for index, result in self.results.items() if scene(result) in private]:
+            self.leave_out(index, MAY_SHOW_PEOPLE)
 
     def keep_selected(self) -> None:
         if self.request.selected is not None:

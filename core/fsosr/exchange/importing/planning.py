@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from fsosr.exchange.importing.camtrap_dp import is_package
 from fsosr.exchange.importing.class_names import ClassNames
 from fsosr.exchange.importing.entries import Entry, EntryReader, Fault, Skip
 from fsosr.exchange.importing.matching import ImageIndex, KnownImages, Matcher
@@ -36,7 +37,7 @@ def plan_import(
     on_progress(Progress("Opening the table"))
     if source.name == MAPPING_FILE and is_export(source.parent):
         source = source.parent
-    if source.is_dir() and not is_export(source):
+    if source.is_dir() and not (is_export(source) or is_package(source)):
         table, name = keyword_table(source, known, on_progress), f"the keywords in {source.name}"
     else:
         table, name = read_table(source, choice), source.name

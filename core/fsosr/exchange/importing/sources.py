@@ -15,6 +15,7 @@ from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook
 
 from fsosr.errors import UserError
 from fsosr.exchange.documents import checked, read_text, reading
+from fsosr.exchange.importing.camtrap_dp import is_package, observation_table
 from fsosr.exchange.importing.class_names import ClassNames
 from fsosr.exchange.importing.entries import KEYWORD_RECORD
 from fsosr.exchange.importing.matching import KnownImages
@@ -49,6 +50,8 @@ _Object = dict[str, Any]
 def read_table(file: Path, choice: ColumnChoice) -> Table:
     """`file` may also be the folder of an export."""
     with reading(file):
+        if is_package(file):
+            return observation_table(file)
         if file.is_dir():
             listed = next(filter(Path.is_file, (file / name for name in _LABEL_FILES)), None)
             table = read_table(listed, choice) if listed else _folder_table(file)

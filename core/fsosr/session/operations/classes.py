@@ -1,6 +1,7 @@
 """Adding, renaming, recolouring, merging and deleting classes."""
 
 import re
+from typing import Any
 
 from fsosr.errors import UserError
 from fsosr.session.editing.classes import BOX_CLASSES, SUPPORT_CLASSES, ClassNames
@@ -34,12 +35,11 @@ class Classes(Operations):
         info = self.named(name)
         if self.find(new_name) != info:
             self._refuse_taken(new_name)
-        self._project.decisions.change(
-            f"rename {name}",
-            classes={info.id: info._replace(name=new_name.strip())},
-            # The background class may have been that by its name alone.
-            settings={"background": info.id} if self._project.contents.background == info.id else {},
-        )
+        contents, renamed = self._project.contents, info._replace(name=new_name.strip())
+        # The job may have taken it for the background or for people by its name alone.
+        settings = self._as_people(info, True) if info.id in contents.people else {}
+        settings |= {"background": info.id} if contents.background == info.id else {}
+        self._project.decisions.change(f"rename {name}", {info.id: renamed}, settings)
 
     @operation(writes=True)
     def describe(self, name: str, description: str) -> None:
@@ -57,6 +57,12 @@ class Classes(Operations):
             f"recolour {name}", classes={info.id: info._replace(colour=colour.lower())}
         )
 
+    @operation(writes=True)
+    def mark_people(self, name: str, are_people: bool = True) -> None:
+        """Say whether a class shows people, whose pictures are blurred and are not passed on unasked."""
+        title = f"mark {name} as {'people' if are_people else 'not people'}"
+        self._project.decisions.change(title, settings=self._as_people(self.named(name), are_people))
+
     @operation(writes=True, repeatable=False)
     def merge(self, name: str, into: str) -> None:
         """Give all of one class's images to another, and remove it."""
@@ -69,12 +75,17 @@ class Classes(Operations):
             edit.settings[setting] = {
                 key: target.id if id_ == source.id else id_ for key, id_ in went_to.items()
             } or None
+        if source.id in self._project.contents.people:
+            edit.settings |= self._as_people(target, True)
         edit.commit(f"merge {name} into {into}")
 
     @operation(writes=True, repeatable=False)
     def delete(self, name: str) -> None:
         """Remove a class. Its images become unlabelled."""
         self._without(self.named(name), None).commit(f"delete class {name}")
+
+    def _as_people(self, info: ClassInfo, are_people: bool) -> dict[str, Any]:
+        return {"people": self._project.decisions.setting("people", {}) | {str(info.id): are_people}}
 
     def _without(self, info: ClassInfo, heir: int | None) -> Edit:
         if self._project.recognition.mode is not Mode.LIVE:

@@ -13,7 +13,7 @@ from fsosr.exchange.export import ExportRequest, check_destination, export, prev
 from fsosr.exchange.export.manifest import ExportReport
 from fsosr.exchange.registry import FORMATS, VALIDATION_SHARE
 from fsosr.images.region import WHOLE, Region
-from fsosr.progress import Steps, hand_over
+from fsosr.progress import Steps, hand_over, in_steps
 from fsosr.scenes.partitions import members
 from fsosr.session.operations.classes import Classes
 from fsosr.session.operations.labelling import Items, Labelling
@@ -22,6 +22,7 @@ from fsosr.session.operations.review import Review
 from fsosr.session.operations.upkeep import Upkeep
 from fsosr.session.recogniser_export import export_recogniser, preview_recogniser, refuse_unless_portable
 from fsosr.session.storage.places import PathName
+from fsosr.survey.summary import Survey
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,6 +36,9 @@ class ExportOptions:
     classes: Collection[str] = ()
     skip_classes: Collection[str] = ()
     unique: bool = False
+    independence: float = 0
+    about: PathName | None = None
+    people: bool = False
 
     @property
     def narrows(self) -> bool:
@@ -59,6 +63,7 @@ class Exchange(Operations):
         """Write the labelled set, whole or not at all. `as_shown` does not wait for a pending fit."""
         project, path = self._project, Path(destination).absolute()
         check_destination(path, format)
+        self._check_options(format, options)
         # So that no label goes out with another picture.
         yield from Upkeep.check_files().steps(project)
         if (entry := FORMATS[format]).of_recogniser:
@@ -66,11 +71,31 @@ class Exchange(Operations):
         yield from project.checks.fill_captures(project.contents.shown)
         compares = options.unique or entry.splits
         # The user's own labels need no backbone and no cache.
-        if compares or options.include == "all" or entry.lists_all or entry.of_subjects:
+        if compares or options.include == "all" or entry.lists_all or entry.judges_all or entry.of_subjects:
             yield from (Upkeep.catch_up() if as_shown else Upkeep.settle()).steps(project)
             yield from project.recognition.refresh()
         request = yield from self._request(path, format, options, compares)
         return (yield from hand_over(partial(export, request)))
+
+    @operation(writes=False, uses_suggestions=True)
+    def survey(self, include: str = "confirmed", independence: float = 0) -> Steps[Survey]:
+        """The tables of the `survey` export, as they are now."""
+        from fsosr.exchange.export.survey import survey_of
+
+        options = ExportOptions(include, independence=independence)
+        request = yield from self._request(Path(), "survey", options, compares=False)
+        return (yield from in_steps("Counting the records", lambda _: survey_of(request)))
+
+    def _check_options(self, format: str, options: ExportOptions) -> None:
+        """A new description of the survey is remembered for the next export."""
+        from fsosr.exchange.export.camtrap_dp import read_about
+
+        if options.independence and not FORMATS[format].of_records:
+            raise UserError("Only `events` and `survey` take an independence interval; leave it out.")
+        if options.about is not None:
+            if not FORMATS[format].is_public:
+                raise UserError("Only `camtrap-dp` takes a description of the survey; leave it out.")
+            self._project.decisions.remember("about", read_about(Path(options.about)))
 
     def _export_recogniser(self, path: Path, options: ExportOptions, as_shown: bool) -> Steps[ExportReport]:
         """One that is frozen or held is exported as it is, without reading the session's images again."""
@@ -124,6 +149,11 @@ class Exchange(Operations):
             skip_classes=spelt(options.skip_classes),
             heat=self._heat_maps(list(results)) if FORMATS[format].of_heat else None,
             background="" if background is None else project.decisions.class_names[background],
+            efforts=project.contents.efforts if FORMATS[format].of_cameras else (),
+            independence=options.independence,
+            about=project.decisions.setting("about", {}),
+            people=project.contents.people_names,
+            with_people=options.people,
         )
         if not compares:
             return request

@@ -1,5 +1,6 @@
 """Handing images over to a colleague. `Importing` takes their labels back."""
 
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -18,17 +19,27 @@ from fsosr.session.storage.places import PathName
 from fsosr.session.storage.rows import Box, Label, Role
 
 EXAMPLES_PER_CLASS = 5
-_SHARED_SETTINGS = "job", "guessed_job", "background", "event_gap", "look", "missed_share"
+_SHARED_SETTINGS = (
+    "job",
+    "guessed_job",
+    "background",
+    "event_gap",
+    "look",
+    "missed_share",
+    "deployments",
+    "people",
+)
 """Those that say what the images are. The backbone stays behind, as it may need a file or a download."""
 
 
 class Sharing(Operations):
     @operation(writes=False, repeatable=False)
-    def share(self, items: Items, destination: PathName) -> Steps[ExportReport]:
+    def share(self, items: Items, destination: PathName, people: bool = False) -> Steps[ExportReport]:
         """Write a new folder with these images and a session that holds their labels.
 
         A few confirmed examples of each class go along, so that the colleague sees what the names mean and
-        gets suggestions. An object brings its image, with the other objects in it.
+        gets suggestions. An object brings its image, with the other objects in it. Events that may show
+        `people` stay behind, unless they are asked for.
         """
         from fsosr.session.sharing.shared_session import Item, SharedSession
 
@@ -36,6 +47,9 @@ class Sharing(Operations):
         if not len(chosen):
             raise UserError("There are no images to hand over; choose some.")
         yield from Upkeep.check_files().steps(project)
+        if project.contents.people and not people:
+            # Only the suggestions tell of people in the frames that nobody has seen.
+            yield from Upkeep.settle().steps(project)
         catalogue, decisions = project.catalogue, project.decisions
         images = catalogue.image_ids[[*chosen.tolist(), *self._examples(chosen)]]
         wanted = np.isin(catalogue.image_ids, images)
@@ -57,6 +71,7 @@ class Sharing(Operations):
             project.database.path.name, list(catalogue.folders), decisions.classes, settings, rows
         )
         request = ExportRequest(list(results.values()), [], Path(destination).absolute(), "session")
+        request = replace(request, people=project.contents.people_names, with_people=people)
         return (yield from hand_over(partial(export_with, shared, request)))
 
     def _label(self, item: int) -> Label | None:

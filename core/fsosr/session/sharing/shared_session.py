@@ -54,6 +54,7 @@ class SharedSession(Format):
         for index, result in list(manifest.results.items()):
             if result.missing or result.status is Status.UNREADABLE:
                 manifest.leave_out(index, "missing" if result.missing else "unreadable")
+        manifest.leave_out_people()
 
     def write(self, manifest: Manifest, draft: Path) -> None:
         draft.mkdir()

@@ -23,6 +23,7 @@ from fsosr.session.storage.memo import Memo
 from fsosr.session.storage.rows import Box, Label, Role
 from fsosr.session.storage.survey import people_of, stored_deployments
 from fsosr.session.storage.training_set import TrainingSet
+from fsosr.survey.effort import Effort, efforts_of
 
 
 class Contents:
@@ -119,6 +120,10 @@ class Contents:
         """The ids of the classes that show people."""
         return people_of(self.decisions, self.job)
 
+    @property
+    def people_names(self) -> list[str]:
+        return [self.decisions.class_names[id_] for id_ in self.people]
+
     def is_background(self, name: str) -> bool:
         return would_be_background(self.decisions, self.job, name)
 
@@ -148,6 +153,11 @@ class Contents:
     def grouping(self) -> Grouping:
         """The cameras and events of the items that are shown. It is a new value only if they may differ."""
         return self._groupings()[1]
+
+    @property
+    def efforts(self) -> list[Effort]:
+        """The deployments, in the order of `Grouping.deployment`."""
+        return efforts_of(self._groupings()[0], self.images)
 
     def label(self, item: int) -> Label | None:
         """The one that it shows: its own, a copy's, or that of the box that speaks for it."""

@@ -8,15 +8,12 @@ from fsosr.jobs import JobKind
 from fsosr.scenes.stations import Deployment
 from fsosr.session.storage.decisions import Decisions
 
-DEPLOYMENTS, PEOPLE, ABOUT = "deployments", "people", "about"
-"""The settings. The last is the description that a Camtrap DP export was given."""
-
 
 def stored_deployments(decisions: Decisions) -> tuple[Deployment, ...]:
     """Those that the user has set. Every other top folder is a station as it stands."""
     return tuple(
         Deployment(**row | {end: row[end] and datetime.fromisoformat(row[end]) for end in ("start", "end")})
-        for row in decisions.setting(DEPLOYMENTS, [])
+        for row in decisions.setting("deployments", [])
     )
 
 
@@ -25,15 +22,11 @@ def deployments_setting(deployments: Iterable[Deployment]) -> dict[str, Any]:
         each._asdict() | {"start": each.start and str(each.start), "end": each.end and str(each.end)}
         for each in deployments
     ]
-    return {DEPLOYMENTS: rows or None}
+    return {"deployments": rows or None}
 
 
 def people_of(decisions: Decisions, job: JobKind) -> tuple[int, ...]:
     """The ids of the classes that the user has marked as people, or that the job takes for people."""
-    marked = decisions.setting(PEOPLE, {})
+    marked = decisions.setting("people", {})
     names = decisions.class_names.items()
     return tuple(id_ for id_, name in names if marked.get(str(id_), name.casefold() in job.people_names))
-
-
-def people_setting(decisions: Decisions, class_id: int, are_people: bool) -> dict[str, Any]:
-    return {PEOPLE: decisions.setting(PEOPLE, {}) | {str(class_id): are_people}}

@@ -1,8 +1,6 @@
-"""The formats of camera-trap surveys: a table of records, and MegaDetector's batch output."""
+"""MegaDetector's batch output, which other camera-trap tools read."""
 
 import os
-from collections import ChainMap, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
@@ -11,113 +9,18 @@ from typing import Any
 from msgspec.structs import replace
 
 from fsosr.exchange.boxes.megadetector import CATEGORIES, category_of
-from fsosr.exchange.csv_table import (
-    RANK_COLUMNS,
-    box_cell,
-    field_cell,
-    field_names,
-    guard,
-    guard_path,
-    new_table,
-    rank_cells,
-    table_writer,
-)
 from fsosr.exchange.export.manifest import Manifest, holds_nothing
 from fsosr.exchange.export.pipeline import OneFile
 from fsosr.exchange.mapping import RECORD, Item, Record, write_json
-from fsosr.exchange.names import distinct
 from fsosr.exchange.summaries import by_image
 from fsosr.images.region import WHOLE
 from fsosr.labels import Rank
 from fsosr.results import Origin, Result, Status
-from fsosr.wording import counted
-
-_COLUMNS = (
-    *("Station", "Species", "DateTimeOriginal", "Date", "Time"),
-    *("delta.time.secs", "delta.time.mins", "delta.time.hours", "delta.time.days"),
-    *("Directory", "FileName", "n_images", "event", "status", "confidence"),
-    *("file_status", "object", "box", *RANK_COLUMNS),
-)
-"""The last row of them is about the file that the record names, which is what an import labels."""
-_SECONDS_IN = (60, 3600, 86400)
 
 _LEAST_CONFIDENCE = 0.03
 """Timelapse drops weaker detections. Empty frames have none, so a reader should hide none that is there."""
 _UNDECIDED = 0.5
 """The confidence of a detection that nothing has scored."""
-
-
-class EventTable(OneFile):
-    """A row for each event and class, with the columns of camtrapR's record table."""
-
-    def select(self, manifest: Manifest) -> None:
-        """A missing file stays in: the animal was there, though the card is back in the camera."""
-        for index, result in list(manifest.results.items()):
-            if not manifest.request.counts_as_labelled(result):
-                manifest.leave_out_unlabelled(index)
-            elif result.is_background:
-                manifest.leave_out(index, "of the background class")
-            elif not (result.scanned or result.event):
-                manifest.leave_out(index, "examples")
-
-    def write(self, manifest: Manifest, draft: Path) -> None:
-        manifest.require_some()
-        records, fields = _records(manifest.results.values()), field_names(manifest.results.values())
-        with new_table(draft) as file:
-            writer = table_writer(file)
-            writer.writerow([*_COLUMNS, *map(guard, distinct(fields, str, _COLUMNS))])
-            writer.writerows(_rows(manifest.track("Writing the table", records, every=1000), fields))
-        manifest.notes.append(f"They make {counted(len(records), 'record')}.")
-
-
-def _records(results: Iterable[Result]) -> list[list[Result]]:
-    """The frames of each event and class in the order taken, sorted by station, class and time."""
-    records = defaultdict(list)
-    for result in sorted(
-        results, key=lambda each: (each.taken or datetime.max, not each.scanned, each.relative)
-    ):
-        records[result.event or (result.root, result.relative), result.label].append(result)
-    return sorted(records.values(), key=lambda frames: (_station(frames[0]), frames[0].label))
-
-
-def _station(result: Result) -> str:
-    return result.camera or result.path.parent.name
-
-
-def _rows(records: Iterable[list[Result]], fields: Sequence[str]) -> Iterator[tuple[object, ...]]:
-    last_seen: dict[tuple[str, str], datetime] = {}
-    for frames in records:
-        first = frames[0]
-        ranked = sorted(frames, key=lambda each: (each.rank, -(each.confidence or 0)))
-        surest, values = ranked[0], ChainMap(*(dict(each.fields) for each in ranked))
-        times: tuple[object, ...] = (None,) * 7
-        if first.taken:
-            taken, key = first.taken.replace(microsecond=0), (_station(first), first.label)
-            seconds = int((taken - last_seen.get(key, taken)).total_seconds())
-            last_seen[key] = taken
-            times = (
-                taken,
-                taken.date(),
-                taken.time(),
-                seconds,
-                *(round(seconds / unit, 1) for unit in _SECONDS_IN),
-            )
-        yield (
-            guard(_station(first)),
-            guard(first.label),
-            *times,
-            guard_path(str(first.path.parent)),
-            guard_path(first.path.name),
-            len({each.digest or (each.root, each.relative) for each in frames}),
-            guard(first.event),
-            surest.status,
-            None if surest.confidence is None else f"{surest.confidence:.4f}",
-            first.status,
-            first.object_id,
-            box_cell(first),
-            *rank_cells(first),
-            *(field_cell(values.get(name, "")) for name in fields),
-        )
 
 
 class MegaDetector(OneFile):

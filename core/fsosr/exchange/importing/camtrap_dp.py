@@ -1,0 +1,151 @@
+"""Reads a Camtrap DP package: its observations as labels, and its deployments as rows of stations."""
+
+import csv
+import io
+from collections import defaultdict
+from collections.abc import Iterator
+from datetime import datetime
+from pathlib import Path
+from posixpath import commonpath, dirname
+from urllib.parse import unquote
+
+from msgspec import Struct
+
+from fsosr.errors import UserError
+from fsosr.exchange.csv_table import FIELD_PREFIX, unguard
+from fsosr.exchange.documents import checked, read_json, read_text
+from fsosr.exchange.importing.table import Table
+from fsosr.labels import Rank, status_of
+from fsosr.survey.records import COUNT, LIFE_STAGE, NOTE, SEX
+
+DESCRIPTOR = "datapackage.json"
+FIELD_COLUMNS = {COUNT: "count", SEX: "sex", LIFE_STAGE: "lifeStage", NOTE: "observationComments"}
+CLASS_TAG, RANK_TAG = "class", "rank"
+"""fsgui's own export keeps these in `observationTags`, with every field that has no column."""
+
+_NEEDED = {
+    "deployments": ("deploymentID",),
+    "media": ("mediaID", "deploymentID", "timestamp", "filePath"),
+    "observations": ("deploymentID", "observationLevel", "observationType", "eventStart", "eventEnd"),
+}
+_NO_VALUE = "", "NA", "NaN", "nan"
+
+_Row = dict[str, str]
+
+
+class _Resource(Struct):
+    name: str = ""
+    path: str | list[str] = ""
+
+
+class _Package(Struct):
+    resources: list[_Resource]
+
+
+def is_package(source: Path) -> bool:
+    return source.name == DESCRIPTOR or (source / DESCRIPTOR).is_file()
+
+
+def observation_table(source: Path) -> Table:
+    """An observation of a whole event labels those of its files that have none of their own, unseen."""
+    media = {row["mediaID"]: row for _, row in _read(source, "media")}
+    observations = [
+        row for _, row in _read(source, "observations") if row["observationType"] != "unclassified"
+    ]
+    own = [row for row in observations if row["observationLevel"] == "media" and row.get("mediaID") in media]
+    records = [_record(media[row["mediaID"]], row, True) for row in own]
+    labelled = {row["mediaID"] for row in own}
+    by_deployment = defaultdict(list)
+    for file in media.values():
+        by_deployment[file["deploymentID"]].append((_moment(file["timestamp"], source), file))
+    for row in (row for row in observations if row["observationLevel"] == "event"):
+        start, end = (_moment(row[name], source) for name in ("eventStart", "eventEnd"))
+        files = [file for moment, file in by_deployment[row["deploymentID"]] if start <= moment <= end]
+        if labelled.isdisjoint(file["mediaID"] for file in files):
+            records += (_record(file, row, file is files[0]) for file in files)
+    if not records:
+        raise UserError(f"{source} has no observation that names a file; there are no labels to take.")
+    table = Table.of_records([(0, record) for record in records])
+    table.notes = ["`fsgui stations`, or Stations in the window, takes the package's deployments."]
+    return table
+
+
+def deployment_rows(source: Path) -> list[tuple[int, _Row]]:
+    """Each with the folder that holds its files, if the package has them."""
+    folders = defaultdict(list)
+    for _, row in _read(source, "media"):
+        if not _is_remote(row["filePath"]):
+            folders[row["deploymentID"]].append(dirname(row["filePath"]).lstrip("/"))
+    return [
+        (line, row | {"folder": commonpath(folders[row["deploymentID"]] or [""])})
+        for line, row in _read(source, "deployments")
+    ]
+
+
+def _record(file: _Row, observation: _Row, has_fields: bool) -> _Row:
+    tags = dict(_tags(observation.get("observationTags", "")))
+    kind = observation["observationType"]
+    label = tags.get(CLASS_TAG) or (observation.get("scientificName") if kind == "animal" else None) or kind
+    if kind == "unknown" and CLASS_TAG not in tags:
+        label = ""
+    rank = Rank.GUESSED
+    if observation.get("classificationMethod") == "human":
+        rank = Rank.ANSWERED if observation["observationLevel"] == "media" else Rank.ACCEPTED
+    elif tags.get(RANK_TAG) in ("accepted", "suggested"):
+        rank = Rank[tags[RANK_TAG].upper()]
+    fields = {FIELD_PREFIX + name: observation.get(column, "") for name, column in FIELD_COLUMNS.items()}
+    fields |= {name: value for name, value in tags.items() if name.startswith(FIELD_PREFIX)}
+    return {
+        "path": file.get("fileName", "") if _is_remote(file["filePath"]) else file["filePath"],
+        "label": label,
+        "status": "suggested" if rank is Rank.SUGGESTED else status_of(rank, bool(label)),
+        "rank": rank.name.lower(),
+        "exported_label": label,
+    } | (fields if has_fields else {})
+
+
+def _tags(cell: str) -> Iterator[tuple[str, str]]:
+    for tag in cell.split("|"):
+        name, _, value = tag.strip().partition(":")
+        yield unquote(name), unquote(value)
+
+
+def _is_remote(path: str) -> bool:
+    return "://" in path
+
+
+def _moment(cell: str, source: Path) -> float:
+    try:
+        return datetime.fromisoformat(cell).timestamp()
+    except ValueError:
+        raise UserError(f"{source} has the time “{cell}”, which is not in ISO 8601; mend it.") from None
+
+
+def _read(source: Path, name: str) -> list[tuple[int, _Row]]:
+    """The rows of one of its tables, with their lines. Only a file in the package's own folder is opened."""
+    descriptor = source if source.name == DESCRIPTOR else source / DESCRIPTOR
+    resources = checked(read_json(descriptor), _Package, descriptor).resources
+    path = next((each.path for each in resources if each.name == name), "")
+    file = descriptor.parent / str(path)
+    if not (path and file.resolve().is_relative_to(descriptor.parent.resolve()) and file.is_file()):
+        raise UserError(f"{descriptor} has no table “{name}” in its folder; choose a Camtrap DP 1.0 package.")
+    reader = csv.DictReader(io.StringIO(read_text(file, "save it as CSV UTF-8")[0], newline=""), restval="")
+    try:
+        if lacking := [column for column in _NEEDED[name] if column not in (reader.fieldnames or ())]:
+            raise UserError(f"{file} has no column “{lacking[0]}”; choose a Camtrap DP 1.0 package.")
+        return [
+            (
+                reader.line_num,
+                {key: "" if cell in _NO_VALUE else _text(key, cell) for key, cell in row.items() if key},
+            )
+            for row in reader
+        ]
+    except csv.Error as error:
+        raise UserError(
+            f"Line {reader.line_num} of {file} is not CSV ({error}); check its quotes."
+        ) from error
+
+
+def _text(column: str, cell: str) -> str:
+    """A note keeps the apostrophe that guards it, as the cell of any field does."""
+    return cell if column == FIELD_COLUMNS[NOTE] else unguard(cell)

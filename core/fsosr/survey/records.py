@@ -1,0 +1,96 @@
+"""Records: each species in each event, or in each run of events that are not independent."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from functools import cached_property
+
+from fsosr.labels import Fields, FieldValue
+from fsosr.results import Result
+
+COUNT, SEX, LIFE_STAGE, NOTE = USUAL_FIELDS = "count", "sex", "life_stage", "note"
+
+
+@dataclass(frozen=True)
+class Record:
+    """`frames` are the results of one class, in the order taken."""
+
+    frames: list[Result]
+
+    @property
+    def first(self) -> Result:
+        return self.frames[0]
+
+    @property
+    def station(self) -> str:
+        """An example's event may have been taken at a station, though its file lies elsewhere."""
+        return next(filter(None, (each.station for each in self.frames)), self.first.path.parent.name)
+
+    @property
+    def species(self) -> str:
+        return self.first.label
+
+    @property
+    def taken(self) -> datetime | None:
+        return self.first.taken and self.first.taken.replace(microsecond=0)
+
+    @property
+    def is_dated(self) -> bool:
+        """Whether its time can be trusted, and so lies within the station's camera days."""
+        return self.taken is not None and not self.first.has_doubtful_time
+
+    @property
+    def files(self) -> int:
+        return len({each.digest or (each.root, each.relative) for each in self.frames})
+
+    @property
+    def surest(self) -> Result:
+        return min(self.frames, key=lambda each: (each.rank, -(each.confidence or 0)))
+
+    @cached_property
+    def fields(self) -> Fields:
+        """The highest count, since frames show the same animals again, and every other field's values.
+
+        Where nobody gave a count, it is the most boxes of the species in one frame.
+        """
+        values: dict[str, dict[FieldValue, None]] = defaultdict(dict)
+        for frame in self.frames:
+            for name, value in frame.fields.items():
+                values[name][value] = None
+        joined = {
+            name: "; ".join(map(str, each)) if len(each) > 1 else next(iter(each))
+            for name, each in values.items()
+        }
+        boxes = Counter((each.root, each.relative) for each in self.frames if each.is_object)
+        counts = [each for each in values.get(COUNT, boxes.values()) if not isinstance(each, str)]
+        return joined | {COUNT: max(counts)} if counts else joined
+
+
+def records_of(results: Iterable[Result], independence: float = 0) -> list[Record]:
+    """Sorted by station, species and time.
+
+    An event that starts less than `independence` minutes after the last record of its species at its station
+    joins that record, as with camtrapR's `minDeltaTime` and "lastIndependentRecord".
+    """
+    events = defaultdict(list)
+    for result in sorted(
+        results, key=lambda each: (each.taken or datetime.max, not each.scanned, each.relative)
+    ):
+        events[result.event or (result.root, result.relative), result.label].append(result)
+    records: list[Record] = []
+    for event in sorted(map(Record, events.values()), key=lambda each: (each.station, each.species)):
+        if records and _follows(event, records[-1], timedelta(minutes=independence)):
+            records[-1].frames.extend(event.frames)
+        else:
+            records.append(event)
+    return records
+
+
+def _follows(event: Record, record: Record, interval: timedelta) -> bool:
+    if (event.station, event.species) != (record.station, record.species):
+        return False
+    # Two resets of a clock give times that are close, whenever they happened.
+    if not (event.taken and record.taken and event.is_dated and record.is_dated):
+        return False
+    return event.taken - record.taken < interval

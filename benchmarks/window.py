@@ -61,7 +61,6 @@ class User(Rehearsal):
     def tour(self) -> Script:
         """Each feature from the user's action until the window has its answer."""
         from fsgui.window.dialogs.import_preview import ImportDialog
-        from fsgui.window.panels.inspector.why import WhyPanel
         from fsgui.window.state.query import ViewName
         from fsosr.session.operations.exchange import Exchange
         from fsosr.session.operations.settings import Settings
@@ -72,7 +71,7 @@ class User(Rehearsal):
         yield from self._settle()
         self.figures.clear()
         space, state, here = self.space, self.state, self.state.path.parent
-        heat = space.findChild(WhyPanel).show_heat
+        heat = space.inspector.heat.switch
         half = state.snapshot.ids[::2]
         for name, view in {
             "groups of unknowns": ViewName.GROUPS,

@@ -4,9 +4,10 @@ import html
 import os
 
 from fsosr.features.second import DOWNLOAD_MB
+from fsosr.session.snapshot import Snapshot
 from fsosr.wording import counted
 
-__all__ = ["counted", "duration", "language_model_cost", "menu_text", "percent", "tooltip"]
+__all__ = ["counted", "duration", "language_model_cost", "menu_text", "overlay_name", "percent", "tooltip"]
 
 _LANGUAGE_MODEL_SECONDS = 0.2
 """For one image on one of a laptop's threads."""
@@ -26,6 +27,10 @@ def language_model_cost(images: int) -> str:
         f"It is a download of {DOWNLOAD_MB} MB, once, and reads {counted(count)} in the background in about "
         f"{duration(max(count * seconds, 60))}."
     )
+
+
+def overlay_name(snapshot: Snapshot) -> str:
+    return "Anomaly map" if snapshot.look.close else "Heat"
 
 
 def percent(share: float) -> str:

@@ -12,18 +12,20 @@ def nearest_examples(direction: Floats, examples: Floats, count: int) -> tuple[I
     return rows, cosines[rows]
 
 
-def class_match(patches: Floats, class_patches: Floats, other_patches: Floats) -> Floats:
-    """How much more each patch resembles a class than the other images: (height, width), from 0 to 1.
+def class_contrast(patches: Floats, examples: Floats, rivals: Floats) -> Floats:
+    """Which patches speak for a class and against its rival: (height, width), from 0 to 1.
 
-    patches: (height, width, dim). The other two are (images, dim): the mean patch of each of the class's
-    examples, and of each image to tell them from.
+    This is a class activation map (Zhou et al., 2016) for the difference of two prototypes. What the classes
+    have in common cancels out, and a patch that speaks for the class no more than the average one is 0.
+    patches: (height, width, dim). The other two are (images, dim): the class tokens of each side's examples.
     """
     # Imported here because every session loads this module, and few draw a heat map.
     from scipy.ndimage import gaussian_filter
 
-    contrast = unit(unit(class_patches).mean(axis=0)) - unit(unit(other_patches).mean(axis=0))
-    # A vision transformer keeps its notes in a few background patches, which would show as lone specks.
-    return stretched(gaussian_filter(unit(patches) @ contrast, sigma=0.7, mode="nearest"))
+    evidence = unit(patches) @ (unit(unit(examples).mean(axis=0)) - unit(unit(rivals).mean(axis=0)))
+    # A vision transformer has outliers in a few background patches, which would show as lone specks.
+    smooth = gaussian_filter(evidence, sigma=0.7, mode="nearest")
+    return stretched(np.maximum(smooth - smooth.mean(), 0))
 
 
 def stretched(heat: Floats) -> Floats:

@@ -88,10 +88,10 @@ class Workspace(QWidget):
         self._suggestion = RetrainingSuggestion(state, self.tabs, list(PLOT_TABS).index("Training") + 1)
         self.labelling.labelled.connect(self._advance)
         self.review.grid.enlarge_requested.connect(self.toggle_viewer)
-        why = self.inspector.why
-        why.heat_changed.connect(self.viewer.view.set_overlay)
-        why.show_heat.toggled.connect(self.viewer.heat.setChecked)
-        self.viewer.heat.toggled.connect(why.show_heat.setChecked)
+        heat = self.inspector.heat
+        heat.overlay_changed.connect(self.viewer.view.set_overlay)
+        heat.switch.toggled.connect(self.viewer.heat.setChecked)
+        self.viewer.heat.toggled.connect(heat.switch.setChecked)
         self.viewer.dismissed.connect(self.toggle_viewer)
         self.viewer.stepped.connect(self.review.grid.step)
         self.lister.query_changed.connect(self._show_review)

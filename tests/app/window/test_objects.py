@@ -124,6 +124,6 @@ def test_one_key_makes_an_object_of_a_subject_and_the_close_look_goes_on(newcome
 
     view = user.space.viewer.view
     user.press("Space")
-    user.push("Heat", user.space.viewer)
+    user.push("Anomaly map", user.space.viewer)
     user.until(lambda: not view.overlay.isNull())
     assert view.overlay.pixelColor(0, 0).alpha() == 0, "an object's heat lies in its box"

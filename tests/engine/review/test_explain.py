@@ -1,7 +1,7 @@
 import numpy as np
 
 from fsosr.arrays import unit
-from fsosr.review.explain import class_match, nearest_examples, stretched
+from fsosr.review.explain import class_contrast, nearest_examples, stretched
 
 
 def test_the_nearest_examples_come_first_with_their_cosines():
@@ -11,17 +11,15 @@ def test_the_nearest_examples_come_first_with_their_cosines():
     assert np.allclose(cosines, [1, 0.5**0.5, 0])
 
 
-def test_the_subject_is_hot_although_the_examples_are_mostly_background():
-    subject, other, background = np.eye(3)
-    patches = np.tile(background, (6, 8, 1))
-    patches[1:3, 5:7], patches[4:6, 0:2] = subject, other
-    examples = np.array([0.2 * subject + 0.8 * background])
-    folder = np.array([0.2 * subject + 0.8 * background, 0.2 * other + 0.8 * background])
-    heat = class_match(patches, examples, folder)
-    assert heat.shape == (6, 8)
-    assert heat[1:3, 5:7].min() > 0.9
-    assert heat[0, 0] < 0.7
-    assert heat[5, 0] == 0
+def test_only_the_part_that_tells_two_classes_apart_is_hot():
+    spots, stripes, wing, card = np.eye(4)
+    patches = np.tile(card, (8, 10, 1))
+    patches[1:7, 4:10] = wing
+    patches[2:4, 6:8], patches[6:8, 0:2] = spots, stripes
+    heat = class_contrast(patches, np.array([spots + 2 * wing + card]), np.array([stripes + 2 * wing + card]))
+    assert heat.shape == (8, 10)
+    assert heat[2:4, 6:8].min() > 0.9
+    assert max(heat[6, 4:].max(), heat[:, :4].max()) < 0.01
 
 
 def test_a_flat_map_stays_cold():

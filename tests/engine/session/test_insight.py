@@ -65,6 +65,7 @@ def test_the_heat_lies_on_the_half_that_shows_the_class_and_follows_the_region(s
 
     assert lead_of_left("fish") > 0 > lead_of_left("fir")
     whole = run(session.insight.heat(image, class_id(session, "fish")))
+    assert whole.rival == class_id(session, "fir")
     region = Region(0, 0, 0.5, 1)
     session.library.set_region(job.photos, region)
     session.settle()

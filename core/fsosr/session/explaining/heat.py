@@ -1,4 +1,4 @@
-"""Where in a picture the evidence for a class lies."""
+"""Where in a picture the evidence for a class, and against its rival, lies."""
 
 from dataclasses import dataclass
 from functools import lru_cache
@@ -9,7 +9,7 @@ from fsosr.features.extractor import Extractor
 from fsosr.images.decode import open_image
 from fsosr.images.region import Region
 from fsosr.progress import OnProgress
-from fsosr.review.explain import class_match, stretched
+from fsosr.review.explain import class_contrast, stretched
 from fsosr.session.explaining.values import Heat
 from fsosr.session.recognising.model import Model
 
@@ -32,6 +32,8 @@ class DrawHeat:
     model: Model
     examples: CachedFeatures
     others: CachedFeatures
+    """The rival's examples, or a sample of the folder if there is no rival."""
+    rival: int | None = None
 
     def __call__(self, on_progress: OnProgress) -> Heat:
         extractor = _extractor(self.backbone)
@@ -39,9 +41,9 @@ class DrawHeat:
         picture = open_image(self.path, extractor.side_needed(self.region))
         features = extractor.embed([extractor.pixels(picture, self.region)], patches=True)
         assert features.patches is not None
-        own, others = (each.load().tokens[:, -1, 1] for each in (self.examples, self.others))
-        maps = {"match": class_match(features.patches[0], own, others)}
+        own, others = (each.load().class_token for each in (self.examples, self.others))
+        maps = {"match": class_contrast(features.patches[0], own, others)}
         method = self.model.method
         own_maps = method.heat(self.model.weights or {}, features)
         maps |= {name: stretched(each[0]) for name, each in zip(method.heat_maps, own_maps, strict=True)}
-        return Heat(self.image, self.class_id, maps, self.region)
+        return Heat(self.image, self.class_id, maps, self.region, self.rival)

@@ -19,9 +19,9 @@ FITTING = "Fitting the mask graph"
 
 
 class Explanation(NamedTuple):
-    """An image's likeliest classes with their chances, and its nearest examples with their cosines.
+    """An image's likeliest classes with their probabilities, and its nearest examples with their cosines.
 
-    `no_class` is the chance that is left when all the classes have had theirs.
+    `chances` holds the probabilities, and `no_class` is the probability that it belongs to no class.
     """
 
     image: int
@@ -35,13 +35,15 @@ class Explanation(NamedTuple):
 class Heat(NamedTuple):
     """Maps from 0 to 1, each (height, width), by name: "match", and with FDOL "class" and "openness".
 
-    They cover `box`: left, top, right and bottom, as fractions of the upright picture.
+    They cover `box`: left, top, right and bottom, as fractions of the upright picture. "match" sets the class
+    against `rival`, the likeliest other class with examples, or against the folder if there is none.
     """
 
     image: int
     class_id: int
     maps: dict[str, Floats]
     box: tuple[float, float, float, float]
+    rival: int | None
 
 
 class Portrait(NamedTuple):

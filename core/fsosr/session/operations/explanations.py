@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from fsosr.arrays import Ints
+from fsosr.arrays import Floats, Ints
 from fsosr.errors import UserError
 from fsosr.features.array_files import array_file
 from fsosr.features.cache import CachedFeatures
@@ -42,37 +42,46 @@ class Explanations(Operations):
     def explain(self, image: int) -> Explanation | None:
         """Why an image has its label, or None while there are no classes or it has no features."""
         state, judged = self._project.recognition.state, self._project.recognition.judged
-        recogniser = state.recogniser
-        if recogniser is None or not judged[image]:
+        if state.recogniser is None or not judged[image]:
             return None
-        chances = state.chances(np.array([image]))[0]
-        top = np.argsort(-chances, kind="stable")[:_TOP_CLASSES]
+        classes, probabilities = self._likeliest(image)
         examples = self._examples()[0]
         examples = examples[examples != image]
         directions = state.directions(np.append(examples, image))
         rows, cosines = nearest_examples(directions[-1], directions[:-1], _NEAREST)
-        no_class = max(0.0, 1 - float(chances.sum()))
-        return Explanation(image, recogniser.classes[top], chances[top], no_class, examples[rows], cosines)
+        no_class = max(0.0, 1 - float(probabilities.sum()))
+        top = slice(_TOP_CLASSES)
+        return Explanation(image, classes[top], probabilities[top], no_class, examples[rows], cosines)
 
     @operation(writes=False, uses_suggestions=True)
     def heat(self, image: int, class_id: int) -> Job[Heat]:
-        """The patches of an image that are more like the class's nearest examples than like the folder."""
+        """The patches of an image that are more like this class than like the likeliest other one."""
         if self._project.catalogue.missing[image]:
             # Its path may hold another picture by now.
             raise UserError("A heat map needs the image's file, which is missing; relink it first.")
         examples, labels = self._examples()
-        members = examples[labels == class_id]
-        if not len(members) or not self._project.recognition.judged[image]:
+        recognition = self._project.recognition
+        if class_id not in labels or not recognition.judged[image]:
             raise UserError("A heat map needs a readable image and a class with an example; add one first.")
-        directions = self._project.recognition.state.directions(np.append(members, image))
-        nearest = members[nearest_examples(directions[-1], directions[:-1], _HEAT_EXAMPLES)[0]]
-        others = np.random.default_rng(0).permutation(self._project.recognition.judged_ids())[:_HEAT_OTHERS]
+
+        def nearest(of_class: int) -> Ints:
+            members = examples[labels == of_class]
+            # The image would resemble itself in every patch.
+            members = members[members != image] if len(members) > 1 else members
+            directions = recognition.state.directions(np.append(members, image))
+            return members[nearest_examples(directions[-1], directions[:-1], _HEAT_EXAMPLES)[0]]
+
+        likeliest = self._likeliest(image)[0].tolist()
+        rival = next((other for other in likeliest if other != class_id and other in labels), None)
+        if rival is None:
+            others = np.random.default_rng(0).permutation(recognition.judged_ids())[:_HEAT_OTHERS]
+        else:
+            others = nearest(rival)
         catalogue, model = self._project.catalogue, self._project.recognition.state.model
         path, region = catalogue.paths([image])[0], catalogue.region(image) or WHOLE
         backbone = self._project.features.locate(model.backbone)
-        return DrawHeat(
-            image, class_id, path, region, backbone, model, *map(self._features, (nearest, others))
-        )
+        sides = self._features(nearest(class_id)), self._features(others)
+        return DrawHeat(image, class_id, path, region, backbone, model, *sides, rival)
 
     @operation(writes=False, uses_suggestions=True)
     def portraits(self) -> Job[dict[int, Portrait]]:
@@ -136,6 +145,15 @@ class Explanations(Operations):
         """JPEGs of those that the cache has, also of mined negatives from outside the session's folders."""
         cache, key_of = self._project.features.cache, self._project.catalogue.thumbnail_key
         return {image: jpeg for image in images if (jpeg := cache.thumbnail(key_of(image)))}
+
+    def _likeliest(self, image: int) -> tuple[Ints, Floats]:
+        """The recogniser's classes and their probabilities for an image, the likeliest first."""
+        state = self._project.recognition.state
+        if state.recogniser is None:
+            return np.empty(0, np.int64), np.empty(0, np.float32)
+        probabilities = state.chances(np.array([image]))[0]
+        order = np.argsort(-probabilities, kind="stable")
+        return state.recogniser.classes[order], probabilities[order]
 
     def _features(self, ids: Ints) -> CachedFeatures:
         return self._project.features.of(ids, self._project.recognition.needs.request())

@@ -6,6 +6,7 @@ from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QScrollArea, QWidget
 
 from fsgui.window.panels.inspector.class_portrait import ClassPortrait
+from fsgui.window.panels.inspector.heat import HeatPanel
 from fsgui.window.panels.inspector.why import WhyPanel
 from fsgui.window.state.lister import Lister
 from fsgui.window.state.state import State
@@ -37,10 +38,11 @@ class Inspector(QScrollArea):
         self.preview = PictureView(state, "Preview")
         self.name, self.place = (ElidedLabel(role, Qt.TextElideMode.ElideMiddle) for role in ("", "muted"))
         self.facts, self.trouble = label(role="muted", wrap=True), label(role="problem", wrap=True)
-        self.why = why = WhyPanel(state)
-        why.heat_changed.connect(self.preview.set_overlay)
+        self.why, self.heat = WhyPanel(state), HeatPanel(state)
+        self.heat.overlay_changed.connect(self.preview.set_overlay)
         file = column(label("FILE", "section"), self.name, self.place, self.facts, spacing=3)
-        self._image = holding(column(self.preview, MarkLabel(state), self.trouble, why, file, spacing=10))
+        parts = self.preview, MarkLabel(state), self.trouble, self.heat, self.why, file
+        self._image = holding(column(*parts, spacing=10))
         self._class_name, self._portrait = ElidedLabel("heading"), ClassPortrait(state)
         self._class = holding(column(self._class_name, self._portrait))
         self._help = _first_keys()

@@ -13,6 +13,7 @@ from fsgui.window.state.state import State
 from fsgui.window.widgets.basic import STRETCH, ElidedLabel, button, column, row, tick
 from fsgui.window.widgets.live import LivePanel
 from fsgui.window.widgets.marks import MarkLabel
+from fsgui.window.wording import overlay_name
 from fsosr.arrays import Ints
 from fsosr.session.snapshot import NO_CLASS
 
@@ -34,7 +35,7 @@ class Viewer(LivePanel):
         self.tones.changed.connect(self.view.set_tones)
         self._name, self._keys = ElidedLabel("muted", Qt.TextElideMode.ElideMiddle), ElidedLabel("muted")
         close = button("", self.dismissed.emit, "cross", look="quiet", tip="Close (Space)")
-        self.heat = tick("Heat", "Light up the parts that the label rests on")
+        self.heat = tick("", "Light up the parts that the label rests on")
         self._remove = button("Remove box", actions.remove, tip="Remove the selected box (Ctrl+Delete)")
         heading = row(MarkLabel(state), STRETCH, self._name, self._remove, self.heat, close)
         layout = column(
@@ -54,6 +55,7 @@ class Viewer(LivePanel):
         snapshot = self.state.snapshot
         is_removable = at is not None and (self.state.files.is_object[at] or snapshot.box_corrected[at])
         self._remove.setVisible(self.boxes.editing and bool(is_removable))
+        self.heat.setText(overlay_name(snapshot))
         self.heat.setVisible(at is not None and bool(snapshot.best[at] != NO_CLASS))
         self._keys.setText("  ·  ".join(self._hints()))
 

@@ -5,7 +5,7 @@ from PySide6.QtCore import QPoint, Qt
 
 from fsgui.window.dialogs.side_by_side import SideBySide
 from fsgui.window.panels.inspector.class_portrait import ClassPortrait
-from fsgui.window.panels.inspector.overlay import heat_overlay
+from fsgui.window.panels.inspector.heat import HeatPanel, heat_overlay
 from fsgui.window.panels.inspector.why import WhyPanel
 from fsosr.results import Status
 from fsosr.session.operations.labelling import Labelling
@@ -71,17 +71,17 @@ def test_a_flagged_image_whose_class_leads_says_that_it_is_unusual(state, show, 
 
 
 def test_the_overlay_is_never_that_of_another_image(qtbot, state, show, wait, photos):
-    why, overlays = show(WhyPanel, width=280), []
-    why.heat_changed.connect(overlays.append)
+    heat, overlays = show(HeatPanel, width=280), []
+    heat.overlay_changed.connect(overlays.append)
     state.selection.set(photos("fish")[:1])
-    wait(why.show_heat.isVisible)
-    qtbot.mouseClick(why.show_heat, LEFT, pos=QPoint(8, why.show_heat.height() // 2))
+    wait(heat.switch.isVisible)
+    qtbot.mouseClick(heat.switch, LEFT, pos=QPoint(8, heat.switch.height() // 2))
     wait(lambda: overlays)
     state.selection.set(photos("fir")[:1])
     assert [overlay.isNull() for overlay in overlays] == [False, True]
     wait(lambda: len(overlays) == 3)
     assert overlays[2] != overlays[0]
-    qtbot.keyClick(why.show_heat, Qt.Key.Key_Space)
+    qtbot.keyClick(heat.switch, Qt.Key.Key_Space)
     assert overlays[-1].isNull()
 
 

@@ -100,7 +100,7 @@ def test_tiles_show_the_subject_and_dragging_its_box_corrects_it(ecologist):
     user.click(image)
     user.press("Ctrl+Shift+B")
     view, editor = user.space.viewer.view, user.space.viewer.boxes.editor
-    user.push("Heat", user.space.viewer)
+    user.push("Anomaly map", user.space.viewer)
     user.until(lambda: not view.overlay.isNull() and not view.picture.isNull())
     found = state.subject_box(state.row(image))
     middle = place_box(found, view.frame()).center().toPoint()

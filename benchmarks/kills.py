@@ -85,7 +85,7 @@ def work_until_killed(session: Path, photos: Path, diary: Path) -> None:
         image = int(random.choice(state.snapshot.ids[:30]))
         name = random.choice([REJECTED, *(info.name for info in state.snapshot.classes)])
         print("asked", image, name, file=notes)
-        state.selection.set([image])
+        state.open_image("To label", [image], image)
         if name == REJECTED:
             labelling.reject()
         else:

@@ -1,8 +1,11 @@
 """Drawing, moving and removing a box, whether it is an object or the subject of a picture."""
 
+import numpy as np
+
 from fsgui.window.actions.labelling import LabelActions
 from fsgui.window.state.link import EngineTask
 from fsgui.window.state.state import State
+from fsgui.window.wording import counted
 from fsosr.images.region import Region
 from fsosr.session.operations.objects import Objects
 from fsosr.session.operations.subjects import Subjects
@@ -40,6 +43,17 @@ class BoxActions:
             state.send(Subjects.correct_box(picture, None))
         if len(rows) and not len(objects) + len(corrected):
             state.notice.emit("Only an object, or a subject's box that you have corrected, can be removed.")
+
+    def finish(self) -> None:
+        """Say that the selected items' pictures have all their boxes. If they all do, take that back."""
+        state, chosen = self._state, self._labelling.chosen()
+        if len(rows := state.rows(chosen)):
+            finished = not state.snapshot.finished[rows].all()
+            pictures = counted(len(np.unique(state.files.image[rows])), "picture")
+            sentence = (
+                f"Marked {pictures} as {'finished: every object has a box' if finished else 'not finished'}."
+            )
+            state.send(Objects.finish(chosen, finished), lambda _: state.notice.emit(sentence))
 
     def keep_subject(self) -> None:
         state, chosen = self._state, self._labelling.chosen()

@@ -17,6 +17,7 @@ from fsgui.window.dialogs.accept import AcceptDialog
 from fsgui.window.dialogs.class_picker import ClassPicker, nearest_class, resemblance
 from fsgui.window.dialogs.dialog import choose
 from fsgui.window.state.link import EngineTask
+from fsgui.window.state.query import shows_nearest
 from fsgui.window.state.state import SelectionView, State
 from fsgui.window.wording import counted
 from fsosr.arrays import Ints
@@ -69,42 +70,38 @@ class LabelActions(QObject):
             self._state.notice.emit(OUT_OF_SIGHT)
         return ids
 
-    def confirm(self) -> None:
-        """Agree with the suggestions. An unknown has none, so the user is asked for its class."""
+    def confirm(self, nearest: bool = False) -> None:
+        """Agree with the suggestions. An unknown has none, so the user is asked for its class.
+
+        nearest: an unknown that is shown as near a class gets that class.
+        """
         if not len(ids := self.chosen()):
             return
-        suggested, names = self._as_shown(ids, Status.SUGGESTED, Status.ACCEPTED)
-        if len(suggested) > MAX_SEEN:
-            question = f"Have you looked at all {len(suggested):,} images?"
+        shown, names = self._as_shown(ids, Status.SUGGESTED, Status.ACCEPTED, nearest=nearest)
+        if len(shown) > MAX_SEEN:
+            question = f"Have you looked at all {len(shown):,} images?"
             detail = "Confirmed images teach the recogniser. Accepted ones are only kept and exported."
             # The labels as they are now, because a scan may change them behind the question.
-            answers = {
-                "Accept them unseen": partial(self._send, suggested, self._calls.accept(suggested, names)),
-                "Confirm them": partial(self._send, suggested, self._calls.confirm(suggested, names)),
+            answers: dict[str, Callable[[], object]] = {
+                "Accept them unseen": partial(self._send, shown, self._calls.accept(shown, names)),
+                "Confirm them": partial(self._confirm_and_move_on, ids, shown, names),
             }
             choose(self._widget, question, detail, answers)
-        elif len(suggested):
-            self.confirm_as_shown(ids)
-            self.labelled.emit()
-        elif len(self._among(ids, Status.UNKNOWN)):
+        elif len(shown):
+            self._confirm_and_move_on(ids, shown, names)
+        elif len(self.undecided(ids)):
             self.pick_class()
         else:
             self.labelled.emit()
 
-    def confirm_as_shown(self, ids: Ints, tell: bool = False) -> None:
+    def confirm_as_shown(self, ids: Ints) -> None:
         """Confirm the labels that are on screen, whatever the engine has come to think meanwhile."""
-        state = self._state
-        suggested, names = self._as_shown(ids, Status.SUGGESTED, Status.ACCEPTED)
-        if names:
-            task = state.send(self._calls.confirm(suggested, names))
-            self._await(task, dict(zip(suggested.tolist(), names, strict=True)))
-        sentence = f"Confirmed {counted(len(names), 'image')}"
-        if unknown := len(self._among(ids, Status.UNKNOWN)):
-            state.notice.emit(
-                f"{sentence}, and left {counted(unknown, 'unknown')} for you to label or reject."
-            )
-        elif tell:
-            state.notice.emit(f"{sentence}.")
+        self._confirm(ids, *self._as_shown(ids, Status.SUGGESTED, Status.ACCEPTED), tell=True)
+
+    def undecided(self, ids: Ints) -> Ints:
+        """Those of the images that are amber, and that the user has not just answered."""
+        snapshot, rows = self._state.snapshot, self._state.rows(ids)
+        return self._unanswered(snapshot.ids[rows[(snapshot.has(Status.UNKNOWN) | snapshot.reopened)[rows]]])
 
     def vouch(self) -> None:
         """Say that the confirmed labels are right. With none among the selection, confirm it."""
@@ -225,15 +222,38 @@ class LabelActions(QObject):
         self.labelled.emit()
         return task
 
-    def _as_shown(self, ids: Ints, *statuses: Status) -> tuple[Ints, list[str]]:
-        """Those of the images that show one of these statuses, and the classes that they show.
+    def _confirm_and_move_on(self, chosen: Ints, shown: Ints, names: list[str]) -> None:
+        self._confirm(chosen, shown, names)
+        self.labelled.emit()
 
-        One that the user has just corrected is left out, or its old suggestion would replace the correction.
-        """
-        state, ids = self._state, self._among(ids, *statuses)
-        if self._pending:
-            ids = ids[~np.isin(ids, [image for answers in self._pending.values() for image in answers])]
-        return ids, [state.classes[label].name for label in state.snapshot.label[state.rows(ids)].tolist()]
+    def _confirm(self, chosen: Ints, shown: Ints, names: list[str], tell: bool = False) -> None:
+        """Give the `shown` among the `chosen` images their names, and say what is left."""
+        state, reopened = self._state, len(self._among(shown, Status.REJECTED))
+        if names:
+            task = state.send(self._calls.confirm(shown, names))
+            self._await(task, dict(zip(shown.tolist(), names, strict=True)))
+        sentence = f"Confirmed {counted(len(names), 'image')}"
+        if reopened:
+            sentence += f", in place of {counted(reopened, 'answer')} of yours ({_quoted('')})"
+        if unknown := len(self.undecided(chosen)):
+            sentence += f", and left {counted(unknown, 'unknown')} for you to label or reject"
+        if tell or reopened or unknown:
+            state.notice.emit(f"{sentence}.")
+
+    def _as_shown(self, ids: Ints, *statuses: Status, nearest: bool = False) -> tuple[Ints, list[str]]:
+        """Those of the images that show one of these statuses, and the classes that they show."""
+        state, snapshot = self._state, self._state.snapshot
+        is_near, rows = shows_nearest(snapshot) & nearest, state.rows(ids)
+        ids = self._unanswered(snapshot.ids[rows[(snapshot.has(*statuses) | is_near)[rows]]])
+        rows = state.rows(ids)
+        labels = np.where(is_near[rows], snapshot.best[rows], snapshot.label[rows])
+        return ids, [state.classes[label].name for label in labels.tolist()]
+
+    def _unanswered(self, ids: Ints) -> Ints:
+        """A tile that was just corrected still shows its old suggestion, which must not replace that."""
+        if not self._pending:
+            return ids
+        return ids[~np.isin(ids, [image for answers in self._pending.values() for image in answers])]
 
     def _readable(self) -> Ints:
         ids = self.chosen()

@@ -13,9 +13,12 @@ from fsgui.window.actions.exchange import ExchangeActions
 from fsgui.window.actions.library import LibraryActions
 from fsgui.window.background import in_background
 from fsgui.window.dialogs import places
+from fsgui.window.dialogs.job import JobDialog
 from fsgui.window.dialogs.saving import SavingDialog
 from fsgui.window.state.preferences import preferences, preferred_device, remember_session
 from fsgui.window.state.state import State
+from fsosr.jobs import AUTO
+from fsosr.session.operations.settings import Settings
 
 FirstStep = Callable[[LibraryActions], object]
 """What to bring into a session as soon as it is open."""
@@ -38,10 +41,20 @@ class SessionActions(QObject):
         self._wish = object()
         self._saving: SavingDialog | None = None
 
-    def choose_new(self, scan: Path | None = None) -> None:
+    def choose_job(self) -> None:
+        dialog = JobDialog(self._widget, "It sets the defaults, and you can change it at any time.")
+        dialog.chosen.connect(lambda job: self.choose_new(job=job))
+        dialog.open()
+
+    def choose_new(self, scan: Path | None = None, job: str = AUTO) -> None:
+        def begin(library: LibraryActions) -> None:
+            assert self.state is not None
+            self.state.send(Settings.set_job(job))
+            library.drop_on_images([scan] if scan else [])
+
         proposal = documents_folder() / f"{scan.name if scan else 'Untitled'}{places.SUFFIX}"
         if path := places.choose_new_session(self._widget, "Choose where to keep the new session", proposal):
-            self.open(path, create=True, then=lambda library: library.drop_on_images([scan] if scan else []))
+            self.open(path, create=True, then=begin)
 
     def choose_existing(self) -> None:
         if path := places.choose_file(self._widget, "Open a session", places.SESSIONS):

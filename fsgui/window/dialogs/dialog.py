@@ -58,9 +58,9 @@ class Choices(QButtonGroup):
             if summary:
                 self.grid.addWidget(label(summary, "muted"), line, 1)
 
-    def show_others(self, shown: bool) -> None:
-        """Show or hide all but the first."""
-        for line in range(1, self.grid.rowCount()):
+    def show_others(self, shown: bool, first: int = 1) -> None:
+        """Show or hide all but the first few."""
+        for line in range(first, self.grid.rowCount()):
             for place in range(self.grid.columnCount()):
                 if (cell := self.grid.itemAtPosition(line, place)) and (widget := cell.widget()):
                     widget.setVisible(shown)

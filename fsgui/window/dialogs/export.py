@@ -1,6 +1,7 @@
 """One dialog for every export format, with the counts before anything is written."""
 
 import itertools
+from collections import defaultdict
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -29,6 +30,7 @@ from fsgui.window.widgets.basic import STRETCH, button, column, holding, label, 
 from fsgui.window.widgets.theme import icon
 from fsosr.arrays import Ints
 from fsosr.exchange.registry import FORMATS, VALIDATION_SHARE, FormatEntry, formats_for
+from fsosr.jobs import JOBS
 from fsosr.session.operations.exchange import Exchange, ExportOptions
 
 if TYPE_CHECKING:
@@ -44,10 +46,15 @@ class ExportDialog(Dialog):
         self._counting: EngineTask | None = None
         job = state.snapshot.job
         summaries = {
-            name: FORMATS[name].summary for name in formats_for(job) if _applies(FORMATS[name], state)
+            name: FORMATS[name].summary for name in formats_for(job) if not _lacks(FORMATS[name], state)
         }
         self._last_format = f"export format for {job}"
         self.formats = Choices(self, summaries, str(preferences().value(self._last_format, "")))
+        self._unavailable = label(_unavailable(state), "muted", wrap=True)
+        self._more = button("Other formats", self._unfold, "down", look="quiet")
+        first = max(len(summaries.keys() & JOBS[job].exports), self.formats.checkedId() + 1)
+        self.formats.show_others(False, first)
+        self._unavailable.hide()
         self.scope = ExportScope(state, listed)
         self.suggestions = QCheckBox("Include the suggestions that you have not confirmed or accepted")
         self.validation = QSpinBox(
@@ -62,6 +69,8 @@ class ExportDialog(Dialog):
         place = row(label("To"), self.destination, button("Choose…", self._choose))
         self.lay_out(
             self.formats.grid,
+            row(self._more, STRETCH),
+            self._unavailable,
             4,
             self.scope,
             self.suggestions,
@@ -74,6 +83,7 @@ class ExportDialog(Dialog):
         self.suggestions.toggled.connect(self._preview)
         self.destination.textChanged.connect(lambda text: self.go.setEnabled(bool(text.strip())))
         self.accepted.connect(self._export)
+        self.go.setEnabled(False)
         self._format_chosen()
 
     @property
@@ -82,9 +92,14 @@ class ExportDialog(Dialog):
         options = ExportOptions(include, self.validation.value() / 100)
         return self.scope.narrowed(options) if self.scope.isEnabled() else options
 
+    def _unfold(self) -> None:
+        self.formats.show_others(True)
+        self._unavailable.setVisible(bool(self._unavailable.text()))
+        self._more.hide()
+
     def _format_chosen(self) -> None:
         entry = FORMATS[self.formats.chosen]
-        self._split.setEnabled(entry.splits)
+        self._split.setVisible(entry.splits)
         self.scope.setEnabled(not entry.of_recogniser)
         self.suggestions.setEnabled(not (entry.lists_all or entry.of_recogniser))
         self._propose()
@@ -126,22 +141,36 @@ class ExportDialog(Dialog):
         state = self._state
         preferences().setValue(self._last_format, self.formats.chosen)
         destination = self._parent_folder / Path(self.destination.text().strip()).expanduser()
+        last_step = state.snapshot.undo
+
+        def note(report: "ExportReport") -> None:
+            state.exported = destination, last_step
+            state.notice.emit(str(report))
+            state.changed.emit()
+
         task = state.send(
             Exchange.export(destination, self.formats.chosen, self._options, as_shown=True),
             title="Exporting",
-            done=lambda report: state.notice.emit(str(report)),
+            done=note,
         )
         task.steady = task.awaited = True
 
 
-def _applies(entry: FormatEntry, state: State) -> bool:
-    looks_closely = state.snapshot.look.close
-    has_objects = bool(state.files.is_object.any())
-    if entry.of_objects:
-        return has_objects
-    if entry.of_cameras:
-        return looks_closely or has_objects or bool(state.files.grouping.cameras)
-    return looks_closely or not entry.of_heat
+def _lacks(entry: FormatEntry, state: State) -> str:
+    """What the session would need for this format, or ""."""
+    looks_closely, has_objects = state.snapshot.look.close, bool(state.files.is_object.any())
+    if entry.of_objects and not has_objects:
+        return "boxes"
+    if entry.of_cameras and not (looks_closely or has_objects or state.files.grouping.cameras):
+        return "cameras"
+    return "the close look" if entry.of_heat and not looks_closely else ""
+
+
+def _unavailable(state: State) -> str:
+    names = defaultdict(list)
+    for name, entry in FORMATS.items():
+        names[_lacks(entry, state)].append(name)
+    return " ".join(f"Only with {need}: {', '.join(each)}." for need, each in names.items() if need)
 
 
 def _free_name(folder: Path, stem: str, suffix: str) -> Path:

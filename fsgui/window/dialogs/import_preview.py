@@ -55,7 +55,7 @@ class ImportDialog(Dialog):
 
     def _import(self, plan: ImportPlan) -> None:
         state = self._state
-        state.send(Importing.apply(plan), lambda _: state.notice.emit(str(plan)), "Importing labels")
+        state.send(Importing.apply(plan), lambda made: state.notice.emit(str(made)), "Importing labels")
         super().accept()
 
     def _choose(self, box: QComboBox) -> None:
@@ -90,7 +90,7 @@ class ImportDialog(Dialog):
             lines.append(f"… and {counted(unlisted, 'more row')}.")
         self.details.setPlainText("\n".join(lines).strip())
         self.go.setText("Compare the disagreements…" if plan.disagreements else "Import")
-        self.go.setEnabled(bool(plan.changes_anything or plan.disagreements))
+        self.go.setEnabled(plan.changes_anything or bool(plan.disagreements))
 
     def _offer(self, layout: Layout) -> None:
         """Each list starts with the import's own choice, which may join several columns."""

@@ -1,7 +1,7 @@
 """The one table that the menus, the shortcuts and the shortcut sheet are made from."""
 
 from collections.abc import Callable
-from enum import Enum, auto
+from enum import Enum
 from typing import NamedTuple, Protocol
 
 from fsgui.window.actions.sessions import SessionActions
@@ -22,13 +22,13 @@ class Window(Protocol):
 
 
 class Needs(Enum):
-    NOTHING = auto()
-    SESSION = auto()
-    GRID = auto()
-    """The grid is in front."""
-    SELECTION = auto()
-    HIGHLIGHT = auto()
-    """There is a selection, and the panel in front highlights it."""
+    """Each value says why a command that needs this is greyed out."""
+
+    NOTHING = ""
+    SESSION = "Open a session first."
+    GRID = "This works in the Review tab."
+    SELECTION = "Select some images first."
+    HIGHLIGHT = "Select some images first, in Review or on the Map."
 
 
 class Command(NamedTuple):
@@ -68,7 +68,7 @@ DEVICES = {
 
 MENUS: dict[str, list[Command | None]] = {
     "&File": [
-        _always("&New session…", "Ctrl+N", lambda w: w.sessions.choose_new()),
+        _always("&New session…", "Ctrl+N", lambda w: w.sessions.choose_job()),
         _always("&Open session…", "Ctrl+O", lambda w: w.sessions.choose_existing()),
         Command("Save a &copy…", "Ctrl+Shift+S", lambda w: w.workspace.library.save_copy()),
         SEPARATOR,
@@ -102,6 +102,7 @@ MENUS: dict[str, list[Command | None]] = {
         Command("&Classes from a folder…", "", lambda w: w.workspace.library.choose_class_folder()),
         Command("Add &example images…", "", lambda w: w.workspace.library.choose_examples()),
         SEPARATOR,
+        Command("&Job…", "", lambda w: w.workspace.job_bar.choose_job()),
         Command("&Method and backbone…", "Ctrl+,", lambda w: w.workspace.choose_recogniser()),
         Command("&Subjects and events…", "", lambda w: w.workspace.review.field_bar.open_settings()),
         SEPARATOR,
@@ -109,6 +110,7 @@ MENUS: dict[str, list[Command | None]] = {
     ],
     "&Label": [
         _on_selection("&Confirm", "Return Enter", lambda w: w.workspace.confirm()),
+        _on_selection("N&earest class is right", ".", lambda w: w.workspace.labelling.confirm(nearest=True)),
         _on_selection("&Label as…", "Ctrl+L", lambda w: w.workspace.labelling.pick_class()),
         _on_selection("&None of these", "Del Backspace", lambda w: w.workspace.labelling.reject()),
         _on_selection("&Accept unseen", "Shift+Return Shift+Enter", lambda w: w.workspace.labelling.accept()),
@@ -117,11 +119,13 @@ MENUS: dict[str, list[Command | None]] = {
         ),
         SEPARATOR,
         _on_selection("Show lar&ge", "Space", lambda w: w.workspace.toggle_viewer()),
+        _on_selection("C&ompare with examples", "Shift+Space", lambda w: w.workspace.inspector.why.compare()),
         _on_selection("Find &similar images", "Ctrl+G", lambda w: w.workspace.lister.show_similar()),
         SEPARATOR,
         _on_selection("E&dit boxes", "Ctrl+Shift+B", lambda w: w.workspace.toggle_editing()),
         _on_selection("&Make the subject an object", "Ctrl+K", lambda w: w.workspace.boxes.keep_subject()),
         _on_selection("Remove the bo&x", "Ctrl+Del Ctrl+Backspace", lambda w: w.workspace.boxes.remove()),
+        _on_selection("Picture is &finished", "Ctrl+Shift+F", lambda w: w.workspace.boxes.finish()),
         SEPARATOR,
         Command(
             "Confirm &page", "Ctrl+Return Ctrl+Enter", lambda w: w.workspace.review.confirm_page(), Needs.GRID
@@ -136,10 +140,8 @@ MENUS: dict[str, list[Command | None]] = {
         Command("&Quality report", "Ctrl+5", lambda w: w.workspace.show_tab(4)),
         SEPARATOR,
         Command("Refresh the &order", "F5", lambda w: w.workspace.lister.refresh()),
-        Command(
-            "Stack &events", "Ctrl+T", lambda w: w.workspace.lister.stack(not w.workspace.lister.stacked)
-        ),
-        Command("Show su&bjects", "Ctrl+B", lambda w: w.workspace.review.field_bar.subjects.click()),
+        Command("Stack &events", "Ctrl+T", lambda w: w.workspace.review.field_bar.toggle_stack()),
+        Command("Show su&bjects", "Ctrl+B", lambda w: w.workspace.review.field_bar.toggle_subjects()),
         Command("L&arger thumbnails", "Ctrl++ Ctrl+=", lambda w: w.workspace.review.resize_tiles(1)),
         Command("&Smaller thumbnails", "Ctrl+-", lambda w: w.workspace.review.resize_tiles(-1)),
         SEPARATOR,

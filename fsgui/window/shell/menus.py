@@ -28,6 +28,7 @@ class Menus(QObject):
         self.actions: dict[Command, QAction] = {}
         for title, commands in MENUS.items():
             menu = self._menus[title] = bar.addMenu(title)
+            menu.setToolTipsVisible(True)
             for command in commands:
                 if command is None:
                     menu.addSeparator()
@@ -88,6 +89,7 @@ class Menus(QObject):
         }
         for command, action in self.actions.items():
             action.setEnabled(met[command.needs])
+            action.setToolTip("" if met[command.needs] else (command.needs if state else Needs.SESSION).value)
         if state:
             for command, step in ((UNDO, state.snapshot.undo), (REDO, state.snapshot.redo)):
                 self.actions[command].setText(f"{command.text} {menu_text(step[:MAX_STEP_LETTERS])}".strip())

@@ -27,7 +27,7 @@ class StartPage(QWidget):
         self._sessions = sessions
         logo = QLabel(pixmap=icon("fsgui").pixmap(72))
         motto = label("Label a folder of images from a few examples, on your own computer.", "muted")
-        self.new = button("New session", sessions.choose_new, look="primary")
+        self.new = button("New session", sessions.choose_job, look="primary")
         self.open = button("Open…", sessions.choose_existing)
         self.demo = button(
             "Try the demo",

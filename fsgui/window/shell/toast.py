@@ -1,13 +1,13 @@
-"""Sentences for the user. They float over the window, so that nothing under the pointer moves."""
+"""Sentences for the user. They float over the foot of the inspector, so no tile moves or is covered."""
 
 from PySide6.QtCore import QEvent, QObject, Qt, QTimer
 from PySide6.QtWidgets import QFrame, QWidget
 
 from fsgui.window.widgets.basic import button, label, row
 
-MAX_WIDTH = 640
-ABOVE_BOTTOM = 76
-"""Clear of the row of buttons, whether or not the histogram is under it."""
+WIDTH = 254
+"""That of the inspector at its narrowest, less the margins."""
+MARGIN, ABOVE_BOTTOM = 8, 38
 BASE_MS, MS_PER_LETTER = 2500, 50
 
 
@@ -21,9 +21,10 @@ class Toast(QFrame):
         self.setProperty("problem", problem)
         self.text = label(wrap=True)
         self.text.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+        self.text.setMinimumWidth(1)
         self.text.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         dismiss = button("", self.hide, "cross", look="quiet", tip="Dismiss")
-        layout = row(self.text, dismiss, margin=(14, 8, 8, 8))
+        layout = row(self.text, dismiss, margin=(12, 8, 2, 8), spacing=2)
         layout.setStretch(0, 1)
         self.setLayout(layout)
         self._stays = problem
@@ -49,8 +50,7 @@ class Toast(QFrame):
 
     def _place(self) -> None:
         area = self.window().rect()
-        width = min(MAX_WIDTH, self.fontMetrics().horizontalAdvance(self.text.text()) + 80)
-        height = self.heightForWidth(width)
+        height = self.heightForWidth(WIDTH)
         stacked = self._above is not None and self._above.isVisible()
         bottom = self._above.y() - 8 if self._above and stacked else area.height() - ABOVE_BOTTOM
-        self.setGeometry((area.width() - width) // 2, bottom - height, width, height)
+        self.setGeometry(area.width() - WIDTH - MARGIN, bottom - height, WIDTH, height)

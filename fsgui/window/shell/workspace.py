@@ -1,5 +1,7 @@
 """Lays out the panels of an open session."""
 
+from collections.abc import Callable
+
 from PySide6.QtCore import QByteArray, QEvent, QObject, Qt, Signal
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QSplitter, QStackedWidget, QTabWidget, QWidget
@@ -15,10 +17,13 @@ from fsgui.window.panels.folders import FoldersDialog
 from fsgui.window.panels.inspector.inspector import Inspector
 from fsgui.window.panels.sidebar.sidebar import Sidebar
 from fsgui.window.panels.viewer.viewer import Viewer
+from fsgui.window.shell.job_bar import JobBar
 from fsgui.window.shell.status_bar import StatusBar
 from fsgui.window.shell.tabs import LazyTab, RetrainingSuggestion
 from fsgui.window.state.lister import Lister
+from fsgui.window.state.next_step import Action, unfinished_pictures
 from fsgui.window.state.preferences import last_query, preferences, remember_query
+from fsgui.window.state.query import ViewName
 from fsgui.window.state.state import SelectionView, State
 from fsgui.window.tabs.review.tab import ReviewTab
 from fsgui.window.widgets.basic import button, column, holding, named, row
@@ -61,7 +66,9 @@ class Workspace(QWidget):
         self.tabs.addTab(LazyTab(state, REPORT_TAB), "Report")
         scan = button("Scan a folder…", self.library.choose_scan, "folder", look="quiet")
         export = button("Export…", self.export, "export", look="quiet")
-        self.tabs.setCornerWidget(holding(row(scan, export, margin=(0, 0, 10, 4), spacing=4)))
+        self._corner = holding(row(scan, export, margin=(0, 0, 10, 4), spacing=4))
+        self.tabs.setCornerWidget(self._corner)
+        self.job_bar = JobBar(state, self.lister, self._steps())
         self._middle = QStackedWidget()
         self._middle.addWidget(self.tabs)
         self._middle.addWidget(self.viewer)
@@ -72,8 +79,8 @@ class Workspace(QWidget):
         self._splitter.setSizes([240, 800, 310])
         if isinstance(remembered := preferences().value("panels"), QByteArray):
             self._splitter.restoreState(remembered)
-        layout = column(self._splitter, holding(row(self.status), "status"), spacing=0)
-        layout.setStretch(0, 1)
+        layout = column(self.job_bar, self._splitter, holding(row(self.status), "status"), spacing=0)
+        layout.setStretchFactor(self._splitter, 1)
         self.setLayout(layout)
 
         self.image_panels: list[QWidget] = [self.review.grid, self.viewer, *plots]
@@ -94,6 +101,11 @@ class Workspace(QWidget):
         self.viewer.heat.toggled.connect(heat.switch.setChecked)
         self.viewer.dismissed.connect(self.toggle_viewer)
         self.viewer.stepped.connect(self.review.grid.step)
+        self.job_bar.job_known.connect(self.review.guessed_job.show_job)
+        self.review.guessed_job.change_requested.connect(self.job_bar.choose_job)
+        self.inspector.fields.finished.connect(lambda: (self.front or self).setFocus())
+        for signal in (state.changed, self.lister.updated, self.turned):
+            signal.connect(self._hide_what_is_idle)
         self.lister.query_changed.connect(self._show_review)
         self.lister.show(last_query(state.path))
 
@@ -158,6 +170,41 @@ class Workspace(QWidget):
             self.review.groups.start()
             self.labelling.pick_class(event.text())
         return is_letter
+
+    def _steps(self) -> dict[Action, Callable[[], object]]:
+        def show_whole() -> None:
+            self.review.field_bar.subjects.setChecked(False)
+            self.lister.go_to(ViewName.ALL)
+
+        def show_unfinished() -> None:
+            ids = self.state.files.ids[unfinished_pictures(self.state)]
+            self.state.open_image("Pictures that are not finished", ids.tolist(), int(ids[0]))
+            self.toggle_viewer()
+
+        return {
+            Action.ADD_EXAMPLES: self.library.choose_class_folder,
+            Action.SCAN: self.library.choose_scan,
+            Action.IMPORT_BOXES: self.exchange.choose_box_file,
+            Action.SHOW_WHOLE: show_whole,
+            Action.REVIEW: lambda: self.lister.go_to(ViewName.TO_REVIEW),
+            Action.NAME_GROUPS: lambda: self.lister.go_to(ViewName.GROUPS),
+            Action.ACCEPT: self.labelling.accept_above,
+            Action.SHOW_UNFINISHED: show_unfinished,
+            Action.EXPORT: self.export,
+        }
+
+    def _hide_what_is_idle(self) -> None:
+        """Before the first scan there is nothing to list, filter, inspect or export, unless the user asks."""
+        is_scanned = any(folder.scanned for folder in self.state.snapshot.folders)
+        has_asked = self.front is not self.review or self.lister.query.view is not ViewName.TO_REVIEW
+        for part in (
+            self.sidebar.views,
+            self.tabs.tabBar(),
+            self._corner,
+            self.review.filters,
+            self.inspector,
+        ):
+            part.setVisible(is_scanned or has_asked or len(self.lister.listing.ids) > 0)
 
     def _labels_by_event(self) -> bool:
         return self.tabs.currentWidget() is self.review and self.lister.stacked

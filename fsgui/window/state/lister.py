@@ -2,13 +2,14 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
 from PySide6.QtCore import QObject, Signal
 
 from fsgui.window.state import listing
+from fsgui.window.state.jobs import job_window
 from fsgui.window.state.link import EngineTask
 from fsgui.window.state.listing import Listing
 from fsgui.window.state.query import (
@@ -19,8 +20,10 @@ from fsgui.window.state.query import (
     QueryRunner,
     Sort,
     ViewName,
+    in_view,
 )
 from fsgui.window.state.state import State
+from fsgui.window.wording import counted
 from fsosr.arrays import Floats, Ints, Mask
 from fsosr.evaluation.quality.spot_check import SpotCheckReport
 from fsosr.features.phrases import has_words
@@ -32,6 +35,14 @@ from fsosr.session.snapshot import Snapshot
 
 USEFUL_COUNT = 200
 T = TypeVar("T")
+
+
+class Count(NamedTuple):
+    number: int
+    noun: str
+
+    def __str__(self) -> str:
+        return counted(*self)
 
 
 class Lister(QObject):
@@ -65,12 +76,31 @@ class Lister(QObject):
     @property
     def stacked(self) -> bool:
         """Whether one tile stands for each event, and a label given to it goes to the whole event."""
-        return self.query.view in self._stacked_views and self._state.files.grouping.has_events
+        return self._stacks(self.query.view)
 
     @property
     def by_phrase(self) -> bool:
         """Whether the query's text is also taken as a description, by which the images are then ordered."""
         return bool(self._state.snapshot.second.chosen) and has_words(self.query.text)
+
+    def count(self, view: ViewName, rows: Mask | None = None) -> Count:
+        """How many tiles a view has now, or would have for these rows. Every panel counts through here."""
+        files, snapshot = self._state.files, self._state.snapshot
+        rows = in_view(view, snapshot, self.query.class_id) if rows is None else rows
+        if not self._stacks(view):
+            noun = (
+                "object"
+                if files.is_object.any() and files.is_object[rows].all()
+                else job_window(snapshot).noun
+            )
+            return Count(int(rows.sum()), noun)
+        in_event = rows & (files.grouping.sizes > 1)
+        events = np.count_nonzero(np.bincount(files.grouping.event[in_event]))
+        return Count(int((rows & ~in_event).sum() + events), "event")
+
+    def count_matches(self) -> Count:
+        """The same for the query with its filters."""
+        return self.count(self.query.view, self._runner.matching(self.query, self._state.snapshot))
 
     def stack(self, stacked: bool) -> None:
         if (view := self.query.view) not in SELF_ORDERED:
@@ -162,6 +192,9 @@ class Lister(QObject):
             case _:
                 self._list_matches()
         self.updated.emit()
+
+    def _stacks(self, view: ViewName) -> bool:
+        return view in self._stacked_views and self._state.files.grouping.has_events
 
     def _suggested_class(self, image: int) -> str:
         state, row = self._state, self._state.row(image)
@@ -267,7 +300,7 @@ class Lister(QObject):
 
 def _same_results(one: Snapshot, other: Snapshot) -> bool:
     """Whether a new snapshot changes nothing that is listed, as after an uneventful check of the files."""
-    columns = "status", "label", "unknown"
+    columns = "status", "label", "unknown", "reopened"
     return (one.files_revision, one.classes) == (other.files_revision, other.classes) and all(
         np.array_equal(getattr(one, name), getattr(other, name), equal_nan=True) for name in columns
     )

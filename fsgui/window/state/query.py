@@ -9,7 +9,7 @@ import numpy as np
 from fsosr.arrays import Floats, Ints, Mask
 from fsosr.results import Status
 from fsosr.scenes.partitions import best_frames
-from fsosr.session.snapshot import WAITING, Files, Snapshot
+from fsosr.session.snapshot import NO_CLASS, WAITING, Files, Snapshot
 from fsosr.wording import spellings
 
 
@@ -78,7 +78,8 @@ def evenly(items: Ints, count: int) -> Ints:
 def in_view(view: ViewName, snapshot: Snapshot, class_id: int | None = None) -> Mask:
     match view:
         case ViewName.TO_REVIEW:
-            return snapshot.has(Status.SUGGESTED, Status.UNKNOWN) | (snapshot.status == WAITING)
+            is_open = snapshot.has(Status.SUGGESTED, Status.UNKNOWN) | (snapshot.status == WAITING)
+            return is_open | snapshot.reopened
         case ViewName.UNKNOWN:
             return snapshot.has(Status.UNKNOWN)
         case ViewName.PROBLEMS:
@@ -86,6 +87,12 @@ def in_view(view: ViewName, snapshot: Snapshot, class_id: int | None = None) -> 
         case ViewName.CLASS:
             return snapshot.label == class_id
     return np.ones(len(snapshot.ids), bool)
+
+
+def shows_nearest(snapshot: Snapshot) -> Mask:
+    """The amber rows that name a class. “Near empty” would misdescribe an animal that has no class yet."""
+    has_class = (snapshot.best != NO_CLASS) & (snapshot.best != snapshot.background)
+    return (snapshot.has(Status.UNKNOWN) & has_class) | snapshot.reopened
 
 
 class QueryRunner:

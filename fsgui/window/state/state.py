@@ -82,6 +82,8 @@ class State(QObject):
         self.is_open = False
         self.classes: dict[int, ClassInfo] = {}
         self.shows_subjects = True
+        self.exported: tuple[Path, str] | None = None
+        """Where the last export went, and the last undoable step that it held."""
         self.link = Link(path, create, self)
         self.selection = ImageSelection(self)
         self.thumbnails = Thumbnails(path, self._digest_of, self.present_path, self.box, self)

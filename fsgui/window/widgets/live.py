@@ -29,10 +29,10 @@ def examples_version(snapshot: Snapshot) -> object:
 class LivePanel(QWidget):
     """Calls `refresh` on being shown and, while visible, when the session, selection or theme changes."""
 
-    def __init__(self, state: State) -> None:
+    def __init__(self, state: State, follows_selection: bool = True) -> None:
         super().__init__()
         self.state = state
-        for signal in (state.changed, state.selection.changed, theme().changed):
+        for signal in (state.changed, theme().changed, *[state.selection.changed] * follows_selection):
             signal.connect(self.refresh_if_visible)
 
     def refresh(self) -> None:

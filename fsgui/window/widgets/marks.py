@@ -11,6 +11,7 @@ from fsgui.window.state.state import State
 from fsgui.window.widgets.basic import ElidedLabel, column
 from fsgui.window.widgets.theme import ink_on, theme, tinted
 from fsgui.window.wording import percent
+from fsosr.labels import Rank
 from fsosr.results import FROM_NAME, Status
 from fsosr.session.snapshot import STATUSES, WAITING
 
@@ -28,7 +29,12 @@ class Mark(NamedTuple):
     confidence: str = ""
     status: Status | None = None
     nearest: str = ""
-    """The name of an unknown image's nearest class, unless that is the background."""
+    """The name of an amber image's nearest class, unless that is the background."""
+
+    @property
+    def is_amber(self) -> bool:
+        """Whether it waits for the user, with no suggestion to agree to."""
+        return self.status is Status.UNKNOWN or bool(self.nearest)
 
     @property
     def caption(self) -> str:
@@ -44,8 +50,14 @@ def mark_of(state: State, row: int) -> Mark:
     if status is Status.UNREADABLE:
         return Mark("Unreadable", "It cannot be labelled", colours.danger, "warning", False, status=status)
     source = snapshot.source_names[snapshot.source[row]]
+    if snapshot.reopened[row]:
+        name = state.classes[int(snapshot.best[row])].name
+        detail = f"You said so before {name} was a class"
+        return Mark("None of these", detail, colours.unknown, "cross", True, "", status, name)
     if status is Status.REJECTED:
         detail = f"Rejected in {source}" if source else "You said that it fits no class"
+        if snapshot.rank[row] != Rank.ANSWERED:
+            detail = _how_unseen(state, row)
         return Mark("None of these", detail, colours.muted, "cross", True, "", status)
     if status is Status.UNKNOWN:
         nearest = state.classes.get(int(snapshot.best[row]))
@@ -60,14 +72,23 @@ def mark_of(state: State, row: int) -> Mark:
         detail = f"From {source}" if source else "Confirmed by you"
         return Mark(info.name, detail, info.colour, "check", True, status=status)
     if status is Status.ACCEPTED:
-        how = "with its event or in bulk" if state.files.grouping.sizes[row] > 1 else "in bulk"
-        detail = f"Accepted in {source}" if source else f"Accepted {how}"
-        return Mark(info.name, detail, info.colour, "checks", False, status=status)
+        return Mark(info.name, _how_unseen(state, row), info.colour, "checks", False, status=status)
     confidence = float(snapshot.confidence[row])
     sure = "" if math.isnan(confidence) else percent(confidence)
     by_name = info.id in snapshot.by_name
     detail = (FROM_NAME.capitalize() if by_name else "Suggested") + (f", {sure} likely" if sure else "")
     return Mark(info.name, detail, info.colour, "tag" * by_name, False, sure, status)
+
+
+def _how_unseen(state: State, row: int) -> str:
+    """Where a label that nobody has checked came from."""
+    snapshot, grouping = state.snapshot, state.files.grouping
+    source = snapshot.source_names[snapshot.source[row]]
+    if snapshot.rank[row] == Rank.GUESSED:
+        return f"A program's guess, from {source}" if source else "Another program's guess"
+    if grouping.sizes[row] > 1 and (snapshot.rank[grouping.frames(row)] == Rank.ANSWERED).any():
+        return "Handed on from its event, unseen"
+    return f"Accepted unseen in {source}" if source else "Accepted unseen"
 
 
 def describe(state: State, row: int) -> list[str]:

@@ -5,6 +5,7 @@ def test_from_the_start_page_to_an_export(newcomer, job):
     user = newcomer.launch()
     user.will_pick(job.file)
     user.push("New session")
+    user.dialog.cards["images"].click()
     user.settle()
     assert user.space.review.empty.title.text() == "Start with a few examples"
 

@@ -127,3 +127,25 @@ def test_one_key_makes_an_object_of_a_subject_and_the_close_look_goes_on(newcome
     user.push("Anomaly map", user.space.viewer)
     user.until(lambda: not view.overlay.isNull())
     assert view.overlay.pixelColor(0, 0).alpha() == 0, "an object's heat lies in its box"
+
+
+def test_a_picture_is_finished_by_a_key_and_says_when_it_keeps_its_own_label(slides, newcomer):
+    with Session.open(slides.folder / "job.fsgui", create=True) as session:
+        session.scan(slides.images)
+        picture = sorted(slides.images.rglob("*.*"))[0]
+        session.settings.set_job("objects")
+        session.confirm([picture], "slide")
+        session.import_boxes(slides.coco())
+    user = newcomer.launch(slides.folder / "job.fsgui")
+    panel, files = user.space.inspector.picture, user.state.files
+    user.view(ViewName.ALL)
+    user.click(box := int(files.ids[files.image == files.ids[~files.is_object][0]][1]))
+    assert panel.text.text() == "The picture has 4 objects, and a label of its own."
+    for finished in (False, True):
+        user.press("Ctrl+Shift+F")
+        user.settle()
+        assert panel.is_finished.isChecked() == finished
+        assert np.count_nonzero(~user.state.snapshot.finished) == (0 if finished else 5)
+    user.press("Space", "Up")
+    assert user.selected == [user.state.whole_image(box)]
+    assert panel.text.text().startswith("This label is the whole picture's")

@@ -11,7 +11,7 @@ from fsgui.window.actions.labelling import OUT_OF_SIGHT
 from fsgui.window.state.query import ViewName
 from fsosr.session.operations.settings import Settings
 
-LABELLING = ["1", "2", "3", "1", "2", "Return", "Del", "Shift+Del", "Shift+Return"]
+LABELLING = ["1", "2", "3", "1", "2", "Return", ".", "Del", "Shift+Del", "Shift+Return"]
 SELECTING = ["Right", "Down", "Shift+Right", "Shift+Down", "Ctrl+Down", "Ctrl+A", "Esc"]
 TURNING = ["Space", "Space", "Ctrl+1", "Ctrl+4", "F5"]
 STEPS = 100
@@ -57,7 +57,8 @@ def look_around(user, rng):
         case "example" if examples:
             selected = user.selected
             QTest.mouseClick(rng.choice(examples), Qt.MouseButton.LeftButton)
-            user.press("1", "Esc")
+            user.until(lambda: user.dialog)
+            user.press("1", "Right", "Esc")
             assert user.selected == selected
         case "view":
             user.view(rng.choice([ViewName.ALL, ViewName.GROUPS, ViewName.GROUPS, ViewName.TO_REVIEW]))

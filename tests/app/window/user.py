@@ -44,6 +44,7 @@ class User:
     selected = property(lambda self: self.state.selection.ids.tolist())
     classes = property(lambda self: [info.name for info in self.state.snapshot.classes])
     notice = property(lambda self: self.window.notices.text.text())
+    step = property(lambda self: self.space.job_bar.text.text())
     problem = property(lambda self: self.window.problems.text.text())
 
     def until(self, condition):
@@ -105,7 +106,10 @@ class User:
         QTest.mouseClick(view.viewport(), LEFT, PLAIN, view.visualItemRect(item).center())
 
     def view(self, view: ViewName):
-        self.click_item(self.space.sidebar.views, self.space.sidebar.views.entries[view])
+        views = self.space.sidebar.views
+        if views.entries[view].isHidden():
+            self.click_item(views, views.more)
+        self.click_item(views, views.entries[view])
         self.settle()
 
     def push(self, text, within=None):

@@ -32,6 +32,14 @@ class Explanation(NamedTuple):
     cosines: Floats
 
 
+class Candidate(NamedTuple):
+    """A class that an image may belong to, with its examples that are most like the image, nearest first."""
+
+    class_id: int
+    probability: float
+    examples: Ints
+
+
 class Heat(NamedTuple):
     """Maps from 0 to 1, each (height, width), by name: "match", and with FDOL "class" and "openness".
 

@@ -21,6 +21,7 @@ from fsosr.session.explaining.values import (
     GRAPH_SPACES,
     MAX_QUERIES,
     SPACES,
+    Candidate,
     Explanation,
     Graph,
     Heat,
@@ -31,7 +32,7 @@ from fsosr.session.operations.operation import Operations, operation
 
 _TOP_CLASSES = 3
 _NEAREST = 4
-_HEAT_EXAMPLES = 5
+_CANDIDATE_EXAMPLES = 6
 _HEAT_OTHERS = 200
 
 
@@ -54,33 +55,51 @@ class Explanations(Operations):
         return Explanation(image, classes[top], probabilities[top], no_class, examples[rows], cosines)
 
     @operation(writes=False, uses_suggestions=True)
+    def candidates(self, image: int, including: int | None = None) -> list[Candidate]:
+        """An image's two likeliest classes that have examples, or the likeliest beside the one to include."""
+        examples, labels = self._examples()
+        if not self._project.recognition.judged[image]:
+            return []
+        probability_of = dict(zip(*(each.tolist() for each in self._likeliest(image)), strict=True))
+        # A frozen recogniser has no probability for a class that was added later.
+        ranked = [
+            each
+            for each in dict.fromkeys([*probability_of, including])
+            if each is not None and each in labels
+        ]
+        chosen = sorted(ranked, key=lambda class_id: class_id != including)[:2]
+
+        def nearest(class_id: int) -> Ints:
+            members = examples[labels == class_id]
+            # The image is no comparison for itself.
+            members = members[members != image] if len(members) > 1 else members
+            directions = self._project.recognition.state.directions(np.append(members, image))
+            return members[nearest_examples(directions[-1], directions[:-1], _CANDIDATE_EXAMPLES)[0]]
+
+        return [
+            Candidate(each, probability_of.get(each, 0.0), nearest(each)) for each in ranked if each in chosen
+        ]
+
+    @operation(writes=False, uses_suggestions=True)
     def heat(self, image: int, class_id: int) -> Job[Heat]:
         """The patches of an image that are more like this class than like the likeliest other one."""
         if self._project.catalogue.missing[image]:
             # Its path may hold another picture by now.
             raise UserError("A heat map needs the image's file, which is missing; relink it first.")
-        examples, labels = self._examples()
-        recognition = self._project.recognition
-        if class_id not in labels or not recognition.judged[image]:
+        examples = {each.class_id: each.examples for each in self.candidates(image, class_id)}
+        if class_id not in examples:
             raise UserError("A heat map needs a readable image and a class with an example; add one first.")
-
-        def nearest(of_class: int) -> Ints:
-            members = examples[labels == of_class]
-            # The image would resemble itself in every patch.
-            members = members[members != image] if len(members) > 1 else members
-            directions = recognition.state.directions(np.append(members, image))
-            return members[nearest_examples(directions[-1], directions[:-1], _HEAT_EXAMPLES)[0]]
-
-        likeliest = self._likeliest(image)[0].tolist()
-        rival = next((other for other in likeliest if other != class_id and other in labels), None)
+        own, rival = examples.pop(class_id), next(iter(examples), None)
         if rival is None:
-            others = np.random.default_rng(0).permutation(recognition.judged_ids())[:_HEAT_OTHERS]
+            others = np.random.default_rng(0).permutation(self._project.recognition.judged_ids())[
+                :_HEAT_OTHERS
+            ]
         else:
-            others = nearest(rival)
+            others = examples[rival]
         catalogue, model = self._project.catalogue, self._project.recognition.state.model
         path, region = catalogue.paths([image])[0], catalogue.region(image) or WHOLE
         backbone = self._project.features.locate(model.backbone)
-        sides = self._features(nearest(class_id)), self._features(others)
+        sides = self._features(own), self._features(others)
         return DrawHeat(image, class_id, path, region, backbone, model, *sides, rival)
 
     @operation(writes=False, uses_suggestions=True)

@@ -1,10 +1,12 @@
 """A session's job, and the background class that follows from it."""
 
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from fsosr.jobs import AUTO, IMAGES, JOBS, JobKind, JobState
 from fsosr.session.snapshot import NO_CLASS
-from fsosr.session.storage.decisions import Decisions
+
+if TYPE_CHECKING:
+    from fsosr.session.storage.decisions import Decisions
 
 
 class SavedGuess(NamedTuple):
@@ -17,23 +19,23 @@ class SavedGuess(NamedTuple):
     stays: bool
 
 
-def saved_guess(decisions: Decisions) -> SavedGuess | None:
+def saved_guess(decisions: "Decisions") -> SavedGuess | None:
     saved = decisions.setting("guessed_job")
     return SavedGuess(**saved) if saved else None
 
 
-def save_guess(decisions: Decisions, guess: SavedGuess) -> None:
+def save_guess(decisions: "Decisions", guess: SavedGuess) -> None:
     if guess != saved_guess(decisions):
         decisions.remember("guessed_job", guess._asdict())
 
 
-def job_of(decisions: Decisions) -> JobKind:
+def job_of(decisions: "Decisions") -> JobKind:
     """The job that the user said, or else the one that was guessed."""
     guess = saved_guess(decisions)
     return JOBS[decisions.setting("job", guess.job if guess else IMAGES.name)]
 
 
-def job_state(decisions: Decisions) -> JobState:
+def job_state(decisions: "Decisions") -> JobState:
     name, choice, guess = job_of(decisions).name, decisions.setting("job", AUTO), saved_guess(decisions)
     if choice != AUTO:
         return JobState(name, choice, f"The job is “{name}”, as you chose.")
@@ -42,7 +44,7 @@ def job_state(decisions: Decisions) -> JobState:
     return JobState(name, choice, f"The job seems to be “{name}”, because {guess.reason}.")
 
 
-def background_of(decisions: Decisions, job: JobKind) -> int | None:
+def background_of(decisions: "Decisions", job: JobKind) -> int | None:
     """The id of the background class: the one that the user chose, or else the first that the job names."""
     chosen, classes = decisions.setting("background"), decisions.classes
     if chosen == NO_CLASS or chosen in classes:
@@ -50,7 +52,7 @@ def background_of(decisions: Decisions, job: JobKind) -> int | None:
     return next((id_ for id_, info in classes.items() if info.name.casefold() in job.background_names), None)
 
 
-def would_be_background(decisions: Decisions, job: JobKind, name: str) -> bool:
+def would_be_background(decisions: "Decisions", job: JobKind, name: str) -> bool:
     """Whether the class of this name is the background class, or would be once it was added."""
     if (background := background_of(decisions, job)) is not None:
         return decisions.classes[background].name.casefold() == name.casefold()

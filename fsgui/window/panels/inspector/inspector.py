@@ -6,6 +6,7 @@ from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QScrollArea, QWidget
 
 from fsgui.window.panels.inspector.class_portrait import ClassPortrait
+from fsgui.window.panels.inspector.fields import FieldsPanel, PicturePanel
 from fsgui.window.panels.inspector.heat import HeatPanel
 from fsgui.window.panels.inspector.why import WhyPanel
 from fsgui.window.state.lister import Lister
@@ -19,10 +20,12 @@ PREVIEW_SHARE = 0.36
 FIRST_KEYS = {
     "Arrows": "move; Shift selects",
     "Enter": "confirms the suggestion",
+    ".": "takes the nearest class",
     "1 … 0": "label as a class",
     "A … Z": "find or create a class",
     "Delete": "none of these",
     "Space": "shows it large",
+    "Shift+Space": "compares it with examples",
     "F1": "all the shortcuts",
 }
 
@@ -41,7 +44,8 @@ class Inspector(QScrollArea):
         self.why, self.heat = WhyPanel(state), HeatPanel(state)
         self.heat.overlay_changed.connect(self.preview.set_overlay)
         file = column(label("FILE", "section"), self.name, self.place, self.facts, spacing=3)
-        parts = self.preview, MarkLabel(state), self.trouble, self.heat, self.why, file
+        self.mark, self.picture, self.fields = MarkLabel(state), PicturePanel(state), FieldsPanel(state)
+        parts = self.preview, self.mark, self.trouble, self.picture, self.heat, self.why, self.fields, file
         self._image = holding(column(*parts, spacing=10))
         self._class_name, self._portrait = ElidedLabel("heading"), ClassPortrait(state)
         self._class = holding(column(self._class_name, self._portrait))

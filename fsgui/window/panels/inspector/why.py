@@ -2,7 +2,7 @@
 
 from PySide6.QtWidgets import QGraphicsOpacityEffect
 
-from fsgui.window.dialogs.side_by_side import SideBySide
+from fsgui.window.dialogs.compare import CompareDialog
 from fsgui.window.state.state import State
 from fsgui.window.widgets.bars import Bar, Bars
 from fsgui.window.widgets.basic import column, holding, label
@@ -11,7 +11,7 @@ from fsgui.window.widgets.theme import theme
 from fsgui.window.widgets.tiles import Pictured, Tiles
 from fsgui.window.wording import percent
 from fsosr.results import Status
-from fsosr.session.explaining.values import Explanation
+from fsosr.session.explaining.values import Candidate, Explanation
 from fsosr.session.operations.explanations import Explanations
 from fsosr.session.snapshot import CODE, NO_CLASS
 
@@ -23,7 +23,7 @@ class WhyPanel(LivePanel):
         self._explain = Question(self, self._take_explanation)
 
         self.bars = Bars("Likeliest classes")
-        self.nearest = Tiles(state, 4, self._compare)
+        self.nearest = Tiles(state, 4, self.compare)
         self._own_label = label("These probabilities have learnt from this very label.", "muted", wrap=True)
         self.held_back = label(wrap=True)
         self._nearest_title = label("NEAREST EXAMPLES", "section")
@@ -51,9 +51,19 @@ class WhyPanel(LivePanel):
         if self._explanation:
             self._show_explanation(self._explanation)
 
-    def _compare(self, example: int) -> None:
-        if (image := self.state.selection.current) is not None:
-            SideBySide(self.state, self.window(), image, example).open()
+    def compare(self, example: int | None = None) -> None:
+        """Show the current image between its two likeliest classes, one of which is that of `example`."""
+        state, image, at = self.state, self.state.selection.current, self.state.row(example)
+
+        def show(candidates: list[Candidate]) -> None:
+            if not candidates:
+                state.notice.emit("There is nothing to compare it with until a class has examples.")
+            elif image is not None and image == state.selection.current:
+                CompareDialog(state, self.window(), image, candidates, example).open()
+
+        if image is not None:
+            including = None if at is None else int(state.snapshot.label[at])
+            state.send(Explanations.candidates(image, including), show)
 
     def _take_explanation(self, explanation: Explanation | None) -> None:
         self._explanation = explanation

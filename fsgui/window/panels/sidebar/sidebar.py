@@ -15,8 +15,9 @@ from fsgui.window.actions.classes import ClassActions
 from fsgui.window.actions.labelling import LabelActions
 from fsgui.window.actions.library import LibraryActions
 from fsgui.window.panels.sidebar.class_list import ClassList
+from fsgui.window.state.jobs import job_window
 from fsgui.window.state.lister import Lister
-from fsgui.window.state.query import ViewName, in_view
+from fsgui.window.state.query import ViewName
 from fsgui.window.state.state import State
 from fsgui.window.widgets.basic import STRETCH, button, column, label, row
 from fsgui.window.widgets.drops import SELECTION, dropped_paths, take_as_copy
@@ -114,13 +115,17 @@ class _WithCount(QStyledItemDelegate):
 
 
 class ViewList(QListWidget):
+    """The job's own views, and the others once the user has asked for more."""
+
     def __init__(self, state: State, lister: Lister) -> None:
         super().__init__()
         self.setAccessibleName("Views")
         self._state, self._lister = state, lister
         self._line = self.fontMetrics().height() + 11
+        self._shows_all = False
         self.entries = {view: QListWidgetItem(icon(symbol), view, self) for view, symbol in SYMBOLS.items()}
-        for item in self.entries.values():
+        self.more = QListWidgetItem(icon("down"), "More", self)
+        for item in (*self.entries.values(), self.more):
             item.setSizeHint(QSize(0, self._line))
         self.setItemDelegate(_WithCount(self))
         self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
@@ -131,14 +136,22 @@ class ViewList(QListWidget):
         lister.query_changed.connect(self._follow)
 
     def _choose(self, item: QListWidgetItem) -> None:
-        self._lister.go_to(list(self.entries)[self.row(item)])
+        if item is self.more:
+            self._shows_all = True
+            self._follow()
+        else:
+            self._lister.go_to(list(self.entries)[self.row(item)])
 
     def _follow(self) -> None:
-        counts = {view: int(in_view(view, self._state.snapshot).sum()) for view in COUNTED}
+        counts = {view: self._lister.count(view).number for view in COUNTED}
         for view, count in counts.items():
             self.entries[view].setData(COUNT, f"{count:,}" if count else "")
             self.entries[view].setText(view.heading(self._state.files))
-        self.entries[ViewName.PROBLEMS].setHidden(not counts[ViewName.PROBLEMS])
-        self.setFixedHeight(self._line * (len(self.entries) - (not counts[ViewName.PROBLEMS])) + 2)
+        current = self._lister.query.view
+        first = {*job_window(self._state.snapshot).views, current}
         for view, item in self.entries.items():
-            item.setSelected(view is self._lister.query.view)
+            is_listed = counts[view] > 0 if view is ViewName.PROBLEMS else self._shows_all or view in first
+            item.setHidden(not is_listed)
+            item.setSelected(view is current)
+        self.more.setHidden(self._shows_all)
+        self.setFixedHeight(self._line * sum(not self.isRowHidden(line) for line in range(self.count())) + 2)

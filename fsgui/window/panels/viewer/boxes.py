@@ -4,12 +4,12 @@ import numpy as np
 from PySide6.QtCore import QObject
 
 from fsgui.window.actions.boxes import BoxActions
-from fsgui.window.panels.viewer.zoom_view import ZoomView
 from fsgui.window.state.link import EngineTask
 from fsgui.window.state.state import State
 from fsgui.window.widgets.basic import tick
 from fsgui.window.widgets.box_editor import BoxEditor, ShownBox
 from fsgui.window.widgets.theme import theme
+from fsgui.window.widgets.zoom_view import ZoomView
 from fsosr.images.overlay import SUBJECT_COLOUR
 from fsosr.images.region import Region
 from fsosr.results import ANSWERS, Status

@@ -8,11 +8,11 @@ from PySide6.QtGui import QHideEvent, QKeyEvent
 from fsgui.window.actions.boxes import BoxActions
 from fsgui.window.panels.viewer.boxes import PictureBoxes
 from fsgui.window.panels.viewer.filmstrip import Filmstrip
-from fsgui.window.panels.viewer.zoom_view import ZOOM_STEP, ToneControls, ZoomView
 from fsgui.window.state.state import State
 from fsgui.window.widgets.basic import STRETCH, ElidedLabel, button, column, row, tick
 from fsgui.window.widgets.live import LivePanel
 from fsgui.window.widgets.marks import MarkLabel
+from fsgui.window.widgets.zoom_view import ZOOM_STEP, ToneControls, ZoomView
 from fsgui.window.wording import overlay_name
 from fsosr.arrays import Ints
 from fsosr.session.snapshot import NO_CLASS

@@ -19,8 +19,8 @@ MARGIN = 12
 GAP = 8
 HEADER = 40
 DEFAULT_SIDE = 124
-SEEN_SHARE = 0.9
-"""A tile is on the page if this much of its height is in sight."""
+SEEN_SHARE = 0.97
+"""A tile is on the page if this much of its height is in sight, which takes in its caption."""
 
 
 class GridGeometry:

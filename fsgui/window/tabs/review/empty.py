@@ -5,12 +5,14 @@ from PySide6.QtWidgets import QLabel, QWidget
 
 from fsgui.window.actions.library import LibraryActions
 from fsgui.window.dialogs.names import NamesDialog
+from fsgui.window.state.jobs import job_window
 from fsgui.window.state.lister import Lister
 from fsgui.window.state.query import SELF_ORDERED, ViewName
 from fsgui.window.state.state import State
 from fsgui.window.widgets.basic import STRETCH, button, column, holding, label, row
 from fsgui.window.widgets.theme import icon
 from fsosr.features.phrases import has_words
+from fsosr.jobs import IMAGES
 from fsosr.session.operations.library import Library
 from fsosr.session.operations.support import Support
 
@@ -47,24 +49,13 @@ NOTHING = {
         "Drop examples on it, or drag images to it from another view.",
     ),
 }
-FIRST_STEP = (
-    "folder",
-    "Start with a few examples",
-    "Drop a folder on the class list at the left to make it a class, or a folder of such folders to make "
-    "several. About five images each is enough.\n\nNo examples yet? Drop a folder here to scan it, and name "
-    "the groups that turn up under New classes. Or start from a list of names.",
-)
-SECOND_STEP = (
-    "folder",
-    "Now drop a folder here",
-    "Its images are labelled as they are read, and what fits no class is flagged.",
-)
 FILTERED = ("search", "No image matches", "Try another name, or change the filters above.")
 NO_PHRASES = (
     "search",
     "No file name matches",
     "To search by what images show, choose the backbone “thorough” under Edit ▸ Method and backbone.",
 )
+CLOSED = ("check", "No unknowns", "You have said that these are all your classes, so nothing is flagged.")
 OUTDATED = ("refresh", "Not up to date", "Press Refresh to look again.")
 WORKING = ("search", "Working on it…", "The status bar shows how far it has come.")
 
@@ -84,18 +75,21 @@ class EmptyView(QWidget):
         middle.setFixedWidth(440)
         self.setLayout(row(STRETCH, middle, STRETCH))
         lister.updated.connect(self._follow)
+        state.changed.connect(self._follow)
         state.link.tasks_changed.connect(self._follow)
 
     def _follow(self) -> None:
         if len(self._lister.listing.ids):
             return
-        message = symbol, title, text = self._message()
-        self._symbol.setPixmap(icon(symbol).pixmap(48))
+        symbol, title, text = self._message()
+        job = job_window(self._state.snapshot)
+        wants_examples = (title, text) == job.start and job.starts_with_examples
+        self._symbol.setPixmap(icon(symbol).pixmap(132 if symbol.startswith("job-") else 48))
         self.title.setText(title)
         self._text.setText(text)
-        self._examples.setVisible(message is FIRST_STEP)
-        self._names.setVisible(message is FIRST_STEP)
-        self._scan.setVisible(message in (FIRST_STEP, SECOND_STEP))
+        self._examples.setVisible(wants_examples)
+        self._names.setVisible(wants_examples and self._state.snapshot.job == IMAGES.name)
+        self._scan.setVisible((title, text) in (job.start, job.scan))
 
     def _message(self) -> tuple[str, str, str]:
         snapshot, query = self._state.snapshot, self._lister.query
@@ -113,5 +107,8 @@ class EmptyView(QWidget):
         if self._lister.stale and query.view in SELF_ORDERED:
             return OUTDATED
         if query.view is not ViewName.CLASS and not any(folder.scanned for folder in snapshot.folders):
-            return SECOND_STEP if snapshot.classes else FIRST_STEP
+            job = job_window(snapshot)
+            return f"job-{snapshot.job}", *(job.scan if snapshot.classes else job.start)
+        if snapshot.closed_set and query.view is ViewName.UNKNOWN:
+            return CLOSED
         return NOTHING.get(query.view, ("image", "No images here", "Choose another view at the left."))

@@ -62,6 +62,22 @@ class FieldBar(QWidget):
     def open_settings(self) -> None:
         SubjectsDialog(self._state, self.window()).open()
 
+    def toggle_stack(self) -> None:
+        if not self._state.files.grouping.has_events:
+            self._state.notice.emit(
+                "There are no events to stack: no camera took frames in quick succession."
+            )
+        elif self._lister.query.view in SELF_ORDERED:
+            self._state.notice.emit("This view always lists single frames.")
+        else:
+            self._lister.stack(not self._lister.stacked)
+
+    def toggle_subjects(self) -> None:
+        if (look := self._state.snapshot.look).close:
+            self.subjects.toggle()
+        else:
+            self._state.notice.emit(f"There are no subjects to show. {look.reason}")
+
     def _show_look(self) -> None:
         look = self._state.snapshot.look
         whole = "Rough until the close look ends" if look.coming else "Whole images"

@@ -4,6 +4,7 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QComboBox, QLineEdit, QWidget
 
+from fsgui.window.state.jobs import job_window
 from fsgui.window.state.lister import Lister
 from fsgui.window.state.query import SELF_ORDERED, Sort, ViewName
 from fsgui.window.state.state import State
@@ -20,7 +21,7 @@ class FilterBar(QWidget):
     def __init__(self, state: State, lister: Lister) -> None:
         super().__init__()
         self._state, self._lister = state, lister
-        self.title, self._count = ElidedLabel("heading"), label(role="muted")
+        self.title, self.count = ElidedLabel("heading"), label(role="muted")
         self.offer = button(
             "Refresh", lister.refresh, "refresh", tip="Results have changed: sort and filter again (F5)"
         )
@@ -32,16 +33,15 @@ class FilterBar(QWidget):
         self.status.addItem("Any status")
         for status in Status:
             self.status.addItem(status.capitalize(), status.value)
-        self.sort.addItems(list(Sort))
+        self._sorts: tuple[Sort, ...] = ()
+        self._list_sorts()
         self.status.activated.connect(self._choose_status)
         self.folder.activated.connect(lambda: lister.change(folder=self.folder.currentData()))
         self.sort.activated.connect(self._choose_sort)
         for choice in (self.status, self.folder, self.sort):
             choice.activated.connect(self.finished)
         self._filters = holding(row(self.search, self.status, self.folder, self.sort, spacing=6))
-        self.setLayout(
-            row(self.title, self._count, self.offer, STRETCH, self._filters, margin=(14, 0, 12, 0))
-        )
+        self.setLayout(row(self.title, self.count, self.offer, STRETCH, self._filters, margin=(14, 0, 12, 0)))
         self.setFixedHeight(self.offer.sizeHint().height() + 20)
         self._folders: list[tuple[str, int]] | None = None
         lister.query_changed.connect(self._show_query)
@@ -58,7 +58,7 @@ class FilterBar(QWidget):
         self._lister.change(status=Status(value) if value else None)
 
     def _choose_sort(self) -> None:
-        sort, current = list(Sort)[self.sort.currentIndex()], self._state.selection.current
+        sort, current = Sort(self.sort.currentText()), self._state.selection.current
         if sort is Sort.SIMILAR and current is None:
             self._state.notice.emit("Select an image first, to sort the others by how like it they are.")
             self._show_query()
@@ -74,17 +74,33 @@ class FilterBar(QWidget):
         self.folder.setCurrentIndex(max(0, self.folder.findData(query.folder)))
         self.sort.setCurrentText(query.sort)
 
+    def _list_sorts(self) -> None:
+        """The job's own orders come first."""
+        if (first := job_window(self._state.snapshot).sorts) != self._sorts:
+            self._sorts = first
+            self.sort.clear()
+            self.sort.addItems([*first, *(sort for sort in Sort if sort not in first)])
+            self.sort.insertSeparator(len(first))
+            self.sort.setCurrentText(self._lister.query.sort)
+
+    def _counted(self) -> str:
+        """What the view holds now, as in the sidebar. Answered tiles stay in place, but no longer count."""
+        lister, view = self._lister, self._lister.query.view
+        if view is ViewName.GROUPS:
+            return counted(len(lister.listing.sections), "group")
+        if view in SELF_ORDERED:
+            return f"{len(lister.listing.ids):,}"
+        matches, whole = lister.count_matches(), lister.count(view)
+        return str(whole) if matches.number == whole.number else f"{matches.number:,} of {whole}"
+
     def _show_listing(self) -> None:
         state, lister = self._state, self._lister
         query = lister.query
         info = None if query.class_id is None else state.classes.get(query.class_id)
         title = lister.chosen[0] if query.view is ViewName.CHOSEN else query.view.heading(state.files)
         self.title.setText(info.name if info else title)
-        ids, sections = lister.listing.ids, lister.listing.sections
-        count = counted(len(sections), "group") if query.view is ViewName.GROUPS else f"{len(ids):,}"
-        if lister.stacked:
-            count = counted(len(ids), "event")
-        self._count.setText(count if len(ids) else "")
+        self.count.setText(self._counted() if len(lister.listing.ids) else "")
+        self._list_sorts()
         has_second = state.snapshot.second.chosen
         self.search.setPlaceholderText("Phrase or file name" if has_second else "File name")
         self.search.setFixedWidth(180 if has_second else 120)

@@ -1,5 +1,6 @@
 """The tinted lines above the grid, each of which advises or offers one thing."""
 
+from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
 from fsgui.window.actions.labelling import LabelActions
@@ -13,8 +14,10 @@ from fsgui.window.widgets.basic import button, hint_line, holding, label, row
 from fsgui.window.widgets.live import LivePanel, Question
 from fsgui.window.wording import language_model_cost
 from fsosr.features.backbones import DEFAULT_BACKBONE
+from fsosr.jobs import AUTO, IMAGES, JobState
 from fsosr.review.batch import UnlikeBatch, arrivals
 from fsosr.session.operations.review import Review
+from fsosr.session.operations.settings import Settings
 from fsosr.session.operations.words import Words
 
 GUIDANCE = {
@@ -58,6 +61,55 @@ class Guide(QWidget):
         self.text.setText(GUIDANCE.get(view, ""))
         for owner, controls in self._controls.items():
             controls.setVisible(owner is view)
+
+
+class GuessedJobNotice(QWidget):
+    """Says which job was guessed and why, when the guess is made or changes."""
+
+    change_requested = Signal()
+
+    def __init__(self, state: State) -> None:
+        super().__init__()
+        self._state = state
+        self._told = state.snapshot.job if len(state.snapshot.ids) else ""
+        self.text = label(wrap=True)
+        change = button("Change…", self.change_requested.emit)
+        self.setLayout(hint_line(self.text, change, button("OK", self.hide, look="quiet")))
+        self.hide()
+
+    def show_job(self, job: JobState) -> None:
+        self.text.setText(job.reason)
+        if job.choice != AUTO:
+            self._told = job.name
+            self.hide()
+        elif job.name != self._told and len(self._state.snapshot.ids):
+            self._told = job.name
+            self.show()
+
+
+class ClosedSetOffer(QWidget):
+    """Offers to stop flagging when the flagged images keep turning out to be of known classes."""
+
+    def __init__(self, state: State) -> None:
+        super().__init__()
+        self._state, self._is_declined = state, False
+        text = "The flagged images that you last answered were all of known classes."
+        yes = button("These are all my classes", lambda: state.send(Settings.set_closed_set()))
+        self.setLayout(
+            hint_line(label(text, wrap=True), yes, button("Keep flagging", self._decline, look="quiet"))
+        )
+        state.changed.connect(self._follow)
+        self.hide()
+
+    def _follow(self) -> None:
+        snapshot = self._state.snapshot
+        # It stays once shown, so that the tiles under it do not move with each answer.
+        is_due = snapshot.seems_closed or not self.isHidden()
+        self.setVisible(is_due and not (self._is_declined or snapshot.closed_set))
+
+    def _decline(self) -> None:
+        self._is_declined = True
+        self.hide()
 
 
 class UnlikeBatchNotice(LivePanel):
@@ -115,8 +167,10 @@ class LanguageModelOffer(QWidget):
         snapshot = self._state.snapshot
         has_results = any(folder.scanned for folder in snapshot.folders) and bool((snapshot.best >= 0).any())
         would_help = snapshot.second.of_use and snapshot.backbone == DEFAULT_BACKBONE
-        # On the crops of small subjects it gains little, and flags fewer novel images.
-        is_ordinary = not (snapshot.look.close or snapshot.look.coming or snapshot.frozen)
+        # It is good at everyday photos. On small subjects it gains little, and flags fewer novel ones.
+        is_ordinary = snapshot.job == IMAGES.name and not (
+            snapshot.look.close or snapshot.look.coming or snapshot.frozen
+        )
         return has_results and would_help and is_ordinary and snapshot.second.chosen is None
 
     def _follow(self) -> None:

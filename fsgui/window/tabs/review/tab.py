@@ -1,5 +1,6 @@
 """Lays out the Review tab, and decides when its order may change."""
 
+import numpy as np
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QDragEnterEvent, QDropEvent, QShowEvent
 from PySide6.QtWidgets import QSlider, QStackedWidget, QWidget
@@ -17,11 +18,18 @@ from fsgui.window.tabs.review.field_bar import FieldBar
 from fsgui.window.tabs.review.filter_bar import FilterBar
 from fsgui.window.tabs.review.grid import Grid
 from fsgui.window.tabs.review.groups import GroupWalk
-from fsgui.window.tabs.review.hints import Guide, LanguageModelOffer, UnlikeBatchNotice
+from fsgui.window.tabs.review.hints import (
+    ClosedSetOffer,
+    GuessedJobNotice,
+    Guide,
+    LanguageModelOffer,
+    UnlikeBatchNotice,
+)
 from fsgui.window.tabs.review.threshold import ThresholdPanel
 from fsgui.window.tabs.review.tiles import TileStyle
 from fsgui.window.widgets.basic import STRETCH, ElidedLabel, button, column, holding, row
 from fsgui.window.widgets.drops import dropped_paths, take_as_copy
+from fsosr.session.operations.library import Library
 
 SMALLEST, LARGEST, SIZE_STEP = 72, 280, 20
 SETTLE_MS = 300
@@ -41,15 +49,19 @@ class ReviewTab(QWidget):
         self._pages = QStackedWidget()
         self._pages.addWidget(self.empty)
         self._pages.addWidget(self.grid)
-        self._histogram = holding(row(ThresholdPanel(state), margin=(12, 4, 12, 4)))
+        self.threshold = ThresholdPanel(state, lister)
+        self._histogram = holding(row(self.threshold, margin=(12, 4, 12, 4)))
         self._tools = self._tool_bar()
         self.field_bar, self.unlike = FieldBar(state, lister), UnlikeBatchNotice(state)
-        self.language_offer = LanguageModelOffer(state)
+        self.guessed_job, self.language_offer = GuessedJobNotice(state), LanguageModelOffer(state)
+        self.closed_offer = ClosedSetOffer(state)
         layout = column(
             self.filters,
             self.field_bar,
+            self.guessed_job,
             self.unlike,
             self.language_offer,
+            self.closed_offer,
             self.guide,
             self._pages,
             self._tools,
@@ -64,6 +76,9 @@ class ReviewTab(QWidget):
         self._tried_at = -1
         self._settle.timeout.connect(self._refresh_if_unwatched)
         state.link.tasks_changed.connect(self._settle.start)
+        self._follows_scan = False
+        """Whether a scan's results are still coming in, and the user has not begun on them."""
+        state.link.tasks_changed.connect(self._note_scans)
         labelling.accepted_in_bulk.connect(lister.refresh)
         labelling.check_drawn.connect(lambda: lister.go_to(ViewName.SPOT_CHECK))
         lister.reordered.connect(self._show_new_order)
@@ -88,8 +103,13 @@ class ReviewTab(QWidget):
         (self.groups if self.groups.active else self.grid).advance()
 
     def confirm_page(self) -> None:
-        self._labelling.confirm_as_shown(self.grid.listing.ids[self.grid.page()], tell=True)
-        self.grid.turn_page()
+        """Turn the page only if nothing on it is left for the user to answer."""
+        page = self.grid.listing.ids[self.grid.page()]
+        self._labelling.confirm_as_shown(page)
+        if len(left := self._labelling.undecided(page)):
+            self._state.selection.set(page[np.isin(page, left)][:1])
+        else:
+            self.grid.turn_page()
 
     def resize_tiles(self, steps: int) -> None:
         self.size_slider.setValue(self.size_slider.value() + steps * SIZE_STEP)
@@ -180,13 +200,22 @@ class ReviewTab(QWidget):
             self._tried_at = self._state.snapshot.revision
             lister.refresh(unless=self._in_use)
 
+    def _note_scans(self) -> None:
+        snapshot = self._state.snapshot
+        if self._state.calls_of(Library.scan):
+            self._follows_scan = not len(self._state.selection)
+        elif not (self._state.link.tasks or self._lister.stale or snapshot.behind or snapshot.outdated):
+            self._follows_scan = False
+
     def _in_use(self) -> bool:
-        pointed_at = self.grid.underMouse() or self._tools.underMouse()
+        # A dropped folder leaves the pointer over the grid, which must not keep the scan's results away.
+        pointed_at = self._tools.underMouse() or (self.grid.underMouse() and not self._follows_scan)
         at_work = pointed_at or len(self._state.selection) > 0 or self.grid.verticalScrollBar().value() > 0
         return at_work and len(self._lister.listing.ids) > 0
 
     def _show_selection(self) -> None:
         count = len(self._state.selection)
+        self._follows_scan &= not count
         self._selected.setText(f"{count:,} selected" if count else "")
         for each in self._for_selection:
             each.setEnabled(count > 0)

@@ -1,20 +1,24 @@
 """The unknown scores of the unlabelled images, and the threshold that divides them."""
 
+from collections.abc import Callable
+
 import numpy as np
 from PySide6.QtCore import QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QKeyEvent, QMouseEvent, QPainter, QPaintEvent, QPen
 from PySide6.QtWidgets import QWidget
 
+from fsgui.window.state.lister import Lister
+from fsgui.window.state.query import ViewName
 from fsgui.window.state.state import State
-from fsgui.window.widgets.basic import button, row
+from fsgui.window.widgets.basic import STRETCH, button, column, label, row, tick
 from fsgui.window.widgets.live import LivePanel
 from fsgui.window.widgets.painting import CENTRE, RIGHT, SMOOTH, draw_text, faded, fill_rounded, smaller
 from fsgui.window.widgets.plot_saving import save_action
 from fsgui.window.widgets.theme import theme
-from fsosr.arrays import Floats
+from fsosr.arrays import Floats, Mask
 from fsosr.results import Status
 from fsosr.session.operations.settings import Settings
-from fsosr.session.snapshot import NO_CLASS
+from fsosr.session.snapshot import NO_CLASS, Snapshot
 
 _BINS = 80
 _KEY_STEPS = {Qt.Key.Key_Left: -0.01, Qt.Key.Key_Right: 0.01}
@@ -27,12 +31,13 @@ class ScoreChart(QWidget):
 
     chosen = Signal(float)
 
-    def __init__(self) -> None:
+    def __init__(self, counts: Callable[[float], tuple[int, int]]) -> None:
+        """`counts` says how many fit a class at a threshold, and how many are unknown."""
         super().__init__()
+        self._count = counts
+        self.counts = 0, 0
         self.threshold = self._automatic = 0.5
         self.held = False
-        self.passed = 0
-        """How many images pass as background. They fit a class at any threshold."""
         self.aside = ""
         """Counts the unknown images that the threshold has no say in."""
         self._scores: Floats = np.empty(0)
@@ -53,14 +58,9 @@ class ScoreChart(QWidget):
 
     def move_to(self, threshold: float) -> None:
         self.threshold = min(max(threshold, 0), 1)
-        known, unknown = self.counts()
+        known, unknown = self.counts = self._count(self.threshold)
         self.setAccessibleDescription(f"{self.threshold:.2f}: {known} fit a class, {unknown} are unknown")
         self.update()
-
-    def counts(self) -> tuple[int, int]:
-        """How many images fit a class, and how many are unknown, at the threshold as it is drawn."""
-        unknown = int(np.count_nonzero(self._scores > self.threshold))
-        return self.passed + len(self._scores) - unknown, unknown
 
     def x_of(self, score: float) -> float:
         return self._area().left() + score * self._area().width()
@@ -95,10 +95,10 @@ class ScoreChart(QWidget):
                     hint = f"{self.aside}. Edit ▸ Subjects and events sets how many subjects may be missed."
                 draw_text(painter, QRectF(self.rect()), hint, colours.muted, CENTRE)
                 return
-            known, unknown = self.counts()
+            known, unknown = self.counts
             caption = QRectF(area.left(), 0, area.width(), _CAPTION)
             draw_text(painter, caption, f"{known:,} fit a class", colours.text)
-            flagged = ", ".join(filter(None, [f"{unknown:,} unknown", self.aside]))
+            flagged = f"{unknown:,} unknown" + f" ({self.aside})" * bool(self.aside)
             draw_text(painter, caption, flagged, colours.unknown, RIGHT)
             mode = "automatic" if self.threshold == self._automatic else "set by you"
             draw_text(painter, caption, f"Threshold: {mode}", colours.muted, CENTRE)
@@ -142,10 +142,12 @@ class ScoreChart(QWidget):
 class ThresholdPanel(LivePanel):
     """The chart, kept in step with the session, and the way back to the automatic threshold."""
 
-    def __init__(self, state: State) -> None:
-        super().__init__(state)
+    def __init__(self, state: State, lister: Lister) -> None:
+        super().__init__(state, follows_selection=False)
+        self._lister = lister
+        lister.query_changed.connect(self.refresh_if_visible)
         self._unanswered = 0
-        self.chart = ScoreChart()
+        self.chart = ScoreChart(self._counts)
         self.chart.chosen.connect(self._set_threshold)
         self.chart.addAction(save_action(state, self.chart, "unknown-scores"))
         self.chart.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
@@ -155,26 +157,47 @@ class ThresholdPanel(LivePanel):
             "refresh",
             tip="Go back to the automatic threshold",
         )
-        layout = row(self.chart, self.automatic, margin=(8, 4, 12, 4))
+        self.closed = tick(
+            "These are all my classes", "Flag nothing as unknown: each image gets its likeliest class"
+        )
+        self.closed.clicked.connect(
+            lambda closed: state.send(Settings.set_closed_set(closed)).ended.connect(self.refresh)
+        )
+        self._closed_note = label(
+            "Each image gets its likeliest class, and none is flagged as unknown.", "muted"
+        )
+        controls = column(STRETCH, self.closed, self.automatic, STRETCH, spacing=4)
+        layout = row(self.chart, self._closed_note, controls, margin=(8, 4, 0, 4), spacing=12)
+        layout.setStretch(1, 1)
         layout.setStretch(0, 1)
         self.setLayout(layout)
 
     def refresh(self) -> None:
         snapshot = self.state.snapshot
-        open_ = snapshot.has(Status.SUGGESTED, Status.UNKNOWN)
-        # What passes as background is decided by the share to miss, and not by this threshold.
-        open_ &= (snapshot.best != snapshot.background) | (snapshot.best == NO_CLASS)
-        scores = snapshot.unknown[open_ & ~np.isnan(snapshot.unknown)]
-        passed = snapshot.has(Status.SUGGESTED) & (snapshot.label == snapshot.background)
-        self.chart.passed = int(passed.sum())
-        doubted = int(snapshot.not_safely_background.sum())
+        scores = snapshot.unknown[_scored(snapshot)]
+        doubted = self._lister.count(ViewName.UNKNOWN, snapshot.not_safely_background).number
         background = self.state.classes.get(snapshot.background)
         self.chart.aside = f"{doubted:,} not safely {background.name}" if doubted and background else ""
         self.chart.show_scores(scores, snapshot.automatic_threshold)
         if not (self.chart.held or self._unanswered):
             self.chart.move_to(snapshot.threshold)
         self.automatic.setEnabled(snapshot.threshold_is_manual)
-        self.automatic.setVisible(len(scores) > 0 or snapshot.threshold_is_manual)
+        self.automatic.setVisible(
+            (len(scores) > 0 or snapshot.threshold_is_manual) and not snapshot.closed_set
+        )
+        self.chart.setVisible(not snapshot.closed_set)
+        self._closed_note.setVisible(snapshot.closed_set)
+        self.closed.setChecked(snapshot.closed_set)
+
+    def _counts(self, threshold: float) -> tuple[int, int]:
+        """In the sidebar's unit, so that the two add up to what it has to review."""
+        snapshot = self.state.snapshot
+        unknown = snapshot.has(Status.UNKNOWN)
+        if threshold != snapshot.threshold:
+            unknown = np.where(_scored(snapshot), snapshot.unknown > threshold, unknown)
+        flagged = self._lister.count(ViewName.UNKNOWN, unknown).number
+        unlabelled = self._lister.count(ViewName.UNKNOWN, snapshot.has(Status.SUGGESTED, Status.UNKNOWN))
+        return unlabelled.number - flagged, flagged
 
     def _set_threshold(self, threshold: float | None) -> None:
         self._unanswered += 1
@@ -183,3 +206,9 @@ class ThresholdPanel(LivePanel):
     def _answered(self) -> None:
         self._unanswered -= 1
         self.refresh()
+
+
+def _scored(snapshot: Snapshot) -> Mask:
+    """The rows that the threshold decides on. What passes as background is decided by the share to miss."""
+    is_ours = (snapshot.best != snapshot.background) | (snapshot.best == NO_CLASS)
+    return snapshot.has(Status.SUGGESTED, Status.UNKNOWN) & is_ours & ~np.isnan(snapshot.unknown)

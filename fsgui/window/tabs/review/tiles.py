@@ -57,7 +57,7 @@ def draw_tile(
     style: TileStyle,
 ) -> None:
     colours, mark = theme().colours, mark_of(state, row)
-    unknown = mark.status is Status.UNKNOWN
+    unknown = mark.is_amber
     painter.setBrush(
         QColor(colours.accent_wash if selected else colours.unknown_wash if unknown else colours.panel)
     )
@@ -68,7 +68,9 @@ def draw_tile(
     frame = QRect(box.left() + INSET, box.top() + INSET, side, side)
     thumbnail, part = state.tile(int(state.snapshot.ids[row]))
     if thumbnail:
-        painter.setOpacity(0.45 if mark.status is Status.REJECTED or state.snapshot.missing[row] else 1)
+        painter.setOpacity(
+            0.45 if (mark.status is Status.REJECTED and not unknown) or state.snapshot.missing[row] else 1
+        )
         place = draw_whole_thumbnail(painter, frame, thumbnail)
         if part == WHOLE and (subject := state.subject_box(row)) and subject != WHOLE:
             draw_box(painter, place_box(subject, QRectF(place)), SUBJECT_COLOUR, 1)
@@ -130,7 +132,7 @@ def _draw_compact_caption(painter: QPainter, box: QRect, mark: Mark) -> None:
 
 
 def _ink(mark: Mark) -> str:
-    return theme().colours.unknown if mark.status is Status.UNKNOWN else theme().colours.text
+    return theme().colours.unknown if mark.is_amber else theme().colours.text
 
 
 def _draw_badges(

@@ -13,6 +13,8 @@ def test_leaving_waits_for_a_busy_engine_and_says_why(user, job, monkeypatch, wa
         user.type("last")
         user.press("Return", "Del")
         user.menu(way)
+        if way == "New session":
+            user.push("Guess it")
         user.until(lambda: user.dialog)
         assert "2 changes" in user.dialog.reason.text()
         assert user.state is state

@@ -3,7 +3,7 @@ from dataclasses import replace
 import numpy as np
 from PySide6.QtCore import QPoint, Qt
 
-from fsgui.window.dialogs.side_by_side import SideBySide
+from fsgui.window.dialogs.compare import CompareDialog
 from fsgui.window.panels.inspector.class_portrait import ClassPortrait
 from fsgui.window.panels.inspector.heat import HeatPanel, heat_overlay
 from fsgui.window.panels.inspector.why import WhyPanel
@@ -33,9 +33,13 @@ def test_the_reasons_follow_the_selection_and_an_example_opens_beside_it(qtbot, 
         wait(lambda kind=kind: why.bars.bars and why.bars.bars[0].name == kind)
         assert why.nearest.tiles[0].pictured.caption == kind
         assert np.isclose(sum(bar.share for bar in why.bars.bars), 1, atol=1e-4)
-    qtbot.mouseClick(why.nearest.tiles[0], LEFT)
-    pair = why.findChild(SideBySide)
-    assert [view.image for view in pair.views] == [photos("fir")[0], why.nearest.ids[0]]
+    qtbot.mouseClick(why.nearest.tiles[1], LEFT)
+    wait(lambda: why.findChild(CompareDialog))
+    pair = why.findChild(CompareDialog)
+    assert [pane.view.image for pane in (pair.image, pair.sides[0])] == [photos("fir")[0], why.nearest.ids[1]]
+    assert [side.title.text().partition(",")[0] for side in pair.sides] == [
+        bar.name for bar in why.bars.bars[:2]
+    ]
     assert state.selection.current == photos("fir")[0]
     pair.reject()
     state.selection.clear()

@@ -36,7 +36,7 @@ def test_one_key_labels_an_event_and_another_corrects_it(ecologist):
         user.settle()
         assert user.label(image) == ("confirmed", name)
         assert {user.label(frame) for frame in others} == {("accepted", name)}
-    assert "with its event" in mark_of(user.state, user.state.row(others[0])).detail
+    assert "Handed on from its event" in mark_of(user.state, user.state.row(others[0])).detail
     user.press("Ctrl+T")
     user.until(lambda: len(user.listed) == FRAMES * (len(VISITS) - 1))
     user.click(user.listed[0])

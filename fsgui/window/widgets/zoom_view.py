@@ -2,7 +2,7 @@
 
 import numpy as np
 from PySide6.QtCore import QPointF, QRectF, Qt, Signal
-from PySide6.QtGui import QMouseEvent, QWheelEvent
+from PySide6.QtGui import QImage, QMouseEvent, QWheelEvent
 from PySide6.QtWidgets import QSlider, QWidget
 
 from fsgui.window.state.state import State
@@ -13,6 +13,7 @@ from fsgui.window.widgets.picture_view import PictureView
 ZOOM_STEP = 1.25
 MAX_ZOOM = 40
 DETAIL_SIDE = 6000
+SUBJECT_CONTEXT = 2.5
 STEPS = 20
 STRONGEST = 4
 
@@ -21,6 +22,8 @@ class ZoomView(PictureView):
     def __init__(self, state: State) -> None:
         super().__init__(state, "The image, large")
         self.outlines = False
+        self.follows_subject = False
+        """Whether it starts zoomed in on the image's box, if that has one."""
         self.zoom = 1.0
         self._shift = QPointF()
         self._grip: QPointF | None = None
@@ -33,6 +36,7 @@ class ZoomView(PictureView):
         if self.shows_file_of(image):
             super().show_image(image)
             self._reveal()
+            self._zoom_to_subject()
             return
         rows, events = [self.state.row(each) for each in (image, self.image)], self.state.files.grouping.event
         if None in rows or events[rows[0]] != events[rows[1]]:
@@ -72,6 +76,20 @@ class ZoomView(PictureView):
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
         self.zoom_by(3 if self.zoom == 1 else 0, event.position())
+
+    def _take(self, picture: QImage) -> None:
+        is_first = self.picture.isNull()
+        super()._take(picture)
+        if is_first:
+            self._zoom_to_subject()
+
+    def _zoom_to_subject(self) -> None:
+        if self.follows_subject and (box := self.state.box(self.image) or self.subject):
+            self.zoom, self._shift = 1.0, QPointF()
+            area = place_box(box, self.frame())
+            fit = min(self.width() / max(area.width(), 1), self.height() / max(area.height(), 1))
+            self.zoom_by(fit / SUBJECT_CONTEXT)
+            self._move_to(QRectF(self.rect()).center() - place_box(box, self.frame()).center())
 
     def _reveal(self) -> None:
         """Bring an object that is out of sight to the middle."""

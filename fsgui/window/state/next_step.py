@@ -1,0 +1,135 @@
+"""What the user should do next, from the first drop to the export. It follows from the session alone."""
+
+from enum import StrEnum
+from typing import NamedTuple
+
+import numpy as np
+
+from fsgui.window.state.jobs import job_window
+from fsgui.window.state.lister import Lister
+from fsgui.window.state.query import ViewName, in_view
+from fsgui.window.state.state import State
+from fsgui.window.wording import counted
+from fsosr.arrays import Mask
+from fsosr.results import ANSWERS, Status
+from fsosr.session.operations.library import Library
+from fsosr.session.snapshot import NO_CLASS
+
+FIRST_ANSWERS = 20
+"""Until the user has given this many, answering teaches more than anything else does."""
+_WORTH_GROUPING = 10
+_WORTH_ACCEPTING = 50
+"""With fewer confident suggestions, the check before a bulk accept is as much work as answering them."""
+CONFIDENT = 0.9
+
+
+class Action(StrEnum):
+    """The text of the button that leads to a step."""
+
+    ADD_EXAMPLES = "Add examples…"
+    SCAN = "Scan a folder…"
+    IMPORT_BOXES = "Import boxes…"
+    SHOW_WHOLE = "Show the pictures"
+    REVIEW = "Review"
+    NAME_GROUPS = "Show the groups"
+    ACCEPT = "Accept in bulk…"
+    SHOW_UNFINISHED = "Show them"
+    EXPORT = "Export…"
+
+
+STEP_VIEWS: dict[Action | None, ViewName] = {
+    Action.ADD_EXAMPLES: ViewName.TO_REVIEW,
+    Action.SCAN: ViewName.TO_REVIEW,
+    Action.REVIEW: ViewName.TO_REVIEW,
+    Action.NAME_GROUPS: ViewName.GROUPS,
+}
+"""The steps that are taken in a view. They need no button while it is open."""
+
+
+class Step(NamedTuple):
+    text: str
+    action: Action | None = None
+
+
+def next_step(state: State, lister: Lister) -> Step:
+    return _setting_up(state) or _reviewing(state, lister) or _finishing(state)
+
+
+def share_done(state: State) -> float | None:
+    """How many of the scanned items have a label that will be exported, or None before the first scan."""
+    scanned = _scanned(state) & ~state.snapshot.has(Status.UNREADABLE)
+    return 1 - float(in_view(ViewName.TO_REVIEW, state.snapshot)[scanned].mean()) if scanned.any() else None
+
+
+def unfinished_pictures(state: State) -> Mask:
+    """One row for each picture that may still have objects without a box."""
+    rows = np.flatnonzero(_scanned(state) & ~state.snapshot.finished & ~state.snapshot.has(Status.UNREADABLE))
+    first = np.zeros(len(state.files.ids), bool)
+    first[rows[np.unique(state.files.image[rows], return_index=True)[1]]] = True
+    return first
+
+
+def _setting_up(state: State) -> Step | None:
+    snapshot = state.snapshot
+    if state.calls_of(Library.scan):
+        return Step("The images are being read. You can start with those that are there.")
+    if not _scanned(state).any():
+        if snapshot.classes or not job_window(snapshot).starts_with_examples:
+            return Step("Scan the folder that you want labelled.", Action.SCAN)
+        examples = "twenty or more good parts" if snapshot.job == "parts" else "a few examples of each class"
+        return Step(f"Add {examples}.", Action.ADD_EXAMPLES)
+    if snapshot.look.coming:
+        return Step("The close look is searching each picture. The suggestions are rough until it ends.")
+    # A user who goes on without these has no use for them.
+    if _answers(state) < FIRST_ANSWERS:
+        if snapshot.job == "objects" and not state.files.is_object.any():
+            return Step(
+                "Import the boxes, or select a picture and draw them (Ctrl+Shift+B).", Action.IMPORT_BOXES
+            )
+        if snapshot.job == "cameras" and snapshot.background == NO_CLASS:
+            return Step("Ctrl-click up to twenty empty frames, and type “empty”.", Action.SHOW_WHOLE)
+        if snapshot.job == "parts" and snapshot.background == NO_CLASS:
+            return Step("Ctrl-click twenty good parts, and type “good”.", Action.SHOW_WHOLE)
+    return None
+
+
+def _reviewing(state: State, lister: Lister) -> Step | None:
+    snapshot = state.snapshot
+    if not in_view(ViewName.TO_REVIEW, snapshot).any():
+        return None
+    if reopened := int(snapshot.reopened.sum()):
+        return Step(
+            f"Look again at {counted(reopened)} that you rejected: a newer class may fit.", Action.REVIEW
+        )
+    unknown = lister.count(ViewName.UNKNOWN)
+    has_groups = unknown.number >= _WORTH_GROUPING and ViewName.GROUPS in job_window(snapshot).views
+    if all(info.id == snapshot.background for info in snapshot.classes) and unknown.number:
+        if has_groups:
+            return Step(
+                "Type a name for each group that looks alike, to make it a class.", Action.NAME_GROUPS
+            )
+        return Step("Select an amber tile and type what it shows, to make that a class.", Action.REVIEW)
+    if _answers(state) < FIRST_ANSWERS:
+        return Step("Answer a page or two: Enter agrees, and typing a name corrects.", Action.REVIEW)
+    if has_groups:
+        return Step(f"Look for new classes among the {unknown.number:,} unknown.", Action.NAME_GROUPS)
+    if snapshot.suggested_from(CONFIDENT).sum() >= _WORTH_ACCEPTING:
+        return Step("Check a sample of the confident suggestions, and accept the rest.", Action.ACCEPT)
+    return Step(f"Answer the last {lister.count(ViewName.TO_REVIEW)}.", Action.REVIEW)
+
+
+def _finishing(state: State) -> Step:
+    if job_window(state.snapshot).finishes and (left := int(unfinished_pictures(state).sum())):
+        text = f"Check {counted(left, 'picture')} for objects without a box. Ctrl+Shift+F finishes one."
+        return Step(text, Action.SHOW_UNFINISHED)
+    if state.exported and state.exported[1] == state.snapshot.undo:
+        return Step(f"Done. The labels were exported to {state.exported[0].name}.")
+    return Step("Everything has a label. Export the result.", Action.EXPORT)
+
+
+def _scanned(state: State) -> Mask:
+    return np.isin(state.files.folder, [folder.id for folder in state.snapshot.folders if folder.scanned])
+
+
+def _answers(state: State) -> int:
+    return int((state.snapshot.has(*ANSWERS) & _scanned(state)).sum())

@@ -1,0 +1,102 @@
+"""The job: asking for it, saying a guess, and leading the user from the first drop to the export."""
+
+import pytest
+from PySide6.QtWidgets import QAbstractButton, QAbstractItemView, QComboBox, QLineEdit, QSlider, QTabBar
+
+from fsgui.window.panels.sidebar.sidebar import COUNT
+from fsgui.window.state.query import ViewName
+from fsosr.jobs import JOBS
+
+
+def controls(window):
+    """Each menu, tab and row of a list counts as one."""
+    kinds = QAbstractButton, QComboBox, QLineEdit, QSlider
+    return (
+        len(window.menuBar().actions())
+        + sum(each.isVisible() for kind in kinds for each in window.findChildren(kind))
+        + sum(each.count() for each in window.findChildren(QTabBar) if each.isVisible())
+        + sum(each.model().rowCount() for each in window.findChildren(QAbstractItemView) if each.isVisible())
+    )
+
+
+def test_new_session_asks_for_the_job_and_each_starts_with_at_most_15_controls(newcomer, tmp_path):
+    user = newcomer.launch()
+    user.will_pick(tmp_path / "new.fsgui")
+    user.push("New session")
+    user.dialog.cards["cameras"].click()
+    user.settle()
+    assert user.state.snapshot.job == "cameras"
+    first_steps = set()
+    for name, job in JOBS.items():
+        user.push(user.space.job_bar.job.text())
+        user.dialog.cards[name].click()
+        user.settle()
+        assert user.space.job_bar.job.text() == job.title
+        assert controls(user.window) <= 15
+        first_steps.add(user.space.review.empty.title.text())
+    assert len(first_steps) == len(JOBS)
+
+
+def test_a_dropped_folder_gets_a_guess_with_its_reason_which_can_be_changed(newcomer, card):
+    user = newcomer.launch()
+    user.will_pick(card.file)
+    user.drop(user.window.start_page, [card.photos])
+    user.until(lambda: user.state and user.state.is_open and user.listed)
+    user.settle()
+    notice = user.space.review.guessed_job
+    assert notice.isVisible()
+    assert notice.text.text().startswith("The job seems to be “cameras”, because")
+    assert "empty frames" in user.step
+    user.push("Change…")
+    user.dialog.cards["images"].click()
+    user.settle()
+    assert (user.state.snapshot.job, notice.isVisible()) == ("images", False)
+
+
+def test_the_top_line_leads_from_the_first_answer_to_the_export(user, monkeypatch):
+    monkeypatch.setattr("fsgui.window.state.next_step.FIRST_ANSWERS", 1)
+    bar = user.space.job_bar
+    assert (user.step[:13], bar.done.text()) == ("Answer a page", "0% done")
+    user.click(user.having("suggested")[0])
+    user.press("Return")
+    user.settle()
+    assert (user.step, bar.done.text()) == ("Answer the last 31 images.", "3% done")
+    user.press("Ctrl+A", "1")
+    user.settle()
+    assert bar.done.text() == "100% done"
+    user.push("Export", bar)
+    user.until(user.dialog.go.isEnabled)
+    user.push("Export")
+    user.until(lambda: user.step == "Done. The labels were exported to job-folders.")
+    user.press("Ctrl+Z")
+    user.until(lambda: user.step.startswith("Answer the last"))
+
+
+@pytest.mark.parametrize(("source", "noun"), [("job", "image"), ("card", "event")])
+def test_the_sidebar_the_header_and_the_histogram_count_alike(newcomer, request, source, noun):
+    (job := request.getfixturevalue(source)).start().close()
+    user = newcomer.launch(job.file)
+    review, entries = user.space.review, user.space.sidebar.views.entries
+
+    def in_sidebar(view):
+        return int(entries[view].data(COUNT) or 0)
+
+    user.until(lambda: user.listed)
+    before = in_sidebar(ViewName.TO_REVIEW)
+    assert before == len(user.listed)
+    user.click(user.listed[0])
+    user.press("1")
+    user.settle()
+    assert in_sidebar(ViewName.TO_REVIEW) == before - 1
+    assert review.filters.count.text() == f"{before - 1} {noun}s"
+    fitting, unknown = review.threshold.chart.counts
+    assert (fitting + unknown, unknown) == (before - 1, in_sidebar(ViewName.UNKNOWN))
+
+
+def test_a_command_that_does_not_apply_says_why(user):
+    user.press("Ctrl+T")
+    assert user.notice.startswith("There are no events to stack")
+    confirm = next(each for each in user.window.menus.actions.values() if "&Confirm\t" in each.text())
+    assert (confirm.isEnabled(), confirm.toolTip()[:24]) == (False, "Select some images first")
+    toast = user.window.notices
+    assert toast.x() >= user.space.inspector.mapTo(user.window, user.space.inspector.rect().topLeft()).x()

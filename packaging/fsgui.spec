@@ -80,6 +80,9 @@ analysis = Analysis(
     binaries=collect_dynamic_libs("torchvision", search_patterns=["_C*.pyd", "_C*.so"]),
     datas=[
         *collect_data_files("fsgui_assets"),
+        (str(ROOT / "docs/*.md"), "fsgui_assets/manual/docs"),
+        (str(ROOT / "assets/screenshots"), "fsgui_assets/manual/assets/screenshots"),
+        (str(ROOT / "benchmarks/README.md"), "fsgui_assets/manual/benchmarks"),
         *collect_data_files("fsosr"),
         # Its quantiser puts its own folders on the import path, so they have to be there as files.
         *collect_data_files("onnxruntime", includes=["**/*.py"], include_py_files=True),

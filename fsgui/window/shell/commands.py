@@ -16,6 +16,8 @@ class Window(Protocol):
 
     @property
     def workspace(self) -> Workspace: ...
+    def show_manual(self) -> None: ...
+
     def show_shortcuts(self) -> None: ...
     def open_log(self) -> None: ...
     def close(self) -> bool: ...
@@ -148,6 +150,7 @@ MENUS: dict[str, list[Command | None]] = {
         *THEMES.values(),
     ],
     "&Help": [
+        _always("&Manual", "", lambda w: w.show_manual()),
         _always("&Keyboard shortcuts", "F1", lambda w: w.show_shortcuts()),
         _always("Try the &demo", "", lambda w: w.sessions.open_demo("photos")),
         _always("Try the &camera-trap demo", "", lambda w: w.sessions.open_demo("camera-trap")),

@@ -8,10 +8,12 @@ from PySide6.QtWidgets import QMainWindow, QStackedWidget
 
 from fsgui.engine.log import log_path
 from fsgui.window.actions.sessions import SessionActions, documents_folder
+from fsgui.window.dialogs.manual import ManualDialog
 from fsgui.window.shell.menus import Menus, ShortcutsDialog
 from fsgui.window.shell.start_page import StartPage
 from fsgui.window.shell.toast import Toast
 from fsgui.window.shell.workspace import Workspace
+from fsgui.window.state.jobs import job_window
 from fsgui.window.state.preferences import preferences
 from fsgui.window.state.state import State
 from fsgui.window.widgets.theme import icon, theme
@@ -54,6 +56,11 @@ class MainWindow(QMainWindow):
         """Show the session that the desktop asks for."""
         if self.sessions.state is None or self.sessions.state.path != path:
             self.sessions.open(path)
+
+    def show_manual(self) -> None:
+        """It opens at the guide to the session's job, and can stay open while the user works."""
+        state = self.sessions.state
+        ManualDialog(self, job_window(state.snapshot).guide if state and state.is_open else "window").show()
 
     def show_shortcuts(self) -> None:
         ShortcutsDialog(self).open()

@@ -17,6 +17,8 @@ class JobWindow(NamedTuple):
     """Those that the sidebar lists at first. The others are under More."""
     sorts: tuple[Sort, ...]
     """Those that are listed first."""
+    guide: str
+    """Its page in the manual."""
     noun: str = "image"
     fields: tuple[str, ...] = ("note",)
     starts_with_examples: bool = True
@@ -51,6 +53,7 @@ JOB_WINDOWS = {
         ),
         views=(ViewName.TO_REVIEW, ViewName.ALL, ViewName.UNKNOWN, ViewName.GROUPS),
         sorts=(Sort.USEFUL, Sort.CLASS, Sort.LEAST_SURE, Sort.ODDEST),
+        guide="dataset",
     ),
     "cameras": JobWindow(
         "Set the empty frames aside, and name the species of each visit.",
@@ -58,6 +61,7 @@ JOB_WINDOWS = {
         scan=_DROP_CARDS,
         views=(ViewName.TO_REVIEW, ViewName.ALL, ViewName.UNKNOWN, ViewName.SPOT_CHECK),
         sorts=(Sort.USEFUL, Sort.DATE, Sort.CLASS, Sort.LEAST_SURE),
+        guide="camera-traps",
         fields=("count", "sex", "life_stage", "note"),
         starts_with_examples=False,
     ),
@@ -71,6 +75,7 @@ JOB_WINDOWS = {
         scan=("Now drop the batch here", "A part that is not safely good is flagged, with its worst place."),
         views=(ViewName.TO_REVIEW, ViewName.ALL, ViewName.UNKNOWN, ViewName.SPOT_CHECK),
         sorts=(Sort.USEFUL, Sort.CLASS, Sort.NAME),
+        guide="inspection",
         noun="part",
     ),
     "objects": JobWindow(
@@ -79,6 +84,7 @@ JOB_WINDOWS = {
         scan=_DROP_PICTURES,
         views=(ViewName.TO_REVIEW, ViewName.ALL, ViewName.UNKNOWN, ViewName.GROUPS),
         sorts=(Sort.USEFUL, Sort.CLASS, Sort.NAME, Sort.LEAST_SURE),
+        guide="objects",
         starts_with_examples=False,
         finishes=True,
     ),

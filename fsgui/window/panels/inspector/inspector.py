@@ -25,7 +25,7 @@ FIRST_KEYS = {
     "A … Z": "find or create a class",
     "Delete": "none of these",
     "Space": "shows it large",
-    "Shift+Space": "compares it with examples",
+    "Shift+Space": "compares it",
     "F1": "all the shortcuts",
 }
 

@@ -1,4 +1,4 @@
-"""The marks on the map, and their key. A shape tells the status, so that colour is free to tell more."""
+"""The marks on the map, and their key. A shape tells the status, as it does on a tile."""
 
 from collections.abc import Sequence
 from enum import IntEnum
@@ -40,7 +40,7 @@ class Shape(IntEnum):
 
 
 SHAPE_NAMES = {
-    Shape.EXAMPLE: "Example",
+    Shape.EXAMPLE: "Confirmed",
     Shape.SUGGESTED: "Suggested or accepted",
     Shape.UNKNOWN: "Unknown",
     Shape.REJECTED: "None of these",
@@ -65,9 +65,9 @@ def marks_of(snapshot: Snapshot, rows: Ints, colouring: str, selected: Mask) -> 
     if colouring == "class":
         palette = [_legible(info.colour) for info in snapshot.classes]
         label = snapshot.label[rows]
-        colours = np.where(
-            label < 0, len(palette), np.searchsorted([info.id for info in snapshot.classes], label)
-        )
+        colours = np.searchsorted([info.id for info in snapshot.classes], label)
+        colours[label < 0] = len(palette) + (shapes[label < 0] != Shape.UNKNOWN)
+        palette.append(theme().colours.unknown)
     else:
         palette = [
             QColor(*rgb).name() for rgb in score_colours(colouring).getLookupTable(nPts=_LEVELS).tolist()
@@ -134,14 +134,17 @@ def draw_shape(painter: QPainter, at: QPointF, shape: int, colour: str, size: fl
             painter.setPen(Qt.PenStyle.NoPen)
             painter.drawEllipse(at, size, size)
         case Shape.SUGGESTED:
+            painter.drawEllipse(at, 0.8 * reach, 0.8 * reach)
+        case Shape.UNKNOWN:
+            painter.drawArc(
+                QRectF(x - 0.65 * reach, y - 1.3 * reach, 1.3 * reach, 1.3 * reach), -90 * 16, 260 * 16
+            )
+            painter.drawLine(at, QPointF(x, y + 0.3 * reach))
+            painter.drawPoint(QPointF(x, y + 1.15 * reach))
+        case Shape.REJECTED:
             arm = 0.75 * reach
             painter.drawLine(QPointF(x - arm, y - arm), QPointF(x + arm, y + arm))
             painter.drawLine(QPointF(x - arm, y + arm), QPointF(x + arm, y - arm))
-        case Shape.UNKNOWN:
-            corners = ((0, -0.95), (0.9, 0.7), (-0.9, 0.7))
-            painter.drawPolygon([QPointF(x + dx * reach, y + dy * reach) for dx, dy in corners])
-        case Shape.REJECTED:
-            painter.drawRect(QRectF(x - 0.8 * reach, y - 0.8 * reach, 0.8 * size, 0.8 * size))
         case Shape.EXAMPLE:
             painter.drawEllipse(at, 1.1 * reach, 1.1 * reach)
         case Shape.PROTOTYPE:

@@ -19,7 +19,7 @@ from fsosr.session.operations.explanations import Explanations
 _REST_MS = 3000
 """Between two drawings, so that an open map does not take a whole core from a scan."""
 _HINTS = {
-    True: "Draw around images to select them · right-drag moves · scroll zooms",
+    True: "Draw around images to select them · right-drag moves · zoom in for pictures",
     False: "Drag to move · scroll zooms · click selects",
 }
 
@@ -59,7 +59,7 @@ class MapTab(LivePanel):
         self.lasso.setCheckable(True)
         self.lasso.setChecked(True)
         self.redraw = button("", self._redraw, "refresh", tip="Draw the map again from scratch")
-        show_all = button("", self.view.show_all, "target", tip="Show the whole map")
+        show_all = button("", self.view.show_all, "fit", tip="Show the whole map")
         self.save = save_button(state, self.view, "map")
         self._tools = holding(row(self.lasso, show_all, self.redraw, self.save, spacing=6))
 

@@ -8,8 +8,8 @@ from PySide6.QtGui import QColor, QImage, QKeyEvent, QMouseEvent, QPainter, QPen
 from fsgui.window.state.state import State
 from fsgui.window.tabs.map.cloud import Cloud
 from fsgui.window.tabs.map.marks import KEY_HEIGHT, draw_key, draw_prototypes, marks_of, prototype_places
-from fsgui.window.widgets.marks import mark_of
-from fsgui.window.widgets.painting import faded
+from fsgui.window.widgets.marks import draw_mark, mark_of
+from fsgui.window.widgets.painting import draw_thumbnail, faded, fill_rounded
 from fsgui.window.widgets.plots import Peek, PlotCanvas
 from fsgui.window.widgets.theme import theme
 from fsosr.arrays import Floats, Ints, Mask
@@ -17,6 +17,9 @@ from fsosr.session.explaining.values import MapLayout
 
 _REACH = 9
 _CLICK = 4
+_THUMBNAIL = 52
+_ZOOM_FOR_THUMBNAILS = 1.8
+"""How many times larger than at its widest the map must be drawn for images to show."""
 _ADDING = Qt.KeyboardModifier.ShiftModifier | Qt.KeyboardModifier.ControlModifier
 _PANS = {Qt.Key.Key_Left: (-1, 0), Qt.Key.Key_Right: (1, 0), Qt.Key.Key_Up: (0, 1), Qt.Key.Key_Down: (0, -1)}
 _ZOOMS = {Qt.Key.Key_PageUp: 0.8, Qt.Key.Key_PageDown: 1.25}
@@ -40,6 +43,10 @@ class MapView(PlotCanvas):
         self._prototypes: dict[int, Floats] = {}
         self._trail: list[QPointF] = []
         self._panning = False
+        self._widest = 0.0
+        self._pictured: dict[int, QRectF] | None = None
+        self.box.sigTransformChanged.connect(self._forget_pictured)
+        state.thumbnails.ready.connect(self.viewport().update)
         self.setAccessibleDescription("Arrows move, Page Up and Page Down zoom, Home shows all.")
 
     def show_layout(self, layout: MapLayout, colouring: str) -> None:
@@ -49,6 +56,7 @@ class MapView(PlotCanvas):
         rows = np.searchsorted(snapshot.ids, self.ids)
         self._prototypes = prototype_places(snapshot, rows, points)
         selected = np.isin(self.ids, self.state.selection.ids)
+        self._forget_pictured()
         self.cloud.show_marks(points, marks_of(snapshot, rows, colouring, selected))
 
     def show_all(self) -> None:
@@ -57,6 +65,7 @@ class MapView(PlotCanvas):
             width, height = max(float(np.ptp(x)), 1.0), max(float(np.ptp(y)), 1.0)
             under_key = height * KEY_HEIGHT / max(self.height(), 1)
             self.box.setRange(QRectF(x.min(), y.min() - under_key, width, height + under_key), padding=0.06)
+            self._widest = self.box.viewRect().width()
         self.moved = False
 
     def shows_all(self) -> bool:
@@ -70,15 +79,29 @@ class MapView(PlotCanvas):
         found = self.cloud.points[self.ids == image] if image is not None else []
         return QPointF(*self.cloud.pixels(found[0])) if len(found) else None
 
+    @property
+    def pictured(self) -> dict[int, QRectF]:
+        """Once the map is zoomed in, as many images as can be drawn at their places without overlapping."""
+        if self._pictured is None:
+            self._pictured = {}
+            if self.moved and self.box.viewRect().width() * _ZOOM_FOR_THUMBNAILS <= self._widest:
+                rows = np.flatnonzero(self._in_sight())
+                pixels = self.cloud.pixels(self.cloud.points[rows])
+                for at in spread_out(pixels - self.cloud.pixels(np.zeros(2)), _THUMBNAIL + 2):
+                    corner = QPointF(*(pixels[at] - _THUMBNAIL / 2))
+                    self._pictured[int(self.ids[rows[at]])] = QRectF(corner, QSize(_THUMBNAIL, _THUMBNAIL))
+        return self._pictured
+
     def annotate(self, painter: QPainter) -> None:
         colours, classes, view = theme().colours, self.state.classes, QRectF(self.viewport().rect())
         places = ((id_, QPointF(*self.cloud.pixels(point))) for id_, point in self._prototypes.items())
         in_view = [(classes[id_], at) for id_, at in places if id_ in classes and view.contains(at)]
+        self._draw_thumbnails(painter)
         draw_prototypes(painter, in_view, coloured=self._colouring == "class")
         painter.setBrush(Qt.BrushStyle.NoBrush)
         hovered = self.peek.images[0] if self.peek.isVisible() else None
         for image, colour in ((self.state.selection.current, colours.accent), (hovered, colours.text)):
-            if (at := self.place_of(image)) is not None:
+            if image not in self.pictured and (at := self.place_of(image)) is not None:
                 painter.setPen(QPen(QColor(colour), 2))
                 painter.drawEllipse(at, _REACH, _REACH)
         if not self._panning:
@@ -139,6 +162,21 @@ class MapView(PlotCanvas):
         else:
             event.ignore()
 
+    def _forget_pictured(self) -> None:
+        self._pictured = None
+
+    def _draw_thumbnails(self, painter: QPainter) -> None:
+        state, colours = self.state, theme().colours
+        selected = np.isin(list(self.pictured), state.selection.ids)
+        for (image, box), is_selected in zip(self.pictured.items(), selected, strict=True):
+            if (row := state.row(image)) is not None:
+                if is_selected:
+                    fill_rounded(painter, box.adjusted(-3, -3, 3, 3), colours.accent, 6)
+                draw_thumbnail(painter, box, state.tile(image)[0], 4)
+                badge = QRectF(box.left() + 2, box.bottom() - 15, 13, 13)
+                fill_rounded(painter, badge.adjusted(-1, -1, 1, 1), colours.base, 8)
+                draw_mark(painter, badge.toRect(), mark_of(state, row))
+
     def _in_sight(self) -> Mask:
         x, y = self.cloud.pixels(self.cloud.points).T
         in_sight: Mask = (x >= 0) & (x <= self.width()) & (y >= 0) & (y <= self.height())
@@ -149,11 +187,13 @@ class MapView(PlotCanvas):
         self._note_move()
 
     def _note_move(self) -> None:
-        self.moved = True
+        self.moved, self._pictured = True, None
         self.peek.hide()
 
     def _under(self, pointer: QPointF) -> Ints:
         """The image nearest the pointer, or none if it is out of reach."""
+        if shown := [image for image, box in self.pictured.items() if box.contains(pointer)]:
+            return np.array(shown[:1])
         x, y = self.cloud.pixels(self.cloud.points).T
         distances = np.hypot(x - pointer.x(), y - pointer.y())
         near = np.flatnonzero(distances <= _REACH)
@@ -171,6 +211,18 @@ class MapView(PlotCanvas):
     def _select(self, ids: Ints, adding: bool) -> None:
         held = self.state.selection.ids
         self.state.selection.set(np.append(ids, held[~np.isin(held, ids)]) if adding else ids)
+
+
+def spread_out(pixels: Floats, side: int) -> list[int]:
+    """The rows of places around which squares of this side do not overlap. Earlier rows come first."""
+    cells = (pixels // (side / 2)).astype(np.int64)
+    taken: list[int] = []
+    for row in np.sort(
+        np.unique(cells[:, 0] << 32 | cells[:, 1] & 0xFFFFFFFF, return_index=True)[1]
+    ).tolist():
+        if (np.abs(pixels[taken] - pixels[row]).max(axis=1) >= side).all():
+            taken.append(row)
+    return taken
 
 
 def inside(lasso: QPolygonF, pixels: Floats, view: QSize) -> Mask:

@@ -1,6 +1,7 @@
 """The job: asking for it, saying a guess, and leading the user from the first drop to the export."""
 
 import pytest
+from PySide6.QtCore import QUrl
 from PySide6.QtWidgets import QAbstractButton, QAbstractItemView, QComboBox, QLineEdit, QSlider, QTabBar
 
 from fsgui.window.panels.sidebar.sidebar import COUNT
@@ -100,3 +101,15 @@ def test_a_command_that_does_not_apply_says_why(user):
     assert (confirm.isEnabled(), confirm.toolTip()[:24]) == (False, "Select some images first")
     toast = user.window.notices
     assert toast.x() >= user.space.inspector.mapTo(user.window, user.space.inspector.rect().topLeft()).x()
+
+
+def test_help_opens_the_guide_to_the_job_and_follows_its_links(user):
+    user.menu("Manual")
+    manual = user.dialog
+    assert manual.text.toPlainText().startswith("Build a data set")
+    manual.text.anchorClicked.emit(QUrl("window.md#map"))
+    assert manual.pages.currentItem().text() == "The window"
+    assert manual.text.verticalScrollBar().value() > 0
+    user.push("Back")
+    assert manual.pages.currentItem().text() == "Build a data set"
+    user.push("Close")

@@ -120,6 +120,19 @@ def test_the_view_pans_and_zooms_by_mouse_and_keys(qtbot, state, tab, photos):
     assert (view.place_of(images[0]) - home).manhattanLength() < 1
 
 
+def test_zooming_in_shows_pictures_that_do_not_overlap_and_can_be_clicked(qtbot, state, tab, photos):
+    view = tab.view
+    assert not view.pictured
+    centre = view.cloud.points[view.ids == photos("fish")[0]][0]
+    view.box.scaleBy((0.5, 0.5), center=QPointF(*centre))
+    qtbot.keyClick(view, Qt.Key.Key_PageUp)
+    (image, box), *others = view.pictured.items()
+    assert others
+    assert not any(box.intersects(other) for _, other in others)
+    qtbot.mouseClick(view.viewport(), LEFT, pos=box.center().toPoint() + QPoint(20, 20))
+    assert state.selection.ids.tolist() == [image]
+
+
 def test_marks_take_the_colour_of_their_class_or_score_in_either_theme(qtbot, state, tab, wait, photos):
     image, fir = photos("snail")[0], state.snapshot.classes[0]
     assert fir.colour not in colours_at(tab.view, image)
@@ -146,7 +159,7 @@ def test_the_map_saves_as_png_and_svg(qtbot, state, tab, tmp_path):
     assert QImage(tmp_path / "map.png").size() == 2 * tab.view.size()
     drawing = ElementTree.parse(tmp_path / "map.svg")
     assert {"fir", "fish", "Unknown"} <= {text.text for text in drawing.iterfind(".//{*}text")}
-    assert len(drawing.findall(".//{*}polyline")) > 40
+    assert len(drawing.findall(".//{*}circle")) > 30
     for path, advice in (
         (tmp_path / "map.gif", ".png or .svg"),
         (tmp_path / "no" / "map.png", "another folder"),

@@ -104,8 +104,10 @@ class _Redrawn(Format):
 
     def write(self, manifest: Manifest, draft: Path) -> None:
         labelled = LabelledSet(manifest, draft, redraw=partial(self.redraw, manifest.request))
-        folders = labelled.class_folders(*[_UNKNOWN] * any(not each.label for each in labelled.pictures))
-        paths = [f"{folders.get(each.label, _UNKNOWN)}/{each.name}" for each in labelled.pictures]
+        # The mapping says that this folder stands for no class, or an import would make one of it.
+        unknown = {"": _UNKNOWN} if any(not each.label for each in labelled.pictures) else {}
+        folders = labelled.class_folders(*unknown.values()) | unknown
+        paths = [f"{folders[each.label]}/{each.name}" for each in labelled.pictures]
         labelled.write(draft, paths, folders)
 
     @abstractmethod

@@ -47,7 +47,8 @@ class BoxImport:
         regions = map(Region._make, plan.edges[new].tolist())
         items = self._catalogue.provide_boxes(list(zip(plan.image[new].tolist(), regions, strict=True)))
         added = dict(zip(items, new, strict=True))
-        kept = {item: row for row, item in present.items() if self._taken[row]}
+        # Of two rows for one box the first counts, as it does when the box is new.
+        kept = {item: row for row, item in reversed(present.items()) if self._taken[row]}
 
         too_weak = [item for item in present.values() if item not in kept and self._is_only_detected(item)]
         for item in too_weak:

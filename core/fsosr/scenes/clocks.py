@@ -37,7 +37,9 @@ def doubtful_times(frames: Frames) -> Mask:
         return doubtful
     # Each series is lifted above the one before, so that one running maximum serves them all.
     lifted = times[rows] + (series << _TIME_BITS)
-    doubtful[rows] |= lifted < np.maximum.accumulate(lifted) - _FAR
+    # Only between successive numbers: files that were picked from several cards go back and forth too.
+    falls = np.append((np.diff(lifted) < -_FAR) & (np.diff(frames["counter"][rows]) == 1), False)
+    doubtful[rows] |= lifted < np.maximum.accumulate(lifted * falls) - _FAR
 
     # A clock without power starts again at New Year, and the first frames show whoever put in the batteries.
     rows = rows[np.lexsort((times[rows], frames["source"][rows]))]

@@ -171,6 +171,12 @@ def test_a_clock_that_was_reset_joins_no_visits_and_is_pointed_out(second_start)
     assert group(frames).doubtful.tolist() == [True] * 3 + [False] * 3 + [True] * 3
 
 
+@pytest.mark.parametrize(("step", "doubted"), [(0, 6), (100, 0)], ids=["one card", "picked from two"])
+def test_a_year_back_from_one_file_number_to_the_next_is_pointed_out(step, doubted):
+    later = [frame(6 + step + n, n - 365 * 86_400) for n in range(6)]
+    assert group(card(visits=2) + later).doubtful.sum() == doubted
+
+
 def test_numbers_that_are_no_counter_do_not_look_like_resets():
     numbers = np.random.default_rng(0).permutation(90)
     frames = [each._replace(relative=f"north/{n}.jpg") for each, n in zip(card(), numbers, strict=True)]

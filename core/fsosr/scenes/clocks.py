@@ -13,6 +13,7 @@ _SET_BACK = 5 * _SECOND
 """A camera may write the files of one burst slightly out of order."""
 _MOST_STEPS_BACK = 0.25
 """If more of a series' numbers go against the clock, they do not count the frames."""
+_MOST_RESETS = 3
 _FAR = 180 * _DAY
 _ZONE_STEP, _WIDEST_ZONE, _AFTER_STILL = _HOUR // 2, 14 * _HOUR, 60 * _SECOND
 _TIME_BITS = 43
@@ -37,8 +38,10 @@ def doubtful_times(frames: Frames) -> Mask:
         return doubtful
     # Each series is lifted above the one before, so that one running maximum serves them all.
     lifted = times[rows] + (series << _TIME_BITS)
-    # Only between successive numbers: files that were picked from several cards go back and forth too.
+    # Files that were picked from several cards go back too, but often, and seldom between successive numbers.
+    steps_back = np.bincount(series[1:], _goes_back(times[rows], series), len(rows))[series]
     falls = np.append((np.diff(lifted) < -_FAR) & (np.diff(frames["counter"][rows]) == 1), False)
+    falls &= steps_back <= _MOST_RESETS
     doubtful[rows] |= lifted < np.maximum.accumulate(lifted * falls) - _FAR
 
     # A clock without power starts again at New Year, and the first frames show whoever put in the batteries.
@@ -57,9 +60,10 @@ def date_clips(frames: Frames) -> None:
     """
     if not frames["length"].any():
         return
-    order = np.lexsort((frames["counter"], frames["folder"]))
+    order = np.lexsort((frames["length"], frames["counter"], frames["series"], frames["folder"]))
     before, after = frames[order[:-1]], frames[order[1:]]
-    follows = (before["folder"] == after["folder"]) & (after["counter"] - before["counter"] <= 1)
+    follows = (before["folder"] == after["folder"]) & (before["series"] == after["series"])
+    follows &= after["counter"] - before["counter"] <= 1
     follows &= (before["length"] == 0) & (after["length"] > 0) & (before["milliseconds"] != NO_TIME)
     stills, clips, times = order[:-1][follows], order[1:][follows], frames["milliseconds"]
     for name in ("source", "device"):

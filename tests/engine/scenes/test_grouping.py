@@ -219,7 +219,7 @@ def test_a_clip_joins_the_stills_around_it(shift):
         clip = frame(number + 1, None if shift is None else seconds + 2 + shift)
         return [
             frame(number, seconds, device="A"),
-            clip._replace(relative=f"north/{number + 1}.MP4", seconds=30),
+            clip._replace(relative=f"north/IMG_{number + 1}.MP4", seconds=30),
         ]
 
     frames = trigger(0, 0) + trigger(2, 80) + trigger(4, 7200)

@@ -60,8 +60,8 @@ class Lister(QObject):
         self.stale = False
         self.chosen = ("", self.listing.ids)
         self._state = state
-        self._runner = QueryRunner(state.files)
-        self._listed_from = state.snapshot
+        self._kept_runner = QueryRunner(state.files)
+        self._listed_from, self._listed_files = state.snapshot, state.files
         self._sorts = dict(DEFAULT_SORTS)
         self._stacked_views = set(STACKED_AT_FIRST)
         self._useful = self.listing.ids
@@ -193,6 +193,12 @@ class Lister(QObject):
                 self._list_matches()
         self.updated.emit()
 
+    @property
+    def _runner(self) -> QueryRunner:
+        if self._kept_runner.files is not self._state.files:
+            self._kept_runner = QueryRunner(self._state.files)
+        return self._kept_runner
+
     def _stacks(self, view: ViewName) -> bool:
         return view in self._stacked_views and self._state.files.grouping.has_events
 
@@ -253,9 +259,9 @@ class Lister(QObject):
 
     def _follow(self) -> None:
         state, query = self._state, self.query
-        if state.files is not self._runner.files:
+        if state.files is not self._listed_files:
             self._drop_departed()
-            self._runner = QueryRunner(state.files)
+            self._listed_files = state.files
         before, self._listed_from = self._listed_from, state.snapshot
         if query.folder is not None and not any(
             each.id == query.folder and each.scanned for each in state.snapshot.folders
@@ -288,7 +294,7 @@ class Lister(QObject):
 
         The selected item takes the tile of the one that it replaces in its picture, so it stays in sight.
         """
-        state, old, ids = self._state, self._runner.files, self.listing.ids.copy()
+        state, old, ids = self._state, self._listed_files, self.listing.ids.copy()
         if (gone := ~np.isin(ids, state.files.ids)).any():
             current = state.selection.current
             replaced = np.flatnonzero(gone & np.isin(ids, old.ids[old.image == state.whole_image(current)]))

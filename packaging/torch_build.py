@@ -1,12 +1,16 @@
 """Which build of torch suits this computer, if any does."""
 
 import platform
+import re
 import shutil
+import subprocess
 import sys
 import sysconfig
 
 _INDEX = "https://download.pytorch.org/whl"
 _CUDA_BUILD = "cu130"
+_OLDEST_CARD = 7.5
+"""The lowest compute capability for which that build, and PyPI's, has kernels."""
 _OLDEST_MACOS = 14
 
 
@@ -31,9 +35,18 @@ def better_index() -> str | None:
 
     PyPI's has 5 GB of CUDA on Linux, and no CUDA on Windows.
     """
-    has_nvidia = shutil.which("nvidia-smi") is not None
+    has_nvidia = _has_usable_card()
     if platform.system() == "Linux" and not has_nvidia:
         return f"{_INDEX}/cpu"
     if platform.system() == "Windows" and has_nvidia:
         return f"{_INDEX}/{_CUDA_BUILD}"
     return None
+
+
+def _has_usable_card() -> bool:
+    """A driver that is too old to tell a card's compute capability is too old for torch."""
+    if not (program := shutil.which("nvidia-smi")):
+        return False
+    query = [program, "--query-gpu=compute_cap", "--format=csv,noheader"]
+    answer = subprocess.run(query, capture_output=True, text=True, errors="replace", check=False).stdout
+    return any(float(each) >= _OLDEST_CARD for each in re.findall(r"^\d+\.\d+$", answer, re.MULTILINE))

@@ -20,6 +20,18 @@ os.environ["FSGUI_DEVICE"] = "cpu"
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 
+QUICK = (
+    *("engine/images/", "engine/scenes/", "engine/exchange/", "engine/scoring/", "engine/review/"),
+    *("engine/methods/test_auto", "engine/methods/test_calibration", "engine/session/test_label_rule.py"),
+    *("engine/session/test_main_job", "engine/session/test_format_2", "app/window/test_main_job"),
+)
+"""Where the tests of `-m quick` are. They pass through every layer, and take about a minute."""
+
+
+def pytest_itemcollected(item):
+    if item.nodeid.removeprefix("tests/").startswith(QUICK):
+        item.add_marker(pytest.mark.quick)
+
 
 @dataclass(frozen=True)
 class Job:

@@ -33,6 +33,7 @@ class Gpu:
         monkeypatch.setattr(torch.cuda, "is_bf16_supported", lambda **options: False)
         monkeypatch.setattr(shutil, "which", lambda name: name if name == "nvidia-smi" else which(name))
         monkeypatch.setattr(devices, "_troubles", {})
+        monkeypatch.setattr(devices, "_asked_for", set())
         monkeypatch.setattr(devices, "_fault_of", cache(devices._fault_of.__wrapped__))
 
     def _take(self, count):

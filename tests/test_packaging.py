@@ -3,6 +3,7 @@
 import subprocess
 from importlib import import_module
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
@@ -27,6 +28,7 @@ def set_up(monkeypatch, tmp_path):
         monkeypatch.setattr("platform.machine", lambda: machine)
         monkeypatch.setattr("platform.mac_ver", lambda: (macos, (), machine))
         monkeypatch.setattr("shutil.which", lambda name: name if nvidia else None)
+        monkeypatch.setattr("subprocess.run", lambda *_, **__: SimpleNamespace(stdout=f"{nvidia}\n"))
         run.install(with_tools=False)
         return calls
 
@@ -37,8 +39,9 @@ def set_up(monkeypatch, tmp_path):
     ("system", "nvidia", "build"),
     [
         ("Linux", False, "whl/cpu"),
-        ("Windows", True, "whl/cu"),
-        ("Linux", True, None),
+        ("Linux", "6.1", "whl/cpu"),
+        ("Windows", "8.6", "whl/cu"),
+        ("Linux", "7.5", None),
         ("Windows", False, None),
     ],
 )

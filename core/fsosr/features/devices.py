@@ -7,6 +7,7 @@ import logging
 import os
 import platform
 import shutil
+import threading
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
@@ -22,6 +23,9 @@ _GPU_ERRORS = (RuntimeError, AssertionError)
 
 _troubles: dict[str, str] = {}
 """Why each GPU was given up. After an error, CUDA stays unusable until the process ends."""
+_asked_for: set[str] = set()
+_gpu_turn = threading.RLock()
+"""One thread at a time uses the GPU, whichever network it runs: two on Apple's can abort the process."""
 
 
 def choose_device(name: str) -> str:
@@ -38,7 +42,10 @@ def choose_device(name: str) -> str:
         return "cpu"
     if gpu is None or name not in ("auto", gpu):
         raise UserError(f"There is no {name} device on this computer; use --device auto or cpu.")
-    if not (fault := _fault_of(gpu)):
+    with _gpu_turn:
+        fault = _fault_of(gpu)
+    if not fault:
+        (_asked_for.add if name == gpu else _asked_for.discard)(gpu)
         return gpu
     if name == gpu:
         raise UserError(f"The GPU cannot be used ({fault}); use --device auto or cpu.")
@@ -57,11 +64,17 @@ def gpu_trouble() -> str:
 
 
 def with_fallback(device: str, work: Callable[[str], T]) -> T:
-    """Do the work on the device. If that is a GPU and fails, do it again on the CPU, like all later work."""
+    """Do the work on the device. If that is a GPU and fails, do it again on the CPU, like all later work.
+
+    A GPU that the user asked for by name is not given up: its failure stops the work.
+    """
     if working_device(device) != "cpu":
         try:
-            return work(device)
+            with _gpu_turn:
+                return work(device)
         except _GPU_ERRORS as error:
+            if device in _asked_for:
+                raise UserError(f"The GPU failed ({_cause(error)}); use --device auto or cpu.") from error
             _give_up(device, f"The GPU failed ({_cause(error)}), so the CPU does the rest of the work.")
     return work("cpu")
 

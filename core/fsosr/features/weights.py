@@ -1,7 +1,9 @@
 """Where a backbone's weights are. They are fetched from the Hugging Face hub once."""
 
+import errno
 import io
 import logging
+import ssl
 from pathlib import Path
 from typing import Any
 
@@ -88,11 +90,6 @@ def _download(backbone: Backbone, repository: str, file: str, on_progress: OnPro
     except Cancelled:
         raise
     except Exception as error:  # The client lets through the errors of whichever transport it uses.
-        cause = (
-            error.strerror
-            if isinstance(error, OSError) and error.strerror
-            else "the hub cannot be reached, or does not have them"
-        )
         source = f"from https://huggingface.co/{repository}"
         remedy = (
             f"and {TOKENIZER_FILE} {source} and set FSGUI_SIGLIP to their folder"
@@ -100,7 +97,28 @@ def _download(backbone: Backbone, repository: str, file: str, on_progress: OnPro
             else f"{source} and give its path as the backbone (--backbone PATH)"
         )
         raise UserError(
-            f"The weights of {backbone.title} could not be downloaded ({cause}); connect to the internet and "
-            f"try again, or copy {WEIGHTS_FILE} {remedy}."
+            f"The weights of {backbone.title} could not be downloaded; {_advice(error)}, or "
+            f"copy {WEIGHTS_FILE} {remedy}."
         ) from error
     return Path(path)
+
+
+def _advice(error: BaseException) -> str:
+    """The cause of a failed download, and what to do about it."""
+    from huggingface_hub.errors import HfHubHTTPError, OfflineModeIsEnabled
+
+    match error:
+        case OfflineModeIsEnabled():
+            return "HF_HUB_OFFLINE is set, so unset it"
+        case HfHubHTTPError():
+            return f"the hub answered with the status {error.response.status_code}, so try again later"
+        case _ if type(error).__name__ == "ProxyError":
+            return "the proxy refused, so check HTTPS_PROXY"
+        case ssl.SSLCertVerificationError():
+            return "the hub's certificate is not trusted, so add your network's own to this computer's"
+        case OSError(errno=errno.ENOSPC | errno.EACCES | errno.EROFS):
+            return f"they cannot be saved ({error.strerror}), so set HF_HOME to another folder"
+    reason = error.__cause__ or error.__context__
+    return (
+        _advice(reason) if reason else "the hub cannot be reached, so connect to the internet and try again"
+    )

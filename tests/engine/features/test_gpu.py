@@ -1,6 +1,8 @@
 """What a CPU can show of the GPU's code."""
 
 import pickle
+import time
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -49,6 +51,29 @@ def test_a_gpu_that_was_asked_for_is_refused_if_it_cannot_calculate(gpu):
     gpu.lasts = 0
     with pytest.raises(UserError, match=r"launch failure.*--device auto or cpu"):
         Extractor(device="cuda")
+
+
+def test_a_gpu_that_was_asked_for_stops_the_work_if_it_fails_later(gpu, job):
+    extractor, gpu.lasts = Extractor(device="cuda"), 1
+    with pytest.raises(UserError, match=r"GPU failed.*--device auto or cpu"):
+        extract_files(job.of("fish") * 5, extractor)
+
+
+def test_two_networks_never_use_the_gpu_at_once(gpu):
+    running, seen = [], []
+
+    class Watched(Cramped):
+        def forward(self, pictures):
+            running.append(self)
+            time.sleep(0.01)
+            seen.append(len(running))
+            running.pop()
+            return super().forward(pictures)
+
+    runtimes = [GpuRuntime(lambda: Network(Watched()), "cuda") for _ in range(2)]
+    with ThreadPoolExecutor(2) as pool:
+        list(pool.map(lambda runtime: runtime.embed(PIXELS, False), runtimes * 4))
+    assert seen == [1] * 8
 
 
 def test_the_features_after_a_failure_are_those_of_half_precision(gpu, job):

@@ -87,9 +87,11 @@ def test_a_cut_file_is_fetched_again(hub):
     assert find_weights(BACKBONE, silent).read_bytes() == WEIGHTS
 
 
-@pytest.mark.parametrize("offline", [True, False])
-def test_without_the_hub_the_message_offers_a_local_copy(hub, monkeypatch, offline):
+@pytest.mark.parametrize(("offline", "cause"), [(True, "HF_HUB_OFFLINE"), (False, "status 403")])
+def test_without_the_hub_the_message_names_the_cause_and_offers_a_local_copy(
+    hub, monkeypatch, offline, cause
+):
     hub.status = 403
     monkeypatch.setattr(constants, "HF_HUB_OFFLINE", offline)
-    with pytest.raises(UserError, match=r"could not be downloaded.*--backbone PATH"):
+    with pytest.raises(UserError, match=rf"could not be downloaded.*{cause}.*--backbone PATH"):
         find_weights(BACKBONE, silent)

@@ -315,7 +315,7 @@ def test_every_change_obeys_the_label_rule(card, tmp_path):
             format=st.sampled_from([*SETS, *TABLES, *OF_BOXES]), include=st.sampled_from(["confirmed", "all"])
         )
         def export_and_import_again(self, format, include):
-            """It changes nothing here, and a new session gets the labels that the format holds and no other."""
+            """It changes nothing here, and a new session gets just the labels that the format holds."""
             before, path = said(self.session), self.new_path(f"export{FORMATS[format].suffix}")
             path = self.photos if format == "xmp" else path
             with unless_empty():

@@ -6,12 +6,14 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+import numpy as np
 import pytest
 from hypothesis import settings
 
 from fsgui.demo import draw_sample, kind_of
 from fsosr import Session
 from tests.engine.cards import draw_card
+from tests.engine.parts import SPOT, draw_part
 from tests.engine.slides import KINDS, Slides
 from tests.second_network import draw_colours, write_stand_in
 
@@ -121,6 +123,24 @@ def card(card_template, tmp_path):
 def card_session(card):
     with card.start() as session:
         yield session
+
+
+@pytest.fixture(scope="session")
+def line_template(tmp_path_factory):
+    """A session of parts, with examples of good ones and of two flaws."""
+    job, random = Job.under(tmp_path_factory.mktemp("line")), np.random.default_rng(0)
+    for flaw, examples, others in [("good", 6, 6), ("stain", 4, 2), ("crack", 4, 2)]:
+        for number in range(examples):
+            draw_part(job.support / flaw / f"{number}.jpg", flaw, random.uniform(0.2, 0.8, 2), random)
+        for number in range(others):
+            draw_part(job.photos / f"{number}-{flaw}.jpg", flaw, SPOT, random)
+    job.start().close()
+    return job.file.parent
+
+
+@pytest.fixture
+def line(line_template, tmp_path):
+    return Job.under(shutil.copytree(line_template, tmp_path / "line"))
 
 
 @pytest.fixture

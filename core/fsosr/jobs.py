@@ -34,7 +34,12 @@ CAMERAS = JobKind(
     detects_motion=True,
     people_names=frozenset({"human", "humans", "person", "people", "homo sapiens"}),
 )
-PARTS = JobKind("parts", "Inspect parts", _NOTHING_THERE | NO_DEFECT, ("csv", "heat-maps", "folders", "onnx"))
+PARTS = JobKind(
+    "parts",
+    "Inspect parts",
+    _NOTHING_THERE | NO_DEFECT,
+    ("inspection", "csv", "heat-maps", "folders", "onnx"),
+)
 OBJECTS = JobKind("objects", "Count objects", _NOTHING_THERE, ("counts", "objects", "coco", "yolo"))
 
 JOBS = {job.name: job for job in (IMAGES, CAMERAS, PARTS, OBJECTS)}

@@ -28,6 +28,8 @@ class FormatEntry(NamedTuple):
     """Whether it is made to be published, and so needs a description and leaves out people."""
     of_subjects: bool = False
     """Whether it draws on the subjects that the close look finds."""
+    of_good_parts: bool = False
+    """Whether it needs a background class, which stands for the parts that pass."""
     of_heat: bool = False
     """Whether it draws the close look's heat maps."""
     of_recogniser: bool = False
@@ -83,6 +85,13 @@ FORMATS = {
         ".json",
         lists_all=True,
         of_cameras=True,
+    ),
+    "inspection": FormatEntry(
+        "inspection:InspectionPage",
+        "A page with the batch's yield, its defects by kind, and their pictures.",
+        ".html",
+        lists_all=True,
+        of_good_parts=True,
     ),
     "crops": FormatEntry(
         "class_folders:Crops", "Each image's subject cut out, in one folder per class.", of_subjects=True

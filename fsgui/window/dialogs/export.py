@@ -32,6 +32,7 @@ from fsosr.arrays import Ints
 from fsosr.exchange.registry import FORMATS, VALIDATION_SHARE, FormatEntry, formats_for
 from fsosr.jobs import JOBS
 from fsosr.session.operations.exchange import Exchange, ExportOptions
+from fsosr.session.snapshot import NO_CLASS
 
 if TYPE_CHECKING:
     from fsosr.exchange.export.manifest import ExportReport
@@ -163,6 +164,8 @@ def _lacks(entry: FormatEntry, state: State) -> str:
         return "boxes"
     if entry.of_cameras and not (looks_closely or has_objects or state.files.grouping.cameras):
         return "cameras"
+    if entry.of_good_parts and state.snapshot.background == NO_CLASS:
+        return "a class of good parts"
     return "the close look" if entry.of_heat and not looks_closely else ""
 
 

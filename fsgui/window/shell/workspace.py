@@ -107,7 +107,10 @@ class Workspace(QWidget):
         for signal in (state.changed, self.lister.updated, self.turned):
             signal.connect(self._hide_what_is_idle)
         self.lister.query_changed.connect(self._show_review)
-        self.lister.show(last_query(state.path))
+        if query := last_query(state.path):
+            self.lister.show(query)
+        else:
+            self.lister.go_to(ViewName.TO_REVIEW)
 
     @property
     def front(self) -> QWidget | None:

@@ -3,7 +3,8 @@
 from typing import NamedTuple
 
 from fsgui.window.state.query import Sort, ViewName
-from fsosr.session.snapshot import Snapshot
+from fsosr.jobs import PARTS
+from fsosr.session.snapshot import NO_CLASS, Snapshot
 
 
 class JobWindow(NamedTuple):
@@ -16,7 +17,7 @@ class JobWindow(NamedTuple):
     views: tuple[ViewName, ...]
     """Those that the sidebar lists at first. The others are under More."""
     sorts: tuple[Sort, ...]
-    """Those that are listed first."""
+    """Those that are listed first. To review opens in the very first."""
     guide: str
     """Its page in the manual."""
     noun: str = "image"
@@ -62,6 +63,7 @@ JOB_WINDOWS = {
         views=(ViewName.TO_REVIEW, ViewName.ALL, ViewName.UNKNOWN, ViewName.SPOT_CHECK),
         sorts=(Sort.USEFUL, Sort.DATE, Sort.CLASS, Sort.LEAST_SURE),
         guide="camera-traps",
+        noun="frame",
         fields=("count", "sex", "life_stage", "note"),
         starts_with_examples=False,
     ),
@@ -74,7 +76,7 @@ JOB_WINDOWS = {
         ),
         scan=("Now drop the batch here", "A part that is not safely good is flagged, with its worst place."),
         views=(ViewName.TO_REVIEW, ViewName.ALL, ViewName.UNKNOWN, ViewName.SPOT_CHECK),
-        sorts=(Sort.USEFUL, Sort.CLASS, Sort.NAME),
+        sorts=(Sort.WORST, Sort.USEFUL, Sort.CLASS, Sort.NAME),
         guide="inspection",
         noun="part",
     ),
@@ -93,3 +95,8 @@ JOB_WINDOWS = {
 
 def job_window(snapshot: Snapshot) -> JobWindow:
     return JOB_WINDOWS[snapshot.job]
+
+
+def has_pass_line(snapshot: Snapshot) -> bool:
+    """Whether parts are being inspected, and there are good ones to draw the line from."""
+    return snapshot.job == PARTS.name and snapshot.background != NO_CLASS

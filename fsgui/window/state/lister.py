@@ -31,7 +31,7 @@ from fsosr.session.operations.operation import Call
 from fsosr.session.operations.review import Review
 from fsosr.session.operations.spot_check import SpotCheck
 from fsosr.session.operations.words import Words
-from fsosr.session.snapshot import Snapshot
+from fsosr.session.snapshot import NO_CLASS, Snapshot
 
 USEFUL_COUNT = 200
 T = TypeVar("T")
@@ -62,7 +62,7 @@ class Lister(QObject):
         self._state = state
         self._kept_runner = QueryRunner(state.files)
         self._listed_from, self._listed_files = state.snapshot, state.files
-        self._sorts = dict(DEFAULT_SORTS)
+        self._sorts = self._first_sorts()
         self._stacked_views = set(STACKED_AT_FIRST)
         self._useful = self.listing.ids
         self._asking: EngineTask | None = None
@@ -88,12 +88,7 @@ class Lister(QObject):
         files, snapshot = self._state.files, self._state.snapshot
         rows = in_view(view, snapshot, self.query.class_id) if rows is None else rows
         if not self._stacks(view):
-            noun = (
-                "object"
-                if files.is_object.any() and files.is_object[rows].all()
-                else job_window(snapshot).noun
-            )
-            return Count(int(rows.sum()), noun)
+            return Count(int(rows.sum()), self._noun(rows))
         in_event = rows & (files.grouping.sizes > 1)
         events = np.count_nonzero(np.bincount(files.grouping.event[in_event]))
         return Count(int((rows & ~in_event).sum() + events), "event")
@@ -199,6 +194,15 @@ class Lister(QObject):
             self._kept_runner = QueryRunner(self._state.files)
         return self._kept_runner
 
+    def _noun(self, rows: Mask) -> str:
+        is_object = self._state.files.is_object[rows]
+        if not is_object.any():
+            return job_window(self._state.snapshot).noun
+        return "object" if is_object.all() else "item"
+
+    def _first_sorts(self) -> dict[ViewName, Sort]:
+        return DEFAULT_SORTS | {ViewName.TO_REVIEW: job_window(self._state.snapshot).sorts[0]}
+
     def _stacks(self, view: ViewName) -> bool:
         return view in self._stacked_views and self._state.files.grouping.has_events
 
@@ -237,11 +241,12 @@ class Lister(QObject):
         matching[leading] = False
         rest = self._runner.ordered(np.flatnonzero(matching), sort, state.snapshot, similarity)
         rows, noun = np.concatenate([leading, rest]), "event" if self.stacked else "image"
-        self._replace(
-            listing.by_class(state, rows, noun)
-            if sort is Sort.CLASS and not self.by_phrase
-            else Listing(state.snapshot.ids[rows])
-        )
+        if sort is Sort.CLASS and not self.by_phrase:
+            self._replace(listing.by_class(state, rows, noun))
+        elif sort is Sort.WORST and not self.by_phrase and state.snapshot.background != NO_CLASS:
+            self._replace(listing.about_the_line(state, rows))
+        else:
+            self._replace(Listing(state.snapshot.ids[rows]))
 
     def _matching(self, preferred: Ints) -> Mask:
         snapshot = self._state.snapshot
@@ -263,6 +268,10 @@ class Lister(QObject):
             self._drop_departed()
             self._listed_files = state.files
         before, self._listed_from = self._listed_from, state.snapshot
+        if before.job != state.snapshot.job and (sorts := self._first_sorts()) != self._sorts:
+            self._sorts = sorts
+            self.change(sort=sorts.get(query.view, Sort.NAME))
+            return
         if query.folder is not None and not any(
             each.id == query.folder and each.scanned for each in state.snapshot.folders
         ):
@@ -306,7 +315,7 @@ class Lister(QObject):
 
 def _same_results(one: Snapshot, other: Snapshot) -> bool:
     """Whether a new snapshot changes nothing that is listed, as after an uneventful check of the files."""
-    columns = "status", "label", "unknown", "reopened"
+    columns = "status", "label", "unknown", "subject_score", "reopened"
     return (one.files_revision, one.classes) == (other.files_revision, other.classes) and all(
         np.array_equal(getattr(one, name), getattr(other, name), equal_nan=True) for name in columns
     )

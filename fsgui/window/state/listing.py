@@ -11,6 +11,7 @@ from fsgui.window.state.query import evenly
 from fsgui.window.state.state import State
 from fsgui.window.wording import counted
 from fsosr.arrays import Ints
+from fsosr.session.snapshot import NO_CLASS
 
 SHOWN_PER_GROUP = 12
 """Naming a group confirms the images shown, so they are few enough to take in at a glance."""
@@ -51,6 +52,18 @@ def by_class(state: State, rows: Ints, noun: str) -> Listing:
         title = info.name if info else "No class"
         sections.append(Section(title, counted(len(run), noun), "Select", state.snapshot.ids[run]))
     return Listing.of(sections)
+
+
+def about_the_line(state: State, rows: Ints) -> Listing:
+    """The parts that did not pass, and then those that did. `rows` are sorted from the worst already."""
+    snapshot = state.snapshot
+    passed = (snapshot.label[rows] == snapshot.background) & (snapshot.label[rows] != NO_CLASS)
+    return Listing.of(
+        [
+            Section("Flagged", "the worst first", "Select", snapshot.ids[rows[~passed]]),
+            Section("Passed", "the closest to the line first", "Select", snapshot.ids[rows[passed]]),
+        ]
+    )
 
 
 def unknown_groups(groups: list[Ints], class_of: Callable[[int], str] = lambda image: "") -> Listing:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fsgui.window.state.jobs import job_window
+from fsgui.window.state.jobs import has_pass_line, job_window
 from fsgui.window.state.lister import Lister
 from fsgui.window.state.query import ViewName, in_view
 from fsgui.window.state.state import State
@@ -13,7 +13,7 @@ from fsgui.window.wording import counted
 from fsosr.arrays import Mask
 from fsosr.results import ANSWERS, Status
 from fsosr.session.operations.library import Library
-from fsosr.session.snapshot import NO_CLASS
+from fsosr.session.snapshot import NO_CLASS, Snapshot
 
 FIRST_ANSWERS = 20
 """Until the user has given this many, answering teaches more than anything else does."""
@@ -52,13 +52,14 @@ class Step(NamedTuple):
 
 
 def next_step(state: State, lister: Lister) -> Step:
-    return _setting_up(state) or _reviewing(state, lister) or _finishing(state)
+    at_work = _inspecting(state, lister) if has_pass_line(state.snapshot) else _reviewing(state, lister)
+    return _setting_up(state) or at_work or _finishing(state)
 
 
 def share_done(state: State) -> float | None:
-    """How many of the scanned items have a label that will be exported, or None before the first scan."""
+    """The share of the scanned items that no longer need the user, or None before the first scan."""
     scanned = _scanned(state) & ~state.snapshot.has(Status.UNREADABLE)
-    return 1 - float(in_view(ViewName.TO_REVIEW, state.snapshot)[scanned].mean()) if scanned.any() else None
+    return 1 - float(_waiting(state.snapshot)[scanned].mean()) if scanned.any() else None
 
 
 def unfinished_pictures(state: State) -> Mask:
@@ -93,6 +94,12 @@ def _setting_up(state: State) -> Step | None:
     return None
 
 
+def _inspecting(state: State, lister: Lister) -> Step | None:
+    if (flagged := lister.count(ViewName.TO_REVIEW, _waiting(state.snapshot))).number:
+        return Step(f"Check {flagged} that did not pass. Type each one's defect, or “good”.", Action.REVIEW)
+    return None
+
+
 def _reviewing(state: State, lister: Lister) -> Step | None:
     snapshot = state.snapshot
     if not in_view(ViewName.TO_REVIEW, snapshot).any():
@@ -109,7 +116,8 @@ def _reviewing(state: State, lister: Lister) -> Step | None:
                 "Type a name for each group that looks alike, to make it a class.", Action.NAME_GROUPS
             )
         return Step("Select an amber tile and type what it shows, to make that a class.", Action.REVIEW)
-    if _answers(state) < FIRST_ANSWERS:
+    is_mostly_unknown = 2 * unknown.number > lister.count(ViewName.TO_REVIEW).number
+    if _answers(state) < FIRST_ANSWERS and not (has_groups and is_mostly_unknown):
         return Step("Answer a page or two: Enter agrees, and typing a name corrects.", Action.REVIEW)
     if has_groups:
         return Step(f"Look for new classes among the {unknown.number:,} unknown.", Action.NAME_GROUPS)
@@ -124,7 +132,15 @@ def _finishing(state: State) -> Step:
         return Step(text, Action.SHOW_UNFINISHED)
     if state.exported and state.exported[1] == state.snapshot.undo:
         return Step(f"Done. The labels were exported to {state.exported[0].name}.")
+    if has_pass_line(state.snapshot):
+        return Step("Look over the first of the passed parts, then export the batch's report.", Action.EXPORT)
     return Step("Everything has a label. Export the result.", Action.EXPORT)
+
+
+def _waiting(snapshot: Snapshot) -> Mask:
+    """The rows that need the user. An inspector need not answer the parts that passed."""
+    has_passed = (snapshot.label == snapshot.background) & has_pass_line(snapshot)
+    return in_view(ViewName.TO_REVIEW, snapshot) & ~has_passed
 
 
 def _scanned(state: State) -> Mask:

@@ -36,10 +36,10 @@ def remember_query(session: Path, query: Query) -> None:
         preferences().setValue("view", json.dumps([str(session), query.view, query.sort, query.class_id]))
 
 
-def last_query(session: Path) -> Query:
+def last_query(session: Path) -> Query | None:
     match json.loads(str(preferences().value("view", "[]"))):
         case [path, view, sort, class_id] if (
             Path(path) == session and view in list(ViewName) and sort in list(Sort)
         ):
             return Query(ViewName(view), Sort(sort), class_id)
-    return Query()
+    return None

@@ -25,14 +25,15 @@ class ViewName(StrEnum):
     CLASS = "Class"
     CHOSEN = "Chosen images"
 
-    def heading(self, files: Files) -> str:
+    def heading(self, files: Files, noun: str) -> str:
         if self is ViewName.ALL and files.is_object.any():
             return "All objects" if files.is_object.all() else "Images and objects"
-        return self
+        return f"All {noun}s" if self is ViewName.ALL else self
 
 
 class Sort(StrEnum):
     USEFUL = "Most useful first"
+    WORST = "Worst first"
     CLASS = "By class"
     LEAST_SURE = "Least sure first"
     MOST_SURE = "Most sure first"
@@ -44,7 +45,6 @@ class Sort(StrEnum):
 
 
 DEFAULT_SORTS = {
-    ViewName.TO_REVIEW: Sort.USEFUL,
     ViewName.UNKNOWN: Sort.UNKNOWN,
     ViewName.CLASS: Sort.MOST_SURE,
 }
@@ -153,6 +153,8 @@ class QueryRunner:
                 key = np.where(snapshot.label < 0, np.nan, 2.0 * snapshot.label - np.nan_to_num(sureness))
             case Sort.UNKNOWN:
                 key = -snapshot.unknown
+            case Sort.WORST:
+                key = -snapshot.subject_score
             case Sort.ODDEST:
                 key = -snapshot.oddness
             case Sort.SIMILAR if similarity is not None:

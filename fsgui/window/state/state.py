@@ -157,6 +157,11 @@ class State(QObject):
         box = self.snapshot.subject_box[row]
         return None if np.isnan(box[0]) else Region(*box.tolist())
 
+    def subject_crop(self, row: int) -> Region | None:
+        """The subject with some of its surroundings, as a tile shows it."""
+        box = self.subject_box(row)
+        return box and crop_around(box, self.files.width[row], self.files.height[row], TILE_CONTEXT)
+
     def show_subjects(self, shown: bool) -> None:
         """Have tiles show each image's subject, or its whole frame."""
         self.shows_subjects = shown
@@ -168,10 +173,9 @@ class State(QObject):
         The whole frame stands in until the subject has been cut from the file.
         """
         whole, row = self.thumbnails.get(image), self.row(image)
-        if self.shows_subjects and row is not None and (box := self.subject_box(row)):
-            part = crop_around(box, self.files.width[row], self.files.height[row], TILE_CONTEXT)
-            if subject := self.thumbnails.get(image, part):
-                return subject, part
+        part = self.subject_crop(row) if self.shows_subjects and row is not None else None
+        if part and (subject := self.thumbnails.get(image, part)):
+            return subject, part
         return whole, WHOLE
 
     def box(self, image: int | None) -> Region | None:

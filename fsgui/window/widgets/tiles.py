@@ -10,9 +10,17 @@ from PySide6.QtWidgets import QAbstractButton, QWidget
 
 from fsgui.window.state.query import evenly
 from fsgui.window.state.state import State
-from fsgui.window.widgets.painting import SMOOTH, draw_text, draw_thumbnail, fill_rounded, smaller
+from fsgui.window.widgets.painting import (
+    SMOOTH,
+    draw_text,
+    draw_thumbnail,
+    draw_whole_thumbnail,
+    fill_rounded,
+    smaller,
+)
 from fsgui.window.widgets.theme import theme
 from fsgui.window.wording import tooltip
+from fsosr.images.region import Region
 from fsosr.results import Status
 from fsosr.session.snapshot import NO_CLASS, ClassInfo
 
@@ -29,6 +37,8 @@ class Pictured(NamedTuple):
     note: str = ""
     picture: QPixmap | None = None
     """For an image that is not among the session's."""
+    part: Region | None = None
+    """The part of the image to show, if not what its tile in the grid does."""
 
 
 class Tile(QAbstractButton):
@@ -55,8 +65,11 @@ class Tile(QAbstractButton):
         colours, box = theme().colours, QRectF(0, 0, self.width(), self.width())
         with QPainter(self) as painter:
             painter.setRenderHints(SMOOTH)
-            picture = self.pictured.picture or self._state.tile(self.pictured.image)[0]
-            draw_thumbnail(painter, box, picture, _RADIUS)
+            picture = self.pictured.picture or self._thumbnail()
+            if self.pictured.part and picture:
+                draw_whole_thumbnail(painter, box.toRect(), picture)
+            else:
+                draw_thumbnail(painter, box, picture, _RADIUS)
             if self.hasFocus() or (self.underMouse() and self.testAttribute(Qt.WidgetAttribute.WA_Hover)):
                 painter.setPen(QPen(QColor(colours.accent), 2))
                 painter.setBrush(Qt.BrushStyle.NoBrush)
@@ -67,6 +80,10 @@ class Tile(QAbstractButton):
                 caption.setLeft(9)
             painter.setFont(smaller(self.font()))
             draw_text(painter, caption, self.pictured.caption, colours.muted)
+
+    def _thumbnail(self) -> QPixmap | None:
+        image, part = self.pictured.image, self.pictured.part
+        return self._state.thumbnails.get(image, part) if part else self._state.tile(image)[0]
 
 
 class Tiles(QWidget):

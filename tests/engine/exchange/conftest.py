@@ -32,6 +32,8 @@ class Album:
         if format in FORMATS and FORMATS[format].of_objects:
             whole = {"box": (0, 0, 1, 1), "image_size": (16, 12), "finished": True}
             results = [replace(result, object_id=id_, **whole) for id_, result in enumerate(results)]
+        if format in FORMATS and FORMATS[format].of_good_parts:
+            options = {"background": "good"} | options
         return ExportRequest(results, classes, destination, format, **options)
 
     def export(self, destination, format, **options):

@@ -7,46 +7,14 @@ import shutil
 import numpy as np
 import pytest
 from click.testing import CliRunner
-from PIL import Image, ImageDraw
+from PIL import Image
 
 from fsgui.__main__ import cli
 from fsosr import Session, UserError
 from fsosr.results import Status
 from tests.conftest import Job
 from tests.engine.cards import FRAMES, VISITS
-
-SIDE = 240
-SPOT = 0.3, 0.6
-"""Where each part in the folder has its flaw."""
-
-
-def draw_part(path, flaw, place, random):
-    grain = random.normal(150, 10, (30, 30, 1)) + np.array([0, 5, 10])
-    part = Image.fromarray(grain.astype(np.uint8)).resize((SIDE, SIDE))
-    pen, (x, y), size = ImageDraw.Draw(part), np.multiply(place, SIDE), random.uniform(10, 14)
-    if flaw == "stain":
-        pen.ellipse((x - size, y - size, x + size, y + size), fill=(170, 40, 20))
-    elif flaw == "crack":
-        pen.line([(x - size, y - size), (x + 4, y - 3), (x - 4, y + 3), (x + size, y + size)], "black", 2)
-    path.parent.mkdir(parents=True, exist_ok=True)
-    part.save(path, quality=95)
-
-
-@pytest.fixture(scope="module")
-def line_template(tmp_path_factory):
-    job, random = Job.under(tmp_path_factory.mktemp("line")), np.random.default_rng(0)
-    for flaw, examples, others in [("good", 6, 6), ("stain", 4, 2), ("crack", 4, 2)]:
-        for number in range(examples):
-            draw_part(job.support / flaw / f"{number}.jpg", flaw, random.uniform(0.2, 0.8, 2), random)
-        for number in range(others):
-            draw_part(job.photos / f"{number}-{flaw}.jpg", flaw, SPOT, random)
-    job.start().close()
-    return job.file.parent
-
-
-@pytest.fixture
-def line(line_template, tmp_path):
-    return Job.under(shutil.copytree(line_template, tmp_path / "line"))
+from tests.engine.parts import SIDE, SPOT, draw_part
 
 
 @pytest.fixture

@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QScrollArea, QWidget
 from fsgui.window.panels.inspector.class_portrait import ClassPortrait
 from fsgui.window.panels.inspector.fields import FieldsPanel, PicturePanel
 from fsgui.window.panels.inspector.heat import HeatPanel
+from fsgui.window.panels.inspector.same_place import SamePlacePanel
 from fsgui.window.panels.inspector.why import WhyPanel
 from fsgui.window.state.lister import Lister
 from fsgui.window.state.state import State
@@ -45,7 +46,9 @@ class Inspector(QScrollArea):
         self.heat.overlay_changed.connect(self.preview.set_overlay)
         file = column(label("FILE", "section"), self.name, self.place, self.facts, spacing=3)
         self.mark, self.picture, self.fields = MarkLabel(state), PicturePanel(state), FieldsPanel(state)
-        parts = self.preview, self.mark, self.trouble, self.picture, self.heat, self.why, self.fields, file
+        self.same_place = SamePlacePanel(state)
+        about = self.preview, self.mark, self.trouble, self.picture, self.heat
+        parts = *about, self.same_place, self.why, self.fields, file
         self._image = holding(column(*parts, spacing=10))
         self._class_name, self._portrait = ElidedLabel("heading"), ClassPortrait(state)
         self._class = holding(column(self._class_name, self._portrait))

@@ -146,7 +146,7 @@ class ViewList(QListWidget):
         counts = {view: self._lister.count(view).number for view in COUNTED}
         for view, count in counts.items():
             self.entries[view].setData(COUNT, f"{count:,}" if count else "")
-            self.entries[view].setText(view.heading(self._state.files))
+            self.entries[view].setText(view.heading(self._state.files, job_window(self._state.snapshot).noun))
         current = self._lister.query.view
         first = {*job_window(self._state.snapshot).views, current}
         for view, item in self.entries.items():

@@ -79,7 +79,7 @@ class FilterBar(QWidget):
         if (first := job_window(self._state.snapshot).sorts) != self._sorts:
             self._sorts = first
             self.sort.clear()
-            self.sort.addItems([*first, *(sort for sort in Sort if sort not in first)])
+            self.sort.addItems([*first, *(sort for sort in Sort if sort not in (*first, Sort.WORST))])
             self.sort.insertSeparator(len(first))
             self.sort.setCurrentText(self._lister.query.sort)
 
@@ -97,7 +97,11 @@ class FilterBar(QWidget):
         state, lister = self._state, self._lister
         query = lister.query
         info = None if query.class_id is None else state.classes.get(query.class_id)
-        title = lister.chosen[0] if query.view is ViewName.CHOSEN else query.view.heading(state.files)
+        title = (
+            lister.chosen[0]
+            if query.view is ViewName.CHOSEN
+            else query.view.heading(state.files, job_window(state.snapshot).noun)
+        )
         self.title.setText(info.name if info else title)
         self.count.setText(self._counted() if len(lister.listing.ids) else "")
         self._list_sorts()

@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 
 from PySide6.QtCore import Qt, QUrl
-from PySide6.QtGui import QDesktopServices, QImage, QTextCursor, QTextDocument, QTextTable
+from PySide6.QtGui import QDesktopServices, QImage, QTextCharFormat, QTextCursor, QTextDocument, QTextTable
 from PySide6.QtWidgets import QListWidget, QListWidgetItem, QTextBrowser, QWidget
 
 from fsgui.window.dialogs.dialog import Dialog
@@ -64,6 +64,7 @@ class _Page(QTextBrowser):
             QDesktopServices.openUrl(url)
         elif url.path().endswith(".md") and Path(url.toLocalFile()).is_file():
             self.setSource(url)
+            self.scrollToAnchor(url.fragment())
 
     def loadResource(self, kind: int, name: QUrl | str) -> object:
         if kind != QTextDocument.ResourceType.ImageResource.value:
@@ -74,9 +75,9 @@ class _Page(QTextBrowser):
         scaled.setDevicePixelRatio(max(1, width / _PICTURE_WIDTH))
         return scaled
 
-    def _dress(self, url: QUrl) -> None:
+    def _dress(self) -> None:
         """Qt's Markdown sets the text tight and gives headings no anchors, so both are done here."""
-        document, target = self.document(), None
+        document = self.document()
         for frame in document.rootFrame().childFrames():
             if isinstance(frame, QTextTable):
                 style = frame.format()
@@ -88,11 +89,11 @@ class _Page(QTextBrowser):
             if spacing.headingLevel():
                 spacing.setTopMargin(16)
                 spacing.setBottomMargin(6)
-                QTextCursor(block).setBlockFormat(spacing)
-                if re.sub(r"[^\w -]", "", block.text().lower()).replace(" ", "-") == url.fragment():
-                    target = block
+                anchor = QTextCharFormat()
+                anchor.setAnchor(True)
+                anchor.setAnchorNames([re.sub(r"[^\w -]", "", block.text().lower()).replace(" ", "-")])
+                cursor = QTextCursor(block)
+                cursor.setBlockFormat(spacing)
+                cursor.movePosition(QTextCursor.MoveOperation.EndOfBlock, QTextCursor.MoveMode.KeepAnchor)
+                cursor.mergeCharFormat(anchor)
             block = block.next()
-        if target is not None:
-            self.verticalScrollBar().setValue(
-                round(document.documentLayout().blockBoundingRect(target).top())
-            )

@@ -83,13 +83,14 @@ class MapView(PlotCanvas):
     def pictured(self) -> dict[int, QRectF]:
         """Once the map is zoomed in, as many images as can be drawn at their places without overlapping."""
         if self._pictured is None:
-            self._pictured = {}
+            pictured = {}
             if self.moved and self.box.viewRect().width() * _ZOOM_FOR_THUMBNAILS <= self._widest:
                 rows = np.flatnonzero(self._in_sight())
                 pixels = self.cloud.pixels(self.cloud.points[rows])
                 for at in spread_out(pixels - self.cloud.pixels(np.zeros(2)), _THUMBNAIL + 2):
                     corner = QPointF(*(pixels[at] - _THUMBNAIL / 2))
-                    self._pictured[int(self.ids[rows[at]])] = QRectF(corner, QSize(_THUMBNAIL, _THUMBNAIL))
+                    pictured[int(self.ids[rows[at]])] = QRectF(corner, QSize(_THUMBNAIL, _THUMBNAIL))
+            self._pictured = pictured
         return self._pictured
 
     def annotate(self, painter: QPainter) -> None:

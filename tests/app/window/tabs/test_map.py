@@ -124,7 +124,7 @@ def test_zooming_in_shows_pictures_that_do_not_overlap_and_can_be_clicked(qtbot,
     view = tab.view
     assert not view.pictured
     centre = view.cloud.points[view.ids == photos("fish")[0]][0]
-    view.box.scaleBy((0.5, 0.5), center=QPointF(*centre))
+    view.box.scaleBy((0.1, 0.1), center=QPointF(*centre))
     qtbot.keyClick(view, Qt.Key.Key_PageUp)
     (image, box), *others = view.pictured.items()
     assert others

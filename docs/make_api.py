@@ -43,7 +43,7 @@ PUBLIC = {
     "session.events": (f"{_GROUP}events:Events", "set_gap confirm"),
     "session.insight": (f"{_GROUP}explanations:Explanations", "explain heat portraits graph map kept_map"),
     "session.labelling": (f"{_GROUP}labelling:Labelling", "vouch set_fields"),
-    "session.library": (f"{_GROUP}library:Library", "set_region remove"),
+    "session.library": (f"{_GROUP}library:Library", "set_region remove left_out"),
     "session.objects": (f"{_GROUP}objects:Objects", "*"),
     "session.retraining": (f"{_GROUP}retraining:Retraining", "adopt roll_back"),
     "session.settings": (f"{_GROUP}settings:Settings", "job set_job use_method set_threshold freeze"),

@@ -76,7 +76,7 @@ def read_xml(file: Path) -> ElementTree.Element:
             raise UserError(f"{file} is not complete XML ({error}); save it again as UTF-8.") from error
 
 
-def checked(value: object, shape: type[T], file: Path) -> T:
+def checked(value: object, shape: type[T], file: Path | str) -> T:
     """A part of the file as `shape`, which is built of `msgspec.Struct`s. Numbers may be given as text."""
     try:
         return msgspec.convert(value, shape, strict=False)

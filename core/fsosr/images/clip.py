@@ -1,8 +1,10 @@
 """Video clips. A clip's picture is its clearest frame: the one in which the most has moved into the view."""
 
+from bisect import bisect, bisect_left
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from functools import cached_property
+from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
 import av
@@ -69,8 +71,13 @@ class ClipDecoder(Decoder):
         """Of the whole video, because two clips of an empty view can share a frame."""
         return self._packets[0]
 
+    @property
+    def timestamp(self) -> int:
+        """That of the chosen frame."""
+        return self._choice.timestamp
+
     def first_frame(self) -> Image.Image:
-        timestamp = self._choice.timestamp
+        timestamp = self.timestamp
         with self._open() as container:
             container.seek(timestamp, stream=container.streams.video[0])
             return upright(next(each for each in _decoded(container) if _timestamp(each) >= timestamp))
@@ -118,6 +125,44 @@ class ClipDecoder(Decoder):
                     yield _timestamp(frame), _small(frame)
 
 
+class Playback:
+    """A clip's frames by number, which are quickest to get in order. It keeps the file open until `close`.
+
+    `seconds` has the time at which each frame is shown. `clearest` is the number of the clip's picture.
+    """
+
+    def __init__(self, path: Path) -> None:
+        with ExitStack() as opened:
+            stream = opened.enter_context(path.open("rb"))
+            chosen = ClipDecoder(stream).timestamp
+            self._container = opened.enter_context(open_clip(stream))
+            self._video = self._container.streams.video[0]
+            demuxed = self._container.demux(self._video)
+            packets = sorted((_timestamp(each), each.is_keyframe) for each in demuxed if each.size)
+            self._timestamps = [timestamp for timestamp, _ in packets]
+            self._key_frames = [number for number, (_, is_key) in enumerate(packets) if is_key]
+            tick = float(self._video.time_base or 0)
+            self.seconds = [(each - self._timestamps[0]) * tick for each in self._timestamps]
+            self.clearest = min(bisect_left(self._timestamps, chosen), len(packets) - 1)
+            self._frames: Iterator[av.VideoFrame] = iter(())
+            self._next = len(packets)
+            self._opened = opened.pop_all()
+
+    def frame(self, number: int) -> Image.Image | None:
+        """Upright. Where that frame is damaged it is the next whole one, or None if there is none."""
+        timestamp = self._timestamps[number]
+        passes_key_frame = bisect(self._key_frames, number) > bisect(self._key_frames, self._next)
+        if number < self._next or passes_key_frame:
+            self._container.seek(timestamp, stream=self._video)
+            self._frames = _decoded(self._container)
+        self._next = number + 1
+        frame = next((each for each in self._frames if _timestamp(each) >= timestamp), None)
+        return None if frame is None else upright(frame)
+
+    def close(self) -> None:
+        self._opened.close()
+
+
 def open_clip(stream: BinaryIO) -> InputContainer:
     """Only these two containers are tried: some of FFmpeg's other formats open further files or addresses."""
     stream.seek(0)
@@ -135,7 +180,8 @@ def upright(frame: av.VideoFrame, format: str = "rgb24") -> Image.Image:
 
 def _decoded(container: InputContainer, only: set[int] | None = None) -> Iterator[av.VideoFrame]:
     """All the frames, or those with these timestamps. A damaged one is passed over."""
-    container.streams.video[0].codec_context.thread_count = 1
+    if not (codec := container.streams.video[0].codec_context).is_open:
+        codec.thread_count = 1
     for packet in container.demux(video=0):
         # The last packet is empty, and makes the decoder give up the frames that it still holds.
         if only is None or not packet.size or _timestamp(packet) in only:

@@ -4,7 +4,7 @@ import os
 import re
 import sys
 from collections import Counter, deque
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
@@ -71,6 +71,18 @@ def find_images(folder: Path, on_progress: OnProgress = silent) -> Found:
         else:
             left_out[reason] += 1
     return Found(sorted(files), dict(left_out))
+
+
+def find_left_out(folders: Iterable[Path], on_progress: OnProgress = silent) -> dict[Path, str]:
+    """What `find_images` only counts, each with its reason."""
+    found = ((folder / relative, reason) for folder in folders for relative, _, reason in walk(folder))
+    left_out: dict[Path, str] = {}
+    for seen, (path, reason) in enumerate(found):
+        if seen % _FILES_PER_REPORT == 0:
+            on_progress(Progress("Finding files", len(left_out)))
+        if reason:
+            left_out[path] = reason
+    return left_out
 
 
 def size_and_mtime(file: str | Path | os.DirEntry[str]) -> tuple[int, int]:

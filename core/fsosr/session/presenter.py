@@ -28,6 +28,7 @@ from fsosr.session.snapshot import (
 )
 from fsosr.session.storage.contents import Contents
 from fsosr.session.storage.feature_store import FeatureStore
+from fsosr.session.storage.left_out import count_left_out
 from fsosr.session.storage.memo import Memo
 
 
@@ -162,6 +163,7 @@ class Presenter:
             second=self._passes.vision_language.state(),
             by_name=state.learnt.by_name,
             people=self._contents.people,
+            left_out=count_left_out(decisions, self._catalogue.outermost),
             stranded=state.stranded,
             outdated=recognition.is_outdated,
             closed_set=rule.closed_set,

@@ -165,6 +165,8 @@ class Snapshot:
     """The classes that the recogniser knows by their name alone."""
     people: tuple[int, ...] = ()
     """The classes that show people."""
+    left_out: int = 0
+    """How many files in the scanned folders the latest scans passed over, such as camera RAW."""
     stranded: tuple[int, ...] = ()
     """The classes whose examples are all missing and not cached. The recogniser learns nothing meanwhile."""
     advice: Advice | None = None

@@ -10,6 +10,8 @@ from fsosr.labels import Fields, FieldValue
 from fsosr.results import Result
 
 COUNT, SEX, LIFE_STAGE, NOTE = USUAL_FIELDS = "count", "sex", "life_stage", "note"
+CHOICES = {SEX: ("female", "male"), LIFE_STAGE: ("adult", "subadult", "juvenile")}
+"""The values that Camtrap DP allows."""
 
 
 @dataclass(frozen=True)
@@ -50,21 +52,24 @@ class Record:
 
     @cached_property
     def fields(self) -> Fields:
-        """The highest count, since frames show the same animals again, and every other field's values.
-
-        Where nobody gave a count, it is the most boxes of the species in one frame.
-        """
-        values: dict[str, dict[FieldValue, None]] = defaultdict(dict)
-        for frame in self.frames:
-            for name, value in frame.fields.items():
-                values[name][value] = None
-        joined = {
-            name: "; ".join(map(str, each)) if len(each) > 1 else next(iter(each))
-            for name, each in values.items()
-        }
+        """Where nobody gave a count, it is the most boxes of the species in one frame."""
+        fields = merged(frame.fields for frame in self.frames)
         boxes = Counter((each.root, each.relative) for each in self.frames if each.is_object)
-        counts = [each for each in values.get(COUNT, boxes.values()) if not isinstance(each, str)]
-        return joined | {COUNT: max(counts)} if counts else joined
+        return {COUNT: max(boxes.values()), **fields} if boxes else fields
+
+
+def merged(of_frames: Iterable[Fields]) -> Fields:
+    """The highest count, since frames show the same animals again, and every other field's values."""
+    values: dict[str, dict[FieldValue, None]] = defaultdict(dict)
+    for fields in of_frames:
+        for name, value in fields.items():
+            values[name][value] = None
+    joined = {
+        name: "; ".join(map(str, each)) if len(each) > 1 else next(iter(each))
+        for name, each in values.items()
+    }
+    counts = [each for each in values.get(COUNT, ()) if not isinstance(each, str)]
+    return joined | {COUNT: max(counts)} if counts else joined
 
 
 def records_of(results: Iterable[Result], independence: float = 0) -> list[Record]:

@@ -96,8 +96,8 @@ class _Summary:
         warnings = time_warnings(self._efforts)
         if undated := len(self._records) - len(self._dated):
             warnings.append(
-                f"{counted(undated, 'record')} without a trustworthy time count only in the table of "
-                "species. Set the station's dates or its clock offset."
+                f"The rates, the activity and the history lack {counted(undated, 'record')} without a "
+                "trustworthy time. Set the station's dates or its clock offset."
             )
         if unset := sorted(
             {each.given.station for each in self._efforts if not (each.given.start and each.given.end)}
@@ -172,22 +172,21 @@ def _days_from(first: date, last: date) -> list[date]:
 
 
 def _unanswered(records: Sequence[Record], others: Iterable[Result]) -> list[str]:
-    """An event that is neither in a record nor empty may hold an animal that the tables lack."""
+    """The tables may lack an animal in an event that is neither recorded nor empty, or a second species."""
 
     def event_of(result: Result) -> object:
         return result.event or (result.root, result.relative)
 
-    recorded = {event_of(frame) for record in records for frame in record.frames}
+    species = {(event_of(frame), record.species) for record in records for frame in record.frames}
+    recorded = {event for event, _ in species}
     open_: dict[Status, set[object]] = defaultdict(set)
     for result in others:
-        if result.station and not result.is_background and event_of(result) not in recorded:
+        is_second = result.status is Status.SUGGESTED and (event_of(result), result.label) not in species
+        if result.station and not result.is_background and (is_second or event_of(result) not in recorded):
             open_[result.status].add(event_of(result))
-    waiting = open_[Status.SUGGESTED] | open_[Status.UNKNOWN]
-    sentences = {
-        f"{counted(len(waiting), 'event')} still to review are in no table.": waiting,
-        f"{counted(len(open_[Status.REJECTED]), 'event')} that fit no class are in no table.": open_[
-            Status.REJECTED
-        ],
-        f"{counted(len(open_[Status.UNREADABLE]), 'file')} could not be read.": open_[Status.UNREADABLE],
-    }
-    return [sentence for sentence, events in sentences.items() if events]
+    lacking = [
+        (open_[Status.SUGGESTED] | open_[Status.UNKNOWN], "event", "still to review"),
+        (open_[Status.REJECTED], "event", "of no class"),
+        (open_[Status.UNREADABLE], "file", "that could not be read"),
+    ]
+    return [f"The tables lack {counted(len(each), noun)} {cause}." for each, noun, cause in lacking if each]

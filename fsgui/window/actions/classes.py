@@ -72,6 +72,11 @@ class ClassActions(QObject):
         background.toggled.connect(
             lambda on: self._state.send(Subjects.set_background(info.id if on else None))
         )
+        if self._state.is_survey or snapshot.people:
+            people = menu.addAction("Shows &people")
+            people.setCheckable(True)
+            people.setChecked(info.id in snapshot.people)
+            people.toggled.connect(lambda on: self._state.send(Classes.mark_people(info.name, on)))
         menu.addAction("&Rename…", lambda: self.rename(info))
         if snapshot.second.chosen:
             menu.addAction("De&scribe…", lambda: self.describe(info))

@@ -7,9 +7,11 @@ from PySide6.QtWidgets import QWidget
 
 from fsgui.window.dialogs import places
 from fsgui.window.dialogs.boxes import BoxesDialog
+from fsgui.window.dialogs.dialog import choose
 from fsgui.window.dialogs.import_preview import ImportDialog
 from fsgui.window.state.state import State
 from fsgui.window.wording import counted
+from fsosr.arrays import Ints
 from fsosr.session.operations.library import Library
 from fsosr.session.operations.sharing import Sharing
 
@@ -48,9 +50,21 @@ class ExchangeActions(QObject):
 
     def share(self) -> None:
         state, images = self._state, self._state.selection.ids
+        if private := int(state.private[state.rows(images)].sum()):
+            answers = {
+                "Leave them out": lambda: self._share(images, people=False),
+                "Hand them over too": lambda: self._share(images, people=True),
+            }
+            detail = f"{counted(private)} in the selection may show people. The copies are not blurred."
+            choose(self._widget, "Hand over pictures of people?", detail, answers)
+        else:
+            self._share(images, people=False)
+
+    def _share(self, images: Ints, people: bool) -> None:
+        state = self._state
         proposal = state.path.with_stem(f"{state.path.stem} for review")
         if path := places.choose_new_session(self._widget, f"Hand over {counted(len(images))}", proposal):
-            call = Sharing.share(images, path.with_suffix(""))
+            call = Sharing.share(images, path.with_suffix(""), people)
             task = state.send(call, lambda report: state.notice.emit(str(report)), "Copying images")
             task.steady = task.awaited = True
 

@@ -10,7 +10,7 @@ from fsgui.window.actions.exchange import BOX_SUFFIXES, ExchangeActions
 from fsgui.window.background import in_background
 from fsgui.window.dialogs import places
 from fsgui.window.dialogs.class_picker import ClassPicker
-from fsgui.window.dialogs.dialog import choose
+from fsgui.window.dialogs.dialog import choose, show_details
 from fsgui.window.state.link import EngineTask
 from fsgui.window.state.state import State
 from fsgui.window.wording import counted
@@ -117,6 +117,15 @@ class LibraryActions(QObject):
     def check_files(self) -> None:
         retry = self._state.thumbnails.retry_failed
         self._state.send(Upkeep.check_files(), title="Checking files", done=lambda _: retry())
+
+    def list_left_out(self) -> None:
+        def show(files: dict[Path, str]) -> None:
+            lines = [f"{path}: {reason}" for path, reason in files.items()]
+            show_details(
+                self._widget, "Left out", f"A scan passes over {counted(len(lines), 'file')}.", lines
+            )
+
+        self._state.send(Library.left_out(), show, "Finding files")
 
     def is_scanning(self) -> bool:
         """Whether a folder is being scanned or watched."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from functools import partial
+from typing import TypeVar
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import (
@@ -13,9 +14,13 @@ from PySide6.QtWidgets import (
     QRadioButton,
     QWidget,
 )
+from shiboken6 import isValid
 
+from fsgui.window.state.state import State
 from fsgui.window.widgets.basic import Part, button, column, label, named, table
+from fsosr.session.operations.operation import Call
 
+T = TypeVar("T")
 Role = QDialogButtonBox.ButtonRole
 NAME_WIDTH = 110
 
@@ -39,6 +44,16 @@ class Dialog(QDialog):
         self.setLayout(column(heading, *parts, 4, self.buttons, margin=20, spacing=10))
         self.go.setDefault(True)
         self.resize(self.sizeHint().expandedTo(self.minimumSize()))
+
+    def ask(
+        self, state: State, call: Call[T], done: Callable[[T], object], failed: Callable[[str], object]
+    ) -> None:
+        """Send a call whose answer matters only while the dialog is open."""
+        state.send(
+            call,
+            lambda answer: isValid(self) and done(answer),
+            failed=lambda error: failed(error) if isValid(self) else state.problem.emit(error),
+        )
 
 
 class Choices(QButtonGroup):

@@ -21,12 +21,15 @@ from PySide6.QtWidgets import (
 )
 
 from fsgui.window.background import in_background
+from fsgui.window.dialogs.description import DescriptionDialog
 from fsgui.window.dialogs.dialog import Choices, Dialog
 from fsgui.window.dialogs.places import choose_folder
+from fsgui.window.dialogs.stations import StationsDialog
 from fsgui.window.state.link import EngineTask
 from fsgui.window.state.preferences import preferences
 from fsgui.window.state.state import State
 from fsgui.window.widgets.basic import STRETCH, button, column, holding, label, named, row
+from fsgui.window.widgets.independence import Independence
 from fsgui.window.widgets.theme import icon
 from fsosr.arrays import Ints
 from fsosr.exchange.registry import FORMATS, VALIDATION_SHARE, FormatEntry, formats_for
@@ -40,17 +43,18 @@ _CHECKED, _UNCHECKED = Qt.CheckState.Checked, Qt.CheckState.Unchecked
 
 
 class ExportDialog(Dialog):
-    def __init__(self, state: State, parent: QWidget, beside: Path, listed: Ints) -> None:
-        """`listed` are the ids of the images in the current view."""
+    def __init__(self, state: State, parent: QWidget, beside: Path, listed: Ints, format: str = "") -> None:
+        """`listed` are the ids of the images in the current view. The `format` is by default the last one."""
         super().__init__(parent, "Export", "Export", width=640)
         self._state, self._parent_folder = state, beside
         self._counting: EngineTask | None = None
+        self._is_refused = False
         job = state.snapshot.job
         summaries = {
             name: FORMATS[name].summary for name in formats_for(job) if not _lacks(FORMATS[name], state)
         }
         self._last_format = f"export format for {job}"
-        self.formats = Choices(self, summaries, str(preferences().value(self._last_format, "")))
+        self.formats = Choices(self, summaries, format or str(preferences().value(self._last_format, "")))
         self._unavailable = label(_unavailable(state), "muted", wrap=True)
         self._more = button("Other formats", self._unfold, "down", look="quiet")
         first = max(len(summaries.keys() & JOBS[job].exports), self.formats.checkedId() + 1)
@@ -63,6 +67,14 @@ class ExportDialog(Dialog):
         )
         self.validation.setAccessibleName("Share for validation")
         self._split = holding(row(label("Set aside for validation"), self.validation, STRETCH))
+        self.independence, self.people = (
+            Independence(),
+            QCheckBox("Include the pictures that may show people"),
+        )
+        describe = button("Describe the survey…", lambda: self._prepare(DescriptionDialog(state, self)))
+        stations = button("Stations…", lambda: self._prepare(StationsDialog(state, self)))
+        self._package = holding(row(describe, stations, self.people, STRETCH))
+        self.people.setVisible(bool(state.snapshot.people))
         self.destination = named(QLineEdit(), "Destination")
         self.counts = label(wrap=True)
         self.counts.setMinimumHeight(2 * self.fontMetrics().lineSpacing())
@@ -76,13 +88,16 @@ class ExportDialog(Dialog):
             self.scope,
             self.suggestions,
             self._split,
+            self.independence,
+            self._package,
             place,
             holding(column(self.counts, margin=10), "card"),
         )
         self.formats.buttonToggled.connect(self._format_chosen)
         self.scope.changed.connect(self._preview)
         self.suggestions.toggled.connect(self._preview)
-        self.destination.textChanged.connect(lambda text: self.go.setEnabled(bool(text.strip())))
+        self.people.toggled.connect(self._preview)
+        self.destination.textChanged.connect(self._enable)
         self.accepted.connect(self._export)
         self.go.setEnabled(False)
         self._format_chosen()
@@ -90,8 +105,22 @@ class ExportDialog(Dialog):
     @property
     def _options(self) -> ExportOptions:
         include = "all" if self.suggestions.isChecked() else "confirmed"
-        options = ExportOptions(include, self.validation.value() / 100)
+        entry = FORMATS[self.formats.chosen]
+        options = ExportOptions(
+            include,
+            self.validation.value() / 100,
+            independence=self.independence.value * entry.of_records,
+            people=self.people.isChecked() and entry.is_public,
+        )
         return self.scope.narrowed(options) if self.scope.isEnabled() else options
+
+    def _enable(self) -> None:
+        self.go.setEnabled(bool(self.destination.text().strip()) and not self._is_refused)
+
+    def _prepare(self, dialog: Dialog) -> None:
+        """The dialog gives what a package may still lack."""
+        dialog.finished.connect(self._preview)
+        dialog.open()
 
     def _unfold(self) -> None:
         self.formats.show_others(True)
@@ -101,6 +130,8 @@ class ExportDialog(Dialog):
     def _format_chosen(self) -> None:
         entry = FORMATS[self.formats.chosen]
         self._split.setVisible(entry.splits)
+        self.independence.setVisible(entry.of_records)
+        self._package.setVisible(entry.is_public)
         self.scope.setEnabled(not entry.of_recogniser)
         self.suggestions.setEnabled(not (entry.lists_all or entry.of_recogniser))
         self._propose()
@@ -129,11 +160,19 @@ class ExportDialog(Dialog):
                 self._propose()
 
     def _preview(self) -> None:
-        self.counts.setText("Counting…")
+        self._say("Counting…")
         if self._counting:
             self._counting.cancel()
         call = Exchange.preview(self.formats.chosen, self._options)
-        self._counting = self._state.send(call, self._show_counts, failed=self.counts.setText)
+        self._counting = self._state.send(call, self._show_counts, failed=self._refuse)
+
+    def _say(self, text: str, is_refused: bool = False) -> None:
+        self.counts.setText(text)
+        self._is_refused = is_refused
+        self._enable()
+
+    def _refuse(self, cause: str) -> None:
+        self._say(cause, is_refused=FORMATS[self.formats.chosen].is_public)
 
     def _show_counts(self, report: "ExportReport") -> None:
         self.counts.setText(f"This will write {report.counts}.")

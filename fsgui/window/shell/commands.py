@@ -6,6 +6,7 @@ from typing import NamedTuple, Protocol
 
 from fsgui.window.actions.sessions import SessionActions
 from fsgui.window.shell.workspace import Workspace
+from fsgui.window.state.state import State
 from fsgui.window.widgets.theme import theme
 
 
@@ -41,6 +42,8 @@ class Command(NamedTuple):
     run: Callable[[Window], object]
     needs: Needs = Needs.SESSION
     on_images: bool = False
+    applies: Callable[[State], object] | None = None
+    """If it is given, the command is listed only in the sessions for which it is true."""
 
 
 def _always(text: str, keys: str, run: Callable[[Window], object]) -> Command:
@@ -55,7 +58,18 @@ def _in_grid(text: str, keys: str, run: Callable[[Window], object]) -> Command:
     return Command(text, keys, run, Needs.GRID, on_images=True)
 
 
+def _in_survey(text: str, keys: str, run: Callable[[Window], object]) -> Command:
+    return Command(text, keys, run, applies=lambda state: state.is_survey)
+
+
 SEPARATOR = None
+SHOW_PEOPLE = Command(
+    "Show &people",
+    "",
+    lambda w: w.workspace.state.show_people(not w.workspace.state.shows_people),
+    applies=lambda state: state.snapshot.people,
+)
+_PLAY = _on_selection("Pla&y the clip", "Ctrl+P", lambda w: w.workspace.play_clip())
 UNDO = Command("&Undo", "Ctrl+Z", lambda w: w.workspace.labelling.undo())
 REDO = Command("&Redo", "Ctrl+Shift+Z Ctrl+Y", lambda w: w.workspace.labelling.redo())
 THEMES = {
@@ -76,6 +90,8 @@ MENUS: dict[str, list[Command | None]] = {
         SEPARATOR,
         Command("&Scan a folder…", "Ctrl+D", lambda w: w.workspace.library.choose_scan()),
         Command("Scan &again", "Ctrl+R", lambda w: w.workspace.library.rescan()),
+        _in_survey("Add a car&d…", "", lambda w: w.workspace.add_card()),
+        _in_survey("S&tations…", "", lambda w: w.workspace.show_stations()),
         Command("&Watch a folder…", "", lambda w: w.workspace.library.choose_watch()),
         Command("&Folders and regions…", "", lambda w: w.workspace.show_folders()),
         Command("&Relink moved images…", "", lambda w: w.workspace.library.relink()),
@@ -119,8 +135,10 @@ MENUS: dict[str, list[Command | None]] = {
         _on_selection(
             "&Remove label or example", "Shift+Del Shift+Backspace", lambda w: w.workspace.labelling.unlabel()
         ),
+        _on_selection("F&ill in the fields", "F2", lambda w: w.workspace.inspector.edit_fields()),
         SEPARATOR,
         _on_selection("Show lar&ge", "Space", lambda w: w.workspace.toggle_viewer()),
+        _PLAY._replace(applies=lambda state: state.files.is_clip.any()),
         _on_selection("C&ompare with examples", "Shift+Space", lambda w: w.workspace.inspector.why.compare()),
         _on_selection("Find &similar images", "Ctrl+G", lambda w: w.workspace.lister.show_similar()),
         SEPARATOR,
@@ -140,10 +158,12 @@ MENUS: dict[str, list[Command | None]] = {
         Command("&Graph", "Ctrl+3", lambda w: w.workspace.show_tab(2)),
         Command("&Training", "Ctrl+4", lambda w: w.workspace.show_tab(3)),
         Command("&Quality report", "Ctrl+5", lambda w: w.workspace.show_tab(4)),
+        _in_survey("Sur&vey", "Ctrl+6", lambda w: w.workspace.show_tab(w.workspace.survey_tab)),
         SEPARATOR,
         Command("Refresh the &order", "F5", lambda w: w.workspace.lister.refresh()),
         Command("Stack &events", "Ctrl+T", lambda w: w.workspace.review.field_bar.toggle_stack()),
         Command("Show su&bjects", "Ctrl+B", lambda w: w.workspace.review.field_bar.toggle_subjects()),
+        SHOW_PEOPLE,
         Command("L&arger thumbnails", "Ctrl++ Ctrl+=", lambda w: w.workspace.review.resize_tiles(1)),
         Command("&Smaller thumbnails", "Ctrl+-", lambda w: w.workspace.review.resize_tiles(-1)),
         SEPARATOR,

@@ -9,7 +9,17 @@ from PySide6.QtWidgets import QLayout, QMenu, QMenuBar, QWidget
 
 from fsgui.window.dialogs.dialog import Dialog
 from fsgui.window.panels.sidebar.class_list import KEYS
-from fsgui.window.shell.commands import DEVICES, GESTURES, MENUS, REDO, THEMES, UNDO, Command, Needs
+from fsgui.window.shell.commands import (
+    DEVICES,
+    GESTURES,
+    MENUS,
+    REDO,
+    SHOW_PEOPLE,
+    THEMES,
+    UNDO,
+    Command,
+    Needs,
+)
 from fsgui.window.shell.workspace import Workspace
 from fsgui.window.state.preferences import preferred_device
 from fsgui.window.widgets.basic import STRETCH, column, label, row, table
@@ -39,6 +49,7 @@ class Menus(QObject):
             for name, command in choices.items():
                 group.addAction(self.actions[command]).setCheckable(True)
                 self.actions[command].setChecked(name == chosen)
+        self.actions[SHOW_PEOPLE].setCheckable(True)
         self._enable()
 
     def serve(self, workspace: Workspace | None) -> None:
@@ -88,9 +99,11 @@ class Menus(QObject):
             Needs.HIGHLIGHT: bool(space and space.state.selection and space.selection_view()),
         }
         for command, action in self.actions.items():
+            action.setVisible(not command.applies or bool(state and command.applies(state)))
             action.setEnabled(met[command.needs])
             action.setToolTip("" if met[command.needs] else (command.needs if state else Needs.SESSION).value)
         if state:
+            self.actions[SHOW_PEOPLE].setChecked(state.shows_people)
             for command, step in ((UNDO, state.snapshot.undo), (REDO, state.snapshot.redo)):
                 self.actions[command].setText(f"{command.text} {menu_text(step[:MAX_STEP_LETTERS])}".strip())
                 self.actions[command].setEnabled(bool(step) or not state.saved)

@@ -11,8 +11,10 @@ from fsgui.window.actions.classes import ClassActions
 from fsgui.window.actions.exchange import ExchangeActions
 from fsgui.window.actions.labelling import LabelActions
 from fsgui.window.actions.library import LibraryActions
+from fsgui.window.dialogs.card import CardDialog
 from fsgui.window.dialogs.export import ExportDialog
 from fsgui.window.dialogs.recogniser import RecogniserDialog
+from fsgui.window.dialogs.stations import StationsDialog
 from fsgui.window.panels.folders import FoldersDialog
 from fsgui.window.panels.inspector.inspector import Inspector
 from fsgui.window.panels.sidebar.sidebar import Sidebar
@@ -33,6 +35,7 @@ PLOT_TABS = {
     "Graph": "fsgui.window.tabs.graph.tab:GraphTab",
     "Training": "fsgui.window.tabs.training.tab:TrainingTab",
 }
+SURVEY_TAB = "fsgui.window.tabs.survey:SurveyTab"
 REPORT_TAB = "fsgui.window.tabs.report:ReportTab"
 COMMAND_KEYS = (
     Qt.KeyboardModifier.ControlModifier | Qt.KeyboardModifier.AltModifier | Qt.KeyboardModifier.MetaModifier
@@ -64,6 +67,7 @@ class Workspace(QWidget):
         for title, tab in zip(PLOT_TABS, plots, strict=True):
             self.tabs.addTab(tab, title)
         self.tabs.addTab(LazyTab(state, REPORT_TAB), "Report")
+        self.survey_tab = self.tabs.addTab(LazyTab(state, SURVEY_TAB), "Survey")
         scan = button("Scan a folder…", self.library.choose_scan, "folder", look="quiet")
         export = button("Export…", self.export, "export", look="quiet")
         self._corner = holding(row(scan, export, margin=(0, 0, 10, 4), spacing=4))
@@ -140,6 +144,11 @@ class Workspace(QWidget):
             self.toggle_viewer()
         self.viewer.boxes.switch.toggle()
 
+    def play_clip(self) -> None:
+        if not self.viewer.isVisible():
+            self.toggle_viewer()
+        self.viewer.player.toggle()
+
     def confirm(self) -> None:
         (self.review if self.tabs.currentWidget() is self.review else self.labelling).confirm()
 
@@ -152,6 +161,12 @@ class Workspace(QWidget):
 
     def show_folders(self) -> None:
         FoldersDialog(self.state, self.library, self).open()
+
+    def show_stations(self) -> None:
+        StationsDialog(self.state, self).open()
+
+    def add_card(self) -> None:
+        CardDialog(self.state, self).open()
 
     def choose_recogniser(self) -> None:
         RecogniserDialog(self.state, self).open()
@@ -200,6 +215,7 @@ class Workspace(QWidget):
         """Before the first scan there is nothing to list, filter, inspect or export, unless the user asks."""
         is_scanned = any(folder.scanned for folder in self.state.snapshot.folders)
         has_asked = self.front is not self.review or self.lister.query.view is not ViewName.TO_REVIEW
+        self.tabs.setTabVisible(self.survey_tab, self.state.is_survey)
         for part in (
             self.sidebar.views,
             self.tabs.tabBar(),

@@ -121,7 +121,9 @@ class Lister(QObject):
 
     def go_to(self, view: ViewName, class_id: int | None = None) -> None:
         query, sort = self.query, self._sorts.get(view, Sort.NAME)
-        self.show(Query(view, sort, class_id, folder=query.folder, camera=query.camera, days=query.days))
+        self.show(
+            replace(query, view=view, sort=sort, class_id=class_id, status=None, text="", similar_to=None)
+        )
 
     def change(self, **fields: Any) -> None:
         self.show(replace(self.query, **fields))
@@ -277,8 +279,12 @@ class Lister(QObject):
         ):
             self.change(folder=None)
             return
-        if query.camera not in (None, *state.files.grouping.cameras):
-            self.change(camera=None)
+        stations = [each.station for each in state.files.grouping.deployments] * state.is_survey
+        if query.camera not in (None, *state.files.grouping.cameras) or query.station not in (
+            None,
+            *stations,
+        ):
+            self.change(station=None, camera=None)
             return
         if query.view is ViewName.CLASS and query.class_id not in state.classes:
             self.go_to(ViewName.TO_REVIEW)

@@ -6,13 +6,18 @@ from collections import OrderedDict
 from collections.abc import Callable
 from concurrent.futures import Future
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, Qt, QTimer, Signal
 from PySide6.QtGui import QImage, QPixmap
 
 from fsgui.window.background import in_background
+from fsgui.window.state.filters import Filter
 from fsosr.images.boxes import cut_out, with_margin
 from fsosr.images.region import WHOLE, Region
+
+if TYPE_CHECKING:
+    from PIL.Image import Image
 
 MAX_KEPT_BYTES = 100_000_000
 MAX_WAITING = 1000
@@ -20,8 +25,8 @@ MAX_WAITING = 1000
 SIDE = 192
 PART_SIDE = 320
 
-Key = tuple[str, Region]
-"""A file's digest or, with a dash in it, an object's key in the cache; and a part of the picture."""
+Key = tuple[str, Region, Filter]
+"""A file's digest or, with a dash in it, an object's key in the cache; and which part is shown, and how."""
 
 
 def read_picture(path: Path, side: int, part: Region = WHOLE) -> QImage:
@@ -32,6 +37,10 @@ def read_picture(path: Path, side: int, part: Region = WHOLE) -> QImage:
     if part != WHOLE:
         picture = cut_out(picture, part)
     picture.thumbnail((side, side))
+    return as_qt(picture)
+
+
+def as_qt(picture: "Image") -> QImage:
     data = picture.tobytes()
     image = QImage(data, picture.width, picture.height, 3 * picture.width, QImage.Format.Format_RGB888)
     return image.convertToFormat(QImage.Format.Format_RGB32)
@@ -76,11 +85,12 @@ class Thumbnails(QObject):
         digest_of: Callable[[int], str],
         path_of: Callable[[int], Path | None],
         box_of: Callable[[int], Region | None],
+        is_blurred: Callable[[int], bool],
         parent: QObject,
     ) -> None:
         super().__init__(parent)
         self._session, self._digest_of, self._path_of = session, digest_of, path_of
-        self._box_of = box_of
+        self._box_of, self._is_blurred = box_of, is_blurred
         self._kept: OrderedDict[Key, QPixmap] = OrderedDict()
         self._kept_bytes = 0
         self._waiting: OrderedDict[Key, Path | None] = OrderedDict()
@@ -91,10 +101,12 @@ class Thumbnails(QObject):
         self._loaded.connect(self._keep, Qt.ConnectionType.QueuedConnection)
         self._reader = threading.Thread(target=self._read_all, name="thumbnails", daemon=True)
 
-    def get(self, image: int, part: Region | None = None) -> QPixmap | None:
+    def get(self, image: int, part: Region | None = None, brightened: bool = False) -> QPixmap | None:
         """The image or object with this id, or else that part of its upright picture, if it is at hand."""
         digest, box = self._digest_of(image), self._box_of(image)
-        key = (digest.partition("-")[0], part) if part else (digest, with_margin(box) if box else WHOLE)
+        place = (digest.partition("-")[0], part) if part else (digest, with_margin(box) if box else WHOLE)
+        unblurred = Filter.BRIGHTENED if brightened else Filter.NONE
+        key = *place, Filter.BLURRED if self._is_blurred(image) else unblurred
         if not key[0]:
             return None
         if key in self._kept:
@@ -142,7 +154,7 @@ class Thumbnails(QObject):
                 if self._closed:
                     break
                 key, path = self._waiting.popitem()
-            digest, part = key
+            digest, part, filter_ = key
             try:
                 # A small subject is a few pixels of the stored thumbnail, so it is cut from the file.
                 is_stored = part == WHOLE or "-" in digest
@@ -158,6 +170,7 @@ class Thumbnails(QObject):
             except Exception as error:
                 logging.warning("No thumbnail of %s: %s", path, error)
                 image = QImage()
+            image = filter_.apply(image)
             with self._wake:
                 if not self._closed:
                     self._loaded.emit(key, image)

@@ -63,6 +63,7 @@ class Query:
     class_id: int | None = None
     status: Status | None = None
     folder: int | None = None
+    station: str | None = None
     camera: str | None = None
     days: tuple[date, date] | None = None
     """The first and the last."""
@@ -113,8 +114,11 @@ class QueryRunner:
             mask &= snapshot.has(query.status)
         if query.folder is not None:
             mask &= self.files.folder == query.folder
+        grouping = self.files.grouping
+        if query.station is not None:
+            is_there = [each.station == query.station for each in grouping.deployments]
+            mask &= np.array([*is_there, False])[grouping.deployment]
         if query.camera is not None:
-            grouping = self.files.grouping
             mask &= np.array([name == query.camera for name in (*grouping.cameras, None)])[grouping.camera]
         if query.days:
             first, last = map(np.datetime64, query.days)

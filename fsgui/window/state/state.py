@@ -12,8 +12,9 @@ from PySide6.QtGui import QPixmap
 from fsgui.engine.messages import Changed
 from fsgui.window.state.link import EngineTask, Link
 from fsgui.window.state.pictures import Thumbnails
-from fsosr.arrays import Ints
+from fsosr.arrays import Ints, Mask
 from fsosr.images.region import WHOLE, Region
+from fsosr.jobs import JOBS
 from fsosr.session.operations.operation import Call, Operation
 from fsosr.session.snapshot import ClassInfo, Files, Snapshot
 from fsosr.subjects.close_look import crop_around
@@ -82,11 +83,15 @@ class State(QObject):
         self.is_open = False
         self.classes: dict[int, ClassInfo] = {}
         self.shows_subjects = True
+        self.shows_people = False
+        self._private: Mask | None = None
         self.exported: tuple[Path, str] | None = None
         """Where the last export went, and the last undoable step that it held."""
         self.link = Link(path, create, self)
         self.selection = ImageSelection(self)
-        self.thumbnails = Thumbnails(path, self._digest_of, self.present_path, self.box, self)
+        self.thumbnails = Thumbnails(
+            path, self._digest_of, self.present_path, self.box, self.is_blurred, self
+        )
         self.link.changed.connect(self._take)
         self.link.problem.connect(self.problem)
 
@@ -167,14 +172,37 @@ class State(QObject):
         self.shows_subjects = shown
         self.thumbnails.ready.emit()
 
+    @property
+    def is_survey(self) -> bool:
+        return JOBS[self.snapshot.job].has_stations
+
+    @property
+    def private(self) -> Mask:
+        """The rows of the events that may show people, who may have been missed in some of the frames."""
+        if self._private is None:
+            self._private = self.snapshot.may_show_people
+            for groups in (self.files.grouping.event, self.files.image):
+                self._private = np.isin(groups, groups[self._private])
+        return self._private
+
+    def show_people(self, shown: bool) -> None:
+        self.shows_people = shown
+        self.changed.emit()
+        self.thumbnails.ready.emit()
+
+    def is_blurred(self, image: int | None) -> bool:
+        if self.shows_people or not self.snapshot.people or (row := self.row(image)) is None:
+            return False
+        return bool(self.private[row])
+
     def tile(self, image: int) -> tuple[QPixmap | None, Region]:
         """The picture for an image's tile, and the part of the image that it is.
 
         The whole frame stands in until the subject has been cut from the file.
         """
-        whole, row = self.thumbnails.get(image), self.row(image)
+        whole, row = self.thumbnails.get(image, brightened=self.is_survey), self.row(image)
         part = self.subject_crop(row) if self.shows_subjects and row is not None else None
-        if part and (subject := self.thumbnails.get(image, part)):
+        if part and (subject := self.thumbnails.get(image, part, self.is_survey)):
             return subject, part
         return whole, WHOLE
 
@@ -213,7 +241,8 @@ class State(QObject):
 
     def _take(self, change: Changed) -> None:
         successor = self._successor(change.files) if change.files is not None and self.is_open else None
-        self.snapshot = change.snapshot
+        had_people = self.is_open and self.snapshot.people
+        self.snapshot, self._private = change.snapshot, None
         self.classes = {info.id: info for info in self.snapshot.classes}
         if change.files is not None:
             self.files = change.files
@@ -227,3 +256,5 @@ class State(QObject):
             self.is_open = True
             self.opened.emit()
         self.changed.emit()
+        if had_people or self.snapshot.people:
+            self.thumbnails.ready.emit()

@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QWidget
 
 from fsgui.window.state.state import State
 from fsgui.window.widgets.basic import ElidedLabel, column
+from fsgui.window.widgets.painting import fill_rounded
 from fsgui.window.widgets.theme import ink_on, theme, tinted
 from fsgui.window.wording import percent
 from fsosr.labels import Rank
@@ -96,6 +97,13 @@ def describe(state: State, row: int) -> list[str]:
     mark = mark_of(state, row)
     trouble = "The file is missing or has changed" if state.snapshot.missing[row] else state.files.note[row]
     return [mark.name, mark.detail, trouble, state.files.relative[row]]
+
+
+def draw_clip_mark(painter: QPainter, picture: QRect) -> None:
+    """The sign for playing, in the picture's top right corner."""
+    badge = QRect(picture.right() - 19, picture.top() + 2, 18, 18)
+    fill_rounded(painter, QRectF(badge), QColor(0, 0, 0, 165), 4)
+    tinted("play", "white").paint(painter, badge.adjusted(2, 2, -2, -2))
 
 
 def draw_mark(painter: QPainter, box: QRect, mark: Mark) -> None:

@@ -4,6 +4,7 @@ from PySide6.QtCore import QRectF, QSizeF, Qt
 from PySide6.QtGui import QColor, QImage, QPainter, QPainterPath, QPaintEvent, QPen
 from PySide6.QtWidgets import QWidget
 
+from fsgui.window.state.filters import Filter, with_tones
 from fsgui.window.state.pictures import PictureLoader
 from fsgui.window.state.state import State
 from fsgui.window.widgets.painting import draw_box, place_box
@@ -23,6 +24,9 @@ class PictureView(QWidget):
         """Whether it draws an object's box."""
         self._file: int | None = None
         self.picture = QImage()
+        self.playing = QImage()
+        """Another frame of a clip, which takes the place of its picture and has no boxes."""
+        self._blurred = 0, QImage()
         self.overlay = QImage()
         self.region: Region | None = None
         self.subject: Region | None = None
@@ -30,7 +34,7 @@ class PictureView(QWidget):
         """What each of the 256 levels is shown as."""
         self.loader = PictureLoader(self)
         self.loader.loaded.connect(self._take)
-        state.thumbnails.ready.connect(self._redraw)
+        state.thumbnails.ready.connect(self.update)
 
     def show_image(self, image: int | None) -> None:
         if image != self.image:
@@ -54,14 +58,20 @@ class PictureView(QWidget):
         self.tones = tones
         self.update()
 
+    def show_frame(self, frame: QImage) -> None:
+        self.playing = frame
+        self.update()
+
     def shown(self) -> QImage:
-        if (
-            self.picture.isNull()
-            and self.image is not None
-            and (thumbnail := self.state.thumbnails.get(self.image, WHOLE))
-        ):
-            return thumbnail.toImage()
-        return self.picture
+        picture = self.picture if self.playing.isNull() else self.playing
+        if picture.isNull() and self.image is not None:
+            thumbnail = self.state.thumbnails.get(self.image, WHOLE)
+            return thumbnail.toImage() if thumbnail else picture
+        if not self.state.is_blurred(self.image):
+            return picture
+        if self._blurred[0] != picture.cacheKey():
+            self._blurred = picture.cacheKey(), Filter.BLURRED.apply(picture)
+        return self._blurred[1]
 
     def frame(self) -> QRectF:
         """Where the whole picture lies in the widget."""
@@ -82,6 +92,8 @@ class PictureView(QWidget):
                 self._draw_toned(painter, picture, self.tones)
             else:
                 painter.drawImage(frame, picture)
+            if not self.playing.isNull():
+                return
             painter.drawImage(frame, self.overlay)
             if box := self.state.box(self.image):
                 if self.outlines:
@@ -101,17 +113,11 @@ class PictureView(QWidget):
         with QPainter(part) as inner:
             inner.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
             inner.drawImage(frame.translated(-seen.topLeft()), picture)
-        part.convertTo(QImage.Format.Format_RGB888)
-        data = bytes(part.constBits()).translate(tones)
-        painter.drawImage(seen, QImage(data, part.width(), part.height(), part.bytesPerLine(), part.format()))
+        painter.drawImage(seen, with_tones(part, tones))
 
     def _take(self, picture: QImage) -> None:
         self.picture = picture
         self.update()
-
-    def _redraw(self) -> None:
-        if self.picture.isNull():
-            self.update()
 
 
 def _draw_region(painter: QPainter, frame: QRectF, region: Region) -> None:

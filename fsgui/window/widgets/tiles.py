@@ -65,7 +65,8 @@ class Tile(QAbstractButton):
         colours, box = theme().colours, QRectF(0, 0, self.width(), self.width())
         with QPainter(self) as painter:
             painter.setRenderHints(SMOOTH)
-            picture = self.pictured.picture or self._thumbnail()
+            own = None if self._state.is_blurred(self.pictured.image) else self.pictured.picture
+            picture = own or self._thumbnail()
             if self.pictured.part and picture:
                 draw_whole_thumbnail(painter, box.toRect(), picture)
             else:

@@ -1,5 +1,6 @@
 """Clips among the stills: their picture, their time, and the features that they meet."""
 
+from contextlib import closing
 from datetime import timedelta
 
 import numpy as np
@@ -7,6 +8,7 @@ import pytest
 from PIL import Image
 
 from fsosr import Session
+from fsosr.images.clip import Playback
 from fsosr.images.decode import UnreadableImage, open_image, open_source
 from tests.engine.cards import START, write_clip
 
@@ -77,3 +79,14 @@ def test_a_clip_keeps_its_label_and_its_box_when_its_time_is_mended(job):
         session.scan(job.photos)
         [found] = session.objects.results()
         assert (found.label, found.missing, found.taken) == ("trout", False, START + timedelta(hours=1))
+
+
+@pytest.mark.parametrize(("name", "codec"), [("a.mp4", "mpeg4"), ("a.mov", "libx264"), ("a.avi", "mjpeg")])
+def test_a_frame_is_the_same_in_whichever_order_it_is_asked_for(job, tmp_path, name, codec):
+    path = write_clip(tmp_path / name, job.of("fish")[0], codec=codec, key_frames=12)
+    with closing(Playback(path)) as clip:
+        assert clip.seconds == pytest.approx([number / 10 for number in range(40)])
+        in_order = [clip.frame(number) for number in range(40)]
+        assert len({frame.tobytes() for frame in in_order[20:30]}) == 10
+        assert all(clip.frame(number) == in_order[number] for number in (39, 23, 22, 27, 0, 24, 24, 39))
+        assert clip.frame(clip.clearest).tobytes() == open_image(path, 1000).tobytes()

@@ -299,3 +299,9 @@ def test_people_stay_people_when_renamed_and_out_of_a_hand_over_unless_asked_for
         assert (tmp_path / name / "photos" / "north" / frames[3].name).exists() == people
     survey.classes.mark_people("walker", False)
     assert not survey.snapshot().may_show_people.any()
+
+
+def test_a_deployment_that_is_split_in_two_keeps_the_dates_that_tell_them_apart(survey):
+    [whole] = survey.stations.deployments()
+    survey.stations.set([whole, whole._replace(start=LAST + timedelta(days=1), end=None)])
+    assert [effort.given.end for effort in survey.stations.efforts()] == [LAST, None]

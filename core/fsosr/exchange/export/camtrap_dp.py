@@ -26,7 +26,7 @@ from fsosr.exchange.summaries import by_image
 from fsosr.labels import Fields, FieldValue, Rank
 from fsosr.results import Result, Status
 from fsosr.scenes.stations import Deployment
-from fsosr.survey.records import COUNT, LIFE_STAGE, SEX, records_of
+from fsosr.survey.records import CHOICES, COUNT, records_of
 from fsosr.wording import counted, listed
 
 _STANDARD = "https://raw.githubusercontent.com/tdwg/camtrap-dp/1.0.2"
@@ -48,7 +48,6 @@ _COLUMNS = {
         classifiedBy classificationTimestamp classificationProbability observationTags observationComments
     """,
 }
-_CHOICES = {SEX: ("female", "male"), LIFE_STAGE: ("adult", "subadult", "juvenile")}
 _KINDS = "human", "vehicle", "blank", "unknown"
 """A class may be mapped to one of these in place of a scientific name."""
 _HUMAN = "Homo sapiens"
@@ -82,10 +81,13 @@ class _About(Struct):
 
 
 def read_about(file: Path) -> dict[str, Any]:
+    return check_about(read_json(file), file)
+
+
+def check_about(about: Mapping[str, Any], source: Path | str) -> dict[str, Any]:
     """The user's description of the survey. Whatever else it holds, such as `licenses`, is passed on."""
-    about: dict[str, Any] = read_json(file)
-    checked(about, _About, file)
-    return about
+    checked(about, _About, source)
+    return dict(about)
 
 
 class CamtrapDp(Format):
@@ -99,6 +101,10 @@ class CamtrapDp(Format):
                 manifest.leave_out(index, "unreadable")
             elif result.taken is None or result.has_doubtful_time:
                 manifest.leave_out(index, "without a trustworthy time")
+
+    def foresee(self, manifest: Manifest) -> None:
+        _Package(manifest.request).check(manifest.results.values())
+        manifest.leave_out_people()
 
     def write(self, manifest: Manifest, draft: Path) -> None:
         manifest.require_some()
@@ -158,7 +164,7 @@ class _Package:
         if not request.about:
             raise UserError(
                 "A Camtrap DP package needs a description of the project, its contributors and its species; "
-                "give a JSON file of them with --about."
+                "choose “Describe the survey” in the window, or give a JSON file with --about."
             )
         self._request, self._about = request, request.about
         defaults = {"captureMethod": ["activityDetection"], "individualAnimals": False}
@@ -313,7 +319,7 @@ def _has_column(field: str, value: FieldValue) -> bool:
     """Whether the standard has a column for the field that allows the value."""
     if field == COUNT:
         return isinstance(value, int) and value >= 1
-    return field in FIELD_COLUMNS and value in _CHOICES.get(field, [value])
+    return field in FIELD_COLUMNS and value in CHOICES.get(field, [value])
 
 
 def _box(result: Result) -> _Row:

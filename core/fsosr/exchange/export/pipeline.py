@@ -24,6 +24,9 @@ class Format(ABC):
             elif result.missing:
                 manifest.leave_out(index, "missing")
 
+    def foresee(self, manifest: Manifest) -> None:  # noqa: B027
+        """For a preview, refuse or leave out what `write` would, touching no file."""
+
     def check(self, destination: Path) -> None:
         """Refuse a destination where something of the user's would be lost or mixed into the set."""
         if destination.exists() and (
@@ -53,7 +56,10 @@ class OneFile(Format):
 
 def preview(request: ExportRequest) -> ExportReport:
     """The counts that an export would give if the files are as the session last saw them."""
-    return _manifest(request, _format(request.format), silent).report()
+    writer = _format(request.format)
+    manifest = _manifest(request, writer, silent)
+    writer.foresee(manifest)
+    return manifest.report()
 
 
 def check_destination(destination: Path, format: str) -> None:

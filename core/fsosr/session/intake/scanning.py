@@ -19,6 +19,7 @@ from fsosr.session.reports import ExamplesReport, ScanReport
 from fsosr.session.snapshot import FolderInfo
 from fsosr.session.storage.contents import Contents
 from fsosr.session.storage.feature_store import FeatureRequest
+from fsosr.session.storage.left_out import note_left_out
 from fsosr.session.storage.places import PathName, prefix
 
 Requests = Sequence[FeatureRequest]
@@ -131,6 +132,7 @@ class Scanner:
         gone = [file for place, file in known.items() if not file.digest or has_changed(file, place)]
         catalogue.put_files([file._replace(missing=True) for file in gone])
         report = ScanReport(found=len(found.files), left_out=found.left_out)
+        note_left_out(self._contents.decisions, home, sum(found.left_out.values()))
         if new or changed:
             catalogue.put_folder(home._replace(unfinished=True))
             elsewhere = (each for each in catalogue.files if not catalogue.place(each).startswith(start))

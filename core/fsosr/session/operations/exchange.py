@@ -1,9 +1,10 @@
 """A session's side of exports."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -86,6 +87,18 @@ class Exchange(Operations):
         request = yield from self._request(Path(), "survey", options, compares=False)
         return (yield from in_steps("Counting the records", lambda _: survey_of(request)))
 
+    @operation(writes=False)
+    def description(self) -> dict[str, Any]:
+        """What a Camtrap DP package says of the survey, as it was last given."""
+        return dict(self._project.decisions.setting("about", {}))
+
+    @operation(writes=True)
+    def describe(self, about: Mapping[str, Any]) -> None:
+        """Remember this for the next packages. It has what the file that `about` names would hold."""
+        from fsosr.exchange.export.camtrap_dp import check_about
+
+        self._project.decisions.remember("about", check_about(about, "The description"))
+
     def _check_options(self, format: str, options: ExportOptions) -> None:
         """A new description of the survey is remembered for the next export."""
         from fsosr.exchange.export.camtrap_dp import read_about
@@ -151,7 +164,7 @@ class Exchange(Operations):
             background="" if background is None else project.decisions.class_names[background],
             efforts=project.contents.efforts if FORMATS[format].of_cameras else (),
             independence=options.independence,
-            about=project.decisions.setting("about", {}),
+            about=self.description(),
             people=project.contents.people_names,
             with_people=options.people,
         )

@@ -7,8 +7,9 @@ from typing import NoReturn
 import numpy as np
 
 from fsosr.errors import UserError
+from fsosr.images.find import find_left_out
 from fsosr.images.region import Region
-from fsosr.progress import Steps
+from fsosr.progress import Steps, in_steps
 from fsosr.session.editing.edit import Edit
 from fsosr.session.operations.operation import Operations, operation
 from fsosr.session.recognising.state import Mode
@@ -34,6 +35,12 @@ class Library(Operations):
         return project.scanner.watch(
             path, lambda: project.recognition.needs.requests(), self._region_for_new_folders()
         )
+
+    @operation(writes=False)
+    def left_out(self) -> Steps[dict[Path, str]]:
+        """The files that a scan of the session's folders passes over, each with the reason."""
+        roots = [folder.path for folder in self._project.catalogue.outermost]
+        return in_steps("Finding files", lambda on_progress: find_left_out(roots, on_progress))
 
     @operation(writes=True)
     def relink(self, folder: PathName) -> Steps[RelinkReport]:

@@ -1,6 +1,7 @@
 """A survey's stations and their deployments, its cards, and its summary."""
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Collection, Sequence
 from itertools import pairwise
 from pathlib import Path
 
@@ -31,19 +32,23 @@ class Stations(Operations):
         return [effort.deployment for effort in self.efforts()]
 
     @operation(writes=True)
-    def set(self, deployments: Sequence[Deployment]) -> list[str]:
+    def set(self, deployments: Sequence[Deployment], forget: Collection[str] = ()) -> list[str]:
         """Replace the deployments of these folders, and return a sentence for each that has no files.
 
         One without a folder gets that of its station. Deployments with one station's name are one station.
+        The folders to `forget` lose their deployments, and count as their top folder's again.
         """
         efforts = self._project.contents.efforts
         placed = [
             each._replace(folder=folder) for each in deployments for folder in self._folders(each, efforts)
         ]
         _refuse_overlaps(placed)
-        folders = {each.folder for each in placed}
+        folders = {*forget, *(each.folder for each in placed)}
         kept = [effort.given for effort in efforts if effort.given.folder not in folders]
-        self._save("set the stations", [*kept, *(_without_frames_dates(each, efforts) for each in placed)])
+        # The deployments that share a folder keep their dates, since only those tell them apart.
+        uses = Counter(each.folder for each in placed)
+        placed = [_without_frames_dates(each, efforts) if uses[each.folder] == 1 else each for each in placed]
+        self._save("set the stations", [*kept, *placed])
         empty = [each.given for each in self._project.contents.efforts if not each.files]
         return [f"No file belongs to “{each.station}”, in the folder “{each.folder}”." for each in empty]
 
@@ -84,6 +89,10 @@ class Stations(Operations):
         if not station:
             raise UserError("A card needs its station; give the station's name.")
         yield from Upkeep.check_files().steps(project)
+        names = [effort.given.station for effort in project.contents.efforts]
+        # On Windows and on a Mac, “North” and “north” would be one folder.
+        if station not in names:
+            station = next((name for name in names if name.casefold() == station.casefold()), station)
         efforts = [effort for effort in project.contents.efforts if effort.given.station == station]
         root, home = self._home(station, efforts)
         if card.is_relative_to(root) or root.is_relative_to(card):
@@ -101,9 +110,7 @@ class Stations(Operations):
 
     @property
     def _roots(self) -> list[Path]:
-        """The scanned folders that lie in no other."""
-        scanned = [folder.path for folder in self._project.catalogue.folders if folder.scanned]
-        return [path for path in scanned if not any(other in path.parents for other in scanned)]
+        return [folder.path for folder in self._project.catalogue.outermost]
 
     def _place(self, folder: str) -> tuple[Path, Path] | None:
         """The scanned folder that a deployment's folder is in, and that folder itself."""

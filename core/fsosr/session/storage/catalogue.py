@@ -231,6 +231,12 @@ class Catalogue:
                     return known.path
         return path
 
+    @property
+    def outermost(self) -> list[FolderInfo]:
+        """The scanned folders that lie in no other."""
+        scanned = {folder.path: folder for folder in self.folders if folder.scanned}
+        return [folder for path, folder in scanned.items() if scanned.keys().isdisjoint(path.parents)]
+
     def folder_at(self, path: Path) -> FolderInfo:
         """The folder with that path, or a new one that is not saved yet."""
         known = (folder for folder in self.folders if folder.path == path)

@@ -1,7 +1,8 @@
 """What the current item carries besides its label: its fields, and whether its picture is finished."""
 
-from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QLineEdit
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QKeyEvent
+from PySide6.QtWidgets import QCompleter, QLineEdit
 
 from fsgui.window.dialogs.dialog import ask_text
 from fsgui.window.state.jobs import job_window
@@ -12,10 +13,14 @@ from fsgui.window.wording import counted
 from fsosr.labels import FieldValue
 from fsosr.session.operations.labelling import Labelling
 from fsosr.session.operations.objects import Objects
+from fsosr.survey.records import CHOICES, merged
 
 
 class FieldsPanel(LivePanel):
-    """A line for each field that the job asks for, or that any item has. A line is saved when it is left."""
+    """A line for each field that the job asks for, or that any item has. A line is saved when it is left.
+
+    In a survey the lines are those of the record: of all the event's frames that have the item's label.
+    """
 
     finished = Signal()
     """The keyboard should go back to the images."""
@@ -25,6 +30,8 @@ class FieldsPanel(LivePanel):
         self.lines: dict[str, QLineEdit] = {}
         self._item: int | None = None
         """The item whose values the lines show. It is not the current one while the selection changes."""
+        self._typed_in: set[str] = set()
+        """The lines that are not saved yet. Completing a word clears a line's own flag."""
         self._listed_from: object = None
         self._table = table()
         add = button("", self._ask_name, "plus", look="quiet", tip="Add a field, such as a count or a note")
@@ -40,14 +47,43 @@ class FieldsPanel(LivePanel):
             self._listed_from = snapshot
             for name in (*job_window(snapshot).fields, *sorted(set().union(*snapshot.fields.values()))):
                 self._line(name)
-        values = {} if item is None else snapshot.fields.get(item, {})
+        values = merged(snapshot.fields.get(each, {}) for each in self._record())
         for name, line in self.lines.items():
-            if not line.isModified() and line.text() != (text := str(values.get(name, ""))):
+            if name not in self._typed_in and line.text() != (text := str(values.get(name, ""))):
                 line.setText(text)
+
+    def begin(self) -> None:
+        """Take the keyboard to the first line."""
+        self.refresh()
+        next(iter(self.lines.values())).setFocus(Qt.FocusReason.ShortcutFocusReason)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() == Qt.Key.Key_Escape:
+            self._typed_in.clear()
+            self.refresh()
+            self.finished.emit()
+        else:
+            event.ignore()
+
+    def _record(self) -> list[int]:
+        state, at = self.state, self.state.row(self._item)
+        if at is None:
+            return []
+        ids, label = state.snapshot.ids, state.snapshot.label
+        is_frame = state.is_survey and not state.files.is_object[at]
+        rows: list[int] = state.files.grouping.frames(at).tolist() if is_frame else []
+        return [int(ids[at]), *(int(ids[row]) for row in rows if row != at and label[row] == label[at])]
 
     def _line(self, name: str) -> QLineEdit:
         if name not in self.lines:
             line = self.lines[name] = named(QLineEdit(), name)
+            if name in CHOICES:
+                completer = QCompleter(list(CHOICES[name]), line)
+                completer.setCompletionMode(QCompleter.CompletionMode.InlineCompletion)
+                completer.setCaseSensitivity(Qt.CaseSensitivity.CaseInsensitive)
+                line.setCompleter(completer)
+                line.setPlaceholderText(", ".join(CHOICES[name]))
+            line.textEdited.connect(lambda: self._typed_in.add(name))
             line.editingFinished.connect(lambda: self._save(name))
             line.returnPressed.connect(self.finished)
             self._table.addWidget(label(name, "muted"), len(self.lines) - 1, 0)
@@ -57,9 +93,11 @@ class FieldsPanel(LivePanel):
 
     def _save(self, name: str) -> None:
         line = self.lines[name]
-        if line.isModified() and self._item is not None and self.state.row(self._item) is not None:
-            self.state.send(Labelling.set_fields([self._item], {name: field_value(line.text())}))
-        line.setModified(False)
+        if name in self._typed_in and (frames := self._record()):
+            # The value replaces the one on screen, whichever frames that came from.
+            holders = [each for each in frames if name in self.state.snapshot.fields.get(each, {})]
+            self.state.send(Labelling.set_fields(holders or frames[:1], {name: field_value(line.text())}))
+        self._typed_in.discard(name)
 
     def _ask_name(self) -> None:
         ask_text(self.window(), "New field", "", lambda name: self._line(name.strip()).setFocus())

@@ -58,6 +58,10 @@ class Inspector(QScrollArea):
             signal.connect(self._follow)
         self._follow()
 
+    def edit_fields(self) -> None:
+        self.ensureWidgetVisible(self.fields)
+        self.fields.begin()
+
     def resizeEvent(self, event: QResizeEvent) -> None:
         self.preview.setFixedHeight(min(self.width() - 28, round(self.height() * PREVIEW_SHARE)))
         super().resizeEvent(event)

@@ -144,6 +144,7 @@ class ViewList(QListWidget):
 
     def _follow(self) -> None:
         counts = {view: self._lister.count(view).number for view in COUNTED}
+        counts[ViewName.PROBLEMS] += self._state.snapshot.left_out
         for view, count in counts.items():
             self.entries[view].setData(COUNT, f"{count:,}" if count else "")
             self.entries[view].setText(view.heading(self._state.files, job_window(self._state.snapshot).noun))

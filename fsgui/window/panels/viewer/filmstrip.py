@@ -5,7 +5,7 @@ from PySide6.QtGui import QMouseEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QWidget
 
 from fsgui.window.state.state import State
-from fsgui.window.widgets.marks import draw_mark, mark_of
+from fsgui.window.widgets.marks import draw_clip_mark, draw_mark, mark_of
 from fsgui.window.widgets.painting import SMOOTH, draw_whole_thumbnail, fill_rounded
 from fsgui.window.widgets.theme import theme
 
@@ -52,7 +52,10 @@ class Filmstrip(QWidget):
                 if place == self._place:
                     fill_rounded(painter, QRectF(cell), theme().colours.accent, 6)
                 if thumbnail := self._state.tile(image)[0]:
-                    draw_whole_thumbnail(painter, cell.adjusted(BORDER, BORDER, -BORDER, -BORDER), thumbnail)
+                    inside = cell.adjusted(BORDER, BORDER, -BORDER, -BORDER)
+                    picture = draw_whole_thumbnail(painter, inside, thumbnail)
+                    if self._state.files.is_clip[row]:
+                        draw_clip_mark(painter, picture)
                 mark = QRect(cell.left() + 2 * BORDER, cell.bottom() - 2 * BORDER - MARK, MARK, MARK)
                 fill_rounded(painter, QRectF(mark).adjusted(-1, -1, 1, 1), theme().colours.base, MARK)
                 draw_mark(painter, mark, mark_of(self._state, row))

@@ -3,10 +3,11 @@
 from collections.abc import Callable
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtGui import QHideEvent, QKeyEvent
+from PySide6.QtGui import QHideEvent, QImage, QKeyEvent
 
 from fsgui.window.actions.boxes import BoxActions
 from fsgui.window.panels.viewer.boxes import PictureBoxes
+from fsgui.window.panels.viewer.clip_player import ClipPlayer
 from fsgui.window.panels.viewer.filmstrip import Filmstrip
 from fsgui.window.state.state import State
 from fsgui.window.widgets.basic import STRETCH, ElidedLabel, button, column, row, tick
@@ -31,6 +32,8 @@ class Viewer(LivePanel):
         self._actions, self._by_event = actions, by_event
         self.view, self.strip, self.tones = ZoomView(state), Filmstrip(state), ToneControls()
         self.boxes = PictureBoxes(state, actions, self.view)
+        self.player = ClipPlayer()
+        self.player.frame_changed.connect(self._show_frame)
         self.boxes.switch.toggled.connect(self.refresh_if_visible)
         self.tones.changed.connect(self.view.set_tones)
         self._name, self._keys = ElidedLabel("muted", Qt.TextElideMode.ElideMiddle), ElidedLabel("muted")
@@ -38,9 +41,8 @@ class Viewer(LivePanel):
         self.heat = tick("", "Light up the parts that the label rests on")
         self._remove = button("Remove box", actions.remove, tip="Remove the selected box (Ctrl+Delete)")
         heading = row(MarkLabel(state), STRETCH, self._name, self._remove, self.heat, close)
-        layout = column(
-            heading, self.view, self.strip, row(self._keys, STRETCH, self.boxes.switch, self.tones), margin=12
-        )
+        tools = row(self._keys, STRETCH, self.boxes.switch, self.tones)
+        layout = column(heading, self.view, self.player, self.strip, tools, margin=12)
         layout.setStretchFactor(self.view, 1)
         self.setLayout(layout)
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
@@ -49,6 +51,9 @@ class Viewer(LivePanel):
         image = self.state.selection.current
         at = self.state.row(image)
         self.view.show_image(image)
+        # Boxes belong to the clearest frame, so that one stays while they are edited.
+        plays = at is not None and self.state.files.is_clip[at] and not self.boxes.editing
+        self.player.show_clip(self.state.present_path(image) if plays else None)
         self.strip.show_event(at)
         self.boxes.show_current()
         self._name.setText("" if at is None else self.state.files.relative[at])
@@ -68,10 +73,14 @@ class Viewer(LivePanel):
 
     def hideEvent(self, event: QHideEvent) -> None:
         self.view.show_image(None)
+        self.player.show_clip(None)
         self.boxes.switch.setChecked(False)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
+        steps_clip = self.player.isVisible() and event.modifiers() & Qt.KeyboardModifier.ShiftModifier
         match event.key():
+            case Key.Key_Left | Key.Key_Right if steps_clip:
+                self.player.step(1 if event.key() == Key.Key_Right else -1)
             case Key.Key_Up | Key.Key_Down if self.strip.frames:
                 self.strip.step(1 if event.key() == Key.Key_Down else -1)
             case Key.Key_Up | Key.Key_Down if self.boxes.items[1:]:
@@ -89,7 +98,13 @@ class Viewer(LivePanel):
             case _:
                 event.ignore()
 
+    def _show_frame(self, frame: QImage) -> None:
+        self.view.show_frame(frame)
+        self.boxes.editor.setVisible(frame.isNull())
+
     def _hints(self) -> list[str]:
+        if self.player.isVisible():
+            return ["Ctrl+P plays", "Shift+← → steps"]
         if not self.boxes.editing:
             across = "← → events" if self.strip.frames and self._by_event() else "← → move"
             within = "↑ ↓ objects" if self.boxes.items[1:] else "wheel zooms"

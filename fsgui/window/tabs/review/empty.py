@@ -98,7 +98,9 @@ class EmptyView(QWidget):
             return WORKING
         if has_words(query.text) and not snapshot.second.chosen:
             return NO_PHRASES
-        if query.text or query.status or query.folder is not None or query.camera or query.days:
+        if query.folder is not None or any(
+            (query.text, query.status, query.station, query.camera, query.days)
+        ):
             return FILTERED
         if (self._lister.busy and query.view is not ViewName.TO_REVIEW) or (
             reading and query.view is ViewName.TO_REVIEW

@@ -1,6 +1,9 @@
 """A second line above the grid, for subjects, events, cameras and dates, as far as they apply."""
 
+from collections import defaultdict
+from collections.abc import Iterator
 from datetime import date
+from typing import NamedTuple
 
 import numpy as np
 from PySide6.QtCore import QDate, Qt, Signal
@@ -12,9 +15,20 @@ from fsgui.window.state.query import SELF_ORDERED
 from fsgui.window.state.state import State
 from fsgui.window.widgets.basic import STRETCH, button, column, holding, label, named, row, tick
 from fsgui.window.wording import tooltip
+from fsosr.scenes.grouping import NO_CAMERA
+from fsosr.scenes.partitions import members
+from fsosr.scenes.stations import NO_DEPLOYMENT
 from fsosr.session.snapshot import NO_CLASS
 
 Days = tuple[date, date]
+
+
+class Place(NamedTuple):
+    station: str | None = None
+    camera: str | None = None
+
+    def __str__(self) -> str:
+        return f"    {self.camera}" if self.station and self.camera else self.station or self.camera or ""
 
 
 class FieldBar(QWidget):
@@ -24,7 +38,6 @@ class FieldBar(QWidget):
     def __init__(self, state: State, lister: Lister) -> None:
         super().__init__()
         self._state, self._lister = state, lister
-        self._cameras: tuple[str, ...] | None = None
         self.stack = tick("Stack events", "Show each event as one tile, and label it with one key (Ctrl+T)")
         self.stack.clicked.connect(lister.stack)
         self.subjects = tick(
@@ -35,10 +48,9 @@ class FieldBar(QWidget):
         self.look = button("", self.open_settings, "sliders", look="quiet")
         self.look.setAccessibleName("Subjects and events")
         self._was_close = state.snapshot.look.close
-        self.camera = named(QComboBox(minimumContentsLength=12), "Camera")
-        self.camera.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
-        self.camera.view().setMinimumWidth(260)
-        self.camera.activated.connect(lambda: lister.change(camera=self.camera.currentData()))
+        self.people = tick("Show people", "Do not blur the pictures that may show people")
+        self.people.clicked.connect(state.show_people)
+        self.camera = CameraFilter(state, lister)
         self.camera.activated.connect(self.finished)
         self.days = DayFilter(state)
         self.days.chosen.connect(lambda days: lister.change(days=days))
@@ -49,6 +61,8 @@ class FieldBar(QWidget):
                 self.subjects,
                 6,
                 self.stack,
+                6,
+                self.people,
                 STRETCH,
                 self.camera,
                 self.days,
@@ -90,13 +104,8 @@ class FieldBar(QWidget):
     def _follow(self) -> None:
         files, snapshot, query = self._state.files, self._state.snapshot, self._lister.query
         self._show_look()
-        if files.grouping.cameras != self._cameras:
-            self._cameras = files.grouping.cameras
-            self.camera.clear()
-            self.camera.addItem("Any camera")
-            for name in self._cameras:
-                self.camera.addItem(name, name)
-        self.camera.setCurrentIndex(max(0, self.camera.findData(query.camera)))
+        self.camera.follow()
+        self.people.setChecked(self._state.shows_people)
         self.days.show_days(query.days)
         self.stack.setChecked(self._lister.stacked)
         filters = query.view not in SELF_ORDERED
@@ -105,12 +114,52 @@ class FieldBar(QWidget):
             self.look: is_field_work or snapshot.look.close or snapshot.look.choice != "auto",
             self.subjects: snapshot.look.close,
             self.stack: filters and files.grouping.has_events,
-            self.camera: filters and (len(self._cameras) > 1 or query.camera is not None),
+            self.people: bool(snapshot.people),
+            self.camera: filters and (self.camera.count() > 2 or self.camera.currentIndex() > 0),
             self.days: filters and (query.days is not None or not np.isnat(files.taken).all()),
         }
         for control, applies in shown.items():
             control.setVisible(applies)
         self.setVisible(any(shown.values()))
+
+
+class CameraFilter(QComboBox):
+    """In a survey it lists the stations, and under each its cameras, if it has several."""
+
+    def __init__(self, state: State, lister: Lister) -> None:
+        super().__init__(minimumContentsLength=12)
+        self.setAccessibleName("Camera")
+        self._state, self._lister = state, lister
+        self._places: list[Place] = []
+        self._listed_from: object = None
+        self.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+        self.view().setMinimumWidth(260)
+        self.activated.connect(lambda index: lister.change(**self._places[index]._asdict()))
+
+    def follow(self) -> None:
+        state, query = self._state, self._lister.query
+        if (version := (state.files.grouping, state.is_survey)) != self._listed_from:
+            self._listed_from = version
+            if (places := [Place(), *self._find_places()]) != self._places:
+                self._places, any_ = places, "Any station" if state.is_survey else "Any camera"
+                self.clear()
+                self.addItems([any_, *map(str, places[1:])])
+        chosen = Place(query.station, query.camera)
+        self.setCurrentIndex(self._places.index(chosen) if chosen in self._places else 0)
+
+    def _find_places(self) -> Iterator[Place]:
+        grouping = self._state.files.grouping
+        if not self._state.is_survey:
+            yield from (Place(camera=name) for name in grouping.cameras)
+            return
+        cameras: dict[str, set[str]] = defaultdict(set)
+        for rows in members(grouping.deployment):
+            if len(rows) and (index := grouping.deployment[rows[0]]) != NO_DEPLOYMENT:
+                own = np.setdiff1d(grouping.camera[rows], NO_CAMERA)
+                cameras[grouping.deployments[index].station].update(grouping.cameras[each] for each in own)
+        for station, names in sorted(cameras.items()):
+            yield Place(station)
+            yield from (Place(station, name) for name in sorted(names) if len(names) > 1)
 
 
 class DayFilter(QWidget):

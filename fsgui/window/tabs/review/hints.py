@@ -41,18 +41,24 @@ class Guide(QWidget):
         self, state: State, lister: Lister, labelling: LabelActions, library: LibraryActions
     ) -> None:
         super().__init__()
-        self._lister = lister
+        self._state, self._lister = state, lister
+        self._left_out = button("", library.list_left_out, tip="List the files that a scan passes over")
         self.text = label(wrap=True)
         self.text.setMinimumHeight(2 * self.fontMetrics().lineSpacing())
         self.spot_check = SpotCheckPanel(state, lister, labelling)
         self._controls = {
             ViewName.SPOT_CHECK: self.spot_check,
             ViewName.PROBLEMS: holding(
-                row(button("Check again", library.check_files), button("Relink…", library.relink))
+                row(
+                    self._left_out,
+                    button("Check again", library.check_files),
+                    button("Relink…", library.relink),
+                )
             ),
         }
         self.setLayout(hint_line(self.text, *self._controls.values()))
         lister.query_changed.connect(self._show_view)
+        state.changed.connect(self._show_view)
 
     def _show_view(self) -> None:
         view = self._lister.query.view
@@ -61,6 +67,8 @@ class Guide(QWidget):
         self.text.setText(GUIDANCE.get(view, ""))
         for owner, controls in self._controls.items():
             controls.setVisible(owner is view)
+        self._left_out.setText(f"{self._state.snapshot.left_out:,} left out…")
+        self._left_out.setVisible(self._state.snapshot.left_out > 0)
 
 
 class GuessedJobNotice(QWidget):

@@ -9,7 +9,7 @@ from PySide6.QtGui import QColor, QFont, QFontMetrics, QPainter, QPen, QTextLayo
 
 from fsgui.window.state.listing import Section
 from fsgui.window.state.state import State
-from fsgui.window.widgets.marks import Mark, draw_mark, mark_of
+from fsgui.window.widgets.marks import Mark, draw_clip_mark, draw_mark, mark_of
 from fsgui.window.widgets.painting import (
     CENTRE,
     LEFT,
@@ -75,6 +75,8 @@ def draw_tile(
         if part == WHOLE and (subject := state.subject_box(row)) and subject != WHOLE:
             draw_box(painter, place_box(subject, QRectF(place)), SUBJECT_COLOUR, 1)
         painter.setOpacity(1)
+        if state.files.is_clip[row]:
+            draw_clip_mark(painter, place)
     elif mark.status is Status.UNREADABLE and not compact:
         painter.setPen(QColor(colours.muted))
         cause = f"{state.files.relative[row].rpartition('/')[2]}\n\n{state.files.note[row]}"

@@ -90,7 +90,7 @@ def test_the_sidebar_the_header_and_the_histogram_count_alike(newcomer, request,
     user.settle()
     assert in_sidebar(ViewName.TO_REVIEW) == before - 1
     assert review.filters.count.text() == f"{before - 1} {noun}s"
-    fitting, unknown = review.threshold.chart.counts
+    fitting, unknown = (int(caption.split()[0]) for caption in review.threshold.chart.captions[::2])
     assert (fitting + unknown, unknown) == (before - 1, in_sidebar(ViewName.UNKNOWN))
 
 

@@ -14,6 +14,10 @@ from fsosr.session.snapshot import CODE
 LEFT = Qt.MouseButton.LeftButton
 
 
+def shown(chart):
+    return tuple(int(caption.split()[0]) for caption in chart.captions[::2])
+
+
 def threshold_panel(state):
     return ThresholdPanel(state, Lister(state, state))
 
@@ -25,13 +29,13 @@ def counts(state):
 def test_dragging_the_threshold_counts_live_and_saves_on_release(qtbot, state, show, wait):
     panel = show(threshold_panel, height=90)
     chart, before = panel.chart, counts(state)
-    assert chart.counts == before
+    assert shown(chart) == before
     assert not panel.automatic.isEnabled()
 
     qtbot.mousePress(chart, LEFT, pos=QPoint(round(chart.x_of(chart.threshold)), 40))
     qtbot.mouseMove(chart, QPoint(1, 40))
     state.changed.emit()
-    assert chart.counts == (0, 32)
+    assert shown(chart) == (0, 32)
     assert counts(state) == before
     qtbot.mouseRelease(chart, LEFT, pos=QPoint(1, 40))
     wait(lambda: state.snapshot.threshold_is_manual)
@@ -40,7 +44,7 @@ def test_dragging_the_threshold_counts_live_and_saves_on_release(qtbot, state, s
     qtbot.mouseClick(panel.automatic, LEFT)
     wait(lambda: state.saved)
     assert chart.threshold == state.snapshot.automatic_threshold
-    assert chart.counts == counts(state) == before
+    assert shown(chart) == counts(state) == before
 
 
 def test_quick_arrow_keys_all_count(qtbot, state, show, wait):
@@ -64,9 +68,9 @@ def test_what_is_not_safely_background_is_counted_among_the_unknown(state, show)
     panel.refresh()
     details = [mark_of(state, row).detail for row in unknown[:2]]
     state.snapshot = snapshot
-    assert panel.chart.counts[0] == np.count_nonzero(snapshot.status == CODE[Status.SUGGESTED])
+    assert shown(panel.chart)[0] == np.count_nonzero(snapshot.status == CODE[Status.SUGGESTED])
     assert details == [f"Not safely {first.name}", f"Probably not {first.name}"]
-    assert (panel.chart.counts[1], panel.chart.aside) == (len(unknown), f"2 not safely {first.name}")
+    assert panel.chart.captions.right == f"{len(unknown)} unknown (2 not safely {first.name})"
 
 
 def test_a_closed_set_is_offered_when_flagged_images_prove_known_and_can_be_taken_back(user):

@@ -1,7 +1,7 @@
 """The job: asking for it, saying a guess, and leading the user from the first drop to the export."""
 
 import pytest
-from PySide6.QtCore import QUrl
+from PySide6.QtCore import Qt, QUrl
 from PySide6.QtWidgets import QAbstractButton, QAbstractItemView, QComboBox, QLineEdit, QSlider, QTabBar
 
 from fsgui.window.panels.sidebar.sidebar import COUNT
@@ -113,3 +113,13 @@ def test_help_opens_the_guide_to_the_job_and_follows_its_links(user):
     user.push("Back")
     assert manual.pages.currentItem().text() == "Build a data set"
     user.push("Close")
+
+
+def test_the_order_follows_a_scan_although_the_drop_left_the_pointer_on_the_grid(user, strange_batch):
+    lister, before = user.space.lister, user.listed
+    user.grid.setAttribute(Qt.WidgetAttribute.WA_UnderMouse)
+    user.drop(user.space.review, [strange_batch])
+    user.until(lambda: len(user.listed) == len(before) + 12)
+    user.settle()
+    user.until(lambda: not lister.stale)
+    assert user.listed[: len(before)] != before

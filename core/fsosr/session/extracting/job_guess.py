@@ -36,7 +36,7 @@ _TRAIL_CAMERAS = re.compile(
     r"|trail|hunting|wild ?[ck]am|game ?cam",
     re.IGNORECASE,
 )
-LIMITS = Likeness(colour=0.018, texture=0.42, alignment=0.45, recurrence=0.78)
+LIMITS = Likeness(colour=0.018, texture=0.57, alignment=0.50, recurrence=0.75)
 """`python -m benchmarks.jobs guess` fits these."""
 
 

@@ -126,6 +126,22 @@ def commutators(source: Path) -> Iterator[Frame]:
         yield Frame(Image.open(path), "crack" if box else "good", str(int(path.stem) // 8), box)
 
 
+def bottles(source: Path) -> Iterator[Frame]:
+    """jasonjin34/logicAD, commit f222feb6 (MVTec LOCO): juice bottles, some with a wrong or missing part."""
+    for path in _shuffled(sorted(source.glob("datasets/juice_bottle/[tv]*/*/*.png"))):
+        picture, label = Image.open(path).reduce(2), "good" if path.parent.name == "good" else "wrong"
+        yield Frame(picture, label, path.relative_to(source).as_posix())
+
+
+def castings(source: Path) -> Iterator[Frame]:
+    """DhruvMakwana/casting-product-classification: the impellers of its test folder.
+
+    The set does not say which pictures are turned copies of one part, so each is a scene.
+    """
+    for path in _shuffled(sorted(source.glob("datasets/casting_data/test/*/*.jpeg"))):
+        yield Frame(Image.open(path), "good" if path.parent.name == "ok_front" else "faulty", path.name)
+
+
 def cards(source: Path) -> Iterator[Frame]:
     """jumanbar/curso_camtrapR: three cameras' full-size frames with their own times, and no empty frame.
 
@@ -141,7 +157,10 @@ def cards(source: Path) -> Iterator[Frame]:
                 yield Frame(picture, label, scene, None, seconds)
 
 
-SOURCES = {source.__name__: source for source in (missouri, tiles, boards, screws, cells, commutators, cards)}
+SOURCES = {
+    source.__name__: source
+    for source in (missouri, tiles, boards, screws, cells, commutators, bottles, castings, cards)
+}
 
 
 def write(frames: Iterator[Frame], destination: Path) -> None:

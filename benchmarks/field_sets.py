@@ -16,6 +16,7 @@ from fsosr.research.evaluation.folder import Task
 SHOTS, BACKGROUND_SHOTS = 5, 20
 _TAUGHT_SCENES = 0.4
 _STRANGE_CLASSES = 0.2
+_LONGEST_EVENT = 12
 _LEAST_CLASSES_FOR_STRANGERS = 5
 
 
@@ -55,6 +56,16 @@ class FieldSet(FeatureSet):
             labels[rows[: BACKGROUND_SHOTS if class_id == self.background else shots]] = class_id
         rows = np.flatnonzero((labels >= 0) | ~np.isin(self.scenes, self.scenes[labels >= 0]))
         return Task(rows, labels[rows], self.truth[rows])
+
+    def limited(self, task: Task, most: int) -> Task:
+        """With about so many images in the folder at most, as whole scenes where a scene is an event."""
+        frames = np.flatnonzero(task.in_folder)
+        scenes = self.scenes[task.rows[frames]]
+        is_event = np.bincount(scenes).max() <= _LONGEST_EVENT
+        draws = np.random.default_rng(0).random(len(self.truth))[scenes if is_event else task.rows[frames]]
+        kept = ~task.in_folder
+        kept[frames] = draws <= np.sort(draws)[:most][-1]
+        return Task(*(column[kept] for column in task))
 
     def lay_out(self, task: Task, place: Path) -> None:
         """The task as a user would have it: `examples/CLASS` and `folder`, under `place`."""

@@ -22,6 +22,10 @@ class JobKind(NamedTuple):
     """The close look finds what moves in an event, even without examples of the background."""
     people_names: frozenset[str] = frozenset()
     """In this job, a class with one of these names shows people, unless the user says otherwise."""
+    flagged_share: float = 0.1
+    """The share of the background that is flagged while too few subjects are known to tell what is missed."""
+    background_word: str = "background image"
+    subject_word: str = "subject"
 
 
 IMAGES = JobKind("images", "Build a data set", frozenset(), ("folders", "csv", "huggingface", "ultralytics"))
@@ -33,12 +37,17 @@ CAMERAS = JobKind(
     has_stations=True,
     detects_motion=True,
     people_names=frozenset({"human", "humans", "person", "people", "homo sapiens"}),
+    flagged_share=0.25,
+    background_word="empty frame",
+    subject_word="animal",
 )
 PARTS = JobKind(
     "parts",
     "Inspect parts",
     _NOTHING_THERE | NO_DEFECT,
     ("inspection", "csv", "heat-maps", "folders", "onnx"),
+    background_word="good part",
+    subject_word="defect",
 )
 OBJECTS = JobKind("objects", "Count objects", _NOTHING_THERE, ("counts", "objects", "coco", "yolo"))
 

@@ -78,7 +78,13 @@ _NAMED = 20
     "--missed-share",
     type=float,
     metavar="SHARE",
-    help="The most subjects that may be called background.  [default: the session's, or 0.05]",
+    help="The most subjects that may be called background.  [default: 0.05, once there are enough to tell]",
+)
+@click.option(
+    "--flagged-share",
+    type=float,
+    metavar="SHARE",
+    help="Flag this share of the background instead.  [default: 0.1 until then, or 0.25 for cameras]",
 )
 @click.option(
     "--boxes",
@@ -113,6 +119,7 @@ def command(
     background: str | None,
     no_background: bool,
     missed_share: float | None,
+    flagged_share: float | None,
     boxes: Path | None,
     unlabelled: tuple[str, ...],
     box_confidence: float | None,
@@ -134,7 +141,10 @@ def command(
         background,
         no_background or None,
         missed_share,
+        flagged_share,
     )
+    if missed_share is not None and flagged_share is not None:
+        raise click.UsageError("Give --missed-share or --flagged-share, not both.")
     if background and no_background:
         raise click.UsageError("Give --background or --no-background, not both.")
     if frozen and (any(each is not None for each in settings) or not session_path):
@@ -182,6 +192,8 @@ def command(
                 session.subjects.set_look(look)
             if missed_share is not None:
                 session.subjects.set_missed_share(missed_share)
+            if flagged_share is not None:
+                session.subjects.set_flagged_share(flagged_share)
             added = support and session.add_support(support, on_progress)
             if names is not None and (wordless := session.add_names(names, on_progress)):
                 tell(without_words(wordless))
@@ -225,7 +237,7 @@ def _conclude(session: "Session", folder: Path, report: "ScanReport", out: Path 
         if report.boxes:
             tell("Each row sums up an image; `fsgui export --format objects` has a row for each object.")
         elif state.look.close or state.background >= 0:
-            tell(state.look.reason)
+            tell(*filter(None, (state.look.reason, state.pass_line)))
         if state.frozen and (unlike := session.unlike_batch(folder)):
             tell(unlike)
         if state.stranded and not state.frozen:

@@ -26,9 +26,11 @@ FILLING_DISTANCE, FILLING_PEAK = 2, 3
 """A subject fills the picture if the median distance is above the first, and the peak is below the second
 times the median."""
 _AXES = 96
-_MOST_PATCHES = 6000
+_MOST_PATCHES, _MOST_FOR_AXES = 4000, 12000
+_SHRINKAGE = 0.1
 _CALM_SHARE = 1 / 3
 _LEAST_MAPS = 3
+_LEAST_SHADES = 0.25
 _PEAKED = 1.65
 
 
@@ -47,13 +49,17 @@ class PatchBank(NamedTuple):
     def of(cls, background: Floats, owners: Ints, others: Floats) -> "PatchBank":
         """From patch maps, (pictures, height, width, dim), and each background picture's number.
 
-        The `others` only help to choose the axes, which must also tell subjects apart.
+        The `others` only help to choose the axes, which must also tell subjects apart. The axes are then
+        whitened, so that the ways in which the background itself varies count for little.
         """
         patches = background.reshape(-1, background.shape[-1])
         both = np.concatenate([patches, others.reshape(-1, patches.shape[1])])
-        both = both[_sample(len(both), 2 * _MOST_PATCHES)].astype(np.float32)
+        both = both[_sample(len(both), _MOST_FOR_AXES)].astype(np.float32)
         centre = both.mean(axis=0)
         axes, kept = principal_axes(both - centre, _AXES), _sample(len(patches), _MOST_PATCHES)
+        covariance = np.cov((patches[kept] - centre) @ axes, rowvar=False)
+        covariance += (_SHRINKAGE * covariance.diagonal().mean() + 1e-6) * np.eye(len(covariance))
+        axes = (axes @ np.linalg.cholesky(np.linalg.inv(covariance))).astype(np.float32)
         owners = owners.repeat(len(patches) // len(owners))
         return cls(centre, axes, (patches[kept] - centre) @ axes, owners[kept])
 
@@ -74,11 +80,15 @@ class PatchBank(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class PatchDetector:
-    """`extractor` makes the patches. `usual` is the unit of distance: the background's own typical peak."""
+    """`extractor` makes the patches. `usual` is the unit of distance: the background's own typical peak.
+
+    shades: the distances that an anomaly map shows as black and as mid-grey.
+    """
 
     extractor: Extractor
     bank: PatchBank
     usual: float
+    shades: tuple[float, float]
 
     @classmethod
     def fit(
@@ -97,17 +107,21 @@ class PatchDetector:
             return None
         every = np.stack(list(maps.values()))
 
-        def bank_of(frames: Sequence[Frame]) -> tuple[PatchBank, list[float]]:
+        def bank_of(frames: Sequence[Frame]) -> tuple[PatchBank, list[Floats]]:
             owners = np.array([frame.id for frame in frames], np.uint64)
             bank = PatchBank.of(np.stack([maps[frame] for frame in frames]), owners, every)
-            return bank, [strength(bank.distances(maps[frame], frame.id, frame.scene)) for frame in frames]
+            return bank, [bank.distances(maps[frame], frame.id, frame.scene) for frame in frames]
 
         chosen = [frame for frame in background if frame in maps]
         if not chosen:
-            calmest = np.argsort(bank_of(list(maps))[1])[: int(np.ceil(_CALM_SHARE * len(maps)))]
+            calmest = np.argsort(list(map(strength, bank_of(list(maps))[1])))
+            calmest = calmest[: int(np.ceil(_CALM_SHARE * len(maps)))]
             chosen = [list(maps)[row] for row in calmest]
-        bank, peaks = bank_of(chosen)
-        return cls(extractor, bank, float(np.median(peaks)) + 1e-6)
+        bank, own = bank_of(chosen)
+        usual = float(np.median(list(map(strength, own)))) + 1e-6
+        # Half of the background's pictures are black all over, and one in ten reaches mid-grey.
+        black, grey = np.quantile([each.max() / usual for each in own], [0.5, 0.9]).tolist()
+        return cls(extractor, bank, usual, (black, max(grey, black + _LEAST_SHADES)))
 
     def prepare(self, frames: Sequence[Frame], on_progress: OnProgress) -> None:
         self.extractor.prepare(on_progress)

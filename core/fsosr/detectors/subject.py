@@ -16,6 +16,8 @@ from fsosr.features.extractor import Extractor
 from fsosr.features.space import FeatureSpace
 from fsosr.progress import OnProgress
 
+FIRST_EXAMPLES = 20
+"""So many of the earliest background examples stand for the background, as no score led to them."""
 _MOTION_FLOOR, _DISTANCE_FLOOR = 0.005, 0.2
 """Added before the two maps are multiplied, so that either can find a subject that the other misses."""
 
@@ -26,10 +28,13 @@ class BackgroundModel:
 
     moves: whether subjects show as motion within events. They do not in several exposures of one part.
     bank: the background's patches, which are in `space`. It is None until it is known to be needed.
-    usual: the unit of patch distance.
+    usual, shades: as in `PatchDetector`.
     background_examples, subject_examples: the content ids of the examples that it was made from.
+    The former are in the order in which they came.
     images: how many images the session had then.
     small: whether subjects differ from the background in one place.
+    finds_still: whether the frames of a long burst are compared with the bank too. Without that, an animal
+    that keeps still is missed, so it is off only in recognisers that were frozen without it.
     """
 
     moves: bool
@@ -40,15 +45,13 @@ class BackgroundModel:
     subject_examples: Ints
     images: int
     small: bool = True
+    shades: tuple[float, float] = (1.0, 1.5)
+    finds_still: bool = True
 
     def needs_patches(self, ids: Ints, event_sizes: Ints) -> Mask:
-        """Which frames need patch distance, which is slow. Motion alone will do for most frames of a burst.
-
-        Two frames cannot tell which of them holds the subject. The examples get both scores, so that a
-        single frame, which has no motion, can be weighed against them.
-        """
+        """Which frames are compared with the bank."""
         examples = np.concatenate([self.background_examples, self.subject_examples])
-        return (event_sizes < 3) | np.isin(ids, examples) | (not self.moves)
+        return (event_sizes < 3) | np.isin(ids, examples) | (self.finds_still or not self.moves)
 
 
 class SubjectDetector:
@@ -57,7 +60,7 @@ class SubjectDetector:
     def __init__(self, background: BackgroundModel, extractor: Extractor, cache: Cache) -> None:
         assert background.bank is not None
         self._background, self._motion = background, MotionDetector(cache)
-        self._patches = PatchDetector(extractor.fine, background.bank, background.usual)
+        self._patches = PatchDetector(extractor.fine, background.bank, background.usual, background.shades)
 
     def prepare(self, frames: Sequence[Frame], on_progress: OnProgress) -> None:
         if self._needs_patches(frames).any():
@@ -73,7 +76,17 @@ class SubjectDetector:
             unlike = self._patches.detect([frames[row] for row in rows], [pictures[row] for row in rows])
             for row, each in zip(rows, unlike, strict=True):
                 found[row] = _joined(frames[row], found[row], each)
-        return found
+        return list(map(self._shaded, found))
+
+    def _shaded(self, findings: Findings) -> Findings:
+        """With its map from 0 to 1. Distances have one scale for all pictures, but motion has none."""
+        assert findings.anomaly_map is not None
+        if not np.isnan(findings.detections[0].motion):
+            return findings._replace(anomaly_map=normalised(findings.anomaly_map))
+        black, grey = self._background.shades
+        excess = np.maximum(findings.anomaly_map - black, 0)
+        # It never quite reaches white, so even a glaring defect keeps its brightest place.
+        return findings._replace(anomaly_map=excess / (excess + grey - black))
 
     def _needs_patches(self, frames: Sequence[Frame]) -> Mask:
         ids = np.array([frame.id for frame in frames], np.uint64)

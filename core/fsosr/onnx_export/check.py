@@ -80,7 +80,13 @@ def _ours(portable: Portable, frame: Frame, picture: Image.Image) -> _Verdict:
     scorer, rule = portable.scorer, portable.rule
     scores = scorer.score(*_embedded(portable, frame, picture), np.full(1, np.nan), rule.closed_set)
     [best], [is_flagged] = decide(
-        rule, scorer.background_column, scores.best, scores.named, scores.unknown, scores.risk
+        rule,
+        scorer.background_column,
+        scores.best,
+        scores.named,
+        scores.unknown,
+        scores.missed,
+        scores.false_alarms,
     )
     return _Verdict(_UNKNOWN if is_flagged else int(best), float(scores.probabilities[0, best]))
 

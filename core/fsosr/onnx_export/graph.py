@@ -81,7 +81,13 @@ def _outputs(portable: Portable, scores: Scores) -> tuple[Array, Array]:
     """
     rule, count = portable.rule, len(portable.classes)
     best, is_flagged = decide(
-        rule, portable.scorer.background_column, scores.best, scores.named, scores.unknown, scores.risk
+        rule,
+        portable.scorer.background_column,
+        scores.best,
+        scores.named,
+        scores.unknown,
+        scores.missed,
+        scores.false_alarms,
     )
     probabilities, is_best = ndx.reshape(scores.probabilities, (count,)), ndx.arange(count) == best
     own = ndx.maximum(ndx.max(ndx.where(is_best, probabilities, 0.0)), 1e-30)

@@ -2,13 +2,12 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 from fsosr.array_api import Array, namespace
 from fsosr.arrays import Arrays, Mask
 from fsosr.methods.method import Evidence
 from fsosr.methods.recogniser import class_probabilities
-from fsosr.scoring.blank_filter import BlankFilter
 from fsosr.scoring.events import pooled
 
 _DRAWN_WEIGHT = 100.0
@@ -23,8 +22,9 @@ class Scores(NamedTuple):
 
     best: the class to suggest. named: the likeliest class other than the background.
     subject: the probability that the image shows more than the background.
-    risk: the share of subjects that would be missed if every image as quiet as this one were passed.
-    The last two are NaN where they do not apply.
+    missed, false_alarms: the costs of a line that only just passes the image. They are the share of the
+    subjects that would pass too, and the share of the background that would not.
+    The last three are NaN where they do not apply.
     """
 
     probabilities: Array
@@ -32,16 +32,23 @@ class Scores(NamedTuple):
     best: Array
     named: Array
     subject: Array
-    risk: Array
+    missed: Array
+    false_alarms: Array
 
     def given_some_class(self, is_background: Mask) -> "Scores":
         """For a closed set: the classes other than the background share the probability of no class."""
         xp, probabilities = namespace(self.unknown), self.probabilities
         # Where the blank filter has not answered, the background is a class like any other.
-        is_fixed = xp.asarray(is_background) & ~xp.isnan(self.risk)[:, None]
+        is_fixed = xp.asarray(is_background) & ~xp.isnan(self.missed)[:, None]
         free = xp.sum(xp.where(is_fixed, 0.0, probabilities), axis=1, keepdims=True)
         shared = probabilities / xp.clip(free, 1e-30, None) * (free + self.unknown[:, None])
         return self._replace(probabilities=xp.where(is_fixed, probabilities, shared))
+
+
+class Filter(Protocol):
+    """A `BlankFilter`, or a migration's stand-in for an earlier one."""
+
+    def judge(self, directions: Array, peaks: Array, events: Array) -> tuple[Array, Array, Array]: ...
 
 
 @dataclass(frozen=True)
@@ -49,7 +56,7 @@ class Judge:
     """`is_background` marks the column of the blank filter's class."""
 
     calibration: Arrays
-    blank_filter: BlankFilter | None
+    blank_filter: Filter | None
     is_background: Mask
     pools_events: bool
     calibrate: Callable[[Arrays, Evidence, Array], tuple[Array, Array]] = class_probabilities
@@ -71,15 +78,18 @@ class Judge:
         if self.blank_filter is None:
             probabilities, unknown = self.calibrate(self.calibration, evidence, sizes)
             best, nothing = xp.argmax(probabilities, axis=1), xp.full_like(novelty, xp.nan)
-            return Scores(probabilities, unknown, best, best, nothing, nothing)._asdict()
+            return Scores(probabilities, unknown, best, best, nothing, nothing, nothing)._asdict()
         # A drawn box proves that there is a subject, and an object needs no filter.
-        subject, risk = (
-            xp.where(xp.isnan(sizes), xp.where(drawn, 1.0, each), xp.nan)
-            for each in self.blank_filter.judge(directions, peaks, events)
+        found = self.blank_filter.judge(directions, peaks, events)
+        subject, missed, false_alarms = (
+            xp.where(xp.isnan(sizes), xp.where(drawn, if_drawn, each), xp.nan)
+            for each, if_drawn in zip(found, (1.0, 1.0, 0.0), strict=True)
         )
-        return self._filtered(evidence, sizes, subject, risk)._asdict()
+        return Scores(*self._filtered(evidence, sizes, subject), missed, false_alarms)._asdict()
 
-    def _filtered(self, evidence: Evidence, sizes: Array, subject: Array, risk: Array) -> Scores:
+    def _filtered(
+        self, evidence: Evidence, sizes: Array, subject: Array
+    ) -> tuple[Array, Array, Array, Array, Array]:
         """Where the filter answers, it gives the background's probability, and the classes share the rest."""
         xp, column = namespace(subject), int(self.is_background.argmax())
         is_filtered, is_background = ~xp.isnan(subject), xp.asarray(self.is_background)
@@ -94,7 +104,7 @@ class Judge:
         probabilities = xp.where(is_replaced, 1 - share[:, None], share[:, None] * probabilities)
         # With too few examples for the filter, the background is a class like any other.
         subject = xp.where(is_filtered | ~xp.isnan(sizes), subject, 1 - probabilities[:, column])
-        return Scores(probabilities, share * unknown, best, named, subject, risk)
+        return probabilities, share * unknown, best, named, subject
 
 
 def _pooled_evidence(evidence: Evidence, peaks: Array, drawn: Array, events: Array) -> Evidence:

@@ -11,7 +11,7 @@ from fsosr.arrays import Arrays, Floats, Ints
 from fsosr.features import Features
 from fsosr.methods.method import Evidence, Method
 from fsosr.methods.recogniser import Recogniser
-from fsosr.scoring.blank_filter import BlankFilter
+from fsosr.scoring.blank_filter import NO_SUPPORT, BlankFilter, Support
 from fsosr.scoring.events import Observations
 from fsosr.scoring.graph import Graph, constants
 from fsosr.scoring.judge import Judge, Scores
@@ -22,7 +22,7 @@ class Scorer:
     """A recogniser as a session applies it. `classes` has the id of each column of the probabilities.
 
     threshold: the automatic one. usually_flagged: the share of the images that it learnt from over that.
-    background: the id of the blank filter's class, if there is one.
+    background: the id of the blank filter's class, if there is one. support: what that filter rests on.
     pools_events: whether a verdict depends on the other frames of its event.
     """
 
@@ -35,11 +35,18 @@ class Scorer:
     usually_flagged: float
     uses_sizes: bool
     background: int | None
+    support: Support
     pools_events: bool
 
     @classmethod
-    def of(cls, recogniser: Recogniser, blank_filter: BlankFilter | None, pools_events: bool) -> "Scorer":
-        background = blank_filter.background if blank_filter else None
+    def of(
+        cls,
+        recogniser: Recogniser,
+        pools_events: bool,
+        background: int | None = None,
+        blank_filter: BlankFilter | None = None,
+        support: Support = NO_SUPPORT,
+    ) -> "Scorer":
         return cls(
             recogniser.method,
             recogniser.weights,
@@ -50,6 +57,7 @@ class Scorer:
             recogniser.usually_flagged,
             recogniser.uses_sizes,
             background,
+            support,
             pools_events,
         )
 

@@ -8,6 +8,7 @@ from xxhash import xxh3_64_intdigest
 
 from fsosr.arrays import Floats, Ints, Mask
 from fsosr.features.devices import gpu_trouble
+from fsosr.jobs import PARTS
 from fsosr.labels import Rank
 from fsosr.methods.recogniser import Verdicts
 from fsosr.results import Result, Status
@@ -15,6 +16,7 @@ from fsosr.scenes.frames import as_times
 from fsosr.scoring.labelling import Rule, decide
 from fsosr.session.extracting.passes import Passes
 from fsosr.session.intake.file_checks import FileChecks
+from fsosr.session.recognising.pass_lines import describe_line
 from fsosr.session.recognising.recognition import Recognition
 from fsosr.session.recognising.state import Filtering, Mode, blank, fill, rows_of
 from fsosr.session.result_rows import list_results
@@ -118,7 +120,9 @@ class Presenter:
         confidence[outvoted] = self._chance_of(ids[outvoted], label[outvoted])
         background = self._background()
         boxes, corrected = recognition.subjects.boxes(ids)
-        boxes[(label == background) & ~corrected] = np.nan
+        # An inspector checks a passed part by its most suspect place.
+        if self._contents.job is not PARTS:
+            boxes[(label == background) & ~corrected] = np.nan
         return Snapshot(
             revision=revision,
             files_revision=self._files_revision(),
@@ -160,6 +164,8 @@ class Presenter:
             look=self._passes.close_look.state(),
             background=NO_CLASS if background is None else background,
             missed_share=rule.missed_share,
+            flagged_share=rule.flagged_share,
+            pass_line=describe_line(rule, state.recogniser, self._contents.job),
             second=self._passes.vision_language.state(),
             by_name=state.learnt.by_name,
             people=self._contents.people,
@@ -179,12 +185,9 @@ class Presenter:
         """The verdicts with the classes that the rule gives, and which of them it flags."""
         recogniser, classes = self._recognition.state.recogniser, list(self._contents.decisions.classes)
         background = recogniser.background if recogniser and recogniser.background in classes else None
-        risk = (
-            filtering.risk
-            if background is None
-            else np.where(self._boxed_subjects(background)[ids], 1, filtering.risk)
-        )
-        best, is_flagged = decide(rule, background, verdicts.best, filtering.named, verdicts.unknown, risk)
+        is_boxed = background is not None and self._boxed_subjects(background)[ids]
+        costs = np.where(is_boxed, 1, filtering.missed), np.where(is_boxed, 0, filtering.false_alarms)
+        best, is_flagged = decide(rule, background, verdicts.best, filtering.named, verdicts.unknown, *costs)
         of_other = np.where(best == background, 1 - filtering.subject, filtering.named_confidence)
         confidence = np.where(best == verdicts.best, verdicts.confidence, of_other)
         return verdicts._replace(best=best, confidence=confidence), is_flagged | ~np.isin(best, classes)

@@ -116,7 +116,8 @@ def _scores(values: Floats) -> list[float | None]:
 
 def _boxes(snapshot: Snapshot) -> list[Region | None]:
     boxes: list[Region | None] = [None] * len(snapshot.ids)
-    rows = np.flatnonzero(np.isfinite(snapshot.subject_box[:, 0]))
+    is_background = (snapshot.label == snapshot.background) & (snapshot.label != NO_CLASS)
+    rows = np.flatnonzero(np.isfinite(snapshot.subject_box[:, 0]) & (snapshot.box_corrected | ~is_background))
     for row, box in zip(
         rows.tolist(), snapshot.subject_box[rows].astype(float).round(4).tolist(), strict=True
     ):

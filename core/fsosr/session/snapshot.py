@@ -59,6 +59,20 @@ class LookState(NamedTuple):
     coming: bool
 
 
+class PassLine(NamedTuple):
+    """A place for the line between the background class and the rest, with what it would cost.
+
+    subject_score: the highest that passes. passed: how many unlabelled images do.
+    flagged: the share of the background that does not pass.
+    missed: the share of the subjects that pass, or None while too few are known to tell.
+    """
+
+    subject_score: float
+    passed: int
+    flagged: float
+    missed: float | None
+
+
 class SecondState(NamedTuple):
     """chosen: whether the session has the second network; None if the user has never said.
 
@@ -120,7 +134,10 @@ class Snapshot:
     motion: Floats
     """How strongly something moves in the image, within its event; NaN if that was not measured."""
     subject_box: Floats
-    """(items, 4): left, top, right and bottom as fractions of the upright image; NaN for no subject."""
+    """(items, 4): left, top, right and bottom as fractions of the upright image; NaN for no subject.
+
+    In the job `parts`, one that passes keeps the box of its most suspect place.
+    """
     box_corrected: Mask
     reopened: Mask
     """The rows that were rejected before their best class was added, and that now seem to fit it."""
@@ -173,6 +190,10 @@ class Snapshot:
     """Whether to tune the backbone now. None where retraining would not tune it."""
     outdated: bool = False
     """The suggestions have yet to follow the latest change."""
+    flagged_share: float | None = None
+    """The share of the background that does not pass, while that draws the line and not `missed_share`."""
+    pass_line: str = ""
+    """What the line between the background class and the rest promises, in a sentence or two."""
     closed_set: bool = False
     """The user has said that every class has examples, so no image is flagged."""
     seems_closed: bool = False

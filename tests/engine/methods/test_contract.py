@@ -77,7 +77,7 @@ def test_the_recorded_graphs_score_as_the_formulas_do(name, images, has_second):
         recogniser = learnt(name)[0]
     else:
         return
-    live = Scorer.of(recogniser, None, pools_events=False)
+    live = Scorer.of(recogniser, pools_events=False)
 
     def answers(scorer):
         embedded = scorer.method.embed(scorer.weights, features)

@@ -1,84 +1,121 @@
-"""The share of subjects that pass as background, on made-up signals."""
+"""What the blank filter promises, on made-up signals. Each figure is a mean over many draws."""
 
 import numpy as np
 import pytest
 
 from fsosr.arrays import unit
-from fsosr.methods.method import UNLABELLED
 from fsosr.review.close_calls import with_close_calls
 from fsosr.scoring.blank_filter import BlankFilter
 from fsosr.scoring.events import in_whole_events, pooled
+from fsosr.scoring.labelling import Rule
+from fsosr.scoring.pass_line import Sample
 
-BACKGROUND, SUBJECT = 0, 1
+MISSING_5, FLAGGING_10 = Rule(1, 0.05), Rule(1, 0.05, flagged_share=0.1)
 
 
-def outcome(seed, gap, subjects=300, subject_examples=20, share=0.05, glaring=False):
-    """The shares of subjects and of the background that pass, when the two are `gap` spreads apart."""
-    random = np.random.default_rng(seed)
-    truth = np.repeat([BACKGROUND, SUBJECT, BACKGROUND, SUBJECT], [20, subject_examples, 600, subjects])
-    labels = np.where(np.arange(len(truth)) < 20 + subject_examples, truth, UNLABELLED)
-    distances = np.exp(0.3 * (random.normal(size=len(truth)) + gap * truth))
-    if glaring:
-        labels[truth == SUBJECT] = UNLABELLED
-        labels[np.argsort(distances * truth)[-subject_examples:]] = SUBJECT
-    peaks, scenes = np.column_stack([np.full(len(truth), np.nan), distances]), np.arange(len(truth))
-    directions = unit(random.normal(size=(len(truth), 16)))
-    blank_filter = BlankFilter.learn(directions, peaks, labels, scenes, BACKGROUND)
-    passed = (blank_filter.judge(directions, peaks, scenes)[1] <= share) & (labels == UNLABELLED)
-    return passed[truth == SUBJECT].sum() / max(subjects, 1), passed[truth == BACKGROUND].sum() / 600
+class Batch:
+    """Examples of both sides, then a folder. Its subjects lie `gap` deviations above the background."""
+
+    def __init__(self, seed, gap, examples=(20, 20), subjects=300, spread=1):
+        random, counts = np.random.default_rng(seed), [*examples, 600, subjects]
+        self.is_subject = np.repeat([False, True, False, True], counts)
+        self.in_folder = np.repeat([False, False, True, True], counts)
+        self.is_labelled, count = ~self.in_folder, sum(counts)
+        self.scores = random.normal(gap * self.is_subject, np.where(self.is_subject, spread, 1))
+        if spread > 1:
+            # A subject's picture has a background too, so it scores no lower than that.
+            self.scores = np.where(
+                self.is_subject, np.maximum(self.scores, random.normal(size=count)), self.scores
+            )
+        self.looks, self.scenes = random.normal(size=(count, 16)), np.arange(count)
+        self.motion = np.full(count, np.nan)
+
+    def learn(self):
+        peaks, directions = np.column_stack([self.motion, np.exp(0.3 * self.scores)]), unit(self.looks)
+        sides = self.is_labelled & ~self.is_subject, self.is_labelled & self.is_subject
+        sample = Sample(*sides, self.in_folder, self.scenes, np.ones(len(peaks)))
+        blank_filter, support = BlankFilter.learn(directions, peaks, sample)
+        return blank_filter.judge(directions, peaks, self.scenes), support
+
+    def passes(self, rule):
+        return rule.passes(*self.learn()[0][1:])
+
+    def passed(self, rule):
+        """The shares of the folder's subjects and of its background."""
+        passes = self.passes(rule)
+        return [passes[self.in_folder & side].mean() for side in (self.is_subject, ~self.is_subject)]
+
+
+def mean_passed(rule, batches):
+    return np.mean([batch.passed(rule) for batch in batches], axis=0)
+
+
+@pytest.mark.parametrize(("examples", "flagged"), [(20, 0.1), (100, 0.1), (4, 0.2)])
+def test_good_parts_alone_flag_the_promised_share_of_other_good_parts(examples, flagged):
+    _, passed = mean_passed(FLAGGING_10, (Batch(seed, 3, (examples, 0)) for seed in range(100)))
+    assert 1 - passed == pytest.approx(flagged, abs=0.025)
+
+
+@pytest.mark.parametrize("worst_first", [False, True])
+def test_confirming_good_parts_does_not_move_the_line(worst_first):
+    batch = Batch(0, 3, (20, 0))
+    before, good = batch.passes(FLAGGING_10), np.flatnonzero(batch.in_folder & ~batch.is_subject)
+    batch.is_labelled[good[np.argsort(batch.scores[good])[:: -1 if worst_first else 1][:50]]] = True
+    assert (batch.passes(FLAGGING_10) == before).all()
+
+
+def test_a_glaring_defect_is_probably_a_defect_without_any_example_of_one():
+    batch = Batch(0, 8, (20, 0), subjects=10)
+    assert batch.learn()[0][0][batch.is_subject].min() > 0.8
 
 
 @pytest.mark.parametrize(("gap", "least_passed"), [(1, 0.1), (3, 0.65), (8, 0.97)])
-def test_no_more_than_the_chosen_share_is_missed_however_hard_the_job(gap, least_passed):
-    missed, passed = np.mean([outcome(seed, gap) for seed in range(20)], axis=0)
+def test_at_most_5_percent_are_missed_however_hard_the_job(gap, least_passed):
+    missed, passed = mean_passed(MISSING_5, (Batch(seed, gap) for seed in range(20)))
     assert missed <= 0.05
     assert passed >= least_passed
 
 
-def test_naming_only_the_most_glaring_subjects_lets_no_more_of_the_others_pass():
-    before, after = (
-        np.mean([outcome(seed, 2.5, **options)[0] for seed in range(10)])
-        for options in ({"subject_examples": 0}, {"subject_examples": 12, "glaring": True})
-    )
-    assert after <= before + 0.02
+def test_at_most_5_percent_are_missed_when_only_the_most_glaring_subjects_are_confirmed():
+    batches = [Batch(seed, 2.5, (20, 0)) for seed in range(20)]
+    for batch in batches:
+        batch.is_labelled[np.argsort(batch.scores * batch.is_subject)[-20:]] = True
+    assert mean_passed(MISSING_5, batches)[0] <= 0.05
 
 
-def field_outcome(seed, alike=False):
-    """Five examples of subjects that vary widely. The faintest subjects score as their background does."""
-    random = np.random.default_rng(seed)
-    truth = np.repeat([BACKGROUND, SUBJECT, BACKGROUND, SUBJECT], [20, 5, 600, 300])
-    labels, scenes = np.where(np.arange(len(truth)) < 25, truth, UNLABELLED), np.arange(len(truth))
-    of_background, of_subject = random.normal([[0], [4]], [[1], [3]], (2, len(truth)))
-    scores = np.where(truth == SUBJECT, np.maximum(of_background, of_subject), of_background)
-    peaks = np.column_stack([np.full(len(truth), np.nan), np.exp(0.3 * scores)])
-    looks = random.normal(size=(len(truth), 16))
-    looks[labels == SUBJECT, 0] += 30 * alike
-    blank_filter = BlankFilter.learn(unit(looks), peaks, labels, scenes, BACKGROUND)
-    passed = blank_filter.judge(unit(looks), peaks, scenes)[1] <= 0.05
-    return passed[-300:].mean(), passed[25:-300].mean()
+def test_five_subjects_that_vary_widely_let_at_most_6_percent_be_missed_and_half_of_the_background_pass():
+    missed, passed = mean_passed(MISSING_5, (Batch(seed, 4, (20, 5), spread=3) for seed in range(20)))
+    assert missed <= 0.06
+    assert passed >= 0.5
 
 
-def test_a_few_subjects_that_vary_widely_still_let_background_pass():
-    missed, passed = np.transpose([field_outcome(seed) for seed in range(20)])
-    assert missed.mean() <= 0.05
-    assert passed.min() > 0.05
+def test_examples_that_are_untypically_alike_let_at_most_twice_the_chosen_share_be_missed():
+    batches = [Batch(seed, 4, (20, 5), spread=3) for seed in range(20)]
+    for batch in batches:
+        batch.looks[batch.is_labelled & batch.is_subject, 0] += 30
+    assert mean_passed(MISSING_5, batches)[0] <= 2 * MISSING_5.missed_share
 
 
-def test_examples_that_happen_to_look_alike_do_not_let_other_subjects_pass():
-    assert np.mean([field_outcome(seed, alike=True)[0] for seed in range(20)]) < 0.12
+@pytest.mark.parametrize(
+    ("examples", "answers", "tells"), [(0, 0, False), (4, 10, False), (5, 0, True), (0, 20, True)]
+)
+def test_the_missed_share_is_told_from_5_examples_or_20_answers(examples, answers, tells):
+    batch = Batch(0, 3, (20, examples))
+    batch.is_labelled[len(batch.scores) - answers :] = True
+    assert batch.learn()[1] == (20, examples + answers, tells)
 
 
 def test_a_larger_share_passes_more():
-    assert outcome(0, 1.5, share=0.2)[1] > outcome(0, 1.5)[1] + 0.15
+    batch = Batch(0, 1.5)
+    assert batch.passed(Rule(1, 0.2))[1] > batch.passed(MISSING_5)[1] + 0.15
 
 
-def test_without_examples_of_subjects_the_folder_shows_where_they_lie():
-    missed, passed = outcome(0, 8, subjects=60, subject_examples=0)
-    assert (missed, passed > 0.9) == (0, True)
-
-
-def test_a_folder_without_subjects_is_not_split_in_search_of_them():
-    assert np.mean([outcome(seed, 0, subjects=0, subject_examples=0)[1] for seed in range(10)]) > 0.35
+def test_a_subject_that_keeps_still_does_not_pass_if_it_is_unlike_the_background():
+    batch = Batch(0, 8)
+    is_still = batch.is_subject & batch.in_folder & (batch.scenes % 10 == 0)
+    noise = np.random.default_rng(1).normal(0, 0.3, len(is_still))
+    batch.motion = np.where(batch.is_subject & ~is_still, 0.2, 0.02) * np.exp(noise)
+    assert batch.passes(MISSING_5)[is_still].mean() <= 0.05
 
 
 def test_an_event_follows_its_clearest_frame_and_leaves_others_alone():

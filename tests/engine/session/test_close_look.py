@@ -129,6 +129,57 @@ def test_with_good_parts_alone_flaws_are_unknown(parts, line):
     assert sum(results[path].label == "good" for path in line.of("good")) >= 5
 
 
+def test_with_good_parts_alone_the_line_says_what_it_promises_and_can_be_moved(parts):
+    assert parts.snapshot().pass_line == "About 5% of the defects are expected to pass."
+    for name in ("stain", "crack"):
+        parts.classes.delete(name)
+    parts.settle()
+    assert parts.snapshot().flagged_share == 0.1
+    assert parts.snapshot().pass_line.startswith(
+        "About 1 good part in 7 is flagged. Without confirmed defects"
+    )
+    lines = parts.subjects.pass_lines()
+    assert {line.missed for line in lines} == {None}
+    assert lines[0].passed < lines[-1].passed
+    for line in (lines[0], lines[-1]):
+        parts.subjects.set_pass_line(line)
+        passed = [each for each in parts.results() if each.is_background and each.status == "suggested"]
+        assert len(passed) == line.passed
+    parts.subjects.set_missed_share(0.1)
+    assert "That is a guess" in parts.snapshot().pass_line
+
+
+def test_every_line_passes_as_many_as_it_says(parts, line):
+    for each in parts.subjects.pass_lines()[::6]:
+        parts.subjects.set_pass_line(each)
+        assert sum(result.is_background for result in parts.results(line.photos)) == each.passed
+
+
+def test_confirming_the_most_typical_good_parts_turns_no_other_amber(tmp_path):
+    random = np.random.default_rng(0)
+    for number in range(45):
+        draw_part(tmp_path / ("first" if number < 20 else "later") / f"{number}.jpg", "good", SPOT, random)
+    with Session.open(tmp_path / "parts.fsgui", create=True) as session:
+        session.settings.set_job("parts")
+        session.scan(tmp_path / "first")
+        session.confirm(list((tmp_path / "first").iterdir()), "good")
+        session.scan(tmp_path / "later")
+        passed = [each for each in session.results(tmp_path / "later") if each.is_background]
+        passed = [each.path for each in sorted(passed, key=lambda each: each.subject_score)]
+        session.confirm(passed[:9], "good")
+        assert len(passed) >= 18
+        assert {by_path(session)[path].label for path in passed[9:]} == {"good"}
+
+
+def test_the_anomaly_maps_share_a_scale_on_which_a_flaw_is_bright_and_a_good_part_dark(parts, line):
+    brightest = {
+        flaw: [parts.subjects.heat(id_of(parts, path)).max() for path in line.of(flaw)]
+        for flaw in ("good", "stain", "crack")
+    }
+    assert min(brightest["stain"] + brightest["crack"]) > 0.75
+    assert np.median(brightest["good"]) < 0.2
+
+
 def test_a_deleted_background_class_labels_nothing_even_before_the_next_refresh(parts):
     good = parts.snapshot().background
     parts.classes.delete("good")

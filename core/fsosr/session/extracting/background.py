@@ -7,11 +7,12 @@ import numpy as np
 from fsosr.arrays import Ints, Mask
 from fsosr.detectors.motion import MotionDetector
 from fsosr.detectors.patch_distance import PatchDetector
-from fsosr.detectors.subject import BackgroundModel
+from fsosr.detectors.subject import FIRST_EXAMPLES, BackgroundModel
 from fsosr.features.cache import Cache
 from fsosr.features.extractor import Extractor
 from fsosr.methods.method import UNLABELLED
 from fsosr.progress import Job, OnProgress
+from fsosr.scenes.partitions import places_in
 from fsosr.session.extracting.frames import SessionFrames
 from fsosr.session.storage.contents import Contents
 
@@ -56,7 +57,7 @@ class BackgroundFitting:
         )
 
     def job(self, frames: SessionFrames, cache: Cache) -> Job[BackgroundModel]:
-        background = self._spread(self._is_background, _MOST_BACKGROUND)
+        background = self._background_examples()
         subjects = self._spread(self._is_subject, _MOST_SUBJECTS)
         if len(background):
             others = self._spread(~self._is_background, _FOR_AXES)
@@ -76,11 +77,10 @@ class BackgroundFitting:
         def fit(on_progress: OnProgress) -> BackgroundModel:
             model = replace(base, moves=MotionDetector(cache).subjects_move(*for_motion), small=True)
             if bank_is_due and (new := PatchDetector.fit(fine, for_bank[0], for_bank[1], on_progress)):
-                model = replace(
-                    model, bank=new.bank, usual=new.usual, space=fine.space, background_examples=examples
-                )
+                model = replace(model, bank=new.bank, usual=new.usual, shades=new.shades, finds_still=True)
+                model = replace(model, space=fine.space, background_examples=examples)
             if model.bank and len(background) and not model.moves:
-                detector = PatchDetector(fine, model.bank, model.usual)
+                detector = PatchDetector(fine, model.bank, model.usual, model.shades)
                 return replace(model, small=detector.subjects_are_small(for_size, on_progress))
             return model
 
@@ -89,7 +89,7 @@ class BackgroundFitting:
     def _bank_is_due(self, old: BackgroundModel) -> bool:
         if not self._needs_bank:
             return False
-        if old.bank is None or old.space != self._fine.space:
+        if old.bank is None or old.space != self._fine.space or not old.finds_still:
             return True
         used, count = old.background_examples, self._count(self._is_background)
         if len(used):
@@ -98,6 +98,15 @@ class BackgroundFitting:
         holds_subject = self._has_unlabelled and np.isin(self._ids[self._is_subject], old.bank.owners).any()
         return bool(count or holds_subject or self._images >= 2 * old.images)
 
+    def _background_examples(self) -> Ints:
+        """The earliest stay at the front, since the blank filter draws its line from those."""
+        rows = self._sample(self._is_background)
+        earlier = self._old.background_examples.tolist() if self._old else []
+        row_of = dict(zip(self._ids[rows].tolist(), rows.tolist(), strict=True))
+        first = [row_of[id_] for id_ in earlier if id_ in row_of][:FIRST_EXAMPLES]
+        later = self._is_background & ~np.isin(self._ids, self._ids[first])
+        return np.append(np.array(first, int), self._spread(later, _MOST_BACKGROUND - len(first)))
+
     def _count(self, items: Mask) -> int:
         return len(np.unique(self._ids[items & self._at_hand]))
 
@@ -105,10 +114,12 @@ class BackgroundFitting:
         return self._contents.catalogue.distinct(np.flatnonzero(items & self._at_hand))
 
     def _spread(self, items: Mask, count: int) -> Ints:
-        """Some of them, from as many events as there are."""
-        rows = self._sample(items)
-        firsts = np.unique(self._contents.grouping.event[rows], return_index=True)[1]
-        return rows[np.argsort(~np.isin(np.arange(len(rows)), firsts), kind="stable")[:count]]
+        """Some of them, from as many cameras and events as there are."""
+        rows, grouping = self._sample(items), self._contents.grouping
+        for groups in (grouping.event, grouping.camera):
+            turns = places_in(np.unique(groups[rows], return_inverse=True)[1], np.arange(len(rows)))
+            rows = rows[np.argsort(turns, kind="stable")]
+        return rows[:count]
 
 
 def _has_grown(count: int, used: int, most: int) -> bool:

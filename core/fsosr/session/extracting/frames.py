@@ -12,7 +12,7 @@ from fsosr.scenes.grouping import Grouping
 from fsosr.session.storage.catalogue import Catalogue
 
 _NEIGHBOURS = 6
-_VERSION = 1
+_VERSION = 2
 """Raised whenever the same inputs would give another detection."""
 
 

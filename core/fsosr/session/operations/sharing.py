@@ -26,6 +26,8 @@ _SHARED_SETTINGS = (
     "event_gap",
     "look",
     "missed_share",
+    "flagged_share",
+    "closed_set",
     "deployments",
     "people",
 )

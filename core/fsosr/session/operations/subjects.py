@@ -11,7 +11,9 @@ from fsosr.results import Origin, Status
 from fsosr.session.editing.edit import Edit
 from fsosr.session.operations.classes import Classes
 from fsosr.session.operations.operation import Operations, operation
-from fsosr.session.snapshot import LOOKS, NO_CLASS
+from fsosr.session.recognising.pass_lines import possible_lines
+from fsosr.session.recognising.state import rows_of
+from fsosr.session.snapshot import LOOKS, NO_CLASS, PassLine
 from fsosr.session.storage.rows import Box, Role
 
 _COSTED_SHARES = 0.01, 0.02, 0.05, 0.1, 0.2
@@ -52,16 +54,45 @@ class Subjects(Operations):
         """The most that may be labelled as the background class, as a share of the images with a subject."""
         if not 0 <= share <= _LARGEST_SHARE:
             raise UserError(f"The share to miss is from 0 to {_LARGEST_SHARE}, not {share}; 0.05 means 5%.")
-        self._project.decisions.change("set the share to miss", settings={"missed_share": float(share)})
+        self._project.decisions.change(
+            "set the share to miss", settings={"missed_share": float(share), "flagged_share": None}
+        )
+
+    @operation(writes=True)
+    def set_flagged_share(self, share: float | None) -> None:
+        """Draw the line so that this share of the background class does not pass; None makes it automatic."""
+        if share is not None and not 0 <= share <= _LARGEST_SHARE:
+            raise UserError(f"The share to flag is from 0 to {_LARGEST_SHARE}, not {share}; 0.1 means 10%.")
+        settings = {"flagged_share": None if share is None else float(share), "missed_share": None}
+        self._project.decisions.change("set the share to flag", settings=settings)
+
+    @operation(writes=True)
+    def set_pass_line(self, line: PassLine) -> None:
+        """Move the line to one of `pass_lines`."""
+        if line.missed is None:
+            self.set_flagged_share(line.flagged)
+        else:
+            self.set_missed_share(line.missed)
+
+    @operation(writes=False, uses_suggestions=True)
+    def pass_lines(self) -> list[PassLine]:
+        """Places for the line between the background class and the rest, from the strictest on."""
+        recognition = self._project.recognition
+        state, ids = recognition.state, recognition.judged_ids()
+        filtering = rows_of(state.filtering, ids)
+        if state.recogniser is None or np.isnan(filtering.missed).all():
+            return []
+        is_open = ~self._project.contents.decided[ids]
+        return possible_lines(recognition.rule, state.recogniser.support, filtering, is_open)
 
     @operation(writes=False, uses_suggestions=True)
     def missed_costs(self) -> list[tuple[float, int]]:
         """Some shares to miss, the present one among them, each with how many images it would pass."""
         snapshot, state = self._project.presenter.snapshot(), self._project.recognition.state
         ids = snapshot.ids[snapshot.has(Status.SUGGESTED, Status.UNKNOWN)]
-        risks = state.filtering.risk[ids]
-        shares = sorted({*_COSTED_SHARES, snapshot.missed_share}) if np.isfinite(risks).any() else []
-        return [(share, int(np.count_nonzero(risks <= share))) for share in shares]
+        missed = state.filtering.missed[ids]
+        shares = sorted({*_COSTED_SHARES, snapshot.missed_share}) if np.isfinite(missed).any() else []
+        return [(share, int(np.count_nonzero(missed <= share))) for share in shares]
 
     @operation(writes=True)
     def correct_box(self, image: int, box: Sequence[float] | None) -> None:

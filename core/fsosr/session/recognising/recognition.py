@@ -7,12 +7,13 @@ from contextlib import suppress
 import numpy as np
 
 from fsosr.arrays import Floats, Ints, Mask
-from fsosr.detectors.subject import BackgroundModel
+from fsosr.detectors.subject import FIRST_EXAMPLES, BackgroundModel
 from fsosr.errors import UserError
 from fsosr.features.cache import CacheLost
 from fsosr.features.space import NO_SPACE
-from fsosr.methods.method import REJECTED, classes_in
+from fsosr.methods.method import REJECTED, UNLABELLED, classes_in
 from fsosr.progress import Progress, Steps, in_steps
+from fsosr.scoring.blank_filter import NO_SUPPORT
 from fsosr.scoring.labelling import Rule
 from fsosr.session.recognising.embedding import Embedding, discard_embeddings
 from fsosr.session.recognising.flagged_answers import FlaggedAnswers
@@ -117,10 +118,19 @@ class Recognition:
     @property
     def rule(self) -> Rule:
         """The settings that turn the state's scores into labels."""
-        automatic = self.state.recogniser.threshold if self.state.recogniser else _NO_THRESHOLD
-        threshold, setting = self.manual_threshold, self._contents.decisions.setting
-        missed_share = setting("missed_share", DEFAULT_MISSED_SHARE)
-        return Rule(automatic if threshold is None else threshold, missed_share, self.recipe.closed_set)
+        recogniser, threshold = self.state.recogniser, self.manual_threshold
+        if threshold is None:
+            threshold = recogniser.threshold if recogniser else _NO_THRESHOLD
+        support, setting = recogniser.support if recogniser else NO_SUPPORT, self._contents.decisions.setting
+        flagged_share = setting("flagged_share")
+        if flagged_share is None and setting("missed_share") is None and not support.tells_missed:
+            flagged_share = self._contents.job.flagged_share
+        return Rule(
+            threshold,
+            setting("missed_share", DEFAULT_MISSED_SHARE),
+            self.recipe.closed_set,
+            flagged_share if support.background_scenes else None,
+        )
 
     @property
     def manual_threshold(self) -> float | None:
@@ -280,12 +290,22 @@ class Recognition:
         return Teaching(
             training=training,
             next_classes=np.where(is_mined, np.iinfo(np.int32).max, self._contents.next_classes[rejected]),
+            is_chosen=self._chosen(training),
+            unlabelled=int(np.count_nonzero(judged & (self._contents.labels() == UNLABELLED))),
             names=names,
             captions=tuple(self.meanings.marks(names.classes.tolist() if names else ())),
             background=self._contents.background,
             region=regions.pop() if len(regions) == 1 else None,
             background_model=self.background_model,
         )
+
+    def _chosen(self, training: TrainingSet) -> Mask:
+        """The rows from the scanned folders, but for the background's first examples."""
+        catalogue, model = self._contents.catalogue, self.background_model
+        scanned = [folder.id for folder in catalogue.folders if folder.scanned]
+        first = model.background_examples[:FIRST_EXAMPLES] if model else training.content_ids[:0]
+        is_first = np.isin(training.content_ids, first) & (training.labels == self._contents.background)
+        return np.isin(catalogue.folder_ids[training.ids], scanned) & ~is_first
 
     def _to_go_on_with(self, mode: Mode) -> tuple[Learnt, tuple[int, ...]]:
         """What has been learnt so far, with the best model at hand; and the classes that are stranded."""

@@ -9,7 +9,7 @@ from fsosr.detectors.patch_distance import PatchBank
 from fsosr.detectors.subject import BackgroundModel
 from fsosr.features.space import FeatureSpace
 from fsosr.images.region import Region
-from fsosr.scoring.blank_filter import BlankFilter
+from fsosr.scoring.blank_filter import BlankFilter, Support
 from fsosr.scoring.graph import Graph
 from fsosr.scoring.judge import Judge
 from fsosr.scoring.scorer import RecordedMethod, Scorer
@@ -104,12 +104,12 @@ def _recogniser_bundle(learnt: Learnt) -> Bundle | None:
     if (recogniser := learnt.recogniser) is None:
         return None
     about = {name: getattr(learnt, name) for name in ("region", "taught_on", "scenes", "by_name")}
-    about |= {name: getattr(recogniser, name) for name in _RECOGNISER_FIELDS}
+    about |= {name: getattr(recogniser, name) for name in (*_RECOGNISER_FIELDS, "support")}
     arrays, judge = {"classes": recogniser.classes} | _named("memory.", recogniser.memory), recogniser.judge
     if isinstance(judge, Graph):
         return about, arrays | {"judge": judge.as_array()}
-    if judge.blank_filter:
-        arrays |= _named("blank_filter.", judge.blank_filter.arrays)
+    if isinstance(judge.blank_filter, BlankFilter):
+        arrays |= _named("blank_filter.", vars(judge.blank_filter))
     return about, arrays | _named("calibration.", judge.calibration)
 
 
@@ -118,9 +118,7 @@ def _read_recogniser(model: Model, about: dict, arrays: Arrays) -> Learnt:
     if "judge" in arrays:
         judge: Judge | Graph = Graph(arrays["judge"].tobytes())
     else:
-        blank_filter = (
-            None if background is None else BlankFilter(background, **_part(arrays, "blank_filter."))
-        )
+        blank_filter = None if background is None else BlankFilter(**_part(arrays, "blank_filter."))
         judge = Judge(_part(arrays, "calibration."), blank_filter, classes == background, pools_events)
     recogniser = Scorer(
         method=model.method,
@@ -128,6 +126,7 @@ def _read_recogniser(model: Model, about: dict, arrays: Arrays) -> Learnt:
         memory=_part(arrays, "memory."),
         judge=judge,
         classes=classes,
+        support=Support(*about["support"]),
         pools_events=pools_events,
         **{name: about[name] for name in _RECOGNISER_FIELDS},
     )
@@ -139,7 +138,7 @@ def _background_bundle(model: BackgroundModel | None) -> Bundle | None:
     if model is None:
         return None
     about = {"moves": model.moves, "space": model.space.key, "usual": model.usual, "images": model.images}
-    about["small"] = model.small
+    about |= {"small": model.small, "shades": model.shades, "finds_still": model.finds_still}
     arrays: Arrays = {"background": model.background_examples, "subjects": model.subject_examples}
     if bank := model.bank:
         arrays |= {"centre": bank.centre, "axes": bank.axes, "patches": bank.patches, "owners": bank.owners}
@@ -159,6 +158,8 @@ def _read_background(about: dict, arrays: Arrays) -> BackgroundModel:
         subject_examples=arrays["subjects"],
         images=about["images"],
         small=about["small"],
+        shades=tuple(about["shades"]),
+        finds_still=about["finds_still"],
     )
 
 

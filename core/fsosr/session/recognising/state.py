@@ -63,7 +63,8 @@ class Filtering(NamedTuple):
     named: Ints
     named_confidence: Floats
     subject: Floats
-    risk: Floats
+    missed: Floats
+    false_alarms: Floats
 
 
 Columns = TypeVar("Columns", Verdicts, Filtering)
@@ -169,9 +170,9 @@ class RecogniserState:
         """A block on each core, as most of the work is not in products of matrices. Torch spreads its own."""
 
         def judge_block(rows: Ints) -> None:
-            probabilities, unknown, best, named, subject, risk = self._score(rows)
+            probabilities, unknown, best, named, *filtering = self._score(rows)
             of_named = probabilities[np.arange(len(rows)), named]
-            fill(self.filtering, rows, Filtering(recogniser.classes[named], of_named, subject, risk))
+            fill(self.filtering, rows, Filtering(recogniser.classes[named], of_named, *filtering))
             fill(self.verdicts, rows, Verdicts.of(recogniser.classes, probabilities, best, unknown))
 
         with ThreadPoolExecutor(1 if recogniser.method.fits_labels else core_count()) as pool:

@@ -62,10 +62,11 @@ class FoundSubjects:
         return Observations(self.features.detections(self.space).best_scores.copy(), drawn, events)
 
     def anomaly_maps(self, items: Ints, state: RecogniserState) -> Callable[[int], Floats | None]:
-        """A picklable reader of these items' maps, by id. Each is as bright as a subject is likely."""
+        """A picklable reader of the maps, by id. One of motion is dimmed if a subject is unlikely."""
         catalogue = self.contents.catalogue
         items = items[state.covers(catalogue.content_ids)[items] & self.space.of_crops]
-        brightness = np.nan_to_num(state.filtering.subject[items], nan=1).tolist()
+        subject = np.nan_to_num(state.filtering.subject[items], nan=1)
+        brightness = np.where(np.isnan(self.motion(items)), 1, subject).tolist()
         known = dict(zip(items.tolist(), zip(catalogue.keys(items), brightness, strict=True), strict=True))
         return partial(_read_map, self.features.detections(self.space).anomaly_maps, known)
 

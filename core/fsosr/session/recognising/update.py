@@ -16,8 +16,9 @@ from fsosr.images.region import Region
 from fsosr.methods.method import REJECTED, UNLABELLED, Names, classes_in
 from fsosr.methods.prototype import class_prototypes
 from fsosr.methods.recogniser import Recogniser
-from fsosr.scoring.blank_filter import BlankFilter
+from fsosr.scoring.blank_filter import NO_SUPPORT, BlankFilter
 from fsosr.scoring.events import Observations, numbered
+from fsosr.scoring.pass_line import Sample
 from fsosr.scoring.scorer import Scorer
 from fsosr.session.recognising.embedding import Embedding
 from fsosr.session.recognising.state import Learnt, RecogniserState
@@ -28,10 +29,13 @@ class Teaching(NamedTuple):
     """What a live recogniser learns from. `captions` stand for the `names` in its fingerprint.
 
     next_classes: for each rejected row of `training`, the id from which on the classes are newer than that.
+    is_chosen: for each row, as in `Sample`. unlabelled: how many images the unlabelled rows were drawn from.
     """
 
     training: TrainingSet
     next_classes: Ints
+    is_chosen: Mask
+    unlabelled: int
     names: Names | None
     captions: tuple[str, ...]
     background: int | None
@@ -68,6 +72,7 @@ def _taught(state: RecogniserState, teaching: Teaching) -> Learnt:
         + state.versions[training.ids].tobytes()
         + repr(teaching.background).encode()
         + teaching.next_classes.tobytes()
+        + (b"" if teaching.background is None else teaching.is_chosen.tobytes())
     )
     if (teaching.region, taught_on, scenes) == (learnt.region, learnt.taught_on, learnt.scenes):
         is_same = learnt.background_model is background_model
@@ -116,12 +121,22 @@ def _may_fit_a_newer_class(state: RecogniserState, teaching: Teaching) -> Mask:
 
 def _learn(state: RecogniserState, teaching: Teaching, labels: Ints) -> Scorer:
     model, ids, scenes = state.model, teaching.training.ids, teaching.training.scenes
-    method, rows, blank_filter, kept = model.method, state.vectors[ids], None, np.ones(len(ids), bool)
-    if teaching.background is not None and teaching.background in labels:
+    method, rows, kept = model.method, state.vectors[ids], np.ones(len(ids), bool)
+    background = teaching.background if teaching.background in labels else None
+    blank_filter, support = None, NO_SUPPORT
+    if background is not None:
         directions, peaks = method.directions(rows), state.seen.peaks[ids]
-        blank_filter = BlankFilter.learn(directions, peaks, labels, numbered(scenes), teaching.background)
+        blank_filter, support = BlankFilter.learn(directions, peaks, _sample(teaching, labels))
         # Where most frames are empty, every subject would otherwise be among the folder's most novel images.
         kept = (labels != UNLABELLED) | ~(blank_filter.judge(directions, peaks, numbered(scenes))[0] < 0.5)
     method = method.with_names(teaching.names) if teaching.names else method
     recogniser = Recogniser.learn(method, model.weights or {}, rows[kept], labels[kept], scenes[kept])
-    return Scorer.of(recogniser.with_sizes(state.sizes[ids], labels), blank_filter, model.space.of_crops)
+    recogniser = recogniser.with_sizes(state.sizes[ids], labels)
+    return Scorer.of(recogniser, model.space.of_crops, background, blank_filter, support)
+
+
+def _sample(teaching: Teaching, labels: Ints) -> Sample:
+    is_background, is_unlabelled = labels == teaching.background, labels == UNLABELLED
+    stands_for = np.where(is_unlabelled, max(teaching.unlabelled / max(is_unlabelled.sum(), 1), 1), 1)
+    is_subject = ~is_background & ~is_unlabelled
+    return Sample(is_background, is_subject, teaching.is_chosen, teaching.training.scenes, stands_for)

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from fsosr.arrays import Floats, Ints, grown
-from fsosr.detectors.anomaly_maps import normalised, resized
+from fsosr.detectors.anomaly_maps import resized
 from fsosr.detectors.detector import Detection, Findings
 from fsosr.features.cache import Cache
 from fsosr.images.region import Region
@@ -116,7 +116,7 @@ def _records(entries: list[bytes]) -> NDArray[np.void]:
 
 
 def _png(values: Floats) -> bytes:
-    small = resized(normalised(values), tuple(np.minimum(values.shape, _MAP_SIDE)))
+    small = resized(values, tuple(np.minimum(values.shape, _MAP_SIDE)))
     buffer = io.BytesIO()
     Image.fromarray((255 * small.clip(0, 1)).round().astype(np.uint8)).save(buffer, "PNG")
     return buffer.getvalue()

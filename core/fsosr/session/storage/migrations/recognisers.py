@@ -13,13 +13,14 @@ import numpy as np
 from safetensors.numpy import load, save
 from sqlalchemy import Connection
 
-from fsosr.array_api import Array, gather, log_add_exp, namespace, softmax, squared_norm, top_k
-from fsosr.arrays import Arrays, logistic, unit
+from fsosr.array_api import Array, as_float32, gather, log_add_exp, namespace, softmax, squared_norm, top_k
+from fsosr.arrays import Arrays, Floats, cautious_logistic, logistic, unit
 from fsosr.features import Features
 from fsosr.methods.method import Evidence
 from fsosr.methods.sizes import weighed_by_size
-from fsosr.scoring.blank_filter import BlankFilter
+from fsosr.scoring.events import pooled
 from fsosr.scoring.judge import Judge
+from fsosr.scoring.pass_line import SCORES, look_up
 from fsosr.scoring.scorer import RecordedMethod, record_judge
 
 _Bundle = tuple[dict[str, Any], Arrays]
@@ -38,6 +39,9 @@ def migrate(connection: Connection) -> None:
                 f"{start}recogniser",
                 _recorded_recogniser(model[0], *recogniser, formulas is None),
             )
+        if finder := _read(connection, f"{start}finder"):
+            about = finder[0] | {"shades": [1.3, 1.9], "finds_still": False}
+            _write(connection, f"{start}finder", (about, finder[1]))
         if not start:
             _tie_threshold_to_look(connection, model[0]["space"].endswith("-close"))
 
@@ -72,13 +76,12 @@ def _recorded_recogniser(
     model: dict[str, Any], about: dict[str, Any], arrays: Arrays, keeps_memory: bool
 ) -> _Bundle:
     calibration, background = _part(arrays, "calibration."), about.get("background")
-    blank_filter = (
-        None if background is None else BlankFilter(background, arrays["gate.head"], arrays["gate.scales"])
-    )
+    blank_filter = None if background is None else _BlankFilter(arrays["gate.head"], arrays["gate.scales"])
     is_background, pools_events = arrays["classes"] == background, model["space"].endswith("-close")
     judge = record_judge(Judge(calibration, blank_filter, is_background, pools_events, _calibrated))
     about = about | {
         "background": background,
+        "support": [0, 0, background is not None and bool(np.isfinite(arrays["gate.scales"]).any())],
         "by_name": about.get("by_name", []),
         "threshold": calibration["threshold"].item(),
         "usually_flagged": calibration["flagged"].item(),
@@ -105,6 +108,44 @@ def _calibrated(calibration: Arrays, evidence: Evidence, sizes: Array) -> tuple[
     if "size_means" in calibration:
         probabilities = weighed_by_size(probabilities, calibration, sizes)
     return probabilities, unknown
+
+
+class _BlankFilter:
+    """`scales` has a row for the images whose first signal is their motion, distance or likeness.
+
+    A row has the three signals' weights, four normal distributions of their sum, and the prior log-odds.
+    """
+
+    def __init__(self, head: Floats, scales: Floats) -> None:
+        self._head, self._scales = as_float32(head), scales
+
+    def judge(self, directions: Array, peaks: Array, events: Array) -> tuple[Array, Array, Array]:
+        xp, likeness = namespace(peaks), directions @ self._head[:-1] + 0.5 * self._head[-1]
+        signals = xp.concat([xp.log(peaks + np.array([0.01, 0.2], np.float32)), likeness[:, None]], axis=1)
+        known, is_still = xp.where(xp.isnan(signals), 0.0, signals), xp.isnan(peaks[:, :1])
+        is_still = is_still & ~xp.isnan(peaks[:, 1:])
+        known = xp.where(is_still, pooled(known, events, as_float32(is_still[:, 0])), known)
+        found = xp.full_like(peaks, np.nan)
+        for signal in np.flatnonzero(np.isfinite(self._scales[:, 0])).tolist()[::-1]:
+            row = self._scales[signal]
+            scores = (xp.sum(known * as_float32(row[:3]), axis=1) - float(row[3])) / float(row[4])
+            found = xp.where(xp.isnan(signals[:, signal, None]), found, look_up(self._table(row), scores))
+        return found[:, 0], found[:, 1], xp.full_like(peaks[:, 0], np.nan)
+
+    def _table(self, row: Floats) -> Floats:
+        from scipy.special import stdtr
+
+        (mean, spread, _), _, (subject_mean, subject_spread, _), _ = normals = row[3:-1].reshape(4, 3)
+        scores, variance = mean + spread * SCORES, (spread**2 + subject_spread**2) / 2
+        upper, lower, subjects, guess = (
+            stdtr(max(scenes - 1, 2), (scores - centre) / (width * np.sqrt(1 + 1 / scenes)))
+            for centre, width, scenes in normals
+        )
+        slope = max(subject_mean - mean, 0.1 * np.sqrt(variance)) / variance
+        subject = cautious_logistic(slope * (scores - (mean + subject_mean) / 2) + row[-1], 2)
+        quieter = np.where(scores < mean, lower, upper)
+        missed = np.where(quieter > 0.995, 1, np.minimum(3 * quieter * np.maximum(subjects, guess), 1))
+        return np.column_stack([subject, missed])
 
 
 class _Auto:

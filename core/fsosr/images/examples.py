@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from fsosr.images.find import is_export, subfolders, walk
+from fsosr.images.masks import IS_A_MASK, find_masks
 
 IN_NO_CLASS = "not in a class's folder"
 _TRAINING = {"train", "training"}
@@ -28,7 +29,11 @@ def find_examples(folder: Path) -> ExampleFiles:
             classes[name].append(folder / relative)
         else:
             left_out[folder / relative] = reason or IN_NO_CLASS
-    return ExampleFiles(classes, left_out)
+    masks = find_masks(folder, [path for paths in classes.values() for path in paths])
+    pictures = {name: [path for path in paths if path not in masks] for name, paths in classes.items()}
+    # A folder that holds nothing but masks is no class.
+    classes = {name: paths for name, paths in pictures.items() if paths or not classes[name]}
+    return ExampleFiles(classes, left_out | dict.fromkeys(sorted(masks), IS_A_MASK))
 
 
 def find_classes(folder: Path) -> dict[str, list[Path]]:

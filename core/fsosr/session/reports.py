@@ -79,7 +79,7 @@ class ExamplesReport:
 
     `moved` ones are in another class's folder than before, and now in that class.
     `conflicts` are the files whose picture was given to several classes, each with those classes.
-    `unused` are the images in a folder of classes that were not read, each with the reason.
+    `unused` are the images that were not read, each with the reason.
     """
 
     added: int = 0

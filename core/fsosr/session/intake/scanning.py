@@ -1,6 +1,7 @@
 """Bringing a whole folder, or single files, into the catalogue."""
 
 from collections.abc import Callable, Iterable, Sequence
+from functools import partial
 from pathlib import Path
 from typing import NoReturn
 
@@ -9,8 +10,9 @@ import numpy as np
 from fsosr.errors import UserError
 from fsosr.features.reading import Reading
 from fsosr.images.find import Found
+from fsosr.images.masks import IS_A_MASK, find_masks
 from fsosr.images.region import Region
-from fsosr.progress import Steps
+from fsosr.progress import Steps, in_steps
 from fsosr.session.intake.file_checks import FileChecks
 from fsosr.session.intake.matching import FileMatcher, has_changed
 from fsosr.session.intake.reader import Reader, list_folder, refuse_too_many
@@ -55,6 +57,9 @@ class Scanner:
                 path = Path(self._catalogue.locate(given))
                 groups.setdefault(path.parent, []).append(path)
         for root, files in groups.items():
+            masks = yield from in_steps("Finding examples", partial(find_masks, root, files))
+            report.unused |= dict.fromkeys(sorted(masks), IS_A_MASK)
+            files[:] = [path for path in files if path not in masks]
             report.unreadable |= yield from self.read_files(root, files, requests)
         return self.readable(path for files in groups.values() for path in files)
 

@@ -71,7 +71,8 @@ def item_path(path: Path, object_id: int | None) -> Path:
     return marked
 
 
-@dataclass(frozen=True, slots=True)
+# Not frozen, because that makes building a million of them three times as slow.
+@dataclass(slots=True, unsafe_hash=True)
 class Result:
     """One row of the CSV. Text that the CSV leaves empty is "" here, and a number or date is None."""
 
@@ -124,7 +125,7 @@ class Result:
 
     def __post_init__(self) -> None:
         if self.rank is Rank.SUGGESTED and self.status in _USUAL_RANKS:
-            object.__setattr__(self, "rank", _USUAL_RANKS[self.status])
+            self.rank = _USUAL_RANKS[self.status]
 
     @property
     def answer(self) -> Answer | None:

@@ -58,7 +58,9 @@ def upright_box(stored: Region, orientation: int) -> Region:
         left, right = 1 - right, 1 - left
     if flipped:
         top, bottom = 1 - bottom, 1 - top
-    return Region(*(round(edge, DECIMALS) for edge in (left, top, right, bottom)))
+    return Region(
+        round(left, DECIMALS), round(top, DECIMALS), round(right, DECIMALS), round(bottom, DECIMALS)
+    )
 
 
 def stored_box(upright: Region, orientation: int) -> Region:

@@ -1,17 +1,16 @@
 """A snapshot as results: a row for each item, as the CSV and the exports have it."""
 
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
 from fsosr.arrays import Floats, Ints
+from fsosr.bulk import without_collecting
 from fsosr.images.region import Region
 from fsosr.labels import Rank
 from fsosr.results import FITS_A_NEWER_CLASS, FROM_NAME, Origin, Result, Status
 from fsosr.scenes.frames import as_times
 from fsosr.session.snapshot import NO_CLASS, STATUSES, Snapshot
-from fsosr.session.storage.catalogue import without_collecting
 from fsosr.session.storage.contents import Contents
 from fsosr.session.storage.places import prefix
 from fsosr.session.storage.rows import Role
@@ -85,14 +84,9 @@ def list_results(snapshot: Snapshot, contents: Contents, folder: Path | None) ->
         )
     for item in results.keys() & catalogue.boxes.keys():
         if box := contents.box(item):
-            results[item] = replace(
-                results[item],
-                object_id=item,
-                box=catalogue.boxes[item],
-                subject_score=box.score,
-                origin=box.origin,
-                is_main=box.role is Role.MAIN,
-            )
+            result = results[item]
+            result.object_id, result.box, result.subject_score = item, catalogue.boxes[item], box.score
+            result.origin, result.is_main = box.origin, box.role is Role.MAIN
     return results
 
 

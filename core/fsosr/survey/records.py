@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from functools import cached_property
 
+from fsosr.bulk import without_collecting
 from fsosr.labels import Fields, FieldValue
 from fsosr.results import Result
 
@@ -24,10 +25,10 @@ class Record:
     def first(self) -> Result:
         return self.frames[0]
 
-    @property
+    @cached_property
     def station(self) -> str:
         """An example's event may have been taken at a station, though its file lies elsewhere."""
-        return next(filter(None, (each.station for each in self.frames)), self.first.path.parent.name)
+        return next((each.station for each in self.frames if each.station), "") or self.first.path.parent.name
 
     @property
     def species(self) -> str:
@@ -72,6 +73,7 @@ def merged(of_frames: Iterable[Fields]) -> Fields:
     return joined | {COUNT: max(counts)} if counts else joined
 
 
+@without_collecting()
 def records_of(results: Iterable[Result], independence: float = 0) -> list[Record]:
     """Sorted by station, species and time.
 
@@ -85,7 +87,7 @@ def records_of(results: Iterable[Result], independence: float = 0) -> list[Recor
         events[result.event or (result.root, result.relative), result.label].append(result)
     records: list[Record] = []
     for event in sorted(map(Record, events.values()), key=lambda each: (each.station, each.species)):
-        if records and _follows(event, records[-1], timedelta(minutes=independence)):
+        if independence and records and _follows(event, records[-1], timedelta(minutes=independence)):
             records[-1].frames.extend(event.frames)
         else:
             records.append(event)

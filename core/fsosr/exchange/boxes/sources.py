@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterable
 from pathlib import Path
 
+from fsosr.bulk import without_collecting
 from fsosr.errors import UserError
 from fsosr.exchange.boxes.annotations import REJECTED, Annotated, Annotations, Box
 from fsosr.exchange.boxes.json_files import read_coco, read_label_studio, read_labelme, read_via
@@ -28,6 +29,7 @@ _TABLES = ".csv", ".tsv", *WORKBOOK_SUFFIXES
 _STAGE = "Reading boxes"
 
 
+@without_collecting()
 def read_boxes(
     source: Path, unlabelled: Iterable[str], confidence: float | None, on_progress: OnProgress
 ) -> Annotations:

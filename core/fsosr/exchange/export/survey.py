@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
+from functools import cache
 from importlib.metadata import version
 from importlib.resources import files
 from pathlib import Path
@@ -123,9 +124,10 @@ def _write_records(tracked: Iterable[Record], records: Sequence[Record], path: P
 
 
 def _rows(records: Iterable[Record], fields: Sequence[str]) -> Iterator[tuple[object, ...]]:
+    directory = cache(lambda root, folder: guard_path(str(root / folder)))
     last_seen: dict[tuple[str, str], datetime] = {}
     for record in records:
-        first, surest = record.first, record.surest
+        first, surest, (folder, _, name) = record.first, record.surest, record.first.relative.rpartition("/")
         times: tuple[object, ...] = (None,) * 7
         if taken := record.taken:
             key = record.station, record.species
@@ -142,8 +144,8 @@ def _rows(records: Iterable[Record], fields: Sequence[str]) -> Iterator[tuple[ob
             guard(record.station),
             guard(record.species),
             *times,
-            guard_path(str(first.path.parent)),
-            guard_path(first.path.name),
+            directory(first.root, folder),
+            guard_path(name),
             record.files,
             guard(first.event),
             surest.status,
@@ -153,7 +155,7 @@ def _rows(records: Iterable[Record], fields: Sequence[str]) -> Iterator[tuple[ob
             first.object_id,
             box_cell(first),
             *rank_cells(first),
-            *(field_cell(record.fields.get(name, "")) for name in fields),
+            *(field_cell(record.fields[each]) if each in record.fields else "" for each in fields),
         )
 
 

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from fsosr.bulk import without_collecting
 from fsosr.exchange.importing.camtrap_dp import is_package
 from fsosr.exchange.importing.class_names import ClassNames
 from fsosr.exchange.importing.entries import Entry, EntryReader, Fault, Skip
@@ -26,6 +27,7 @@ _ROWS_PER_REPORT = 200
 _NAMES_IN_A_NOTE = 10
 
 
+@without_collecting()
 def plan_import(
     source: Path,
     known: KnownImages,

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from fsosr.arrays import Ints
+from fsosr.bulk import without_collecting
 from fsosr.exchange.boxes.annotations import EMPTY
 from fsosr.exchange.boxes.placing import BoxPlan
 from fsosr.exchange.importing.plan import NewObject
@@ -39,6 +40,7 @@ class BoxImport:
         self._unused = Counter(plan.unused)
         self._unused[f"boxes with a confidence below {plan.confidence:g}"] = int((~self._taken).sum())
 
+    @without_collecting()
     def commit(self) -> BoxReport:
         plan, edit = self._plan, self._edit
         present: dict[int, int] = {}

@@ -147,12 +147,10 @@ class Edit:
     def add_objects(self, boxes: Mapping[int, Box], may_take_over: bool = True) -> None:
         """Add boxes to one picture. Label them first, as that decides which takes the picture's label."""
         picture = int(self._catalogue.image_ids[next(iter(boxes))])
-        speaker, earlier = int(self._contents.answers.speaker[picture]), self.objects_in(picture)
+        speaker, earlier = int(self._contents.answers.speaker[picture]), self.boxes_in(picture)
         is_drawn = self._source is None
         subject = {
-            item: box._replace(role=Role.OBJECT)
-            for item, box in self.boxes_in(picture).items()
-            if box.role is Role.SUBJECT
+            item: box._replace(role=Role.OBJECT) for item, box in earlier.items() if box.role is Role.SUBJECT
         }
         for item, box in (subject | dict(boxes)).items():
             self.put_box(item, box)
@@ -231,10 +229,10 @@ class Edit:
 
     def _pass_to_a_box(self, picture: int, candidates: list[int]) -> None:
         """The label goes to a box of its class, or else to the only or surest unlabelled candidate."""
-        label, objects = self.label(picture), self.objects_in(picture)
+        label = self.label(picture)
         if not (label or self.fields(picture)):
             return
-        labels = {item: self.label(item) for item in objects}
+        labels = {item: self.label(item) for item in self.objects_in(picture)}
         alike = {
             item: own for item, own in labels.items() if own and label and own.class_id == label.class_id
         }

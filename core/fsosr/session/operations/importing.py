@@ -49,9 +49,9 @@ class Importing(Operations):
     @operation(writes=True)
     def apply(self, plan: ImportPlan) -> Steps[ImportPlan]:
         """Make a plan's changes as one undoable step, and return the plan with just those that were made."""
+        from fsosr.bulk import without_collecting
         from fsosr.session.editing.box_import import add_listed_objects
         from fsosr.session.sharing.returning import ReturnPlan, take_back
-        from fsosr.session.storage.catalogue import without_collecting
 
         if plan.question:
             raise UserError(plan.question)

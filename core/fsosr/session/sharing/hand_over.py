@@ -7,11 +7,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from fsosr.arrays import Ints, without_repeats
+from fsosr.bulk import without_collecting
 from fsosr.images.region import Region
 from fsosr.labels import Answer, Fields, FieldValue
 from fsosr.progress import OnProgress, tracked
 from fsosr.session.editing.edit import Edit
-from fsosr.session.storage.catalogue import Catalogue, without_collecting
+from fsosr.session.storage.catalogue import Catalogue
 from fsosr.session.storage.contents import Contents
 from fsosr.session.storage.database import Database
 from fsosr.session.storage.decisions import Decisions

@@ -1,10 +1,9 @@
 """Which files and items a session knows, and where they are."""
 
-import gc
 import os
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 
@@ -12,6 +11,7 @@ import numpy as np
 from sqlalchemy import Connection
 
 from fsosr.arrays import Floats, Ints, Mask, one_for_each
+from fsosr.bulk import without_collecting
 from fsosr.errors import UserError
 from fsosr.features.cache import feature_key
 from fsosr.images.boxes import stored_box, upright_box
@@ -333,15 +333,3 @@ class Catalogue:
                 objects.append(ObjectRow(item, self._whole_items[file.id], file, stored, box))
             self._columns.put_objects(objects)
         self.revision += 1
-
-
-@contextmanager
-def without_collecting() -> Iterator[None]:
-    """For making an object for each file. The collector would walk them again and again as they pile up."""
-    was_on = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_on:
-            gc.enable()

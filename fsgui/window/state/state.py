@@ -162,9 +162,9 @@ class State(QObject):
         box = self.snapshot.subject_box[row]
         return None if np.isnan(box[0]) else Region(*box.tolist())
 
-    def subject_crop(self, row: int) -> Region | None:
-        """The subject with some of its surroundings, as a tile shows it."""
-        box = self.subject_box(row)
+    def subject_crop(self, row: int, like: int | None = None) -> Region | None:
+        """The subject with some of its surroundings, as a tile shows it, or the place of another row's."""
+        box = self.subject_box(row if like is None else like)
         return box and crop_around(box, self.files.width[row], self.files.height[row], TILE_CONTEXT)
 
     def show_subjects(self, shown: bool) -> None:

@@ -75,7 +75,7 @@ class ReportTab(RunPanel):
 
     def _version(self) -> object:
         snapshot = self.state.snapshot
-        return examples_version(snapshot), snapshot.threshold, snapshot.missed_share, snapshot.classes
+        return examples_version(snapshot), snapshot.threshold, snapshot.pass_line, snapshot.classes
 
     def _make_on_folder(self) -> None:
         if folder := choose_folder(self, "Choose a folder with a subfolder for each class"):

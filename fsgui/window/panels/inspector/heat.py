@@ -4,6 +4,7 @@ from PySide6.QtCore import QRectF, Qt, Signal
 from PySide6.QtGui import QImage, QPainter
 from PySide6.QtWidgets import QComboBox
 
+from fsgui.window.state.jobs import has_pass_line
 from fsgui.window.state.state import State
 from fsgui.window.widgets.basic import column, label, named, row, tick
 from fsgui.window.widgets.live import LivePanel, Question, examples_version
@@ -77,7 +78,8 @@ class HeatPanel(LivePanel):
         if not self._ask_anomalies.task:
             self._anomalies_asked_for = image
             self._ask_anomalies.ask(Subjects.heat(image), version=state.snapshot.revision)
-        self.note.setText("The bright parts moved, or differ most from the background.")
+        what = "differs from the good parts" if has_pass_line(state.snapshot) else "moved, or is unusual"
+        self.note.setText(f"What is bright {what}.")
         answered_for, anomalies = self._anomalies
         self._overlay(
             anomalies if answered_for == image else None, state.box(image) or state.region(at) or WHOLE

@@ -36,11 +36,10 @@ class SamePlacePanel(LivePanel):
             )
         pair = [Pictured(image, "Most suspect place", part=place)]
         answered_for, examples = self._nearest_good
-        if (
-            answered_for == image
-            and (good := next((each for each in examples if each != image), None)) is not None
-        ):
-            pair.append(Pictured(good, "On a good part", note="The most similar good part", part=place))
+        good = next((each for each in examples if each != image), None) if answered_for == image else None
+        if good is not None and (good_row := state.row(good)) is not None:
+            same = state.subject_crop(good_row, like=at)
+            pair.append(Pictured(good, "On a good part", note="The most similar good part", part=same))
         self.pair.show_images(pair)
 
     def _take(self, candidates: list[Candidate]) -> None:

@@ -9,7 +9,6 @@ from fsgui.window.widgets.basic import column, holding, label
 from fsgui.window.widgets.live import LivePanel, Question
 from fsgui.window.widgets.theme import theme
 from fsgui.window.widgets.tiles import Pictured, Tiles
-from fsgui.window.wording import percent
 from fsosr.results import Status
 from fsosr.session.explaining.values import Candidate, Explanation
 from fsosr.session.operations.explanations import Explanations
@@ -95,10 +94,7 @@ class WhyPanel(LivePanel):
             return ""
         is_open = int(snapshot.status[at]) in (CODE[Status.SUGGESTED], CODE[Status.UNKNOWN])
         if is_open and leader.id == snapshot.background != snapshot.label[at]:
-            return (
-                f"Probably {leader.name}, but not safely so. It is held back for you to check, so that only "
-                f"{percent(snapshot.missed_share)} of what is not {leader.name} passes."
-            )
+            return f"Probably {leader.name}, but not safely so: it lies beyond the pass line. {snapshot.pass_line}"
         if snapshot.status[at] == CODE[Status.UNKNOWN]:
             return f"Probably {leader.name}, but unusual enough to be flagged for you to check."
         return ""

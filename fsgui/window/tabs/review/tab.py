@@ -7,6 +7,7 @@ from PySide6.QtWidgets import QSlider, QStackedWidget, QWidget
 
 from fsgui.window.actions.labelling import LabelActions
 from fsgui.window.actions.library import LibraryActions
+from fsgui.window.state.jobs import has_pass_line
 from fsgui.window.state.lister import Lister
 from fsgui.window.state.listing import Section
 from fsgui.window.state.preferences import preferences
@@ -25,6 +26,7 @@ from fsgui.window.tabs.review.hints import (
     LanguageModelOffer,
     UnlikeBatchNotice,
 )
+from fsgui.window.tabs.review.pass_line import PassLinePanel
 from fsgui.window.tabs.review.threshold import ThresholdPanel
 from fsgui.window.tabs.review.tiles import TileStyle
 from fsgui.window.widgets.basic import STRETCH, ElidedLabel, button, column, holding, row
@@ -49,8 +51,8 @@ class ReviewTab(QWidget):
         self._pages = QStackedWidget()
         self._pages.addWidget(self.empty)
         self._pages.addWidget(self.grid)
-        self.threshold = ThresholdPanel(state, lister)
-        self._histogram = holding(row(self.threshold, margin=(12, 4, 12, 4)))
+        self.threshold, self.pass_line = ThresholdPanel(state, lister), PassLinePanel(state, lister)
+        self._histogram = holding(row(self.threshold, self.pass_line, margin=(12, 4, 12, 4)))
         self._tools = self._tool_bar()
         self.field_bar, self.unlike = FieldBar(state, lister), UnlikeBatchNotice(state)
         self.guessed_job, self.language_offer = GuessedJobNotice(state), LanguageModelOffer(state)
@@ -184,7 +186,12 @@ class ReviewTab(QWidget):
         snapshot = self._state.snapshot
         scanned = any(folder.scanned for folder in snapshot.folders)
         has_classes = any(info.id != snapshot.background for info in snapshot.classes)
-        self._histogram.setVisible(scanned and has_classes and lister.query.view not in SELF_ORDERED)
+        inspects = has_pass_line(snapshot)
+        self.threshold.setVisible(not inspects)
+        self.pass_line.setVisible(inspects)
+        self._histogram.setVisible(
+            scanned and (has_classes or inspects) and lister.query.view not in SELF_ORDERED
+        )
         if lister.stale and not self._settle.isActive():
             self._settle.start()
 

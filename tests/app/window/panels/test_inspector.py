@@ -54,7 +54,9 @@ def test_an_image_that_is_not_safely_background_says_why_it_has_another_label(st
     notes = {}
     for label, background in (("fir", "fish"), ("fish", "fish"), ("fish", "fir")):
         labels = np.full_like(snapshot.label, ids[label])
-        state.snapshot = replace(snapshot, label=labels, background=ids[background], missed_share=0.05)
+        state.snapshot = replace(
+            snapshot, label=labels, background=ids[background], pass_line="About 5% pass."
+        )
         why.refresh()
         notes[label, background] = why.held_back.isVisible() and why.held_back.text()
     state.snapshot = snapshot

@@ -127,8 +127,10 @@ def test_the_dialog_sets_the_look_the_background_class_and_the_gap(ecologist):
     assert (snapshot.look.close, user.state.classes[snapshot.background].name) == (False, "flower")
     assert not user.space.review.field_bar.stack.isVisible()
     user.menu("Subjects and events")
-    user.until(user.dialog.missed.isVisible)
-    user.dialog.missed.setCurrentIndex(0)
+    user.until(user.dialog.line.isVisible)
+    promise = user.state.snapshot.pass_line
+    assert "of the empty frames" in user.dialog.line.currentText()
+    user.dialog.line.setCurrentIndex(0)
     user.push("Apply")
     user.settle()
-    assert user.state.snapshot.missed_share == 0.01
+    assert user.state.snapshot.pass_line != promise

@@ -1,8 +1,10 @@
 """A batch of parts in the window."""
 
 import pytest
+from PySide6.QtCore import QPoint
 
 from fsgui.window.state.query import Sort
+from tests.app.window.user import LEFT
 
 
 @pytest.fixture
@@ -36,3 +38,29 @@ def test_the_worst_parts_come_first_and_the_batch_ends_in_its_page(inspector, li
     user.push("Export")
     user.until(lambda: "The yield is 60%" in user.notice)
     assert (line.file.parent / "job-inspection.html").exists()
+
+
+def test_the_pass_line_shows_both_costs_while_it_is_dragged_and_moves_on_release(inspector, qtbot):
+    user, chart = inspector, inspector.space.review.pass_line.chart
+
+    def passed():
+        return sum(user.label(image) == ("suggested", "good") for image in user.listed)
+
+    user.until(lambda: chart.captions.left)
+    promise, first = user.state.snapshot.pass_line, chart.captions
+    assert not user.space.review.threshold.isVisible()
+    assert first.left.startswith(f"{passed()} pass, with")
+    assert first.right.startswith(f"{10 - passed()} flagged, with about")
+
+    qtbot.mousePress(chart, LEFT, pos=QPoint(1, 40))
+    strictest = chart.captions
+    assert strictest != first
+    assert user.state.snapshot.pass_line == promise
+    qtbot.mouseRelease(chart, LEFT, pos=QPoint(1, 40))
+    user.settle()
+    assert user.state.snapshot.pass_line != promise
+    assert chart.captions == strictest
+    assert strictest.left.startswith(f"{passed()} pass, with")
+    user.push("Automatic")
+    user.settle()
+    assert chart.captions == first

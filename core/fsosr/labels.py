@@ -4,7 +4,7 @@
 2. A person's answer changes only by an action on that very item, or by an overwrite that the user asked for.
 3. No label lies hidden under another.
 
-`compare` holds the first two. `fsosr.session.labelling` carries the rule out in a session.
+`compare` holds the first two. `fsosr.session.editing` carries the rule out in a session.
 """
 
 from collections.abc import Mapping

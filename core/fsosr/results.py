@@ -137,5 +137,10 @@ class Result:
         return self.object_id is not None
 
     @property
+    def event_key(self) -> object:
+        """Equal for the frames of one event. A picture that is in none is an event of its own."""
+        return self.event or (self.root, self.relative)
+
+    @property
     def path(self) -> Path:
         return item_path(self.root / self.relative, self.object_id)

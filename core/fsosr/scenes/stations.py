@@ -16,6 +16,7 @@ NO_DEPLOYMENT = -1
 SCANNED_FOLDER = "."
 
 _DATE_OR_CARD = re.compile(r"(19|20)\d\d[-_.]\d\d([-_.]\d\d)?( \(\d+\))?|DCIM", re.ASCII)
+_BARE_DATE = re.compile(r"(19|20)\d\d([01]\d([0-3]\d)?)?", re.ASCII)
 
 _Parts = tuple[str, ...]
 
@@ -104,7 +105,9 @@ def _usual(path: _Parts, several_roots: bool) -> Deployment:
 
 def _top_folder(path: Sequence[str]) -> int:
     """The place of the first folder that is named neither after a date nor by a camera, or else 0."""
-    return next((place for place, name in enumerate(path[1:], 1) if not _DATE_OR_CARD.fullmatch(name)), 0)
+    places = [place for place, name in enumerate(path[1:], 1) if not _DATE_OR_CARD.fullmatch(name)]
+    # A bare number may also be a station's, so it counts as a date only if a name follows below it.
+    return next((place for place in places if not _BARE_DATE.fullmatch(path[place])), [*places, 0][0])
 
 
 def _parts(folder: str) -> _Parts:

@@ -1,5 +1,6 @@
 """A session's state as its users see it: the snapshot, the files and the results."""
 
+from collections.abc import Iterable
 from operator import attrgetter
 from pathlib import Path
 
@@ -84,6 +85,12 @@ class Presenter:
     def results(self, folder: Path | None = None) -> dict[int, Result]:
         """Each item's result by its id, in order of path; with a folder, of the files that are in it now."""
         return list_results(self.snapshot(), self._contents, folder)
+
+    def private(self, items: Iterable[int]) -> list[int]:
+        """The places of those that may show people, or share a scene with one: a person is easily missed."""
+        snapshot, scenes = self.snapshot(), self._contents.scenes
+        with_people = scenes[snapshot.ids[snapshot.may_show_people]]
+        return np.flatnonzero(np.isin(scenes[np.fromiter(items, np.int64)], with_people)).tolist()
 
     def _files_revision(self) -> int:
         version = repr((self._catalogue.revision, self._contents.grouped_by)).encode()

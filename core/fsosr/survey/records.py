@@ -10,7 +10,9 @@ from fsosr.bulk import without_collecting
 from fsosr.labels import Fields, FieldValue
 from fsosr.results import Result
 
-COUNT, SEX, LIFE_STAGE, NOTE = USUAL_FIELDS = "count", "sex", "life_stage", "note"
+COUNT, SEX, LIFE_STAGE, NOTE = "count", "sex", "life_stage", "note"
+USUAL_FIELDS = COUNT, SEX, LIFE_STAGE, NOTE
+"""The window offers these in a survey, and the table of records always has their columns."""
 CHOICES = {SEX: ("female", "male"), LIFE_STAGE: ("adult", "subadult", "juvenile")}
 """The values that Camtrap DP allows."""
 
@@ -53,10 +55,22 @@ class Record:
 
     @cached_property
     def fields(self) -> Fields:
-        """Where nobody gave a count, it is the most boxes of the species in one frame."""
-        fields = merged(frame.fields for frame in self.frames)
-        boxes = Counter((each.root, each.relative) for each in self.frames if each.is_object)
-        return {COUNT: max(boxes.values()), **fields} if boxes else fields
+        """The counts on one frame's boxes add up. If nobody gave any, each box is one animal."""
+        fields, boxes, sums = (
+            merged(frame.fields for frame in self.frames),
+            Counter[object](),
+            Counter[object](),
+        )
+        for each in (frame for frame in self.frames if frame.is_object):
+            boxes[each.root, each.relative] += 1
+            sums[each.root, each.relative] += count if isinstance(count := each.fields.get(COUNT), int) else 0
+        if not boxes:
+            return fields
+        return (
+            merged([fields, {COUNT: max(sums.values())}])
+            if COUNT in fields
+            else {**fields, COUNT: max(boxes.values())}
+        )
 
 
 def merged(of_frames: Iterable[Fields]) -> Fields:
@@ -84,7 +98,7 @@ def records_of(results: Iterable[Result], independence: float = 0) -> list[Recor
     for result in sorted(
         results, key=lambda each: (each.taken or datetime.max, not each.scanned, each.relative)
     ):
-        events[result.event or (result.root, result.relative), result.label].append(result)
+        events[result.event_key, result.label].append(result)
     records: list[Record] = []
     for event in sorted(map(Record, events.values()), key=lambda each: (each.station, each.species)):
         if independence and records and _follows(event, records[-1], timedelta(minutes=independence)):

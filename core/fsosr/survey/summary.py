@@ -173,17 +173,13 @@ def _days_from(first: date, last: date) -> list[date]:
 
 def _unanswered(records: Sequence[Record], others: Iterable[Result]) -> list[str]:
     """The tables may lack an animal in an event that is neither recorded nor empty, or a second species."""
-
-    def event_of(result: Result) -> object:
-        return result.event or (result.root, result.relative)
-
-    species = {(event_of(frame), record.species) for record in records for frame in record.frames}
+    species = {(frame.event_key, record.species) for record in records for frame in record.frames}
     recorded = {event for event, _ in species}
     open_: dict[Status, set[object]] = defaultdict(set)
     for result in others:
-        is_second = result.status is Status.SUGGESTED and (event_of(result), result.label) not in species
-        if result.station and not result.is_background and (is_second or event_of(result) not in recorded):
-            open_[result.status].add(event_of(result))
+        is_second = result.status is Status.SUGGESTED and (result.event_key, result.label) not in species
+        if result.station and not result.is_background and (is_second or result.event_key not in recorded):
+            open_[result.status].add(result.event_key)
     lacking = [
         (open_[Status.SUGGESTED] | open_[Status.UNKNOWN], "event", "still to review"),
         (open_[Status.REJECTED], "event", "of no class"),

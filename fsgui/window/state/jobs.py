@@ -5,6 +5,7 @@ from typing import NamedTuple
 from fsgui.window.state.query import Sort, ViewName
 from fsosr.jobs import PARTS
 from fsosr.session.snapshot import NO_CLASS, Snapshot
+from fsosr.survey.records import USUAL_FIELDS
 
 
 class JobWindow(NamedTuple):
@@ -64,7 +65,7 @@ JOB_WINDOWS = {
         sorts=(Sort.USEFUL, Sort.DATE, Sort.CLASS, Sort.LEAST_SURE),
         guide="camera-traps",
         noun="frame",
-        fields=("count", "sex", "life_stage", "note"),
+        fields=USUAL_FIELDS,
         starts_with_examples=False,
     ),
     "parts": JobWindow(

@@ -186,7 +186,15 @@ def test_numbers_that_are_no_counter_do_not_look_like_resets():
 
 @pytest.mark.parametrize(
     "folder",
-    ["river", "river/2024-06", "river/DCIM/100MEDIA (2)", "2024-06/river/left", "river/card 2/DCIM/101RECNX"],
+    [
+        "river",
+        "river/2024-06",
+        "river/DCIM/100MEDIA (2)",
+        "2024-06/river/left",
+        "2024/river",
+        "20240601/river",
+        "river/card 2/DCIM/101RECNX",
+    ],
 )
 def test_a_station_is_its_top_folder_whatever_lies_below(folder):
     frames = card(visits=1, folder="river/DCIM/100MEDIA") + card(visits=1, folder=folder, device="new")

@@ -158,7 +158,28 @@ def test_a_colleagues_correction_of_one_frame_leaves_the_visit_one_species(card,
     ]
 
 
+def test_a_renamed_session_knows_its_hand_over_and_hears_of_withdrawn_labels(slides, slide_session, tmp_path):
+    slide_session.confirm([slides.path(0), slides.path(1)], "fir")
+    with colleague(slide_session, slides.path(0), tmp_path / "ana") as ana:
+        ana.unlabel([ids_of(ana)[Item("slide1.jpg")]])
+    slide_session.unlabel(slides.path(0))
+    slide_session.save_copy(slides.folder / "renamed.fsgui")
+    with Session.open(slides.folder / "renamed.fsgui") as renamed:
+        plan = renamed.import_labels(ana.path)
+    assert not plan.changes_anything
+    assert any("took back 1 label" in note for note in plan.notes)
+
+
 # Fields
+
+
+def test_a_pictures_fields_outlast_the_box_that_took_them_over(slides, slide_session):
+    slide_session.confirm(slides.path(0), "deer")
+    slide_session.labelling.set_fields(slides.path(0), {"count": 5})
+    first, second = (slide_session.objects.draw(slides.path(0), fractions(place)) for place in (0, 1))
+    slide_session.confirm([second], "deer")
+    slide_session.objects.remove([first])
+    assert slide_session.results()[0].fields == {"count": 5}
 
 
 def test_fields_go_wherever_the_label_goes(slides, slide_session):
@@ -190,7 +211,9 @@ def test_a_colleagues_fields_come_back_unless_the_user_has_changed_them(slides, 
     assert session.results()[0].fields == {"count": 3, "sex": "female"}
 
 
-@pytest.mark.parametrize("fields", [{"": 1}, {" count": 1}, {"count": float("nan")}, {"count": [1]}])
+@pytest.mark.parametrize(
+    "fields", [{"": 1}, {" count": 1}, {"count": float("nan")}, {"count": [1]}, {"count": 10**400}]
+)
 def test_a_field_needs_a_name_and_a_text_or_a_number(slides, slide_session, fields):
     with pytest.raises(UserError, match="field"):
         slide_session.labelling.set_fields(slides.path(0), fields)

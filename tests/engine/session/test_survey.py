@@ -195,6 +195,15 @@ def test_records_carry_their_fields_and_join_within_the_independence_interval(su
         survey.export(tmp_path / "set", "folders", independence=30)
 
 
+@pytest.mark.parametrize(("counts", "total"), [((None, None), "2"), ((1, 1), "2"), ((5, None), "5")])
+def test_the_boxes_of_one_frame_add_up(survey, frames, tmp_path, counts, total):
+    for box, count in zip([(0, 0, 0.4, 0.4), (0.5, 0.5, 1, 1)], counts, strict=True):
+        survey.confirm(item := [survey.objects.draw(frames[0], box)], "boar")
+        survey.labelling.set_fields(item, {"count": count})
+    survey.export(table := tmp_path / "events.csv", "events")
+    assert [row["count"] for row in rows(table) if row["Species"] == "boar"] == [total]
+
+
 def test_the_survey_counts_effort_and_says_what_it_lacks(survey, frames, tmp_path):
     quiet = "<b>quiet</b>,2024-05-02,2024-05-06"
     set_table(survey, tmp_path, f"station,start,end\nnorth,2024-05-01,2024-05-02\n{quiet}")
@@ -280,6 +289,20 @@ def test_a_package_comes_back_with_its_ranks_fields_and_stations(
         assert new.stations.deployments()[0][2:] == survey.stations.deployments()[0][2:]
 
 
+def test_an_observation_of_a_box_comes_back_to_that_box_alone(survey, frames, about, tmp_path):
+    first, second = (survey.objects.draw(frames[0], box) for box in [(0, 0, 0.4, 0.4), (0.5, 0.5, 1, 1)])
+    survey.export(package := tmp_path / "package", "camtrap-dp", about=about, people=True)
+    survey.objects.remove([first])
+    assert len(survey.import_labels(package).problems) == 1
+    assert [(each.object_id, each.answer) for each in survey.objects.results()] == [(second, None)]
+
+
+def test_another_word_for_empty_is_no_species(survey, frames, tmp_path):
+    (table := tmp_path / "theirs.csv").write_text(f"path,label\n{frames[0].name},Blank\n")
+    survey.import_labels(table, overwrite=True)
+    assert survey.results()[0].is_background
+
+
 def test_an_observation_of_an_event_labels_its_frames_unseen(survey, card, frames, about, tmp_path):
     about.write_text(json.dumps(ABOUT | {"project": ABOUT["project"] | {"observationLevel": ["event"]}}))
     survey.export(tmp_path / "package", "camtrap-dp", about=about)
@@ -297,6 +320,9 @@ def test_people_stay_people_when_renamed_and_out_of_a_hand_over_unless_asked_for
     for name, people in (("without", False), ("with", True)):
         survey.share(everything, tmp_path / name, people=people)
         assert (tmp_path / name / "photos" / "north" / frames[3].name).exists() == people
+    survey.confirm(dog := event_of(survey, frames[3])[1].path, "dog")
+    survey.share([dog, frames[0]], tmp_path / "dog")
+    assert not list((tmp_path / "dog").rglob(dog.name))
     survey.classes.mark_people("walker", False)
     assert not survey.snapshot().may_show_people.any()
 

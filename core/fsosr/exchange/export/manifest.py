@@ -10,7 +10,6 @@ from fsosr.arrays import Floats
 from fsosr.errors import UserError
 from fsosr.exchange.registry import INCLUDES, VALIDATION_SHARE
 from fsosr.images.region import Region
-from fsosr.labels import Rank
 from fsosr.progress import OnProgress, tracked
 from fsosr.results import Result, Status
 from fsosr.survey.effort import Effort
@@ -51,8 +50,8 @@ class ExportRequest:
     """The description of the survey that a public package needs."""
     people: Collection[str] = ()
     """The classes that show people."""
-    with_people: bool = False
-    """Whether the user has asked to pass their pictures on too."""
+    private: Collection[int] = ()
+    """The indices into `results` of the pictures that are not to be passed on, as they may show people."""
 
     def __post_init__(self) -> None:
         if not 0 <= self.independence <= _LONGEST_INTERVAL:
@@ -157,18 +156,7 @@ class Manifest:
         self.leave_out(index, NOT_REVIEWED if is_unjudged else result.status.value)
 
     def leave_out_people(self) -> None:
-        """With every other frame of their events, in which a person may have been missed."""
-        request = self.request
-
-        def scene(result: Result) -> object:
-            return result.event or (result.root, result.relative)
-
-        def may_be_people(result: Result) -> bool:
-            is_open = result.rank is not Rank.ANSWERED
-            return result.label in request.people or (is_open and result.best_class in request.people)
-
-        private = set() if request.with_people else set(map(scene, filter(may_be_people, request.results)))
-        for index in [index for index, result in self.results.items() if scene(result) in private]:
+        for index in self.results.keys() & set(self.request.private):
             self.leave_out(index, MAY_SHOW_PEOPLE)
 
     def keep_selected(self) -> None:

@@ -101,7 +101,19 @@ def _record(file: _Row, observation: _Row, has_fields: bool) -> _Row:
         "status": "suggested" if rank is Rank.SUGGESTED else status_of(rank, bool(label)),
         "rank": rank.name.lower(),
         "exported_label": label,
+        "object": "",
+        "box": _edges(observation),
     } | (fields if has_fields else {})
+
+
+def _edges(observation: _Row) -> str:
+    """As the `objects` table spells a box, or "" for the whole picture. What is no number is passed on."""
+    cells = [observation.get(f"bbox{name}", "") for name in ("X", "Y", "Width", "Height")]
+    try:
+        left, top, width, height = map(float, cells)
+    except ValueError:
+        return " ".join(cells).strip()
+    return f"{left} {top} {min(left + width, 1)} {min(top + height, 1)}"
 
 
 def _tags(cell: str) -> Iterator[tuple[str, str]]:

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 from fsosr.exchange.csv_table import NO_VALUE
 
@@ -11,7 +11,8 @@ _NUMBER = re.compile(r"\d+(\.\d+)?", re.ASCII)
 
 
 class ClassNames:
-    def __init__(self, classes: Iterable[str]) -> None:
+    def __init__(self, classes: Iterable[str], synonyms: Mapping[str, str] = {}) -> None:
+        self._synonyms = synonyms
         self._exact = {unicodedata.normalize("NFC", name): name for name in classes}
         self._alike = defaultdict(list)
         for name in self._exact.values():
@@ -39,6 +40,9 @@ class ClassNames:
             existing = [
                 name for name in self.existing(label) if name == label or not (as_typed and name in labels)
             ]
+            synonym = self._synonyms.get(_folded(label))
+            if synonym and not existing and not (as_typed and synonym in labels):
+                existing = [synonym]
             meant[label] = existing or [spellings.setdefault(key, label)]
         return meant
 

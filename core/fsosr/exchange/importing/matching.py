@@ -45,6 +45,8 @@ class KnownImages:
     """By item id, for those that have any."""
     boxes: dict[str, dict[Edges, KnownBox]] = field(default_factory=dict)
     """By picture hash."""
+    synonyms: dict[str, str] = field(default_factory=dict)
+    """The job's other words for the background class, each with that class's name."""
 
     def answer(self, index: int) -> Answer | None:
         return Answer(rank, self.label[index]) if (rank := self.rank[index]) else None

@@ -43,7 +43,7 @@ def plan_import(
         table, name = keyword_table(source, known, on_progress), f"the keywords in {source.name}"
     else:
         table, name = read_table(source, choice), source.name
-    images, names = ImageIndex(known), ClassNames(known.classes)
+    images, names = ImageIndex(known), ClassNames(known.classes, known.synonyms)
     columns = choose_columns(table, choice, names, images.folder_names)
     plan = ImportPlan(name, _layout(table, columns), overwrites=overwrite, classes=frozenset(known.classes))
     if columns.path is None or not columns.labels:

@@ -176,11 +176,14 @@ class Edit:
         self.put_box(item, box._replace(role=Role.REMOVED))
 
     def remove_boxes(self, items: Collection[int]) -> None:
-        """A picture that loses its last box gets back the label that it had passed to that box."""
+        """A picture that loses its last box gets back the label that it had passed to that box.
+
+        If other boxes remain, the fields that the picture had passed on go to one of the same class.
+        """
         for item in items:
             if box := self.box(item):
-                if box.role is Role.MAIN and set(self.objects_in(item)).issubset(items):
-                    self._hand(item, int(self._catalogue.image_ids[item]))
+                if box.role is Role.MAIN:
+                    self._succeed(item, [other for other in self.objects_in(item) if other not in items])
                 self.put_box(item, box._replace(role=Role.REMOVED))
 
     def finish(self, pictures: Iterable[int], finished: bool = True) -> None:
@@ -254,6 +257,17 @@ class Edit:
         if heir is not None:
             self._labels[self._original(heir)] = label or self.label(heir)
             self._fields[self._original(heir)] = {**fields, **self.fields(heir)}
+
+    def _succeed(self, main: int, remaining: list[int]) -> None:
+        if not remaining:
+            self._hand(main, int(self._catalogue.image_ids[main]))
+        elif label := self.label(main):
+            alike = (
+                item for item in remaining if (own := self.label(item)) and own.class_id == label.class_id
+            )
+            if (heir := next(alike, None)) is not None:
+                self._fields[self._original(heir)] = {**self.fields(main), **self.fields(heir)}
+                self._make_main(heir)
 
     def _make_main(self, item: int) -> None:
         for other, box in self.boxes_in(item).items():

@@ -166,7 +166,9 @@ class Exchange(Operations):
             independence=options.independence,
             about=self.description(),
             people=project.contents.people_names,
-            with_people=options.people,
+            private=project.presenter.private(results)
+            if FORMATS[format].is_public and not options.people
+            else (),
         )
         if not compares:
             return request

@@ -1,7 +1,6 @@
 """The user's answers about items, each call one undoable step."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from math import isfinite
 from os import PathLike
 
 import numpy as np
@@ -22,6 +21,7 @@ Items = Iterable[PathName | int] | PathName | Ints
 Names = str | Sequence[str]
 """One class for all the items, or one for each."""
 
+_LARGEST_NUMBER = 10**18
 REJECTION = Answer(Rank.ANSWERED, "")
 
 
@@ -163,6 +163,6 @@ def _field_value(name: object, value: object) -> FieldValue | None:
         raise UserError(f"{name!r} cannot name a field; give a word without spaces around it.")
     if value is None or isinstance(value, str):
         return value or None
-    if isinstance(value, bool) or not isinstance(value, int | float) or not isfinite(value):
-        raise UserError(f"The field {name} takes a text or a number, not {value!r}.")
+    if isinstance(value, bool) or not isinstance(value, int | float) or not abs(value) < _LARGEST_NUMBER:
+        raise UserError(f"The field {name} takes a text, or a number of up to 18 digits.")
     return value

@@ -70,10 +70,15 @@ class Sharing(Operations):
         ]
         settings = {name: decisions.setting(name) for name in _SHARED_SETTINGS}
         shared = SharedSession(
-            project.database.path.name, list(catalogue.folders), decisions.classes, settings, rows
+            project.database.path.name,
+            decisions.setting("id"),
+            list(catalogue.folders),
+            decisions.classes,
+            settings,
+            rows,
         )
         request = ExportRequest(list(results.values()), [], Path(destination).absolute(), "session")
-        request = replace(request, people=project.contents.people_names, with_people=people)
+        request = replace(request, private=() if people else project.presenter.private(results))
         return (yield from hand_over(partial(export_with, shared, request)))
 
     def _label(self, item: int) -> Label | None:

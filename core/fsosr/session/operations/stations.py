@@ -179,8 +179,9 @@ def _latest_first(efforts: Sequence[Effort]) -> list[Effort]:
 
 
 def _is_told(deployment: Deployment) -> bool:
-    """Whether it says more than its folder does."""
-    return deployment != Deployment(usual_station(["", *deployment.folder.split("/")]), deployment.station)
+    """Whether it says anything but that a top folder is the station of its own name."""
+    name = deployment.station
+    return deployment != Deployment(name, folder=name) or usual_station(["", name]) != name
 
 
 def _without_frames_dates(deployment: Deployment, efforts: Sequence[Effort]) -> Deployment:

@@ -22,11 +22,12 @@ HANDED_OVER = "handed_over"
 """The setting of a colleague's session that names where it came from, and lists what it held then."""
 
 
-def record(origin: str, contents: Contents) -> dict[str, Any]:
+def record(origin: str, origin_id: str, contents: Contents) -> dict[str, Any]:
     """The value of that setting, for a session that has just been made."""
     items = range(len(contents.catalogue))
     return {
         "origin": origin,
+        "origin_id": origin_id,
         "labels": [[item, label.class_id] for item in items if (label := contents.decisions.label(item))],
         "boxes": [item for item in items if contents.box(item)],
         "fields": list(contents.all_fields().items()),
@@ -67,8 +68,8 @@ class Entry(NamedTuple):
 
 
 class OtherSession(NamedTuple):
-    origin: str | None
-    """The name of the session that it was taken from, if it was handed over."""
+    origin: frozenset[str]
+    """The name and the id of the session that it was taken from, if it was handed over."""
     pictures: Ints
     entries: list[Entry]
 
@@ -103,4 +104,5 @@ def read_session(path: Path, on_progress: OnProgress) -> OtherSession:
         )
         for item in tracked("Reading the session", items, on_progress, len(items), 2000)
     ]
-    return OtherSession(handed.get("origin"), catalogue.picture_ids.copy(), entries)
+    origin = frozenset(handed[key] for key in ("origin", "origin_id") if key in handed)
+    return OtherSession(origin, catalogue.picture_ids.copy(), entries)

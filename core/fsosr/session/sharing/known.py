@@ -17,7 +17,7 @@ def known_images(contents: Contents) -> KnownImages:
     files = list(map(catalogue.file_of, ids.tolist()))
     roots = [folder.path.as_posix() for folder in catalogue.folders]
     names, ranks = contents.decisions.class_names, {rank: rank for rank in Rank if rank is not Rank.SUGGESTED}
-    fields = contents.all_fields()
+    fields, background = contents.all_fields(), contents.background
     known = KnownImages(
         ids=ids.tolist(),
         root=[roots[file.folder] for file in files],
@@ -28,6 +28,9 @@ def known_images(contents: Contents) -> KnownImages:
         rank=list(map(ranks.get, answers.rank[ids].tolist())),
         label=[names.get(id_, "") for id_ in answers.class_id[ids].tolist()],
         classes=list(names.values()),
+        synonyms={}
+        if background is None
+        else dict.fromkeys(contents.job.background_names, names[background]),
         fields=fields
         | {
             int(catalogue.image_ids[item]): each

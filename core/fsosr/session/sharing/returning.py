@@ -79,7 +79,8 @@ class Return:
         self._contents, self._catalogue, self._mine = contents, contents.catalogue, Edit(contents)
         self._theirs, self._overwrite = theirs, overwrite
         # A third session never had what it lacks, so it has not removed it.
-        self._is_origin = theirs.origin == name
+        # The id outlasts a renaming, but a session of an older format had none when it was shared.
+        self._is_origin = bool(theirs.origin & {name, contents.decisions.setting("id")})
         self._matches: list[_Match] = []
         self._changed_since = Counter[str]()
 
@@ -114,6 +115,10 @@ class Return:
         )
         plan.new_boxes[:] = [each._replace(answer=_under(renamed, each.answer)) for each in plan.new_boxes]
         unchanged = self._compare_labels(renamed)
+        if withdrawn := self._withdrawn():
+            plan.notes.append(
+                f"They took back {counted(withdrawn, 'label')}; yours stay until you remove them."
+            )
         self._compare_fields()
         for noun, count in (+self._changed_since).items():
             plan.notes.append(f"You changed {counted(count, noun)} after the hand-over; your changes stay.")
@@ -234,6 +239,14 @@ class Return:
                 unchanged += 1
         plan.changes.update({answer: np.array(items) for answer, items in changes.items()})
         return unchanged
+
+    def _withdrawn(self) -> int:
+        """How many of the labels that they were given they removed. One that passed to a box is not gone."""
+        passed_on = {each.picture for each in self._plan.new_boxes}
+        return sum(
+            bool(given.given_classes and not entry.answer and item not in passed_on and self._answer(item))
+            for entry, item, given in self._matches
+        )
 
     def _compare_fields(self) -> None:
         # Where a picture's fields have passed to a box, that box's match comes later and takes its place.

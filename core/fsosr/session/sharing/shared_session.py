@@ -44,7 +44,8 @@ class SharedSession(Format):
     """`items` are row for row with the request's results. Features are made on opening."""
 
     origin: str
-    """The name of the session that it is taken from."""
+    origin_id: str
+    """The name and the id of the session that it is taken from."""
     folders: Sequence[FolderInfo]
     classes: Mapping[int, ClassInfo]
     settings: Mapping[str, object]
@@ -100,7 +101,7 @@ class SharedSession(Format):
             catalogue.put_files(files)
             contents = Contents(catalogue, decisions)
             self._edit(contents, items).commit("take the labels that were handed over")
-            decisions.remember(HANDED_OVER, record(self.origin, contents))
+            decisions.remember(HANDED_OVER, record(self.origin, self.origin_id, contents))
             # One undo too many would otherwise take away every class.
             with database.writing() as connection:
                 connection.execute(tables.history.delete())

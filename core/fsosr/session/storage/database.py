@@ -13,7 +13,7 @@ from fsosr.errors import UserError
 from fsosr.renaming import rename_patiently
 from fsosr.session.storage.migrations import current_format, migrate
 from fsosr.session.storage.scratch import scratch_folder
-from fsosr.session.storage.tables import metadata
+from fsosr.session.storage.tables import give_id, metadata
 
 APPLICATION_ID = b"FSGU"
 _APPLICATION_ID_AT = slice(68, 72)
@@ -91,6 +91,7 @@ class Database:
             cleanup.callback(engine.dispose)
             with engine.begin() as connection:
                 metadata.create_all(connection)
+                give_id(connection)
                 connection.exec_driver_sql(f"PRAGMA application_id = {int.from_bytes(APPLICATION_ID)}")
                 connection.exec_driver_sql(f"PRAGMA user_version = {current_format()}")
 

@@ -8,6 +8,7 @@ from datetime import datetime
 from itertools import chain
 from operator import itemgetter
 from typing import Any, NamedTuple
+from uuid import uuid4
 
 from sqlalchemy import (
     JSON,
@@ -202,6 +203,11 @@ bundles = Table(
     Column("about", JSON, nullable=False),
     Column("safetensors", LargeBinary, nullable=False),
 )
+
+
+def give_id(connection: Connection) -> None:
+    """By it a session knows its own hand-overs, whatever its file is called by then."""
+    put_rows(connection, settings, [{"name": "id", "value": uuid4().hex}])
 
 
 def all_rows(connection: Connection, table: Table, columns: Sequence[str]) -> Iterator[Row[*tuple[Any, ...]]]:

@@ -46,6 +46,7 @@ def migrate(connection: Connection) -> None:
     # A session from format 1 has just had its table of files made anew.
     if "seconds" not in {column["name"] for column in inspect(connection).get_columns("files")}:
         connection.exec_driver_sql("ALTER TABLE files ADD COLUMN seconds FLOAT DEFAULT '0' NOT NULL")
+    tables.give_id(connection)
     background = _keep_background(connection, rows)
     for step in reversed(steps):
         if not step.undone:

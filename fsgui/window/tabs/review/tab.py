@@ -79,7 +79,7 @@ class ReviewTab(QWidget):
         self._settle.timeout.connect(self._refresh_if_unwatched)
         state.link.tasks_changed.connect(self._settle.start)
         self._follows_scan = False
-        """Whether a scan's results are still coming in, and the user has not begun on them."""
+        """Whether the user has selected nothing since the last scan, whose results may still be coming in."""
         state.link.tasks_changed.connect(self._note_scans)
         labelling.accepted_in_bulk.connect(lister.refresh)
         labelling.check_drawn.connect(lambda: lister.go_to(ViewName.SPOT_CHECK))
@@ -208,11 +208,8 @@ class ReviewTab(QWidget):
             lister.refresh(unless=self._in_use)
 
     def _note_scans(self) -> None:
-        snapshot = self._state.snapshot
         if self._state.calls_of(Library.scan):
             self._follows_scan = not len(self._state.selection)
-        elif not (self._state.link.tasks or self._lister.stale or snapshot.behind or snapshot.outdated):
-            self._follows_scan = False
 
     def _in_use(self) -> bool:
         # A dropped folder leaves the pointer over the grid, which must not keep the scan's results away.

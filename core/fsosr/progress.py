@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Generator, Iterable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import closing
 from dataclasses import dataclass, field
 from threading import Event
 from typing import Any, TypeVar
@@ -83,6 +84,16 @@ def finish(steps: Steps[T], on_progress: OnProgress = silent) -> T:
         return result
     finally:
         steps.close()
+
+
+def until_changed(value: Callable[[], object], steps: Steps[None]) -> Steps[None]:
+    """The steps, which are abandoned as soon as the value is another than at their start."""
+    first = value()
+    with closing(steps):
+        for step in steps:
+            yield step
+            if value() != first:
+                return
 
 
 def in_steps(stage: str, job: Job[T]) -> Steps[T]:

@@ -16,6 +16,7 @@ FROM_NAME = "from the name alone"
 """The note on a label whose class has no example."""
 
 FITS_A_NEWER_CLASS = "rejected before its best class was added"
+NO_OBJECTS_FOUND = "no objects were found"
 
 
 class Origin(StrEnum):
@@ -122,6 +123,8 @@ class Result:
     """`taken` is implausible, or outside the deployment."""
     seconds: float = 0
     """How long a clip lasts; 0 for a still."""
+    searched: bool = False
+    """The image is not finished, and the detector has proposed the objects that it found there."""
 
     def __post_init__(self) -> None:
         if self.rank is Rank.SUGGESTED and self.status in _USUAL_RANKS:

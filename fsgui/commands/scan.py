@@ -17,7 +17,7 @@ from fsosr.errors import UserError
 from fsosr.jobs import AUTO, JOBS, PARTS
 from fsosr.methods.registry import METHODS
 from fsosr.progress import Progress
-from fsosr.wording import without_words
+from fsosr.wording import counted, without_words
 
 if TYPE_CHECKING:
     from fsosr import Session
@@ -100,6 +100,11 @@ _NAMED = 20
     type=click.FloatRange(0, 1),
     help="Leave out a detector's weaker boxes.  [default: the file's, or 0.2]",
 )
+@click.option(
+    "--find/--no-find",
+    default=None,
+    help="Propose boxes in the images that are not finished.  [default: as the session did]",
+)
 @device_option
 @click.option("--frozen", is_flag=True, help="Apply the saved recogniser, and leave the session unchanged.")
 @click.option("--watch", is_flag=True, help="Go on labelling images as they arrive, until Ctrl+C.")
@@ -123,6 +128,7 @@ def command(
     boxes: Path | None,
     unlabelled: tuple[str, ...],
     box_confidence: float | None,
+    find: bool | None,
     device: str,
     frozen: bool,
     watch: bool,
@@ -199,6 +205,8 @@ def command(
                 tell(without_words(wordless))
             if background or no_background:
                 session.subjects.set_background(background)
+            if find is not None:
+                session.objects.find(find)
             if frozen and (unlearnt := session.hold(on_progress, only=folder)):
                 tell(unlearnt)
         if added:
@@ -234,7 +242,9 @@ def _conclude(session: "Session", folder: Path, report: "ScanReport", out: Path 
         tell(f"{listed} ({state.answering}; {state.runtime}).")
         if not state.frozen:
             _tell_job(session)
-        if report.boxes:
+        if state.finding.is_on:
+            tell(_proposals(session))
+        if report.boxes or state.proposed.any():
             tell("Each row sums up an image; `fsgui export --format objects` has a row for each object.")
         elif state.look.close or state.background >= 0:
             tell(*filter(None, (state.look.reason, state.pass_line)))
@@ -242,6 +252,16 @@ def _conclude(session: "Session", folder: Path, report: "ScanReport", out: Path 
             tell(unlike)
         if state.stranded and not state.frozen:
             tell("Examples are missing, so the saved recogniser answered; `fsgui relink` finds them.")
+
+
+def _proposals(session: "Session") -> str:
+    state, images = session.snapshot(), session.files().image
+    if state.searched.any():
+        searched = counted(len(set(images[state.searched].tolist())))
+        return f"Proposed {counted(int(state.proposed.sum()), 'object')} in {searched}."
+    if state.finished.all():
+        return "Every image is finished, so there is none to search. A box file finishes each that it lists."
+    return "The detector has nothing to learn from; give boxes with --boxes, or draw some in the window."
 
 
 def _tell_job(session: "Session") -> None:

@@ -22,6 +22,7 @@ class Frame(NamedTuple):
     id: a number that stands for its content. region: the part of it to search.
     neighbours: the digests of the frames to compare it with, from its event of `event_size` frames.
     scene: the ids of the background examples that are from its own scene.
+    size: the width and height of the whole upright picture, which may be decoded smaller.
     """
 
     id: int
@@ -31,6 +32,7 @@ class Frame(NamedTuple):
     neighbours: tuple[str, ...] = ()
     scene: tuple[int, ...] = ()
     event_size: int = 1
+    size: tuple[int, int] = (0, 0)
 
 
 class Detection(NamedTuple):

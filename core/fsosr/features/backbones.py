@@ -50,6 +50,8 @@ PRESETS = {
     ),
 }
 DEFAULT_BACKBONE = "balanced"
+MAP_BACKBONE = Backbone("ResNet-18", "resnet18.a1_in1k", revision="491b427b45c94c7fb0e78b5474cc919aff584bbf")
+"""What the object detector sees with. It gives a map of features for a picture of any size."""
 _FINE_MODELS = {PRESETS[name].model for name in ("balanced", "best")}
 
 

@@ -11,7 +11,7 @@ from pathlib import Path
 from filelock import FileLock
 
 from fsosr.errors import UserError
-from fsosr.features.backbones import PRESETS, Backbone
+from fsosr.features.backbones import MAP_BACKBONE, PRESETS, Backbone
 from fsosr.features.second import IMAGE_TOWER, TEXT_TOWER
 from fsosr.features.tuning import update_shape
 
@@ -26,12 +26,17 @@ def export(backbone: Backbone, weights: Path, destination: Path) -> None:
     from fsosr.features.branches import BranchedNetwork
     from fsosr.features.encoders.siglip import TextTower
     from fsosr.features.folding import fold_for_int8
-    from fsosr.features.network import load_network
+    from fsosr.features.network import MapNetwork, load_network
 
+    free_sides = None
     if backbone.model == TEXT_TOWER:
         network: torch.nn.Module = (tower := TextTower(weights).eval())
         inputs, outputs = {"ids": torch.zeros(1, tower.length, dtype=torch.int64)}, ["meaning"]
         fold_for_int8(tower.model)
+    elif backbone == MAP_BACKBONE:
+        network = MapNetwork(backbone, weights).eval()
+        inputs, outputs = {"pixels": torch.zeros(1, 64, 96, 3, dtype=torch.uint8)}, ["map"]
+        free_sides = ({1: 16 * torch.export.Dim("rows", min=2), 2: 16 * torch.export.Dim("columns", min=2)},)
     else:
         network = load_network(backbone, weights)
         inputs = {"pixels": torch.zeros(1, network.size, network.size, 3, dtype=torch.uint8)}
@@ -47,6 +52,7 @@ def export(backbone: Backbone, weights: Path, destination: Path) -> None:
         destination,
         input_names=list(inputs),
         output_names=outputs,
+        dynamic_shapes=free_sides,
         # The first with attention as one operator.
         opset_version=23,
         external_data=False,

@@ -8,6 +8,7 @@ import torch
 from safetensors.torch import load_file
 from timm.models import VisionTransformer
 from torch import Tensor, nn
+from torch.nn import functional
 
 from fsosr.errors import UserError
 from fsosr.features.backbones import Backbone
@@ -36,6 +37,29 @@ class Network(nn.Module):
 
     def standardised(self, pixels: Tensor) -> Tensor:
         return (pixels.permute(0, 3, 1, 2).float() - self.mean) / self.std
+
+
+class MapNetwork(nn.Module):
+    """From (images, height, width, 3) bytes to a ResNet's first three stages, joined at a stride of 8.
+
+    Both sides must be multiples of 16. The result is (images, rows, columns, channels).
+    """
+
+    def __init__(self, backbone: Backbone, weights: Path) -> None:
+        super().__init__()
+        self.model = _create_model(backbone, load_file(weights))
+        config = self.model.pretrained_cfg
+        self.mean, self.std = (255.0 * torch.tensor(config[name])[:, None, None] for name in ("mean", "std"))
+
+    def forward(self, pixels: Tensor) -> Tensor:
+        model, pictures = self.model, (pixels.permute(0, 3, 1, 2).float() - self.mean) / self.std
+        fine = model.layer1(model.maxpool(model.act1(model.bn1(model.conv1(pictures)))))
+        middle = model.layer2(fine)
+        coarse = functional.interpolate(model.layer3(middle), scale_factor=2)
+        # A strided convolution centres each cell on the first of the two that it replaces. So do these.
+        fine = functional.avg_pool2d(fine, 3, stride=2, padding=1)
+        coarse = functional.avg_pool2d(functional.pad(coarse, (0, 1, 0, 1), "replicate"), 2, stride=1)
+        return torch.cat([fine, middle, coarse], dim=1).permute(0, 2, 3, 1)
 
 
 def load_network(backbone: Backbone, weights: Path) -> Network:

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from fsosr.errors import Cancelled, UserError
-from fsosr.features.backbones import PRESETS, Backbone
+from fsosr.features.backbones import MAP_BACKBONE, PRESETS, Backbone
 from fsosr.features.choice import unknown_backbone
 from fsosr.features.second import IMAGE_TOWER, REPOSITORY, TEXT_TOWER, TOKENIZER_FILE, WEIGHTS_FILE
 from fsosr.progress import OnProgress, Progress
@@ -28,7 +28,7 @@ def find_weights(backbone: Backbone, on_progress: OnProgress, file: str = WEIGHT
 
 
 def _repository(backbone: Backbone) -> str:
-    if backbone in PRESETS.values():
+    if backbone in (*PRESETS.values(), MAP_BACKBONE):
         return f"timm/{backbone.model}"
     if backbone.model in (IMAGE_TOWER, TEXT_TOWER):
         return REPOSITORY

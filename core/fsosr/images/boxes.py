@@ -12,6 +12,8 @@ MAX_BOXES = 5000
 """In one image."""
 SMALLEST_SIDE = 2
 """In pixels."""
+DEFAULT_LEAST_SCORE, LOWEST_SCORE = 0.45, 0.1
+"""Of the object detector: the score from which a box is proposed, and that below which it is not kept."""
 DECIMALS = 6
 """Of the fractions that a box's edges are kept as."""
 

@@ -112,7 +112,7 @@ class Presenter:
         verdicts, is_flagged = self._decided(ids, rule, verdicts, filtering)
         status = np.where(is_flagged, CODE[Status.UNKNOWN], CODE[Status.SUGGESTED])
         label = np.where(is_flagged, NO_CLASS, verdicts.best)
-        status[~judged] = WAITING
+        status[~judged & ~self._contents.unboxed[ids]] = WAITING
         status[self._catalogue.content_ids[ids] == 0] = CODE[Status.UNREADABLE]
         answers = self._contents.answers
         own_status, own_label, rank = answers.status[ids], answers.class_id[ids], answers.rank[ids]
@@ -143,6 +143,8 @@ class Presenter:
             missing=self._catalogue.missing[ids],
             reopened=reopened,
             finished=self._contents.finished[ids],
+            searched=self._contents.searched[ids],
+            proposed=answers.is_proposal[ids],
             fields=self._contents.all_fields(),
             source=self._contents.stored.source[answers.holder[ids]],
             source_names=decisions.source_names,
@@ -174,6 +176,7 @@ class Presenter:
             flagged_share=rule.flagged_share,
             pass_line=describe_line(rule, state.recogniser, self._contents.job),
             second=self._passes.vision_language.state(),
+            finding=self._passes.finding.state(),
             by_name=state.learnt.by_name,
             people=self._contents.people,
             left_out=count_left_out(decisions, self._catalogue.outermost),

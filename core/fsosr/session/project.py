@@ -57,11 +57,12 @@ class Project:
 
             self.recognition = Recognition(self.bundles, self.contents, self.features)
             resources.callback(self.recognition.close)
-            self.passes = Passes(self.contents, self.features, self.recognition, self.checks)
+            self.passes = Passes(self.bundles, self.contents, self.features, self.recognition, self.checks)
             self.search_index = SearchIndex(self.recognition.recipe.second, cache)
             self.presenter = Presenter(
                 self.contents, self.features, self.recognition, self.checks, self.passes
             )
+            self.passes.finding.restore()
             self.job_guesser = JobGuesser(self.contents, cache)
             self.job_guesser.update(may_change=False)
             if not read_only:

@@ -4,11 +4,11 @@ from pathlib import Path
 
 import numpy as np
 
-from fsosr.arrays import Floats, Ints
+from fsosr.arrays import Floats, Ints, Mask
 from fsosr.bulk import without_collecting
 from fsosr.images.region import Region
 from fsosr.labels import Rank
-from fsosr.results import FITS_A_NEWER_CLASS, FROM_NAME, Origin, Result, Status
+from fsosr.results import FITS_A_NEWER_CLASS, FROM_NAME, NO_OBJECTS_FOUND, Origin, Result, Status
 from fsosr.scenes.frames import as_times
 from fsosr.session.snapshot import NO_CLASS, STATUSES, Snapshot
 from fsosr.session.storage.contents import Contents
@@ -39,13 +39,14 @@ def list_results(snapshot: Snapshot, contents: Contents, folder: Path | None) ->
         _scores, (snapshot.confidence, snapshot.unknown, snapshot.subject_score)
     )
     is_background = ((snapshot.label == snapshot.background) & (snapshot.label != NO_CLASS)).tolist()
-    remarks, boxes = _remarks(snapshot), _boxes(snapshot)
+    remarks, boxes = _remarks(snapshot, contents.unboxed[snapshot.ids]), _boxes(snapshot)
     grouping = contents.grouping[snapshot.ids]
     (cameras, events), stations = grouping.names(), grouping.station_names()
     times, doubtful = as_times(grouping.time).tolist(), grouping.doubtful.tolist()
     deployments = grouping.deployment.tolist()
 
     ranks, finished = list(map(_RANKS.__getitem__, snapshot.rank.tolist())), snapshot.finished.tolist()
+    searched = snapshot.searched.tolist()
     origins = [
         box and _SUBJECT_ORIGINS[is_drawn]
         for box, is_drawn in zip(boxes, snapshot.box_corrected.tolist(), strict=True)
@@ -80,10 +81,11 @@ def list_results(snapshot: Snapshot, contents: Contents, folder: Path | None) ->
             rank=ranks[row],
             origin=origins[row],
             finished=finished[row],
+            searched=searched[row],
             fields=snapshot.fields.get(ids[row]) or {},
         )
     for item in results.keys() & catalogue.boxes.keys():
-        if box := contents.box(item):
+        if box := contents.box(item) or contents.proposal(item):
             result = results[item]
             result.object_id, result.box, result.subject_score = item, catalogue.boxes[item], box.score
             result.origin, result.is_main = box.origin, box.role is Role.MAIN
@@ -95,11 +97,12 @@ def _names(snapshot: Snapshot, class_ids: Ints) -> list[str]:
     return [names.get(class_id, "") for class_id in class_ids.tolist()]
 
 
-def _remarks(snapshot: Snapshot) -> dict[int, str]:
+def _remarks(snapshot: Snapshot, unboxed: Mask) -> dict[int, str]:
     """By row, for the results that their scores do not explain."""
     [background] = _names(snapshot, np.array([snapshot.background]))
     masks = {FROM_NAME: snapshot.from_name, f"not safely {background}": snapshot.not_safely_background}
     masks[FITS_A_NEWER_CLASS] = snapshot.reopened
+    masks[NO_OBJECTS_FOUND] = snapshot.searched & unboxed
     return {row: remark for remark, mask in masks.items() for row in np.flatnonzero(mask).tolist()}
 
 

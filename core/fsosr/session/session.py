@@ -127,13 +127,17 @@ class Session:
         boxes: PathName | None = None,
         unlabelled: Sequence[str] = (),
         confidence: float | None = None,
+        find: bool = False,
     ) -> ScanReport:
         """Add a folder's images and recognise them. Scanning it again reads only what is new or changed.
 
         With `boxes`, it also does what `import_boxes` does, and reads each file only once.
+        With `find`, it proposes boxes in the images that are not finished, as `objects.find` does.
         """
         call = Library.scan(folder) if boxes is None else Boxes.scan(folder, boxes, unlabelled, confidence)
         report = self.run(call, on_progress)
+        if find:
+            self.objects.find()
         self.settle(on_progress)
         return report
 

@@ -84,6 +84,19 @@ class SecondState(NamedTuple):
     of_use: bool
 
 
+class FindingState(NamedTuple):
+    """is_on: the session proposes boxes. least_score: the detector's score from which on it does.
+
+    waiting: how many images have yet to be searched with the latest detector.
+    next_image: the id of the whole image that is most useful to finish next, if any has been searched.
+    """
+
+    is_on: bool
+    least_score: float
+    waiting: int
+    next_image: int | None
+
+
 @dataclass(frozen=True)
 class Files:
     """What changes only with scans, events and stations. Row for row with the snapshots of its revision.
@@ -143,6 +156,10 @@ class Snapshot:
     """The rows that were rejected before their best class was added, and that now seem to fit it."""
     finished: Mask
     """Whether all the objects of the row's image have boxes."""
+    searched: Mask
+    """Whether the row's image is not finished, and the detector has proposed all that it found there."""
+    proposed: Mask
+    """The boxes that the detector proposes, and that nobody has answered. A later search may replace them."""
     fields: Mapping[int, Fields]
     """By item id, for the items that have any."""
     source: Ints
@@ -178,6 +195,7 @@ class Snapshot:
     missed_share: float
     """The most of the images with a subject that may be labelled as background."""
     second: SecondState
+    finding: FindingState
     by_name: tuple[int, ...]
     """The classes that the recogniser knows by their name alone."""
     people: tuple[int, ...] = ()

@@ -42,6 +42,8 @@ class ExportRequest:
     """From an index into `results` to that image's heat map, and the part of the picture that it covers."""
     background: str = ""
     """The name of the background class, if there is one."""
+    held_out: Mapping[str, int] = field(default_factory=dict)
+    """By the digest of a finished image, how many objects a detector found that had not learnt from it."""
     efforts: Sequence[Effort] = ()
     """The deployments that the results' `deployment` refers to."""
     independence: float = 0

@@ -26,7 +26,14 @@ from fsosr.exchange.csv_table import (
     verdict_cells,
     write_csv,
 )
-from fsosr.exchange.export.manifest import Manifest, has_no_objects, holds_nothing, pixel_box, require_objects
+from fsosr.exchange.export.manifest import (
+    ExportRequest,
+    Manifest,
+    has_no_objects,
+    holds_nothing,
+    pixel_box,
+    require_objects,
+)
 from fsosr.exchange.export.pipeline import Format, OneFile
 from fsosr.exchange.export.staging import is_sealed, publish_file, seal
 from fsosr.exchange.names import distinct
@@ -165,11 +172,11 @@ class ObjectRows(_ObjectTable):
 
 class Counts(_ObjectTable):
     def select(self, manifest: Manifest) -> None:
-        """An image that is known to be empty counts zero of each. Other whole images stay out."""
+        """An image that is known to be empty counts zero of each. So does one in which none were found."""
         for index, result in list(manifest.results.items()):
             if result.is_object or (result.is_background and result.scanned):
                 continue
-            if has_no_objects(result):
+            if has_no_objects(result) or (result.searched and result.answer is None):
                 manifest.negatives.add(index)
             else:
                 manifest.leave_out(index, "without boxes")
@@ -179,6 +186,9 @@ class Counts(_ObjectTable):
         used = {result.label for result in results.values() if result.is_object}
         classes = [name for name in manifest.object_numbers if name in used]
         after = ["unknown", "rejected", "total", "suggested", "root", "camera", "event", "finished"]
+        held_out, error = manifest.request.held_out, _count_error(manifest.request)
+        is_detected = bool(held_out) or any(result.searched for result in results.values())
+        after += ["held_out_total", "count_error"] if is_detected else []
         yield "path", *map(guard, distinct(classes, str, ["path", *after])), *after
         # An image that keeps a label of its own beside its boxes shows something that has no box.
         unboxed = {
@@ -197,6 +207,10 @@ class Counts(_ObjectTable):
             is_finished = image.finished or (not boxes and image.status is Status.CONFIRMED)
             is_finished &= (image.root, image.relative) not in unboxed
             unfinished += not is_finished
+            test = (
+                held_out.get(image.digest),
+                round(error, 3) if error is not None and image.searched else None,
+            )
             yield (
                 guard_path(image.relative),
                 *(labels[name] for name in classes),
@@ -208,11 +222,30 @@ class Counts(_ObjectTable):
                 guard(image.camera),
                 guard(image.event),
                 _truth(is_finished),
+                *(test if is_detected else ()),
             )
         if unfinished:
             manifest.notes.append(
                 f"Objects may be missing from {counted(unfinished)}; the column “finished” says which."
             )
+        if is_detected and error is None:
+            manifest.notes.append("Finish at least two images to have the error of the counts measured.")
+        elif is_detected:
+            manifest.notes.append(
+                f"On {counted(len(held_out), 'finished image')}, each held out from its training, "
+                f"the detector's counts were off by {error:.0%}."
+            )
+
+
+def _count_error(request: ExportRequest) -> float | None:
+    """The sum over the held-out images of how far each count was off, over the number of their objects."""
+    true = Counter[str]()
+    for indices in by_image(dict(enumerate(request.results))):
+        results = [request.results[index] for index in indices]
+        true[results[0].digest] = sum(each.is_object and not holds_nothing(each) for each in results)
+    total = sum(true[digest] for digest in request.held_out)
+    off = sum(abs(count - true[digest]) for digest, count in request.held_out.items())
+    return off / total if total else None
 
 
 def _truth(value: bool) -> str:

@@ -24,6 +24,8 @@ class Edit:
     Whatever is done to an item is done to its copies. A label for a picture goes to the box that speaks for
     it. When a picture has both a label and objects, the label passes to one of them if it is clear which;
     otherwise the picture stays an item beside its objects. So no label is ever hidden.
+
+    A proposal is no box here until something is said of it. Its box is then stored in the same step.
     """
 
     def __init__(self, contents: "Contents", source: str | None = None) -> None:
@@ -92,6 +94,8 @@ class Edit:
                     raise UserError(
                         f"{path} and a copy of it were given different classes; give both the same one."
                     )
+        is_proposal = self._contents.answers.is_proposal[named]
+        self.keep_proposals(item for item in named[is_proposal].tolist() if labels[item])
         self._labels |= given
         self._named += labels
 
@@ -119,6 +123,7 @@ class Edit:
     def change_fields(self, item: int, changes: Mapping[str, FieldValue | None]) -> None:
         """None removes a field."""
         joined = {**self.fields(item), **changes}
+        self.keep_proposals([item] if any(value is not None for value in changes.values()) else [])
         self._fields[self._original(item)] = {
             name: value for name, value in joined.items() if value is not None
         }
@@ -143,6 +148,12 @@ class Edit:
         self._named.append(item)
         if not (box and box.is_object):
             self._hand(item, None)
+
+    def keep_proposals(self, items: Iterable[int]) -> None:
+        """Store the boxes of those that are proposals, so that no later search changes them."""
+        for item in items:
+            if not self.box(item) and (box := self._contents.proposal(item)):
+                self.put_box(item, box)
 
     def add_objects(self, boxes: Mapping[int, Box], may_take_over: bool = True) -> None:
         """Add boxes to one picture. Label them first, as that decides which takes the picture's label."""
@@ -169,6 +180,7 @@ class Edit:
 
     def move_box(self, item: int, to: int) -> None:
         """Put the item `to` in a box's place. All that was said of the box goes along."""
+        self.keep_proposals([item])
         box = self.box(item)
         assert box is not None
         self._hand(item, to)
@@ -180,6 +192,7 @@ class Edit:
 
         If other boxes remain, the fields that the picture had passed on go to one of the same class.
         """
+        self.keep_proposals(items)
         for item in items:
             if box := self.box(item):
                 if box.role is Role.MAIN:

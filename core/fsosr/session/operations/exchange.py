@@ -76,6 +76,10 @@ class Exchange(Operations):
             yield from (Upkeep.catch_up() if as_shown else Upkeep.settle()).steps(project)
             yield from project.recognition.refresh()
         request = yield from self._request(path, format, options, compares)
+        if format == "counts":
+            counts = (yield from project.passes.finding.count_held_out()).items()
+            held_out = {project.catalogue.file_of(image).digest: count for image, count in counts}
+            request = replace(request, held_out=held_out)
         return (yield from hand_over(partial(export, request)))
 
     @operation(writes=False, uses_suggestions=True)

@@ -95,7 +95,10 @@ class Settings(Operations):
         if not frozen:
             decisions.change("unfreeze", settings={"frozen": None})
         elif recognition.mode is not Mode.FROZEN:
-            is_behind = self._project.passes.close_look.behind() or recognition.needs.joins_second
+            passes = self._project.passes
+            is_behind = (
+                passes.finding.behind() or passes.close_look.behind() or recognition.needs.joins_second
+            )
             if is_behind or recognition.needs.wanted_space() != recognition.state.model.space:
                 yield from Upkeep.settle().steps(self._project)
             yield from recognition.refresh()
@@ -103,7 +106,9 @@ class Settings(Operations):
                 raise UserError("There is no recogniser to freeze yet; add some examples first.")
             if recognition.state.model.name != recognition.recipe.name:
                 raise UserError("The method is still being fitted; freeze it once that is done.")
-            decisions.change("freeze", settings={"frozen": (yield from recognition.freeze())})
+            name = yield from recognition.freeze()
+            passes.finding.freeze(name)
+            decisions.change("freeze", settings={"frozen": name})
 
     def _refuse_if_examples_are_gone(self, method: str) -> None:
         """A method that has to read the examples again would drop a class that has no file left."""

@@ -11,10 +11,11 @@ from fsosr.errors import UserError
 from fsosr.exchange.export.manifest import ExportReport, ExportRequest
 from fsosr.exchange.export.pipeline import export_with
 from fsosr.progress import Steps, hand_over
-from fsosr.results import Origin
+from fsosr.results import Origin, Result
 from fsosr.session.operations.labelling import Items, Labelling
 from fsosr.session.operations.operation import Operations, operation
 from fsosr.session.operations.upkeep import Upkeep
+from fsosr.session.storage.contents import Contents
 from fsosr.session.storage.places import PathName
 from fsosr.session.storage.rows import Box, Label, Role
 
@@ -30,6 +31,7 @@ _SHARED_SETTINGS = (
     "closed_set",
     "deployments",
     "people",
+    "find",
 )
 """Those that say what the images are. The backbone stays behind, as it may need a file or a download."""
 
@@ -56,6 +58,7 @@ class Sharing(Operations):
         images = catalogue.image_ids[[*chosen.tolist(), *self._examples(chosen)]]
         wanted = np.isin(catalogue.image_ids, images)
         results = {id_: result for id_, result in project.presenter.results().items() if wanted[id_]}
+        results = _without_proposals(results, project.contents)
         subjects, finished = project.contents.subject_boxes, project.contents.finished
         rows = [
             Item(
@@ -97,3 +100,15 @@ class Sharing(Operations):
             parts = np.array_split(members, EXAMPLES_PER_CLASS)
             examples += [int(part[0]) for part in parts if len(part)]
         return examples
+
+
+def _without_proposals(results: dict[int, Result], contents: Contents) -> dict[int, Result]:
+    """An image that has nothing but proposals goes whole. The colleague's session makes its own."""
+    images, is_proposal = contents.catalogue.image_ids, contents.answers.is_proposal
+    kept = {id_: result for id_, result in results.items() if not is_proposal[id_]}
+    covered = set(images[list(kept)].tolist())
+    return kept | {
+        int(images[id_]): replace(result, object_id=None, box=None)
+        for id_, result in results.items()
+        if images[id_] not in covered
+    }

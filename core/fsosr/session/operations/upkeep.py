@@ -63,6 +63,7 @@ class Upkeep(Operations):
 
     def _hold(self) -> Steps[str]:
         recognition = self._project.recognition
+        yield from self._project.passes.finding.learn()
         if recognition.mode is Mode.LIVE and not recognition.is_finished():
             yield from Upkeep.settle().steps(self._project)
         if recognition.state.recogniser is None:
@@ -77,6 +78,7 @@ class Upkeep(Operations):
                 "open the session once where its images are, or relink them."
             )
         recognition.hold()
+        self._project.contents.proposals.hold()
         if recognition.state.stranded and not recognition.is_finished():
             return "The saved recogniser lacks the latest labels, whose images are not at hand."
         if cut := next((folder for folder in self._project.catalogue.folders if folder.unfinished), None):

@@ -81,7 +81,7 @@ class Recognition:
     @property
     def judged(self) -> Mask:
         """The items that the state has a verdict on."""
-        return self.state.covers(self._contents.catalogue.content_ids)
+        return self.state.covers(self._contents.catalogue.content_ids) & ~self._contents.unboxed
 
     def judged_ids(self) -> Ints:
         """Those of them that are shown."""

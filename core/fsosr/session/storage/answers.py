@@ -55,6 +55,7 @@ class Answers(NamedTuple):
     holder: the item whose row in the table of labels this is.
     speaker: for a picture, the box that speaks for it; otherwise the item itself.
     shown: whether the item is one of the session's, as `Contents.shown` describes them.
+    is_proposal: it is an object only because the detector proposes it.
     """
 
     rank: Ints
@@ -64,9 +65,12 @@ class Answers(NamedTuple):
     speaker: Ints
     is_object: Mask
     shown: Mask
+    is_proposal: Mask
 
 
-def derive_answers(catalogue: Catalogue, decisions: Decisions, copies: Copies, withheld: Ints) -> Answers:
+def derive_answers(
+    catalogue: Catalogue, decisions: Decisions, copies: Copies, withheld: Ints, proposed: Mask
+) -> Answers:
     """The `withheld` items seem to have no label, but stay shown."""
     count, images = len(catalogue), catalogue.image_ids
     stored = decisions.codes(count)
@@ -85,6 +89,9 @@ def derive_answers(catalogue: Catalogue, decisions: Decisions, copies: Copies, w
         is_only = is_object & (objects[images] == 1) & (rank != Rank.GUESSED)
         speakers = np.flatnonzero((is_main | is_only) & ~is_item[images])
         speaker[images[speakers]] = speakers
+        # A proposal never speaks for its picture, so that no search changes where a label goes.
+        is_item[images[proposed]] = has_own[images[proposed]]
+        is_item, is_object = is_item | proposed, is_object | proposed
 
     is_worked_on = (stored.rank != Rank.SUGGESTED) | (stored.is_drawn & is_object & ~catalogue.missing)
     shown = is_item & _is_listed(catalogue, copies, is_worked_on, class_id)
@@ -92,7 +99,7 @@ def derive_answers(catalogue: Catalogue, decisions: Decisions, copies: Copies, w
         holder, rank, class_id = holder[speaker], rank[speaker], class_id[speaker]
     rank[withheld] = Rank.SUGGESTED
     status = _STATUS_CODES[(class_id != NO_CLASS).view(np.int8), rank - 1]
-    return Answers(rank, status, class_id, holder, speaker, is_object, shown)
+    return Answers(rank, status, class_id, holder, speaker, is_object, shown, proposed)
 
 
 def _label_holders(rank: Ints, copies: Copies) -> Ints:

@@ -1,15 +1,15 @@
 """Which items count in a session, what labels they have, and what may be learnt from them."""
 
-from functools import partial
 from pathlib import Path
 
 import numpy as np
 
 from fsosr.arrays import Ints, Mask
 from fsosr.images.region import Region
-from fsosr.jobs import JobKind
+from fsosr.jobs import OBJECTS, JobKind
 from fsosr.labels import Fields, Rank
 from fsosr.methods.method import REJECTED, UNLABELLED
+from fsosr.results import Origin
 from fsosr.scenes.events import DEFAULT_GAP
 from fsosr.scenes.grouping import Grouping, group_frames
 from fsosr.scenes.objects import with_objects
@@ -20,6 +20,7 @@ from fsosr.session.storage.catalogue import Catalogue
 from fsosr.session.storage.decisions import NO_ROW, ROLE_CODE, Codes, Decisions
 from fsosr.session.storage.job import background_of, job_of, would_be_background
 from fsosr.session.storage.memo import Memo
+from fsosr.session.storage.proposals import Proposals
 from fsosr.session.storage.rows import Box, Label, Role
 from fsosr.session.storage.survey import people_of, stored_deployments
 from fsosr.session.storage.training_set import TrainingSet
@@ -34,17 +35,23 @@ class Contents:
         self._order, self._copies, self._answers = Memo[Ints](), Memo[Copies](), Memo[Answers]()
         self._holders = {name: Memo[Ints]() for name in ("boxes", "fields")}
         self._grouping = Memo[tuple[Grouping, Grouping]]()
+        self.proposals = Proposals(catalogue, decisions)
         self.withheld, self._withholdings = np.empty(0, np.int64), 0
         self.focus: Path | None = None
         """If it is set, only the items of the scanned folders in and around this one need features."""
 
     @property
     def revision(self) -> int:
-        return self.catalogue.revision + self.decisions.revision + self._withholdings
+        return (
+            self.catalogue.revision + self.decisions.revision + self._withholdings + self.proposals.revision
+        )
 
     @property
     def answers(self) -> Answers:
-        derive = partial(derive_answers, self.catalogue, self.decisions, self.copies, self.withheld)
+        def derive() -> Answers:
+            proposed = self.proposals.proposed(self.copies)
+            return derive_answers(self.catalogue, self.decisions, self.copies, self.withheld, proposed)
+
         return self._answers.get(self.revision, derive)
 
     @property
@@ -90,6 +97,22 @@ class Contents:
         """The items in the pictures whose objects all have boxes."""
         own = self.stored.is_finished
         return own[self.copies.holders(own)][self.catalogue.image_ids] if own.any() else own.copy()
+
+    @property
+    def searched(self) -> Mask:
+        """The items in the unfinished pictures that the detector has searched."""
+        searched = self.proposals.searched & self.proposals.to_search(self.copies)
+        return searched[self.catalogue.image_ids]
+
+    @property
+    def unboxed(self) -> Mask:
+        """The unlabelled whole images, if the classes are those of objects. They get no suggestion."""
+        answers, is_whole = self.answers, ~self.catalogue.has_box
+        is_of_objects = self.proposals.is_on
+        if self.job is OBJECTS and not is_of_objects:
+            has_class = answers.shown & (answers.class_id != NO_CLASS) & (answers.class_id != self.background)
+            is_of_objects = bool(has_class.any()) and not (has_class & is_whole).any()
+        return is_whole & ~self.decided if is_of_objects else np.zeros(len(is_whole), bool)
 
     @property
     def lost(self) -> Mask:
@@ -164,7 +187,13 @@ class Contents:
         return self.decisions.label(int(self.answers.holder[item]))
 
     def box(self, item: int) -> Box | None:
+        """The one that is stored, which a proposal lacks."""
         return self.decisions.box(int(self._box_holders[item]))
+
+    def proposal(self, item: int) -> Box | None:
+        """The box that an item would be stored with, if the detector has found it and it has none."""
+        score = float(self.proposals.scores[item])
+        return Box(Origin.FOUND, score=round(score, 4)) if score and not self.box(item) else None
 
     def objects_in(self, image: int) -> list[int]:
         items = self.catalogue.items_of(self.catalogue.file_of(image).id)[1:]
@@ -254,8 +283,8 @@ class Contents:
         return self.decided & (self.answers.rank != Rank.ANSWERED)
 
     def _without_detections(self) -> Mask:
-        """Among objects, the whole images that were labelled unseen. They would all look novel."""
-        return self._unseen & ~self.answers.is_object & self.is_mostly_objects
+        """Among objects, the whole images that nobody has answered. They would all look novel."""
+        return (self._unseen & ~self.answers.is_object & self.is_mostly_objects) | self.unboxed
 
     @property
     def _box_holders(self) -> Ints:

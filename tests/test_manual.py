@@ -18,8 +18,8 @@ PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", ROOT / "benchmarks/README.md
 
 
 def run_commands(page):
-    [block] = re.findall(r"```sh\n(.*?)```", (ROOT / "docs" / page).read_text("utf-8"), re.DOTALL)
-    for line in block.splitlines():
+    blocks = re.findall(r"```sh\n(.*?)```", (ROOT / "docs" / page).read_text("utf-8"), re.DOTALL)
+    for line in "".join(blocks).splitlines():
         outcome = CliRunner().invoke(cli, shlex.split(line, comments=True)[1:], catch_exceptions=False)
         assert outcome.exit_code == 0, outcome.output
 
@@ -94,6 +94,8 @@ def test_the_objects_example_runs(slides, monkeypatch):
     slides.coco(0, lambda content: content["categories"][-1].update(name="cell")).rename("boxes.json")
     slides.images.rename("smears")
     Path("job.fsgui-cache").rename("cells.fsgui-cache")
+    Path("new-smears").mkdir()
+    shutil.copy(Path("smears", slides.path(0).name), "new-smears")
     run_commands("objects.md")
     run_python("Label objects")
     with Session.open("cells.fsgui") as session:

@@ -6,6 +6,7 @@ from typing import NamedTuple, Protocol
 
 from fsgui.window.actions.sessions import SessionActions
 from fsgui.window.shell.workspace import Workspace
+from fsgui.window.state.jobs import job_window
 from fsgui.window.state.state import State
 from fsgui.window.widgets.theme import theme
 
@@ -159,6 +160,12 @@ MENUS: dict[str, list[Command | None]] = {
         Command("&Training", "Ctrl+4", lambda w: w.workspace.show_tab(3)),
         Command("&Quality report", "Ctrl+5", lambda w: w.workspace.show_tab(4)),
         _in_survey("Sur&vey", "Ctrl+6", lambda w: w.workspace.show_tab(w.workspace.survey_tab)),
+        Command(
+            "&Pictures",
+            "Ctrl+7",
+            lambda w: w.workspace.show_tab(w.workspace.pictures_tab),
+            applies=lambda state: job_window(state.snapshot).finishes,
+        ),
         SEPARATOR,
         Command("Refresh the &order", "F5", lambda w: w.workspace.lister.refresh()),
         Command("Stack &events", "Ctrl+T", lambda w: w.workspace.review.field_bar.toggle_stack()),

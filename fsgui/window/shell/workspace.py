@@ -22,11 +22,13 @@ from fsgui.window.panels.viewer.viewer import Viewer
 from fsgui.window.shell.job_bar import JobBar
 from fsgui.window.shell.status_bar import StatusBar
 from fsgui.window.shell.tabs import LazyTab, RetrainingSuggestion
+from fsgui.window.state.jobs import job_window
 from fsgui.window.state.lister import Lister
 from fsgui.window.state.next_step import Action, unfinished_pictures
 from fsgui.window.state.preferences import last_query, preferences, remember_query
 from fsgui.window.state.query import ViewName
 from fsgui.window.state.state import SelectionView, State
+from fsgui.window.tabs.pictures.tab import PicturesTab
 from fsgui.window.tabs.review.tab import ReviewTab
 from fsgui.window.widgets.basic import button, column, holding, named, row
 
@@ -68,6 +70,9 @@ class Workspace(QWidget):
             self.tabs.addTab(tab, title)
         self.tabs.addTab(LazyTab(state, REPORT_TAB), "Report")
         self.survey_tab = self.tabs.addTab(LazyTab(state, SURVEY_TAB), "Survey")
+        self.pictures = PicturesTab(state)
+        self.pictures_tab = self.tabs.addTab(self.pictures, "Pictures")
+        self._has_shown_pictures = False
         scan = button("Scan a folder…", self.library.choose_scan, "folder", look="quiet")
         export = button("Export…", self.export, "export", look="quiet")
         self._corner = holding(row(scan, export, margin=(0, 0, 10, 4), spacing=4))
@@ -87,7 +92,7 @@ class Workspace(QWidget):
         layout.setStretchFactor(self._splitter, 1)
         self.setLayout(layout)
 
-        self.image_panels: list[QWidget] = [self.review.grid, self.viewer, *plots]
+        self.image_panels: list[QWidget] = [self.review.grid, self.viewer, self.pictures, *plots]
         """Where plain keys, such as Enter and the digits, act on the selected images."""
         for panel in self.image_panels:
             panel.installEventFilter(self)
@@ -115,6 +120,8 @@ class Workspace(QWidget):
             self.lister.show(query)
         else:
             self.lister.go_to(ViewName.TO_REVIEW)
+        state.changed.connect(self._offer_pictures)
+        self._offer_pictures()
 
     @property
     def front(self) -> QWidget | None:
@@ -195,14 +202,12 @@ class Workspace(QWidget):
             self.lister.go_to(ViewName.ALL)
 
         def show_unfinished() -> None:
-            ids = self.state.files.ids[unfinished_pictures(self.state)]
-            self.state.open_image("Pictures that are not finished", ids.tolist(), int(ids[0]))
-            self.toggle_viewer()
+            self.show_tab(self.pictures_tab)
+            self.pictures.open_next()
 
         return {
             Action.ADD_EXAMPLES: self.library.choose_class_folder,
             Action.SCAN: self.library.choose_scan,
-            Action.IMPORT_BOXES: self.exchange.choose_box_file,
             Action.SHOW_WHOLE: show_whole,
             Action.REVIEW: lambda: self.lister.go_to(ViewName.TO_REVIEW),
             Action.NAME_GROUPS: lambda: self.lister.go_to(ViewName.GROUPS),
@@ -224,6 +229,16 @@ class Workspace(QWidget):
             self.inspector,
         ):
             part.setVisible(is_scanned or has_asked or len(self.lister.listing.ids) > 0)
+
+    def _offer_pictures(self) -> None:
+        """A job that finishes pictures has their tab. It comes forward once, if there is work in it."""
+        state, is_offered = self.state, job_window(self.state.snapshot).finishes
+        self.tabs.setTabVisible(self.pictures_tab, is_offered)
+        is_due = is_offered and not self._has_shown_pictures and unfinished_pictures(state).any()
+        if is_due and (state.snapshot.finding.is_on or not state.files.is_object.any()):
+            self._has_shown_pictures = True
+            if self.front is self.review:
+                self.show_tab(self.pictures_tab)
 
     def _labels_by_event(self) -> bool:
         return self.tabs.currentWidget() is self.review and self.lister.stacked

@@ -21,6 +21,7 @@ _WORTH_GROUPING = 10
 _WORTH_ACCEPTING = 50
 """With fewer confident suggestions, the check before a bulk accept is as much work as answering them."""
 CONFIDENT = 0.9
+_FIRST_FINISHED = 4
 
 
 class Action(StrEnum):
@@ -28,12 +29,11 @@ class Action(StrEnum):
 
     ADD_EXAMPLES = "Add examples…"
     SCAN = "Scan a folder…"
-    IMPORT_BOXES = "Import boxes…"
     SHOW_WHOLE = "Show the pictures"
     REVIEW = "Review"
     NAME_GROUPS = "Show the groups"
     ACCEPT = "Accept in bulk…"
-    SHOW_UNFINISHED = "Show them"
+    SHOW_UNFINISHED = "Open the next picture"
     EXPORT = "Export…"
 
 
@@ -53,7 +53,7 @@ class Step(NamedTuple):
 
 def next_step(state: State, lister: Lister) -> Step:
     at_work = _inspecting(state, lister) if has_pass_line(state.snapshot) else _reviewing(state, lister)
-    return _setting_up(state) or at_work or _finishing(state)
+    return _setting_up(state) or _counting(state) or at_work or _finishing(state)
 
 
 def share_done(state: State) -> float | None:
@@ -83,15 +83,29 @@ def _setting_up(state: State) -> Step | None:
         return Step("The close look is searching each picture. The suggestions are rough until it ends.")
     # A user who goes on without these has no use for them.
     if _answers(state) < FIRST_ANSWERS:
-        if snapshot.job == "objects" and not state.files.is_object.any():
-            return Step(
-                "Import the boxes, or select a picture and draw them (Ctrl+Shift+B).", Action.IMPORT_BOXES
-            )
         if snapshot.job == "cameras" and snapshot.background == NO_CLASS:
             return Step("Ctrl-click up to twenty empty frames, and type “empty”.", Action.SHOW_WHOLE)
         if snapshot.job == "parts" and snapshot.background == NO_CLASS:
             return Step("Ctrl-click twenty good parts, and type “good”.", Action.SHOW_WHOLE)
     return None
+
+
+def _counting(state: State) -> Step | None:
+    snapshot = state.snapshot
+    if not job_window(snapshot).finishes or not unfinished_pictures(state).any():
+        return None
+    if not state.files.is_object.any():
+        return Step(
+            "Drag a box around a few objects in one picture, or drop a box file.", Action.SHOW_UNFINISHED
+        )
+    if not snapshot.finding.is_on:
+        return None
+    if (finished := len(np.unique(state.files.image[snapshot.finished]))) < _FIRST_FINISHED:
+        text = f"Correct a picture's boxes, then press Space ({finished} of about {_FIRST_FINISHED})."
+        return Step(text, Action.SHOW_UNFINISHED)
+    return Step(
+        "Export the counts, which give their error. Finishing more pictures lowers it.", Action.EXPORT
+    )
 
 
 def _inspecting(state: State, lister: Lister) -> Step | None:
@@ -128,7 +142,7 @@ def _reviewing(state: State, lister: Lister) -> Step | None:
 
 def _finishing(state: State) -> Step:
     if job_window(state.snapshot).finishes and (left := int(unfinished_pictures(state).sum())):
-        text = f"Check {counted(left, 'picture')} for objects without a box. Ctrl+Shift+F finishes one."
+        text = f"Check {counted(left, 'picture')} for objects without a box, and finish each with Space."
         return Step(text, Action.SHOW_UNFINISHED)
     if state.exported and state.exported[1] == state.snapshot.undo:
         return Step(f"Done. The labels were exported to {state.exported[0].name}.")

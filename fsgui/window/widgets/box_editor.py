@@ -8,6 +8,7 @@ from PySide6.QtCore import QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent, QPen, QTransform
 from PySide6.QtWidgets import QApplication, QVBoxLayout, QWidget
 
+from fsgui.window.state.state import State
 from fsgui.window.widgets.painting import (
     CENTRE,
     SMOOTH,
@@ -17,9 +18,10 @@ from fsgui.window.widgets.painting import (
     place_box,
     smaller,
 )
-from fsgui.window.widgets.theme import ink_on
+from fsgui.window.widgets.theme import ink_on, theme
 from fsosr.arrays import Floats
 from fsosr.images.region import Region
+from fsosr.results import ANSWERS, Status
 
 Cursor = Qt.CursorShape
 REACH = 7
@@ -35,6 +37,21 @@ class ShownBox(NamedTuple):
     colour: str
     dashed: bool = False
     name: str = ""
+
+
+def object_boxes(state: State, picture: int | None, most_named: int) -> dict[int, ShownBox]:
+    """A picture's objects by id, dashed until they are answered. They have names if they are few enough."""
+    files, snapshot = state.files, state.snapshot
+    rows = np.flatnonzero(files.is_object & (files.image == picture))
+    is_settled, is_unknown = snapshot.has(*ANSWERS)[rows], snapshot.has(Status.UNKNOWN)[rows]
+    columns = files.ids[rows], files.box[rows], snapshot.label[rows], is_settled, is_unknown
+    colours, boxes = theme().colours, {}
+    for item, box, label, settled, unknown in zip(*(column.tolist() for column in columns), strict=True):
+        info = state.classes.get(label)
+        colour = info.colour if info else colours.unknown if unknown else colours.muted
+        name = info.name if info else "Unknown" if unknown else ""
+        boxes[item] = ShownBox(Region(*box), colour, not settled, name * (len(rows) <= most_named))
+    return boxes
 
 
 class _Grip(NamedTuple):
@@ -72,6 +89,9 @@ class BoxEditor(QWidget):
     """The box at this index was dragged to this Region."""
     drawn = Signal(object)
     """A new box was drawn, with this Region."""
+    clicked = Signal(QPointF)
+    """There was a click where a drag would have drawn a box. The point is in fractions of the picture."""
+    released = Signal()
 
     def __init__(self, parent: QWidget, frame: Callable[[], QRectF]) -> None:
         super().__init__(accessibleName="Boxes", mouseTracking=True)
@@ -103,6 +123,10 @@ class BoxEditor(QWidget):
         """If it is not, a press chooses a box, and any drag is left to the parent."""
         self._editable = editable
         self.unsetCursor()
+
+    @property
+    def is_held(self) -> bool:
+        return self._grip is not None
 
     def let_go(self) -> None:
         """Give up the drag under way, as when another picture is shown."""
@@ -185,8 +209,12 @@ class BoxEditor(QWidget):
             self.boxes[grip.box] = self.boxes[grip.box]._replace(region=region)
             self._edges[grip.box] = region
             self.edited.emit(grip.box, region)
+        elif grip and grip.box is None and (event.position() - self._pressed).manhattanLength() < SMALLEST:
+            point, frame = self._pressed - self._frame().topLeft(), self._frame()
+            self.clicked.emit(QPointF(point.x() / frame.width(), point.y() / frame.height()))
         event.setAccepted(grip is not None)
         self.update()
+        self.released.emit()
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
         event.ignore()

@@ -1,18 +1,16 @@
 """The boxes of the picture in the large view: its objects, or else the subject that the close look found."""
 
-import numpy as np
 from PySide6.QtCore import QObject
 
 from fsgui.window.actions.boxes import BoxActions
 from fsgui.window.state.link import EngineTask
 from fsgui.window.state.state import State
 from fsgui.window.widgets.basic import tick
-from fsgui.window.widgets.box_editor import BoxEditor, ShownBox
+from fsgui.window.widgets.box_editor import BoxEditor, ShownBox, object_boxes
 from fsgui.window.widgets.theme import theme
 from fsgui.window.widgets.zoom_view import ZoomView
 from fsosr.images.overlay import SUBJECT_COLOUR
 from fsosr.images.region import Region
-from fsosr.results import ANSWERS, Status
 from fsosr.session.snapshot import Snapshot
 
 _MOST_NAMED = 40
@@ -55,7 +53,7 @@ class PictureBoxes(QObject):
         if self._shown is None or self._shown[1] != shown or is_news:
             self._shown = state.snapshot, shown
             self.items = state.files.ids[state.files.image == picture].tolist()
-            boxes = self._objects(picture) or self._subject(picture)
+            boxes = object_boxes(state, picture, _MOST_NAMED) or self._subject(picture)
             if list(boxes) != self.ids:
                 self.ids = list(boxes)
                 self.editor.let_go()
@@ -65,19 +63,6 @@ class PictureBoxes(QObject):
     def step(self, by: int) -> None:
         if (current := self._state.selection.current) in self.items:
             self._state.selection.set([self.items[(self.items.index(current) + by) % len(self.items)]])
-
-    def _objects(self, picture: int | None) -> dict[int, ShownBox]:
-        files, snapshot = self._state.files, self._state.snapshot
-        rows = np.flatnonzero(files.is_object & (files.image == picture))
-        is_settled, is_unknown = snapshot.has(*ANSWERS)[rows], snapshot.has(Status.UNKNOWN)[rows]
-        columns = files.ids[rows], files.box[rows], snapshot.label[rows], is_settled, is_unknown
-        colours, boxes = theme().colours, {}
-        for item, box, label, settled, unknown in zip(*(column.tolist() for column in columns), strict=True):
-            info = self._state.classes.get(label)
-            colour = info.colour if info else colours.unknown if unknown else colours.muted
-            name = info.name if info else "Unknown" if unknown else ""
-            boxes[item] = ShownBox(Region(*box), colour, not settled, name * (len(rows) <= _MOST_NAMED))
-        return boxes
 
     def _subject(self, picture: int | None) -> dict[int, ShownBox]:
         state, row = self._state, self._state.row(picture)

@@ -1,0 +1,87 @@
+"""One picture with its boxes, which the mouse draws, stamps, moves and removes."""
+
+from collections.abc import Callable
+
+import numpy as np
+from PySide6.QtCore import QPointF, Signal
+from PySide6.QtGui import QMouseEvent
+
+from fsgui.window.state.state import State
+from fsgui.window.tabs.pictures.overview import counting
+from fsgui.window.widgets.box_editor import BoxEditor, object_boxes
+from fsgui.window.widgets.zoom_view import ZoomView
+from fsosr.images.region import Region
+from fsosr.session.operations.objects import Objects
+
+
+class Canvas(ZoomView):
+    """Its boxes stay as they are while one is dragged or being saved, however the proposals change."""
+
+    drawn = Signal(object)
+    """With the Region of a new box."""
+
+    def __init__(self, state: State, chosen_class: Callable[[], int | None]) -> None:
+        super().__init__(state)
+        self.picture_id: int | None = None
+        self.ids: list[int] = []
+        self.suggestions: dict[int, str] = {}
+        """The boxes that are on screen, each with the class that it is shown as, or ""."""
+        self._chosen_class, self._saving = chosen_class, 0
+        self.setAccessibleName("The picture with its boxes")
+        self.editor = editor = BoxEditor(self, self.frame)
+        editor.chosen.connect(lambda index: state.selection.set([self.ids[index]]))
+        editor.edited.connect(self._move)
+        editor.drawn.connect(self.drawn)
+        editor.clicked.connect(self._stamp)
+        editor.released.connect(self.refresh)
+
+    def refresh(self) -> None:
+        state = self.state
+        rows = np.flatnonzero(state.files.image == self.picture_id)
+        current = state.selection.current
+        is_here = current is not None and state.whole_image(current) == self.picture_id
+        if is_here or state.whole_image(self.image) != self.picture_id:
+            self.show_image(current if is_here else int(state.files.ids[rows[0]]) if len(rows) else None)
+        if not (self._saving or self.editor.is_held):
+            boxes = object_boxes(state, self.picture_id, most_named=0)
+            boxed = state.rows(list(boxes))
+            labels = map(state.classes.get, state.snapshot.label[boxed].tolist())
+            self.ids = list(boxes)
+            self.suggestions = {
+                id_: info.name if info else "" for id_, info in zip(boxes, labels, strict=True)
+            }
+            proposed = zip(boxes.values(), state.snapshot.proposed[boxed].tolist(), strict=True)
+            self.editor.show_boxes([box._replace(dashed=is_proposed) for box, is_proposed in proposed])
+        self.editor.set_current(self.ids.index(current) if current in self.ids else None)
+
+    def open(self, picture: int) -> None:
+        self.picture_id = picture
+        self.editor.let_go()
+        self.editor.show_boxes([])
+        self.ids, self.suggestions = [], {}
+        self.refresh()
+
+    def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
+        """Its first click has made or chosen a box, so it does not zoom here."""
+
+    def _move(self, index: int, box: Region) -> None:
+        self._saving += 1
+        self.state.send(Objects.move(self.ids[index], box)).ended.connect(self._saved)
+
+    def _saved(self) -> None:
+        self._saving -= 1
+        self.refresh()
+
+    def _stamp(self, point: QPointF) -> None:
+        """A box of the usual size: that of the chosen class in this picture, as far as there are such."""
+        state, files = self.state, self.state.files
+        is_object = counting(state)
+        is_here, is_alike = files.image == self.picture_id, state.snapshot.label == self._chosen_class()
+        choices = (is_object & each for each in (is_here & is_alike, is_alike, is_here, is_object))
+        if (usual := next((each for each in choices if each.any()), None)) is None:
+            state.notice.emit("Drag around the first object. After that, a click makes a box of its size.")
+            return
+        sizes = np.column_stack([files.width, files.height])
+        sides = np.median((files.box[usual, 2:] - files.box[usual, :2]) * sizes[usual], axis=0)
+        half, middle = sides / sizes[is_here][0] / 2, np.array([point.x(), point.y()])
+        self.drawn.emit(Region(*np.clip([*(middle - half), *(middle + half)], 0, 1).tolist()))

@@ -1,0 +1,173 @@
+"""How well and how fast objects are found from a few boxes, or from a few finished images.
+
+    python -m benchmarks.finding quality SET...    F1 and count error, at the product's own least score
+    python -m benchmarks.finding order SET...      the same when the product chooses the images to finish
+    python -m benchmarks.finding sam SET...        beside SAM 2.1 tiny; needs `pip install transformers`
+
+A SET is a folder that `benchmarks.object_sets` wrote. Its last ten images are only ever tested on. The
+detector's constants were chosen on blood, colonies, aircraft and tanks, and on no other set.
+"""
+
+import argparse
+import json
+import time
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from fsosr.arrays import Floats
+from fsosr.detectors.boxes import overlaps
+from fsosr.detectors.detector import Detection, Frame
+from fsosr.detectors.objects.detector import ObjectDetector, doubt_of, search
+from fsosr.detectors.objects.examples import Example
+from fsosr.detectors.objects.training import train
+from fsosr.features.feature_maps import FeatureMaps
+from fsosr.images.boxes import DEFAULT_LEAST_SCORE
+from fsosr.images.decode import open_source
+from fsosr.images.region import WHOLE
+from fsosr.progress import silent
+
+TESTED, DRAWS = 10, 3
+BOXES, FINISHED = 5, 4
+ENOUGH_OVERLAP = 0.3
+NO_BOXES = np.empty((0, 4))
+MAPS = FeatureMaps()
+
+
+class Score(NamedTuple):
+    """In per cent. The count error is the sum over images of |proposed − true|, over the true total."""
+
+    f1: float
+    count_error: float
+
+    @classmethod
+    def of(cls, proposed: Sequence[Floats], true: Sequence[Floats]) -> "Score":
+        pairs = list(zip(proposed, true, strict=True))
+        hits, total = sum(_hits(*pair) for pair in pairs), sum(map(len, true))
+        off = sum(abs(len(found) - len(boxes)) for found, boxes in pairs)
+        return cls(200 * hits / (total + sum(map(len, proposed))), 100 * off / total)
+
+
+def read_set(folder: Path) -> list[Example]:
+    coco, examples = json.loads((folder / "boxes.json").read_text()), []
+    for image in coco["images"]:
+        path, size = folder / "images" / image["file_name"], (image["width"], image["height"])
+        own = [each["bbox"] for each in coco["annotations"] if each["image_id"] == image["id"]]
+        boxes = np.array(own, float).reshape(-1, 4)
+        boxes[:, 2:] += boxes[:, :2]
+        with open_source(path) as source:
+            frame = Frame(image["id"], path, source.digest(), WHOLE, size=size)
+        examples.append(Example(frame, boxes / (size * 2), NO_BOXES, True))
+    return examples
+
+
+def quality(examples: list[Example]) -> dict[str, float]:
+    """Five boxes are taken at random from an image with at least eight."""
+    pool, tested = examples[:-TESTED], examples[-TESTED:]
+    crowded, rows = [each for each in pool if len(each.objects) >= BOXES + 3], []
+    for draw in range(DRAWS):
+        begun, start = crowded[draw], time.process_time()
+        given, rest = np.split(np.random.default_rng(draw).permutation(begun.objects), [BOXES])
+        detector = _trained([begun._replace(objects=given, is_complete=False)])
+        [own] = _proposed(detector, [begun])
+        own, first_seconds = (
+            own[overlaps(own, given).max(axis=1) < ENOUGH_OVERLAP],
+            time.process_time() - start,
+        )
+        from_boxes = _score(detector, tested)
+
+        start = time.process_time()
+        detector = _trained(pool[FINISHED * draw :][:FINISHED])
+        trained = time.process_time()
+        from_images = _score(detector, tested)
+        pixels = sum(np.prod(each.frame.size) for each in tested) * detector.weights.scale.item() ** 2
+        rows.append(
+            {
+                "five boxes: F1 in that image": Score.of([own], [rest]).f1,
+                "five boxes: F1 in others": from_boxes.f1,
+                "four images: F1": from_images.f1,
+                "four images: count error": from_images.count_error,
+                "first proposals (core s)": first_seconds,
+                "training (core s)": trained - start,
+                "finding (core s per megapixel)": 1e6 * (time.process_time() - trained) / pixels,
+            }
+        )
+    return {name: float(np.mean([row[name] for row in rows])) for name in rows[0]}
+
+
+def order(examples: list[Example]) -> dict[str, float]:
+    """Each draw starts from the first image of the same draw of `quality`, and chooses among eleven more."""
+    tested, scores = examples[-TESTED:], []
+    for draw in range(DRAWS):
+        first, *rest = (examples[:-TESTED] * 2)[FINISHED * draw :][:12]
+        finished = [first]
+        while len(finished) < FINISHED:
+            doubts = list(map(doubt_of, _detections(_trained(finished), rest)))
+            finished.append(rest.pop(int(np.argmax(doubts))))
+        scores.append(_score(_trained(finished), tested))
+    f1, error = np.mean(scores, axis=0)
+    return {"four chosen images: F1": f1, "four chosen images: count error": error}
+
+
+def sam(examples: list[Example]) -> dict[str, float]:
+    """On two images, after one finished image has taught both our detector and the recogniser."""
+    from benchmarks.peer_sam import named_masks
+
+    taught, tested = examples[0], examples[-2:]
+    detector, true = _trained([taught]), [each.objects for each in tested]
+    start = time.process_time()
+    ours = Score.of(_proposed(detector, tested), true)
+    seconds = (time.process_time() - start) / len(tested)
+    theirs, their_seconds = named_masks(taught, tested)
+    return {
+        "our F1": ours.f1,
+        "SAM's F1": Score.of(theirs, true).f1,
+        "ours (core s an image)": seconds,
+        "SAM (core s an image)": their_seconds,
+    }
+
+
+def _trained(examples: list[Example]) -> ObjectDetector:
+    weights = train(examples, MAPS, silent)
+    assert weights is not None
+    return ObjectDetector(weights, MAPS)
+
+
+def _detections(detector: ObjectDetector, examples: list[Example]) -> list[Sequence[Detection]]:
+    return [each.detections if each else () for each in search(detector, [each.frame for each in examples])]
+
+
+def _proposed(detector: ObjectDetector, examples: list[Example]) -> list[Floats]:
+    return [
+        np.array([each.box for each in found if each.appearance >= DEFAULT_LEAST_SCORE]).reshape(-1, 4)
+        for found in _detections(detector, examples)
+    ]
+
+
+def _score(detector: ObjectDetector, examples: list[Example]) -> Score:
+    return Score.of(_proposed(detector, examples), [each.objects for each in examples])
+
+
+def _hits(proposed: Floats, true: Floats) -> int:
+    """Each proposal in turn takes the free true box that it overlaps most."""
+    is_free = np.ones(len(true), bool)
+    for overlap in overlaps(proposed, true):
+        if (overlap * is_free).max(initial=0) >= ENOUGH_OVERLAP:
+            is_free[(overlap * is_free).argmax()] = False
+    return int((~is_free).sum())
+
+
+if __name__ == "__main__":
+    measures = {each.__name__: each for each in (quality, order, sam)}
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("measure", choices=measures)
+    parser.add_argument("sets", type=Path, nargs="+")
+    arguments = parser.parse_args()
+    MAPS.prepare()
+    for number, folder in enumerate(arguments.sets):
+        figures = measures[arguments.measure](read_set(folder))
+        if not number:
+            print(f"| set | {' | '.join(figures)} |", "|---" * (len(figures) + 1) + "|", sep="\n")
+        print(f"| {folder.name} | {' | '.join(f'{value:.3g}' for value in figures.values())} |", flush=True)

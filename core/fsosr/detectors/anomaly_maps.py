@@ -4,7 +4,7 @@ import numpy as np
 from PIL import Image
 
 from fsosr.arrays import Floats
-from fsosr.detectors.detector import Detection
+from fsosr.detectors.detector import Detection, Frame
 from fsosr.images.region import WHOLE, Region
 
 PEAK_CELLS = 3
@@ -24,6 +24,15 @@ def blurred(maps: Floats, sigma: float) -> Floats:
 def resized(values: Floats, shape: tuple[int, ...], part: Region = WHOLE) -> Floats:
     image = Image.fromarray(values.astype(np.float32))
     return np.asarray(image.resize((shape[1], shape[0]), Image.Resampling.BILINEAR, part.box(*image.size)))
+
+
+def without_bars(values: Floats, frame: Frame) -> Floats:
+    """A map of the frame's region, in which the rows that lie on an info bar are calm."""
+    middles = np.interp(
+        np.arange(len(values)) + 0.5, (0, len(values)), (frame.region.top, frame.region.bottom)
+    )
+    is_bar = (middles < frame.scenery.top) | (middles > frame.scenery.bottom)
+    return np.where(is_bar[:, None], np.minimum(values, np.median(values)), values)
 
 
 def strength(values: Floats) -> float:

@@ -9,7 +9,7 @@ from PIL import Image
 
 from fsosr.arrays import Floats
 from fsosr.images.decode import UnreadableImage, open_source
-from fsosr.images.region import Region
+from fsosr.images.region import WHOLE, Region
 from fsosr.progress import OnProgress
 
 _PIXELS_PER_BATCH = 25_000_000
@@ -23,6 +23,7 @@ class Frame(NamedTuple):
     neighbours: the digests of the frames to compare it with, from its event of `event_size` frames.
     scene: the ids of the background examples that are from its own scene.
     size: the width and height of the whole upright picture, which may be decoded smaller.
+    scenery: the part of the whole picture that lies between a trail camera's info bars.
     """
 
     id: int
@@ -33,6 +34,7 @@ class Frame(NamedTuple):
     scene: tuple[int, ...] = ()
     event_size: int = 1
     size: tuple[int, int] = (0, 0)
+    scenery: Region = WHOLE
 
 
 class Detection(NamedTuple):

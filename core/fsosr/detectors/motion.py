@@ -9,7 +9,7 @@ import numpy as np
 from PIL import Image
 
 from fsosr.arrays import Floats
-from fsosr.detectors.anomaly_maps import blurred, peak_of, strength
+from fsosr.detectors.anomaly_maps import blurred, peak_of, strength, without_bars
 from fsosr.detectors.detector import Findings, Frame
 from fsosr.features.cache import Cache
 from fsosr.images.region import Region
@@ -88,7 +88,7 @@ class MotionDetector:
             return None
         differences = blurred(np.abs(np.stack(others) - own), _SUBJECT_BLUR)
         motion = np.percentile(differences, _PERCENTILE, axis=0).astype(np.float32)
-        return np.pad(motion, [(_BANNER, _BANNER), (0, 0)])
+        return without_bars(np.pad(motion, [(_BANNER, _BANNER), (0, 0)]), frame)
 
 
 # Each frame of an event asks for the others.

@@ -13,7 +13,7 @@ import numpy as np
 from PIL import Image
 
 from fsosr.arrays import Floats, Ints
-from fsosr.detectors.anomaly_maps import blurred, peak_of, strength
+from fsosr.detectors.anomaly_maps import blurred, peak_of, strength, without_bars
 from fsosr.detectors.detector import Detection, Findings, Frame, read_batches
 from fsosr.features.extractor import Extractor
 from fsosr.features.workers import in_order
@@ -145,7 +145,7 @@ class PatchDetector:
         return bool(peaked and np.median(list(map(strength, maps))) > self.usual)
 
     def _detect(self, frame: Frame, patch_map: Floats) -> Findings:
-        distances = self.bank.distances(patch_map, frame.id, frame.scene) / self.usual
+        distances = without_bars(self.bank.distances(patch_map, frame.id, frame.scene) / self.usual, frame)
         fills_region = np.median(distances) > max(FILLING_DISTANCE, distances.max() / FILLING_PEAK)
         found = Detection(frame.region) if fills_region else peak_of(distances, frame.region)
         return Findings([found._replace(appearance=strength(distances))], distances)

@@ -14,6 +14,7 @@ from fsosr.detectors.patch_distance import PatchBank, PatchDetector
 from fsosr.features.cache import Cache
 from fsosr.features.extractor import Extractor
 from fsosr.features.space import FeatureSpace
+from fsosr.images.info_bars import between_info_bars
 from fsosr.progress import OnProgress
 
 FIRST_EXAMPLES = 20
@@ -35,6 +36,7 @@ class BackgroundModel:
     small: whether subjects differ from the background in one place.
     finds_still: whether the frames of a long burst are compared with the bank too. Without that, an animal
     that keeps still is missed, so it is off only in recognisers that were frozen without it.
+    skips_bars: whether the pictures may have a trail camera's info bars, which are then not searched.
     """
 
     moves: bool
@@ -47,6 +49,7 @@ class BackgroundModel:
     small: bool = True
     shades: tuple[float, float] = (1.0, 1.5)
     finds_still: bool = True
+    skips_bars: bool = False
 
     def needs_patches(self, ids: Ints, event_sizes: Ints) -> Mask:
         """Which frames are compared with the bank."""
@@ -70,6 +73,9 @@ class SubjectDetector:
         return self._patches.side_needed(frame) if self._needs_patches([frame])[0] else 0
 
     def detect(self, frames: Sequence[Frame], pictures: Sequence[Image.Image]) -> list[Findings]:
+        if self._background.skips_bars:
+            sceneries = map(between_info_bars, pictures)
+            frames = [frame._replace(scenery=each) for frame, each in zip(frames, sceneries, strict=True)]
         found = self._motion.detect(frames, pictures)
         rows = np.flatnonzero(self._needs_patches(frames) | [not each.detections for each in found]).tolist()
         if rows:

@@ -94,10 +94,9 @@ def _ours(portable: Portable, frame: Frame, picture: Image.Image) -> _Verdict:
 def _embedded(portable: Portable, frame: Frame, picture: Image.Image) -> tuple[Floats, Observations]:
     extractor, scorer, seen = portable.extractor, portable.scorer, Observations.none(1)
     if portable.background_model:
-        # The cache is only read for the other frames of an event.
-        [close_up] = CloseLook(
-            SubjectDetector(portable.background_model, extractor, Cache(Path())), extractor
-        )([frame])
+        # The graph looks for no info bars. The cache is only read for the other frames of an event.
+        background = replace(portable.background_model, skips_bars=False)
+        [close_up] = CloseLook(SubjectDetector(background, extractor, Cache(Path())), extractor)([frame])
         if close_up is None:
             raise UnreadableImage(frame.path, "it has changed")
         [found] = close_up.findings.detections

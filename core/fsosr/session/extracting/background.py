@@ -72,13 +72,13 @@ class BackgroundFitting:
         bank_is_due = self._needs_bank if old is None else self._bank_is_due(old)
         base = old or BackgroundModel(False, None, self._fine.space, 1.0, owners[:0], owners[:0], 0)
         base = replace(base, subject_examples=self._ids[subjects], images=self._images)
-        fine, examples = self._fine, self._ids[background]
+        fine, examples, skips_bars = self._fine, self._ids[background], self._contents.job.has_stations
 
         def fit(on_progress: OnProgress) -> BackgroundModel:
             model = replace(base, moves=MotionDetector(cache).subjects_move(*for_motion), small=True)
             if bank_is_due and (new := PatchDetector.fit(fine, for_bank[0], for_bank[1], on_progress)):
                 model = replace(model, bank=new.bank, usual=new.usual, shades=new.shades, finds_still=True)
-                model = replace(model, space=fine.space, background_examples=examples)
+                model = replace(model, space=fine.space, background_examples=examples, skips_bars=skips_bars)
             if model.bank and len(background) and not model.moves:
                 detector = PatchDetector(fine, model.bank, model.usual, model.shades)
                 return replace(model, small=detector.subjects_are_small(for_size, on_progress))
@@ -90,6 +90,8 @@ class BackgroundFitting:
         if not self._needs_bank:
             return False
         if old.bank is None or old.space != self._fine.space or not old.finds_still:
+            return True
+        if old.skips_bars != self._contents.job.has_stations:
             return True
         used, count = old.background_examples, self._count(self._is_background)
         if len(used):

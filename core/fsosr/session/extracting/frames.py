@@ -62,7 +62,9 @@ class SessionFrames:
         """
         bank = background.bank
         assert bank is not None
-        bank_id = np.uint64(xxh3_64_intdigest(bank.centre.tobytes() + bank.owners.tobytes()))
+        bank_id = np.uint64(
+            xxh3_64_intdigest(bank.centre.tobytes() + bank.owners.tobytes(), background.skips_bars)
+        )
         versions = self._event_ids * ((self.sizes > 1) & background.moves)
         versions += bank_id * background.needs_patches(self.ids, self.sizes)
         for item in np.flatnonzero(np.isin(self.ids, np.array(list(drawn), np.uint64))):

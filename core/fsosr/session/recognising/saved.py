@@ -139,6 +139,7 @@ def _background_bundle(model: BackgroundModel | None) -> Bundle | None:
         return None
     about = {"moves": model.moves, "space": model.space.key, "usual": model.usual, "images": model.images}
     about |= {"small": model.small, "shades": model.shades, "finds_still": model.finds_still}
+    about["skips_bars"] = model.skips_bars
     arrays: Arrays = {"background": model.background_examples, "subjects": model.subject_examples}
     if bank := model.bank:
         arrays |= {"centre": bank.centre, "axes": bank.axes, "patches": bank.patches, "owners": bank.owners}
@@ -160,6 +161,7 @@ def _read_background(about: dict, arrays: Arrays) -> BackgroundModel:
         small=about["small"],
         shades=tuple(about["shades"]),
         finds_still=about["finds_still"],
+        skips_bars=about["skips_bars"],
     )
 
 

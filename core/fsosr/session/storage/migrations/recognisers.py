@@ -40,7 +40,7 @@ def migrate(connection: Connection) -> None:
                 _recorded_recogniser(model[0], *recogniser, formulas is None),
             )
         if finder := _read(connection, f"{start}finder"):
-            about = finder[0] | {"shades": [1.3, 1.9], "finds_still": False}
+            about = finder[0] | {"shades": [1.3, 1.9], "finds_still": False, "skips_bars": False}
             _write(connection, f"{start}finder", (about, finder[1]))
         if not start:
             _tie_threshold_to_look(connection, model[0]["space"].endswith("-close"))

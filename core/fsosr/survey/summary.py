@@ -89,7 +89,7 @@ class _Summary:
             f"{counted(len(self._records), 'record')} of {len(self._species):,} species at "
             f"{counted(len(self._days), 'station')}, in {sum(self._days.values()):,.1f} camera days.",
             joined if independence else "Each species in each event is a record.",
-            *([f"Of the records, {tallied({_BY_RANK[rank]: ranks[rank] for rank in Rank})}."] * bool(ranks)),
+            *([f"Their labels: {tallied({_BY_RANK[rank]: ranks[rank] for rank in Rank})}."] * bool(ranks)),
         ]
 
     def warnings(self) -> list[str]:

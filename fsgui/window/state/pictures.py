@@ -73,7 +73,8 @@ class PictureLoader(QObject):
 class Thumbnails(QObject):
     """`get` never waits: it answers None at first, and `ready` says when to draw again.
 
-    The thumbnail that was asked for last is read first.
+    The thumbnail that was asked for last is read first. Cutting a subject from a clip can take seconds, so
+    the stored thumbnails have a queue and a thread of their own.
     """
 
     ready = Signal()
@@ -93,13 +94,13 @@ class Thumbnails(QObject):
         self._box_of, self._is_blurred = box_of, is_blurred
         self._kept: OrderedDict[Key, QPixmap] = OrderedDict()
         self._kept_bytes = 0
-        self._waiting: OrderedDict[Key, Path | None] = OrderedDict()
+        self._waiting: dict[bool, OrderedDict[Key, Path | None]] = {}
+        """By whether they are stored."""
         self._wake = threading.Condition()
         self._closed = False
         self._announce = QTimer(self, singleShot=True, interval=30)
         self._announce.timeout.connect(self.ready)
         self._loaded.connect(self._keep, Qt.ConnectionType.QueuedConnection)
-        self._reader = threading.Thread(target=self._read_all, name="thumbnails", daemon=True)
 
     def get(self, image: int, part: Region | None = None, brightened: bool = False) -> QPixmap | None:
         """The image or object with this id, or else that part of its upright picture, if it is at hand."""
@@ -112,15 +113,17 @@ class Thumbnails(QObject):
         if key in self._kept:
             self._kept.move_to_end(key)
             return None if self._kept[key].isNull() else self._kept[key]
+        # A small subject is a few pixels of the stored thumbnail, so it is cut from the file.
+        if (is_stored := key[1] == WHOLE or "-" in key[0]) not in self._waiting:
+            self._waiting[is_stored] = OrderedDict()
+            threading.Thread(target=self._read_all, args=[is_stored], name="thumbnails", daemon=True).start()
         with self._wake:
-            if key not in self._waiting:
-                self._waiting[key] = self._path_of(image)
-            self._waiting.move_to_end(key)
-            if len(self._waiting) > MAX_WAITING:
-                self._waiting.popitem(last=False)
-            self._wake.notify()
-        if self._reader.ident is None:
-            self._reader.start()
+            if key not in (waiting := self._waiting[is_stored]):
+                waiting[key] = self._path_of(image)
+            waiting.move_to_end(key)
+            if len(waiting) > MAX_WAITING:
+                waiting.popitem(last=False)
+            self._wake.notify_all()
         return None
 
     def retry_failed(self) -> None:
@@ -131,7 +134,7 @@ class Thumbnails(QObject):
     def close(self) -> None:
         with self._wake:
             self._closed = True
-            self._wake.notify()
+            self._wake.notify_all()
 
     def _keep(self, key: Key, image: QImage) -> None:
         if key in self._kept:
@@ -144,20 +147,18 @@ class Thumbnails(QObject):
         if not self._announce.isActive():
             self._announce.start()
 
-    def _read_all(self) -> None:
+    def _read_all(self, is_stored: bool) -> None:
         from fsosr.features.cache import Cache
 
         cache = Cache(Path(f"{self._session.resolve()}-cache"))
         while True:
             with self._wake:
-                self._wake.wait_for(lambda: self._waiting or self._closed)
+                self._wake.wait_for(lambda: self._waiting[is_stored] or self._closed)
                 if self._closed:
                     break
-                key, path = self._waiting.popitem()
+                key, path = self._waiting[is_stored].popitem()
             digest, part, filter_ = key
             try:
-                # A small subject is a few pixels of the stored thumbnail, so it is cut from the file.
-                is_stored = part == WHOLE or "-" in digest
                 stored, side = (cache.thumbnail(digest), SIDE) if is_stored else (None, PART_SIDE)
                 # To guess the format, Qt would ask its SVG plugin, which can deadlock on a thread.
                 image = (

@@ -49,7 +49,8 @@ class Inspector(QScrollArea):
         self.same_place = SamePlacePanel(state)
         about = self.preview, self.mark, self.trouble, self.picture, self.heat
         parts = *about, self.same_place, self.why, self.fields, file
-        self._image = holding(column(*parts, spacing=10))
+        self._column = column(*parts, spacing=10)
+        self._image = holding(self._column)
         self._class_name, self._portrait = ElidedLabel("heading"), ClassPortrait(state)
         self._class = holding(column(self._class_name, self._portrait))
         self._help = _first_keys()
@@ -71,6 +72,11 @@ class Inspector(QScrollArea):
         row = state.row(state.selection.current)
         info = state.classes.get(class_id) if row is None and class_id is not None else None
         self.preview.show_image(state.selection.current)
+        # In a survey the fields are filled in for many events, so they must be in sight.
+        above = self.picture if state.is_survey else self.why
+        if self._column.indexOf(self.fields) != self._column.indexOf(above) + 1:
+            self._column.removeWidget(self.fields)
+            self._column.insertWidget(self._column.indexOf(above) + 1, self.fields)
         if row is not None:
             self._describe(row)
         elif info:

@@ -21,8 +21,10 @@ from fsosr.scenes.frames import FrameInfo, Frames, FrameSources, Root
 from fsosr.scenes.grouping import Grouping, group_frames
 
 START = datetime(2024, 1, 1)
+AT_STATION = "as taken, at a station"
 CLOCKS: dict[str, Callable[[int, FrameInfo], datetime | None]] = {
     "as taken": lambda _, frame: frame.taken,
+    AT_STATION: lambda _, frame: frame.taken,
     "none": lambda *_: None,
     "2 s apart, without a pause": lambda number, _: START + timedelta(seconds=2 * number),
 }
@@ -34,8 +36,9 @@ def read(path: Path) -> FrameInfo:
     return FrameInfo(0, path.name, facts.pixel_hash, facts.taken, facts.device, facts.sketch)
 
 
-def group(columns: Frames, sources: FrameSources) -> Grouping:
-    return group_frames(columns, np.ones(len(columns), bool), sources.listed(), [Root("card", True)])
+def group(columns: Frames, sources: FrameSources, at_station: bool = False) -> Grouping:
+    usable, roots = np.ones(len(columns), bool), [Root("card", True)]
+    return group_frames(columns, usable, sources.listed(), roots, at_stations=at_station)
 
 
 def main(folders: list[Path]) -> None:
@@ -45,7 +48,7 @@ def main(folders: list[Path]) -> None:
         frames = [read(path) for path in field.paths]
         for name, clock in CLOCKS.items():
             columns = sources.columns(each._replace(taken=clock(n, each)) for n, each in enumerate(frames))
-            events = group(columns, sources).event
+            events = group(columns, sources, name == AT_STATION).event
             pairs = pair_confusion_matrix(field.scenes, events)
             shares = [
                 f"{pairs[1, 1] / all_:.0%}" if all_ else "" for all_ in (pairs[:, 1].sum(), pairs[1].sum())

@@ -4,10 +4,11 @@ from collections import Counter
 
 import numpy as np
 import pytest
-from PIL import Image
+from PIL import Image, ImageDraw
 
 from fsosr import Session
 from fsosr.errors import UserError
+from fsosr.labels import Rank
 from fsosr.session.storage import tables
 from tests.engine.cards import FRAMES, VISITS
 
@@ -136,3 +137,36 @@ def test_an_accepted_event_is_corrected_and_taken_back_whole(card_session, card)
     card_session.undo()
     card_session.events.unlabel(first)
     assert labels() == before
+
+
+@pytest.mark.parametrize(("job", "third"), [("cameras", Rank.SUGGESTED), ("parts", Rank.ACCEPTED)])
+def test_a_frame_that_shows_another_animal_comes_up_for_review_in_a_survey(card, job, third):
+    frames = sorted(card.photos.rglob("*.JPG"))
+    with Image.open(frames[2]) as frame:
+        stripes = np.tile(np.repeat(np.uint8([0, 255]), 9), (90, 5))
+        frame.paste(Image.fromarray(stripes), (210, 100))
+        frame.save(frames[2], exif=frame.info["exif"])
+    with card.start() as session:
+        session.settings.set_job(job)
+        session.subjects.set_look("close")
+        session.events.confirm([frames[0], frames[3]], ["fir", "fish"])
+        results = session.results(card.photos)
+        assert [result.status for result in results[3:6]] == ["confirmed", "accepted", "accepted"]
+        assert [result.rank for result in results[:3]] == [Rank.ANSWERED, Rank.ACCEPTED, third]
+        assert (frames[2] in session.next_to_review(100)) == (third is Rank.SUGGESTED)
+
+
+@pytest.mark.parametrize(("job", "on_bar"), [("cameras", False), ("parts", True)])
+def test_a_survey_finds_no_subject_on_an_info_bar(card, job, on_bar):
+    quiet = sorted(card.photos.rglob("*.JPG"))[2 * FRAMES : 3 * FRAMES]
+    for place, path in enumerate(quiet):
+        with Image.open(path) as frame:
+            draw = ImageDraw.Draw(frame)
+            draw.rectangle((0, 216, 320, 240), "black")
+            draw.text((40 + 80 * place, 216), "06:00", "white", font_size=20)
+            frame.save(path, exif=frame.info["exif"], quality=95)
+    with card.start() as session:
+        session.settings.set_job(job)
+        session.subjects.set_look("close")
+        [box] = (result.box for result in session.results() if result.path == quiet[1])
+    assert (box.top + box.bottom > 2 * 0.9) == on_bar

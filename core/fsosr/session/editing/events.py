@@ -5,12 +5,18 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from fsosr.arrays import Ints, Mask
+from fsosr.arrays import Floats, Ints, Mask, unit
 from fsosr.labels import Answer, Rank, Status
+from fsosr.review.second_species import mean_between_events, stand_apart
+from fsosr.scenes.partitions import members
 from fsosr.session.snapshot import Snapshot
 
 if TYPE_CHECKING:
+    from fsosr.session.project import Project
     from fsosr.session.storage.contents import Contents
+
+_SAMPLE = 64
+"""This many frames tell how alike a session's events are."""
 
 
 def followers(contents: "Contents", items: Ints) -> tuple[Ints, Ints]:
@@ -34,12 +40,14 @@ def followers(contents: "Contents", items: Ints) -> tuple[Ints, Ints]:
     return frames[follows], leaders[follows]
 
 
-def handed_on(contents: "Contents", snapshot: Snapshot, answers: Mapping[int, Answer]) -> dict[int, Answer]:
+def handed_on(project: "Project", answers: Mapping[int, Answer]) -> dict[int, Answer]:
     """The labels that the followers of these answers are offered.
 
     A frame that the recogniser takes for background gets that class. Calling a subject background is the
     costly mistake, so that label goes only to frames that look emptier than the one that was seen.
+    In a survey, a frame that may show a second species gets no label, and so comes up for review.
     """
+    contents, snapshot = project.contents, project.presenter.snapshot()
     items = np.fromiter(answers, np.int64, len(answers))
     frames, leaders = followers(contents, items[contents.shown[items]])
     rows, leading = np.searchsorted(snapshot.ids, contents.grouping.original[[frames, leaders]])
@@ -47,6 +55,9 @@ def handed_on(contents: "Contents", snapshot: Snapshot, answers: Mapping[int, An
     emptier = passed[rows] | (presence[rows] <= presence[leading]) | contents.decided[frames]
     # Having missed the subject in one frame, the recogniser may have missed it in the others.
     trusted = ~(passed[rows] & passed[leading])
+    if contents.job.has_stations:
+        is_open = ~passed[rows] & ~contents.decided[frames]
+        trusted &= ~(is_open & _may_show_another(project, frames, leaders, presence[rows], presence[leading]))
     says_empty = {answer: contents.is_background(answer.label) for answer in set(answers.values())}
     background = contents.decisions.class_names.get(snapshot.background, "")
 
@@ -56,6 +67,31 @@ def handed_on(contents: "Contents", snapshot: Snapshot, answers: Mapping[int, An
         if (emptier if says_empty[answer] else trusted)[index] and (answer.label or not is_passed):
             offers[frame] = Answer(Rank.ACCEPTED, background if is_passed else answer.label)
     return offers
+
+
+def _may_show_another(
+    project: "Project", frames: Ints, leaders: Ints, presence: Floats, leaders_presence: Floats
+) -> Mask:
+    """For each of the frames. It goes by the backbone's own features, which need no large session."""
+    is_apart, features = np.zeros(len(frames), bool), project.features
+    if not len(frames) or not project.recognition.state.model.space.of_crops:
+        return is_apart
+    request = project.recognition.needs.request()
+    is_cached = features.cached(request) & project.contents.shown
+
+    def directions(items: Ints) -> Floats:
+        return unit(features.of(items, request).load().class_token.astype(np.float32))
+
+    compared, sample = np.flatnonzero(is_cached[frames] & is_cached[leaders]), np.flatnonzero(is_cached)
+    if len(compared):
+        sample = sample[:: len(sample) // _SAMPLE + 1]
+        unrelated = mean_between_events(directions(sample), project.contents.grouping.event[sample])
+        for rows in (compared[each] for each in members(leaders[compared])):
+            event = directions(np.append(leaders[rows[0]], frames[rows]))
+            is_apart[rows] = stand_apart(
+                event, np.append(leaders_presence[rows[0]], presence[rows]), unrelated
+            )[1:]
+    return is_apart
 
 
 def _passed(snapshot: Snapshot) -> Mask:

@@ -29,7 +29,8 @@ class Events(Operations):
     def confirm(self, items: Items, names: Names) -> None:
         """Confirm these frames. The others were not seen, so they are accepted, and not learnt from.
 
-        A frame that the recogniser takes for the background class is accepted as that.
+        A frame that the recogniser takes for the background class is accepted as that. In a survey, one
+        that may show a second species stays unlabelled.
         """
         self._answer(
             "confirm", Labelling(self._project).answers(items, names, Rank.ANSWERED), as_named(names)
@@ -58,5 +59,5 @@ class Events(Operations):
     def _answer(self, verb: str, answers: dict[int, Answer], ending: str = "") -> None:
         edit = Edit(self._project.contents)
         edit.give(answers)
-        edit.offer(handed_on(self._project.contents, self._project.presenter.snapshot(), answers))
+        edit.offer(handed_on(self._project, answers))
         edit.commit(f"{verb} {counted(len(answers), 'event')}{ending}")

@@ -113,7 +113,7 @@ class Importing(Operations):
         seen = {
             int(speaker[item]): answer for item, answer in answers.items() if answer.rank is Rank.ANSWERED
         }
-        offers = handed_on(contents, self._project.presenter.snapshot(), seen)
+        offers = handed_on(self._project, seen)
         return {frame: answer for frame, answer in offers.items() if follows[frame] and frame not in answers}
 
 

@@ -1,11 +1,13 @@
 """The field protocol, through a session with its default settings.
 
-    python -m benchmarks.field SET [SET ...] [--seeds 5] [--look auto] [--method auto] [--background-only]
+    python -m benchmarks.field SET [SET ...] [--seeds 5] [--images N] [--look auto] [--method auto]
+        [--background-only]
 
 A SET is a folder that `benchmarks.field_sources` wrote. With --background-only, only that class has examples.
 """
 
 import argparse
+import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -73,7 +75,7 @@ def row(folder: Path, arguments: argparse.Namespace) -> list[str]:
     # Beside the set, so that its files can be linked.
     with TemporaryDirectory(dir=folder.parent) as place:
         images = FieldSet(folder, Path(place))
-        for task in map(images.draw, range(arguments.seeds)):
+        for task in (images.limited(images.draw(seed), arguments.images) for seed in range(arguments.seeds)):
             if arguments.background_only:
                 task = background_only(images, task)
             runs.append(
@@ -86,6 +88,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("sets", type=Path, nargs="+")
     parser.add_argument("--seeds", type=int, default=5)
+    parser.add_argument("--images", type=int, default=sys.maxsize, help="about the most in the folder")
     parser.add_argument("--look", default="auto")
     parser.add_argument("--method", default="auto")
     parser.add_argument("--background-only", action="store_true")

@@ -78,7 +78,7 @@ def _recorded_recogniser(
     calibration, background = _part(arrays, "calibration."), about.get("background")
     blank_filter = None if background is None else _BlankFilter(arrays["gate.head"], arrays["gate.scales"])
     is_background, pools_events = arrays["classes"] == background, model["space"].endswith("-close")
-    judge = record_judge(Judge(calibration, blank_filter, is_background, pools_events, _calibrated))
+    judge = record_judge(_Judge(calibration, blank_filter, is_background, pools_events, _calibrated))
     about = about | {
         "background": background,
         "support": [0, 0, background is not None and bool(np.isfinite(arrays["gate.scales"]).any())],
@@ -108,6 +108,11 @@ def _calibrated(calibration: Arrays, evidence: Evidence, sizes: Array) -> tuple[
     if "size_means" in calibration:
         probabilities = weighed_by_size(probabilities, calibration, sizes)
     return probabilities, unknown
+
+
+class _Judge(Judge):
+    def leads_as_background(self, subject: Array, unknown: Array) -> Array:
+        return subject < 0.25
 
 
 class _BlankFilter:

@@ -43,6 +43,16 @@ def gather(table: Array, rows: Array) -> Array:
     return namespace(table).asarray(_onnx().gather(table.unwrap_spox(), rows.unwrap_spox()))
 
 
+def matmul(first: Array, second: Array) -> Array:
+    """`first @ second`, where the axis that they share is not empty.
+
+    ndonnx's own product guards against that case with so many operators that recording one takes 0.3 s.
+    """
+    if not is_recorded(first):
+        return first @ second
+    return namespace(first).asarray(_onnx().matmul(first.unwrap_spox(), second.unwrap_spox()))
+
+
 def top_k(values: Array, count: int) -> tuple[Array, Array]:
     """The `count` largest values along the last axis, in falling order, and their positions."""
     if isinstance(values, np.ndarray):

@@ -1,108 +1,113 @@
-"""From a method's evidence to the chance of each class, and of none."""
+"""From a method's evidence to the probability of each class and of none, and the threshold for a flag."""
 
 import numpy as np
 
-from fsosr.array_api import as_float32, gather, namespace, softmax
-from fsosr.arrays import Arrays, Floats, Ints
-from fsosr.methods.allowances import find_allowances
-from fsosr.methods.boundary import Samples, chance_unknown, find_boundary, strangeness_at
+from fsosr.array_api import Array, as_float32, namespace, softmax
+from fsosr.arrays import Arrays, Floats, Ints, cautious_logistic, logistic
 from fsosr.methods.method import UNLABELLED, Evidence, Trial
 from fsosr.methods.scenes import scene_shares
-from fsosr.methods.threshold import automatic_threshold
 
-_PRIOR_LEAD = 4.5
-"""By how much an image's own class leads the average class, in log-odds, until held-out ones say more."""
+KNOWN_FLAGGED = 0.08
+"""The share of the known images that the automatic threshold expects to flag."""
+_LOWEST_THRESHOLD, _HIGHEST_THRESHOLD = 0.03, 0.8
+_STRAIGHT_LOG_ODDS = 4
+"""Log-odds beyond this are flattened, which keeps the scores short of 0 and 1, where they would tie."""
+
+_EM_STEPS = 20
+_MOST_UNLABELLED = 200
+"""Images are not independent, so the folder counts as no more than this many."""
+_PRIOR_SHARE, _PRIOR_IMAGES = 0.1, 10
+_PRIOR_LEAD = 3.6
+"""By how much an image's own class leads the average class, in log-odds, until held-out examples say more."""
 _TEMPERATURE_STEPS = np.linspace(-2, 2, 21)
-_CAUTION = 1.25
-"""The mean of the chances at all likely temperatures is less sure than the chances at their mean."""
 _WRONG_LABELS = 0.01
 _MOST_TESTED = 500
 
 
-def example_weights(
-    classes: Ints, labels: Ints, scenes: Ints, held_rows: Ints, folder_logits: Floats
-) -> Floats:
-    """Weights for held-out examples, summing to the number of equal, independent ones that they are worth.
-
-    Classes count alike, but for one that takes most of the folder: the others say little about its images.
-    The frames of a scene share its weight. A class with one scene counts for nothing, as it tests itself.
-    All count less as more of the folder goes to classes that are known by name alone.
-    """
-    own_class = np.searchsorted(classes, labels[held_rows])
-    best = np.bincount(folder_logits.argmax(axis=1), minlength=folder_logits.shape[1])
-    odds = best / (best.sum() - best + 1)
-    counts = _scene_counts(classes, labels, scenes)
-    importance = np.maximum(odds, 1) ** 2 * (counts > 1)
-    speaks_for = (1 - best[counts == 0].sum() / max(best.sum(), 1)) ** 2
-    shares = scene_shares(own_class, scenes[held_rows])
-    per_scene = importance[own_class] / np.bincount(own_class, shares)[own_class]
-    return speaks_for * per_scene * shares * (per_scene @ shares) / (per_scene**2 @ shares + 1e-9)
-
-
 def calibrate(trial: Trial, labels: Ints, scenes: Ints) -> Arrays:
-    """Fit the scales of `calibrated`, and the threshold, to a trial on rows with these labels."""
-    seen, held_out = trial.seen.strangeness, trial.held_out.strangeness
-    classes, examples = trial.classes_for(labels), labels >= 0
-    own_class = np.searchsorted(classes, labels[trial.held_rows])
-    # An example is tested against one scene fewer than the folder is, which matters in tiny classes.
-    sizes = _scene_counts(classes, labels, scenes)[own_class]
-    held_out = held_out - (held_out - seen[trial.held_rows]) / (2 * sizes**2)
-    folder = labels == UNLABELLED
-    weights = example_weights(classes, labels, scenes, trial.held_rows, trial.seen.logits[folder])
-    typical = seen[examples] if examples.any() else seen.min(keepdims=True)
-    samples = Samples(seen[folder], typical, held_out, weights, trial.forgotten, trial.rejected)
-    boundary = find_boundary(samples, trial.expected)
-    threshold = automatic_threshold(samples, boundary)
-    fair = weights > 0
-    temperature = trial.expected.least_temperature if trial.expected else 0
-    if examples.any():
-        fitted = _temperature(trial.seen.logits[examples], trial.held_out.logits[fair], own_class[fair])
-        temperature = max(temperature, fitted)
-    calibration = {
-        "boundary": np.array(boundary),
-        "temperature": np.array([_CAUTION * temperature], np.float32),
-        "threshold": np.array([threshold]),
+    """The scales of `calibrated`, the threshold, and the share of the trial's rows that it flags."""
+    scales = trial.scales or {
+        "boundary": _fit_boundary(trial, labels, scenes),
+        "temperature": np.array([_fit_temperature(trial, labels)], np.float32),
     }
-    if trial.isolation is not None:
-        limit = strangeness_at(threshold, *boundary)
-        calibration["allowances"] = find_allowances(trial, trial.isolation, labels, scenes, limit)
-    return calibration | {"flagged": np.array([(_unknown(calibration, trial.seen) > threshold).mean()])}
+    unknown = unknown_scores(scales, trial.seen.novelty)
+    threshold = automatic_threshold(unknown[labels == UNLABELLED])
+    return scales | {"threshold": np.array([threshold]), "flagged": np.array([(unknown > threshold).mean()])}
 
 
-def calibrated(calibration: Arrays, evidence: Evidence) -> tuple[Floats, Floats]:
-    """Each class's chance, (images, classes), and the unknown score, (images,): the chance of none."""
-    unknown = _unknown(calibration, evidence)
-    return softmax(evidence.logits / calibration["temperature"]) * as_float32(1 - unknown)[:, None], unknown
+def calibrated(calibration: Arrays, evidence: Evidence) -> tuple[Array, Array]:
+    """Each class's probability, (images, classes), and that of none: the unknown score, (images,)."""
+    unknown = unknown_scores(calibration, evidence.novelty)
+    # A closed set divides by this, and in single precision the unknown score can round to 1.
+    known = namespace(unknown).clip(as_float32(1 - unknown), 1e-7, None)
+    return softmax(evidence.logits / calibration["temperature"]) * known[:, None], unknown
 
 
-def _unknown(calibration: Arrays, evidence: Evidence) -> Floats:
-    strangeness = evidence.strangeness
-    if "allowances" in calibration:
-        best = namespace(strangeness).argmax(evidence.logits, axis=1)
-        strangeness = strangeness - gather(calibration["allowances"], best)
-    return chance_unknown(strangeness, calibration["boundary"][0], calibration["boundary"][1])
+def unknown_scores(calibration: Arrays, novelty: Array) -> Array:
+    """A logistic curve of the novelty, whose centre and slope are the `boundary`."""
+    centre, slope = calibration["boundary"][0], calibration["boundary"][1]
+    return cautious_logistic(slope * (novelty - centre), _STRAIGHT_LOG_ODDS)
 
 
-def _scene_counts(classes: Ints, labels: Ints, scenes: Ints) -> Ints:
-    known = labels >= 0
-    own_class = np.searchsorted(classes, labels[known])
-    return (
-        np.bincount(own_class, scene_shares(own_class, scenes[known]), len(classes)).round().astype(np.int64)
-    )
+def automatic_threshold(unknown: Floats) -> float:
+    """The score above which 8% of a folder's known images are expected, going by its unknown scores.
+
+    A flagged known image costs the user a glance, while a missed novel image becomes a wrong label that
+    nobody sees. So the threshold does not wait until novel is the likelier answer. One more known image is
+    counted at even odds, which decides in a folder that is too small to say.
+    """
+    scores = np.append(unknown, 0.5)
+    order = scores.argsort()
+    known = np.append(1 - unknown, 1)[order]
+    threshold = np.interp((1 - KNOWN_FLAGGED) * known.sum(), known.cumsum() - known / 2, scores[order])
+    return float(np.clip(threshold, _LOWEST_THRESHOLD, _HIGHEST_THRESHOLD))
 
 
-def _temperature(seen: Floats, held_out: Floats, own_class: Ints) -> float:
+def _fit_boundary(trial: Trial, labels: Ints, scenes: Ints) -> Floats:
+    """The centre and slope that two normal distributions of equal variance give, fitted by EM.
+
+    Out-of-fold examples are known, rejected images and left-out classes are novel, and the folder is a
+    mixture. Where either kind is lacking, the extreme of the scores stands in for it.
+    """
+    folder = trial.seen.novelty[labels == UNLABELLED].astype(np.float64)
+    known, novel = trial.held_out.novelty, np.append(trial.left_out, trial.rejected)
+    weights = scene_shares(labels[trial.held_rows], scenes[trial.held_rows])
+    if not len(novel):
+        novel = np.append(trial.seen.novelty, known).max(keepdims=True)
+    if not len(known):
+        known, weights = (
+            np.array([np.append(folder, (trial.seen.novelty.min() + novel.mean()) / 2).min()]),
+            np.ones(1),
+        )
+    values = np.concatenate([known, novel, folder])
+    each = min(1, _MOST_UNLABELLED / max(len(folder), 1))
+    weights = np.concatenate([weights, np.ones(len(novel)), np.full(len(folder), each)])
+    midway = (np.average(known, weights=weights[: len(known)]) + novel.mean()) / 2
+    is_novel = np.concatenate([np.zeros(len(known)), np.ones(len(novel)), folder > midway])
+    in_folder = slice(len(known) + len(novel), None)
+    for _ in range(_EM_STEPS):
+        low, high = (np.average(values, weights=weights * part) for part in (1 - is_novel, is_novel))
+        squares = (1 - is_novel) * (values - low) ** 2 + is_novel * (values - high) ** 2
+        variance = (weights @ squares + (high - low) ** 2 / 9) / (weights.sum() + 1) + 1e-12
+        share = (each * is_novel[in_folder].sum() + _PRIOR_SHARE * _PRIOR_IMAGES) / (
+            each * len(folder) + _PRIOR_IMAGES
+        )
+        slope = max(high - low, np.sqrt(variance)) / variance
+        centre = (low + high) / 2 - np.log(share / (1 - share)) / slope
+        is_novel[in_folder] = logistic(slope * (folder - centre))
+    return np.array([centre, slope])
+
+
+def _fit_temperature(trial: Trial, labels: Ints) -> float:
     """The posterior mean, on a logarithmic scale, of the temperature at which held-out examples are right."""
+    seen, tested = trial.seen.logits[labels >= 0], slice(None, None, len(trial.held_rows) // _MOST_TESTED + 1)
     # The fewer examples a class has, the more they outscore its other images.
     flattery = 1 + seen.shape[1] / len(seen)
     prior = (seen.max(axis=1) - seen.mean(axis=1)).mean() / flattery / _PRIOR_LEAD + 1e-6
-    tested = slice(None, None, len(held_out) // _MOST_TESTED + 1)
-    odds = _odds(held_out[tested], prior * np.exp(_TEMPERATURE_STEPS[:, None, None], dtype=np.float32))
-    right = odds[:, np.arange(odds.shape[1]), own_class[tested]] / odds.sum(axis=2)
+    own = np.searchsorted(trial.classes_for(labels), labels[trial.held_rows[tested]])
+    probabilities = softmax(
+        trial.held_out.logits[tested] / (prior * np.exp(_TEMPERATURE_STEPS[:, None, None]))
+    )
+    right = probabilities[:, np.arange(len(own)), own]
     posterior = np.log(right + _WRONG_LABELS).sum(axis=1) - 2 * _TEMPERATURE_STEPS**2
-    return float(prior * np.exp(np.average(_TEMPERATURE_STEPS, weights=np.exp(posterior - posterior.max()))))
-
-
-def _odds(logits: Floats, temperature: Floats) -> Floats:
-    """Each class's odds against the best."""
-    return np.exp((logits - logits.max(axis=1, keepdims=True)) / temperature)
+    return float(prior * np.exp(softmax(posterior) @ _TEMPERATURE_STEPS))

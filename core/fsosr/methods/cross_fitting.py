@@ -42,9 +42,9 @@ class CrossFitted(LearntMethod[HeadT]):
         if "folds" not in weights or REJECTED not in labels:
             return memory, trial
         rows, evidence = self._out_of_fold(weights, embedded, labels, labels == REJECTED)
-        strangeness = trial.seen.strangeness.copy()
-        strangeness[rows] = evidence.strangeness
-        return memory, trial._replace(rejected=strangeness[labels == REJECTED])
+        novelty = trial.seen.novelty.copy()
+        novelty[rows] = evidence.novelty
+        return memory, trial._replace(rejected=novelty[labels == REJECTED])
 
     def held_out(
         self, weights: Arrays, embedded: Floats, labels: Ints, scenes: Ints | None = None

@@ -61,7 +61,7 @@ class Head(nn.Module, ABC):
 
     @abstractmethod
     def evidence(self, memory: Memory, embedded: Tensor) -> tuple[Tensor, Tensor]:
-        """Logits, (images, classes), and strangeness, (images,)."""
+        """Logits, (images, classes), and novelty, (images,)."""
 
 
 HeadT = TypeVar("HeadT", bound=Head)

@@ -49,33 +49,21 @@ def deal_folds(labels: Ints, scenes: Ints | None = None) -> Ints:
 class Evidence(NamedTuple):
     """A method's scores on its own scale, before calibration.
 
-    logits: (images, classes), higher for a likelier class; strangeness: (images,), higher for an unknown.
+    logits: (images, classes), higher for a likelier class; novelty: (images,), higher for an unknown.
     """
 
     logits: Floats
-    strangeness: Floats
+    novelty: Floats
 
 
 def fold_by_fold(fold: Ints, classes: int, score: Callable[[int, Mask], Evidence]) -> tuple[Ints, Evidence]:
     """The rows that are in a fold, and their evidence. `score` is given each fold's number and rows."""
     rows = np.flatnonzero(fold >= 0)
-    logits, strangeness = np.empty((len(rows), classes), np.float32), np.empty(len(rows), np.float32)
+    logits, novelty = np.empty((len(rows), classes), np.float32), np.empty(len(rows), np.float32)
     for number in np.unique(fold[rows]).tolist():
         out = fold == number
-        logits[out[rows]], strangeness[out[rows]] = score(number, out)
-    return rows, Evidence(logits, strangeness)
-
-
-class Expectation(NamedTuple):
-    """What a method whose strangeness has a fixed scale expects of calibration.
-
-    share_odds: the log-odds of the folder's unknown share. slope: log-odds per unit of strangeness.
-    least_temperature: how soft the class chances must stay, however well the examples do.
-    """
-
-    share_odds: float
-    slope: float
-    least_temperature: float = 0
+        logits[out[rows]], novelty[out[rows]] = score(number, out)
+    return rows, Evidence(logits, novelty)
 
 
 class Names(NamedTuple):
@@ -92,21 +80,20 @@ class Names(NamedTuple):
 class Trial(NamedTuple):
     """What a method makes of the rows that it was given, some of them hidden from it, for calibration.
 
-    seen: every row, with nothing hidden. held_out: the examples at `held_rows`, each while it is left out.
-    forgotten: the strangeness of examples while their whole class is left out.
-    rejected: the strangeness of rejected rows, each left out if the method would otherwise remember it.
+    seen: every row, with nothing hidden. held_out: the out-of-fold evidence of the examples at `held_rows`.
+    left_out: the novelty of examples while their whole class is left out.
+    rejected: the novelty of rejected rows, each left out if the method would otherwise remember it.
     classes: those that the logits are for, if some are known by name and have no example.
-    isolation: the part of each row's strangeness that is owed to having few neighbours, if that counts.
+    scales: those of `calibration.calibrated`, if the method's scores need no fitting to the session.
     """
 
     seen: Evidence
     held_rows: Ints
     held_out: Evidence
-    forgotten: Floats
+    left_out: Floats
     rejected: Floats
-    expected: Expectation | None = None
     classes: Ints | None = None
-    isolation: Floats | None = None
+    scales: Arrays | None = None
 
     def classes_for(self, labels: Ints) -> Ints:
         return classes_in(labels) if self.classes is None else self.classes
@@ -133,6 +120,8 @@ class Method(ABC):
     """The names of the maps that `heat` draws."""
     has_graph: ClassVar[bool] = False
     """Whether its own weights can draw the graph of a few images."""
+    explains: ClassVar[bool] = False
+    """Whether `explain` gives the edges that decided an image."""
     retrainable: ClassVar[bool] = False
     """Whether adaptive retraining makes its weights."""
     tunes_backbone: ClassVar[bool] = False
@@ -167,8 +156,10 @@ class Method(ABC):
         memory = self.memorise(weights, embedded, labels)
         seen = self.evidence(weights, memory, embedded)
         held_rows, held_out = self.held_out(weights, embedded, labels, scenes)
-        forgotten = self._forgotten(weights, embedded[labels != UNLABELLED], labels[labels != UNLABELLED])
-        return memory, Trial(seen, held_rows, held_out, forgotten, seen.strangeness[labels == REJECTED])
+        left_out = self._leave_classes_out(
+            weights, embedded[labels != UNLABELLED], labels[labels != UNLABELLED]
+        )
+        return memory, Trial(seen, held_rows, held_out, left_out, seen.novelty[labels == REJECTED])
 
     def held_out(
         self, weights: Arrays, embedded: Floats, labels: Ints, scenes: Ints | None = None
@@ -185,6 +176,10 @@ class Method(ABC):
         """The same method, which also studies these names, if its weights have joined the second network."""
         return self
 
+    def explain(self, weights: Arrays, memory: Arrays, embedded: Floats) -> Arrays:
+        """What decided each image's evidence, as arrays with a row for each, if the method can say."""
+        return {}
+
     def heat(self, weights: Arrays, features: Features) -> tuple[Floats, ...]:
         """For each of `heat_maps`, what each patch adds to the verdict: (images, height, width)."""
         return ()
@@ -193,11 +188,11 @@ class Method(ABC):
         """Unit vectors whose cosine says how alike two images are, for review and the map."""
         return unit(embedded)
 
-    def _forgotten(self, weights: Arrays, embedded: Floats, labels: Ints) -> Floats:
+    def _leave_classes_out(self, weights: Arrays, embedded: Floats, labels: Ints) -> Floats:
         small = small_classes(labels)
-        strangeness = [np.empty(0, np.float32)]
+        novelty = [np.empty(0, np.float32)]
         for first in range(min(len(small), _FOLDS)):
             out = np.isin(labels, small[first::_FOLDS])
             memory = self.memorise(weights, embedded[~out], labels[~out])
-            strangeness.append(self.evidence(weights, memory, embedded[out]).strangeness)
-        return np.concatenate(strangeness)
+            novelty.append(self.evidence(weights, memory, embedded[out]).novelty)
+        return np.concatenate(novelty)

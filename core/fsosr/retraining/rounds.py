@@ -47,11 +47,11 @@ def _round(
     method = Icor()
     weights = method.fit(features, labels, lambda progress: on_progress(replace(progress, stage=stage)))
     embedded = method.embed(weights, features)
-    strangeness = method.evidence(weights, method.memorise(weights, embedded, labels), embedded).strangeness
+    novelty = method.evidence(weights, method.memorise(weights, embedded, labels), embedded).novelty
     rows, held_out = method.held_out(weights, embedded, labels)
     if not len(rows):
         return weights, np.ones(len(labels), bool)
-    hard = hard_negatives(-torch.tensor(strangeness), -torch.tensor(held_out.strangeness)).numpy()
+    hard = hard_negatives(-torch.tensor(novelty), -torch.tensor(held_out.novelty)).numpy()
     metrics = {"accuracy": float((classes_in(labels)[held_out.logits.argmax(axis=1)] == labels[rows]).mean())}
     if validation.any():
         metrics["unknown_recall"] = float(1 - hard[validation].mean())

@@ -102,6 +102,9 @@ def record_judge(judge: Judge) -> Graph:
 class ImageSteps(Protocol):
     """The steps of a `Method` that run for each image."""
 
+    @property
+    def explains(self) -> bool: ...
+    def explain(self, weights: Arrays, memory: Arrays, embedded: Array) -> Arrays: ...
     def embed(self, weights: Arrays, features: Features) -> Array: ...
     def evidence(self, weights: Arrays, memory: Arrays, embedded: Array) -> Evidence: ...
     def directions(self, embedded: Array) -> Array: ...
@@ -130,7 +133,11 @@ class RecordedMethod(Method):
         def directions(embedded: Array) -> dict[str, Array]:
             return {"directions": method.directions(embedded)}
 
-        return cls({step.__name__: Graph.record(step) for step in (embed, evidence, directions)})
+        def explain(embedded: Array) -> dict[str, Array]:
+            return method.explain(constants(weights, embedded), constants(memory, embedded), embedded)
+
+        steps = [embed, evidence, directions, *([explain] if method.explains else [])]
+        return cls({step.__name__: Graph.record(step) for step in steps})
 
     @property
     def needs_patches(self) -> bool:  # type: ignore[override]
@@ -153,6 +160,13 @@ class RecordedMethod(Method):
 
     def directions(self, embedded: Array) -> Array:
         return self.graphs["directions"](embedded=embedded)["directions"]
+
+    @property
+    def explains(self) -> bool:  # type: ignore[override]
+        return "explain" in self.graphs
+
+    def explain(self, weights: Arrays, memory: Arrays, embedded: Array) -> Arrays:
+        return self.graphs["explain"](embedded=embedded) if self.explains else {}
 
     def memorise(self, weights: Arrays, embedded: Floats, labels: Ints) -> Arrays:
         raise TypeError("A recorded method cannot learn.")

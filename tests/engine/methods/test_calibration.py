@@ -4,89 +4,86 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from fsosr.evaluation.metrics import calibration_error
-from fsosr.methods.boundary import Samples, chance_unknown, find_boundary
-from fsosr.methods.calibration import calibrate, calibrated
-from fsosr.methods.method import UNLABELLED, Evidence, Expectation, Trial
-from fsosr.methods.threshold import automatic_threshold
+from fsosr.methods.calibration import (
+    KNOWN_FLAGGED,
+    automatic_threshold,
+    calibrate,
+    calibrated,
+    unknown_scores,
+)
+from fsosr.methods.method import UNLABELLED, Evidence, Trial
 
 NONE = np.empty(0)
 samples = st.lists(st.floats(-100, 100), max_size=6).map(np.array)
 
 
-def mixture(share, scale=1, shift=0, gap=4):
-    """Samples of two normal distributions, and which of the folder's are unknown."""
-    random = np.random.default_rng(0)
-    strange = random.random(1000) < share
-    folder, held_out, forgotten = (
-        random.normal(gap * strange),
-        random.normal(size=50),
-        random.normal(gap, size=50),
+def calibration_of(folder, examples, out_of_fold, left_out, rejected=NONE):
+    """For one class, from novelty scores alone."""
+
+    def evidence(novelty):
+        return Evidence(np.zeros((len(novelty), 1)), novelty)
+
+    labels = np.repeat([0, UNLABELLED], [len(examples), len(folder)])
+    tested = np.arange(min(len(examples), len(out_of_fold)))
+    scores = Trial(
+        evidence(np.append(examples, folder)), tested, evidence(out_of_fold[tested]), left_out, rejected
     )
-    folder, held_out, forgotten = (scale * values + shift for values in [folder, held_out, forgotten])
-    return Samples(folder, held_out - scale, held_out, np.ones(50), forgotten, NONE), strange
+    return calibrate(scores, labels, np.arange(len(labels)))
 
 
-def boundary(*arguments, **options):
-    return find_boundary(mixture(*arguments, **options)[0])
-
-
-def flagged(samples, expected=None):
-    curve = find_boundary(samples, expected)
-    return chance_unknown(samples.folder, *curve) > automatic_threshold(samples, curve)
+def mixture(share, gap=4, scale=1, shift=0):
+    """The calibration for two normal distributions, the folder's unknown scores, and which are novel."""
+    random = np.random.default_rng(0)
+    novel = random.random(1000) < share
+    folder, known, left_out = (
+        scale * values + shift
+        for values in [random.normal(gap * novel), random.normal(size=50), random.normal(gap, size=50)]
+    )
+    calibration = calibration_of(folder, known - scale, known, left_out)
+    return calibration, unknown_scores(calibration, folder), novel
 
 
 @pytest.mark.parametrize("share", [0.03, 0.1, 0.5, 0.8])
-def test_the_unknown_scores_add_up_to_the_unknown_share(share):
-    samples, _ = mixture(share)
-    assert chance_unknown(samples.folder, *find_boundary(samples)).mean() == pytest.approx(share, abs=0.05)
+def test_the_unknown_scores_add_up_to_the_novel_share(share):
+    assert mixture(share)[1].mean() == pytest.approx(share, abs=0.05)
 
 
 @pytest.mark.parametrize("share", [0.03, 0.1, 0.5])
-def test_strangers_that_overlap_are_flagged_even_where_they_are_rare(share):
-    samples, strange = mixture(share, gap=2.2)
-    assert flagged(samples)[strange].mean() > 0.65
-    assert flagged(samples)[~strange].mean() < 0.15
+def test_novel_images_that_overlap_are_flagged_even_where_they_are_rare(share):
+    calibration, unknown, novel = mixture(share, gap=2.2)
+    flagged = unknown > calibration["threshold"]
+    assert flagged[novel].mean() > 0.65
+    assert flagged[~novel].mean() < 0.15
 
 
 @pytest.mark.parametrize("share", [0, 0.25])
 def test_known_images_are_spared_where_other_classes_lie_far_away(share):
-    samples, strange = mixture(share, gap=12)
-    assert (flagged(samples) == strange).mean() > 0.99
+    calibration, unknown, novel = mixture(share, gap=12)
+    assert ((unknown > calibration["threshold"]) == novel).mean() > 0.99
 
 
-def test_the_gap_before_far_strangers_is_not_left_to_the_known():
-    samples, _ = mixture(0.3, gap=40)
-    assert chance_unknown(np.array([12.0]), *find_boundary(samples)) > 0.9
+@pytest.mark.parametrize("shape", [(0.5, 5), (1, 3), (0.5, 0.5)])
+def test_true_probabilities_flag_the_promised_share_of_known_images(shape):
+    random = np.random.default_rng(0)
+    unknown = random.beta(*shape, 20_000)
+    known = random.random(len(unknown)) > unknown
+    assert (unknown > automatic_threshold(unknown))[known].mean() == pytest.approx(KNOWN_FLAGGED, abs=0.01)
 
 
-def test_odd_images_that_prove_known_end_the_flagging():
-    before, _ = mixture(0, gap=2.2)
-    rest, answers = np.split(np.sort(before.folder), [-30])
-    after = before._replace(
-        folder=rest, held_out=np.append(before.held_out, answers), held_weights=np.ones(80)
-    )
-    rare = Expectation(share_odds=-6, slope=2)
-    assert flagged(after, rare).mean() < 0.03 < flagged(before, rare).mean() < 0.1
+def test_the_scores_do_not_depend_on_a_methods_units():
+    np.testing.assert_allclose(mixture(0.3, scale=0.01, shift=-7)[1], mixture(0.3)[1], atol=1e-3)
 
 
-def test_the_boundary_follows_a_change_of_units():
-    plain, moved = boundary(0.3), boundary(0.3, scale=0.01, shift=-7)
-    assert moved.centre == pytest.approx(0.01 * plain.centre - 7, abs=1e-4)
-    assert moved.slope == pytest.approx(100 * plain.slope, rel=0.01)
-
-
-@settings(max_examples=60)
+@settings(max_examples=60, deadline=None)
 @given(samples, samples.filter(len), samples, samples, samples)
-def test_any_samples_give_a_rising_boundary(folder, examples, held_out, forgotten, rejected):
-    centre, slope = find_boundary(
-        Samples(folder, examples, held_out, np.ones(len(held_out)), forgotten, rejected)
-    )
+def test_any_samples_give_a_rising_curve(folder, examples, out_of_fold, left_out, rejected):
+    centre, slope = calibration_of(folder, examples, out_of_fold, left_out, rejected)["boundary"]
     assert np.isfinite(centre)
     assert 0 < slope < np.inf
 
 
 @pytest.mark.parametrize("scale", [0.01, 30])
-def test_confidence_is_near_the_chance_of_being_right_on_any_scale(scale):
+def test_confidence_is_near_the_probability_of_being_right_on_any_scale(scale):
     random = np.random.default_rng(0)
     truth = random.integers(4, size=4000)
     known = truth < 3
@@ -94,15 +91,15 @@ def test_confidence_is_near_the_chance_of_being_right_on_any_scale(scale):
     seen = Evidence(logits, random.normal(size=4000) + 3 * ~known)
     rows = np.flatnonzero(known)[:300]
     labels = np.where(np.isin(np.arange(4000), rows), truth, UNLABELLED)
-    trial = Trial(seen, rows, Evidence(logits[rows], seen.strangeness[rows]), NONE, NONE)
-    chances, unknown = calibrated(calibrate(trial, labels, np.arange(4000)), seen)
-    np.testing.assert_allclose(chances.sum(axis=1) + unknown, 1)
-    assert calibration_error(chances.max(axis=1), chances.argmax(axis=1) == truth) < 0.1
+    scores = Trial(seen, rows, Evidence(logits[rows], seen.novelty[rows]), NONE, NONE)
+    probabilities, unknown = calibrated(calibrate(scores, labels, np.arange(4000)), seen)
+    np.testing.assert_allclose(probabilities.sum(axis=1) + unknown, 1)
+    assert calibration_error(probabilities.max(axis=1), probabilities.argmax(axis=1) == truth) < 0.1
 
 
-def test_extreme_strangeness_keeps_its_order():
-    strangeness = np.array([-1000, -999, 0, 999, 1000], np.float32)
+def test_extreme_novelty_keeps_its_order():
+    novelty = np.array([-1000, -999, 0, 999, 1000], np.float32)
     scales = {"boundary": np.array([0.0, 1.0]), "temperature": np.ones(1)}
-    chances, unknown = calibrated(scales, Evidence(np.tile([0.0, 1.0], (5, 1)), strangeness))
+    probabilities, unknown = calibrated(scales, Evidence(np.tile([0.0, 1.0], (5, 1)), novelty))
     assert (np.diff(unknown) > 0).all()
-    assert (chances.argmax(axis=1) == 1).all()
+    assert (probabilities.argmax(axis=1) == 1).all()

@@ -19,10 +19,10 @@ def test_held_out_examples_score_like_new_images_of_their_class(name):
     method = create_method(name)
     weights = method.fit(features, labels)
     embedded = method.embed(weights, features)
-    scores = method.evidence(weights, method.memorise(weights, embedded, labels), embedded).strangeness
+    scores = method.evidence(weights, method.memorise(weights, embedded, labels), embedded).novelty
     assert auroc(scores, labels == UNLABELLED) > 0.7
     rows, held_out = method.held_out(weights, embedded, labels)
-    scores[rows] = held_out.strangeness
+    scores[rows] = held_out.novelty
     assert 0.35 < auroc(scores, labels == UNLABELLED) < 0.6
 
 
@@ -36,7 +36,7 @@ def test_rejected_images_make_their_like_stranger(name):
     taught[-20:] = REJECTED
     rest = taught == UNLABELLED
     before, after = (
-        auroc(evidence_after_fit(create_method(name), features, each).strangeness[rest], truth[rest] == 2)
+        auroc(evidence_after_fit(create_method(name), features, each).novelty[rest], truth[rest] == 2)
         for each in (labels, taught)
     )
     assert after > before + 0.01

@@ -74,8 +74,8 @@ def test_the_unknown_score_is_the_move_of_the_transformed_prototypes():
         replaced = PROTOTYPES.copy()
         replaced[np.linalg.norm(PROTOTYPES - image, axis=1).argmin()] = image
         expected.append(np.square(transformed(w, replaced) - transformed(w, PROTOTYPES)).sum())
-    _, strangeness = head.evidence({"prototypes": torch.tensor(PROTOTYPES)}, torch.tensor(IMAGES))
-    np.testing.assert_allclose(strangeness * DIM, expected)
+    _, novelty = head.evidence({"prototypes": torch.tensor(PROTOTYPES)}, torch.tensor(IMAGES))
+    np.testing.assert_allclose(novelty * DIM, expected)
 
 
 @pytest.mark.parametrize(("published", "anti_openness"), [(True, True), (True, False), (False, True)])

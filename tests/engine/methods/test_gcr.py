@@ -104,7 +104,7 @@ def test_each_ablation_changes_the_scores_and_still_classifies(switch):
     features, labels = clouds(truth), first_labelled(truth, range(3), 2)
     full, ablated = (evidence_after_fit(Gcr(**{switch: on}), features, labels) for on in (True, False))
     assert (ablated.logits.argmax(axis=1) == truth).all()
-    assert not np.allclose(full.strangeness, ablated.strangeness)
+    assert not np.allclose(full.novelty, ablated.novelty)
 
 
 def test_an_episode_needs_a_query():

@@ -73,7 +73,7 @@ def test_one_class_without_negatives_is_ranked_by_distance():
     truth = np.repeat([2, 5], 10)
     features, labels = clouds(truth), first_labelled(truth, [2], 3)
     icor, prototype = (evidence_after_fit(method, features, labels) for method in (Icor(), Prototype()))
-    assert (icor.strangeness.argsort() == prototype.strangeness.argsort()).all()
+    assert (icor.novelty.argsort() == prototype.novelty.argsort()).all()
 
 
 @pytest.mark.parametrize("heads", ["independent", "sigmoid", "softmax"])
@@ -98,12 +98,12 @@ def test_as_published_adaptation_teaches_the_heads_to_refuse_look_alikes():
     for adaptive in (False, True):
         method = Icor(adaptive=adaptive, train_encoder=True, rate=0.1)
         head, embedded, stages = train_published(method, features, targets, images=12_000)
-        logits, strangeness = published_evidence(head, embedded, targets)
+        logits, novelty = published_evidence(head, embedded, targets)
         assert (logits.argmax(axis=1) == truth)[:120].all()
         assert ("Adaptive round 1" in stages) == adaptive
-        recalls[adaptive] = (strangeness[140:] > 0).mean()
+        recalls[adaptive] = (novelty[140:] > 0).mean()
     assert recalls[False] < 0.3 < 0.8 < recalls[True]
-    assert auroc(strangeness, truth == 3) > 0.95
+    assert auroc(novelty, truth == 3) > 0.95
 
 
 def test_as_published_the_encoder_is_frozen_unless_asked():

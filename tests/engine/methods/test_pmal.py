@@ -125,8 +125,8 @@ def test_the_adapter_does_not_draw_look_alike_strangers_in():
     centres[4:] = centres[:4] + 0.5 * centres[4:]
     features = clouds(truth, 0.6, centres + 1.5 * random.normal(size=DIM))
     labels = first_labelled(truth, range(4), 5)
-    strangeness = evidence_after_fit(Pmal(), features, labels).strangeness
-    assert auroc(strangeness[labels < 0], truth[labels < 0] > 3) > 0.85
+    novelty = evidence_after_fit(Pmal(), features, labels).novelty
+    assert auroc(novelty[labels < 0], truth[labels < 0] > 3) > 0.85
 
 
 @pytest.mark.parametrize(
@@ -141,7 +141,7 @@ def test_each_ablation_changes_the_scores_and_still_classifies(switch):
         evidence_after_fit(Pmal(prototypes=3, **each), features, labels) for each in ({}, switch)
     )
     assert (ablated.logits.argmax(axis=1) == truth).all()
-    assert not np.allclose(full.strangeness, ablated.strangeness)
+    assert not np.allclose(full.novelty, ablated.novelty)
 
 
 @pytest.mark.parametrize("switch", [{"rejection": "vote"}, {"prototypes": 0}, {"epsilon": 0}], ids=str)
@@ -159,6 +159,6 @@ def test_as_published_the_prototypes_are_training_images_in_the_final_embedding(
         prototypes = head.sets[target, head.usable[target]]
         assert 1 <= len(prototypes) <= 3
         assert cdist(prototypes, embedded[targets == target]).min(axis=1).max() < 1e-4
-    logits, strangeness = published_evidence(head, embedded, targets)
+    logits, novelty = published_evidence(head, embedded, targets)
     assert (logits.argmax(axis=1) == truth)[truth < 3].all()
-    assert auroc(strangeness, truth == 3) > 0.95
+    assert auroc(novelty, truth == 3) > 0.95

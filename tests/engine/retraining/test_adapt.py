@@ -56,7 +56,7 @@ def test_the_graph_supplies_the_folder_s_strangers_as_negatives():
     assert (TRUTH[mined] >= 2).mean() > 0.9
     rest = (LABELS == UNLABELLED) & ~mined
     before, after = (
-        auroc(evidence_after_fit(Icor(), features, labels).strangeness[rest], TRUTH[rest] >= 2)
+        auroc(evidence_after_fit(Icor(), features, labels).novelty[rest], TRUTH[rest] >= 2)
         for labels in (LABELS, np.where(mined, REJECTED, LABELS))
     )
     assert after > before

@@ -4,7 +4,7 @@ from math import prod
 
 import numpy as np
 
-from fsosr.array_api import Array, namespace
+from fsosr.array_api import Array, matmul, namespace
 from fsosr.arrays import Arrays, Floats, unit
 from fsosr.features import Features
 from fsosr.methods.linear import principal_axes, regress
@@ -49,7 +49,7 @@ def join(joining: Arrays, features: Features) -> Array:
     first = xp.reshape((features.tokens - centre) * joining["scale"][..., None], (-1, prod(centre.shape)))
     if not joins_second(joining):
         return first
-    second = first @ joining["first_axes"] @ joining["guess"]
+    second = matmul(matmul(first, joining["first_axes"]), joining["guess"])
     if features.second is not None:
         read = (unit(features.second) - joining["second_centre"]) * joining["second_scale"]
         second = xp.where(xp.any(features.second != 0, axis=1, keepdims=True), read, second)

@@ -1,6 +1,6 @@
 """What the classes' names say about a folder, as faint examples that real ones soon outweigh.
 
-Each unlabelled image gets a chance of each name, and of none. Those chances are then learnt beside the
+Each unlabelled image gets a probability of each name, and of none. These are then learnt beside the
 labels, with so little weight on any one image that only what its look-alikes agree on remains.
 """
 
@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fsosr.arrays import Arrays, Floats, Ints
-from fsosr.methods.auto.geometry import INPUTS, SMOOTHED, WHITENED, second_products
+from fsosr.methods.auto.geometry import INPUTS, SMOOTHED, second_products
 from fsosr.methods.linear import regress
 from fsosr.methods.method import UNLABELLED, Names, classes_in
 from fsosr.methods.ridge import SoftRows
@@ -30,15 +30,14 @@ _HALVING_EXAMPLES, _ENOUGH_EXAMPLES = 4, 16
 
 
 class Hints(NamedTuple):
-    """classes: all that have a name or an example. worth: of each one's name, in examples.
+    """classes: all that have a name or an example. rows: the unlabelled images, as the ridge learns them.
 
-    sums: (classes, width), the whitened images that each name stands for, weighted to add up to its worth.
+    parts: (unlabelled images, classes), what part of an example of each class an image is worth.
     """
 
     classes: Ints
     rows: SoftRows
-    worth: Floats
-    sums: Floats
+    parts: Floats
 
 
 def needed_names(names: Names, labels: Ints) -> bool:
@@ -54,15 +53,15 @@ def find_hints(weights: Arrays, embedded: Floats, labels: Ints, names: Names, he
     odds = np.full(member.shape, _UNNAMED_ODDS, np.float32)
     odds[:, is_named] = name_odds(weights, embedded, names)
     # A name that does not fit its class's examples has been misunderstood.
-    trust = ((_chances(odds) * member).sum(axis=0) + 0.5) / (counts + 0.5)
+    trust = ((_probabilities(odds) * member).sum(axis=0) + 0.5) / (counts + 0.5)
     say = (is_named & (counts < _ENOUGH_EXAMPLES)) * trust / (1 + (counts / _HALVING_EXAMPLES) ** 2)
     if heads is not None:
         odds[:, counts > 0] += _EXAMPLE_ODDS * (embedded[:, INPUTS] @ heads - _EVEN_SCORE)
-    chances = _chances(odds[folder])
-    parts = chances**2
+    probabilities = _probabilities(odds[folder])
+    parts = probabilities**2
     parts *= _WORTH * say / (parts.sum(axis=0) + _FEW_IMAGES)
-    rows = SoftRows(embedded[folder, INPUTS], chances, parts.sum(axis=1))
-    return Hints(classes, rows, parts.sum(axis=0), parts.T @ embedded[folder, WHITENED])
+    rows = SoftRows(embedded[folder, INPUTS], probabilities, parts.sum(axis=1))
+    return Hints(classes, rows, parts)
 
 
 def name_odds(weights: Arrays, embedded: Floats, names: Names) -> Floats:
@@ -76,8 +75,8 @@ def name_odds(weights: Arrays, embedded: Floats, names: Names) -> Floats:
     return odds - _NO_NAME_ODDS
 
 
-def _chances(odds: Floats) -> Floats:
-    """They add up to less than one, by the chance of no class."""
+def _probabilities(odds: Floats) -> Floats:
+    """They add up to less than one, by the probability of no class."""
     top = odds.max(axis=1, keepdims=True, initial=0)
     shares = np.exp(odds - top)
     return shares / (shares.sum(axis=1, keepdims=True) + np.exp(-top))

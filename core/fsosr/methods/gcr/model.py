@@ -64,7 +64,7 @@ class GcrModel(Head):
         return {"representations": torch.where(trained_as[:, None] >= 0, selected, means)}
 
     def evidence(self, memory: Memory, embedded: Tensor) -> tuple[Tensor, Tensor]:
-        """Choice: the paper is closed-set, so strangeness is the distance to the nearest representation."""
+        """Choice: the paper is closed-set, so novelty is the distance to the nearest representation."""
         distances = torch.cdist(embedded, memory["representations"])
         return self.temperature(-distances), distances.amin(dim=1)
 

@@ -61,7 +61,7 @@ class MaskGraphHead(Head):
     def evidence(self, memory: Memory, embedded: Tensor) -> tuple[Tensor, Tensor]:
         support, targets = memory["nodes"], memory["targets"]
         distances = self.distances(torch.cat([support, embedded]), targets)[len(support) :]
-        # Choice: strangeness is measured before the graph, which draws an unknown into some class.
+        # Choice: novelty is measured before the graph, which draws an unknown into some class.
         before = squared_distances(embedded, self._prototypes(support, targets)) / self.spec.dim
         return -self.temperature(distances), before.amin(dim=1)
 

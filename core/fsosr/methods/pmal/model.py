@@ -65,7 +65,7 @@ class PmalModel(Head):
             return point_to_set_distance(points, sets, usable, temperature)
         return nearest_prototype_distance(points, sets, usable)
 
-    def strangeness(self, logits: Tensor, distances: Tensor) -> Tensor:
+    def novelty(self, logits: Tensor, distances: Tensor) -> Tensor:
         """Section 5.2's two rules."""
         return distances.amin(dim=1) if self.switches.rejection == "distance" else -top_log_odds(logits)
 

@@ -56,7 +56,7 @@ class PublishedModel(PmalModel):
         distances = self.distances(embedded, memory["sets"], memory["usable"], self.scale)
         trained_as = memory["trained_as"]
         logits = self.classifier(embedded)[:, trained_as] if (trained_as >= 0).all() else -distances
-        return logits, self.strangeness(logits, distances)
+        return logits, self.novelty(logits, distances)
 
     def stages(self, examples: Examples) -> Iterator[Stage]:
         twin, dim = examples.twin(), self.classifier.in_features

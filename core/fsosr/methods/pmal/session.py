@@ -62,7 +62,7 @@ class SessionModel(PmalModel):
     def evidence(self, memory: Memory, embedded: Tensor) -> tuple[Tensor, Tensor]:
         distances = self._distances(embedded, memory["sets"], memory["usable"])
         logits = self.temperature(-distances)
-        return logits, self.strangeness(logits, distances)
+        return logits, self.novelty(logits, distances)
 
     def stages(self, examples: Examples) -> Iterator[Stage]:
         yield self.projection_stage(examples)

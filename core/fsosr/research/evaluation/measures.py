@@ -58,8 +58,8 @@ def measure(
     right = classes[evidence.logits.argmax(axis=1)] == truth
     measures = {
         "accuracy": share_of(right[~is_unknown]),
-        "auroc": auroc(evidence.strangeness, is_unknown),
-        "best_open_accuracy": best_open_accuracy(evidence.strangeness, is_unknown, right),
+        "auroc": auroc(evidence.novelty, is_unknown),
+        "best_open_accuracy": best_open_accuracy(evidence.novelty, is_unknown, right),
         "parameters": sum(array.size for array in weights.values() if array.dtype.kind == "f"),
         "fit_seconds": learnt - started - embedding_seconds,
         "ms_per_image": 1000 * (embedding_seconds / len(features) + scoring_seconds / len(truth)),

@@ -39,9 +39,9 @@ def validate(head: Head, examples: Examples, rows: Ints, truth: Ints) -> dict[st
         targets, all_new = examples.tensor(episode.support_targets), examples.tensor([-1] * shape.ways)
         memory = head.memorise(embedded[episode.support], targets, all_new)
         tested, known = episode.rows[len(targets) :], len(episode.queries)
-        logits, strangeness = (part.numpy(force=True) for part in head.evidence(memory, embedded[tested]))
+        logits, novelty = (part.numpy(force=True) for part in head.evidence(memory, embedded[tested]))
         right = logits[:known].argmax(axis=1) == episode.query_targets
-        scores.append([right.mean(), auroc(strangeness, np.arange(len(tested)) >= known)])
+        scores.append([right.mean(), auroc(novelty, np.arange(len(tested)) >= known)])
     return dict(
         zip(["validation_accuracy", "validation_auroc"], np.mean(scores, axis=0).tolist(), strict=True)
     )

@@ -160,6 +160,11 @@ class _Auto:
     353: the unexplained energy. 354: the isolation. 355-362: the neighbours. 363-370: their weights.
     """
 
+    explains = False
+
+    def explain(self, weights: Arrays, memory: Arrays, embedded: Array) -> Arrays:
+        return {}
+
     def embed(self, weights: Arrays, features: Features) -> Array:
         xp, anchors = namespace(features.tokens), weights["anchors"]
         joined = self._joined(weights, features)

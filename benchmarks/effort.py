@@ -8,8 +8,7 @@ from fsosr.arrays import Arrays, Floats, Ints
 from fsosr.methods.method import REJECTED, UNLABELLED, Method
 from fsosr.methods.recogniser import Recogniser
 from fsosr.research.evaluation.folder import Task
-from fsosr.review.candidates import best_candidates
-from fsosr.review.order import review_order
+from fsosr.review.order import best_candidates, review_order
 
 ANSWERS_AT_A_TIME = 10
 _GOAL = 0.95

@@ -40,7 +40,7 @@ class Model:
         return self.method.trace(self.weights, support, episode.support_targets, queries)
 
     def accuracy(self, episode: Episode) -> float:
-        memory = self.method.memorise(self.weights, self.embedded[episode.support], episode.support_targets)
+        memory = self.method.fit_head(self.weights, self.embedded[episode.support], episode.support_targets)
         logits, _ = self.method.evidence(self.weights, memory, self.embedded[episode.queries])
         return float((logits.argmax(axis=1) == episode.query_targets).mean())
 

@@ -17,7 +17,7 @@ import numpy as np
 from fsosr.evaluation.metrics import Estimate
 from fsosr.features.trained import read_record
 from fsosr.images.examples import find_classes
-from fsosr.methods.switches import parse_method
+from fsosr.methods.registry import parse_method
 from fsosr.progress import Progress
 from fsosr.research.evaluation.contest import Contender, Row, evaluate
 from fsosr.research.evaluation.protocols import Protocol

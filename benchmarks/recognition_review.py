@@ -23,8 +23,7 @@ from fsosr.methods.recogniser import Recogniser, Verdicts
 from fsosr.research.evaluation.folder import Task, embed_task
 from fsosr.review.doubtful import doubtful_labels
 from fsosr.review.duplicates import duplicate_groups
-from fsosr.review.groups import group_unknowns
-from fsosr.review.inside import groups_inside
+from fsosr.review.groups import group_unknowns, groups_inside
 from fsosr.review.oddness import oddness
 
 _MOST_KNOWN = 10

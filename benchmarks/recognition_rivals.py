@@ -79,7 +79,11 @@ def measure(images: FeatureSet, seeds: int) -> Runs:
             tokens = images.recipe.class_token[task.rows].astype(np.float32)
             weights, embedded = embed_task(method, images.features, task)
             recogniser = Recogniser.learn(method, weights, embedded, task.labels)
-            answers = recipe(tokens, task.labels), oslo(tokens, task.labels), recogniser.chances(embedded)
+            answers = (
+                recipe(tokens, task.labels),
+                oslo(tokens, task.labels),
+                recogniser.probabilities(embedded),
+            )
             for rival, answer in zip(RIVALS, answers, strict=True):
                 for figure, value in zip(["accuracy", "AUROC"], ranking_scores(task, *answer), strict=True):
                     runs[figure, shots, share, rival].append(value)

@@ -13,8 +13,7 @@ import numpy as np
 
 from benchmarks.feature_sets import FeatureSet, percent, print_table
 from fsosr.arrays import Floats
-from fsosr.methods.registry import create_method
-from fsosr.methods.switches import parse_method
+from fsosr.methods.registry import create_method, parse_method
 from fsosr.research.evaluation.folder import draw_task, run_task
 
 VARIANTS = [

@@ -46,7 +46,7 @@ def command(
 
     After an interruption, run the same command again to go on.
     """
-    from fsosr.methods.switches import parse_method
+    from fsosr.methods.registry import parse_method
     from fsosr.research.training.published import Plan, Sources, train_as_published
 
     plan = Plan(*parse_method(method), encoder, size, images, seed)

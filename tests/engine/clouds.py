@@ -31,7 +31,7 @@ def first_labelled(truth, classes, shots):
 def evidence_after_fit(method, features, labels):
     weights = method.fit(features, labels)
     embedded = method.embed(weights, features)
-    return method.evidence(weights, method.memorise(weights, embedded, labels), embedded)
+    return method.evidence(weights, method.fit_head(weights, embedded, labels), embedded)
 
 
 class LinearExamples(Examples):
@@ -62,5 +62,5 @@ def train_published(method, features, targets, images):
 
 def published_evidence(head, embedded, targets):
     trained_as = torch.arange(targets.max() + 1)
-    memory = head.memorise(embedded[targets >= 0], torch.tensor(targets[targets >= 0]), trained_as)
+    memory = head.summarise(embedded[targets >= 0], torch.tensor(targets[targets >= 0]), trained_as)
     return (part.numpy() for part in head.evidence(memory, embedded))

@@ -20,22 +20,22 @@ _FEWEST_EXAMPLES = 4
 class Split(NamedTuple):
     """labels: those left in view. known: the rows of hidden examples of classes in view, of classes `truth`.
 
-    strangers: hidden rows that fit no class in view, in a group per kind: rejected, or of a left-out class.
+    novel: hidden rows that fit no class in view, in a group per kind: rejected, or of a left-out class.
     """
 
     labels: Ints
     known: Ints
     truth: Ints
-    strangers: Sequence[Ints]
+    novel: Sequence[Ints]
     scenes: Ints | None = None
 
     @property
     def hidden(self) -> Ints:
-        return np.concatenate([self.known, *self.strangers])
+        return np.concatenate([self.known, *self.novel])
 
 
 class SplitScores(NamedTuple):
-    """Shares from 0 to 1. Known images make up half of `open_accuracy`, and strangers the other half."""
+    """Shares from 0 to 1. Known images make up half of `open_accuracy`, and novel ones the other half."""
 
     accuracy: float
     auroc: float
@@ -64,9 +64,9 @@ def draw_splits(labels: Ints, scenes: Ints | None = None) -> list[Split]:
         hidden = np.isin(scene, scene[left_out]) | (fold == number)
         in_view = np.where(hidden, UNLABELLED, labels)
         known = np.flatnonzero(hidden & np.isin(labels, classes_in(in_view)))
-        strangers = [np.flatnonzero(rows) for rows in (hidden & is_rejected, left_out) if rows.any()]
-        if len(known) and strangers:
-            splits.append(Split(in_view, known, labels[known], strangers, scenes))
+        novel = [np.flatnonzero(rows) for rows in (hidden & is_rejected, left_out) if rows.any()]
+        if len(known) and novel:
+            splits.append(Split(in_view, known, labels[known], novel, scenes))
     enough = ((fold >= 0) & (labels >= 0)).sum() >= _FEWEST_EXAMPLES
     if enough and len(classes) == 1 and not is_rejected.any():
         raise UserError("A test needs images that fit no class; add a second class, or reject some images.")
@@ -85,11 +85,11 @@ def run_split(method: Method, weights: Arrays, features: Features, split: Split,
     known = recogniser.judge(embedded[split.known])
     right = known.best == split.truth
     areas, credit = [], [(right & (known.unknown <= recogniser.threshold)) / len(right)]
-    for rows in split.strangers:
+    for rows in split.novel:
         unknown = recogniser.judge(embedded[rows]).unknown
         scores = np.concatenate([known.unknown, unknown])
         areas.append(auroc(scores, np.arange(len(scores)) >= len(right)))
-        credit.append((unknown > recogniser.threshold) / len(rows) / len(split.strangers))
+        credit.append((unknown > recogniser.threshold) / len(rows) / len(split.novel))
     halves = np.concatenate(credit) / 2
     return SplitRun(SplitScores(float(right.mean()), float(np.mean(areas)), float(halves.sum())), halves)
 

@@ -28,7 +28,7 @@ def estimate(values: Sequence[float] | Floats) -> Estimate:
 
 
 def auroc(scores: Floats, is_unknown: Mask) -> float:
-    """The chance that an unknown image outscores a known one, ties counting half. NaN without both kinds."""
+    """The probability that a novel image outscores a known one, ties counting half. NaN without both."""
     unknowns, knowns = int(is_unknown.sum()), int((~is_unknown).sum())
     if not unknowns or not knowns or np.isnan(scores).any():
         return np.nan

@@ -4,7 +4,7 @@ import numpy as np
 
 from fsosr.array_api import Array, as_float32, namespace, softmax
 from fsosr.arrays import Arrays, Floats, Ints, cautious_logistic, logistic
-from fsosr.methods.method import UNLABELLED, Evidence, Trial
+from fsosr.methods.method import UNLABELLED, Evidence, OutOfFold
 from fsosr.methods.scenes import scene_shares
 
 KNOWN_FLAGGED = 0.08
@@ -18,19 +18,19 @@ _MOST_UNLABELLED = 200
 """Images are not independent, so the folder counts as no more than this many."""
 _PRIOR_SHARE, _PRIOR_IMAGES = 0.1, 10
 _PRIOR_LEAD = 3.6
-"""By how much an image's own class leads the average class, in log-odds, until held-out examples say more."""
+"""By how much an image's own class leads the average class, in log-odds, before any is tested."""
 _TEMPERATURE_STEPS = np.linspace(-2, 2, 21)
 _WRONG_LABELS = 0.01
 _MOST_TESTED = 500
 
 
-def calibrate(trial: Trial, labels: Ints, scenes: Ints) -> Arrays:
-    """The scales of `calibrated`, the threshold, and the share of the trial's rows that it flags."""
-    scales = trial.scales or {
-        "boundary": _fit_boundary(trial, labels, scenes),
-        "temperature": np.array([_fit_temperature(trial, labels)], np.float32),
+def calibrate(scores: OutOfFold, labels: Ints, scenes: Ints) -> Arrays:
+    """The scales of `calibrated`, the threshold, and the share of the rows that it flags."""
+    scales = scores.scales or {
+        "boundary": _fit_boundary(scores, labels, scenes),
+        "temperature": np.array([_fit_temperature(scores, labels)], np.float32),
     }
-    unknown = unknown_scores(scales, trial.seen.novelty)
+    unknown = unknown_scores(scales, scores.seen.novelty)
     threshold = automatic_threshold(unknown[labels == UNLABELLED])
     return scales | {"threshold": np.array([threshold]), "flagged": np.array([(unknown > threshold).mean()])}
 
@@ -63,20 +63,20 @@ def automatic_threshold(unknown: Floats) -> float:
     return float(np.clip(threshold, _LOWEST_THRESHOLD, _HIGHEST_THRESHOLD))
 
 
-def _fit_boundary(trial: Trial, labels: Ints, scenes: Ints) -> Floats:
+def _fit_boundary(scores: OutOfFold, labels: Ints, scenes: Ints) -> Floats:
     """The centre and slope that two normal distributions of equal variance give, fitted by EM.
 
     Out-of-fold examples are known, rejected images and left-out classes are novel, and the folder is a
     mixture. Where either kind is lacking, the extreme of the scores stands in for it.
     """
-    folder = trial.seen.novelty[labels == UNLABELLED].astype(np.float64)
-    known, novel = trial.held_out.novelty, np.append(trial.left_out, trial.rejected)
-    weights = scene_shares(labels[trial.held_rows], scenes[trial.held_rows])
+    folder = scores.seen.novelty[labels == UNLABELLED].astype(np.float64)
+    known, novel = scores.examples.novelty, np.append(scores.left_out, scores.rejected)
+    weights = scene_shares(labels[scores.rows], scenes[scores.rows])
     if not len(novel):
-        novel = np.append(trial.seen.novelty, known).max(keepdims=True)
+        novel = np.append(scores.seen.novelty, known).max(keepdims=True)
     if not len(known):
         known, weights = (
-            np.array([np.append(folder, (trial.seen.novelty.min() + novel.mean()) / 2).min()]),
+            np.array([np.append(folder, (scores.seen.novelty.min() + novel.mean()) / 2).min()]),
             np.ones(1),
         )
     values = np.concatenate([known, novel, folder])
@@ -98,15 +98,15 @@ def _fit_boundary(trial: Trial, labels: Ints, scenes: Ints) -> Floats:
     return np.array([centre, slope])
 
 
-def _fit_temperature(trial: Trial, labels: Ints) -> float:
-    """The posterior mean, on a logarithmic scale, of the temperature at which held-out examples are right."""
-    seen, tested = trial.seen.logits[labels >= 0], slice(None, None, len(trial.held_rows) // _MOST_TESTED + 1)
+def _fit_temperature(scores: OutOfFold, labels: Ints) -> float:
+    """The posterior mean, on a logarithmic scale, of the temperature, given the tested examples."""
+    seen, tested = scores.seen.logits[labels >= 0], slice(None, None, len(scores.rows) // _MOST_TESTED + 1)
     # The fewer examples a class has, the more they outscore its other images.
     flattery = 1 + seen.shape[1] / len(seen)
     prior = (seen.max(axis=1) - seen.mean(axis=1)).mean() / flattery / _PRIOR_LEAD + 1e-6
-    own = np.searchsorted(trial.classes_for(labels), labels[trial.held_rows[tested]])
+    own = np.searchsorted(scores.classes_for(labels), labels[scores.rows[tested]])
     probabilities = softmax(
-        trial.held_out.logits[tested] / (prior * np.exp(_TEMPERATURE_STEPS[:, None, None]))
+        scores.examples.logits[tested] / (prior * np.exp(_TEMPERATURE_STEPS[:, None, None]))
     )
     right = probabilities[:, np.arange(len(own)), own]
     posterior = np.log(right + _WRONG_LABELS).sum(axis=1) - 2 * _TEMPERATURE_STEPS**2

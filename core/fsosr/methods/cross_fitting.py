@@ -6,7 +6,15 @@ from fsosr.arrays import Arrays, Floats, Ints, Mask, unit
 from fsosr.features import Features
 from fsosr.learning.loop import seeded
 from fsosr.methods.learnt import HeadT, LearntMethod
-from fsosr.methods.method import REJECTED, UNLABELLED, Evidence, Trial, classes_in, deal_folds, fold_by_fold
+from fsosr.methods.method import (
+    REJECTED,
+    UNLABELLED,
+    Evidence,
+    OutOfFold,
+    classes_in,
+    deal_folds,
+    fold_by_fold,
+)
 from fsosr.progress import OnProgress, Progress, silent
 
 _BLOCK = 2048
@@ -35,25 +43,25 @@ class CrossFitted(LearntMethod[HeadT]):
             weights["folds"] = fold[labels != UNLABELLED]
         return weights
 
-    def study(
+    def cross_validate(
         self, weights: Arrays, embedded: Floats, labels: Ints, scenes: Ints | None = None
-    ) -> tuple[Arrays, Trial]:
-        memory, trial = super().study(weights, embedded, labels, scenes)
+    ) -> tuple[Arrays, OutOfFold]:
+        memory, scores = super().cross_validate(weights, embedded, labels, scenes)
         if "folds" not in weights or REJECTED not in labels:
-            return memory, trial
-        rows, evidence = self._out_of_fold(weights, embedded, labels, labels == REJECTED)
-        novelty = trial.seen.novelty.copy()
+            return memory, scores
+        rows, evidence = self._by_fold(weights, embedded, labels, labels == REJECTED)
+        novelty = scores.seen.novelty.copy()
         novelty[rows] = evidence.novelty
-        return memory, trial._replace(rejected=novelty[labels == REJECTED])
+        return memory, scores._replace(rejected=novelty[labels == REJECTED])
 
-    def held_out(
+    def out_of_fold(
         self, weights: Arrays, embedded: Floats, labels: Ints, scenes: Ints | None = None
     ) -> tuple[Ints, Evidence]:
         if "folds" not in weights:
-            return super().held_out(weights, embedded, labels, scenes)
-        return self._out_of_fold(weights, embedded, labels, labels >= 0)
+            return super().out_of_fold(weights, embedded, labels, scenes)
+        return self._by_fold(weights, embedded, labels, labels >= 0)
 
-    def _out_of_fold(
+    def _by_fold(
         self, weights: Arrays, embedded: Floats, labels: Ints, tested: Mask
     ) -> tuple[Ints, Evidence]:
         fold = _find_folds(weights, embedded, labels)
@@ -63,7 +71,7 @@ class CrossFitted(LearntMethod[HeadT]):
             without = {
                 name.removeprefix(prefix): weights[name] for name in weights if name.startswith(prefix)
             }
-            memory = self.memorise(without, embedded, np.where(fold == number, UNLABELLED, labels))
+            memory = self.fit_head(without, embedded, np.where(fold == number, UNLABELLED, labels))
             return self.evidence(without, memory, embedded[out])
 
         return fold_by_fold(np.where(tested, fold, -1), len(classes_in(labels)), score)

@@ -52,7 +52,7 @@ class Head(nn.Module, ABC):
         """(images, width). Outside training, a row depends on its own image alone."""
 
     @abstractmethod
-    def memorise(self, embedded: Tensor, targets: Tensor, trained_as: Tensor) -> Memory:
+    def summarise(self, embedded: Tensor, targets: Tensor, trained_as: Tensor) -> Memory:
         """Sum up the examples.
 
         targets: (examples,), covering 0 to classes − 1.
@@ -123,11 +123,11 @@ class LearntMethod(Method, Generic[HeadT]):
         return torch.cat([head.embed(FeatureTensors.of(block)) for block in blocks]).numpy()
 
     @one_torch_thread()
-    def memorise(self, weights: Arrays, embedded: Floats, labels: Ints) -> Arrays:
+    def fit_head(self, weights: Arrays, embedded: Floats, labels: Ints) -> Arrays:
         trained = {class_id: target for target, class_id in enumerate(weights["classes"].tolist())}
         trained_as = torch.tensor([trained.get(class_id, -1) for class_id in classes_in(labels).tolist()])
         examples, targets = torch.tensor(embedded[labels >= 0]), torch.tensor(targets_of(labels[labels >= 0]))
-        return as_arrays(self.head(weights).memorise(examples, targets, trained_as))
+        return as_arrays(self.head(weights).summarise(examples, targets, trained_as))
 
     def evidence(self, weights: Arrays, memory: Arrays, embedded: Floats) -> Evidence:
         head, remembered = self.head(weights), as_tensors(memory)
@@ -160,3 +160,13 @@ def as_arrays(tensors: Memory) -> Arrays:
 
 def as_tensors(arrays: Arrays) -> Memory:
     return {name: torch.tensor(value) for name, value in arrays.items()}
+
+
+def top_log_odds(logits: Tensor) -> Tensor:
+    """The log-odds of the likeliest class: ordered like its probability, without rounding to one.
+
+    ICOR and PMAL both measure themselves against rejection by this.
+    logits: (images, classes); returns (images,). A lone class has no rival, and keeps its logit.
+    """
+    ranked = logits.sort(dim=1, descending=True).values
+    return ranked[:, 0] - ranked[:, 1:].logsumexp(dim=1) if logits.shape[1] > 1 else ranked[:, 0]

@@ -67,7 +67,7 @@ def fold_by_fold(fold: Ints, classes: int, score: Callable[[int, Mask], Evidence
 
 
 class Names(NamedTuple):
-    """Classes whose names mean something, as unit vectors in the second network's space.
+    """Classes whose names mean something, as unit vectors in the vision-language model's space.
 
     classes: their ids, ascending. meanings: (classes, dim). blank: (dim,), the meaning of a mere code.
     """
@@ -77,10 +77,10 @@ class Names(NamedTuple):
     blank: Floats
 
 
-class Trial(NamedTuple):
+class OutOfFold(NamedTuple):
     """What a method makes of the rows that it was given, some of them hidden from it, for calibration.
 
-    seen: every row, with nothing hidden. held_out: the out-of-fold evidence of the examples at `held_rows`.
+    seen: every row, with nothing hidden. examples: the out-of-fold evidence of the examples at `rows`.
     left_out: the novelty of examples while their whole class is left out.
     rejected: the novelty of rejected rows, each left out if the method would otherwise remember it.
     classes: those that the logits are for, if some are known by name and have no example.
@@ -88,8 +88,8 @@ class Trial(NamedTuple):
     """
 
     seen: Evidence
-    held_rows: Ints
-    held_out: Evidence
+    rows: Ints
+    examples: Evidence
     left_out: Floats
     rejected: Floats
     classes: Ints | None = None
@@ -103,7 +103,7 @@ class Method(ABC):
     """Turns features and examples into class scores and an unknown score.
 
     The work is split by what it costs. `fit` is slow and runs in the background; `embed` runs once per image
-    and fit; `memorise` and `evidence` run after every new label, so they must cope with classes that `fit`
+    and fit; `fit_head` and `evidence` run after every new label, so they must cope with classes that `fit`
     never saw. A method holds settings only. All that it learns is in the arrays that it returns, and the
     same input always gives the same arrays.
 
@@ -142,38 +142,38 @@ class Method(ABC):
         """(images, width) float32. A row depends on its own image alone."""
 
     @abstractmethod
-    def memorise(self, weights: Arrays, embedded: Floats, labels: Ints) -> Arrays:
+    def fit_head(self, weights: Arrays, embedded: Floats, labels: Ints) -> Arrays:
         """Sum up the labelled rows, which cover at least one class. The rest are a sample of the folder."""
 
     @abstractmethod
     def evidence(self, weights: Arrays, memory: Arrays, embedded: Floats) -> Evidence:
-        """Score images against the memorised classes. A row depends on its own image alone."""
+        """Score images against the classes in the memory. A row depends on its own image alone."""
 
-    def study(
+    def cross_validate(
         self, weights: Arrays, embedded: Floats, labels: Ints, scenes: Ints | None = None
-    ) -> tuple[Arrays, Trial]:
-        """Memorise the labels and try the memory out. A method with a shortcut may replace this."""
-        memory = self.memorise(weights, embedded, labels)
+    ) -> tuple[Arrays, OutOfFold]:
+        """The memory of `fit_head`, and its scores out of fold. A method with a shortcut may replace this."""
+        memory = self.fit_head(weights, embedded, labels)
         seen = self.evidence(weights, memory, embedded)
-        held_rows, held_out = self.held_out(weights, embedded, labels, scenes)
+        rows, examples = self.out_of_fold(weights, embedded, labels, scenes)
         left_out = self._leave_classes_out(
             weights, embedded[labels != UNLABELLED], labels[labels != UNLABELLED]
         )
-        return memory, Trial(seen, held_rows, held_out, left_out, seen.novelty[labels == REJECTED])
+        return memory, OutOfFold(seen, rows, examples, left_out, seen.novelty[labels == REJECTED])
 
-    def held_out(
+    def out_of_fold(
         self, weights: Arrays, embedded: Floats, labels: Ints, scenes: Ints | None = None
     ) -> tuple[Ints, Evidence]:
         """The rows of the examples that can be left out, and the evidence for each while it is."""
 
         def score(number: int, out: Mask) -> Evidence:
-            return self.evidence(weights, self.memorise(weights, embedded[~out], labels[~out]), embedded[out])
+            return self.evidence(weights, self.fit_head(weights, embedded[~out], labels[~out]), embedded[out])
 
         fold = np.where(labels >= 0, deal_folds(labels, scenes), -1)
         return fold_by_fold(fold, len(classes_in(labels)), score)
 
     def with_names(self, names: Names) -> "Method":
-        """The same method, which also studies these names, if its weights have joined the second network."""
+        """The same method, which also learns these names, if it has joined the vision-language model."""
         return self
 
     def explain(self, weights: Arrays, memory: Arrays, embedded: Floats) -> Arrays:
@@ -193,6 +193,6 @@ class Method(ABC):
         novelty = [np.empty(0, np.float32)]
         for first in range(min(len(small), _FOLDS)):
             out = np.isin(labels, small[first::_FOLDS])
-            memory = self.memorise(weights, embedded[~out], labels[~out])
+            memory = self.fit_head(weights, embedded[~out], labels[~out])
             novelty.append(self.evidence(weights, memory, embedded[out]).novelty)
         return np.concatenate(novelty)

@@ -21,7 +21,7 @@ class NearestMean(Head):
     def embed(self, features: FeatureTensors) -> Tensor:
         return features.class_token
 
-    def memorise(self, embedded: Tensor, targets: Tensor, trained_as: Tensor) -> Memory:
+    def summarise(self, embedded: Tensor, targets: Tensor, trained_as: Tensor) -> Memory:
         return {"prototypes": class_means(embedded, targets)}
 
     def evidence(self, memory: Memory, embedded: Tensor) -> tuple[Tensor, Tensor]:

@@ -19,7 +19,7 @@ class Prototype(Method):
     def embed(self, weights: Arrays, features: Features) -> Array:
         return unit(features.class_token)
 
-    def memorise(self, weights: Arrays, embedded: Floats, labels: Ints) -> Arrays:
+    def fit_head(self, weights: Arrays, embedded: Floats, labels: Ints) -> Arrays:
         return {"prototypes": class_prototypes(embedded, labels)}
 
     def evidence(self, weights: Arrays, memory: Arrays, embedded: Array) -> Evidence:

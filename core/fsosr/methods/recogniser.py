@@ -17,8 +17,8 @@ _BLOCK = 2048
 class Verdicts(NamedTuple):
     """What a recogniser says of each image; every field is (images,).
 
-    best: the nearest class's id. confidence: the chance that the image is of that class.
-    margin: that chance less the second class's. unknown: from 0 to 1, higher is more unknown.
+    best: the nearest class's id. confidence: the probability that the image is of that class.
+    margin: that probability less the second class's. unknown: from 0 to 1, higher is more unknown.
     """
 
     best: Ints
@@ -56,8 +56,8 @@ class Recogniser:
     ) -> "Recogniser":
         """Learn at least one class, from labelled rows or names. The others are a sample of the folder."""
         scenes = np.arange(len(labels)) if scenes is None else scenes
-        memory, trial = method.study(weights, embedded, labels, scenes)
-        return cls(method, weights, trial.classes_for(labels), memory, calibrate(trial, labels, scenes))
+        memory, scores = method.cross_validate(weights, embedded, labels, scenes)
+        return cls(method, weights, scores.classes_for(labels), memory, calibrate(scores, labels, scenes))
 
     def with_sizes(self, sizes: Floats, labels: Ints) -> "Recogniser":
         """Having also learnt the objects' logarithmic sizes, if those tell the classes apart."""
@@ -77,8 +77,8 @@ class Recogniser:
         """The share of the images that it learnt from that are over the automatic threshold."""
         return float(self.calibration["flagged"][0])
 
-    def chances(self, embedded: Floats, sizes: Floats | None = None) -> tuple[Floats, Floats]:
-        """Each class's chance, (images, classes), and the unknown score, (images,)."""
+    def probabilities(self, embedded: Floats, sizes: Floats | None = None) -> tuple[Floats, Floats]:
+        """Each class's probability, (images, classes), and the unknown score, (images,)."""
         evidence = self.method.evidence(self.weights, self.memory, embedded)
         return class_probabilities(self.calibration, evidence, sizes)
 
@@ -88,7 +88,9 @@ class Recogniser:
         verdicts = Verdicts(np.empty(count, np.int64), *np.empty((3, count)))
         for start in range(0, count, _BLOCK):
             block = slice(start, start + _BLOCK)
-            probabilities, unknown = self.chances(embedded[block], None if sizes is None else sizes[block])
+            probabilities, unknown = self.probabilities(
+                embedded[block], None if sizes is None else sizes[block]
+            )
             found = Verdicts.of(self.classes, probabilities, probabilities.argmax(axis=1), unknown)
             for column, part in zip(verdicts, found, strict=True):
                 column[block] = part

@@ -1,13 +1,16 @@
 """The methods by name. They are imported on first use, because most of them load torch."""
 
+import json
+import math
 from inspect import signature
 from pkgutil import resolve_name
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from fsosr.errors import UserError
 
 if TYPE_CHECKING:
     from fsosr.methods.method import Method
+_WANTED = {bool: "true or false", int: "a whole number from 0", float: "a number from 0"}
 
 
 class MethodEntry(NamedTuple):
@@ -47,3 +50,29 @@ def create_method(name: str, **settings: object) -> "Method":
         raise UserError(f"In this version {name} has no switch “{min(foreign)}”; train the checkpoint again.")
     method: Method = constructor(**settings)
     return method
+
+
+def parse_method(text: str) -> tuple[str, dict[str, Any]]:
+    """The name and settings in `fdol:decoupler=ca,mu=0`. A switch is a keyword of the constructor."""
+    name, _, switches = text.partition(":")
+    keywords = signature(type(create_method(name))).parameters
+    settings = {}
+    for switch in filter(None, switches.split(",")):
+        key, _, value = switch.partition("=")
+        if key not in keywords:
+            advice = f"choose from {', '.join(keywords)}" if keywords else "give its name alone"
+            raise UserError(f"{name} has no switch “{key}”; {advice}.")
+        settings[key] = _typed(key, value, type(keywords[key].default))
+    return name, settings
+
+
+def _typed(key: str, text: str, kind: type) -> Any:
+    if kind not in _WANTED:
+        return text
+    try:
+        value = json.loads(text)
+    except ValueError:
+        value = None
+    if not (type(value) is kind or (kind, type(value)) == (float, int)) or not 0 <= value < math.inf:
+        raise UserError(f"The switch {key} cannot be “{text}”; give {_WANTED[kind]}.")
+    return value

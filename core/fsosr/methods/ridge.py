@@ -8,7 +8,7 @@ from fsosr.arrays import Floats, Ints, Mask
 from fsosr.methods.linear import one_thread
 
 _PENALTY = 0.2
-_LEAST_ALLOWANCE = 5
+_LEAST_CLASS_WEIGHT = 5
 
 
 class SoftRows(NamedTuple):
@@ -31,8 +31,8 @@ class Ridge:
         sizes = member.sum(axis=0)
         peers = np.where(member.any(axis=1), member @ sizes, (len(member) - sizes.sum()) / len(sizes))
         taught = sizes[sizes > 0] if sizes.any() else sizes
-        allowance = max(2 * taught.min(), np.median(taught) / 10, _LEAST_ALLOWANCE)
-        self._weighted = inputs * np.minimum(allowance / peers, 1).astype(np.float32)[:, None]
+        class_weight = max(2 * taught.min(), np.median(taught) / 10, _LEAST_CLASS_WEIGHT)
+        self._weighted = inputs * np.minimum(class_weight / peers, 1).astype(np.float32)[:, None]
         gram = self._weighted.T @ inputs + _PENALTY * np.eye(inputs.shape[1], dtype=np.float32)
         moments = self._weighted.T @ self._targets
         if soft:

@@ -47,8 +47,8 @@ def _round(
     method = Icor()
     weights = method.fit(features, labels, lambda progress: on_progress(replace(progress, stage=stage)))
     embedded = method.embed(weights, features)
-    novelty = method.evidence(weights, method.memorise(weights, embedded, labels), embedded).novelty
-    rows, held_out = method.held_out(weights, embedded, labels)
+    novelty = method.evidence(weights, method.fit_head(weights, embedded, labels), embedded).novelty
+    rows, held_out = method.out_of_fold(weights, embedded, labels)
     if not len(rows):
         return weights, np.ones(len(labels), bool)
     hard = hard_negatives(-torch.tensor(novelty), -torch.tensor(held_out.novelty)).numpy()

@@ -3,9 +3,9 @@
 import numpy as np
 
 from fsosr.arrays import Floats, Ints
-from fsosr.methods.clusters import clusters
 from fsosr.methods.method import classes_in
 from fsosr.methods.ridge import Ridge
+from fsosr.review.groups import clusters
 
 _LEAST_LEAD = 0.2
 _CLUMP_HANDICAP = 0.3

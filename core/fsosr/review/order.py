@@ -1,5 +1,7 @@
 """Which images to ask the user about next."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from fsosr.arrays import Floats, Ints, Mask, unit, without_repeats
@@ -11,8 +13,11 @@ _MOST_ANSWERED = 2000
 _MOST_CHOSEN = 30
 _REACH_POWER = 4
 _UNKNOWN_POWER = 0.5
-"""Evening out the scores lets a clump of mildly strange images outweigh one very strange loner."""
+"""Evening out the scores lets a clump of mildly odd images outweigh one very odd loner."""
 _LIKELY_KNOWN = 0.5
+_LEAST_CONFIDENCE = 0.25
+"""A list of names often has classes that the folder lacks, and those must not be asked about for ever."""
+_CLOSE_CALL_EVERY = 4
 
 
 def review_order(
@@ -64,3 +69,24 @@ def _cover(candidates: Floats, doubt: Floats, answers: Floats, count: int) -> In
         picks.append(int(gain.argmax()))
         covered = np.maximum(covered, reach[picks[-1]])
     return np.array(picks, np.int64)
+
+
+def best_candidates(verdicts: Verdicts, classes: Sequence[int], open_: Mask) -> Ints:
+    """For each of the classes, the open row that is likeliest to be its first example; the surest first."""
+    rows = np.flatnonzero(open_ & np.isin(verdicts.best, classes) & (verdicts.confidence > _LEAST_CONFIDENCE))
+    rows = rows[np.argsort(-verdicts.confidence[rows], kind="stable")]
+    return without_repeats(rows, verdicts.best[rows])
+
+
+def with_close_calls(questions: Ints, passed: Ints, subject_scores: Floats, answers: int, count: int) -> Ints:
+    """The first `count` questions, with every fourth about one of the `passed`, the highest scores first.
+
+    The other questions favour glaring subjects. With those answers alone, subjects would seem easier to see
+    than they are, and more of the faint ones would be missed.
+    `answers`, the number given so far, keeps the turns going for a user who takes one question at a time.
+    """
+    places = np.flatnonzero((answers + np.arange(count)) % _CLOSE_CALL_EVERY == _CLOSE_CALL_EVERY - 1)
+    calls = passed[np.argsort(-subject_scores, kind="stable")[: len(places)]]
+    others = questions[~np.isin(questions, calls)]
+    before = np.minimum(places[: len(calls)] - np.arange(len(calls)), len(others))
+    return np.insert(others, before, calls)[:count]

@@ -1,6 +1,6 @@
 """All that turns a session's embedded images into scores, as formulas or as the graphs recorded from them."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from typing import Protocol
 
@@ -136,7 +136,12 @@ class RecordedMethod(Method):
         def explain(embedded: Array) -> dict[str, Array]:
             return method.explain(constants(weights, embedded), constants(memory, embedded), embedded)
 
-        steps = [embed, evidence, directions, *([explain] if method.explains else [])]
+        steps: list[Callable[..., Arrays]] = [
+            embed,
+            evidence,
+            directions,
+            *([explain] if method.explains else []),
+        ]
         return cls({step.__name__: Graph.record(step) for step in steps})
 
     @property
@@ -168,5 +173,5 @@ class RecordedMethod(Method):
     def explain(self, weights: Arrays, memory: Arrays, embedded: Array) -> Arrays:
         return self.graphs["explain"](embedded=embedded) if self.explains else {}
 
-    def memorise(self, weights: Arrays, embedded: Floats, labels: Ints) -> Arrays:
+    def fit_head(self, weights: Arrays, embedded: Floats, labels: Ints) -> Arrays:
         raise TypeError("A recorded method cannot learn.")

@@ -22,7 +22,7 @@ def test_a_split_hides_all_that_it_tests(labels):
         return
     assert splits
     for split in splits:
-        strangers = np.concatenate(split.strangers)
+        strangers = np.concatenate(split.novel)
         assert set(np.flatnonzero(split.labels != labels)) == {*split.known, *strangers}
         assert (split.labels[[*split.known, *strangers]] == UNLABELLED).all()
         assert (split.truth == labels[split.known]).all()

@@ -11,7 +11,7 @@ from fsosr.methods.calibration import (
     calibrated,
     unknown_scores,
 )
-from fsosr.methods.method import UNLABELLED, Evidence, Trial
+from fsosr.methods.method import UNLABELLED, Evidence, OutOfFold
 
 NONE = np.empty(0)
 samples = st.lists(st.floats(-100, 100), max_size=6).map(np.array)
@@ -25,7 +25,7 @@ def calibration_of(folder, examples, out_of_fold, left_out, rejected=NONE):
 
     labels = np.repeat([0, UNLABELLED], [len(examples), len(folder)])
     tested = np.arange(min(len(examples), len(out_of_fold)))
-    scores = Trial(
+    scores = OutOfFold(
         evidence(np.append(examples, folder)), tested, evidence(out_of_fold[tested]), left_out, rejected
     )
     return calibrate(scores, labels, np.arange(len(labels)))
@@ -91,7 +91,7 @@ def test_confidence_is_near_the_probability_of_being_right_on_any_scale(scale):
     seen = Evidence(logits, random.normal(size=4000) + 3 * ~known)
     rows = np.flatnonzero(known)[:300]
     labels = np.where(np.isin(np.arange(4000), rows), truth, UNLABELLED)
-    scores = Trial(seen, rows, Evidence(logits[rows], seen.novelty[rows]), NONE, NONE)
+    scores = OutOfFold(seen, rows, Evidence(logits[rows], seen.novelty[rows]), NONE, NONE)
     probabilities, unknown = calibrated(calibrate(scores, labels, np.arange(4000)), seen)
     np.testing.assert_allclose(probabilities.sum(axis=1) + unknown, 1)
     assert calibration_error(probabilities.max(axis=1), probabilities.argmax(axis=1) == truth) < 0.1

@@ -18,8 +18,8 @@ from tests.engine.blobs import blobs
 pytestmark = pytest.mark.parametrize("name", METHODS)
 
 TRUTH = np.repeat([3, 7, 20, 41], 16)
-STRANGER = TRUTH == 41
-LABELS = np.where((np.arange(len(TRUTH)) % 16 < 4) & ~STRANGER, TRUTH, UNLABELLED)
+NOVEL = TRUTH == 41
+LABELS = np.where((np.arange(len(TRUTH)) % 16 < 4) & ~NOVEL, TRUTH, UNLABELLED)
 
 
 def learn(name, features, labels):
@@ -34,22 +34,22 @@ def learnt(name):
     return learn(name, blobs(TRUTH), LABELS)
 
 
-def test_clear_classes_are_recognised_and_strangers_flagged(name):
+def test_clear_classes_are_recognised_and_novel_images_flagged(name):
     recogniser, embedded = learnt(name)
     verdicts = recogniser.judge(embedded)
     flagged = verdicts.unknown > recogniser.threshold
-    assert (verdicts.best == TRUTH)[~STRANGER].mean() > 0.95
-    assert auroc(verdicts.unknown, STRANGER) > 0.95
-    assert (flagged == STRANGER).mean() > 0.85
+    assert (verdicts.best == TRUTH)[~NOVEL].mean() > 0.95
+    assert auroc(verdicts.unknown, NOVEL) > 0.95
+    assert (flagged == NOVEL).mean() > 0.85
 
 
-def test_chances_are_chances_and_unknown_scores_do_not_tie(name):
+def test_probabilities_are_probabilities_and_unknown_scores_do_not_tie(name):
     recogniser, embedded = learnt(name)
-    chances, unknown = recogniser.chances(embedded)
+    probabilities, unknown = recogniser.probabilities(embedded)
     assert embedded.dtype == np.float32
-    assert chances.shape == (len(TRUTH), 3)
-    assert (chances >= 0).all()
-    assert (chances.sum(axis=1) <= 1 + 1e-5).all()
+    assert probabilities.shape == (len(TRUTH), 3)
+    assert (probabilities >= 0).all()
+    assert (probabilities.sum(axis=1) <= 1 + 1e-5).all()
     assert ((unknown > 0) & (unknown < 1)).all()
     assert len(np.unique(unknown[LABELS == UNLABELLED])) == (LABELS == UNLABELLED).sum()
 
@@ -114,7 +114,7 @@ def test_rejected_images_form_no_class(name):
     later = Recogniser.learn(recogniser.method, recogniser.weights, embedded, labels)
     verdicts = later.judge(embedded)
     assert set(verdicts.best) == {3, 7, 20}
-    assert (verdicts.unknown[STRANGER] > later.threshold).mean() > 0.85
+    assert (verdicts.unknown[NOVEL] > later.threshold).mean() > 0.85
 
 
 def test_directions_are_unit_vectors_that_keep_classes_together(name):

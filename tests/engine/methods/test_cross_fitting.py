@@ -19,9 +19,9 @@ def test_held_out_examples_score_like_new_images_of_their_class(name):
     method = create_method(name)
     weights = method.fit(features, labels)
     embedded = method.embed(weights, features)
-    scores = method.evidence(weights, method.memorise(weights, embedded, labels), embedded).novelty
+    scores = method.evidence(weights, method.fit_head(weights, embedded, labels), embedded).novelty
     assert auroc(scores, labels == UNLABELLED) > 0.7
-    rows, held_out = method.held_out(weights, embedded, labels)
+    rows, held_out = method.out_of_fold(weights, embedded, labels)
     scores[rows] = held_out.novelty
     assert 0.35 < auroc(scores, labels == UNLABELLED) < 0.6
 
@@ -47,7 +47,7 @@ def test_labels_that_changed_since_the_fit_can_be_held_out():
     features, method = clouds(truth), create_method("icor")
     weights = method.fit(features, first_labelled(truth, [2, 5], 3))
     later = np.maximum(first_labelled(truth, [2, 9], 6), first_labelled(truth, [5], 1))
-    rows, held_out = method.held_out(weights, method.embed(weights, features), later)
+    rows, held_out = method.out_of_fold(weights, method.embed(weights, features), later)
     assert set(truth[rows]) == {2, 9}
     assert (np.array([2, 5, 9])[held_out.logits.argmax(axis=1)] == truth[rows]).all()
 

@@ -136,5 +136,5 @@ def test_a_very_open_image_still_has_a_best_class():
     method, labels = Fdol(), np.arange(3)
     weights = method.fit(noise(3), labels) | {"head.openness.score.2.bias": np.array([30], np.float32)}
     embedded = method.embed(weights, noise(3))
-    logits, _ = method.evidence(weights, method.memorise(weights, embedded, labels), embedded)
+    logits, _ = method.evidence(weights, method.fit_head(weights, embedded, labels), embedded)
     assert (logits.argmax(axis=1) == labels).all()

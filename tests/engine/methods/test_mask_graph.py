@@ -61,7 +61,7 @@ def test_three_rounds_follow_the_papers_equations(joint, masked):
         edges = softmax(linear(w, "graph.g1", nodes) @ linear(w, "graph.g2", nodes).T / DIM, axis=1)
         for found, expected in zip(trace, [mask, edges, nodes], strict=True):
             np.testing.assert_allclose(found[number], expected, atol=1e-5)
-    memory = method.memorise(w, NODES[:3], LABELS)
+    memory = method.fit_head(w, NODES[:3], LABELS)
     np.testing.assert_allclose(method.graph_features(w, memory, NODES[3:]), scaled(nodes[3:]), atol=1e-5)
 
 
@@ -77,7 +77,7 @@ def test_the_untrained_graph_keeps_what_plain_prototypes_get_right():
         spec = HeadSpec(3, 64, 5, published=True)
         with seeded(0):
             w = weights_of(method.build(spec), spec, np.arange(5))
-        logits, _ = method.evidence(w, method.memorise(w, support, labels), queries)
+        logits, _ = method.evidence(w, method.fit_head(w, support, labels), queries)
         return (logits.argmax(axis=1) == truth).mean()
 
     assert 0.5 < accuracy(MaskGraph(graph=False)) < accuracy(MaskGraph()) + 0.05
@@ -120,7 +120,7 @@ def test_with_every_part_off_it_is_a_prototypical_network_on_cosines():
 def test_thousands_of_examples_make_a_small_graph_with_the_same_class_means():
     labels = np.repeat([3, 8], [3200, 1])
     embedded = scaled(np.random.default_rng(0).normal(1, size=(len(labels), DIM)).astype(np.float32))
-    memory = MaskGraph().memorise(random_weights(MaskGraph()), embedded, labels)
+    memory = MaskGraph().fit_head(random_weights(MaskGraph()), embedded, labels)
     assert np.bincount(memory["targets"]).tolist() == [32, 1]
     np.testing.assert_allclose(
         scaled(memory["nodes"][:32].mean(axis=0)), scaled(embedded[:3200].mean(axis=0)), atol=0.01

@@ -1,7 +1,7 @@
 import pytest
 
 from fsosr.errors import UserError
-from fsosr.methods.switches import parse_method
+from fsosr.methods.registry import parse_method
 
 
 def test_switches_take_the_types_of_their_defaults():

@@ -11,8 +11,7 @@ from fsosr.methods.recogniser import Verdicts
 from fsosr.review.batch import unlike_batch
 from fsosr.review.doubtful import doubtful_labels
 from fsosr.review.duplicates import duplicate_groups
-from fsosr.review.groups import group_unknowns
-from fsosr.review.inside import groups_inside
+from fsosr.review.groups import group_unknowns, groups_inside
 from fsosr.review.oddness import oddness
 from fsosr.review.order import review_order
 from tests.engine.blobs import directions_of

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from fsosr.arrays import unit
-from fsosr.review.close_calls import with_close_calls
+from fsosr.review.order import with_close_calls
 from fsosr.scoring.blank_filter import BlankFilter
 from fsosr.scoring.events import in_whole_events, pooled
 from fsosr.scoring.labelling import Rule

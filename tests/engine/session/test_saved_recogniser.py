@@ -126,7 +126,7 @@ def test_a_fit_outlasts_a_refresh_that_finds_the_cache_lost(session, monkeypatch
     session.settle()
     session.settings.use_method("auto")
     with monkeypatch.context() as patch:
-        patch.setattr("fsosr.methods.auto.Auto.study", lose)
+        patch.setattr("fsosr.methods.auto.Auto.cross_validate", lose)
         with pytest.raises(CacheLost):
             session.settle()
     assert session.snapshot().answering == "auto"

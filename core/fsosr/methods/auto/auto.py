@@ -13,7 +13,7 @@ from fsosr.methods.auto.geometry import SMOOTHED
 from fsosr.methods.auto.graph import Graph, build_graph, nodes_of
 from fsosr.methods.auto.names import find_hints, needed_names
 from fsosr.methods.linear import one_thread
-from fsosr.methods.method import REJECTED, UNLABELLED, Evidence, Method, Names, Trial
+from fsosr.methods.method import REJECTED, UNLABELLED, Evidence, Method, Names, OutOfFold
 from fsosr.progress import OnProgress, Progress, silent
 
 
@@ -38,8 +38,8 @@ class Auto(Method):
     def embed(self, weights: Arrays, features: Features) -> Array:
         return geometry.place(weights, features)
 
-    def memorise(self, weights: Arrays, embedded: Floats, labels: Ints) -> Arrays:
-        return self.study(weights, embedded, labels)[0]
+    def fit_head(self, weights: Arrays, embedded: Floats, labels: Ints) -> Arrays:
+        return self.cross_validate(weights, embedded, labels)[0]
 
     def evidence(self, weights: Arrays, memory: Arrays, embedded: Array) -> Evidence:
         return Evidence(*network.run(memory, nodes_of(memory, embedded)).final)
@@ -58,9 +58,9 @@ class Auto(Method):
         }
 
     @one_thread
-    def study(
+    def cross_validate(
         self, weights: Arrays, embedded: Floats, labels: Ints, scenes: Ints | None = None
-    ) -> tuple[Arrays, Trial]:
+    ) -> tuple[Arrays, OutOfFold]:
         labelled = labels != UNLABELLED
         graph = self.graph(weights, embedded, labels, scenes, embedded[labelled])
         memory = network.shipped_weights() | graph.memory
@@ -68,11 +68,11 @@ class Auto(Method):
 
         tested = np.count_nonzero(~labelled) + np.arange(len(graph.tested))
         node = np.where(labelled, labelled.cumsum() + len(graph.folder.weights), (~labelled).cumsum()) - 1
-        held_out = tested[graph.spared]
-        return memory, Trial(
+        examples = tested[graph.spared]
+        return memory, OutOfFold(
             seen=Evidence(logits[node], novelty[node]),
-            held_rows=graph.tested[graph.spared],
-            held_out=Evidence(logits[held_out], novelty[held_out]),
+            rows=graph.tested[graph.spared],
+            examples=Evidence(logits[examples], novelty[examples]),
             left_out=novelty[:0],
             rejected=novelty[tested[labels[graph.tested] == REJECTED]],
             classes=graph.classes,

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from fsosr.array_api import Array, matmul, gather, in_blocks, namespace, squared_norm, top_k
+from fsosr.array_api import Array, gather, in_blocks, matmul, namespace, squared_norm, top_k
 from fsosr.arrays import Arrays, Floats, Mask, unit
 from fsosr.features import Features
 from fsosr.methods.auto.joining import fit_joining, join

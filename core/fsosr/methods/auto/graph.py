@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fsosr.array_api import Array, matmul, as_float32, gather, namespace
+from fsosr.array_api import Array, as_float32, gather, matmul, namespace
 from fsosr.arrays import Arrays, Floats, Ints, Mask
 from fsosr.methods.auto import geometry
 from fsosr.methods.auto.examples import Examples, Similarities, similarities

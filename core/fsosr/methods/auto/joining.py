@@ -1,4 +1,4 @@
-"""One vector for each image, from all its tokens and from the second network's, if it has them."""
+"""One vector for each image, from all its tokens and from the vision-language model's, if it has them."""
 
 from math import prod
 
@@ -20,8 +20,8 @@ _EPSILON = 1e-4
 def fit_joining(features: Features) -> Arrays:
     """A centre and a scale for each token, so that the joined vectors have unit mean square.
 
-    The second network is slow, so its features are guessed from the first's for the images that it has yet
-    to read. They count for more as it reads more of the folder.
+    The vision-language model is slow, so its features are guessed from the backbone's for the images that it
+    has yet to read. They count for more as it reads more of the folder.
     """
     centre, spread = _moments(features.tokens)
     weight = np.full(centre.shape[:2], [1, _PATCH_WEIGHT, _TUNED_WEIGHT][: centre.shape[1]], np.float32)

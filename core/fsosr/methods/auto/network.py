@@ -16,7 +16,7 @@ from typing import NamedTuple
 import numpy as np
 import safetensors.numpy
 
-from fsosr.array_api import Array, matmul, as_float32, gather, namespace, softmax
+from fsosr.array_api import Array, as_float32, gather, matmul, namespace, softmax
 from fsosr.arrays import Arrays
 from fsosr.methods.auto.geometry import SMOOTHED, WHITENED
 
@@ -99,7 +99,7 @@ def shipped_weights() -> Arrays:
 def run(memory: Arrays, nodes: Nodes, folder: Folder | None = None) -> Result:
     """`memory` holds the network's weights. With a `folder`, the tables are worked out and put in it."""
     xp, (standard, state) = namespace(nodes.inputs), first_state(memory, nodes, folder)
-    masks, weights = mask_edges(memory, nodes, state)
+    _, weights = mask_edges(memory, nodes, state)
     state = state + _hear_edges(memory, nodes, weights)
     for number in range(ROUNDS - 1):
         state = _round(memory, f"round{number}", nodes, folder, state, weights)

@@ -56,7 +56,7 @@ class FdolHead(Head):
         # T(P) ends in a layer norm. An encoder in training learns to match it; a frozen one cannot.
         return (pooled if self.spec.published else functional.layer_norm(pooled, [self.spec.dim])).flatten(1)
 
-    def memorise(self, embedded: Tensor, targets: Tensor, trained_as: Tensor) -> Memory:
+    def summarise(self, embedded: Tensor, targets: Tensor, trained_as: Tensor) -> Memory:
         return {"prototypes": class_means(embedded[:, : self.spec.dim], targets)}
 
     def evidence(self, memory: Memory, embedded: Tensor) -> tuple[Tensor, Tensor]:

@@ -55,7 +55,7 @@ class GcrModel(Head):
         """Put means and mixes back where features lie."""
         return vectors
 
-    def memorise(self, embedded: Tensor, targets: Tensor, trained_as: Tensor) -> Memory:
+    def summarise(self, embedded: Tensor, targets: Tensor, trained_as: Tensor) -> Memory:
         means = self.project(class_means(embedded, targets))
         if not self.switches.registration:
             return {"representations": means}

@@ -24,7 +24,7 @@ _SHIFT_RATE = 0.06
 """Over √dim, so that a representation moves about as far on any backbone."""
 _TEMPERATURE_RATE = 3e-3
 _REGISTRATION_RATE = 1e-4
-_STRANGERS = 64
+_NEGATIVES = 64
 
 
 class SessionModel(GcrModel):
@@ -60,9 +60,9 @@ class SessionModel(GcrModel):
             known = self.global_representations(means, torch.arange(len(means)))
             losses = self.episode_losses(episode, embedded[episode.rows], known, hallucinate)
             # The paper is closed-set: this term keeps rejected images farther out than a class's own.
-            strangers = embedded[draw_rows(rng, examples.rejected, _STRANGERS)]
+            negatives = embedded[draw_rows(rng, examples.rejected, _NEGATIVES)]
             radius = (embedded[episode.rows] - known[episode.classes, None]).norm(dim=2).mean()
-            intrusion = self.temperature(radius - torch.cdist(strangers, known).amin(dim=1))
+            intrusion = self.temperature(radius - torch.cdist(negatives, known).amin(dim=1))
             return {**losses, "loss": losses["loss"] + mean_or_zero(functional.softplus(intrusion))}
 
         rates = {

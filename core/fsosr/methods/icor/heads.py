@@ -7,7 +7,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from fsosr.learning.losses import cross_entropy
-from fsosr.methods.odds import top_log_odds
+from fsosr.methods.learnt import top_log_odds
 
 HeadKind = Literal["independent", "sigmoid", "softmax"]
 """The paper's heads, then its two ablations: one linear layer, under sigmoids or under a softmax."""
@@ -52,7 +52,7 @@ def head_loss(kind: HeadKind, logits: Tensor, targets: Tensor, balanced: bool = 
 
 
 def top_logit(kind: HeadKind, logits: Tensor) -> Tensor:
-    """The log-odds of the likeliest class, (images,). Below zero, every class's chance is under a half."""
+    """The log-odds of the likeliest class, (images,). Below zero, every class's probability is under 0.5."""
     return top_log_odds(logits) if kind == "softmax" else logits.amax(dim=1)
 
 

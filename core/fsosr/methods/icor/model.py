@@ -43,7 +43,7 @@ class IcorModel(Head):
         logits: Tensor = self.temperature(cosines - self.boundary)
         return logits
 
-    def memorise(self, embedded: Tensor, targets: Tensor, trained_as: Tensor) -> Memory:
+    def summarise(self, embedded: Tensor, targets: Tensor, trained_as: Tensor) -> Memory:
         return {"prototypes": functional.normalize(class_means(embedded, targets)), "trained_as": trained_as}
 
     def evidence(self, memory: Memory, embedded: Tensor) -> tuple[Tensor, Tensor]:

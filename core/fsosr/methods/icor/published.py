@@ -40,16 +40,16 @@ class PublishedTraining:
         known = np.setdiff1d(self.examples.labelled, held)
         if not len(held):
             held = known
-        strangers = self.examples.rejected[::_VALIDATE_EVERY]
-        pool = np.setdiff1d(self.examples.rejected, strangers)
+        novel = self.examples.rejected[::_VALIDATE_EVERY]
+        pool = np.setdiff1d(self.examples.rejected, novel)
         mined = pool[:0]
         yield self._stage("Closed-set training", known, mined, 0.5, {})
-        first = report = self._validate(held, strangers)
+        first = report = self._validate(held, novel)
         for number in range(1, _ROUNDS + 1):
             hard = hard_negatives(self._scores(pool), self._scores(held))
             mined = np.union1d(mined, pool[hard.cpu().numpy()])
             yield self._stage(f"Adaptive round {number}", known, mined, 0.5 / _ROUNDS, report)
-            report = self._validate(held, strangers)
+            report = self._validate(held, novel)
             if (
                 report["unknown_recall"] >= _GOOD_RECALL
                 and report["closed_accuracy"] >= first["closed_accuracy"]
@@ -83,11 +83,11 @@ class PublishedTraining:
             return torch.empty(0, device=self.examples.device)
         return top_logit(self.model.kind, self._logits(rows))
 
-    def _validate(self, known: Ints, strangers: Ints) -> Mapping[str, Tensor]:
+    def _validate(self, known: Ints, novel: Ints) -> Mapping[str, Tensor]:
         """Step 4. An image is unknown when every head is under a half."""
         return {
             "closed_accuracy": accuracy(
                 self._logits(known), self.examples.tensor(self.examples.targets[known])
             ),
-            "unknown_recall": (self._scores(strangers) < 0).float().mean(),
+            "unknown_recall": (self._scores(novel) < 0).float().mean(),
         }

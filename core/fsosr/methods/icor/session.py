@@ -43,13 +43,13 @@ def session_stages(model: IcorModel, examples: Examples) -> Iterator[Stage]:
         return {"loss": head_loss(model.kind, logits, targets[rows], balanced=True)}
 
     # Trained long on a few examples, a head learns only what sets its class apart from the other known ones,
-    # and lets strangers in. Negatives are what make up for that.
+    # and lets novel images in. Negatives are what make up for that.
     steps = min(_FEWEST_STEPS + len(examples.labelled) // 10 + 2 * len(examples.rejected), _MOST_STEPS)
     yield Stage("Training the heads", steps, loss, {model: _RATE / embedded.shape[1]}, adam(), cosine)
 
 
 def cosines_to_other_examples(embedded: Tensor, targets: Tensor) -> Tensor:
-    """Cosines to the prototypes, (images, classes), with each example left out of its own if it has company.
+    """Cosines to the prototypes, (images, classes), with each example left out of its own if it is not alone.
 
     The heads must learn what is lacking for new images, and an example is too close to a mean that it is in.
     """

@@ -51,7 +51,7 @@ class MaskGraphHead(Head):
         scales = one_length(features.tokens[:, -self.fusion.in_features :, 0])
         return one_length(self.norm(self.fusion(scales.mT)[..., 0]))
 
-    def memorise(self, embedded: Tensor, targets: Tensor, trained_as: Tensor) -> Memory:
+    def summarise(self, embedded: Tensor, targets: Tensor, trained_as: Tensor) -> Memory:
         """The examples as nodes. To bound the graph, a large class's are averaged in a few even groups."""
         room = max(1, _MOST_EXAMPLE_NODES // len(trained_as))
         place_in_class = functional.one_hot(targets).cumsum(dim=0).gather(1, targets[:, None])[:, 0] - 1

@@ -12,8 +12,7 @@ from torch.nn.utils.rnn import pad_sequence
 from fsosr.errors import UserError
 from fsosr.learning.examples import Examples
 from fsosr.learning.stage import Stage
-from fsosr.methods.learnt import Head, Memory
-from fsosr.methods.odds import top_log_odds
+from fsosr.methods.learnt import Head, Memory, top_log_odds
 from fsosr.methods.pmal.distance import nearest_prototype_distance, point_to_set_distance
 from fsosr.methods.pmal.mining import Candidates, mine_prototypes
 

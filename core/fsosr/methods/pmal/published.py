@@ -44,7 +44,7 @@ class PublishedModel(PmalModel):
     def embed(self, features: FeatureTensors) -> Tensor:
         return features.class_token
 
-    def memorise(self, embedded: Tensor, targets: Tensor, trained_as: Tensor) -> Memory:
+    def summarise(self, embedded: Tensor, targets: Tensor, trained_as: Tensor) -> Memory:
         """The second encoder is gone by now, so a new class's prototypes are chosen by diversity alone."""
         sets = [embedded[rows] for rows in self.mine(embedded, embedded, targets, self.candidates)]
         for position, target in enumerate(trained_as.tolist()):

@@ -56,7 +56,7 @@ class SessionModel(PmalModel):
         candidates = partial(best_share, share=_CANDIDATE_SHARE, at_least=self.switches.prototypes)
         return self.mine(self.first(embedded), self.second(embedded), targets, candidates)
 
-    def memorise(self, embedded: Tensor, targets: Tensor, trained_as: Tensor) -> Memory:
+    def summarise(self, embedded: Tensor, targets: Tensor, trained_as: Tensor) -> Memory:
         return stack_sets([self.adapt(embedded[rows]) for rows in self.prototype_rows(embedded, targets)])
 
     def evidence(self, memory: Memory, embedded: Tensor) -> tuple[Tensor, Tensor]:
@@ -92,9 +92,9 @@ class SessionModel(PmalModel):
         mined = stack_sets(
             [labelled[rows] for rows in self.prototype_rows(embedded[labelled], targets[labelled])]
         )
-        has_company = mined["usable"].sum(dim=1, keepdim=True) > 1
+        has_others = mined["usable"].sum(dim=1, keepdim=True) > 1
         # A free adapter stretches what parts the known classes, and so draws their look-alikes in with them.
-        # It is held near the identity until rejected images show it where strangers lie.
+        # It is held near the identity until rejected images show it where novel images lie.
         anchor = _ANCHOR / (1 + len(examples.rejected) / _REJECTED_TO_HALVE_ANCHOR)
 
         def loss(rng: Generator) -> Losses:
@@ -103,7 +103,7 @@ class SessionModel(PmalModel):
             )
             rows = examples.tensor(np.concatenate([known, rejected]))
             # An image would attend to itself alone, and learn nothing.
-            usable = mined["usable"] & ~((mined["sets"] == rows[:, None, None]) & has_company)
+            usable = mined["usable"] & ~((mined["sets"] == rows[:, None, None]) & has_others)
             distances = self._distances(embedded[rows], self.adapt(embedded[mined["sets"]]), usable)
             inside, outside = distances.split([len(known), len(rejected)])
             own = inside.gather(1, targets[known, None]).mean()

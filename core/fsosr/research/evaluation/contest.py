@@ -14,8 +14,7 @@ from fsosr.features import Features
 from fsosr.features.extractor import Extractor, extract_files
 from fsosr.features.trained import checkpoint_method, read_part, read_record
 from fsosr.methods.method import Method
-from fsosr.methods.registry import create_method
-from fsosr.methods.switches import parse_method
+from fsosr.methods.registry import create_method, parse_method
 from fsosr.progress import OnProgress, Progress, silent
 from fsosr.research.evaluation.folder import honesty
 from fsosr.research.evaluation.measures import measure

@@ -48,7 +48,7 @@ def measure(
     embedded = method.embed(weights, features)
     embedding_seconds = time.perf_counter() - fitted
     recogniser = Recogniser.learn(method, weights, embedded, task.labels) if threshold else None
-    memory = recogniser.memory if recogniser else method.memorise(weights, embedded, task.labels)
+    memory = recogniser.memory if recogniser else method.fit_head(weights, embedded, task.labels)
     learnt = time.perf_counter()
     evidence = method.evidence(weights, memory, embedded[task.in_folder])
     scoring_seconds = time.perf_counter() - learnt

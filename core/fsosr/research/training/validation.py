@@ -37,7 +37,7 @@ def validate(head: Head, examples: Examples, rows: Ints, truth: Ints) -> dict[st
     for _ in range(_EPISODES):
         episode = shape.draw(rng, members)
         targets, all_new = examples.tensor(episode.support_targets), examples.tensor([-1] * shape.ways)
-        memory = head.memorise(embedded[episode.support], targets, all_new)
+        memory = head.summarise(embedded[episode.support], targets, all_new)
         tested, known = episode.rows[len(targets) :], len(episode.queries)
         logits, novelty = (part.numpy(force=True) for part in head.evidence(memory, embedded[tested]))
         right = logits[:known].argmax(axis=1) == episode.query_targets

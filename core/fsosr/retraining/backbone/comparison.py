@@ -51,7 +51,7 @@ def _held_out(features: Features, answers: HeldOutAnswers) -> Floats:
     for fold in range(BRANCHES):
         labels = np.where(answers.folds == fold, UNLABELLED, answers.labels)
         recogniser = Recogniser.learn(method, weights, embedded[seen], labels[seen], answers.scenes[seen])
-        chances.append(np.column_stack(recogniser.chances(embedded)))
+        chances.append(np.column_stack(recogniser.probabilities(embedded)))
     return np.stack(chances)[answers.folds, np.arange(len(features))]
 
 

@@ -34,7 +34,7 @@ class CachedDirections:
     def load(self, space: str, on_progress: OnProgress) -> Floats:
         if self.graph:
             method, weights = self.graph.load(on_progress)
-            memory = method.memorise(
+            memory = method.fit_head(
                 weights, method.embed(weights, self.graph.examples.load()), self.graph.labels
             )
 

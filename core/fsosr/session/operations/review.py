@@ -10,13 +10,10 @@ from fsosr.features.cache import CachedFeatures
 from fsosr.progress import Job, OnProgress, Progress
 from fsosr.results import Status
 from fsosr.review.batch import UnlikeBatch, unlike_batch
-from fsosr.review.candidates import best_candidates
-from fsosr.review.close_calls import with_close_calls
 from fsosr.review.doubtful import doubtful_labels
 from fsosr.review.duplicates import ANY_EVENT, duplicate_groups
-from fsosr.review.groups import group_unknowns
-from fsosr.review.inside import groups_inside, rows_to_search
-from fsosr.review.order import review_order
+from fsosr.review.groups import group_unknowns, groups_inside, rows_to_search
+from fsosr.review.order import best_candidates, review_order, with_close_calls
 from fsosr.scenes.grouping import NO_CAMERA
 from fsosr.scenes.partitions import best_frames
 from fsosr.session.operations.classes import Classes

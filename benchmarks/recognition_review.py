@@ -2,7 +2,7 @@
 
     python -m benchmarks.recognition_review CACHE SET [SET ...] [--seeds 20]
 
-A SET has one folder per class; bursts are made from the first. CACHE keeps the features.
+A SET is a folder that `benchmarks.network.sets` wrote; bursts are made from the first. CACHE keeps features.
 """
 
 import argparse
@@ -10,17 +10,18 @@ from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
+from sklearn.metrics import average_precision_score
 
 from benchmarks.effort import answered, reviewing
 from benchmarks.feature_sets import FeatureSet, percent, print_table
 from benchmarks.made_sets import FRAMES, bursts
-from benchmarks.recognition_stress import sized, usual
+from benchmarks.field_sets import FieldSet
 from fsosr.arrays import Floats, Ints, unit
 from fsosr.methods.auto import Auto
-from fsosr.methods.method import UNLABELLED
+from fsosr.methods.method import UNLABELLED, classes_in
 from fsosr.methods.prototype import class_prototypes
 from fsosr.methods.recogniser import Recogniser, Verdicts
-from fsosr.research.evaluation.folder import Task, embed_task
+from fsosr.research.evaluation.folder import Task, draw_task, embed_task
 from fsosr.review.doubtful import doubtful_labels
 from fsosr.review.duplicates import duplicate_groups
 from fsosr.review.groups import group_unknowns, groups_inside
@@ -28,6 +29,22 @@ from fsosr.review.oddness import oddness
 
 _MOST_KNOWN = 10
 _LABELS_PER_CLASS = 20
+
+
+def sized(truth: Ints, seed: int, sizes: list[tuple[int, int]]) -> Task:
+    """A task with one class, drawn at random, for each (examples, folder images)."""
+    random = np.random.default_rng(seed)
+    examples, folder = [], []
+    for class_id, (shots, count) in zip(random.permutation(np.unique(truth)), sizes, strict=False):
+        rows = random.permutation(np.flatnonzero(truth == class_id))
+        examples += list(rows[:shots])
+        folder += list(rows[shots : shots + count])
+    rows = random.permutation(examples + folder)
+    return Task(rows, np.where(np.isin(rows, examples), truth[rows], UNLABELLED), truth[rows])
+
+
+def usual(truth: Ints, seed: int, shots: int = 5, share: float = 0.3) -> Task:
+    return draw_task(truth, shots, share, seed)
 
 
 def judged(images: FeatureSet, task: Task) -> tuple[Floats, Verdicts, Ints]:
@@ -40,7 +57,7 @@ def judged(images: FeatureSet, task: Task) -> tuple[Floats, Verdicts, Ints]:
 
 
 def rare_class(images: FeatureSet, seed: int) -> list[float]:
-    """Whether a class of 1% of the folder is asked about within 30 answers: alone, and among strangers."""
+    """Whether a class of 1% of the folder is asked about within 30 answers: alone, and among others."""
     classes, size = images.truth.max() + 1, min(np.bincount(images.truth).min(), 100) - 5
     known = min(classes - 2, _MOST_KNOWN)
     asked = []
@@ -96,16 +113,17 @@ def oddest(images: FeatureSet, seed: int) -> list[float]:
     return [(places[wrong] > 0.8).mean() if wrong.any() else np.nan]
 
 
-def wrong_labels(images: FeatureSet, seed: int) -> list[float]:
-    """Wrong labels that are listed, scattered and in one clump, and right ones that are.
+def likely_mistakes(directions: Floats, labels: Ints) -> Ints:
+    """The class that each image resembles most after its own, which a person's mistake would name."""
+    classes, likeness = np.unique(labels), directions @ class_prototypes(directions, labels).T
+    return classes[np.where(labels[:, None] == classes, -1, likeness).argmax(axis=1)]
 
-    A wrong label names the class that its image resembles most after its own, as a person's mistake would.
-    """
+
+def wrong_labels(images: FeatureSet, seed: int) -> list[float]:
+    """Wrong labels that are listed, scattered and in one clump, and right ones that are."""
     task, random = usual(images.truth, seed, _LABELS_PER_CLASS, share=0), np.random.default_rng(seed)
     directions, given = judged(images, task)[0][~task.in_folder], task.labels[~task.in_folder]
-    classes = np.unique(given)
-    likeness = np.where(given[:, None] == classes, -1, directions @ class_prototypes(directions, given).T)
-    likely_mistake = classes[likeness.argmax(axis=1)]
+    likely_mistake = likely_mistakes(directions, given)
     scattered = random.choice(len(given), len(given) // 12, replace=False)
     peers = np.flatnonzero(given == given[0])
     clump = peers[np.argsort(-directions[peers] @ directions[0])[:6]]
@@ -116,6 +134,28 @@ def wrong_labels(images: FeatureSet, seed: int) -> list[float]:
         listed = np.isin(np.arange(len(labels)), [row for row, _ in doubtful_labels(directions, labels)])
         shares.append(listed[wrong].mean())
     return [*shares, listed[labels == given].mean()]
+
+
+def wrong_label_ranks(images: FeatureSet, seed: int) -> list[float]:
+    """The average precision of the doubtful list, and of `auto`'s out-of-fold logits, with 5% wrong labels.
+
+    Both are given for 5 and for 20 labels a class.
+    """
+    precisions = []
+    for shots in (5, _LABELS_PER_CLASS):
+        task = usual(images.truth, seed, shots, share=0)
+        weights, embedded = embed_task(Auto(), images.features, task)
+        directions, labels, rows = Auto().directions(embedded), task.labels.copy(), np.flatnonzero(~task.in_folder)
+        wrong = np.random.default_rng(seed).choice(len(rows), max(len(rows) // 20, 1), replace=False)
+        labels[rows[wrong]] = likely_mistakes(directions[rows], labels[rows])[wrong]
+        listed, leads = np.zeros((2, len(labels)))
+        doubts = [row for row, _ in doubtful_labels(directions, labels)]
+        listed[doubts] = np.arange(len(doubts), 0, -1)
+        tested, (logits, _) = Auto().out_of_fold(weights, embedded, labels)
+        is_own = labels[tested, None] == classes_in(labels)
+        leads[tested] = np.where(is_own, -np.inf, logits).max(axis=1) - logits[is_own]
+        precisions += [average_precision_score((labels != task.truth)[rows], x[rows]) for x in (listed, leads)]
+    return precisions
 
 
 def burst_scores(frames: FeatureSet) -> list[str]:
@@ -130,11 +170,12 @@ def burst_scores(frames: FeatureSet) -> list[str]:
 
 
 TABLES: dict[str, tuple[Callable[[FeatureSet, int], list[float]], list[str]]] = {
-    "A class of 1% is asked about": (rare_class, ["the only strangers", "among 10% of others"]),
+    "A class of 1% is asked about": (rare_class, ["the only novel class", "among 10% of others"]),
     "New classes": (new_classes, ["purity", "classes found"]),
     "A look-alike class in groups": (look_alike, ["of unknowns", "and inside classes"]),
     "Oddest first": (oddest, ["wrong suggestions in the first fifth"]),
     "Doubtful labels": (wrong_labels, ["scattered wrong labels", "a clump of them", "right labels"]),
+    "Ranking wrong labels": (wrong_label_ranks, ["list, 5 labels", "network", "list, 20 labels", "network"]),
 }
 
 
@@ -155,5 +196,5 @@ if __name__ == "__main__":
     parser.add_argument("sets", type=Path, nargs="+")
     parser.add_argument("--seeds", type=int, default=20)
     arguments = parser.parse_args()
-    sets = [FeatureSet(folder, arguments.cache) for folder in arguments.sets]
+    sets = [FieldSet(folder, arguments.cache) for folder in arguments.sets]
     main(sets, arguments.cache, range(arguments.seeds))

@@ -21,7 +21,7 @@ from fsosr.methods.auto.graph import Graph
 from fsosr.methods.method import REJECTED, UNLABELLED, Names
 
 NOVEL = -1
-_SHOTS = (1, 1, 2, 3, 3, 4, 5, 5, 5, 5, 5, 5, 5, 7, 10, 10, 20, 200)
+_SHOTS = (1, 1, 1, 2, 3, 3, 4, 5, 5, 5, 5, 5, 5, 5, 7, 10, 10, 20, 200)
 _MOST_NAMED_IMAGES = 600
 _MOST_HEARD, _MOST_LATER, _FOREIGN = 1000, 150, 8
 
@@ -216,11 +216,17 @@ def _draw_folder(pool: Pool, random: Generator) -> tuple[Ints, Ints, np.ndarray]
     spent = pool.scenes[examples] if random.random() < 0.7 else []
     free = [rows[~np.isin(pool.scenes[rows], spent) & ~np.isin(rows, examples)] for rows in members]
 
-    share = 0 if random.random() < 0.12 else _log_uniform(random, 0.02, 0.75)
+    # A user who has given hardly any examples has often not met all the classes yet either.
+    if random.random() < (0.5 if pool.names or len(examples) < 2 * count else 0.22):
+        share = random.uniform(0.3, 0.8)
+    else:
+        share = 0 if random.random() < 0.15 else _log_uniform(random, 0.02, 0.3)
     size = _log_uniform(random, 70, 1600)
     known = _uneven(free[:count], size * (1 - share), random)
     kinds = random.choice([1, 2, 4, 10, 10, 10, 10, 20, 20])
     novel = _uneven(free[count : count + kinds], random.poisson(len(known) * share / (1 - share)), random)
+    if share > 0.3:
+        known = random.permutation(known)[: max(int(len(novel) * (1 - share) / share), 40)]
     rows = random.permutation(np.concatenate([examples, known, novel]))
     is_example = np.isin(rows, examples)
     draw = random.random(pool.scenes.max() + 1)[pool.scenes[rows]]

@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.feature_sets import percent, print_table
-from benchmarks.network.tasks import ANSWERS, SHARES
+from benchmarks.network.tasks import ANSWERS, SHARES, SHOTS
 from fsosr.arrays import Floats
 from fsosr.research.evaluation.folder import honesty
 
@@ -23,11 +23,15 @@ Column = Callable[[str], Floats]
 
 def where(records: list[dict], **wanted: object) -> Column:
     chosen = [record for record in records if wanted.items() <= record.items()]
-    return lambda name: np.array([record[name] for record in chosen if name in record])
+    return lambda name: np.array([record[name] for record in chosen if name in record], float)
 
 
 def mean_of(name: str) -> Callable[[Column], str]:
-    return lambda column: percent(column(name), interval=False)
+    def mean(column: Column) -> str:
+        values = column(name)[np.isfinite(column(name))]
+        return percent(values, interval=False) if len(values) else "–"
+
+    return mean
 
 
 FLAGGING: dict[str, Callable[[Column], str]] = {
@@ -41,9 +45,7 @@ FLAGGING: dict[str, Callable[[Column], str]] = {
 }
 BY_SET = {
     "accuracy": mean_of("accuracy"),
-    "novel found at 8%": lambda column: percent(
-        column("found")[np.isfinite(column("found"))], interval=False
-    ),
+    "novel found at 8%": mean_of("found"),
     "known flagged": mean_of("known_flagged"),
     "bad tasks": FLAGGING["bad tasks"],
     "errors / claimed": FLAGGING["errors / claimed"],
@@ -61,18 +63,20 @@ def cells(
 
 
 def main(runs: list[list[dict]]) -> None:
+    stages = [(SHOTS, 0, SHARES), (SHOTS, ANSWERS, SHARES, SHOTS), (1, 0, SHARES[2:])]
     rows = (
-        [f"{share:.0%}", str(answers), *cells(FLAGGING, runs, share=share, answers=answers)]
-        for answers in (0, ANSWERS)
-        for share in SHARES
+        [f"{share:.0%}", f"{shots} + {answers}", *cells(FLAGGING, runs, share=share, shots=shots, answers=answers)]
+        for shots, answers, shares in stages
+        for share in shares
     )
-    print_table("Flagging and confidence", ["novel share", "answers", *FLAGGING], rows)
+    print_table("Flagging and confidence", ["novel share", "examples + answers", *FLAGGING], rows)
+    first = {"shots": SHOTS, "answers": 0}
     names = dict.fromkeys(record["set"] for record in runs[0])
-    by_set = [[name, *cells(BY_SET, runs, set=name, answers=0)] for name in names]
-    print_table("By set", ["set", *BY_SET], [*by_set, ["**all**", *cells(BY_SET, runs, answers=0)]])
+    by_set = [[name, *cells(BY_SET, runs, set=name, **first)] for name in names]
+    print_table("By set", ["set", *BY_SET], [*by_set, ["**all**", *cells(BY_SET, runs, **first)]])
     for share in SHARES[1:]:
-        before, after = (where(records, share=share, answers=0)("found") for records in runs)
-        print(f"Gain in novel images found at 8%, at {share:.0%} novel: {percent(after - before)}")
+        before, after = (where(records, share=share, **first)("found") for records in runs)
+        print(f"Gain in novel images found at 8%, at {share:.0%} novel: {percent((after - before)[np.isfinite(before)])}")
 
 
 if __name__ == "__main__":

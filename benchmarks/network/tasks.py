@@ -29,7 +29,7 @@ _REVIEWED_EVERY = 3
 """A review takes dozens of fits, so only every third task has one."""
 
 
-def draw(images: FieldSet, share: float, seed: int) -> Task:
+def draw(images: FieldSet, share: float, seed: int, shots: int = SHOTS) -> Task:
     """The folder protocol, with no scene in both the examples and the folder."""
     random = np.random.default_rng(seed)
     scene_order = random.permutation(images.scenes.max() + 1)[images.scenes]
@@ -40,9 +40,9 @@ def draw(images: FieldSet, share: float, seed: int) -> Task:
 
     def examples_of(rows: Ints) -> Ints:
         scenes = np.unique(scene_order[rows])
-        taught = scenes[: np.clip(int(_TAUGHT_SCENES * len(scenes)), 1, SHOTS)]
+        taught = scenes[: np.clip(int(_TAUGHT_SCENES * len(scenes)), 1, shots)]
         rows = rows[np.isin(scene_order[rows], taught)]
-        return rows[np.unique(np.linspace(0, len(rows) - 1, SHOTS).round().astype(int))]
+        return rows[np.unique(np.linspace(0, len(rows) - 1, shots).round().astype(int))]
 
     def uneven(classes: list[Ints]) -> Ints:
         """Their rows, scene by scene in a random order."""
@@ -93,11 +93,11 @@ def costly_answers(weights: Arrays, embedded: Floats, task: Task, scenes: Ints) 
 
 
 def measure(images: FieldSet, seeds: range) -> Iterator[dict[str, object]]:
-    """A record for each task before any answer, and one for some of them after the answers."""
+    """A record for each task before any answer, and for some of them after answers or with one example."""
     for share, seed in ((share, seed) for share in SHARES for seed in seeds):
         task = draw(images, share, seed)
         fitted, scenes = embed_task(Auto(), images.features, task), images.scenes[task.rows]
-        about = {"set": images.name, "share": share, "seed": seed}
+        about = {"set": images.name, "share": share, "seed": seed, "shots": SHOTS}
         record = about | {"answers": 0} | scores(*fitted, task, scenes)
         if seed % _REVIEWED_EVERY == 0:
             assistant = reviewing(Auto(), *fitted, scenes)
@@ -105,6 +105,10 @@ def measure(images: FieldSet, seeds: range) -> Iterator[dict[str, object]]:
             if share >= 0.1:
                 record |= {"effort": effort(task, assistant), "costly": costly_answers(*fitted, task, scenes)}
         yield record
+        if share >= 0.1:
+            task = draw(images, share, seed, shots=1)
+            fitted, scenes = embed_task(Auto(), images.features, task), images.scenes[task.rows]
+            yield about | {"shots": 1, "answers": 0} | scores(*fitted, task, scenes)
 
 
 if __name__ == "__main__":

@@ -9,7 +9,7 @@ from fsosr.methods.scenes import scene_shares
 
 KNOWN_FLAGGED = 0.08
 """The share of the known images that the automatic threshold expects to flag."""
-_LOWEST_THRESHOLD, _HIGHEST_THRESHOLD = 0.1, 0.8
+_LOWEST_THRESHOLD, _HIGHEST_THRESHOLD = 0.1, 0.7
 _STRAIGHT_LOG_ODDS = 4
 """Log-odds beyond this are flattened, which keeps the scores short of 0 and 1, where they would tie."""
 

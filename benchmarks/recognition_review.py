@@ -14,8 +14,8 @@ from sklearn.metrics import average_precision_score
 
 from benchmarks.effort import answered, reviewing
 from benchmarks.feature_sets import FeatureSet, percent, print_table
-from benchmarks.made_sets import FRAMES, bursts
 from benchmarks.field_sets import FieldSet
+from benchmarks.made_sets import FRAMES, bursts
 from fsosr.arrays import Floats, Ints, unit
 from fsosr.methods.auto import Auto
 from fsosr.methods.method import UNLABELLED, classes_in
@@ -145,7 +145,11 @@ def wrong_label_ranks(images: FeatureSet, seed: int) -> list[float]:
     for shots in (5, _LABELS_PER_CLASS):
         task = usual(images.truth, seed, shots, share=0)
         weights, embedded = embed_task(Auto(), images.features, task)
-        directions, labels, rows = Auto().directions(embedded), task.labels.copy(), np.flatnonzero(~task.in_folder)
+        directions, labels, rows = (
+            Auto().directions(embedded),
+            task.labels.copy(),
+            np.flatnonzero(~task.in_folder),
+        )
         wrong = np.random.default_rng(seed).choice(len(rows), max(len(rows) // 20, 1), replace=False)
         labels[rows[wrong]] = likely_mistakes(directions[rows], labels[rows])[wrong]
         listed, leads = np.zeros((2, len(labels)))
@@ -154,7 +158,9 @@ def wrong_label_ranks(images: FeatureSet, seed: int) -> list[float]:
         tested, (logits, _) = Auto().out_of_fold(weights, embedded, labels)
         is_own = labels[tested, None] == classes_in(labels)
         leads[tested] = np.where(is_own, -np.inf, logits).max(axis=1) - logits[is_own]
-        precisions += [average_precision_score((labels != task.truth)[rows], x[rows]) for x in (listed, leads)]
+        precisions += [
+            average_precision_score((labels != task.truth)[rows], x[rows]) for x in (listed, leads)
+        ]
     return precisions
 
 

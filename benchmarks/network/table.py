@@ -65,7 +65,11 @@ def cells(
 def main(runs: list[list[dict]]) -> None:
     stages = [(SHOTS, 0, SHARES), (SHOTS, ANSWERS, SHARES, SHOTS), (1, 0, SHARES[2:])]
     rows = (
-        [f"{share:.0%}", f"{shots} + {answers}", *cells(FLAGGING, runs, share=share, shots=shots, answers=answers)]
+        [
+            f"{share:.0%}",
+            f"{shots} + {answers}",
+            *cells(FLAGGING, runs, share=share, shots=shots, answers=answers),
+        ]
         for shots, answers, shares in stages
         for share in shares
     )
@@ -76,7 +80,8 @@ def main(runs: list[list[dict]]) -> None:
     print_table("By set", ["set", *BY_SET], [*by_set, ["**all**", *cells(BY_SET, runs, **first)]])
     for share in SHARES[1:]:
         before, after = (where(records, share=share, **first)("found") for records in runs)
-        print(f"Gain in novel images found at 8%, at {share:.0%} novel: {percent((after - before)[np.isfinite(before)])}")
+        gain = percent((after - before)[np.isfinite(before)])
+        print(f"Gain in novel images found at 8%, at {share:.0%} novel: {gain}")
 
 
 if __name__ == "__main__":

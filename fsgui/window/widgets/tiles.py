@@ -26,6 +26,7 @@ from fsosr.session.snapshot import NO_CLASS, ClassInfo
 
 _GAP = 6
 _RADIUS = 5
+_BAR = 5
 
 
 class Pictured(NamedTuple):
@@ -39,6 +40,13 @@ class Pictured(NamedTuple):
     """For an image that is not among the session's."""
     part: Region | None = None
     """The part of the image to show, if not what its tile in the grid does."""
+    strength: float | None = None
+    """From 0 to 1. The picture is as faint as that, and has a bar to show it."""
+
+
+def faintness(strength: float) -> float:
+    """The opacity of a picture, which can still be made out at a strength of 0."""
+    return 0.18 + 0.82 * strength
 
 
 class Tile(QAbstractButton):
@@ -66,11 +74,18 @@ class Tile(QAbstractButton):
         with QPainter(self) as painter:
             painter.setRenderHints(SMOOTH)
             own = None if self._state.is_blurred(self.pictured.image) else self.pictured.picture
-            picture = own or self._thumbnail()
+            picture, strength = own or self._thumbnail(), self.pictured.strength
+            painter.setOpacity(1 if strength is None else faintness(strength))
             if self.pictured.part and picture:
                 draw_whole_thumbnail(painter, box.toRect(), picture)
             else:
                 draw_thumbnail(painter, box, picture, _RADIUS)
+            painter.setOpacity(1)
+            if strength is not None:
+                bar = QRectF(0, box.bottom() + 2, box.width(), _BAR - 2)
+                fill_rounded(painter, bar, colours.hover, 1)
+                bar.setWidth(strength * box.width())
+                fill_rounded(painter, bar, colours.accent, 1)
             if self.hasFocus() or (self.underMouse() and self.testAttribute(Qt.WidgetAttribute.WA_Hover)):
                 painter.setPen(QPen(QColor(colours.accent), 2))
                 painter.setBrush(Qt.BrushStyle.NoBrush)
@@ -117,6 +132,7 @@ class Tiles(QWidget):
     def _arrange(self) -> None:
         step = (self.width() + _GAP) // self._columns
         caption = self.fontMetrics().height() if any(tile.pictured.caption for tile in self.tiles) else 0
+        caption += _BAR * any(tile.pictured.strength is not None for tile in self.tiles)
         for index, tile in enumerate(self.tiles):
             row, column = divmod(index, self._columns)
             tile.setGeometry(column * step, row * (step + caption), step - _GAP, step - _GAP + caption)

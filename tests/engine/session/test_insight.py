@@ -9,7 +9,7 @@ from fsosr import Session
 from fsosr.errors import UserError
 from fsosr.images.region import Region
 from fsosr.progress import silent
-from fsosr.session.explaining.values import FITTING
+from fsosr.session.explaining.values import FITTING, Ends
 
 
 def run(job, on_progress=silent):
@@ -148,3 +148,19 @@ def test_the_map_comes_back_on_reopening_and_new_images_join_it(job):
         for file in job.cache.glob("map-*"):
             file.write_bytes(file.read_bytes()[:100])
         assert session.insight.kept_map().absent == 42
+
+
+def test_the_networks_edges_lead_to_examples_of_the_right_class_and_to_rejected_images(session, job):
+    session.reject(job.of("snail")[:2])
+    snapshot = session.snapshot()
+    paths = session.paths(snapshot.ids.tolist())
+    fish, snail = (int(snapshot.ids[paths.index(job.of(kind)[-1])]) for kind in ("fish", "snail"))
+    of_fish, of_snail = session.insight.reasons([fish, snail])
+    examples = of_fish.groups[0]
+    assert (examples.ends, examples.class_id) == (Ends.EXAMPLES, class_id(session, "fish"))
+    assert {path.parent.name for path in session.paths(examples.ids.tolist())} == {"fish"}
+    assert ((examples.masks >= 0) & (examples.masks <= 1)).all()
+    (rejected,) = (group for group in of_snail.groups if group.ends is Ends.REJECTED)
+    assert set(session.paths(rejected.ids.tolist())) == set(job.of("snail")[:2])
+    session.settings.freeze()
+    assert session.insight.reasons([fish])[0].groups[0].ids.tolist() == examples.ids.tolist()

@@ -1,5 +1,6 @@
 """What `Explanations` answers with: plain values, cheap to import and to send to another process."""
 
+from enum import Enum
 from typing import NamedTuple
 
 from fsosr.arrays import Floats, Ints
@@ -38,6 +39,34 @@ class Candidate(NamedTuple):
     class_id: int
     probability: float
     examples: Ints
+
+
+class Ends(Enum):
+    """What lies at the other ends of a group of edges."""
+
+    EXAMPLES = "example"
+    REJECTED = "rejected image"
+    NEIGHBOURS = "neighbour"
+
+
+class EdgeGroup(NamedTuple):
+    """An image's edges to the images `ids`, the strongest first. `class_id` is NO_CLASS but for examples.
+
+    Each mask runs from 0, where the network cut the edge off, to 1, where it let all of it through.
+    """
+
+    ends: Ends
+    class_id: int
+    ids: Ints
+    cosines: Floats
+    masks: Floats
+
+
+class Reasons(NamedTuple):
+    """The edges that the graph network weighed for an image. No group is empty."""
+
+    image: int
+    groups: list[EdgeGroup]
 
 
 class Heat(NamedTuple):

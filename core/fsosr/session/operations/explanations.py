@@ -12,7 +12,7 @@ from fsosr.features.cache import CachedFeatures
 from fsosr.images.region import WHOLE
 from fsosr.methods.method import classes_in
 from fsosr.progress import Job
-from fsosr.review.explain import nearest_examples
+from fsosr.review.explain import find_edges, nearest_examples
 from fsosr.session.explaining.graphs import GraphModel, TraceGraph, choose_support
 from fsosr.session.explaining.heat import DrawHeat
 from fsosr.session.explaining.maps import CachedDirections, DrawMap, kept_places
@@ -22,13 +22,17 @@ from fsosr.session.explaining.values import (
     MAX_QUERIES,
     SPACES,
     Candidate,
+    EdgeGroup,
+    Ends,
     Explanation,
     Graph,
     Heat,
     MapLayout,
     Portrait,
+    Reasons,
 )
 from fsosr.session.operations.operation import Operations, operation
+from fsosr.session.snapshot import NO_CLASS
 
 _TOP_CLASSES = 3
 _NEAREST = 4
@@ -53,6 +57,35 @@ class Explanations(Operations):
         no_class = max(0.0, 1 - float(probabilities.sum()))
         top = slice(_TOP_CLASSES)
         return Explanation(image, classes[top], probabilities[top], no_class, examples[rows], cosines)
+
+    @operation(writes=False, uses_suggestions=True)
+    def reasons(self, images: Iterable[int]) -> list[Reasons]:
+        """The graph network's edges for the first few of these images. Other methods have none."""
+        recognition = self._project.recognition
+        state, queries = recognition.state, np.fromiter(images, np.int64)
+        queries, recogniser = queries[recognition.judged[queries]][:MAX_QUERIES], state.recogniser
+        if recogniser is None or not len(queries):
+            return []
+        explained = recogniser.method.explain(recogniser.weights, recogniser.memory, state.vectors[queries])
+        if not explained:
+            return []
+        ids, directions = recognition.directions()
+        reasons = []
+        for image, (columns, *edges) in zip(queries.tolist(), find_edges(explained, directions), strict=True):
+            first, second = recogniser.classes[columns].tolist()
+            kinds = (
+                (Ends.EXAMPLES, first),
+                (Ends.EXAMPLES, second),
+                (Ends.REJECTED, NO_CLASS),
+                (Ends.NEIGHBOURS, NO_CLASS),
+            )
+            groups = {
+                kind: EdgeGroup(*kind, ids[each.rows], each.cosines, each.masks)
+                for kind, each in zip(kinds, edges, strict=True)
+                if len(each.rows)
+            }
+            reasons.append(Reasons(image, list(groups.values())))
+        return reasons
 
     @operation(writes=False, uses_suggestions=True)
     def candidates(self, image: int, including: int | None = None) -> list[Candidate]:

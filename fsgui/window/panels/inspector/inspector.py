@@ -9,7 +9,7 @@ from fsgui.window.panels.inspector.class_portrait import ClassPortrait
 from fsgui.window.panels.inspector.fields import FieldsPanel, PicturePanel
 from fsgui.window.panels.inspector.heat import HeatPanel
 from fsgui.window.panels.inspector.same_place import SamePlacePanel
-from fsgui.window.panels.inspector.why import WhyPanel
+from fsgui.window.panels.inspector.why import EdgesPanel, WhyPanel
 from fsgui.window.state.lister import Lister
 from fsgui.window.state.state import State
 from fsgui.window.widgets.basic import STRETCH, ElidedLabel, column, holding, label, table
@@ -46,9 +46,9 @@ class Inspector(QScrollArea):
         self.heat.overlay_changed.connect(self.preview.set_overlay)
         file = column(label("FILE", "section"), self.name, self.place, self.facts, spacing=3)
         self.mark, self.picture, self.fields = MarkLabel(state), PicturePanel(state), FieldsPanel(state)
-        self.same_place = SamePlacePanel(state)
+        self.same_place, self.edges = SamePlacePanel(state), EdgesPanel(state, self.why.compare)
         about = self.preview, self.mark, self.trouble, self.picture, self.heat
-        parts = *about, self.same_place, self.why, self.fields, file
+        parts = *about, self.same_place, self.why, self.fields, self.edges, file
         self._column = column(*parts, spacing=10)
         self._image = holding(self._column)
         self._class_name, self._portrait = ElidedLabel("heading"), ClassPortrait(state)

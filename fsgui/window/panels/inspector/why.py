@@ -1,4 +1,6 @@
-"""The inspector's "why this label": the likeliest classes, and the nearest examples."""
+"""The inspector's "why this label": the likeliest classes, the nearest examples, and what counted."""
+
+from collections.abc import Callable
 
 from PySide6.QtWidgets import QGraphicsOpacityEffect
 
@@ -6,11 +8,12 @@ from fsgui.window.dialogs.compare import CompareDialog
 from fsgui.window.state.state import State
 from fsgui.window.widgets.bars import Bar, Bars
 from fsgui.window.widgets.basic import column, holding, label
+from fsgui.window.widgets.edges import EdgeLists
 from fsgui.window.widgets.live import LivePanel, Question
 from fsgui.window.widgets.theme import theme
 from fsgui.window.widgets.tiles import Pictured, Tiles
 from fsosr.results import Status
-from fsosr.session.explaining.values import Candidate, Explanation
+from fsosr.session.explaining.values import Candidate, Explanation, Reasons
 from fsosr.session.operations.explanations import Explanations
 from fsosr.session.snapshot import CODE, NO_CLASS
 
@@ -98,3 +101,28 @@ class WhyPanel(LivePanel):
         if snapshot.status[at] == CODE[Status.UNKNOWN]:
             return f"Probably {leader.name}, but unusual enough to be flagged for you to check."
         return ""
+
+
+class EdgesPanel(LivePanel):
+    """Which examples and neighbours counted for the current image, if the method is the graph network."""
+
+    def __init__(self, state: State, on_example: Callable[[int], object]) -> None:
+        super().__init__(state)
+        self._reasons: list[Reasons] = []
+        self._question = Question(self, self._take)
+        self.lists = EdgeLists(state, on_example)
+        self.lists.setLayout(column(label("WHAT COUNTED", "section"), *self.lists.parts, spacing=6))
+        self.setLayout(column(self.lists))
+
+    def refresh(self) -> None:
+        image, snapshot = self.state.selection.current, self.state.snapshot
+        at = self.state.row(image)
+        if image is not None and at is not None and snapshot.best[at] != NO_CLASS:
+            self._question.ask(Explanations.reasons([image]), version=snapshot.revision)
+        is_current = bool(self._reasons) and self._reasons[0].image == image
+        self.lists.setVisible(is_current)
+        if is_current:
+            self.lists.show_reasons(self._reasons[0])
+
+    def _take(self, reasons: list[Reasons]) -> None:
+        self._reasons = reasons

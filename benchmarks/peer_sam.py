@@ -24,9 +24,11 @@ def named_masks(taught: Example, tested: list[Example]) -> tuple[list[Floats], f
 
     The recogniser gets the finished image's boxes as its class, and SAM's other masks there as rejected.
     """
-    from transformers import pipeline
+    from transformers import AutoImageProcessor, Sam2Model, pipeline
 
-    generator = pipeline("mask-generation", MODEL, device="cpu")
+    model = Sam2Model.from_pretrained(MODEL, use_kernels=False)
+    processor = AutoImageProcessor.from_pretrained(MODEL)
+    generator = pipeline("mask-generation", model, image_processor=processor, device="cpu")
 
     def boxes_in(example: Example) -> Floats:
         picture, size = Image.open(example.frame.path).convert("RGB"), example.frame.size * 2

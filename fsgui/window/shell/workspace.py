@@ -99,6 +99,7 @@ class Workspace(QWidget):
         self.tabs.currentChanged.connect(lambda: self.tabs.currentWidget().setFocus())
         for signal in (self.tabs.currentChanged, self._middle.currentChanged, *(tab.built for tab in plots)):
             signal.connect(self.turned)
+        self.turned.connect(lambda: self.inspector.show_picture_keys(self.front is self.pictures))
         self.status.recogniser_requested.connect(self.choose_recogniser)
         state.changed.connect(self.library.warn_if_stranded)
         self._suggestion = RetrainingSuggestion(state, self.tabs, list(PLOT_TABS).index("Training") + 1)

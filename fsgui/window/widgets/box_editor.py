@@ -29,7 +29,8 @@ REACH = 7
 SMALLEST = 6
 """A box with a side of fewer pixels is a slip of the hand."""
 _NAME_WIDTH = 120
-_MOST_BOLD = 60
+_MOST_BOLD, _LEAST_BOLD_SIDE = 60, 20
+"""A bold line would hide the picture under more boxes than this, or the objects in smaller ones."""
 
 
 class ShownBox(NamedTuple):
@@ -144,9 +145,11 @@ class BoxEditor(QWidget):
         if self._grip and self._dragged:
             marked = [ShownBox(self._dragged, "white" if held is None else self.boxes[held].colour)]
         with QPainter(self) as painter:
-            if len(self.boxes) > _MOST_BOLD:
+            edges = self._in(frame)
+            are_tiny = len(edges) > 1 and np.median(edges[:, 2:] - edges[:, :2]) < _LEAST_BOLD_SIDE
+            if is_thin := len(edges) > _MOST_BOLD or are_tiny:
                 self._draw_thinly(painter, frame)
-            for index, box in enumerate(self.boxes if len(self.boxes) <= _MOST_BOLD else ()):
+            for index, box in enumerate(() if is_thin else self.boxes):
                 if index != held or not self._dragged:
                     draw_box(painter, place_box(box.region, frame), box.colour, 2, box.dashed)
             painter.setRenderHints(SMOOTH)
@@ -226,7 +229,9 @@ class BoxEditor(QWidget):
         edges, x, y = self._in(frame), point.x(), point.y()
         outside = np.maximum(edges[:, :2] - [x, y], [x, y] - edges[:, 2:]).max(axis=1)
         if not anew and len(near := np.flatnonzero(outside <= REACH)):
+            # Among small boxes, the one that holds the mouse comes before any that is only near it.
             sizes = (edges[near, 2:] - edges[near, :2]).prod(axis=1)
+            sizes += sizes.max() * (outside[near] > 0)
             # An edge of the current box comes first, so that it can be resized among overlapping ones.
             index = int(near[np.where((near == self.current) & (outside[near] > -REACH), 0, sizes).argmin()])
             area = place_box(self.boxes[index].region, frame)

@@ -52,6 +52,10 @@ def draw_box(painter: QPainter, box: QRectF, colour: str, width: float, dashed: 
     painter.setBrush(Qt.BrushStyle.NoBrush)
     painter.setPen(QPen(QColor(0, 0, 0, 140), width + 2))
     painter.drawRect(box)
+    if dashed:
+        # Dark gaps would not show between the dashes of a dark colour.
+        painter.setPen(QPen(QColor("white"), width))
+        painter.drawRect(box)
     painter.setPen(QPen(QColor(colour), width, Qt.PenStyle.DashLine if dashed else Qt.PenStyle.SolidLine))
     painter.drawRect(box)
 

@@ -11,6 +11,7 @@ from PIL import Image
 
 from fsosr import Session, UserError
 from fsosr.results import NO_OBJECTS_FOUND, Origin, Status
+from fsosr.session.operations.upkeep import Upkeep
 from tests.engine.dishes import OBJECTS, SIZE, Dishes, draw_dish, matches, things
 
 
@@ -93,6 +94,20 @@ def test_a_few_boxes_give_the_rest_of_their_image_and_finishing_it_gives_the_oth
     for _ in range(3):
         fresh.undo()
     assert not fresh.objects.results()
+
+
+def test_a_fit_waits_for_the_features_of_the_first_box(fresh, dishes):
+    fresh.objects.draw(dishes.path(0), (0.1, 0.1, 0.23, 0.27), "disc")
+    fresh.run(Upkeep.fit())
+    assert fresh.snapshot().has(Status.CONFIRMED).sum() == 1
+
+
+def test_boxes_drawn_in_a_guessed_job_give_their_class_to_no_whole_image(fresh, dishes):
+    fresh.settings.set_job("auto")
+    for _, box in things(0)[:3]:
+        fresh.objects.draw(dishes.path(0), box, "disc")
+    assert [(each.status, each.best_class) for each in fresh.results()[1:]] == [(Status.UNKNOWN, "")] * 3
+    assert fresh.settings.job().name == "objects"
 
 
 def test_nothing_is_proposed_unless_it_is_asked_for(dishes):

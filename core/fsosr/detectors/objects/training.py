@@ -49,11 +49,15 @@ def train(examples: list[Example], maps: FeatureMaps, on_progress: OnProgress) -
         on_progress(Progress(STAGE))
         return _crops(examples[row], scale, int(counts[row]), maps if row in guessed else None)
 
+    def see(crop: Crop) -> Floats:
+        on_progress(Progress(STAGE))
+        return maps(crop.pixels)
+
     with ThreadPoolExecutor(core_count()) as pool:
         crops = [crop for some in pool.map(cut, range(len(examples))) for crop in some]
         if not any(crop.heat.any() for crop in crops):
             return None
-        features = np.stack(list(pool.map(maps, (crop.pixels for crop in crops))))
+        features = np.stack(list(pool.map(see, crops)))
     whitening = Whitening.fit(features)
     heat, boxes, is_known = (np.concatenate(column) for column in list(zip(*crops, strict=True))[1:])
     inputs = neighbourhoods(whitening(features)).reshape(len(heat), -1)[is_known]

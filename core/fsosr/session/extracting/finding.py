@@ -19,6 +19,7 @@ from fsosr.features.workers import Placement, core_count, in_order
 from fsosr.images.boxes import upright_box
 from fsosr.images.region import WHOLE
 from fsosr.progress import Progress, Steps, in_steps, until_changed
+from fsosr.session.intake.reader import refuse_too_many
 from fsosr.session.recognising.recognition import Recognition
 from fsosr.session.recognising.state import Mode
 from fsosr.session.snapshot import FindingState
@@ -252,6 +253,7 @@ class FindingPass:
                     scores[image].setdefault(earlier[overlap.argmax()], each.appearance)
                 else:
                     new.append((image, each))
+        refuse_too_many(len(catalogue.at) + int(np.count_nonzero(self._proposals.scores)) + len(new))
         items = catalogue.provide_boxes([(image, upright_box(each.box, 1)) for image, each in new])
         for item, (image, each) in zip(items, new, strict=True):
             scores[image][item] = each.appearance

@@ -29,6 +29,7 @@ _LEAST_PICTURES = 3
 _LEAST_FRAMES = 6
 """Fewer are likelier to be versions of one picture than a camera's card."""
 _LEAST_MAIN_EXAMPLES = 10
+_LEAST_DRAWN = 3
 _ANSWERS_TO_STAY = 20
 _TRAIL_CAMERAS = re.compile(
     r"reconyx|bushnell|browning|moultrie|cuddeback|stealth ?cam|spypoint|ltl|uovision|boly|scout ?guard"
@@ -150,7 +151,13 @@ class JobGuesser:
 
     @property
     def _has_objects(self) -> bool:
-        return bool(self._contents.catalogue.boxes) and self._contents.is_mostly_objects
+        """Somebody who draws several boxes in one picture, and labels no whole one, has begun to count."""
+        contents, catalogue = self._contents, self._contents.catalogue
+        if not catalogue.boxes:
+            return False
+        drawn = np.bincount(catalogue.image_ids[contents.stored.is_drawn & contents.answers.is_object])
+        has_begun = drawn.max(initial=0) >= _LEAST_DRAWN and (contents.labels()[~catalogue.has_box] < 0).all()
+        return bool(has_begun) or contents.is_mostly_objects
 
     @property
     def _in_scanned_folders(self) -> Mask:

@@ -128,7 +128,7 @@ class Recipe:
         if weights is None and method.fits_labels:
             enough = bool((training.labels >= 0).any())
         else:
-            enough = bool(usable[self._contents.shown].any())
+            enough = bool(usable[self._contents.shown & ~self._contents.unboxed].any())
         second = self.second.space if self.joins_second else None
         if not self.second.read(space, second)[training.ids].any():
             second = None

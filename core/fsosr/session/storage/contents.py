@@ -101,18 +101,22 @@ class Contents:
     @property
     def searched(self) -> Mask:
         """The items in the unfinished pictures that the detector has searched."""
+        if not self.proposals.is_on:
+            return np.zeros(len(self.catalogue), bool)
         searched = self.proposals.searched & self.proposals.to_search(self.copies)
         return searched[self.catalogue.image_ids]
 
     @property
     def unboxed(self) -> Mask:
         """The unlabelled whole images, if the classes are those of objects. They get no suggestion."""
-        answers, is_whole = self.answers, ~self.catalogue.has_box
         is_of_objects = self.proposals.is_on
         if self.job is OBJECTS and not is_of_objects:
+            answers = self.answers
             has_class = answers.shown & (answers.class_id != NO_CLASS) & (answers.class_id != self.background)
-            is_of_objects = bool(has_class.any()) and not (has_class & is_whole).any()
-        return is_whole & ~self.decided if is_of_objects else np.zeros(len(is_whole), bool)
+            is_of_objects = bool(has_class.any()) and bool(self.catalogue.has_box[has_class].all())
+        if not is_of_objects:
+            return np.zeros(len(self.catalogue), bool)
+        return ~self.catalogue.has_box & ~self.decided
 
     @property
     def lost(self) -> Mask:

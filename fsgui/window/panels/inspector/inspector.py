@@ -29,6 +29,16 @@ FIRST_KEYS = {
     "Shift+Space": "compares it",
     "F1": "all the shortcuts",
 }
+PICTURE_KEYS = {
+    "Drag": "draws or moves a box",
+    "Click": "adds a box, or selects one",
+    "Delete": "removes the box",
+    "1 … 0": "label it as a class",
+    "A … Z": "find or create a class",
+    "Space": "finishes the picture",
+    "← →": "other pictures",
+    "Esc": "all pictures",
+}
 
 
 class Inspector(QScrollArea):
@@ -53,11 +63,18 @@ class Inspector(QScrollArea):
         self._image = holding(self._column)
         self._class_name, self._portrait = ElidedLabel("heading"), ClassPortrait(state)
         self._class = holding(column(self._class_name, self._portrait))
-        self._help = _first_keys()
+        self._first_keys, self._picture_keys = _keys("an image", FIRST_KEYS), _keys("a box", PICTURE_KEYS)
+        self._help = holding(column(self._first_keys, self._picture_keys))
+        self.show_picture_keys(False)
         self.setWidget(holding(column(self._image, self._class, self._help, STRETCH, margin=14), "scrolled"))
         for signal in (state.changed, state.selection.changed, lister.query_changed):
             signal.connect(self._follow)
         self._follow()
+
+    def show_picture_keys(self, shown: bool) -> None:
+        """Some keys mean something else in the Pictures tab."""
+        self._first_keys.setVisible(not shown)
+        self._picture_keys.setVisible(shown)
 
     def edit_fields(self) -> None:
         self.ensureWidgetVisible(self.fields)
@@ -109,10 +126,10 @@ class Inspector(QScrollArea):
         self.trouble.setVisible(bool(self.trouble.text()))
 
 
-def _first_keys() -> QWidget:
+def _keys(thing: str, meanings: dict[str, str]) -> QWidget:
     keys = table()
-    for line, (key, meaning) in enumerate(FIRST_KEYS.items()):
+    for line, (key, meaning) in enumerate(meanings.items()):
         keys.addWidget(label(key, "key"), line, 0, Qt.AlignmentFlag.AlignRight)
         keys.addWidget(label(meaning, "muted"), line, 1)
-    about = label("Select an image to see it here, with the reasons for its label.", "muted", wrap=True)
+    about = label(f"Select {thing} to see it here, with the reasons for its label.", "muted", wrap=True)
     return holding(column(label("Nothing selected", "heading"), about, 10, keys))

@@ -52,7 +52,7 @@ class PicturesTab(LivePanel):
         self.totals, self.counts = ElidedLabel("strong"), ElidedLabel("strong")
         self.name, self.progress = ElidedLabel("muted", Qt.TextElideMode.ElideMiddle), ElidedLabel("muted")
         self.next = button("Next to finish", self.open_next, tip="The picture that would teach the most")
-        self.finish = button("", self.toggle_finished, "check", look="primary")
+        self.finish = button("", self.toggle_finished, look="primary")
         self.classes = named(QComboBox(), "Class of new boxes")
         self.classes.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.classes.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)

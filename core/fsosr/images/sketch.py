@@ -25,5 +25,5 @@ def sketch_of(picture: Image.Image) -> bytes:
 
 
 def difference(first: Sketches, second: Sketches) -> Floats:
-    """Row for row, the share of bits that differ: about 0.02 within a burst and 0.5 between strangers."""
+    """Row for row, the share of bits that differ: about 0.02 within a burst, and 0.5 if unrelated."""
     return np.bitwise_count(first ^ second).sum(axis=1, dtype=np.float32) / _BITS

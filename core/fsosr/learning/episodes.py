@@ -11,23 +11,23 @@ from fsosr.errors import UserError
 
 
 class Episode(NamedTuple):
-    """One task. `support`, `queries` and `strangers` are rows; a target is a position in `classes`."""
+    """One task. `support`, `queries` and `novel` are rows; a target is a position in `classes`."""
 
     classes: Ints
     support: Ints
     support_targets: Ints
     queries: Ints
     query_targets: Ints
-    strangers: Ints
+    novel: Ints
 
     @property
     def rows(self) -> Ints:
-        """Support, queries and strangers, to be embedded in one pass and cut apart again by `sizes`."""
-        return np.concatenate([self.support, self.queries, self.strangers])
+        """Support, queries and novel images, to be embedded in one pass and cut apart again by `sizes`."""
+        return np.concatenate([self.support, self.queries, self.novel])
 
     @property
     def sizes(self) -> list[int]:
-        return [len(self.support), len(self.queries), len(self.strangers)]
+        return [len(self.support), len(self.queries), len(self.novel)]
 
 
 class EpisodeShape(NamedTuple):
@@ -46,7 +46,7 @@ class EpisodeShape(NamedTuple):
         """An episode from the rows of each class, smaller than asked where they run short.
 
         A class gives up shots to keep one query, so only a class of one image has none.
-        Up to `queries` of the `rejected` rows join the strangers.
+        Up to `queries` of the `rejected` rows join the novel images.
         """
         if min(self.ways, self.shots, self.queries) < 1:
             raise UserError("An episode needs at least one way, one shot and one query; ask for more.")
@@ -59,8 +59,8 @@ class EpisodeShape(NamedTuple):
             support.append(rows[:shots])
             queries.append(rows[shots:])
         pools = [members[index] for index in others] + [np.arange(0) if rejected is None else rejected]
-        strangers = np.concatenate([draw_rows(rng, pool, self.queries) for pool in pools])
-        return Episode(classes, *_with_targets(support), *_with_targets(queries), strangers)
+        novel = np.concatenate([draw_rows(rng, pool, self.queries) for pool in pools])
+        return Episode(classes, *_with_targets(support), *_with_targets(queries), novel)
 
 
 def draw_rows(rng: Generator, rows: Ints, count: int) -> Ints:

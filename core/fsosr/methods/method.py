@@ -128,7 +128,7 @@ class Method(ABC):
     """Whether adaptive retraining tunes the backbone for it instead."""
     joins_second: ClassVar[bool] = False
     """Whether it makes use of `Features.second`."""
-    portable: ClassVar[bool] = False
+    exportable: ClassVar[bool] = False
     """Whether `embed`, `evidence` and `directions` follow `fsosr.array_api`, so that they can be recorded."""
     version: ClassVar[int] = 1
     """It is raised when the weights change their meaning, so that every session fits the method again."""

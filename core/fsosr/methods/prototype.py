@@ -14,7 +14,7 @@ def class_prototypes(vectors: Floats, labels: Ints) -> Floats:
 
 
 class Prototype(Method):
-    portable = True
+    exportable = True
 
     def embed(self, weights: Arrays, features: Features) -> Array:
         return unit(features.class_token)

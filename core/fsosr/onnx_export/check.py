@@ -17,7 +17,7 @@ from fsosr.features.cache import Cache
 from fsosr.features.cpu import open_session
 from fsosr.features.workers import in_order
 from fsosr.images.decode import UnreadableImage
-from fsosr.onnx_export.recogniser import Portable
+from fsosr.onnx_export.recogniser import WholeRecogniser
 from fsosr.progress import OnProgress, Progress
 from fsosr.scoring.events import Observations
 from fsosr.scoring.labelling import decide
@@ -49,7 +49,7 @@ class _Verdict(NamedTuple):
     confidence: float
 
 
-def check(file: Path, portable: Portable, frames: Sequence[Frame], on_progress: OnProgress) -> Agreement:
+def check(file: Path, whole: WholeRecogniser, frames: Sequence[Frame], on_progress: OnProgress) -> Agreement:
     """Each image is judged on its own, as if it were in no event. Unreadable ones are passed over."""
     session = open_session(file)
 
@@ -57,12 +57,12 @@ def check(file: Path, portable: Portable, frames: Sequence[Frame], on_progress: 
         pairs = []
         for frame in frames:
             with suppress(UnreadableImage):
-                picture = read_picture(frame, portable.min_side)
-                pairs.append((_ours(portable, frame, picture), _exported(session, portable, picture)))
+                picture = read_picture(frame, whole.min_side)
+                pairs.append((_ours(whole, frame, picture), _exported(session, whole, picture)))
         return pairs
 
     pairs: list[tuple[_Verdict, _Verdict]] = []
-    with closing(in_order(both, frames, portable.extractor.placement)) as batches:
+    with closing(in_order(both, frames, whole.extractor.placement)) as batches:
         for batch in batches:
             pairs += [pair for run in batch for pair in run]
             on_progress(Progress("Checking the file", len(pairs), len(frames)))
@@ -71,14 +71,16 @@ def check(file: Path, portable: Portable, frames: Sequence[Frame], on_progress: 
     return Agreement(len(pairs), same, float(np.median(gaps or [np.nan])))
 
 
-def _exported(session: onnxruntime.InferenceSession, portable: Portable, picture: Image.Image) -> _Verdict:
+def _exported(
+    session: onnxruntime.InferenceSession, whole: WholeRecogniser, picture: Image.Image
+) -> _Verdict:
     chances, unknown = session.run(["chances", "unknown_score"], {"image": np.asarray(picture)})
-    return _Verdict(_UNKNOWN if unknown > portable.rule.threshold else chances.argmax(), float(chances.max()))
+    return _Verdict(_UNKNOWN if unknown > whole.rule.threshold else chances.argmax(), float(chances.max()))
 
 
-def _ours(portable: Portable, frame: Frame, picture: Image.Image) -> _Verdict:
-    scorer, rule = portable.scorer, portable.rule
-    scores = scorer.score(*_embedded(portable, frame, picture), np.full(1, np.nan), rule.closed_set)
+def _ours(whole: WholeRecogniser, frame: Frame, picture: Image.Image) -> _Verdict:
+    scorer, rule = whole.scorer, whole.rule
+    scores = scorer.score(*_embedded(whole, frame, picture), np.full(1, np.nan), rule.closed_set)
     [best], [is_flagged] = decide(
         rule,
         scorer.background_column,
@@ -91,11 +93,11 @@ def _ours(portable: Portable, frame: Frame, picture: Image.Image) -> _Verdict:
     return _Verdict(_UNKNOWN if is_flagged else int(best), float(scores.probabilities[0, best]))
 
 
-def _embedded(portable: Portable, frame: Frame, picture: Image.Image) -> tuple[Floats, Observations]:
-    extractor, scorer, seen = portable.extractor, portable.scorer, Observations.none(1)
-    if portable.background_model:
+def _embedded(whole: WholeRecogniser, frame: Frame, picture: Image.Image) -> tuple[Floats, Observations]:
+    extractor, scorer, seen = whole.extractor, whole.scorer, Observations.none(1)
+    if whole.background_model:
         # The graph looks for no info bars. The cache is only read for the other frames of an event.
-        background = replace(portable.background_model, skips_bars=False)
+        background = replace(whole.background_model, skips_bars=False)
         [close_up] = CloseLook(SubjectDetector(background, extractor, Cache(Path())), extractor)([frame])
         if close_up is None:
             raise UnreadableImage(frame.path, "it has changed")
@@ -104,6 +106,6 @@ def _embedded(portable: Portable, frame: Frame, picture: Image.Image) -> tuple[F
         part = crop_of(found.box, frame.region, *picture.size)
     else:
         features, part = extractor.embed([extractor.pixels(picture, frame.region)]), frame.region
-    if second := portable.second:
+    if second := whole.second:
         features = replace(features, second=second.embed([second.pixels(picture, part)]).class_token)
     return scorer.method.embed(scorer.weights, features), seen

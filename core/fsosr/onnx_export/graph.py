@@ -11,7 +11,7 @@ from fsosr.features import Features
 from fsosr.features.extractor import Extractor
 from fsosr.onnx_export.operators import as_stored, floats, run
 from fsosr.onnx_export.pixels import evened, reduced, resized
-from fsosr.onnx_export.recogniser import Portable
+from fsosr.onnx_export.recogniser import WholeRecogniser
 from fsosr.onnx_export.subject import find_subject, focused, placed_in
 from fsosr.progress import OnProgress
 from fsosr.scoring.events import Observations
@@ -42,19 +42,19 @@ class _Backbone:
         return tokens, patches
 
 
-def build(portable: Portable, on_progress: OnProgress) -> onnx.ModelProto:
+def build(whole: WholeRecogniser, on_progress: OnProgress) -> onnx.ModelProto:
     backbone, scorer = (
-        _Backbone(portable.extractor, on_progress),
-        portable.scorer.recorded(portable.has_second),
+        _Backbone(whole.extractor, on_progress),
+        whole.scorer.recorded(whole.has_second),
     )
-    second = portable.second and _Backbone(portable.second, on_progress)
+    second = whole.second and _Backbone(whole.second, on_progress)
     image = ndx.argument(shape=("height", "width", 3), dtype=ndx.uint8)
-    picture, box = reduced(image, portable.min_side), ndx.asarray(np.array(portable.region, float))
-    if portable.background_model:
-        fine = _Backbone(portable.extractor.fine, on_progress)
+    picture, box = reduced(image, whole.min_side), ndx.asarray(np.array(whole.region, float))
+    if whole.background_model:
+        fine = _Backbone(whole.extractor.fine, on_progress)
         patch_map = fine(resized(picture, fine.size, box))[1]
-        subject = find_subject(portable.background_model, patch_map, fine.cells, picture, portable.region)
-        box, distance = placed_in(subject.crop, portable.region), subject.distance
+        subject = find_subject(whole.background_model, patch_map, fine.cells, picture, whole.region)
+        box, distance = placed_in(subject.crop, whole.region), subject.distance
         crop = evened(resized(picture, backbone.size, box), backbone.size, CLIPPED_PERCENT)
         tokens = as_stored(focused(*backbone(crop), backbone.cells, subject))
     else:
@@ -63,26 +63,24 @@ def build(portable: Portable, on_progress: OnProgress) -> onnx.ModelProto:
     embedded = scorer.method.embed({}, Features(tokens[None, ...], second=second_token))  # type: ignore[arg-type]
     peaks = ndx.reshape(ndx.stack([floats(np.nan), distance]), (1, 2))
     alone = Observations(peaks, ndx.asarray([False]), ndx.asarray([0]))  # type: ignore[arg-type]
-    chances, unknown = _outputs(
-        portable, scorer.score(embedded, alone, floats([np.nan]), portable.rule.closed_set)
-    )
+    chances, unknown = _outputs(whole, scorer.score(embedded, alone, floats([np.nan]), whole.rule.closed_set))
     model = ndx.build({"image": image}, {"chances": chances, "unknown_score": unknown})
-    about = {"classes": portable.classes, "threshold": portable.rule.threshold, "min_side": portable.min_side}
+    about = {"classes": whole.classes, "threshold": whole.rule.threshold, "min_side": whole.min_side}
     onnx.helper.set_model_props(model, {name: json.dumps(value) for name, value in about.items()})
     model.producer_name = "fsgui"
     return model
 
 
-def _outputs(portable: Portable, scores: Scores) -> tuple[Array, Array]:
+def _outputs(whole: WholeRecogniser, scores: Scores) -> tuple[Array, Array]:
     """The probabilities and the unknown score of a batch of one.
 
     The file's reader flags by the threshold and else takes the likeliest class. The background class and a
     closed set have other rules, so the outputs are moved just far enough for the reader's to agree.
     """
-    rule, count = portable.rule, len(portable.classes)
+    rule, count = whole.rule, len(whole.classes)
     best, is_flagged = decide(
         rule,
-        portable.scorer.background_column,
+        whole.scorer.background_column,
         scores.best,
         scores.named,
         scores.unknown,

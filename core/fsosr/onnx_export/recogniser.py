@@ -14,7 +14,7 @@ from fsosr.subjects.close_look import SMALLEST_CROP
 
 
 @dataclass(frozen=True)
-class Portable:
+class WholeRecogniser:
     """classes: a name for each of the scorer's. background_model: None if it looks at the whole region."""
 
     backbone: str

@@ -77,7 +77,7 @@ class Scorer:
     def recorded(self, has_second: bool) -> "Scorer":
         """The same as graphs. A method that is written with torch stays as it is, before a recorded judge."""
         scorer = replace(self, judge=record_judge(self.judge)) if isinstance(self.judge, Judge) else self
-        if not self.method.portable or isinstance(self.method, RecordedMethod):
+        if not self.method.exportable or isinstance(self.method, RecordedMethod):
             return scorer
         method = RecordedMethod.of(self.method, self.weights, self.memory, has_second)
         return replace(scorer, method=method, weights={}, memory={})
@@ -113,7 +113,7 @@ class ImageSteps(Protocol):
 class RecordedMethod(Method):
     """A method's steps for each image, as graphs that hold its weights and memory. It cannot learn."""
 
-    portable = True
+    exportable = True
 
     def __init__(self, graphs: Mapping[str, Graph]) -> None:
         self.graphs = graphs

@@ -113,7 +113,7 @@ def test_a_high_overall_figure_does_not_hide_missed_defects():
     }
     assert report.warnings[0].startswith("57% (12 of 21;")
     assert "“96% right” hides this, because only 7%" in report.warnings[0]
-    assert "of the strangers were given a label" in report.warnings[1]
+    assert "of the novel images were given a label" in report.warnings[1]
     good, crack = report.classes
     assert (good.precision.total, crack.recall.share, crack.precision.headline) == (
         291,
@@ -125,7 +125,7 @@ def test_a_high_overall_figure_does_not_hide_missed_defects():
 def test_a_good_result_has_no_warning_unless_it_says_nothing_of_strangers():
     known = {(GOOD, GOOD): 50, (CRACK, CRACK): 50}
     assert report_of(known | {(NONE, NONE): 20}).warnings == []
-    assert "No stranger was tested" in report_of(known).warnings[0]
+    assert "No novel image was tested" in report_of(known).warnings[0]
 
 
 def test_a_spot_check_tells_what_was_missed_once_it_is_answered():

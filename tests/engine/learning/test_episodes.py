@@ -19,8 +19,8 @@ def test_an_episode_is_true_to_its_classes_and_uses_no_image_twice(shape, sizes,
     assert (truth[episode.queries] == episode.classes[episode.query_targets]).all()
     assert set(truth[episode.support]) == set(episode.classes)
     assert set(truth[episode.queries]) == {number for number in episode.classes if sizes[number] > 1}
-    assert not set(truth[episode.strangers]) & set(episode.classes)
-    assert (truth[episode.strangers] < 0).sum() == min(rejected, shape.queries)
+    assert not set(truth[episode.novel]) & set(episode.classes)
+    assert (truth[episode.novel] < 0).sum() == min(rejected, shape.queries)
 
 
 def test_a_large_set_gives_the_shape_that_was_asked_for():

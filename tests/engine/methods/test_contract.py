@@ -71,7 +71,7 @@ def test_the_recorded_graphs_score_as_the_formulas_do(name, images, has_second):
         features = replace(
             features, second=blobs(TRUTH, seed=1).class_token * (np.arange(64) % 3 > 0)[:, None]
         )
-    if create_method(name).portable:
+    if create_method(name).exportable:
         recogniser = learn(name, features[rows], LABELS[rows])[0]
     elif (images, has_second) == (64, False):
         recogniser = learnt(name)[0]

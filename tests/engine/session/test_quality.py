@@ -77,7 +77,7 @@ def test_a_test_folder_gets_the_labels_that_a_frozen_scan_gives(job, test_folder
     assert {name: cell.given for cell in report.cells for name in cell.names} == labels
     assert all(name.startswith(cell.truth or "snail") for cell in report.cells for name in cell.names)
     assert report.basis == "test folder"
-    assert "count as strangers: “snail”" in str(report)
+    assert "count as novel: “snail”" in str(report)
 
 
 def test_a_test_folder_is_cleared_of_what_was_learnt_and_of_the_users_labels(session, job, test_folder):

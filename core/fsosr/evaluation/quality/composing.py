@@ -63,7 +63,7 @@ def of_answers(tested: Tested, as_new: Tested | None, untested: Sequence[str], f
     ]
     if (tested.truth == NONE).any():
         rests_on.append(
-            "The strangers are rejected images. The recogniser had learnt from others like them, "
+            "The novel images are rejected ones. The recogniser had learnt from others like them, "
             "so a kind that is wholly new is harder to catch."
         )
     if untested:
@@ -74,9 +74,9 @@ def of_answers(tested: Tested, as_new: Tested | None, untested: Sequence[str], f
 
 
 def of_test_folder(
-    tested: Tested, name: str, strangers: Sequence[str], left_out: Mapping[str, int], scanned: int = 0
+    tested: Tested, name: str, novel: Sequence[str], left_out: Mapping[str, int], scanned: int = 0
 ) -> Assessment:
-    """strangers: the subfolders that are no class. left_out: how many images were not tested, by reason.
+    """novel: the subfolders that are no class. left_out: how many images were not tested, by reason.
 
     scanned: how many of the tested images the session has as well.
     """
@@ -84,10 +84,8 @@ def of_test_folder(
         f"The figures rest on {_extent(tested)} in the test folder “{name}”, whose labels the recogniser "
         "never saw. They hold for other images that are like these, and have the same mix of classes."
     ]
-    if strangers:
-        rests_on.append(
-            f"These subfolders are no class, so their images count as strangers: {listed(strangers)}."
-        )
+    if novel:
+        rests_on.append(f"These subfolders are no class, so their images count as novel: {listed(novel)}.")
     if scanned:
         rests_on.append(
             f"The session has scanned {scanned:,} of these images, so it may have learnt from them without "

@@ -7,7 +7,7 @@ from fsosr.evaluation.quality.report import ClassQuality
 
 _MOST_MISSED = 0.1
 _MOST_MISJUDGED = 0.25
-"""Of the strangers, and of the known images."""
+"""Of the novel images, and of the known images."""
 _LOOKS_GOOD = 0.8
 _MOST_NAMED = 5
 
@@ -17,7 +17,7 @@ def warnings_about(
 ) -> list[str]:
     """The costliest first. A bad result is told even on few images, with its interval."""
     overall = figures["right"]
-    found = [*_missed(figures, background), *_strangers(figures), *_weak_classes(overall, classes)]
+    found = [*_missed(figures, background), *_novel_images(figures), *_weak_classes(overall, classes)]
     if overall.too_few:
         found.insert(0, "There are too few images to tell; test on more, from separate scenes.")
     return found
@@ -35,12 +35,12 @@ def _missed(figures: Mapping[str, Rate], background: str | None) -> Iterator[str
         )
 
 
-def _strangers(figures: Mapping[str, Rate]) -> Iterator[str]:
+def _novel_images(figures: Mapping[str, Rate]) -> Iterator[str]:
     passed, flagged = figures["strangers_caught"].rest, figures["known_flagged"]
     new = figures.get("hidden_classes_caught")
     if _is_over(passed, _MOST_MISJUDGED):
-        hidden = _hidden(figures["right"], passed, "are strangers")
-        yield f"{_told(passed)} of the strangers were given a label.{hidden}"
+        hidden = _hidden(figures["right"], passed, "are novel")
+        yield f"{_told(passed)} of the novel images were given a label.{hidden}"
     if new and _is_over(new.rest, _MOST_MISJUDGED):
         yield (
             f"A new class may go unnoticed: {_told(new.rest)} of the images got another label "
@@ -49,7 +49,7 @@ def _strangers(figures: Mapping[str, Rate]) -> Iterator[str]:
     if _is_over(flagged, _MOST_MISJUDGED):
         yield f"{_told(flagged)} of the known images were flagged as unknown, so a flag says little."
     if not passed.total and not (new and new.total):
-        yield "No stranger was tested, so the figures do not say whether an image of a new kind is flagged."
+        yield "No novel image was tested, so the figures do not say whether a new kind is flagged."
 
 
 def _weak_classes(overall: Rate, classes: Sequence[ClassQuality]) -> Iterator[str]:

@@ -28,7 +28,7 @@ class Measure(NamedTuple):
 MEASURES = {
     "right": Measure("Right overall", "Images that got their own class, or were rightly flagged as unknown."),
     "missed": Measure("Missed", "Images that show something, but were labelled as the background class."),
-    "strangers_caught": Measure("Strangers caught", "Images of no class that were flagged as unknown."),
+    "strangers_caught": Measure("Novel images caught", "Images of no class that were flagged as unknown."),
     "hidden_classes_caught": Measure(
         "Hidden classes caught",
         "Images flagged as unknown while their class was hidden. A new class may be harder.",
@@ -58,7 +58,7 @@ class Preview(NamedTuple):
 
 @dataclass(frozen=True)
 class Cell:
-    """The images of class `truth` that were `given` a label. None stands for a stranger, and for unknown.
+    """The images of class `truth` that were `given` a label. None stands for novel, and for unknown.
 
     `names` are their paths below their folders. The `ids` of a test folder's images mean nothing to the
     session. Only some of the images have `previews`.

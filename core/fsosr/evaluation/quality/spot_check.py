@@ -57,7 +57,7 @@ class CheckScope(NamedTuple):
 class Sample(NamedTuple):
     """A sample as it stands. The first four arrays are of its answered images.
 
-    drawn, answered: class ids, negative for no class. is_stranger: the answer is no class that the session
+    drawn, answered: class ids, negative for no class. is_novel: the answer is no class that the session
     had at the draw. population: all the labels that it was drawn from, of which `left` are outside the
     sample and still as they were; `to_accept` of those are suggestions.
     changed: the share of the scope's labels that differ by now.
@@ -65,7 +65,7 @@ class Sample(NamedTuple):
 
     drawn: Ints
     answered: Ints
-    is_stranger: Mask
+    is_novel: Mask
     was_accepted: Mask
     pending: list[int]
     population: Ints
@@ -118,7 +118,7 @@ class SpotCheckReport:
             warnings.append(self._about_missed(missed))
         if (strangers := self.strangers) and strangers.found:
             warnings.append(
-                f"{strangers.found:,} of the sample fitted no class, so {strangers.in_all} strangers "
+                f"{strangers.found:,} of the sample fitted no class, so {strangers.in_all} novel images "
                 "had been given a label."
             )
         if self.stale:
@@ -180,7 +180,7 @@ def spot_check_report(
         by_class={name: each for name, each in by_class.items() if each and each.asked >= FEWEST_PER_CLASS},
         background=None if background is None else names[background],
         missed=slips(is_subject & (sample.drawn == background), is_subject, passed),
-        strangers=slips(sample.is_stranger, sample.is_stranger, population),
+        strangers=slips(sample.is_novel, sample.is_novel, population),
         left=sample.left,
         to_accept=sample.to_accept,
         errors=errors_left(int((~right).sum()), len(right), population, sample.left) if is_random else None,

@@ -11,7 +11,7 @@ from fsosr.exchange.export.manifest import Manifest
 from fsosr.exchange.export.pipeline import OneFile
 from fsosr.onnx_export.check import check
 from fsosr.onnx_export.graph import build
-from fsosr.onnx_export.recogniser import Portable
+from fsosr.onnx_export.recogniser import WholeRecogniser
 from fsosr.progress import Progress
 from fsosr.wording import counted
 
@@ -19,14 +19,14 @@ from fsosr.wording import counted
 class OnnxFile(OneFile):
     """Without its arguments, it can only check a destination."""
 
-    def __init__(self, portable: Portable | None = None, samples: Sequence[Frame] = ()) -> None:
-        self._portable, self._samples = portable, samples
+    def __init__(self, whole: WholeRecogniser | None = None, samples: Sequence[Frame] = ()) -> None:
+        self._whole, self._samples = whole, samples
 
     def write(self, manifest: Manifest, draft: Path) -> None:
-        assert self._portable is not None
+        assert self._whole is not None
         manifest.on_progress(Progress("Writing the recogniser"))
-        onnx.save(build(self._portable, manifest.on_progress), draft, "protobuf")
-        agreement = check(draft, self._portable, self._samples, manifest.on_progress)
+        onnx.save(build(self._whole, manifest.on_progress), draft, "protobuf")
+        agreement = check(draft, self._whole, self._samples, manifest.on_progress)
         if not agreement.tried:
             raise UserError(
                 "Nothing was exported, because none of the session's images is at hand to check the file on; "

@@ -21,7 +21,7 @@ class Auto(Method):
     fit_sample = 8000
     tunes_backbone = True
     joins_second = True
-    portable = True
+    exportable = True
     explains = True
     version = 2
     _names: Names | None = None

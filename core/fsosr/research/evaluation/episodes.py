@@ -22,7 +22,7 @@ def draw_episodes(truth: Ints, shape: EpisodeShape, count: int, seed: int) -> li
         )
     rng = np.random.default_rng(seed)
     episodes = [shape.draw(rng, members) for _ in range(count)]
-    return [_task(truth, each.support, np.concatenate([each.queries, each.strangers])) for each in episodes]
+    return [_task(truth, each.support, np.concatenate([each.queries, each.novel])) for each in episodes]
 
 
 def draw_generalised(truth: Ints, shots: int, queries: int, seed: int) -> Task:

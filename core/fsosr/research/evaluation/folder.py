@@ -48,7 +48,7 @@ class Scores(NamedTuple):
     """Shares from 0 to 1, over a task's unlabelled images; NaN where the images that it is of are lacking.
 
     sure_known: the share of known images that are suggested with a confidence of `SURE` or more.
-    sure_errors: the share of all images that are so suggested wrongly, strangers included.
+    sure_errors: the share of all images that are so suggested wrongly, novel ones included.
     claimed_errors: what those suggestions' confidences make that share.
     """
 

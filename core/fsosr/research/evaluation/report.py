@@ -24,7 +24,7 @@ COLUMNS = {
     "auroc": Column("AUROC"),
     "open_accuracy": Column("open accuracy"),
     "best_open_accuracy": Column("at best threshold"),
-    "unknown_recall": Column("strangers flagged"),
+    "unknown_recall": Column("novel flagged"),
     "known_flagged": Column("known flagged"),
     "sure_known": Column("known at 0.9 or more"),
     "honesty": Column("their errors / claimed", ".2f"),

@@ -21,7 +21,7 @@ from fsosr.session.operations.labelling import Items, Labelling
 from fsosr.session.operations.operation import Operations, operation
 from fsosr.session.operations.review import Review
 from fsosr.session.operations.upkeep import Upkeep
-from fsosr.session.recogniser_export import export_recogniser, preview_recogniser, refuse_unless_portable
+from fsosr.session.recogniser_export import export_recogniser, preview_recogniser, refuse_unless_exportable
 from fsosr.session.storage.places import PathName
 from fsosr.survey.summary import Survey
 
@@ -119,7 +119,7 @@ class Exchange(Operations):
         project = self._project
         if options.narrows:
             raise UserError("The recogniser is exported whole; choose no images or classes for it.")
-        refuse_unless_portable(project)
+        refuse_unless_exportable(project)
         waits = project.recognition.learns and not as_shown
         yield from (Upkeep.settle() if waits else Upkeep.refresh()).steps(project)
         return (yield from hand_over(export_recogniser(project, path)))

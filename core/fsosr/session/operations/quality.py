@@ -125,9 +125,9 @@ class _Tester:
         self._contents.withhold(np.isin(pictures, pictures[ids]))
         Upkeep.settle().run(project, self._on_progress)
         tested = Tested(ids, truth, self._suggestions()[ids], scenes[ids])
-        strangers = [name for name, info in infos.items() if info is None]
+        novel = [name for name, info in infos.items() if info is None]
         scanned = int(np.isin(pictures[ids], seen).sum())
-        assessment = of_test_folder(tested, folder.name, strangers, left_out, scanned)
+        assessment = of_test_folder(tested, folder.name, novel, left_out, scanned)
         assessment.rests_on.extend(filter(None, [remark]))
         return self._reported_session(folder), assessment
 

@@ -138,7 +138,7 @@ def _sample(snapshot: Snapshot, about: dict[str, Any], drawn: Arrays) -> Sample:
     return Sample(
         drawn=labels[np.searchsorted(ids, answered)],
         answered=answers,
-        is_stranger=~np.isin(answers, about.get("classes", [info.id for info in snapshot.classes])),
+        is_novel=~np.isin(answers, about.get("classes", [info.id for info in snapshot.classes])),
         was_accepted=np.isin(answered, about.get("accepted", [])),
         pending=sample[~is_answered & np.isin(sample, snapshot.ids)].tolist(),
         population=labels,

@@ -1,7 +1,6 @@
 """How well and how fast objects are found from a few boxes, or from a few finished images.
 
     python -m benchmarks.finding quality SET...    F1 and count error, at the product's own least score
-    python -m benchmarks.finding order SET...      the same when the product chooses the images to finish
     python -m benchmarks.finding sam SET...        beside SAM 2.1 tiny; needs `pip install transformers`
 
 A SET is a folder that `benchmarks.object_sets` wrote. Its last ten images are only ever tested on. The
@@ -20,7 +19,7 @@ import numpy as np
 from fsosr.arrays import Floats
 from fsosr.detectors.boxes import overlaps
 from fsosr.detectors.detector import Detection, Frame
-from fsosr.detectors.objects.detector import ObjectDetector, doubt_of, search
+from fsosr.detectors.objects.detector import ObjectDetector, search
 from fsosr.detectors.objects.examples import Example
 from fsosr.detectors.objects.training import train
 from fsosr.features.feature_maps import FeatureMaps
@@ -97,20 +96,6 @@ def quality(examples: list[Example]) -> dict[str, float]:
     return {name: float(np.mean([row[name] for row in rows])) for name in rows[0]}
 
 
-def order(examples: list[Example]) -> dict[str, float]:
-    """Each draw starts from the first image of the same draw of `quality`, and chooses among eleven more."""
-    tested, scores = examples[-TESTED:], []
-    for draw in range(DRAWS):
-        first, *rest = (examples[:-TESTED] * 2)[FINISHED * draw :][:12]
-        finished = [first]
-        while len(finished) < FINISHED:
-            doubts = list(map(doubt_of, _detections(_trained(finished), rest)))
-            finished.append(rest.pop(int(np.argmax(doubts))))
-        scores.append(_score(_trained(finished), tested))
-    f1, error = np.mean(scores, axis=0)
-    return {"four chosen images: F1": f1, "four chosen images: count error": error}
-
-
 def sam(examples: list[Example]) -> dict[str, float]:
     """On two images, after one finished image has taught both our detector and the recogniser."""
     from benchmarks.peer_sam import named_masks
@@ -160,7 +145,7 @@ def _hits(proposed: Floats, true: Floats) -> int:
 
 
 if __name__ == "__main__":
-    measures = {each.__name__: each for each in (quality, order, sam)}
+    measures = {each.__name__: each for each in (quality, sam)}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("measure", choices=measures)
     parser.add_argument("sets", type=Path, nargs="+")

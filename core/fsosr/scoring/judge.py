@@ -87,10 +87,10 @@ class Judge:
         )
         return Scores(*self._filtered(evidence, sizes, subject), missed, false_alarms)._asdict()
 
-    def leads_as_background(self, subject: Array, unknown: Array) -> Array:
-        """Where no class is worth suggesting. `unknown` is the probability that a subject is of no class."""
-        of_a_class = subject * (1 - unknown)
-        return (of_a_class < _WORTH_NAMING) & (of_a_class < 1 - subject)
+    def leads_as_background(self, subject: Array, likeliest: Array) -> Array:
+        """Where no class is worth suggesting. `likeliest` is the best one's probability, given a subject."""
+        named = subject * likeliest
+        return (named < _WORTH_NAMING) & (named < 1 - subject)
 
     def _filtered(
         self, evidence: Evidence, sizes: Array, subject: Array
@@ -104,7 +104,8 @@ class Judge:
         if self.is_background.all():
             unknown = xp.where(is_filtered, 1.0, unknown)
         named = xp.argmax(xp.where(is_background, -1.0, probabilities), axis=1)
-        best = xp.where(self.leads_as_background(subject, unknown), column, xp.argmax(probabilities, axis=1))
+        likeliest = xp.max(probabilities, axis=1)
+        best = xp.where(self.leads_as_background(subject, likeliest), column, xp.argmax(probabilities, axis=1))
         share = xp.where(is_filtered, subject, 1.0)
         probabilities = xp.where(is_replaced, 1 - share[:, None], share[:, None] * probabilities)
         # With too few examples for the filter, the background is a class like any other.

@@ -29,3 +29,13 @@ def test_an_image_that_does_not_pass_is_named_only_if_a_class_is_fairly_likely(s
     scores = judge(np.zeros((1, 2)), np.zeros(1), None, None, np.zeros(1, bool), None, np.full(1, np.nan))
     columns = (scores[name] for name in ("best", "named", "unknown", "missed", "false_alarms"))
     assert decide(Rule(0.5, 0.05), 0, *columns)[1].tolist() == [is_flagged]
+
+
+def test_a_frame_that_is_likelier_empty_is_not_named_as_one_of_many_unlikely_classes():
+    def calibrate(calibration, evidence, sizes):
+        return np.array([[0, 0.25, 0.25, 0.25, 0.25]]), np.zeros(1)
+
+    judge = Judge({}, Answering(0.4), np.arange(5) == 0, False, calibrate)
+    scores = judge(np.zeros((1, 5)), np.zeros(1), None, None, np.zeros(1, bool), None, np.full(1, np.nan))
+    columns = (scores[name] for name in ("best", "named", "unknown", "missed", "false_alarms"))
+    assert decide(Rule(0.5, 0.05), 0, *columns)[1].all()

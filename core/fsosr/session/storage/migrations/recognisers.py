@@ -111,7 +111,7 @@ def _calibrated(calibration: Arrays, evidence: Evidence, sizes: Array) -> tuple[
 
 
 class _Judge(Judge):
-    def leads_as_background(self, subject: Array, unknown: Array) -> Array:
+    def leads_as_background(self, subject: Array, likeliest: Array) -> Array:
         return subject < 0.25
 
 

@@ -63,7 +63,7 @@ def cells(
 
 
 def main(runs: list[list[dict]]) -> None:
-    stages = [(SHOTS, 0, SHARES), (SHOTS, ANSWERS, SHARES, SHOTS), (1, 0, SHARES[2:])]
+    stages = [(SHOTS, 0, SHARES), (SHOTS, ANSWERS, SHARES), (1, 0, SHARES[2:])]
     rows = (
         [
             f"{share:.0%}",

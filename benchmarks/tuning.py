@@ -4,7 +4,7 @@
 
 A SET has one folder per class, or is a field set. Each task is a session, with a folder of at most 400
 images. Its results are scored before and after the tuned backbone is adopted, whether or not it takes over.
-The strangers are of classes that the tuning had no example of. Then half of those classes get five examples
+The novel images are of classes that the tuning had no example of. Then half of those get five examples
 each, in the session with the tuned backbone and after rolling it back, to show what the tuning forgot.
 """
 
@@ -31,7 +31,7 @@ _FIRST_SEED = 200
 """The constants were chosen on tasks with lower seeds."""
 _UNKNOWN_SHARE, _MOST_IN_FOLDER, _LATER_SHOTS = 0.35, 400, 5
 _HEADER = [
-    *("set", "took over", "accuracy", "AUROC", "known flagged", "strangers flagged", "later classes"),
+    *("set", "took over", "accuracy", "AUROC", "known flagged", "novel flagged", "later classes"),
     "CPU seconds",
 ]
 
@@ -42,7 +42,7 @@ class Scores(NamedTuple):
     accuracy: float
     auroc: float
     known_flagged: float
-    strangers_flagged: float
+    novel_flagged: float
 
 
 class Trial:
@@ -67,9 +67,9 @@ class Trial:
 
     def scores(self) -> Scores:
         task, (right, unknown, flagged) = self._task, self._verdicts()
-        known, strange = task.in_folder & ~task.is_unknown, task.is_unknown
-        area = auroc(unknown[task.in_folder], strange[task.in_folder])
-        return Scores(self._by_class(right, known), area, _mean(flagged[known]), _mean(flagged[strange]))
+        known, novel = task.in_folder & ~task.is_unknown, task.is_unknown
+        area = auroc(unknown[task.in_folder], novel[task.in_folder])
+        return Scores(self._by_class(right, known), area, _mean(flagged[known]), _mean(flagged[novel]))
 
     def add_later_classes(self) -> Mask:
         """Returns their images that share no scene with their examples."""
@@ -99,7 +99,7 @@ class Trial:
 
 
 def _mean(values: ArrayLike) -> float:
-    """NaN for a set that has no strangers."""
+    """NaN for a set that has no novel images."""
     return float(np.mean(values)) if np.size(values) else np.nan
 
 

@@ -17,8 +17,8 @@ from fsgui.commands.terminal import progress_bars, tell
 def command(session_path: Path, negatives: Path | None, adopt: bool, roll_back: bool, device: str) -> None:
     """Retrain SESSION against mined negatives, and compare old and new.
 
-    In an auto session this tunes the backbone, which takes over if it is better on held-out labels. In an
-    icor session the new model takes over if it is no worse.
+    In an auto session this tunes the backbone, which takes over if a gain is expected. In an icor session the
+    new model takes over if it is no worse.
     """
     if roll_back and (negatives or adopt):
         raise click.UsageError("--roll-back takes no other option.")

@@ -15,7 +15,7 @@ from fsosr.methods.recogniser import Recogniser
 from fsosr.progress import OnProgress
 
 SURE, LIKELY = 0.8, 0.6
-"""Unknown scores above a half: a known image among the negatives costs more than a missed stranger."""
+"""Unknown scores above a half: a known image among the negatives costs more than a missed novel image."""
 
 
 class FolderGraph:

@@ -8,7 +8,7 @@ from fsosr.arrays import Arrays
 from fsosr.features.space import FeatureSpace
 from fsosr.features.tuning import Tuning
 from fsosr.methods.registry import RETRAINED_METHOD
-from fsosr.retraining.outcome import Comparison
+from fsosr.retraining.decision import Comparison
 from fsosr.wording import counted, itemised, tallied
 
 
@@ -178,7 +178,7 @@ class TunedBackbone:
     @property
     def takes_over(self) -> bool:
         """Whether it replaces the backbone in use unasked."""
-        return self.comparison.is_better
+        return self.comparison.takes_over()
 
     def __str__(self) -> str:
         return str(self.comparison)

@@ -318,7 +318,7 @@ class Session:
     def adapt(
         self, negatives: PathName | None = None, on_progress: OnProgress = silent
     ) -> Retrained | TunedBackbone:
-        """Retrain with mined negatives, and let the new model take over if its test says so."""
+        """Retrain with mined negatives, and let the new model take over if a gain is expected."""
         retrained = self.run(Retraining.retrain(negatives), on_progress)
         if self.retraining.offer(retrained):
             self.settle(on_progress)

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from fsosr.arrays import Floats, Ints, Mask
 from fsosr.images.region import Region
 from fsosr.labels import Fields, Rank, Status
-from fsosr.retraining.advice import Advice
+from fsosr.retraining.decision import Advice
 from fsosr.review.oddness import oddness
 from fsosr.scenes.grouping import Grouping
 
@@ -204,6 +204,8 @@ class Snapshot:
     """How many files in the scanned folders the latest scans passed over, such as camera RAW."""
     stranded: tuple[int, ...] = ()
     """The classes whose examples are all missing and not cached. The recogniser learns nothing meanwhile."""
+    tuning: str = ""
+    """The name of the tuned backbone behind these scores, if there is one."""
     advice: Advice | None = None
     """Whether to tune the backbone now. None where retraining would not tune it."""
     outdated: bool = False

@@ -43,13 +43,14 @@ class LazyTab(QWidget):
 
 
 class RetrainingSuggestion(QObject):
-    """The tab has a dot until the user has looked at it. Reaching enough labels also brings a notice."""
+    """The tab has a dot until the user has looked at it. A notice comes once for each backbone."""
 
     def __init__(self, state: State, tabs: QTabWidget, index: int) -> None:
         super().__init__(tabs)
         self._state, self._tabs, self._index = state, tabs, index
-        self._title, self._reason = tabs.tabText(index), self._reason_now()
-        self._mark(self._reason)
+        self._title, reason = tabs.tabText(index), self._reason_now()
+        self._advised = {state.snapshot.tuning} if reason else set()
+        self._mark(reason)
         state.changed.connect(self._follow)
         tabs.currentChanged.connect(self._unmark_if_seen)
 
@@ -59,12 +60,15 @@ class RetrainingSuggestion(QObject):
         return advice.reason if advice and advice.worthwhile else ""
 
     def _follow(self) -> None:
-        before, self._reason = self._reason, self._reason_now()
-        if not self._reason:
+        reason, tuning = self._reason_now(), self._state.snapshot.tuning
+        if not reason:
             self._mark("")
-        elif not before and self._tabs.currentIndex() != self._index:
-            self._mark(self._reason)
-            self._state.notice.emit(f"{self._reason} See the {self._title} tab.")
+        elif tuning not in self._advised:
+            # The advice follows the suggestions' confidence, so it can come and go with each label.
+            self._advised.add(tuning)
+            if self._tabs.currentIndex() != self._index:
+                self._mark(reason)
+                self._state.notice.emit(f"{reason} See the {self._title} tab.")
 
     def _unmark_if_seen(self, index: int) -> None:
         if index == self._index:

@@ -40,6 +40,8 @@ class Pictured(NamedTuple):
     """For an image that is not among the session's."""
     part: Region | None = None
     """The part of the image to show, if not what its tile in the grid does."""
+    former: str = ""
+    """What the caption used to be. It is struck through, on a second line."""
     strength: float | None = None
     """From 0 to 1. The picture is as faint as that, and has a bar to show it."""
 
@@ -90,12 +92,16 @@ class Tile(QAbstractButton):
                 painter.setPen(QPen(QColor(colours.accent), 2))
                 painter.setBrush(Qt.BrushStyle.NoBrush)
                 painter.drawRoundedRect(box.adjusted(1, 1, -1, -1), _RADIUS, _RADIUS)
-            caption = QRectF(0, box.bottom() + 1, self.width(), self.height() - box.bottom() - 1)
+            caption = QRectF(0, box.bottom() + 1, self.width(), self.fontMetrics().height())
             if self.pictured.colour:
                 fill_rounded(painter, QRectF(0, caption.center().y() - 3, 6, 6), self.pictured.colour, 3)
                 caption.setLeft(9)
-            painter.setFont(smaller(self.font()))
-            draw_text(painter, caption, self.pictured.caption, colours.muted)
+            painter.setFont(font := smaller(self.font()))
+            former = self.pictured.former
+            draw_text(painter, caption, self.pictured.caption, colours.text if former else colours.muted)
+            font.setStrikeOut(True)
+            painter.setFont(font)
+            draw_text(painter, caption.translated(0, caption.height()), former, colours.muted)
 
     def _thumbnail(self) -> QPixmap | None:
         image, part = self.pictured.image, self.pictured.part
@@ -131,7 +137,8 @@ class Tiles(QWidget):
 
     def _arrange(self) -> None:
         step = (self.width() + _GAP) // self._columns
-        caption = self.fontMetrics().height() if any(tile.pictured.caption for tile in self.tiles) else 0
+        lines = (bool(tile.pictured.caption) + bool(tile.pictured.former) for tile in self.tiles)
+        caption = self.fontMetrics().height() * max(lines, default=0)
         caption += _BAR * any(tile.pictured.strength is not None for tile in self.tiles)
         for index, tile in enumerate(self.tiles):
             row, column = divmod(index, self._columns)

@@ -23,12 +23,12 @@ def scores(session):
     return [result.unknown_score for result in session.results()]
 
 
-def test_a_tuning_that_cannot_show_a_gain_changes_nothing(session, tuned):
+def test_a_tuning_on_too_few_scenes_changes_nothing(session, tuned):
     before = session.results()
     assert not session.retraining.offer(tuned)
     assert session.results() == before
     assert (tuned.comparison.tested, tuned.before) == (9, 1)
-    assert "no better" in str(tuned)
+    assert "too few different scenes" in str(tuned)
     assert not session.snapshot().advice.worthwhile
 
 
@@ -36,7 +36,7 @@ def test_the_old_results_stay_until_every_image_is_read_again_and_come_back_on_r
     session, job, tuned
 ):
     before, size = session.snapshot(), job.file.stat().st_size
-    assert session.retraining.offer(replace(tuned, comparison=tuned.comparison._replace(is_better=True)))
+    assert session.retraining.offer(replace(tuned, comparison=tuned.comparison._replace(scenes_per_class=15)))
     assert job.file.stat().st_size - size < 2e6
     session.run(Upkeep.fit())
     meanwhile = session.snapshot()

@@ -40,7 +40,7 @@ class Kept(NamedTuple):
     counts: Ints
 
 
-class Tuned(NamedTuple):
+class Trained(NamedTuple):
     """branches: those of the kept pictures' plain views. mined: which of them served as negatives."""
 
     updates: Tensor
@@ -76,9 +76,9 @@ class Loop:
         means = torch.einsum("ibc,id->bcd", member.float(), functional.normalize(frozen - self._centre))
         self._heads = nn.ParameterList([functional.normalize(means, dim=2)])
 
-    def run(self) -> Tuned:
+    def run(self) -> Trained:
         train(self._stages(), on_progress=self._on_progress)
-        return Tuned(self._updates[0].detach(), self._branches.numpy(), self._mined)
+        return Trained(self._updates[0].detach(), self._branches.numpy(), self._mined)
 
     def _stages(self) -> Iterator[Stage]:
         rates = {self._updates: _RATE, self._heads: _HEAD_RATE}

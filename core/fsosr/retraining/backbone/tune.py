@@ -1,4 +1,4 @@
-"""Tuning from start to end: choose the pictures, run the loop, and compare. The work is bounded."""
+"""Tuning from start to end: choose the pictures, run the loop, and read what the test needs."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fsosr.arrays import Ints, Mask
+from fsosr.arrays import Floats, Ints, Mask
 from fsosr.errors import UserError
 from fsosr.evaluation.folds import NEVER_HIDDEN, scene_folds
 from fsosr.features import Features
@@ -18,11 +18,10 @@ from fsosr.features.weights import find_weights
 from fsosr.methods.method import REJECTED, UNLABELLED
 from fsosr.progress import OnProgress, Progress
 from fsosr.retraining.backbone.activations import Activations
-from fsosr.retraining.backbone.comparison import HeldOutAnswers, compare
+from fsosr.retraining.backbone.comparison import HeldOutAnswers
 from fsosr.retraining.backbone.loop import ROUNDS, Kept, Loop, steps_per_round
 from fsosr.retraining.backbone.pictures import MOST_VIEWS, Picture
 from fsosr.retraining.negatives import FolderGraph
-from fsosr.retraining.outcome import Outcome
 from fsosr.scenes.partitions import places_in
 
 # As shares of the views that there is room for.
@@ -47,7 +46,21 @@ class Material(NamedTuple):
     closed_set: bool = False
 
 
-def tune(backbone: Backbone, device: str, material: Material, on_progress: OnProgress) -> Outcome:
+class Tuned(NamedTuple):
+    """folds: for each image, the branch that never saw its scene. mined: whether it was a negative.
+
+    rows: the images that take part in the test, with their tuned `features` and their `answers`.
+    """
+
+    updates: Floats
+    folds: Ints
+    mined: Mask
+    rows: Ints
+    features: Features
+    answers: HeldOutAnswers
+
+
+def tune(backbone: Backbone, device: str, material: Material, on_progress: OnProgress) -> Tuned:
     on_progress(Progress("Loading the backbone"))
     activations = Activations(
         BranchedNetwork(load_network(backbone, find_weights(backbone, on_progress))), device
@@ -72,20 +85,20 @@ def tune(backbone: Backbone, device: str, material: Material, on_progress: OnPro
     clock = _Clock([int(counts.sum()), *[training] * ROUNDS, len(others)], on_progress)
     activations.keep([material.pictures[row] for row in kept], counts, clock)
     taught = np.where(material.declared, UNLABELLED, labels)
-    tuned = Loop(activations, Kept(taught[kept], folds[kept], counts), clock).run()
+    trained = Loop(activations, Kept(taught[kept], folds[kept], counts), clock).run()
 
-    branches = np.zeros((len(labels), *tuned.branches.shape[1:]), np.float16)
-    branches[kept] = tuned.branches
+    branches = np.zeros((len(labels), *trained.branches.shape[1:]), np.float16)
+    branches[kept] = trained.branches
     if len(others):
         pictures = [material.pictures[row] for row in others]
         branches[others] = activations.of_others(
-            pictures, tuned.updates, clock.named("Testing on held-out labels")
+            pictures, trained.updates, clock.named("Testing on held-out labels")
         )
-    before, tested = material.features[rows], np.where(labels[rows] == UNLABELLED, UNSEEN, folds[rows])
+    features = with_tuned_token(material.features[rows], branches[rows], folds[rows])
+    tested = np.where(labels[rows] == UNLABELLED, UNSEEN, folds[rows])
     answers = HeldOutAnswers(labels[rows], scenes[rows], tested, ~material.declared[rows])
-    comparison = compare(before, with_tuned_token(before, branches[rows], folds[rows]), answers)
-    mined = np.isin(np.arange(len(labels)), kept[tuned.mined])
-    return Outcome(tuned.updates.half().numpy(), folds, mined, comparison)
+    mined = np.isin(np.arange(len(labels)), kept[trained.mined])
+    return Tuned(trained.updates.half().numpy(), folds, mined, rows, features, answers)
 
 
 def _choose_labels(material: Material, most: int) -> Ints:

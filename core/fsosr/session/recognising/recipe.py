@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from fsosr.arrays import Arrays, Ints
+from fsosr.arrays import Arrays, Floats, Ints
 from fsosr.features.backbones import DEFAULT_BACKBONE
 from fsosr.features.cache import CachedFeatures
 from fsosr.features.second import THOROUGH
@@ -14,7 +14,7 @@ from fsosr.features.trained import checkpoint_method, is_checkpoint
 from fsosr.features.tuning import can_tune
 from fsosr.methods.method import UNLABELLED, Method, classes_in
 from fsosr.methods.registry import DEFAULT_METHOD, STAND_IN_METHOD, create_method
-from fsosr.retraining.advice import Advice, advise
+from fsosr.retraining.decision import Advice, advise
 from fsosr.session.recognising.model import Fit, Model
 from fsosr.session.storage.contents import Contents
 from fsosr.session.storage.feature_store import FeatureRequest, FeatureStore
@@ -88,11 +88,13 @@ class Recipe:
         )
         return state["name"] if is_in_use else ""
 
-    @property
-    def advice(self) -> Advice | None:
+    def advice(self, confidence: Floats) -> Advice | None:
+        """Whether to tune the backbone, given the confidence of each suggestion."""
         if not self.can_tune:
             return None
-        return advise(self._contents.labels(), self._setting("tuning")["labels"] if self.tuning else 0)
+        labelled = (labels := self._contents.labels()) != UNLABELLED
+        tuned_on = self._setting("tuning")["labels"] if self.tuning else 0
+        return advise(labels[labelled], self._contents.scenes[labelled], confidence, tuned_on)
 
     @property
     def negatives(self) -> list[int]:

@@ -14,7 +14,7 @@ from fsosr.features.tuning import UNSEEN, Tuning
 from fsosr.images.region import WHOLE, Region
 from fsosr.methods.method import REJECTED, UNLABELLED, classes_in
 from fsosr.progress import OnProgress, Steps, hand_over
-from fsosr.retraining.outcome import Outcome
+from fsosr.retraining.decision import Outcome
 from fsosr.session.recognising.model import FOLDER_SAMPLE
 from fsosr.session.reports import TunedBackbone
 
@@ -121,9 +121,12 @@ class _Tune:
     closed_set: bool
 
     def __call__(self, on_progress: OnProgress) -> Outcome:
+        from fsosr.retraining.backbone.comparison import compare
         from fsosr.retraining.backbone.tune import Material, tune
 
         material = Material(
             self.pictures, self.features.load(), self.labels, self.scenes, self.declared, self.closed_set
         )
-        return with_fallback(self.device, lambda device: tune(self.backbone, device, material, on_progress))
+        tuned = with_fallback(self.device, lambda device: tune(self.backbone, device, material, on_progress))
+        comparison = compare(material.features[tuned.rows], tuned.features, tuned.answers)
+        return Outcome(tuned.updates, tuned.folds, tuned.mined, comparison)

@@ -1,133 +1,59 @@
-"""Adaptive retraining: start it, watch it, and keep or roll back what it gives."""
+"""Retraining: one button and one sentence, and afterwards the suggestions that changed."""
 
 from pathlib import Path
 
-from PySide6.QtGui import QPixmap
+from PySide6.QtGui import QIcon
 
 from fsgui.window.dialogs import places
 from fsgui.window.state.state import State
-from fsgui.window.tabs.training.curves import Curves
-from fsgui.window.widgets.bars import Bar, Bars
-from fsgui.window.widgets.basic import STRETCH, button, column, holding, label, row
+from fsgui.window.tabs.training.changes import Changes, ChangesView, changes_between
+from fsgui.window.tabs.training.details import DetailsPanel
+from fsgui.window.widgets.basic import button, column, label, row
 from fsgui.window.widgets.live import RunPanel
-from fsgui.window.widgets.plot_saving import save_button
-from fsgui.window.widgets.theme import theme
-from fsgui.window.widgets.tiles import Pictured, Tiles
 from fsgui.window.wording import counted
-from fsosr.session.operations.explanations import Explanations
 from fsosr.session.operations.retraining import Retraining
 from fsosr.session.reports import Retrained, TunedBackbone
-from fsosr.session.snapshot import Snapshot
-
-_SHOWN_NEGATIVES = 12
-_ABOUT = (
-    "Finds images that fit none of your classes but might be taken for them, and trains one detector per "
-    "class to refuse them. You can go on labelling meanwhile."
-)
-_ABOUT_TUNING = (
-    "Tunes the backbone to your classes, and against the images that fit none of them. It takes over only if "
-    "it is better on labels that it never saw. You can go on labelling meanwhile."
-)
-_MEASURE_TUNING = (
-    "The share of your own examples that get the right class while their scene is hidden from both the "
-    "tuning and the recogniser. It compares the models; a spot check says how right your labels are."
-)
-_MEASURE = (
-    "The share that is right in a hard test: your own answers, half of them from no class. It compares the "
-    "models; a spot check says how right your labels are."
-)
 
 
 class RetrainingPanel(RunPanel):
-    def __init__(self, state: State) -> None:
+    """It fills the `details`, which the tab lays out, as it does the button `with_folder`."""
+
+    def __init__(self, state: State, details: DetailsPanel) -> None:
         super().__init__(state, "Retrain", lambda: self._retrain(None))
         self.result: Retrained | TunedBackbone | None = None
-        self._adopted = False
+        self._details, self._adopted, self._is_deciding = details, False, False
+        self._before = state.snapshot
+        """The last snapshot in which the old model answered."""
+        self._changes: Changes | None = None
+        self.start.setProperty("primary", True)
+        self.start.setIcon(QIcon())
+        self.sentence = label(wrap=True)
+        self.adopt = button("Use it anyway", self._adopt)
+        self.roll_back = button("Roll back", self._roll_back, tip="Go back to the model from before")
         self.with_folder = button(
-            "With negatives…",
+            "Retrain with negatives…",
             self._choose_folder,
-            "folder",
+            look="quiet",
             tip="Also mine a folder that holds none of your classes",
         )
-        self.curves = Curves()
-        self.scores = Bars("Accuracy before and after")
-        self.advice = label(wrap=True)
-        self._about, self._measure = label(role="muted", wrap=True), label(role="muted", wrap=True)
-        self.verdict = label(wrap=True)
-        self.adopt = button("Use the new model", self._adopt, look="primary")
-        self.adopt_anyway = button("Use it anyway", self._adopt)
-        self.roll_back = button(
-            "Roll back", self._roll_back, tip="Go back to the model from before retraining"
-        )
-        self.negatives = Tiles(state, _SHOWN_NEGATIVES)
-        self._negatives_title = label(role="section")
-        self.review = button("Show in Review", self._show_in_review, look="quiet")
-
-        self._save = save_button(state, self.curves, "training")
-        self._outcome = holding(
-            column(
-                label("ACCURACY ON HELD-OUT LABELS", "section"),
-                self.scores,
-                self._measure,
-                spacing=4,
-            )
-        )
-        self._mined = holding(
-            column(row(self._negatives_title, STRETCH, self.review), self.negatives, spacing=4)
-        )
-        heading = row(
-            label("Adaptive retraining", "heading"),
-            STRETCH,
-            self._save,
-            self.with_folder,
-            self.cancel,
-            self.start,
-        )
-        decision = row(self.verdict, self.adopt, self.adopt_anyway, self.roll_back)
-        decision.setStretch(0, 1)
-        self.setLayout(
-            column(
-                heading,
-                self._about,
-                self.advice,
-                self.progress,
-                self.curves,
-                self._outcome,
-                decision,
-                self._mined,
-            )
-        )
+        self.changes = ChangesView(state)
+        lead = row(self.sentence, self.adopt, self.roll_back, self.cancel, self.start)
+        lead.setStretch(0, 1)
+        self.setLayout(column(lead, self.progress, self.changes, spacing=12))
+        # The new model may begin to answer while the user is in another tab.
+        state.changed.connect(self._watch)
 
     def refresh(self) -> None:
         super().refresh()
-        snapshot, result, colours = self.state.snapshot, self.result, theme().colours
-        in_use = self._adopted and snapshot.retrained
-        self._about.setText(_ABOUT_TUNING if snapshot.advice else _ABOUT)
-        self.advice.setText(snapshot.advice.reason if snapshot.advice else "")
-        self.advice.setVisible(bool(snapshot.advice) and not (self.task or result or self.obstacle()))
-        self.with_folder.setVisible(self.task is None)
-        self.with_folder.setEnabled(self.start.isEnabled())
-        self._save.setVisible(result is not None)
-        self._outcome.setVisible(result is not None)
-        self._mined.setVisible(result is not None and len(result.mined) > 0)
-        advisable = result is not None and _is_advisable(result)
-        self.adopt.setVisible(advisable and not in_use)
-        self.adopt_anyway.setVisible(result is not None and not advisable and not in_use)
-        self.roll_back.setVisible(snapshot.retrained)
-        self.verdict.setVisible(result is not None or snapshot.retrained)
-        usage = _usage(snapshot, "The new model" if result else "A retrained model")
-        self.verdict.setText(f"{_verdict(result)} {usage * in_use}".rstrip() if result else usage)
-        if result:
-            if isinstance(result, TunedBackbone):
-                old, new, measure = "Before", "After: with the tuned backbone", _MEASURE_TUNING
-            else:
-                old, new, measure = f"Before: {result.current}", "After: icor, retrained", _MEASURE
-            self._measure.setText(measure)
-            self.scores.show_bars(
-                [Bar(old, result.before, colours.muted), Bar(new, result.after, colours.accent)]
-            )
-            self._negatives_title.setText(counted(len(result.mined), "mined negative").upper())
-            self.review.setVisible(len(self.state.rows(result.mined)) > 0)
+        self.sentence.setText(self._sentence())
+        self.adopt.setVisible(self.result is not None and not (self._is_in_use() or self._is_deciding))
+        self.adopt.setText("Use the new model" if _is_advisable(self.result) else "Use it anyway")
+        self.adopt.setAccessibleName(self.adopt.text())
+        self.roll_back.setVisible(self.state.snapshot.retrained and self.task is None)
+        self.with_folder.setEnabled(self.start.isEnabled() and self.task is None)
+        self.changes.setVisible(self._changes is not None and self._is_answering())
+        if self._changes is not None:
+            self.changes.show_changes(self._changes)
 
     def obstacle(self) -> str:
         if self.state.snapshot.frozen:
@@ -138,76 +64,91 @@ class RetrainingPanel(RunPanel):
         if folder := places.choose_folder(self, "Choose a folder that holds none of your classes"):
             self._retrain(folder)
 
+    def _sentence(self) -> str:
+        snapshot, result = self.state.snapshot, self.result
+        if self.task or self._is_deciding:
+            return "Retraining changes none of your labels, and you can go on labelling meanwhile."
+        if result is None:
+            if snapshot.advice:
+                return snapshot.advice.reason
+            if snapshot.retrained:
+                return "A retrained model is in use."
+            return "Retraining teaches a detector for each class to refuse the images that fit none."
+        if self._is_answering():
+            return f"{_verdict(result)} The new model is now in use."
+        if self._is_in_use():
+            return f"{_verdict(result)} The new model takes over once it has read every image."
+        return f"{_verdict(result)} The old model is in use."
+
+    def _is_in_use(self) -> bool:
+        return self._adopted and self.state.snapshot.retrained
+
+    def _is_answering(self) -> bool:
+        """Whether the present suggestions come from the new model."""
+        if isinstance(self.result, TunedBackbone):
+            return self.state.snapshot.tuning == self.result.tuning.name
+        return self._is_in_use() and (self._changes is not None or not self.state.snapshot.outdated)
+
+    def _watch(self) -> None:
+        if not self._is_answering():
+            self._changes = None
+            if isinstance(self.result, TunedBackbone) or not (self._adopted or self._is_deciding):
+                self._before = self.state.snapshot
+        elif self._changes is None:
+            self._changes = changes_between(self._before, self.state.snapshot)
+            if not self.isVisible():
+                changed = counted(len(self._changes.ids), "suggestion")
+                self.state.notice.emit(f"Retraining changed {changed}. See the Training tab.")
+        self.refresh_if_visible()
+
     def _retrain(self, negatives: Path | None) -> None:
-        self.result, self._adopted = None, False
-        self.curves.clear()
-        self.negatives.show_images([])
+        self.result, self._adopted, self._changes = None, False, None
+        self._details.clear()
         task = self.state.send(Retraining.retrain(negatives), done=self._take, title="Retraining")
-        task.advanced.connect(self.curves.add)
+        task.advanced.connect(self._details.curves.add)
         self.follow(task)
         # Tuning reports all its stages on one scale.
         task.steady = self.state.snapshot.advice is not None
 
     def _take(self, result: Retrained | TunedBackbone) -> None:
-        self.result = result
-        self.state.send(Retraining.offer(result), done=self._offered)
-        self.state.send(Explanations.thumbnails(result.mined[:_SHOWN_NEGATIVES]), done=self._show_negatives)
+        self.result, self._is_deciding = result, True
+        self._details.show_result(result)
+        self.state.send(Retraining.offer(result), done=self._offered).ended.connect(self._decided)
 
     def _offered(self, took_over: bool) -> None:
         self._adopted = took_over
-        if not self.isVisible():
-            outcome = "the new model took over" if took_over else "see the Training tab to decide"
-            self.state.notice.emit(f"Retraining is done; {outcome}.")
-        self.refresh()
-
-    def _show_negatives(self, thumbnails: dict[int, bytes]) -> None:
-        images = []
-        for image, jpeg in thumbnails.items():
-            picture = QPixmap()
-            picture.loadFromData(jpeg)
-            images.append(Pictured(image, note="Mined as a negative", picture=picture))
-        self.negatives.show_images(images)
+        if not (took_over or self.isVisible()):
+            self.state.notice.emit("Retraining is done, and the old model stays. See the Training tab.")
 
     def _adopt(self) -> None:
         assert self.result is not None
-        self.state.send(Retraining.adopt(self.result), done=lambda _: self._set_adopted(True))
+        self._is_deciding = True
+        task = self.state.send(Retraining.adopt(self.result), done=lambda _: self._offered(True))
+        task.ended.connect(self._decided)
 
     def _roll_back(self) -> None:
-        self.state.send(Retraining.roll_back(), done=lambda _: self._set_adopted(False))
+        self.state.send(Retraining.roll_back(), done=lambda _: self._forget_adoption())
 
-    def _set_adopted(self, adopted: bool) -> None:
-        self._adopted = adopted
-        self.refresh()
+    def _decided(self) -> None:
+        self._is_deciding = False
+        self._watch()
 
-    def _show_in_review(self) -> None:
-        assert self.result is not None
-        self.state.show_images.emit(
-            "Mined negatives", self.state.snapshot.ids[self.state.rows(self.result.mined)]
-        )
+    def _forget_adoption(self) -> None:
+        self._adopted = False
+        self._watch()
 
 
-def _is_advisable(result: Retrained | TunedBackbone) -> bool:
-    if isinstance(result, TunedBackbone):
-        return result.takes_over
-    return bool(result.mined) and result.after >= result.before
-
-
-def _usage(snapshot: Snapshot, model: str) -> str:
-    if snapshot.advice and snapshot.behind:
-        return f"{model} is reading the images; the present results stay until it is done."
-    return f"{model} is now in use."
+def _is_advisable(result: Retrained | TunedBackbone | None) -> bool:
+    if isinstance(result, Retrained):
+        return bool(result.mined) and result.after >= result.before
+    return result is not None and result.takes_over
 
 
 def _verdict(result: Retrained | TunedBackbone) -> str:
     if isinstance(result, TunedBackbone):
-        return str(result)
-    points = round(100 * result.after) - round(100 * result.before)
-    change = (
-        f"{counted(abs(points), 'point')} {'better' if points > 0 else 'worse'}"
-        if points
-        else "about as good"
-    )
-    sentence = f"If half of the folder fitted no class, the new model would be {change}."
+        return result.comparison.verdict
     if not result.mined:
-        sentence = f"No novel image was found to learn from, so there is little reason to switch. {sentence}"
-    return sentence
+        return "The new model found no novel image to learn from, so there is little reason to switch."
+    points = round(100 * result.after) - round(100 * result.before)
+    change = f"{counted(abs(points), 'point')} {'better' if points > 0 else 'worse'}" if points else "as good"
+    return f"If half of the folder fitted no class, the new model would be {change}."

@@ -105,7 +105,9 @@ class Judge:
             unknown = xp.where(is_filtered, 1.0, unknown)
         named = xp.argmax(xp.where(is_background, -1.0, probabilities), axis=1)
         likeliest = xp.max(probabilities, axis=1)
-        best = xp.where(self.leads_as_background(subject, likeliest), column, xp.argmax(probabilities, axis=1))
+        best = xp.where(
+            self.leads_as_background(subject, likeliest), column, xp.argmax(probabilities, axis=1)
+        )
         share = xp.where(is_filtered, subject, 1.0)
         probabilities = xp.where(is_replaced, 1 - share[:, None], share[:, None] * probabilities)
         # With too few examples for the filter, the background is a class like any other.

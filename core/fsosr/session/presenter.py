@@ -175,7 +175,9 @@ class Presenter:
             background=NO_CLASS if background is None else background,
             missed_share=rule.missed_share,
             flagged_share=rule.flagged_share,
-            pass_line=describe_line(rule, state.recogniser, self._contents.job),
+            pass_line=describe_line(
+                rule, state.recogniser, self._contents.job, is_flagged[judged & (own_status == UNDECIDED)]
+            ),
             second=self._passes.vision_language.state(),
             finding=self._passes.finding.state(),
             by_name=state.learnt.by_name,

@@ -31,6 +31,7 @@ def test_scan_prints_one_row_per_file_and_lists_the_unreadable(job):
     table = rows(outcome)
     assert outcome.stdout.splitlines()[0] == (
         "path,status,label,best_class,confidence,unknown_score,note,root,taken,subject_score,box,camera,event"
+        ",rank,exported_label"
     )
     assert len(table) == 33
     assert table["site/broken.png"]["status"] == "unreadable"

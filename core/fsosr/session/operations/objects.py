@@ -18,7 +18,6 @@ from fsosr.session.operations.operation import Operations, operation
 from fsosr.session.operations.upkeep import Upkeep
 from fsosr.session.recognising.state import Mode
 from fsosr.session.storage.places import PathName
-from fsosr.session.storage.proposals import FIND, LEAST_SCORE
 from fsosr.session.storage.rows import Box, Role
 from fsosr.wording import counted
 
@@ -119,7 +118,7 @@ class Objects(Operations):
 
         The detector learns from the boxes that were drawn, imported or removed, and from finished images.
         """
-        project, settings = self._project, dict[str, object]({FIND: bool(on)})
+        project, settings = self._project, dict[str, object]({"find": bool(on)})
         if project.recognition.mode is not Mode.LIVE:
             if on and project.passes.finding.weights is None:
                 raise UserError("The recogniser was frozen without a detector; unfreeze it to find objects.")
@@ -133,7 +132,7 @@ class Objects(Operations):
         """Propose the boxes that the detector scores at least this high. None restores the default."""
         if score is not None and not LOWEST_SCORE <= score <= 1:
             raise UserError(f"The least score of a proposal is from {LOWEST_SCORE} to 1, not {score}.")
-        settings = {LEAST_SCORE: None if score is None else float(score)}
+        settings = {"least_score": None if score is None else float(score)}
         self._project.decisions.change("ask for fewer or more proposals", settings=settings)
 
     @operation(writes=False)

@@ -11,10 +11,12 @@ from fsosr.session.recognising.state import Filtering
 from fsosr.session.snapshot import PassLine
 from fsosr.wording import counted
 
+_LEAST_BATCH = 20
 _SHARES = [share / 1000 for share in (0, 2, 5, *range(10, 160, 10), 175, 200, 225, *range(250, 501, 50))]
 
 
-def describe_line(rule: Rule, recogniser: Scorer | None, job: JobKind) -> str:
+def describe_line(rule: Rule, recogniser: Scorer | None, job: JobKind, is_flagged: Mask) -> str:
+    """`is_flagged` has a row for each image without a label."""
     if recogniser is None or not (recogniser.support.background_scenes or recogniser.support.tells_missed):
         return ""
     support, subjects = recogniser.support, f"{job.subject_word}s"
@@ -23,6 +25,12 @@ def describe_line(rule: Rule, recogniser: Scorer | None, job: JobKind) -> str:
         return aim if support.tells_missed else f"{aim} That is a guess, as too few of them are confirmed."
     flagged = f"About 1 {job.background_word} in {1 / _really_flagged(rule.flagged_share, support):.0f}"
     promise = f"{flagged} is flagged."
+    # The promise holds only if the batch's background is like the examples.
+    if len(is_flagged) >= _LEAST_BATCH and is_flagged.mean() > max(0.5, 2 * rule.flagged_share):
+        promise = (
+            f"{flagged} should be flagged, but most of this batch is. Unless it is mostly {subjects}, "
+            f"the examples vary too little; add half as many again from the flagged {job.background_word}s."
+        )
     if support.tells_missed:
         return promise
     if not support.subject_scenes:

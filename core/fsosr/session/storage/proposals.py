@@ -17,8 +17,6 @@ from fsosr.session.storage.decisions import NO_ROW, ROLE_CODE, Decisions
 from fsosr.session.storage.job import background_of, job_of
 from fsosr.session.storage.rows import Role
 
-FIND, LEAST_SCORE = "find", "least_score"
-"""The settings. `find` is true or false if the user has said whether to find objects."""
 
 _SAME_AS_REMOVED = 0.5
 _LISTING = np.dtype([("content", np.uint64), ("version", np.uint64), ("down_to", float), ("doubt", float)])
@@ -52,14 +50,14 @@ class Proposals:
     def is_on(self) -> bool:
         """Unless the user has said otherwise, drawing a box asks for proposals in the job that counts."""
         decisions = self._decisions
-        if (chosen := decisions.setting(FIND)) is not None:
+        if (chosen := decisions.setting("find")) is not None:
             return bool(chosen)
         is_counting = decisions.setting("job") == OBJECTS.name
         return is_counting and bool(decisions.codes(len(self._catalogue)).is_drawn.any())
 
     @property
     def least_score(self) -> float:
-        return float(self._decisions.setting(LEAST_SCORE, DEFAULT_LEAST_SCORE))
+        return float(self._decisions.setting("least_score", DEFAULT_LEAST_SCORE))
 
     @property
     def scores(self) -> Floats:
@@ -135,7 +133,7 @@ class Proposals:
         wanted &= catalogue.frames["length"] == 0
         if self._is_held or decisions.setting("frozen"):
             return wanted
-        if decisions.setting(FIND) or (lessons.objects & lessons.complete[catalogue.image_ids]).any():
+        if decisions.setting("find") or (lessons.objects & lessons.complete[catalogue.image_ids]).any():
             return wanted & lessons.objects.any()
         return wanted & self._in_image(lessons.objects)
 

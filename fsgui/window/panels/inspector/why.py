@@ -97,7 +97,8 @@ class WhyPanel(LivePanel):
             return ""
         is_open = int(snapshot.status[at]) in (CODE[Status.SUGGESTED], CODE[Status.UNKNOWN])
         if is_open and leader.id == snapshot.background != snapshot.label[at]:
-            return f"Probably {leader.name}, but not safely so: it lies beyond the pass line. {snapshot.pass_line}"
+            doubt = f"Probably {leader.name}, but not safely so: it lies beyond the pass line."
+            return f"{doubt} {snapshot.pass_line}"
         if snapshot.status[at] == CODE[Status.UNKNOWN]:
             return f"Probably {leader.name}, but unusual enough to be flagged for you to check."
         return ""

@@ -1,11 +1,18 @@
 from dataclasses import replace
+from datetime import datetime
 
 import pytest
 from PIL import Image
 
 from fsosr.exchange.export import ExportRequest, export
 from fsosr.exchange.registry import FORMATS
+from fsosr.images.identity import digest_at
 from fsosr.results import Result, Status
+from fsosr.scenes.stations import Deployment
+from fsosr.survey.effort import Effort
+
+NOON = datetime(2024, 5, 1, 12)
+ABOUT = {"project": {"title": "Cats", "samplingDesign": "targeted"}, "contributors": [{"title": "Ana"}]}
 
 
 class Album:
@@ -34,6 +41,22 @@ class Album:
             results = [replace(result, object_id=id_, **whole) for id_, result in enumerate(results)]
         if format in FORMATS and FORMATS[format].of_good_parts:
             options = {"background": "good"} | options
+        if format in FORMATS and FORMATS[format].is_public:
+            results = [
+                replace(
+                    each,
+                    station="wood",
+                    deployment=0,
+                    taken=NOON,
+                    digest=digest_at(each.path) or each.relative,
+                )
+                for each in results
+            ]
+            about = ABOUT | {"species": dict.fromkeys(classes, "Felis catus")}
+            options = {
+                "efforts": [Effort(Deployment("wood", "", 0, 0, NOON, NOON, "+00:00"))],
+                "about": about,
+            } | options
         return ExportRequest(results, classes, destination, format, **options)
 
     def export(self, destination, format, **options):

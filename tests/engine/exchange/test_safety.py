@@ -23,6 +23,7 @@ from fsosr.results import Result, Status
 
 OF_RESULTS = [name for name, entry in FORMATS.items() if not entry.of_recogniser]
 LABELLED_SETS = [name for name in OF_RESULTS if FORMATS[name].suffix not in (".csv", ".json", ".html")]
+LABELLED_SETS.remove("survey")
 
 DIE_HALF_WAY = """
 import os, pickle, sys

@@ -3,6 +3,7 @@
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -15,9 +16,11 @@ from fsosr.results import Origin, Result
 from fsosr.session.operations.labelling import Items, Labelling
 from fsosr.session.operations.operation import Operations, operation
 from fsosr.session.operations.upkeep import Upkeep
-from fsosr.session.storage.contents import Contents
 from fsosr.session.storage.places import PathName
 from fsosr.session.storage.rows import Box, Label, Role
+
+if TYPE_CHECKING:
+    from fsosr.session.storage.contents import Contents
 
 EXAMPLES_PER_CLASS = 5
 _SHARED_SETTINGS = (
@@ -102,7 +105,7 @@ class Sharing(Operations):
         return examples
 
 
-def _without_proposals(results: dict[int, Result], contents: Contents) -> dict[int, Result]:
+def _without_proposals(results: dict[int, Result], contents: "Contents") -> dict[int, Result]:
     """An image that has nothing but proposals goes whole. The colleague's session makes its own."""
     images, is_proposal = contents.catalogue.image_ids, contents.answers.is_proposal
     kept = {id_: result for id_, result in results.items() if not is_proposal[id_]}

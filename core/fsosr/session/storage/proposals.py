@@ -17,7 +17,6 @@ from fsosr.session.storage.decisions import NO_ROW, ROLE_CODE, Decisions
 from fsosr.session.storage.job import background_of, job_of
 from fsosr.session.storage.rows import Role
 
-
 _SAME_AS_REMOVED = 0.5
 _LISTING = np.dtype([("content", np.uint64), ("version", np.uint64), ("down_to", float), ("doubt", float)])
 

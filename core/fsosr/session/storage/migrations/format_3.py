@@ -47,6 +47,9 @@ def migrate(connection: Connection) -> None:
     if "seconds" not in {column["name"] for column in inspect(connection).get_columns("files")}:
         connection.exec_driver_sql("ALTER TABLE files ADD COLUMN seconds FLOAT DEFAULT '0' NOT NULL")
     tables.give_id(connection)
+    if _setting(connection, "frozen"):
+        # Any other job would change its verdicts, by other events or by leaving unboxed images unlabelled.
+        put_rows(connection, tables.settings, [{"name": "job", "value": "images"}])
     background = _keep_background(connection, rows)
     for step in reversed(steps):
         if not step.undone:

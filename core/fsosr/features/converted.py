@@ -9,17 +9,16 @@ from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
 
-from filelock import FileLock, Timeout
+from filelock import FileLock
 from platformdirs import user_cache_path
 
 from fsosr.errors import UserError
 from fsosr.features.backbones import Backbone
 from fsosr.features.space import FeatureSpace
+from fsosr.features.turns import REPORT_SECONDS, in_turn
 from fsosr.features.weights import find_weights
 from fsosr.progress import OnProgress, Progress
 from fsosr.renaming import rename_patiently
-
-_REPORT_SECONDS = 0.1
 
 
 def converted_path(backbone: Backbone) -> Path:
@@ -32,22 +31,17 @@ def make_converted(backbone: Backbone, destination: Path, on_progress: OnProgres
     """Write the file whole or not at all, or wait for another process that is doing so."""
     weights = find_weights(backbone, on_progress)
     waiting = Progress(f"Preparing {backbone.title} for this computer, once")
-    lock = FileLock(destination.with_suffix(".lock"))
     scratch = destination.with_suffix(".partial")
     try:
         destination.parent.mkdir(parents=True, exist_ok=True)
-        while not lock.is_locked:
-            on_progress(waiting)
-            with suppress(Timeout):
-                lock.acquire(timeout=_REPORT_SECONDS)
-        try:
-            if not destination.exists():
-                scratch.mkdir(exist_ok=True)
-                _convert(backbone, weights, scratch / destination.name, waiting, on_progress)
-                rename_patiently(scratch / destination.name, destination)
-        finally:
-            shutil.rmtree(scratch, ignore_errors=True)
-            lock.release()
+        with in_turn(destination, waiting, on_progress):
+            try:
+                if not destination.exists():
+                    scratch.mkdir(exist_ok=True)
+                    _convert(backbone, weights, scratch / destination.name, waiting, on_progress)
+                    rename_patiently(scratch / destination.name, destination)
+            finally:
+                shutil.rmtree(scratch, ignore_errors=True)
     except OSError as error:
         raise UserError(
             f"{destination.parent} cannot be written to ({error.strerror}); "
@@ -78,7 +72,7 @@ def _convert(
             while process.poll() is None:
                 on_progress(waiting)
                 with suppress(subprocess.TimeoutExpired):
-                    process.wait(_REPORT_SECONDS)
+                    process.wait(REPORT_SECONDS)
         finally:
             process.kill()
     if process.returncode:

@@ -1,30 +1,59 @@
 """Where a backbone's weights are. They are fetched from the Hugging Face hub once."""
 
 import errno
+import hashlib
 import io
 import logging
 import ssl
 from pathlib import Path
 from typing import Any
 
+from xxhash import xxh3_64_hexdigest
+
 from fsosr.errors import Cancelled, UserError
 from fsosr.features.backbones import MAP_BACKBONE, PRESETS, Backbone
 from fsosr.features.choice import unknown_backbone
 from fsosr.features.second import IMAGE_TOWER, REPOSITORY, TEXT_TOWER, TOKENIZER_FILE, WEIGHTS_FILE
+from fsosr.features.turns import in_turn
 from fsosr.progress import OnProgress, Progress
+from fsosr.renaming import rename_patiently
+
+_SHA256_DIGITS = 64
+
+
+class _Damaged(Exception):
+    """The downloaded file does not have the hash that the hub gave for it."""
 
 
 def find_weights(backbone: Backbone, on_progress: OnProgress, file: str = WEIGHTS_FILE) -> Path:
     """The safetensors file, or one beside it. The network is only touched if it is not on this computer."""
     if backbone.path:
         return Path(backbone.path) if file == WEIGHTS_FILE else Path(backbone.path).with_name(file)
-    from huggingface_hub import try_to_load_from_cache
+    from huggingface_hub import cached_assets_path, try_to_load_from_cache
 
     repository = _repository(backbone)
-    cached = try_to_load_from_cache(repository, file, revision=backbone.revision)
-    if isinstance(cached, str) and (file != WEIGHTS_FILE or _is_whole(cached)):
-        return Path(cached)
-    return _download(backbone, repository, file, on_progress, again=isinstance(cached, str))
+    # Another program may have fetched the same weights.
+    fetched = try_to_load_from_cache(repository, file, revision=backbone.revision)
+    if isinstance(fetched, str) and _is_whole(Path(fetched)):
+        return Path(fetched)
+    try:
+        path = cached_assets_path("fsgui", repository, backbone.revision) / file
+        if not _is_whole(path):
+            _download(backbone, repository, path, on_progress)
+    except Cancelled:
+        raise
+    except Exception as error:  # The client lets through the errors of whichever transport it uses.
+        source = f"from https://huggingface.co/{repository}"
+        remedy = (
+            f"and {TOKENIZER_FILE} {source} and set FSGUI_SIGLIP to their folder"
+            if repository == REPOSITORY
+            else f"{source} and give its path as the backbone (--backbone PATH)"
+        )
+        raise UserError(
+            f"The weights of {backbone.title} could not be downloaded; {_advice(error)}, or "
+            f"copy {WEIGHTS_FILE} {remedy}."
+        ) from error
+    return path
 
 
 def _repository(backbone: Backbone) -> str:
@@ -43,18 +72,22 @@ def _repository(backbone: Backbone) -> str:
     return config.hf_hub_id
 
 
-def _is_whole(path: str) -> bool:
+def _is_whole(path: Path) -> bool:
     from safetensors import SafetensorError, safe_open
 
+    if path.name != WEIGHTS_FILE:
+        return path.exists()
     try:
         with safe_open(path, "numpy"):
             return True
-    except SafetensorError:
+    except (SafetensorError, FileNotFoundError):
         return False
 
 
-def _download(backbone: Backbone, repository: str, file: str, on_progress: OnProgress, again: bool) -> Path:
-    from huggingface_hub import constants, get_hf_file_metadata, hf_hub_download, hf_hub_url
+def _download(backbone: Backbone, repository: str, path: Path, on_progress: OnProgress) -> None:
+    """Go on from where an earlier try stopped. The client's own `hf_hub_download` would begin again."""
+    from huggingface_hub import constants, get_hf_file_metadata, hf_hub_url
+    from huggingface_hub.file_download import http_get
     from tqdm import tqdm
 
     stage = f"Downloading {backbone.title} (MB)"
@@ -66,41 +99,33 @@ def _download(backbone: Backbone, repository: str, file: str, on_progress: OnPro
             )
 
         def update(self, n: float | None = 1) -> None:
-            super().update(n)
+            # The client calls this before it writes the bytes, which cancelling would lose.
             on_progress(Progress(stage, int(self.n) >> 20, int(self.total or 0) >> 20))
+            super().update(n)
 
     # In case the user's script imported the client before it could be told so through the environment.
     constants.HF_HUB_DISABLE_TELEMETRY = True
-    # A download through Xet swallows the exception that cancels it, and reports through two bars at once.
-    constants.HF_HUB_DISABLE_XET = True
     # The client would log every retry; the user gets one message instead.
     logging.getLogger("huggingface_hub").setLevel(logging.ERROR)
-    on_progress(Progress(stage))
-    try:
-        # With no network this fails at once, whereas the download would retry for half a minute.
-        get_hf_file_metadata(hf_hub_url(repository, file, revision=backbone.revision), token=False)
-        path = hf_hub_download(
-            repository,
-            file,
-            revision=backbone.revision,
-            force_download=again,
-            token=False,
-            tqdm_class=Reporter,
+    with in_turn(path, Progress(stage), on_progress):
+        if _is_whole(path):
+            return
+        remote = get_hf_file_metadata(
+            hf_hub_url(repository, path.name, revision=backbone.revision), token=False
         )
-    except Cancelled:
-        raise
-    except Exception as error:  # The client lets through the errors of whichever transport it uses.
-        source = f"from https://huggingface.co/{repository}"
-        remedy = (
-            f"and {TOKENIZER_FILE} {source} and set FSGUI_SIGLIP to their folder"
-            if repository == REPOSITORY
-            else f"{source} and give its path as the backbone (--backbone PATH)"
-        )
-        raise UserError(
-            f"The weights of {backbone.title} could not be downloaded; {_advice(error)}, or "
-            f"copy {WEIGHTS_FILE} {remedy}."
-        ) from error
-    return Path(path)
+        # The tag of a large file is its SHA-256. In the name, it keeps two versions from being joined.
+        tag = str(remote.etag)
+        partial = path.with_name(f"{xxh3_64_hexdigest(tag.encode())}.partial")
+        with partial.open("ab") as file:
+            http_get(
+                remote.location, file, resume_size=file.tell(), expected_size=remote.size, tqdm_class=Reporter
+            )
+        with partial.open("rb") as file:
+            is_damaged = len(tag) == _SHA256_DIGITS and hashlib.file_digest(file, "sha256").hexdigest() != tag
+        if is_damaged:
+            partial.unlink()
+            raise _Damaged
+        rename_patiently(partial, path)
 
 
 def _advice(error: BaseException) -> str:
@@ -108,6 +133,8 @@ def _advice(error: BaseException) -> str:
     from huggingface_hub.errors import HfHubHTTPError, OfflineModeIsEnabled
 
     match error:
+        case _Damaged():
+            return "they arrived damaged, so try again"
         case OfflineModeIsEnabled():
             return "HF_HUB_OFFLINE is set, so unset it"
         case HfHubHTTPError():

@@ -22,6 +22,7 @@ from fsosr.session.storage.database import Database
 from fsosr.session.storage.decisions import Decisions
 from fsosr.session.storage.feature_store import FeatureStore
 from fsosr.session.storage.scratch import scratch_folder
+from fsosr.session.storage.synced import cache_folder
 from fsosr.session.storage.tunings import Tunings
 
 
@@ -46,7 +47,7 @@ class Project:
                 )
             self.catalogue.follow_session_file()
             self.contents, self.bundles = Contents(self.catalogue, self.decisions), Bundles(database)
-            cache = _open_cache(Path(f"{database.path}-cache"), resources)
+            cache = _open_cache(cache_folder(database.path), resources)
             self.features = FeatureStore(
                 cache, self.catalogue, Tunings(self.bundles), database.path.parent, device, cluster
             )
@@ -84,7 +85,7 @@ class Project:
 def _open_cache(folder: Path, resources: ExitStack) -> Cache:
     """A session on a read-only drive can still be exported and applied: what is new goes elsewhere."""
     try:
-        folder.mkdir(exist_ok=True)
+        folder.mkdir(parents=True, exist_ok=True)
         with scratch_folder(folder):
             return Cache(folder)
     except OSError:

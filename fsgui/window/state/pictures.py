@@ -149,8 +149,9 @@ class Thumbnails(QObject):
 
     def _read_all(self, is_stored: bool) -> None:
         from fsosr.features.cache import Cache
+        from fsosr.session.storage.synced import cache_folder
 
-        cache = Cache(Path(f"{self._session.resolve()}-cache"))
+        cache = Cache(cache_folder(self._session))
         while True:
             with self._wake:
                 self._wake.wait_for(lambda: self._waiting[is_stored] or self._closed)

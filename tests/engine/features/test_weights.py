@@ -1,4 +1,6 @@
+import hashlib
 import threading
+from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import numpy as np
@@ -16,20 +18,22 @@ WEIGHTS = save({"weight": np.zeros(3 << 20, np.uint8)})
 
 
 class Hub(BaseHTTPRequestHandler):
-    def do_HEAD(self):
+    def do_HEAD(self, start=0):
         self.server.requests.append((self.command, self.path, self.headers))
-        self.send_response(self.server.status)
+        self.send_response(206 if start else self.server.status)
         self.send_header("X-Repo-Commit", BACKBONE.revision)
-        self.send_header("ETag", '"abc"')
+        self.send_header("ETag", f'"{hashlib.sha256(WEIGHTS).hexdigest()}"')
         # As the real one does, it offers Xet, whose downloads cannot be cancelled.
         self.send_header("X-Xet-Hash", "a" * 64)
         self.send_header("X-Xet-Refresh-Route", f"{constants.ENDPOINT}/xet")
-        self.send_header("Content-Length", str(len(WEIGHTS)))
+        self.send_header("Content-Length", str(len(WEIGHTS) - start))
         self.end_headers()
 
     def do_GET(self):
-        self.do_HEAD()
-        self.wfile.write(WEIGHTS[: self.server.cuts.pop()] if self.server.cuts else WEIGHTS)
+        start = int(self.headers.get("Range", "bytes=0-").removeprefix("bytes=").rstrip("-"))
+        self.do_HEAD(start)
+        with suppress(ConnectionError):
+            self.wfile.write(self.server.body[start : self.server.cuts.pop() if self.server.cuts else None])
 
     def log_message(self, *arguments):
         pass
@@ -39,7 +43,7 @@ class Hub(BaseHTTPRequestHandler):
 def hub(tmp_path, monkeypatch):
     """A hub on the loopback, and an empty cache for its client."""
     with ThreadingHTTPServer(("127.0.0.1", 0), Hub) as server:
-        server.requests, server.status, server.cuts = [], 200, []
+        server.requests, server.status, server.cuts, server.body = [], 200, [], WEIGHTS
         threading.Thread(target=server.serve_forever, args=[0.01]).start()
         address = f"http://127.0.0.1:{server.server_port}"
         monkeypatch.setenv("no_proxy", "127.0.0.1")
@@ -48,6 +52,8 @@ def hub(tmp_path, monkeypatch):
             constants, "HUGGINGFACE_CO_URL_TEMPLATE", address + "/{repo_id}/resolve/{revision}/{filename}"
         )
         monkeypatch.setattr(constants, "HF_HUB_CACHE", str(tmp_path))
+        monkeypatch.setattr(constants, "DOWNLOAD_CHUNK_SIZE", 1 << 20)
+        monkeypatch.setattr("huggingface_hub.utils._cache_assets.HF_ASSETS_CACHE", str(tmp_path))
         monkeypatch.setattr(constants, "HF_HUB_OFFLINE", False)
         monkeypatch.setattr(constants, "HF_HUB_DISABLE_XET", False)
         yield server
@@ -66,13 +72,22 @@ def test_weights_are_fetched_once_with_progress(hub):
     assert hub.requests == []
 
 
-def test_an_interrupted_download_is_made_again(hub):
+def test_an_interrupted_download_goes_on_from_where_it_stopped(hub):
     def cancel(progress):
         if progress.done:
             raise Cancelled
 
     with pytest.raises(Cancelled):
         find_weights(BACKBONE, cancel)
+    assert find_weights(BACKBONE, silent).read_bytes() == WEIGHTS
+    assert hub.requests[-1][2]["Range"] == f"bytes={1 << 20}-"
+
+
+def test_a_download_that_arrives_damaged_is_not_kept(hub):
+    hub.body = WEIGHTS[:-1] + b"x"
+    with pytest.raises(UserError, match="arrived damaged"):
+        find_weights(BACKBONE, silent)
+    hub.body = WEIGHTS
     assert find_weights(BACKBONE, silent).read_bytes() == WEIGHTS
 
 

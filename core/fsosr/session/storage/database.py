@@ -13,6 +13,7 @@ from fsosr.errors import UserError
 from fsosr.renaming import rename_patiently
 from fsosr.session.storage.migrations import current_format, migrate
 from fsosr.session.storage.scratch import scratch_folder
+from fsosr.session.storage.synced import claimed
 from fsosr.session.storage.tables import give_id, metadata
 
 APPLICATION_ID = b"FSGU"
@@ -80,7 +81,7 @@ class Database:
     @contextmanager
     def _lock(self) -> Iterator[None]:
         try:
-            with FileLock(f"{self.path}.lock", blocking=False, thread_local=False):
+            with FileLock(f"{self.path}.lock", blocking=False, thread_local=False), claimed(self.path):
                 yield
         except Timeout:
             raise UserError(f"{self.path.name} is already open elsewhere; close it there first.") from None

@@ -120,8 +120,10 @@ def _download(backbone: Backbone, repository: str, path: Path, on_progress: OnPr
             http_get(
                 remote.location, file, resume_size=file.tell(), expected_size=remote.size, tqdm_class=Reporter
             )
-        with partial.open("rb") as file:
-            is_damaged = len(tag) == _SHA256_DIGITS and hashlib.file_digest(file, "sha256").hexdigest() != tag
+        with partial.open("rb") as whole:
+            is_damaged = (
+                len(tag) == _SHA256_DIGITS and hashlib.file_digest(whole, "sha256").hexdigest() != tag
+            )
         if is_damaged:
             partial.unlink()
             raise _Damaged

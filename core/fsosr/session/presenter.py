@@ -86,10 +86,13 @@ class Presenter:
         """Each item's result by its id, in order of path; with a folder, of the files that are in it now."""
         return list_results(self.snapshot(), self._contents, folder)
 
-    def private(self, items: Iterable[int]) -> list[int]:
-        """The places of those that may show people, or share a scene with one: a person is easily missed."""
+    def private(self, items: Iterable[int], known: Iterable[int] = ()) -> list[int]:
+        """The places of those that may show people, or share a scene with one: a person is easily missed.
+
+        known: further items that show people.
+        """
         snapshot, scenes = self.snapshot(), self._contents.scenes
-        with_people = scenes[snapshot.ids[snapshot.may_show_people]]
+        with_people = scenes[np.append(snapshot.ids[snapshot.may_show_people], np.fromiter(known, np.int64))]
         return np.flatnonzero(np.isin(scenes[np.fromiter(items, np.int64)], with_people)).tolist()
 
     def _files_revision(self) -> int:

@@ -46,6 +46,12 @@ def as_qt(picture: "Image") -> QImage:
     return image.convertToFormat(QImage.Format.Format_RGB32)
 
 
+def from_jpeg(jpeg: bytes, is_blurred: bool) -> QPixmap:
+    """For a thumbnail that the engine sent, of an image that is not among the session's."""
+    image = QImage.fromData(jpeg, "JPEG")  # type: ignore[arg-type]  # It refuses bytes.
+    return QPixmap.fromImage(Filter.BLURRED.apply(image) if is_blurred else image)
+
+
 class PictureLoader(QObject):
     """Loads one picture at a time. Only the last one asked for arrives, as a null image if unreadable."""
 

@@ -191,9 +191,10 @@ class State(QObject):
         self.thumbnails.ready.emit()
 
     def is_blurred(self, image: int | None) -> bool:
-        if self.shows_people or not self.snapshot.people or (row := self.row(image)) is None:
+        """An image from outside the session, such as a mined negative, was never searched for people."""
+        if self.shows_people or not self.snapshot.people:
             return False
-        return bool(self.private[row])
+        return (row := self.row(image)) is None or bool(self.private[row])
 
     def tile(self, image: int) -> tuple[QPixmap | None, Region]:
         """The picture for an image's tile, and the part of the image that it is.

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from PySide6.QtCore import QRectF, QSize, Qt, QUrl, Signal
-from PySide6.QtGui import QDesktopServices, QKeyEvent, QPainter, QPaintEvent, QPixmap
+from PySide6.QtGui import QDesktopServices, QKeyEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import (
     QGridLayout,
     QHeaderView,
@@ -21,6 +21,7 @@ from PySide6.QtWidgets import (
 from fsgui.window.background import in_background
 from fsgui.window.dialogs.dialog import Dialog
 from fsgui.window.dialogs.places import choose_folder, choose_report_file
+from fsgui.window.state.pictures import from_jpeg
 from fsgui.window.state.state import State
 from fsgui.window.widgets.basic import STRETCH, Part, button, column, holding, label, named, row
 from fsgui.window.widgets.live import RunPanel, examples_version
@@ -121,7 +122,7 @@ class ReportTab(RunPanel):
         if self.report and self.report.basis is Basis.ANSWERS:
             self.state.show_images.emit(cell.title, cell.ids)
         else:
-            CellDialog(self, cell).open()
+            CellDialog(self, cell, self.state.shows_people).open()
 
     def _choose_file(self) -> None:
         def save(report: QualityReport, path: Path) -> str:
@@ -235,7 +236,7 @@ class MatrixTable(QTableWidget):
 class CellDialog(Dialog):
     """For a test folder's images, which the Review tab cannot list because they are not in the session."""
 
-    def __init__(self, parent: QWidget, cell: Cell) -> None:
+    def __init__(self, parent: QWidget, cell: Cell, shows_people: bool) -> None:
         super().__init__(parent, cell.title, width=780)
         self.images = named(QListWidget(), "Images")
         self.images.setObjectName("previews")
@@ -246,8 +247,7 @@ class CellDialog(Dialog):
         self.images.setTextElideMode(Qt.TextElideMode.ElideLeft)
         self.images.setMinimumHeight(420)
         for preview in cell.previews:
-            thumbnail = QPixmap()
-            thumbnail.loadFromData(preview.thumbnail)
+            thumbnail = from_jpeg(preview.thumbnail, preview.may_show_people and not shows_people)
             QListWidgetItem(thumbnail, preview.name, self.images).setToolTip(tooltip(str(preview.path)))
         self.images.doubleClicked.connect(
             lambda index: QDesktopServices.openUrl(QUrl.fromLocalFile(cell.previews[index.row()].path))

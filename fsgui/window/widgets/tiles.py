@@ -8,6 +8,7 @@ from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QPaintEvent, QPen, QPixmap, QResizeEvent
 from PySide6.QtWidgets import QAbstractButton, QWidget
 
+from fsgui.window.state.pictures import from_jpeg
 from fsgui.window.state.query import evenly
 from fsgui.window.state.state import State
 from fsgui.window.widgets.painting import (
@@ -36,7 +37,7 @@ class Pictured(NamedTuple):
     caption: str = ""
     colour: str = ""
     note: str = ""
-    picture: QPixmap | None = None
+    jpeg: bytes = b""
     """For an image that is not among the session's."""
     part: Region | None = None
     """The part of the image to show, if not what its tile in the grid does."""
@@ -75,8 +76,7 @@ class Tile(QAbstractButton):
         colours, box = theme().colours, QRectF(0, 0, self.width(), self.width())
         with QPainter(self) as painter:
             painter.setRenderHints(SMOOTH)
-            own = None if self._state.is_blurred(self.pictured.image) else self.pictured.picture
-            picture, strength = own or self._thumbnail(), self.pictured.strength
+            picture, strength = self._thumbnail(), self.pictured.strength
             painter.setOpacity(1 if strength is None else faintness(strength))
             if self.pictured.part and picture:
                 draw_whole_thumbnail(painter, box.toRect(), picture)
@@ -105,6 +105,8 @@ class Tile(QAbstractButton):
 
     def _thumbnail(self) -> QPixmap | None:
         image, part = self.pictured.image, self.pictured.part
+        if self.pictured.jpeg:
+            return from_jpeg(self.pictured.jpeg, self._state.is_blurred(image))
         return self._state.thumbnails.get(image, part) if part else self._state.tile(image)[0]
 
 

@@ -3,6 +3,7 @@
 import csv
 import json
 import shutil
+from base64 import b64encode
 from datetime import datetime, timedelta
 
 import numpy as np
@@ -14,7 +15,9 @@ from PySide6.QtWidgets import QPlainTextEdit
 from fsgui.window.state.filters import Filter
 from fsgui.window.state.pictures import as_qt
 from fsgui.window.state.query import ViewName
+from fsgui.window.tabs.report import MatrixTable
 from fsosr import Session
+from fsosr.exchange.quality_report import as_html
 from tests.engine.cards import FRAMES, START, VISITS, write_clip
 
 
@@ -183,6 +186,30 @@ def test_people_are_blurred_until_they_are_asked_for(surveyor, frames):
     menu = user.space.classes.menu(state.snapshot.classes[user.classes.index("deer")])
     next(action for action in menu.actions() if "people" in action.text()).trigger()
     user.until(lambda: state.is_blurred(deer))
+
+
+def test_a_report_blurs_the_people_in_a_test_folder_and_its_page_leaves_them_out(surveyor, frames, tmp_path):
+    user = surveyor
+    for name, frame in (("Human", frames[-1]), ("deer", frames[0])):
+        (tmp_path / "test" / name).mkdir(parents=True)
+        Image.open(frame).rotate(180).save(tmp_path / "test" / name / "a.png")
+    user.press("Ctrl+5")
+    user.until(lambda: user.space.front)
+    user.will_pick(tmp_path / "test")
+    user.push("Test on a folder")
+    user.until(lambda: user.space.front.report)
+    [cell] = [cell for cell in user.space.front.report.cells if cell.names == ["Human/a.png"]]
+
+    def shown():
+        user.space.front.findChild(MatrixTable).cell_opened.emit(cell)
+        picture = user.dialog.images.item(0).icon().pixmap(160, 160).toImage()
+        user.dialog.reject()
+        return detail(picture)
+
+    blurred = shown()
+    user.menu("Show people")
+    assert shown() > 4 * blurred
+    assert b64encode(cell.previews[0].thumbnail).decode() not in as_html(user.space.front.report)
 
 
 @pytest.mark.parametrize(("answer", "people"), [("Leave them out", 0), ("Hand them over", FRAMES)])

@@ -255,6 +255,15 @@ def test_a_package_has_every_event_and_no_picture_of_people(survey, frames, abou
     assert str(tmp_path).encode() not in b"".join(bytes_below(package).values())
 
 
+def test_no_page_has_a_picture_of_people(survey, frames, tmp_path):
+    survey.confirm(frames[2], "human")
+    previews = {each.path: each for cell in survey.report().cells for each in cell.previews}
+    assert [previews[frames[visit]].may_show_people for visit in (2, 3)] == [True, True]
+    survey.export(tmp_path / "batch.html", "inspection")
+    figures = (tmp_path / "batch.html").read_text().split("<figure>")
+    assert ["<img" in each for each in figures if frames[3].name in each] == [False]
+
+
 def test_a_package_says_what_it_lacks_before_it_writes(survey, about, tmp_path):
     with pytest.raises(UserError, match="--about"):
         survey.export(tmp_path / "out", "camtrap-dp")

@@ -54,6 +54,7 @@ class Preview(NamedTuple):
     name: str
     path: Path
     thumbnail: bytes
+    may_show_people: bool = False
 
 
 @dataclass(frozen=True)

@@ -86,13 +86,18 @@ class InspectionPage(OneFile):
         shown = {index: results[index] for indices in kinds.values() for index in indices[:MOST_PICTURES]}
         # A part whose file has gone still counts, so reading must not take it out of the export's tally.
         reading = Manifest(manifest.request, manifest.on_progress)
+        private = set(manifest.request.private)
         pictures = {
             index: _pictures(picture, result)
             for index, result, picture in read_each(
                 reading,
                 "Drawing the defects",
                 lambda source: source.picture(),
-                {index: result for index, result in shown.items() if not result.missing},
+                {
+                    index: result
+                    for index, result in shown.items()
+                    if not (result.missing or index in private)
+                },
             )
         }
         environment = Environment(
@@ -112,6 +117,7 @@ class InspectionPage(OneFile):
             },
             results=results,
             pictures=pictures,
+            private=private,
             most=MOST_PICTURES,
             version=version("fsgui"),
         )

@@ -170,9 +170,7 @@ class Exchange(Operations):
             independence=options.independence,
             about=self.description(),
             people=project.contents.people_names,
-            private=project.presenter.private(results)
-            if FORMATS[format].is_public and not options.people
-            else (),
+            private=() if options.people else project.presenter.private(results),
         )
         if not compares:
             return request

@@ -1,5 +1,6 @@
 """The quality report."""
 
+from collections.abc import Iterable
 from contextlib import closing
 from functools import partial
 from pathlib import Path
@@ -68,6 +69,7 @@ class _Tester:
 
     def __init__(self, project: "Project", on_progress: OnProgress) -> None:
         self._project, self._contents, self._on_progress = project, project.contents, on_progress
+        self._private: set[int] = set()
 
     def on_answers(self) -> tuple[ReportedSession, Assessment]:
         project, frozen = self._project, self._project.presenter.snapshot().frozen
@@ -76,6 +78,7 @@ class _Tester:
         if project.recognition.state.stranded:
             raise UserError("Some classes' examples are missing; relink them, or use a test folder.")
         session = self._reported_session()
+        self._note_people()
         ids, _, labels, scenes = self._contents.training_set(
             project.recognition.judged, self._contents.labels(), 0
         )
@@ -122,8 +125,15 @@ class _Tester:
             raise UserError(
                 f"{folder} has no readable image that the recogniser has not learnt from; choose others."
             )
+        self._note_people(
+            item
+            for name, items in zip(found, members, strict=True)
+            if self._is_people(name)
+            for item in items
+        )
         self._contents.withhold(np.isin(pictures, pictures[ids]))
         Upkeep.settle().run(project, self._on_progress)
+        self._note_people()
         tested = Tested(ids, truth, self._suggestions()[ids], scenes[ids])
         novel = [name for name, info in infos.items() if info is None]
         scanned = int(np.isin(pictures[ids], seen).sum())
@@ -142,6 +152,16 @@ class _Tester:
             if recogniser := self._project.recognition.state.recogniser:
                 is_new[rows] = ~np.isin(answers.truth[rows], recogniser.classes)
         return answers._replace(given=given), is_new
+
+    def _is_people(self, name: str) -> bool:
+        info = Classes(self._project).find(name)
+        return (
+            info.id in self._contents.people if info else name.casefold() in self._contents.job.people_names
+        )
+
+    def _note_people(self, known: Iterable[int] = ()) -> None:
+        """While their labels are not hidden, as the recogniser alone may take a person for something else."""
+        self._private.update(self._project.presenter.private(range(len(self._project.catalogue)), known))
 
     def _suggestions(self) -> Ints:
         """Each item's label as the user would see it, or NONE."""
@@ -172,7 +192,9 @@ class _Tester:
     def _preview(self, folder: Path | None, item: int) -> Preview:
         catalogue = self._project.catalogue
         thumbnail = self._project.features.cache.thumbnail(catalogue.thumbnail_key(item))
-        return Preview(self._name(folder, item), catalogue.paths([item])[0], thumbnail or b"")
+        return Preview(
+            self._name(folder, item), catalogue.paths([item])[0], thumbnail or b"", item in self._private
+        )
 
 
 def _by_class(answers: Tested, background: int | None) -> list[Mask]:

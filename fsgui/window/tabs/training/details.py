@@ -1,7 +1,5 @@
 """How a retraining went: its curves, its test on held-out labels, and the negatives that it mined."""
 
-from PySide6.QtGui import QPixmap
-
 from fsgui.window.state.state import State
 from fsgui.window.tabs.training.curves import Curves
 from fsgui.window.widgets.bars import Bar, Bars
@@ -91,12 +89,9 @@ class DetailsPanel(LivePanel):
         self.review.setVisible(len(self.state.rows(result.mined)) > 0)
 
     def _show_negatives(self, thumbnails: dict[int, bytes]) -> None:
-        images = []
-        for image, jpeg in thumbnails.items():
-            picture = QPixmap()
-            picture.loadFromData(jpeg)
-            images.append(Pictured(image, note="Mined as a negative", picture=picture))
-        self.negatives.show_images(images)
+        self.negatives.show_images(
+            [Pictured(image, note="Mined as a negative", jpeg=jpeg) for image, jpeg in thumbnails.items()]
+        )
 
     def _show_in_review(self) -> None:
         assert self._result is not None

@@ -26,6 +26,8 @@ UNDECIDED = -1
 NO_CLASS = -1
 LOOKS = "auto", "whole", "close"
 DEFAULT_MISSED_SHARE = 0.05
+WEAK_BELOW = 0.5
+"""A suggestion with a lower confidence is more likely wrong than right."""
 
 
 class ClassInfo(NamedTuple):
@@ -224,6 +226,11 @@ class Snapshot:
     def has(self, *statuses: Status) -> Mask:
         """The rows with one of these statuses."""
         return np.logical_or.reduce([self.status == CODE[status] for status in statuses])
+
+    @cached_property
+    def is_weak(self) -> Mask:
+        """The suggestions that are only a guess. The pass line alone decides about the background."""
+        return self.has(Status.SUGGESTED) & (self.confidence < WEAK_BELOW) & (self.label != self.background)
 
     @property
     def oddness(self) -> Floats:

@@ -73,11 +73,13 @@ class LabelActions(QObject):
     def confirm(self, nearest: bool = False) -> None:
         """Agree with the suggestions. An unknown has none, so the user is asked for its class.
 
-        nearest: an unknown that is shown as near a class gets that class.
+        A weak suggestion is taken only if it is selected alone.
+        nearest: every amber tile that names a class gets that class.
         """
         if not len(ids := self.chosen()):
             return
-        shown, names = self._as_shown(ids, Status.SUGGESTED, Status.ACCEPTED, nearest=nearest)
+        agreed = ids if nearest or len(ids) == 1 else self._without_weak(ids)
+        shown, names = self._as_shown(agreed, Status.SUGGESTED, Status.ACCEPTED, nearest=nearest)
         if len(shown) > MAX_SEEN:
             question = f"Have you looked at all {len(shown):,} images?"
             detail = "Confirmed images teach the recogniser. Accepted ones are only kept and exported."
@@ -94,14 +96,21 @@ class LabelActions(QObject):
         else:
             self.labelled.emit()
 
-    def confirm_as_shown(self, ids: Ints) -> None:
-        """Confirm the labels that are on screen, whatever the engine has come to think meanwhile."""
-        self._confirm(ids, *self._as_shown(ids, Status.SUGGESTED, Status.ACCEPTED), tell=True)
+    def confirm_as_shown(self, ids: Ints) -> str:
+        """Confirm the plain labels on screen, whatever the engine thinks by now. Returns what to tell."""
+        return self._confirm(ids, *self._as_shown(self._without_weak(ids), Status.SUGGESTED, Status.ACCEPTED))
 
     def undecided(self, ids: Ints) -> Ints:
         """Those of the images that are amber, and that the user has not just answered."""
         snapshot, rows = self._state.snapshot, self._state.rows(ids)
-        return self._unanswered(snapshot.ids[rows[(snapshot.has(Status.UNKNOWN) | snapshot.reopened)[rows]]])
+        is_amber = snapshot.has(Status.UNKNOWN) | snapshot.reopened | snapshot.is_weak
+        return self.unanswered(snapshot.ids[rows[is_amber[rows]]])
+
+    def unanswered(self, ids: Ints) -> Ints:
+        """A tile that was just corrected still shows its old suggestion, which must not replace that."""
+        if not self._pending:
+            return ids
+        return ids[~np.isin(ids, [image for answers in self._pending.values() for image in answers])]
 
     def vouch(self) -> None:
         """Say that the confirmed labels are right. With none among the selection, confirm it."""
@@ -223,11 +232,13 @@ class LabelActions(QObject):
         return task
 
     def _confirm_and_move_on(self, chosen: Ints, shown: Ints, names: list[str]) -> None:
-        self._confirm(chosen, shown, names)
+        sentence = self._confirm(chosen, shown, names)
+        if len(self._among(shown, Status.REJECTED)) or len(self.undecided(chosen)):
+            self._state.notice.emit(sentence)
         self.labelled.emit()
 
-    def _confirm(self, chosen: Ints, shown: Ints, names: list[str], tell: bool = False) -> None:
-        """Give the `shown` among the `chosen` images their names, and say what is left."""
+    def _confirm(self, chosen: Ints, shown: Ints, names: list[str]) -> str:
+        """Give the `shown` among the `chosen` images their names. The sentence says what is left."""
         state, reopened = self._state, len(self._among(shown, Status.REJECTED))
         if names:
             task = state.send(self._calls.confirm(shown, names))
@@ -235,25 +246,22 @@ class LabelActions(QObject):
         sentence = f"Confirmed {counted(len(names), 'image')}"
         if reopened:
             sentence += f", in place of {counted(reopened, 'answer')} of yours ({_quoted('')})"
-        if unknown := len(self.undecided(chosen)):
-            sentence += f", and left {counted(unknown, 'unknown')} for you to label or reject"
-        if tell or reopened or unknown:
-            state.notice.emit(f"{sentence}.")
+        if amber := len(self.undecided(chosen)):
+            sentence += f", and left {counted(amber, 'amber tile')} for you to answer"
+        return f"{sentence}."
 
     def _as_shown(self, ids: Ints, *statuses: Status, nearest: bool = False) -> tuple[Ints, list[str]]:
         """Those of the images that show one of these statuses, and the classes that they show."""
         state, snapshot = self._state, self._state.snapshot
         is_near, rows = shows_nearest(snapshot) & nearest, state.rows(ids)
-        ids = self._unanswered(snapshot.ids[rows[(snapshot.has(*statuses) | is_near)[rows]]])
+        ids = self.unanswered(snapshot.ids[rows[(snapshot.has(*statuses) | is_near)[rows]]])
         rows = state.rows(ids)
         labels = np.where(is_near[rows], snapshot.best[rows], snapshot.label[rows])
         return ids, [state.classes[label].name for label in labels.tolist()]
 
-    def _unanswered(self, ids: Ints) -> Ints:
-        """A tile that was just corrected still shows its old suggestion, which must not replace that."""
-        if not self._pending:
-            return ids
-        return ids[~np.isin(ids, [image for answers in self._pending.values() for image in answers])]
+    def _without_weak(self, ids: Ints) -> Ints:
+        snapshot, rows = self._state.snapshot, self._state.rows(ids)
+        return snapshot.ids[rows[~snapshot.is_weak[rows]]]
 
     def _readable(self) -> Ints:
         ids = self.chosen()

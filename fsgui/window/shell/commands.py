@@ -149,7 +149,7 @@ MENUS: dict[str, list[Command | None]] = {
         _on_selection("Picture is &finished", "Ctrl+Shift+F", lambda w: w.workspace.boxes.finish()),
         SEPARATOR,
         Command(
-            "Confirm &page", "Ctrl+Return Ctrl+Enter", lambda w: w.workspace.review.confirm_page(), Needs.GRID
+            "Confirm &page", "Ctrl+Return Ctrl+Enter", lambda w: w.workspace.review.page.confirm(), Needs.GRID
         ),
         Command("Accept in &bulk…", "Ctrl+Shift+A", lambda w: w.workspace.labelling.accept_above()),
     ],

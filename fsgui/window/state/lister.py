@@ -46,10 +46,11 @@ class Count(NamedTuple):
 
 
 class Lister(QObject):
-    """Only `show` and `refresh` reorder. A new snapshot appends scanned images and sets `stale`."""
+    """Only `show`, `refresh` and `requeue` reorder. A snapshot appends scanned images and sets `stale`."""
 
     query_changed = Signal()
-    reordered = Signal()
+    reordered = Signal(bool)
+    """With whether the user asked for the new order."""
     updated = Signal()
     """The listing grew or shrank, or `stale` or `busy` changed."""
 
@@ -66,6 +67,7 @@ class Lister(QObject):
         self._stacked_views = set(STACKED_AT_FIRST)
         self._useful = self.listing.ids
         self._asking: EngineTask | None = None
+        self._is_asked_for = True
         state.changed.connect(self._follow)
         state.show_images.connect(self._show_chosen)
 
@@ -82,6 +84,12 @@ class Lister(QObject):
     def by_phrase(self) -> bool:
         """Whether the query's text is also taken as a description, by which the images are then ordered."""
         return bool(self._state.snapshot.second.chosen) and has_words(self.query.text)
+
+    @property
+    def is_queue(self) -> bool:
+        """Whether the listing is just the work that is left, in an order that can be made again at once."""
+        is_plain = not (self.listing.sections or self.by_phrase or self.query.sort is Sort.SIMILAR)
+        return self.query.view is ViewName.TO_REVIEW and is_plain
 
     def count(self, view: ViewName, rows: Mask | None = None) -> Count:
         """How many tiles a view has now, or would have for these rows. Every panel counts through here."""
@@ -108,7 +116,7 @@ class Lister(QObject):
         return snapshot.ids[self._runner.matching(self.query, snapshot)] if self.stacked else self.listing.ids
 
     def show(self, query: Query) -> None:
-        self.query = query
+        self.query, self._is_asked_for = query, True
         if query.sort is not Sort.SIMILAR:
             self._sorts[query.view] = query.sort
         self.query_changed.emit()
@@ -140,14 +148,31 @@ class Lister(QObject):
                 self.refresh()
             self.updated.emit()
 
-    def refresh(self, unless: Callable[[], bool] = bool) -> None:
-        """List anew. An answer that comes once the user is at work again is only offered."""
+    def requeue(self, start: int, again: Ints) -> int:
+        """Sort the queue afresh from that position on, and return where that now is.
+
+        The tiles before it stay to be looked back at, except for those that are to come `again`.
+        """
+        state, ids = self._state, self.listing.ids
+        kept = ids[:start][~np.isin(ids[:start], again)]
+        rest = ids[start:] if self.query.sort is Sort.USEFUL else ()
+        queue = state.snapshot.ids[self._ordered(np.append(again, rest), preferred=state.rows(ids))]
+        self.listing = Listing(np.append(kept, queue[~np.isin(queue, kept)]))
+        self.updated.emit()
+        return len(kept)
+
+    def refresh(self, unless: Callable[[], bool] | None = None) -> None:
+        """List anew. An answer that comes once the user is at work again is only offered.
+
+        unless: for an order that the user did not ask for, it says whether they are at work.
+        """
+        self._is_asked_for = unless is None
         query, state, selected = self.query, self._state, self._state.selection.current
 
         def ask(call: Call[T], take: Callable[[T], None], title: str = "") -> None:
             def answered(answer: T) -> None:
                 moved_on = state.selection.current not in (selected, None)
-                if not (len(self.listing.ids) and (moved_on or unless())):
+                if not (len(self.listing.ids) and (moved_on or (unless and unless()))):
                     take(answer)
 
             self.stale = True
@@ -237,18 +262,22 @@ class Lister(QObject):
     def _list_matches(self, first: ArrayLike = (), similarity: Floats | None = None) -> None:
         """List what the query matches: any of the images `first`, then the rest in the query's order."""
         state, sort = self._state, self.query.sort
-        leading = state.rows(first)
-        matching = self._matching(preferred=leading)
-        leading = leading[matching[leading]]
-        matching[leading] = False
-        rest = self._runner.ordered(np.flatnonzero(matching), sort, state.snapshot, similarity)
-        rows, noun = np.concatenate([leading, rest]), "event" if self.stacked else "image"
+        rows, noun = self._ordered(first, state.rows(first), similarity), "event" if self.stacked else "image"
         if sort is Sort.CLASS and not self.by_phrase:
             self._replace(listing.by_class(state, rows, noun))
         elif sort is Sort.WORST and not self.by_phrase and state.snapshot.background != NO_CLASS:
             self._replace(listing.about_the_line(state, rows))
         else:
             self._replace(Listing(state.snapshot.ids[rows]))
+
+    def _ordered(self, first: ArrayLike, preferred: Ints, similarity: Floats | None = None) -> Ints:
+        """The matching rows. An event has one of the `preferred` rows as its tile, if it has any."""
+        state = self._state
+        leading, matching = state.rows(first), self._matching(preferred)
+        leading = leading[matching[leading]]
+        matching[leading] = False
+        rest = self._runner.ordered(np.flatnonzero(matching), self.query.sort, state.snapshot, similarity)
+        return np.concatenate([leading, rest])
 
     def _matching(self, preferred: Ints) -> Mask:
         snapshot = self._state.snapshot
@@ -257,7 +286,7 @@ class Lister(QObject):
 
     def _replace(self, new: Listing) -> None:
         self.listing, self.stale, self._listed_from = new, False, self._state.snapshot
-        self.reordered.emit()
+        self.reordered.emit(self._is_asked_for)
         self.updated.emit()
 
     def _show_chosen(self, title: str, ids: Ints) -> None:

@@ -31,16 +31,17 @@ class Mark(NamedTuple):
     status: Status | None = None
     nearest: str = ""
     """The name of an amber image's nearest class, unless that is the background."""
+    is_weak: bool = False
 
     @property
     def is_amber(self) -> bool:
-        """Whether it waits for the user, with no suggestion to agree to."""
-        return self.status is Status.UNKNOWN or bool(self.nearest)
+        """Whether it waits for the user, with no suggestion or only a weak one."""
+        return self.status is Status.UNKNOWN or bool(self.nearest) or self.is_weak
 
     @property
     def caption(self) -> str:
         """For a tile, whose symbol and colour already say that it is unknown."""
-        return f"near {self.nearest}" if self.nearest else self.name
+        return f"near {self.nearest}" if self.nearest else self.name + "?" * self.is_weak
 
 
 def mark_of(state: State, row: int) -> Mark:
@@ -77,8 +78,10 @@ def mark_of(state: State, row: int) -> Mark:
     confidence = float(snapshot.confidence[row])
     sure = "" if math.isnan(confidence) else percent(confidence)
     by_name = info.id in snapshot.by_name
-    detail = (FROM_NAME.capitalize() if by_name else "Suggested") + (f", {sure} likely" if sure else "")
-    return Mark(info.name, detail, info.colour, "tag" * by_name, False, sure, status)
+    is_weak = bool(snapshot.is_weak[row])
+    how = FROM_NAME.capitalize() if by_name else "Only a guess" if is_weak else "Suggested"
+    detail, colour = how + (f", {sure} likely" if sure else ""), colours.unknown if is_weak else info.colour
+    return Mark(info.name, detail, colour, "tag" * by_name, False, sure, status, is_weak=is_weak)
 
 
 def _how_unseen(state: State, row: int) -> str:

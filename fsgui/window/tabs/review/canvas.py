@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 import numpy as np
-from PySide6.QtCore import QEvent, QPoint, QRect, Qt
+from PySide6.QtCore import QEvent, QPoint, QRect, Qt, Signal
 from PySide6.QtGui import QColor, QHelpEvent, QPainter, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import QAbstractScrollArea, QFrame, QToolTip
 
@@ -86,6 +86,9 @@ class GridGeometry:
 
 
 class GridCanvas(QAbstractScrollArea):
+    moved = Signal()
+    """Other tiles may have been scrolled or resized into sight."""
+
     def __init__(self, state: State) -> None:
         super().__init__()
         self.setFrameShape(QFrame.Shape.NoFrame)
@@ -103,6 +106,7 @@ class GridCanvas(QAbstractScrollArea):
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         # A bar that came and went would move the tiles as a scan fills the grid.
         self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOn)
+        self.verticalScrollBar().valueChanged.connect(self.moved)
         state.selection.changed.connect(self._mirror_selection)
         for signal in (state.changed, state.thumbnails.ready, theme().changed):
             signal.connect(self._redraw)
@@ -204,6 +208,7 @@ class GridCanvas(QAbstractScrollArea):
         self._lay_out()
         if self.places.columns != columns:
             self.scroll_to_top(first)
+        self.moved.emit()
 
     def _mirror_selection(self) -> None:
         selection = self.state.selection

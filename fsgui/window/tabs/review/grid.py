@@ -79,11 +79,6 @@ class Grid(GridCanvas):
         if self.selected.any():
             self.go_to(int(np.flatnonzero(self.selected)[-1]) + 1)
 
-    def turn_page(self) -> None:
-        if len(page := self.page()) and page[-1] + 1 < len(self.listing.ids):
-            self.scroll_to_top(int(page[-1]) + 1)
-            self.go_to(int(page[-1]) + 1)
-
     def keyPressEvent(self, event: QKeyEvent) -> None:
         here = self.current if self.current is not None else next(self.places.tiles_in(self.in_sight()), 0)
         page = self.places.columns * max(1, self.viewport().height() // self.places.down)

@@ -1,6 +1,5 @@
 """Lays out the Review tab, and decides when its order may change."""
 
-import numpy as np
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QDragEnterEvent, QDropEvent, QShowEvent
 from PySide6.QtWidgets import QSlider, QStackedWidget, QWidget
@@ -26,6 +25,7 @@ from fsgui.window.tabs.review.hints import (
     LanguageModelOffer,
     UnlikeBatchNotice,
 )
+from fsgui.window.tabs.review.page import Page
 from fsgui.window.tabs.review.pass_line import PassLinePanel
 from fsgui.window.tabs.review.threshold import ThresholdPanel
 from fsgui.window.tabs.review.tiles import TileStyle
@@ -47,7 +47,10 @@ class ReviewTab(QWidget):
         self._state, self._lister, self._labelling, self._library = state, lister, labelling, library
         self.filters, self.guide = FilterBar(state, lister), Guide(state, lister, labelling, library)
         self.grid, self.empty = Grid(state), EmptyView(state, lister, library)
-        self.groups = GroupWalk(state, lister, self.grid)
+        self.groups, self.page = (
+            GroupWalk(state, lister, self.grid),
+            Page(state, lister, self.grid, labelling),
+        )
         self._pages = QStackedWidget()
         self._pages.addWidget(self.empty)
         self._pages.addWidget(self.grid)
@@ -102,16 +105,7 @@ class ReviewTab(QWidget):
 
     def advance(self) -> None:
         """Move on from the images that were just labelled."""
-        (self.groups if self.groups.active else self.grid).advance()
-
-    def confirm_page(self) -> None:
-        """Turn the page only if nothing on it is left for the user to answer."""
-        page = self.grid.listing.ids[self.grid.page()]
-        self._labelling.confirm_as_shown(page)
-        if len(left := self._labelling.undecided(page)):
-            self._state.selection.set(page[np.isin(page, left)][:1])
-        else:
-            self.grid.turn_page()
+        (self.groups if self.groups.active else self.page).advance()
 
     def resize_tiles(self, steps: int) -> None:
         self.size_slider.setValue(self.size_slider.value() + steps * SIZE_STEP)
@@ -148,7 +142,7 @@ class ReviewTab(QWidget):
         self.size_slider.setValue(int(str(preferences().value("tile size", DEFAULT_SIDE))))
         self.grid.set_side(self.size_slider.value())
         self.size_slider.valueChanged.connect(self.grid.set_side)
-        page = button("Confirm page", self.confirm_page, tip="Confirm the suggestions in sight (Ctrl+Enter)")
+        page = button("Confirm page", self.page.confirm, tip="Confirm the suggestions in sight (Ctrl+Enter)")
         rest = button(
             "Accept in bulk…", labelling.accept_above, tip="Accept all suggestions above a confidence"
         )
@@ -159,10 +153,13 @@ class ReviewTab(QWidget):
         self._confirm.setText("Label is right" if self._lister.query.view is ViewName.DOUBTFUL else "Confirm")
         self._confirm.setAccessibleName(self._confirm.text())
 
-    def _show_new_order(self) -> None:
+    def _show_new_order(self, was_asked_for: bool) -> None:
         listing, selection = self._lister.listing, self._state.selection
+        had_tiles = len(self.grid.listing.ids) > 0
         self.grid.set_listing(listing)
         self.grid.scroll_to_top(0)
+        if was_asked_for or self.page.is_last_done or not had_tiles:
+            self.page.look_again()
         if self.isVisible() and len(selection):
             if self._lister.query.similar_to == selection.current and self.grid.current is not None:
                 self.grid.go_to(self.grid.current)
@@ -212,6 +209,8 @@ class ReviewTab(QWidget):
             self._follows_scan = not len(self._state.selection)
 
     def _in_use(self) -> bool:
+        if self.page.is_last_done and self._state.saved:
+            return False
         # A dropped folder leaves the pointer over the grid, which must not keep the scan's results away.
         pointed_at = self._tools.underMouse() or (self.grid.underMouse() and not self._follows_scan)
         at_work = pointed_at or len(self._state.selection) > 0 or self.grid.verticalScrollBar().value() > 0

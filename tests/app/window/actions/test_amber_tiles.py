@@ -35,16 +35,34 @@ def test_that_key_never_passes_an_image_as_background(user):
 def test_confirm_page_stays_until_its_amber_tiles_are_answered(user):
     user.space.review.size_slider.setValue(160)
     bar = user.grid.verticalScrollBar()
-    amber = [user.listed[at] for at in user.grid.page() if user.label(user.listed[at])[0] == "unknown"]
+    amber = [user.listed[at] for at in user.grid.page() if mark(user, user.listed[at]).is_amber]
     user.press("Ctrl+Return")
     assert (bar.value(), user.selected) == (0, amber[:1])
     with user.busy_engine():
         for image in amber:
-            user.state.selection.set([image])
+            assert (bar.value(), user.selected) == (0, [image])
             user.press("Del")
-        bar.setValue(0)
-        user.press("Ctrl+Return")
         assert bar.value() > 0
+
+
+def test_a_weak_suggestion_is_amber_and_is_confirmed_only_by_itself(user):
+    snapshot = user.state.snapshot
+    weak, plain = [user.listed[at] for at in user.grid.page() if not mark(user, user.listed[at]).is_amber][:2]
+    name, confidence = user.label(weak)[1], snapshot.confidence.copy()
+    confidence[user.state.row(weak)] = 0.09
+    with user.busy_engine():
+        user.state.snapshot = replace(snapshot, confidence=confidence)
+        assert (mark(user, weak).caption, mark(user, weak).is_amber) == (f"{name}?", True)
+        user.click(plain)
+        user.state.selection.set([weak, plain])
+        user.press("Return", "Ctrl+Return")
+    user.settle()
+    assert (user.label(plain)[0], user.label(weak)) == ("confirmed", ("suggested", name))
+    user.state.snapshot = replace(user.state.snapshot, confidence=confidence)
+    user.state.selection.set([weak])
+    user.press("Return")
+    user.settle()
+    assert user.label(weak) == ("confirmed", name)
 
 
 def test_a_rejected_image_comes_up_again_once_its_class_exists(newcomer, job):

@@ -2,6 +2,7 @@
 
 import pytest
 
+from fsgui.window.state.query import Sort, ViewName
 from fsosr.session.operations.labelling import Labelling
 
 
@@ -29,6 +30,31 @@ def test_an_action_saves_the_suggestions_on_the_screen(user, keys, status):
     assert {image: user.label(image) for image in shown} == {
         image: (status, name) for image, name in shown.items()
     }
+
+
+@pytest.mark.parametrize("view", [ViewName.TO_REVIEW, ViewName.ALL])
+def test_confirming_a_page_leaves_the_suggestions_that_changed_in_sight(user, view):
+    user.view(view)
+    user.choose(user.space.review.filters.sort, Sort.NAME)
+    user.click(user.listed[0])
+    page = [user.listed[position] for position in user.grid.page()]
+    firs = [image for image in user.having("confirmed") if user.label(image)[1] == "fir"]
+    before = {image: user.label(image) for image in page}
+    user.state.send(Labelling.confirm(firs, "tree"))
+    user.settle()
+    changed = [image for image in page if before[image] != user.label(image) == ("suggested", "tree")]
+    assert changed
+    user.press("Ctrl+Return")
+    assert "changed while in sight" in user.notice
+    user.settle()
+    assert {user.label(image)[0] for image in changed} == {"suggested"}
+    assert "confirmed" in {user.label(image)[0] for image in page if image not in firs}
+
+    for _ in user.listed:
+        if user.label(changed[-1])[0] == "suggested":
+            user.press("Del" if user.label(user.selected[0])[0] == "unknown" else "Ctrl+Return")
+            user.settle()
+    assert {user.label(image) for image in changed} == {("confirmed", "tree")}
 
 
 def test_confirming_a_page_spares_a_correction_that_is_not_yet_shown(user):

@@ -163,6 +163,13 @@ def test_a_new_station_gets_a_folder_in_the_survey_and_keeps_its_name(card, next
         assert {result.station for result in session.results(folder)} == {station}
 
 
+def test_a_card_that_was_copied_but_never_scanned_is_scanned_at_the_next_try(card, next_card):
+    with card.start() as session:
+        shutil.copytree(next_card, card.photos / "north" / "cut short")
+        assert session.add_card(next_card, "north").copied == 0
+        assert session.results(card.photos / "north" / "cut short")
+
+
 def test_a_cancelled_copy_leaves_nothing_and_the_survey_is_no_card(card, next_card):
     def cancel(progress):
         if progress.stage == "Copying the card" and progress.done:

@@ -105,6 +105,8 @@ class Stations(Operations):
             if project.contents.job is not CAMERAS and project.decisions.setting("job", AUTO) == AUTO:
                 project.decisions.change("set the job to cameras", settings={"job": CAMERAS.name})
             self._deploy(station, efforts, root, report.folder)
+        # Also when nothing is new: an earlier try may have been cut short between the copy and its scan.
+        if home.is_dir():
             report.scan = yield from Library.scan(root).steps(project)
         return report
 

@@ -87,7 +87,8 @@ def test_a_deleted_cache_is_made_again_unasked_and_lost_examples_are_named(newco
 
 
 def test_random_kills_lose_nothing_and_leave_nothing(job):
-    job.start().close()
+    with job.start() as session:
+        session.settings.set_job("images")
     tally = torture(job.file, job.photos, rounds=3, seed=0)
     assert tally.kills == {"window": 1, "engine": 1, "worker": 1}
     assert tally.faults == []

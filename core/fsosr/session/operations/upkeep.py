@@ -33,11 +33,13 @@ class Upkeep(Operations):
     def fit(self) -> Steps[None]:
         """Fit the chosen method, if that is due. The present model answers meanwhile."""
         recognition = self._project.recognition
-        yield from recognition.refresh()
-        state = recognition.state
-        if state.learns and (job := recognition.recipe.fit(recognition.needs.wanted_space(), state.model)):
-            recognition.offer((yield from hand_over(job)))
+        # Before the first recogniser, this would embed every image with a model that is about to be replaced.
+        if recognition.state.recogniser:
             yield from recognition.refresh()
+        space, present = recognition.needs.wanted_space(), recognition.state.model
+        if recognition.learns and (job := recognition.recipe.fit(space, present)):
+            recognition.offer((yield from hand_over(job)))
+        yield from recognition.refresh()
 
     @operation(writes=False)
     def settle(self) -> Steps[None]:

@@ -8,6 +8,7 @@ from PySide6.QtCore import QEvent, Signal
 from PySide6.QtGui import QFileOpenEvent, QPixmapCache
 from PySide6.QtWidgets import QApplication
 
+from fsgui.window.background import collect_garbage_on_this_thread
 from fsgui.window.shell.main_window import MainWindow
 from fsgui.window.state.preferences import preferences
 from fsgui.window.widgets.theme import theme
@@ -38,6 +39,7 @@ def open_window(session: Path | None = None, demo: str = "") -> MainWindow:
     # Spares each full collection, which stalls the window, a walk through all that was imported.
     gc.freeze()
     window = MainWindow()
+    collect_garbage_on_this_thread(window)
     if isinstance(application := QApplication.instance(), Application):
         application.document_requested.connect(window.open_document)
     if demo:

@@ -2,19 +2,16 @@
 
 from pkgutil import resolve_name
 
-from PySide6.QtCore import QObject, Qt, Signal
+from PySide6.QtCore import QObject, Qt
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QTabWidget, QWidget
 
-from fsgui.window.background import in_background
 from fsgui.window.state.state import State
 from fsgui.window.widgets.basic import column
 
 
 class LazyTab(QWidget):
-    """Its plots are imported when it is first shown, so that the window opens without them."""
-
-    built = Signal()
+    """A tab that is imported and built when it is first shown, so that the window opens without its plots."""
 
     def __init__(self, state: State, location: str) -> None:
         super().__init__()
@@ -23,23 +20,15 @@ class LazyTab(QWidget):
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.content: QWidget | None = None
         self._state, self._location = state, location
-        self._layout = column()
-        self.setLayout(self._layout)
 
     def showEvent(self, event: QShowEvent) -> None:
         if self.content is None:
-            in_background(self, lambda: resolve_name(self._location), self._build, self._state.problem.emit)
-
-    def _build(self, make: type) -> None:
-        if self.content is None:
-            self.content = content = make(self._state)
-            self._layout.addWidget(content)
+            # This import must stay on the window's thread, although it takes a moment. PySide sets up each
+            # Qt class on its first use, and crashes if two threads do that at once.
+            self.content = content = resolve_name(self._location)(self._state)
+            self.setLayout(column(content))
             content.show()
-            had_focus = self.hasFocus()
             self.setFocusProxy(content)
-            if had_focus:
-                content.setFocus()
-            self.built.emit()
 
 
 class RetrainingSuggestion(QObject):

@@ -97,7 +97,7 @@ class Workspace(QWidget):
         for panel in self.image_panels:
             panel.installEventFilter(self)
         self.tabs.currentChanged.connect(lambda: self.tabs.currentWidget().setFocus())
-        for signal in (self.tabs.currentChanged, self._middle.currentChanged, *(tab.built for tab in plots)):
+        for signal in (self.tabs.currentChanged, self._middle.currentChanged):
             signal.connect(self.turned)
         self.turned.connect(lambda: self.inspector.show_picture_keys(self.front is self.pictures))
         self.status.recogniser_requested.connect(self.choose_recogniser)
@@ -126,7 +126,7 @@ class Workspace(QWidget):
 
     @property
     def front(self) -> QWidget | None:
-        """The panel in the middle of the window, or None while a tab is being built."""
+        """The panel in the middle of the window, or None for a tab that has not been shown yet."""
         panel = self.viewer if self._middle.currentWidget() is self.viewer else self.tabs.currentWidget()
         return panel.content if isinstance(panel, LazyTab) else panel
 

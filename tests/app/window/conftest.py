@@ -1,11 +1,13 @@
 """A `user` of the whole window, or a `state` on which to `show` one tab or panel alone."""
 
+import gc
 import shutil
 
 import numpy as np
 import pytest
-from PySide6.QtCore import QEventLoop, QTimer
+from PySide6.QtCore import QEventLoop, QObject, QTimer
 
+from fsgui.window.background import collect_garbage_on_this_thread
 from fsgui.window.state.preferences import preferences
 from fsgui.window.state.state import State
 from fsosr.session.operations.history import History
@@ -14,6 +16,16 @@ from tests.app.window.user import User
 from tests.conftest import Job
 
 PATIENCE_MS = 120_000
+
+
+@pytest.fixture(scope="module", autouse=True)
+def garbage_collection(qapp):
+    """Panels that are tested without a window need its collector too. Other tests get Python's back."""
+    collect_garbage_on_this_thread(owner := QObject())
+    yield
+    del owner
+    gc.collect()
+    gc.enable()
 
 
 @pytest.fixture(scope="module")

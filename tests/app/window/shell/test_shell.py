@@ -1,4 +1,7 @@
+import gc
 import os
+import threading
+import weakref
 from collections import Counter
 
 from PySide6.QtCore import Qt
@@ -12,7 +15,7 @@ from fsgui.window.widgets.theme import DARK, LIGHT
 def test_the_theme_and_layout_are_remembered_and_every_tab_fits_a_small_screen(user, job):
     for index in (1, 2, 3):
         user.press(f"Ctrl+{index + 1}")
-        user.until(lambda: user.space.tabs.currentWidget().content)
+        assert user.space.tabs.currentWidget().content.isVisible()
     user.state.selection.set(user.listed[:1])
     user.press("Ctrl+2", "Esc")
     assert user.selected == []
@@ -92,3 +95,20 @@ def test_an_unusable_gpu_is_explained_and_the_computer_remembers_to_leave_it_alo
     user.quit()
     user.launch()
     assert user.window.menus.actions[DEVICES["cpu"]].isChecked()
+
+
+def test_garbage_is_collected_on_the_windows_thread_whichever_thread_allocates(newcomer):
+    class Cycle:
+        def __init__(self):
+            self.itself = self
+
+    def litter():
+        weakref.finalize(Cycle(), lambda: collectors.append(threading.current_thread()))
+        kept.extend([] for _ in range(3 * gc.get_threshold()[0]))
+
+    gc.enable()
+    user, collectors, kept = newcomer.launch(), [], []
+    (thread := threading.Thread(target=litter)).start()
+    thread.join()
+    user.until(lambda: collectors)
+    assert collectors == [threading.main_thread()]

@@ -79,7 +79,8 @@ class ClassPicker(QFrame):
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
-            if item := self.choices.currentItem():
+            # Enter opens the picker for an unknown image, and must not also answer it by being held down.
+            if not event.isAutoRepeat() and (item := self.choices.currentItem()):
                 self._pick(item)
         elif event.key() in (Qt.Key.Key_Up, Qt.Key.Key_Down, Qt.Key.Key_PageUp, Qt.Key.Key_PageDown):
             self.choices.keyPressEvent(event)

@@ -4,7 +4,8 @@ from collections.abc import Callable, Mapping
 from functools import partial
 from typing import TypeVar
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QEvent, QObject, Qt
+from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import (
     QButtonGroup,
     QDialog,
@@ -23,6 +24,7 @@ from fsosr.session.operations.operation import Call
 T = TypeVar("T")
 Role = QDialogButtonBox.ButtonRole
 NAME_WIDTH = 110
+_ENTER = Qt.Key.Key_Return, Qt.Key.Key_Enter
 
 
 class Dialog(QDialog):
@@ -38,6 +40,12 @@ class Dialog(QDialog):
         self.buttons.addButton(self.go, Role.AcceptRole)
         if verb:
             self.buttons.addButton(button("Cancel", self.reject), Role.RejectRole)
+        for receiver in (self, self.go):
+            receiver.installEventFilter(self)
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        """Ignore an Enter that is held down, which would answer a question before anyone has read it."""
+        return isinstance(event, QKeyEvent) and event.isAutoRepeat() and event.key() in _ENTER
 
     def lay_out(self, *parts: Part) -> None:
         heading = label(self.windowTitle(), "heading", wrap=True)

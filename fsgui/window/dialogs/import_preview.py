@@ -141,7 +141,10 @@ class DisagreementsDialog(Dialog):
             ("Right", self.theirs.choose),
             ("Backspace", self.back),
         ):
-            QShortcut(QKeySequence(key), self).activated.connect(target.click)
+            shortcut = QShortcut(QKeySequence(key), self)
+            # A key held down must not replace the labels of pictures that nobody has seen.
+            shortcut.setAutoRepeat(False)
+            shortcut.activated.connect(target.click)
         self.accepted.connect(lambda: settled(plan.taking(self._taken())))
         self._show()
 

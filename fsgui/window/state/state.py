@@ -228,11 +228,13 @@ class State(QObject):
         return "" if row is None else self.files.digest[row]
 
     def _successor(self, files: Files) -> int | None:
-        """What is to be selected when the selected image or object gains or loses a box.
+        """The item to select after the user has changed the boxes of the selected item's picture.
 
-        It is the object that was just drawn or moved, or else whatever is left of the same image.
+        It is the object that was just drawn or moved, or else whatever is left of the picture. A change that
+        the user did not make, such as a new search for objects, never moves the selection to another item.
         """
-        if len(self.selection) != 1 or (image := self.whole_image(self.selection.current)) is None:
+        image = self.whole_image(self.selection.current)
+        if self.saved or len(self.selection) != 1 or image is None:
             return None
         before, now = self.files.ids[self.files.image == image], files.ids[files.image == image]
         new = np.setdiff1d(now, before)

@@ -5,8 +5,10 @@ import pytest
 from PySide6.QtCore import QPointF
 from PySide6.QtTest import QTest
 
+from fsgui.engine.messages import Changed
 from fsgui.window.state.query import ViewName
 from fsosr import Session
+from fsosr.session.operations.objects import Objects
 from tests.app.window.user import LEFT, PLAIN
 from tests.engine.slides import fractions
 
@@ -149,3 +151,20 @@ def test_a_picture_is_finished_by_a_key_and_says_when_it_keeps_its_own_label(sli
     user.press("Space", "Up")
     assert user.selected == [user.state.whole_image(box)]
     assert panel.text.text().startswith("This label is the whole picture's")
+
+
+def test_a_box_that_the_engine_withdraws_does_not_hand_the_selection_to_another(at_slides, slides):
+    user, state = at_slides, at_slides.state
+    user.drop(user.space.review, [slides.images])
+    user.until(lambda: len(state.snapshot.ids) == 4)
+    picture = int(state.snapshot.ids[0])
+    state.send(Objects.draw(picture, fractions(0)))
+    user.settle()
+    with_one_box = Changed(state.snapshot, state.files)
+    state.send(Objects.draw(picture, fractions(1)))
+    user.settle()
+    user.press("Ctrl+4")
+    state.selection.set(np.setdiff1d(state.files.ids, with_one_box.files.ids))
+    assert len(user.selected) == 1
+    state.link.changed.emit(with_one_box)
+    assert user.selected == []

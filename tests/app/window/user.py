@@ -4,7 +4,7 @@ from contextlib import contextmanager
 
 import psutil
 from PySide6.QtCore import QEvent, QMimeData, QPoint, QPointF, Qt, QUrl
-from PySide6.QtGui import QDragEnterEvent, QDragMoveEvent, QDropEvent, QKeySequence
+from PySide6.QtGui import QDragEnterEvent, QDragMoveEvent, QDropEvent, QKeyEvent, QKeySequence
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QAbstractButton, QApplication, QDialog, QFileDialog
 
@@ -88,6 +88,10 @@ class User:
     def press(self, *keys):
         for key in keys:
             QTest.keySequence(self._keyboard(), QKeySequence(key))
+
+    def hold(self, key):
+        """Send one of the repeats of a key that stays down."""
+        QApplication.sendEvent(self._keyboard(), QKeyEvent(QEvent.Type.KeyPress, key, PLAIN, "", True))
 
     def type(self, text):
         for letter in text:

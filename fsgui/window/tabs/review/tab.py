@@ -175,7 +175,7 @@ class ReviewTab(QWidget):
             self.grid.keep_to_tiles()
         if listed and self._pages.currentWidget() is not self.grid:
             self._pages.setCurrentWidget(self.grid)
-            if not self.filters.search.hasFocus():
+            if self.isVisible() and not self.filters.search.hasFocus():
                 self.grid.setFocus()
         elif not listed:
             self._pages.setCurrentWidget(self.empty)

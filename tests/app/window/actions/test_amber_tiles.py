@@ -2,6 +2,8 @@
 
 from dataclasses import replace
 
+from PySide6.QtCore import Qt
+
 from fsgui.window.state.query import ViewName
 from fsgui.window.widgets.marks import mark_of
 from fsosr.session.operations.settings import Settings
@@ -30,6 +32,20 @@ def test_that_key_never_passes_an_image_as_background(user):
     user.press(".")
     assert user.state.saved
     user.press("Esc")
+
+
+def test_an_enter_that_stays_down_answers_no_question_that_it_raised(user, monkeypatch):
+    user.click(user.having("unknown")[0])
+    user.press("Return")
+    user.hold(Qt.Key.Key_Return)
+    assert user.state.saved
+    user.press("Esc", "Ctrl+A")
+    monkeypatch.setattr("fsgui.window.actions.labelling.MAX_SEEN", 1)
+    user.press("Return")
+    user.hold(Qt.Key.Key_Return)
+    assert (user.dialog.windowTitle()[:18], user.state.saved) == ("Have you looked at", True)
+    user.press("Return")
+    assert not user.state.saved
 
 
 def test_confirm_page_stays_until_its_amber_tiles_are_answered(user):

@@ -53,7 +53,10 @@ class SessionActions(QObject):
             library.drop_on_images([scan] if scan else [])
 
         proposal = documents_folder() / f"{scan.name if scan else 'Untitled'}{places.SUFFIX}"
-        if path := places.choose_new_session(self._widget, "Choose where to keep the new session", proposal):
+        path = places.choose_new_session(self._widget, "Choose where to keep the new session", proposal)
+        if path and path.exists():
+            self.problem.emit(f"{path.name} exists already. Choose another name, or use File ▸ Open session.")
+        elif path:
             self.open(path, create=True, then=begin)
 
     def choose_existing(self) -> None:

@@ -1,6 +1,5 @@
 """One dialog for every export format, with the counts before anything is written."""
 
-import itertools
 from collections import defaultdict
 from dataclasses import replace
 from pathlib import Path
@@ -23,7 +22,7 @@ from PySide6.QtWidgets import (
 from fsgui.window.background import in_background
 from fsgui.window.dialogs.description import DescriptionDialog
 from fsgui.window.dialogs.dialog import Choices, Dialog
-from fsgui.window.dialogs.places import choose_folder
+from fsgui.window.dialogs.places import choose_folder, free_path
 from fsgui.window.dialogs.stations import StationsDialog
 from fsgui.window.state.link import EngineTask
 from fsgui.window.state.preferences import preferences
@@ -147,7 +146,7 @@ class ExportDialog(Dialog):
         if not self.destination.isModified():
             self.destination.setText("")
         in_background(
-            self, lambda: _free_name(folder, stem, FORMATS[format].suffix), fill, self.counts.setText
+            self, lambda: free_path(folder, stem, FORMATS[format].suffix), fill, self.counts.setText
         )
 
     def _choose(self) -> None:
@@ -213,12 +212,6 @@ def _unavailable(state: State) -> str:
     for name, entry in FORMATS.items():
         names[_lacks(entry, state)].append(name)
     return " ".join(f"Only with {need}: {', '.join(each)}." for need, each in names.items() if need)
-
-
-def _free_name(folder: Path, stem: str, suffix: str) -> Path:
-    numbered = (f"{stem}-{number}" for number in itertools.count(2))
-    paths = (folder / f"{name}{suffix}" for name in itertools.chain([stem], numbered))
-    return next(path for path in paths if not path.exists())
 
 
 class ExportScope(QWidget):

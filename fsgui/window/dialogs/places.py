@@ -1,11 +1,19 @@
 """The system's dialogs for choosing files and folders. Each gives nothing if it is cancelled."""
 
+import itertools
 from pathlib import Path
 
 from PySide6.QtWidgets import QFileDialog, QWidget
 
 SUFFIX = ".fsgui"
 SESSIONS = f"fsgui sessions (*{SUFFIX})"
+
+
+def free_path(folder: Path, stem: str, suffix: str) -> Path:
+    """A path in the folder that nothing has yet, with a number after the stem if it needs one."""
+    numbered = (f"{stem}-{number}" for number in itertools.count(2))
+    paths = (folder / f"{name}{suffix}" for name in itertools.chain([stem], numbered))
+    return next(path for path in paths if not path.exists())
 
 
 def choose_folder(parent: QWidget, title: str, start: Path | None = None) -> Path | None:
@@ -32,6 +40,7 @@ def choose_images(parent: QWidget, title: str) -> list[Path]:
 def choose_new_session(parent: QWidget, title: str, proposal: Path) -> Path | None:
     # No session is ever replaced, so the dialog must not offer to.
     never = QFileDialog.Option.DontConfirmOverwrite
+    proposal = free_path(proposal.parent, proposal.stem, SUFFIX)
     chosen, _ = QFileDialog.getSaveFileName(parent, title, str(proposal), SESSIONS, options=never)
     return Path(chosen.removesuffix(SUFFIX) + SUFFIX) if chosen else None
 

@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QMainWindow, QStackedWidget
 
 from fsgui.engine.log import log_path
 from fsgui.window.actions.sessions import SessionActions, documents_folder
+from fsgui.window.dialogs.dialog import Dialog
 from fsgui.window.dialogs.manual import ManualDialog
 from fsgui.window.shell.menus import Menus, ShortcutsDialog
 from fsgui.window.shell.start_page import StartPage
@@ -100,6 +101,10 @@ class MainWindow(QMainWindow):
 
     def _show_start(self) -> None:
         if self._workspace:
+            # The session can end under a dialog, as when the engine gives up.
+            for dialog in self.findChildren(Dialog):
+                if dialog.isModal():
+                    dialog.reject()
             self._workspace.remember()
             self._pages.removeWidget(self._workspace)
             self._workspace.deleteLater()

@@ -53,3 +53,9 @@ def test_the_user_may_stay_or_give_up_and_a_failed_change_keeps_the_session_open
         user.until(lambda: user.dialog)
         user.push("Close without waiting")
         assert user.window.start_page.isVisible()
+
+
+def test_a_dialog_does_not_outlive_its_session(user):
+    user.menu("Subjects and events")
+    user.state.link.refused.emit("The engine keeps stopping.")
+    assert (user.state, user.dialog) == (None, None)

@@ -2,7 +2,15 @@
 
 import pytest
 from PySide6.QtCore import Qt, QUrl
-from PySide6.QtWidgets import QAbstractButton, QAbstractItemView, QComboBox, QLineEdit, QSlider, QTabBar
+from PySide6.QtWidgets import (
+    QAbstractButton,
+    QAbstractItemView,
+    QComboBox,
+    QFileDialog,
+    QLineEdit,
+    QSlider,
+    QTabBar,
+)
 
 from fsgui.window.panels.sidebar.sidebar import COUNT
 from fsgui.window.state.query import ViewName
@@ -36,6 +44,23 @@ def test_new_session_asks_for_the_job_and_each_starts_with_at_most_15_controls(n
         assert controls(user.window) <= 15
         first_steps.add(user.space.review.empty.title.text())
     assert len(first_steps) == len(JOBS)
+
+
+def test_new_session_neither_proposes_nor_takes_over_an_earlier_one(newcomer, tmp_path, monkeypatch):
+    (earlier := tmp_path / "Untitled.fsgui").touch()
+    monkeypatch.setattr("fsgui.window.actions.sessions.documents_folder", lambda: tmp_path)
+    proposed = []
+
+    def pick_the_earlier(parent, title, proposal, *_, **__):
+        proposed.append(proposal)
+        return str(earlier), ""
+
+    monkeypatch.setattr(QFileDialog, "getSaveFileName", pick_the_earlier)
+    user = newcomer.launch()
+    user.push("New session")
+    user.dialog.cards["parts"].click()
+    assert proposed == [str(tmp_path / "Untitled-2.fsgui")]
+    assert (user.problem[:29], user.state) == ("Untitled.fsgui exists already", None)
 
 
 def test_a_dropped_folder_gets_a_guess_with_its_reason_which_can_be_changed(newcomer, card):

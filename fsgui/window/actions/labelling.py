@@ -16,6 +16,7 @@ from PySide6.QtWidgets import QWidget
 from fsgui.window.dialogs.accept import AcceptDialog
 from fsgui.window.dialogs.class_picker import ClassPicker, nearest_class, resemblance
 from fsgui.window.dialogs.dialog import choose
+from fsgui.window.state.jobs import noun_for
 from fsgui.window.state.link import EngineTask
 from fsgui.window.state.query import shows_nearest
 from fsgui.window.state.state import SelectionView, State
@@ -81,7 +82,7 @@ class LabelActions(QObject):
         agreed = ids if nearest or len(ids) == 1 else self._without_weak(ids)
         shown, names = self._as_shown(agreed, Status.SUGGESTED, Status.ACCEPTED, nearest=nearest)
         if len(shown) > MAX_SEEN:
-            question = f"Have you looked at all {len(shown):,} images?"
+            question = f"Have you looked at all {self._counted(shown)}?"
             detail = "Confirmed images teach the recogniser. Accepted ones are only kept and exported."
             # The labels as they are now, because a scan may change them behind the question.
             answers: dict[str, Callable[[], object]] = {
@@ -135,7 +136,7 @@ class LabelActions(QObject):
         if len(ids):
             nearest, votes = nearest_class(state, ids)
             aside = resemblance(state, nearest, votes, len(ids)) if nearest and len(ids) > 1 else None
-            title = f"Label {counted(len(ids), 'image')} as"
+            title = f"Label {self._counted(ids)} as"
             picker = ClassPicker(self._widget, title, state.snapshot.classes, aside=aside)
             picker.picked.connect(lambda name: self._assign(ids, name))
             # A group that fits no class is more often a new one, so Enter alone must not file it away.
@@ -196,6 +197,12 @@ class LabelActions(QObject):
     def _calls(self) -> type[Events] | type[Labelling]:
         return Events if self._by_event() else Labelling
 
+    def _counted(self, ids: Ints) -> str:
+        """As in "3 parts", or "3 events" if each label goes to a whole event."""
+        state = self._state
+        noun = noun_for(state.snapshot, state.files.is_object[state.rows(ids)])
+        return counted(len(ids), "event" if self._by_event() else noun)
+
     def _travel(self, call: Call[bool], verb: str, what: str) -> None:
         # While an action is on its way, the snapshot names the step before it.
         sentence = f"{verb}: {what}." if self._state.saved else f"{verb}."
@@ -243,7 +250,7 @@ class LabelActions(QObject):
         if names:
             task = state.send(self._calls.confirm(shown, names))
             self._await(task, dict(zip(shown.tolist(), names, strict=True)))
-        sentence = f"Confirmed {counted(len(names), 'image')}"
+        sentence = f"Confirmed {self._counted(shown)}"
         if reopened:
             sentence += f", in place of {counted(reopened, 'answer')} of yours ({_quoted('')})"
         if amber := len(self.undecided(chosen)):

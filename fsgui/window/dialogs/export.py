@@ -180,10 +180,10 @@ class ExportDialog(Dialog):
         state = self._state
         preferences().setValue(self._last_format, self.formats.chosen)
         destination = self._parent_folder / Path(self.destination.text().strip()).expanduser()
-        last_step = state.snapshot.undo
+        exported = state.snapshot
 
         def note(report: "ExportReport") -> None:
-            state.exported = destination, last_step
+            state.exported = destination, exported
             state.notice.emit(str(report))
             state.changed.emit()
 

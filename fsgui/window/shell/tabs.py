@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QTabWidget, QWidget
 
 from fsgui.window.state.state import State
 from fsgui.window.widgets.basic import column
+from fsgui.window.wording import tooltip
 
 
 class LazyTab(QWidget):
@@ -65,4 +66,4 @@ class RetrainingSuggestion(QObject):
 
     def _mark(self, reason: str) -> None:
         self._tabs.setTabText(self._index, f"{self._title} •" if reason else self._title)
-        self._tabs.setTabToolTip(self._index, reason)
+        self._tabs.setTabToolTip(self._index, reason and tooltip(reason))

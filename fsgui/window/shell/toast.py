@@ -31,7 +31,8 @@ class Toast(QFrame):
         self._above = above
         self._timer = QTimer(self, singleShot=True)
         self._timer.timeout.connect(self.hide)
-        parent.installEventFilter(self)
+        for watched in filter(None, (parent, above)):
+            watched.installEventFilter(self)
         self.hide()
 
     def say(self, sentence: str) -> None:
@@ -44,7 +45,7 @@ class Toast(QFrame):
             self._timer.start(BASE_MS + MS_PER_LETTER * len(sentence))
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
-        if event.type() == QEvent.Type.Resize and self.isVisible():
+        if event.type() in (QEvent.Type.Resize, QEvent.Type.Show) and self.isVisible():
             self._place()
         return False
 

@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from fsgui.window.state.query import Sort, ViewName
+from fsosr.arrays import Mask
 from fsosr.jobs import PARTS
 from fsosr.session.snapshot import NO_CLASS, Snapshot
 from fsosr.survey.records import USUAL_FIELDS
@@ -96,6 +97,13 @@ JOB_WINDOWS = {
 
 def job_window(snapshot: Snapshot) -> JobWindow:
     return JOB_WINDOWS[snapshot.job]
+
+
+def noun_for(snapshot: Snapshot, is_object: Mask) -> str:
+    """What to call some items, given which of them are objects."""
+    if not is_object.any():
+        return job_window(snapshot).noun
+    return "object" if is_object.all() else "item"
 
 
 def has_pass_line(snapshot: Snapshot) -> bool:

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from PySide6.QtCore import QObject, Signal
 
 from fsgui.window.state import listing
-from fsgui.window.state.jobs import job_window
+from fsgui.window.state.jobs import job_window, noun_for
 from fsgui.window.state.link import EngineTask
 from fsgui.window.state.listing import Listing
 from fsgui.window.state.query import (
@@ -107,7 +107,9 @@ class Lister(QObject):
 
     def stack(self, stacked: bool) -> None:
         if (view := self.query.view) not in SELF_ORDERED:
-            self._stacked_views = self._stacked_views | {view} if stacked else self._stacked_views - {view}
+            # These views change together, so that their counts and the histogram's keep one unit.
+            views = set(STACKED_AT_FIRST) if view in STACKED_AT_FIRST else {view}
+            self._stacked_views = self._stacked_views | views if stacked else self._stacked_views - views
             self.show(self.query)
 
     def unstacked_ids(self) -> Ints:
@@ -221,11 +223,8 @@ class Lister(QObject):
             self._kept_runner = QueryRunner(self._state.files)
         return self._kept_runner
 
-    def _noun(self, rows: Mask) -> str:
-        is_object = self._state.files.is_object[rows]
-        if not is_object.any():
-            return job_window(self._state.snapshot).noun
-        return "object" if is_object.all() else "item"
+    def _noun(self, rows: Mask | Ints) -> str:
+        return noun_for(self._state.snapshot, self._state.files.is_object[rows])
 
     def _first_sorts(self) -> dict[ViewName, Sort]:
         return DEFAULT_SORTS | {ViewName.TO_REVIEW: job_window(self._state.snapshot).sorts[0]}
@@ -262,9 +261,9 @@ class Lister(QObject):
     def _list_matches(self, first: ArrayLike = (), similarity: Floats | None = None) -> None:
         """List what the query matches: any of the images `first`, then the rest in the query's order."""
         state, sort = self._state, self.query.sort
-        rows, noun = self._ordered(first, state.rows(first), similarity), "event" if self.stacked else "image"
+        rows = self._ordered(first, state.rows(first), similarity)
         if sort is Sort.CLASS and not self.by_phrase:
-            self._replace(listing.by_class(state, rows, noun))
+            self._replace(listing.by_class(state, rows, "event" if self.stacked else self._noun(rows)))
         elif sort is Sort.WORST and not self.by_phrase and state.snapshot.background != NO_CLASS:
             self._replace(listing.about_the_line(state, rows))
         else:

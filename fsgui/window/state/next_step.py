@@ -144,11 +144,17 @@ def _finishing(state: State) -> Step:
     if job_window(state.snapshot).finishes and (left := int(unfinished_pictures(state).sum())):
         text = f"Check {counted(left, 'picture')} for objects without a box, and finish each with Space."
         return Step(text, Action.SHOW_UNFINISHED)
-    if state.exported and state.exported[1] == state.snapshot.undo:
+    if state.exported and _is_unchanged(state.exported[1], state.snapshot):
         return Step(f"Done. The labels were exported to {state.exported[0].name}.")
     if has_pass_line(state.snapshot):
         return Step("Look over the first of the passed parts, then export the batch's report.", Action.EXPORT)
     return Step("Everything has a label. Export the result.", Action.EXPORT)
+
+
+def _is_unchanged(then: Snapshot, now: Snapshot) -> bool:
+    """The name of the last step is not enough to tell, because two steps can have the same name."""
+    answers = [np.where(each.has(Status.SUGGESTED), NO_CLASS, each.label) for each in (then, now)]
+    return (then.undo, then.fields) == (now.undo, now.fields) and np.array_equal(*answers)
 
 
 def _waiting(snapshot: Snapshot) -> Mask:

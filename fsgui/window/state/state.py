@@ -85,8 +85,8 @@ class State(QObject):
         self.shows_subjects = True
         self.shows_people = False
         self._private: Mask | None = None
-        self.exported: tuple[Path, str] | None = None
-        """Where the last export went, and the last undoable step that it held."""
+        self.exported: tuple[Path, Snapshot] | None = None
+        """Where the last export went, and the session as it was then."""
         self.link = Link(path, create, self)
         self.selection = ImageSelection(self)
         self.thumbnails = Thumbnails(

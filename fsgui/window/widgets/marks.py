@@ -47,7 +47,7 @@ class Mark(NamedTuple):
 def mark_of(state: State, row: int) -> Mark:
     snapshot, colours = state.snapshot, theme().colours
     if snapshot.status[row] == WAITING:
-        return Mark("Waiting", "Waiting to be read again", colours.muted, "", False)
+        return Mark("Waiting", "Waiting to be read again", colours.muted, "pause", False)
     status = STATUSES[snapshot.status[row]]
     if status is Status.UNREADABLE:
         return Mark("Unreadable", "It cannot be labelled", colours.danger, "warning", False, status=status)

@@ -5,6 +5,7 @@ from PySide6.QtCore import Qt, QUrl
 from PySide6.QtWidgets import (
     QAbstractButton,
     QAbstractItemView,
+    QApplication,
     QComboBox,
     QFileDialog,
     QLineEdit,
@@ -111,12 +112,17 @@ def test_the_sidebar_the_header_and_the_histogram_count_alike(newcomer, request,
     before = in_sidebar(ViewName.TO_REVIEW)
     assert before == len(user.listed)
     user.click(user.listed[0])
-    user.press("1")
+    user.press("Ctrl+L")
+    assert QApplication.activePopupWidget().accessibleName() == f"Label 1 {noun} as"
+    user.press("Esc", "1")
     user.settle()
     assert in_sidebar(ViewName.TO_REVIEW) == before - 1
     assert review.filters.count.text() == f"{before - 1} {noun}s"
     fitting, unknown = (int(caption.split()[0]) for caption in review.threshold.chart.captions[::2])
     assert (fitting + unknown, unknown) == (before - 1, in_sidebar(ViewName.UNKNOWN))
+    user.press("Ctrl+T")
+    sides = (int(caption.split()[0]) for caption in review.threshold.chart.captions[::2])
+    assert sum(sides) == in_sidebar(ViewName.TO_REVIEW)
 
 
 def test_a_command_that_does_not_apply_says_why(user):
@@ -126,6 +132,8 @@ def test_a_command_that_does_not_apply_says_why(user):
     assert (confirm.isEnabled(), confirm.toolTip()[:24]) == (False, "Select some images first")
     toast = user.window.notices
     assert toast.x() >= user.space.inspector.mapTo(user.window, user.space.inspector.rect().topLeft()).x()
+    user.state.problem.emit("A problem that comes later must not hide the notice.")
+    assert not toast.geometry().intersects(user.window.problems.geometry())
 
 
 def test_help_opens_the_guide_to_the_job_and_follows_its_links(user):

@@ -170,10 +170,10 @@ class LabelActions(QObject):
     def undo(self) -> None:
         if self._pending:
             self._pending.popitem()
-        self._travel(History.undo(), "Undone", self._state.snapshot.undo)
+        self._undo_or_redo(History.undo(), "Undone", self._state.snapshot.undo)
 
     def redo(self) -> None:
-        self._travel(History.redo(), "Redone", self._state.snapshot.redo)
+        self._undo_or_redo(History.redo(), "Redone", self._state.snapshot.redo)
 
     def announce(self, ids: Ints, new: str | None) -> None:
         """Tell the user which of their answers the label `new` is about to replace."""
@@ -203,7 +203,7 @@ class LabelActions(QObject):
         noun = noun_for(state.snapshot, state.files.is_object[state.rows(ids)])
         return counted(len(ids), "event" if self._by_event() else noun)
 
-    def _travel(self, call: Call[bool], verb: str, what: str) -> None:
+    def _undo_or_redo(self, call: Call[bool], verb: str, what: str) -> None:
         # While an action is on its way, the snapshot names the step before it.
         sentence = f"{verb}: {what}." if self._state.saved else f"{verb}."
         self._state.send(call, done=lambda _: self._state.notice.emit(sentence))

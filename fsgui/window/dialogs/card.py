@@ -33,7 +33,7 @@ class CardDialog(Dialog):
         # Completing “north” to “north ridge” would file a new station's card under an old one.
         self.station.setCompleter(None)  # type: ignore[arg-type]
         self.survey = named(QLineEdit(placeholderText="A folder that will hold all the stations"), "Survey")
-        self._is_first = not any(folder.scanned for folder in state.snapshot.folders)
+        self._is_first = not state.has_scan
         grid = table()
         for line, field in enumerate([self.card, self.station, *[self.survey] * self._is_first]):
             grid.addWidget(label(field.accessibleName()), line, 0)

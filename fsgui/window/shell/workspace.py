@@ -219,7 +219,6 @@ class Workspace(QWidget):
 
     def _hide_what_is_idle(self) -> None:
         """Before the first scan there is nothing to list, filter, inspect or export, unless the user asks."""
-        is_scanned = any(folder.scanned for folder in self.state.snapshot.folders)
         has_asked = self.front is not self.review or self.lister.query.view is not ViewName.TO_REVIEW
         self.tabs.setTabVisible(self.survey_tab, self.state.is_survey)
         for part in (
@@ -229,7 +228,7 @@ class Workspace(QWidget):
             self.review.filters,
             self.inspector,
         ):
-            part.setVisible(is_scanned or has_asked or len(self.lister.listing.ids) > 0)
+            part.setVisible(self.state.has_scan or has_asked or len(self.lister.listing.ids) > 0)
 
     def _offer_pictures(self) -> None:
         """A job that finishes pictures has their tab. It comes forward once, if there is work in it."""

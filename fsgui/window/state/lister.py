@@ -307,11 +307,9 @@ class Lister(QObject):
         ):
             self.change(folder=None)
             return
-        stations = [each.station for each in state.files.grouping.deployments] * state.is_survey
-        if query.camera not in (None, *state.files.grouping.cameras) or query.station not in (
-            None,
-            *stations,
-        ):
+        grouping = state.files.grouping
+        stations = [each.station for each in grouping.deployments if state.is_survey]
+        if query.camera not in (None, *grouping.cameras) or query.station not in (None, *stations):
             self.change(station=None, camera=None)
             return
         if query.view is ViewName.CLASS and query.class_id not in state.classes:
@@ -343,7 +341,7 @@ class Lister(QObject):
             replaced = np.flatnonzero(gone & np.isin(ids, old.ids[old.image == state.whole_image(current)]))
             if len(replaced) and current is not None and current not in ids and not self.listing.sections:
                 ids[replaced[0]], gone[replaced[0]] = current, False
-            self.listing = self.listing.without(ids[gone]) if self.listing.sections else Listing(ids[~gone])
+            self.listing = replace(self.listing, ids=ids).without(ids[gone])
             self.updated.emit()
 
 

@@ -39,7 +39,8 @@ class Listing:
         return cls(np.concatenate([section.ids for section in kept]), kept) if kept else cls()
 
     def without(self, ids: Ints) -> "Listing":
-        """The sections, less those images."""
+        if not self.sections:
+            return Listing(self.ids[~np.isin(self.ids, ids)])
         return self.of(each._replace(ids=each.ids[~np.isin(each.ids, ids)]) for each in self.sections)
 
 
@@ -66,7 +67,7 @@ def about_the_line(state: State, rows: Ints) -> Listing:
     )
 
 
-def unknown_groups(groups: list[Ints], class_of: Callable[[int], str] = lambda image: "") -> Listing:
+def unknown_groups(groups: list[Ints], class_of: Callable[[int], str]) -> Listing:
     """`class_of` names the class that is suggested for an image, if any is."""
 
     def section(number: int, ids: Ints) -> Section:

@@ -48,8 +48,12 @@ def as_qt(picture: "Image") -> QImage:
 
 def from_jpeg(jpeg: bytes, is_blurred: bool) -> QPixmap:
     """For a thumbnail that the engine sent, of an image that is not among the session's."""
-    image = QImage.fromData(jpeg, "JPEG")  # type: ignore[arg-type]  # It refuses bytes.
-    return QPixmap.fromImage(Filter.BLURRED.apply(image) if is_blurred else image)
+    return QPixmap.fromImage((Filter.BLURRED if is_blurred else Filter.NONE).apply(_decoded(jpeg)))
+
+
+def _decoded(jpeg: bytes) -> QImage:
+    # The format is named because Qt would otherwise ask its SVG plugin, which can deadlock on a thread.
+    return QImage.fromData(jpeg, "JPEG")  # type: ignore[arg-type]  # The stubs ask for bytes, wrongly.
 
 
 class PictureLoader(QObject):
@@ -166,15 +170,10 @@ class Thumbnails(QObject):
                 key, path = self._waiting[is_stored].popitem()
             digest, part, filter_ = key
             try:
-                stored, side = (cache.thumbnail(digest), SIDE) if is_stored else (None, PART_SIDE)
-                # To guess the format, Qt would ask its SVG plugin, which can deadlock on a thread.
-                image = (
-                    QImage.fromData(stored, "JPEG")  # type: ignore[arg-type]  # It refuses bytes.
-                    if stored
-                    else read_picture(path, side, part)
-                    if path
-                    else QImage()
-                )
+                if is_stored and (jpeg := cache.thumbnail(digest)):
+                    image = _decoded(jpeg)
+                else:
+                    image = read_picture(path, SIDE if is_stored else PART_SIDE, part) if path else QImage()
             except Exception as error:
                 logging.warning("No thumbnail of %s: %s", path, error)
                 image = QImage()

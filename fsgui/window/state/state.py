@@ -173,6 +173,11 @@ class State(QObject):
         self.thumbnails.ready.emit()
 
     @property
+    def has_scan(self) -> bool:
+        """Whether any folder has been scanned, as opposed to only giving examples."""
+        return any(folder.scanned for folder in self.snapshot.folders)
+
+    @property
     def is_survey(self) -> bool:
         return JOBS[self.snapshot.job].has_stations
 

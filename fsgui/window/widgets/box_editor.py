@@ -135,13 +135,8 @@ class BoxEditor(QWidget):
 
     def paintEvent(self, event: QPaintEvent) -> None:
         frame, held = self._frame(), self._grip.box if self._grip else None
-        marked = (
-            self.boxes
-            if len(self.boxes) == 1
-            else [self.boxes[self.current]]
-            if self.current is not None
-            else []
-        )
+        current = 0 if len(self.boxes) == 1 else self.current
+        marked = [] if current is None else [self.boxes[current]]
         if self._grip and self._dragged:
             marked = [ShownBox(self._dragged, "white" if held is None else self.boxes[held].colour)]
         with QPainter(self) as painter:

@@ -124,6 +124,12 @@ def draw_mark(painter: QPainter, box: QRect, mark: Mark) -> None:
         painter.drawEllipse(QRectF(box).adjusted(2.5, 2.5, -2.5, -2.5))
 
 
+def draw_badge(painter: QPainter, box: QRect, mark: Mark) -> None:
+    """The mark on a disc of the background colour, so that it can be read on top of a picture."""
+    fill_rounded(painter, QRectF(box).adjusted(-1, -1, 1, 1), theme().colours.base, box.width())
+    draw_mark(painter, box, mark)
+
+
 class MarkLabel(QWidget):
     """The current image's class and status, in two lines."""
 

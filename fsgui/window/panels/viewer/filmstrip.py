@@ -5,7 +5,7 @@ from PySide6.QtGui import QMouseEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QWidget
 
 from fsgui.window.state.state import State
-from fsgui.window.widgets.marks import draw_clip_mark, draw_mark, mark_of
+from fsgui.window.widgets.marks import draw_badge, draw_clip_mark, mark_of
 from fsgui.window.widgets.painting import SMOOTH, draw_whole_thumbnail, fill_rounded
 from fsgui.window.widgets.theme import theme
 
@@ -57,8 +57,7 @@ class Filmstrip(QWidget):
                     if self._state.files.is_clip[row]:
                         draw_clip_mark(painter, picture)
                 mark = QRect(cell.left() + 2 * BORDER, cell.bottom() - 2 * BORDER - MARK, MARK, MARK)
-                fill_rounded(painter, QRectF(mark).adjusted(-1, -1, 1, 1), theme().colours.base, MARK)
-                draw_mark(painter, mark, mark_of(self._state, row))
+                draw_badge(painter, mark, mark_of(self._state, row))
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         place = (event.position().toPoint().x() - self.cell(0).left()) // WIDTH

@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QWidget
 
 from fsgui.window.state.state import State
 from fsgui.window.widgets.edges import reading
-from fsgui.window.widgets.marks import draw_mark, mark_of
+from fsgui.window.widgets.marks import draw_badge, mark_of
 from fsgui.window.widgets.painting import (
     CENTRE,
     SMOOTH,
@@ -172,8 +172,7 @@ class EdgeMatrix(QWidget):
             draw_thumbnail(painter, box, state.tile(each.image)[0], 3)
             if (row := state.row(each.image)) is not None:
                 badge = QRectF(box.bottomLeft() + QPointF(1, -13), box.bottomLeft() + QPointF(13, -1))
-                fill_rounded(painter, badge.adjusted(-1, -1, 1, 1), colours.base, 7)
-                draw_mark(painter, badge.toRect(), mark_of(state, row))
+                draw_badge(painter, badge.toRect(), mark_of(state, row))
         for image, box in places.columns.items():
             draw_thumbnail(painter, box, state.tile(image)[0], 3)
         for class_id, box in places.groups.items():

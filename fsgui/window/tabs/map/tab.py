@@ -31,7 +31,7 @@ class MapTab(LivePanel):
         self._subject: tuple[str, ...] = ()
         self._afresh = False
         self._reframe = True
-        self._founders = 0
+        self._first_drawn = 0
         self._resting = QTimer(self, singleShot=True, interval=_REST_MS)
         self._resting.timeout.connect(self.refresh_if_visible)
         self._fetch = Question(self, self._take)
@@ -151,7 +151,7 @@ class MapTab(LivePanel):
         if self._reframe or (not self.view.moved and not self.view.shows_all()):
             self.view.show_all()
         if self._reframe:
-            self._reframe, self._founders = False, len(layout.ids)
+            self._reframe, self._first_drawn = False, len(layout.ids)
 
     def _show_progress(self) -> None:
         self.placeholder.follow(self._fetch if self._fetch.error else self._draw, "map")
@@ -169,7 +169,7 @@ class MapTab(LivePanel):
             text = "Drawing the map again…" if self._afresh else f"Adding {counted(absent, 'new image')}…"
         elif absent and self._draw.cancelled:
             text = f"The map lacks {counted(absent, 'image')}; draw it again to add them."
-        elif len(self.view.ids) > 2 * self._founders:
+        elif len(self.view.ids) > 2 * self._first_drawn:
             text = "Most of these images joined the map later. Draw it again for a clearer picture."
         else:
             text = f"{counted(len(self.view.ids), 'image')} · {_HINTS[self.view.lassoing]}"

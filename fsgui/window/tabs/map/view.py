@@ -8,7 +8,7 @@ from PySide6.QtGui import QColor, QImage, QKeyEvent, QMouseEvent, QPainter, QPen
 from fsgui.window.state.state import State
 from fsgui.window.tabs.map.cloud import Cloud
 from fsgui.window.tabs.map.marks import KEY_HEIGHT, draw_key, draw_prototypes, marks_of, prototype_places
-from fsgui.window.widgets.marks import draw_mark, mark_of
+from fsgui.window.widgets.marks import draw_badge, mark_of
 from fsgui.window.widgets.painting import draw_thumbnail, faded, fill_rounded
 from fsgui.window.widgets.plots import Peek, PlotCanvas
 from fsgui.window.widgets.theme import theme
@@ -175,8 +175,7 @@ class MapView(PlotCanvas):
                     fill_rounded(painter, box.adjusted(-3, -3, 3, 3), colours.accent, 6)
                 draw_thumbnail(painter, box, state.tile(image)[0], 4)
                 badge = QRectF(box.left() + 2, box.bottom() - 15, 13, 13)
-                fill_rounded(painter, badge.adjusted(-1, -1, 1, 1), colours.base, 8)
-                draw_mark(painter, badge.toRect(), mark_of(state, row))
+                draw_badge(painter, badge.toRect(), mark_of(state, row))
 
     def _in_sight(self) -> Mask:
         x, y = self.cloud.pixels(self.cloud.points).T

@@ -108,7 +108,7 @@ class EmptyView(QWidget):
             return WORKING
         if self._lister.stale and query.view in SELF_ORDERED:
             return OUTDATED
-        if query.view is not ViewName.CLASS and not any(folder.scanned for folder in snapshot.folders):
+        if query.view is not ViewName.CLASS and not self._state.has_scan:
             job = job_window(snapshot)
             return f"job-{snapshot.job}", *(job.scan if snapshot.classes else job.start)
         if snapshot.closed_set and query.view is ViewName.UNKNOWN:

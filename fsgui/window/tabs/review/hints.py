@@ -173,7 +173,7 @@ class LanguageModelOffer(QWidget):
 
     def _applies(self) -> bool:
         snapshot = self._state.snapshot
-        has_results = any(folder.scanned for folder in snapshot.folders) and bool((snapshot.best >= 0).any())
+        has_results = self._state.has_scan and bool((snapshot.best >= 0).any())
         would_help = snapshot.second.of_use and snapshot.backbone == DEFAULT_BACKBONE
         # It is good at everyday photos. On small subjects it gains little, and flags fewer novel ones.
         is_ordinary = snapshot.job == IMAGES.name and not (

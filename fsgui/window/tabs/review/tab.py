@@ -181,13 +181,12 @@ class ReviewTab(QWidget):
             self._pages.setCurrentWidget(self.empty)
         self._tools.setVisible(listed)
         snapshot = self._state.snapshot
-        scanned = any(folder.scanned for folder in snapshot.folders)
         has_classes = any(info.id != snapshot.background for info in snapshot.classes)
         inspects = has_pass_line(snapshot)
         self.threshold.setVisible(not inspects)
         self.pass_line.setVisible(inspects)
         self._histogram.setVisible(
-            scanned and (has_classes or inspects) and lister.query.view not in SELF_ORDERED
+            self._state.has_scan and (has_classes or inspects) and lister.query.view not in SELF_ORDERED
         )
         if lister.stale and not self._settle.isActive():
             self._settle.start()

@@ -25,7 +25,6 @@ class ThresholdPanel(LivePanel):
         super().__init__(state, follows_selection=False)
         self._lister = lister
         lister.query_changed.connect(self.refresh_if_visible)
-        self._unanswered = 0
         self.chart = ScoreChart("Unknown threshold", ("0  known", "novel  1"), self._describe)
         self.chart.setToolTip("Drag the line. Images to the right of it count as unknown.")
         self.chart.hint = "Unknown scores appear here while there are images left to label."
@@ -57,7 +56,7 @@ class ThresholdPanel(LivePanel):
         snapshot = self.state.snapshot
         scores = snapshot.unknown[_scored(snapshot)]
         self.chart.show_counts(np.histogram(scores, _BINS, (0, 1))[0], snapshot.automatic_threshold)
-        if not (self.chart.held or self._unanswered):
+        if not (self.chart.held or self.state.calls_of(Settings.set_threshold)):
             self.chart.move_to(snapshot.threshold)
         self.automatic.setEnabled(snapshot.threshold_is_manual)
         self.automatic.setVisible(
@@ -86,12 +85,7 @@ class ThresholdPanel(LivePanel):
         )
 
     def _set_threshold(self, threshold: float | None) -> None:
-        self._unanswered += 1
-        self.state.send(Settings.set_threshold(threshold)).ended.connect(self._answered)
-
-    def _answered(self) -> None:
-        self._unanswered -= 1
-        self.refresh()
+        self.state.send(Settings.set_threshold(threshold)).ended.connect(self.refresh)
 
 
 def _scored(snapshot: Snapshot) -> Mask:

@@ -9,7 +9,7 @@ from PySide6.QtGui import QColor, QFont, QFontMetrics, QPainter, QPen, QTextLayo
 
 from fsgui.window.state.listing import Section
 from fsgui.window.state.state import State
-from fsgui.window.widgets.marks import Mark, draw_clip_mark, draw_mark, mark_of
+from fsgui.window.widgets.marks import Mark, draw_badge, draw_clip_mark, draw_mark, mark_of
 from fsgui.window.widgets.painting import (
     CENTRE,
     LEFT,
@@ -57,9 +57,8 @@ def draw_tile(
     style: TileStyle,
 ) -> None:
     colours, mark = theme().colours, mark_of(state, row)
-    unknown = mark.is_amber
     painter.setBrush(
-        QColor(colours.accent_wash if selected else colours.unknown_wash if unknown else colours.panel)
+        QColor(colours.accent_wash if selected else colours.unknown_wash if mark.is_amber else colours.panel)
     )
     painter.setPen(QPen(QColor(colours.accent), 3.5 if current else 2) if selected else Qt.PenStyle.NoPen)
     painter.drawRoundedRect(box, RADIUS, RADIUS)
@@ -68,9 +67,8 @@ def draw_tile(
     frame = QRect(box.left() + INSET, box.top() + INSET, side, side)
     thumbnail, part = state.tile(int(state.snapshot.ids[row]))
     if thumbnail:
-        painter.setOpacity(
-            0.45 if (mark.status is Status.REJECTED and not unknown) or state.snapshot.missing[row] else 1
-        )
+        is_dimmed = (mark.status is Status.REJECTED and not mark.is_amber) or state.snapshot.missing[row]
+        painter.setOpacity(0.45 if is_dimmed else 1)
         place = draw_whole_thumbnail(painter, frame, thumbnail)
         if part == WHOLE and (subject := state.subject_box(row)) and subject != WHOLE:
             draw_box(painter, place_box(subject, QRectF(place)), SUBJECT_COLOUR, 1)
@@ -87,7 +85,7 @@ def draw_tile(
     painter.save()
     if compact:
         painter.setFont(smaller(painter.font()))
-    _draw_badges(painter, frame, state, row, style, compact)
+    _draw_date_and_count(painter, frame, state, row, style, compact)
     if state.snapshot.missing[row]:
         _draw_missing(painter, frame)
     caption = QRect(frame.left(), frame.bottom() + 1, side, box.bottom() - frame.bottom())
@@ -123,9 +121,7 @@ def _draw_caption(painter: QPainter, box: QRect, mark: Mark) -> None:
 
 
 def _draw_compact_caption(painter: QPainter, box: QRect, mark: Mark) -> None:
-    badge = QRect(box.left() + 2, box.top() - MARK - 2, MARK, MARK)
-    fill_rounded(painter, QRectF(badge).adjusted(-1, -1, 1, 1), theme().colours.base, MARK / 2 + 1)
-    draw_mark(painter, badge, mark)
+    draw_badge(painter, QRect(box.left() + 2, box.top() - MARK - 2, MARK, MARK), mark)
     height = painter.fontMetrics().height()
     for index, line in enumerate(two_lines(mark.caption, painter.font(), box.width())):
         draw_text(
@@ -137,7 +133,7 @@ def _ink(mark: Mark) -> str:
     return theme().colours.unknown if mark.is_amber else theme().colours.text
 
 
-def _draw_badges(
+def _draw_date_and_count(
     painter: QPainter, frame: QRect, state: State, row: int, style: TileStyle, compact: bool
 ) -> None:
     def draw(text: str, corner: QPoint, at_end: bool) -> None:

@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 PATH = click.Path(path_type=Path, readable=False)
-"""Not checked here: a path that is not there means that the job cannot run, not that the call is wrong."""
+"""Click does not check these paths, because it would report a missing file as a mistake in usage."""
 
 session_argument = click.argument("session_path", metavar="SESSION", type=PATH)
 people_option = click.option("--people", is_flag=True, help="Pass on the pictures that may show people too.")

@@ -25,7 +25,7 @@ if TYPE_CHECKING:
     from fsosr.session.reports import ScanReport
 
 _NAMED = 20
-"""A data set's folder of masks or unlabelled test images would fill the terminal."""
+"""The most unused examples that are named. A data set's folder of masks would fill the terminal."""
 
 
 @click.command("scan")
@@ -274,7 +274,7 @@ def _tell_job(session: "Session") -> None:
 
 
 def _watch(session: "Session", folder: Path, out: Path | None) -> None:
-    """After each arrival a file is written again whole, whereas standard output gets the new rows."""
+    """When images arrive, the file `out` is written again whole. Standard output gets only the new rows."""
     from fsosr.review.batch import arrivals
     from fsosr.session.intake.watching import AWAY
     from fsosr.session.operations.library import Library

@@ -73,7 +73,7 @@ class Engine:
 
 
 class _Interruptible:
-    """Bytes read through Python methods, so that unpickling lets the window's thread run between frames."""
+    """A stream with methods in Python. Each call lets the window's thread run during a long unpickling."""
 
     def __init__(self, data: bytes) -> None:
         self._stream = io.BytesIO(data)

@@ -22,7 +22,8 @@ class Open:
 class Run:
     """Carry out a call. Its steps are taken between other calls, and its jobs run in a worker.
 
-    The outcome of an operation that writes is sent at once; others wait for a scan's next showing.
+    If the operation writes, its outcome is sent at once. During a scan, any other outcome is sent with the
+    next snapshot.
     """
 
     id: int

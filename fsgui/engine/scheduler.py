@@ -39,7 +39,7 @@ class Scheduler:
     def tend(self, snapshot: Snapshot, reading: bool, working: bool) -> None:
         """Start what this state calls for. Work that failed or was cancelled waits until things change.
 
-        reading: steps are under way. working: a job is.
+        `reading` says that the engine is taking steps, as in a scan, and `working` that a worker has a job.
         """
         settings = (snapshot.method, snapshot.backbone, snapshot.frozen, snapshot.look.choice)
         if settings != self._settings:
@@ -76,7 +76,7 @@ class Scheduler:
                 self._fit_failed_at = _material(snapshot)
 
     def _fit_is_due(self, snapshot: Snapshot, reading: bool, working: bool) -> bool:
-        # Bettering a model can wait for the user's own jobs, from which it would take a core and memory.
+        # A refit would take a core and memory from the user's own jobs, so it waits unless the method is new.
         if working and snapshot.answering == snapshot.method:
             return False
         if (

@@ -183,14 +183,14 @@ class Server:
     def _next_stepper(self) -> _Running | None:
         now = time.monotonic()
         ready = [r for r in self._running.values() if not (r.has_job or r.paused) and r.rests_until <= now]
-        # Examples are read in the order given, and before a scan, which would else know only some classes.
+        # Examples are read in the order given. Scans wait for them, so that they start with all the classes.
         if first := next((r for r in ready if r.request.call.operation in _ADDING_EXAMPLES), None):
             queued = _ADDING_EXAMPLES + _SCANNING
             ready = [r for r in ready if r is first or r.request.call.operation not in queued]
         return ready[-1] if ready else None
 
     def _should_publish(self) -> bool:
-        # Panels ask again after each change, so answering them at once would leave a scan no time.
+        # Each snapshot brings new questions from the panels. Answering at once would leave a scan no time.
         is_due = self._awaited or self._next_stepper() is None or time.monotonic() >= self._next_publish
         return is_due and (self._stepped or bool(self._outcomes))
 
@@ -214,7 +214,7 @@ class Server:
 
     def _refresh(self, until: float) -> None:
         """Wait a little for the suggestions, so that a label and what follows from it show together."""
-        # If it fails, the state stays outdated, and the scheduler's own try tells the user why.
+        # After a failure the snapshot stays outdated, so the scheduler tries again and reports the error.
         with contextlib.suppress(Exception):
             for _ in self._project.recognition.refresh():
                 if time.monotonic() > until or not self._inbox.empty():

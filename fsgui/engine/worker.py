@@ -18,7 +18,7 @@ from fsosr.progress import Job, Progress
 
 REPORT_SECONDS = 0.1
 KEEP_IDLE_SECONDS = 60
-"""An idle worker spares the next job its imports, but holds on to their memory."""
+"""An idle worker is kept this long. The next job then starts sooner, but the worker uses memory."""
 DIED = "The background work stopped unexpectedly, perhaps for lack of memory. Nothing is lost; try again."
 
 

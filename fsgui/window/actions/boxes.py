@@ -16,7 +16,7 @@ class BoxActions:
         self._state, self._labelling = state, labelling
 
     def draws_subject(self, picture: int | None) -> bool:
-        """Under the close look, a picture has one box, its subject, until it is given an object."""
+        """Whether a new box is the subject. It is under the close look, unless the picture has objects."""
         files = self._state.files
         return self._state.snapshot.look.close and not files.is_object[files.image == picture].any()
 

@@ -31,7 +31,7 @@ from fsosr.session.operations.spot_check import SpotCheck
 from fsosr.session.operations.words import Words
 
 MAX_SEEN = 500
-"""More suggestions than this at once were hardly all looked at."""
+"""Before confirming more suggestions than this at once, the user is asked whether they saw them all."""
 OUT_OF_SIGHT = "Nothing was changed, because the selection was out of sight. Here it is."
 _MOST_NAMED = 3
 
@@ -84,7 +84,7 @@ class LabelActions(QObject):
         if len(shown) > MAX_SEEN:
             question = f"Have you looked at all {self._counted(shown)}?"
             detail = "Confirmed images teach the recogniser. Accepted ones are only kept and exported."
-            # The labels as they are now, because a scan may change them behind the question.
+            # The answers hold the labels as they are now, which a scan may change while the dialog is open.
             answers: dict[str, Callable[[], object]] = {
                 "Accept them unseen": partial(self._send, shown, self._calls.accept(shown, names)),
                 "Confirm them": partial(self._confirm_and_move_on, ids, shown, names),
@@ -108,7 +108,7 @@ class LabelActions(QObject):
         return self.unanswered(snapshot.ids[rows[is_amber[rows]]])
 
     def unanswered(self, ids: Ints) -> Ints:
-        """A tile that was just corrected still shows its old suggestion, which must not replace that."""
+        """Leave out the images whose answer is being saved. Their tiles still show the old suggestion."""
         if not self._pending:
             return ids
         return ids[~np.isin(ids, [image for answers in self._pending.values() for image in answers])]

@@ -26,7 +26,7 @@ STRANDED = (
     "Use File ▸ Relink, or add an example to each."
 )
 _MOST_SOURCES = 3
-"""Of boxes in one drop, each of which opens a dialog."""
+"""The most box files that one drop may hold, because each opens a dialog."""
 
 
 class LibraryActions(QObject):

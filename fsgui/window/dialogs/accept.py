@@ -51,8 +51,8 @@ class AcceptDialog(Dialog):
         )
         errors = counted(round(float((1 - taken).sum())), "error")
         self.risk.setText(
-            f"The recogniser’s own guess is {errors} among them, and that can be "
-            f"far too low. Check a random {min(len(taken), BULK_CHECK_SIZE)} for a count that you can quote."
+            f"The recogniser expects {errors} among them, but there can be many more. "
+            f"Check {min(len(taken), BULK_CHECK_SIZE)} of them, drawn at random, to measure it."
         )
         if is_early := snapshot.look.coming:
             self.risk.setText(

@@ -96,7 +96,7 @@ class Choices(QButtonGroup):
 def ask_text(
     parent: QWidget, title: str, text: str, answered: Callable[[str], object], optional: str = ""
 ) -> None:
-    """It asks for a name, unless `optional` says what else to type, which may then be left empty."""
+    """Ask for a name. With `optional`, ask for what that describes instead, and allow an empty answer."""
     dialog = Dialog(parent, title, "OK", width=360)
     field = named(QLineEdit(text, placeholderText=optional or "Name"), optional or "Name")
     field.selectAll()

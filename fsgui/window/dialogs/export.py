@@ -117,7 +117,7 @@ class ExportDialog(Dialog):
         self.go.setEnabled(bool(self.destination.text().strip()) and not self._is_refused)
 
     def _prepare(self, dialog: Dialog) -> None:
-        """The dialog gives what a package may still lack."""
+        """Open a dialog that supplies what a package may lack, and count again when it closes."""
         dialog.finished.connect(self._preview)
         dialog.open()
 

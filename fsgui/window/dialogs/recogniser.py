@@ -64,7 +64,7 @@ class RecogniserDialog(Dialog):
         return method, backbone
 
     def _enable_freezing(self) -> None:
-        """A new choice has yet to learn, so there is nothing of it to freeze."""
+        """A newly chosen method or backbone has learnt nothing yet, so it cannot be frozen."""
         unchanged = self._chosen() == (self._state.snapshot.method, self._state.snapshot.backbone)
         self.frozen.setEnabled(unchanged)
         self.frozen.setChecked(unchanged and self.frozen.isChecked())

@@ -46,7 +46,7 @@ class SubjectsDialog(Dialog):
             )
         )
         learnt.setEnabled(not snapshot.frozen)
-        about = f"Nobody sees what passes, and a stricter line leaves more to check. {snapshot.pass_line}"
+        about = f"A stricter line misses less, but leaves you more to check. {snapshot.pass_line}"
         self._passing = holding(
             column(6, label("PASS LINE", "section"), self.line, label(about, "muted", wrap=True))
         )

@@ -34,9 +34,9 @@ def open_window(session: Path | None = None, demo: str = "") -> MainWindow:
     QApplication.setStyle("Fusion")
     QPixmapCache.setCacheLimit(SCALED_THUMBNAILS_KB)
     theme().use(str(preferences().value("theme", "system")))
-    # Each call from Qt into Python waits this long for a busy background thread.
+    # While a background thread is busy, each call from Qt into Python waits this long for its turn.
     sys.setswitchinterval(0.0005)
-    # Spares each full collection, which stalls the window, a walk through all that was imported.
+    # A full garbage collection stalls the window. This keeps all that was imported out of it.
     gc.freeze()
     window = MainWindow()
     collect_garbage_on_this_thread(window)

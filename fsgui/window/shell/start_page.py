@@ -91,7 +91,7 @@ class StartPage(QWidget):
 
 
 def _step(number: int, title: str, text: str) -> QWidget:
-    """Bare text: a frame or an icon would pass for a button."""
+    """A step is only text, because with a frame or an icon it would look like a button."""
     return holding(
         column(label(f"{number}. {title}", "strong"), label(text, "muted", wrap=True), STRETCH, spacing=4)
     )

@@ -54,7 +54,7 @@ class RetrainingSuggestion(QObject):
         if not reason:
             self._mark("")
         elif tuning not in self._advised:
-            # The advice follows the suggestions' confidence, so it can come and go with each label.
+            # The advice can come and go with each label, so it is announced only the first time.
             self._advised.add(tuning)
             if self._tabs.currentIndex() != self._index:
                 self._mark(reason)

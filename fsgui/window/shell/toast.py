@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QFrame, QWidget
 from fsgui.window.widgets.basic import button, label, row
 
 WIDTH = 254
-"""That of the inspector at its narrowest, less the margins."""
+"""The width of the inspector at its narrowest, less the margins."""
 MARGIN, ABOVE_BOTTOM = 8, 38
 BASE_MS, MS_PER_LETTER = 2500, 50
 

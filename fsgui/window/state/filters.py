@@ -8,11 +8,11 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QImage
 
 _BLURRED_SIDES = 14, 56
-"""The first is too few pixels for a face, but tells a person from a deer. The second smooths them."""
+"""A picture shrinks to 14 pixels, which is too few for a face. Enlarging it in two steps smooths it."""
 _LIT = 85
 """The median grey level below which a picture counts as dark, and to which it is lifted."""
 _STRONGEST_GAMMA = 0.5
-"""More would show little but noise."""
+"""A stronger curve would show little but noise."""
 _KEEP, _SMOOTH = Qt.AspectRatioMode.KeepAspectRatio, Qt.TransformationMode.SmoothTransformation
 
 

@@ -15,17 +15,17 @@ class JobWindow(NamedTuple):
     start: tuple[str, str]
     """The heading and the text of an empty session."""
     scan: tuple[str, str]
-    """The same once it has examples."""
+    """The heading and the text of a session that has examples, but no scan."""
     views: tuple[ViewName, ...]
-    """Those that the sidebar lists at first. The others are under More."""
+    """The views that the sidebar lists. The others are under More."""
     sorts: tuple[Sort, ...]
-    """Those that are listed first. To review opens in the very first."""
+    """The sort orders at the top of the list. The view To review starts with the first of them."""
     guide: str
     """Its page in the manual."""
     noun: str = "image"
     fields: tuple[str, ...] = ("note",)
     starts_with_examples: bool = True
-    """Otherwise the first step is the scan."""
+    """Whether the first step is to add examples. If not, it is the scan."""
     finishes: bool = False
     """Whether the user is asked to say that all of a picture's objects have boxes."""
 
@@ -76,7 +76,7 @@ JOB_WINDOWS = {
             "Put pictures of twenty or more good parts in a folder named “good”, and drop it on the class "
             "list at the left. If you have pictures of known defects, add a folder for each.",
         ),
-        scan=("Now drop the batch here", "A part that is not safely good is flagged, with its worst place."),
+        scan=("Now drop the batch here", "Parts that may be faulty are flagged, with the place to check."),
         views=(ViewName.TO_REVIEW, ViewName.ALL, ViewName.UNKNOWN, ViewName.SPOT_CHECK),
         sorts=(Sort.WORST, Sort.USEFUL, Sort.CLASS, Sort.NAME),
         guide="inspection",

@@ -58,9 +58,9 @@ class EngineTask(QObject):
         self.reports_failure = True
         self.repeated = False
         self.awaited = self.writes
-        """Whether the user is asked before the session is closed on it."""
+        """Whether closing the session waits for this call."""
         self.steady: bool | None = None
-        """Whether its pace tells the time left. If None, it does while pausable, as in reading files."""
+        """Whether its pace is even enough to estimate the time left. None means: while it can be paused."""
         self._send = send
         self._history: deque[tuple[float, int]] = deque()
 
@@ -92,7 +92,7 @@ class EngineTask(QObject):
             parts.append(f"{progress.done:,} / {progress.total:,}")
         elif progress.done:
             parts.append(f"{progress.done:,}")
-        # A fit has stages of unlike lengths, and does not know how many.
+        # A fit cannot be paused, and gets no estimate because its stages differ in length.
         steady = self.pausable if self.steady is None else self.steady
         if self.paused:
             parts.append("paused")
@@ -103,7 +103,7 @@ class EngineTask(QObject):
         return " · ".join(parts)
 
     def _rate(self) -> float:
-        """Units a second of late, or 0 until a second has shown it."""
+        """The recent progress per second, or 0 during the first second."""
         if not self._history:
             return 0
         (start, first), (now, last) = self._history[0], self._history[-1]

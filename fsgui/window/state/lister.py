@@ -1,4 +1,4 @@
-"""Keeps the listed images in step with the query, and still while scores change."""
+"""Lists the images that match the query, and keeps them in place while their scores change."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -102,7 +102,7 @@ class Lister(QObject):
         return Count(int((rows & ~in_event).sum() + events), "event")
 
     def count_matches(self) -> Count:
-        """The same for the query with its filters."""
+        """How many tiles the current view has with its filters."""
         return self.count(self.query.view, self._runner.matching(self.query, self._state.snapshot))
 
     def stack(self, stacked: bool) -> None:
@@ -151,9 +151,9 @@ class Lister(QObject):
             self.updated.emit()
 
     def requeue(self, start: int, again: Ints) -> int:
-        """Sort the queue afresh from that position on, and return where that now is.
+        """Sort the queue afresh from the position `start` on, and return where the sorted part now begins.
 
-        The tiles before it stay to be looked back at, except for those that are to come `again`.
+        The earlier tiles stay, so that the user can look back. Those in `again` move into the sorted part.
         """
         state, ids = self._state, self.listing.ids
         kept = ids[:start][~np.isin(ids[:start], again)]
@@ -164,9 +164,9 @@ class Lister(QObject):
         return len(kept)
 
     def refresh(self, unless: Callable[[], bool] | None = None) -> None:
-        """List anew. An answer that comes once the user is at work again is only offered.
+        """List the images again. If the user is at work when the engine answers, the listing stays stale.
 
-        unless: for an order that the user did not ask for, it says whether they are at work.
+        Give `unless` when the user did not ask for the new order. It says whether they are at work.
         """
         self._is_asked_for = unless is None
         query, state, selected = self.query, self._state, self._state.selection.current
@@ -331,9 +331,9 @@ class Lister(QObject):
         self.updated.emit()
 
     def _drop_departed(self) -> None:
-        """Leave no gap for a removed folder's images, an image that gave way to its objects, or a box.
+        """Remove the tiles of items that are gone, such as a removed box or the images of a removed folder.
 
-        The selected item takes the tile of the one that it replaces in its picture, so it stays in sight.
+        If the selected item replaces one of them in the same picture, it takes that tile and stays in sight.
         """
         state, old, ids = self._state, self._listed_files, self.listing.ids.copy()
         if (gone := ~np.isin(ids, state.files.ids)).any():

@@ -16,7 +16,7 @@ from fsosr.session.snapshot import NO_CLASS
 SHOWN_PER_GROUP = 12
 """Naming a group confirms the images shown, so they are few enough to take in at a glance."""
 _CORE_SHARE = 0.8
-"""They come from this share of the group: its least typical image is often of another class."""
+"""The images shown come from this most typical share of a group. The rest often hold other classes."""
 MAX_SECTIONS = 2000
 
 

@@ -16,7 +16,7 @@ from fsosr.session.operations.library import Library
 from fsosr.session.snapshot import NO_CLASS, Snapshot
 
 FIRST_ANSWERS = 20
-"""Until the user has given this many, answering teaches more than anything else does."""
+"""Until the user has given this many answers, the best next step is to give more."""
 _WORTH_GROUPING = 10
 _WORTH_ACCEPTING = 50
 """With fewer confident suggestions, the check before a bulk accept is as much work as answering them."""
@@ -81,7 +81,7 @@ def _setting_up(state: State) -> Step | None:
         return Step(f"Add {examples}.", Action.ADD_EXAMPLES)
     if snapshot.look.coming:
         return Step("The close look is searching each picture. The suggestions are rough until it ends.")
-    # A user who goes on without these has no use for them.
+    # Stop asking for a background class once the user has given many answers without one.
     if _answers(state) < FIRST_ANSWERS:
         if snapshot.job == "cameras" and snapshot.background == NO_CLASS:
             return Step("Ctrl-click up to twenty empty frames, and type “empty”.", Action.SHOW_WHOLE)
@@ -104,7 +104,7 @@ def _counting(state: State) -> Step | None:
         text = f"Correct a picture's boxes, then press Space ({finished} of about {_FIRST_FINISHED})."
         return Step(text, Action.SHOW_UNFINISHED)
     return Step(
-        "Export the counts, which give their error. Finishing more pictures lowers it.", Action.EXPORT
+        "Export the counts with their measured error, or finish more pictures to lower it.", Action.EXPORT
     )
 
 

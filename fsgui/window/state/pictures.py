@@ -21,12 +21,12 @@ if TYPE_CHECKING:
 
 MAX_KEPT_BYTES = 100_000_000
 MAX_WAITING = 1000
-"""More than a screenful. Older wishes are for tiles that were scrolled past."""
+"""The longest queue of thumbnails to read. Older requests are for tiles that are no longer in sight."""
 SIDE = 192
 PART_SIDE = 320
 
 Key = tuple[str, Region, Filter]
-"""A file's digest or, with a dash in it, an object's key in the cache; and which part is shown, and how."""
+"""The key in the cache, the part that is shown, and its filter. Only an object's key has a dash in it."""
 
 
 def read_picture(path: Path, side: int, part: Region = WHOLE) -> QImage:
@@ -105,7 +105,7 @@ class Thumbnails(QObject):
         self._kept: OrderedDict[Key, QPixmap] = OrderedDict()
         self._kept_bytes = 0
         self._waiting: dict[bool, OrderedDict[Key, Path | None]] = {}
-        """By whether they are stored."""
+        """The two queues: under True the thumbnails that the cache has, under False those cut from files."""
         self._wake = threading.Condition()
         self._closed = False
         self._announce = QTimer(self, singleShot=True, interval=30)

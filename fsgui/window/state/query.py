@@ -97,7 +97,7 @@ def shows_nearest(snapshot: Snapshot) -> Mask:
 
 
 class QueryRunner:
-    """Answers queries, and keeps what is dear to work out from the file names until they change."""
+    """Answers queries for one set of files. It caches the slow parts, which search and sort their names."""
 
     def __init__(self, files: Files) -> None:
         self.files = files

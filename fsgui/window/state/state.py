@@ -61,7 +61,7 @@ class ImageSelection(QObject):
 
 
 class State(QObject):
-    """Panels are made after `opened`, so they always find a `snapshot`, and `files` row for row with it."""
+    """Panels are made after `opened`, so `snapshot` and `files` always exist. The two have the same rows."""
 
     opened = Signal()
     changed = Signal()
@@ -163,7 +163,7 @@ class State(QObject):
         return None if np.isnan(box[0]) else Region(*box.tolist())
 
     def subject_crop(self, row: int, like: int | None = None) -> Region | None:
-        """The subject with some of its surroundings, as a tile shows it, or the place of another row's."""
+        """The subject and its surroundings, as a tile shows them. With `like`, that row's box is used."""
         box = self.subject_box(row if like is None else like)
         return box and crop_around(box, self.files.width[row], self.files.height[row], TILE_CONTEXT)
 
@@ -183,7 +183,7 @@ class State(QObject):
 
     @property
     def private(self) -> Mask:
-        """The rows of the events that may show people, who may have been missed in some of the frames."""
+        """The rows that may show people. One frame counts for its whole event, in case they were missed."""
         if self._private is None:
             self._private = self.snapshot.may_show_people
             for groups in (self.files.grouping.event, self.files.image):
@@ -213,7 +213,7 @@ class State(QObject):
         return whole, WHOLE
 
     def box(self, image: int | None) -> Region | None:
-        """That of an object."""
+        """The box of an object, or None for a whole image."""
         row = self.row(image)
         return (
             Region(*self.files.box[row].tolist()) if row is not None and self.files.is_object[row] else None

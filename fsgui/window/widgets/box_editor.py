@@ -30,7 +30,7 @@ SMALLEST = 6
 """A box with a side of fewer pixels is a slip of the hand."""
 _NAME_WIDTH = 120
 _MOST_BOLD, _LEAST_BOLD_SIDE = 60, 20
-"""A bold line would hide the picture under more boxes than this, or the objects in smaller ones."""
+"""With more boxes or smaller ones than this, the lines are thin, so that they do not hide the picture."""
 
 
 class ShownBox(NamedTuple):
@@ -79,7 +79,7 @@ class _Grip(NamedTuple):
 
 
 class BoxEditor(QWidget):
-    """It covers its parent, in which `frame` says where the picture lies, and leaves other gestures to that.
+    """It lies over its parent, which gets the gestures that it ignores. `frame` says where the picture is.
 
     A drag beside the boxes draws a new one, as does any drag with Shift.
     """
@@ -121,7 +121,7 @@ class BoxEditor(QWidget):
         self.update()
 
     def set_editable(self, editable: bool) -> None:
-        """If it is not, a press chooses a box, and any drag is left to the parent."""
+        """While boxes cannot be edited, a press still chooses one, and a drag goes to the parent."""
         self._editable = editable
         self.unsetCursor()
 

@@ -49,8 +49,8 @@ class LivePanel(QWidget):
 class Question(QObject, Generic[T]):
     """A call that is made again whenever its answer may have changed, one at a time.
 
-    A call under way is left to finish: were it cancelled, a scan's stream of changes would starve it. Its
-    panel refreshes on `settled`, and so asks the newest question then.
+    A call under way is not cancelled for a newer one, or during a scan none would ever finish. When it ends,
+    the panel is refreshed, and asks its newest question.
     """
 
     advanced = Signal()

@@ -42,7 +42,7 @@ def fill_rounded(painter: QPainter, box: QRectF, fill: str | QColor | QBrush, ra
 
 
 def place_box(region: Region, frame: QRectF) -> QRectF:
-    """Where a part of a picture lies, given where the whole does."""
+    """Where a region lies on the screen, if the whole picture fills `frame`."""
     left, top, right, bottom = region.box(frame.width(), frame.height())
     return QRectF(frame.left() + left, frame.top() + top, right - left, bottom - top)
 

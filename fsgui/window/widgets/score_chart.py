@@ -32,7 +32,7 @@ class ScoreChart(QWidget):
     chosen = Signal(float)
 
     def __init__(self, name: str, ends: tuple[str, str], describe: Callable[[float], Captions]) -> None:
-        """`ends` name those of the axis. `describe` gives the captions for a place of the line."""
+        """`ends` label the two ends of the axis. `describe` gives the captions for a position of the line."""
         super().__init__(accessibleName=name)
         self._ends, self._describe = ends, describe
         self.captions = Captions()
@@ -50,7 +50,7 @@ class ScoreChart(QWidget):
 
     def show_counts(self, counts: Ints, automatic: float | None = None) -> None:
         """`counts` are the bars, and `automatic` is where a dashed line goes."""
-        # The root keeps a handful of flagged images visible beside thousands of others.
+        # The square root keeps a handful of flagged images visible beside thousands of others.
         self._heights, self._automatic = np.sqrt(counts / max(counts.max(), 1)), automatic
         self.setEnabled(bool(counts.any()))
         self.move_to(self.threshold)

@@ -40,7 +40,7 @@ class Pictured(NamedTuple):
     jpeg: bytes = b""
     """For an image that is not among the session's."""
     part: Region | None = None
-    """The part of the image to show, if not what its tile in the grid does."""
+    """The part of the image to show. With None, it shows the same as its tile in the grid."""
     former: str = ""
     """What the caption used to be. It is struck through, on a second line."""
     strength: float | None = None

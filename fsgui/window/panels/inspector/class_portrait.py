@@ -78,5 +78,6 @@ class ClassPortrait(LivePanel):
             else "None is under half of that."
         )
         self.verdict.setText(
-            f"How well each fits this class and no other; {percent(portrait.usual)} is usual here. {finding}"
+            "Each figure says how well the example fits this class and no other. "
+            f"The usual figure here is {percent(portrait.usual)}. {finding}"
         )

@@ -31,7 +31,7 @@ class FieldsPanel(LivePanel):
         self._item: int | None = None
         """The item whose values the lines show. It is not the current one while the selection changes."""
         self._typed_in: set[str] = set()
-        """The lines that are not saved yet. Completing a word clears a line's own flag."""
+        """The lines that are not saved yet. Qt's `isModified` would not do, because completion clears it."""
         self._listed_from: object = None
         self._table = table()
         add = button("", self._ask_name, "plus", look="quiet", tip="Add a field, such as a count or a note")
@@ -114,7 +114,7 @@ def field_value(typed: str) -> FieldValue:
 
 
 class PicturePanel(LivePanel):
-    """How the current item stands to the boxes in its picture."""
+    """How many objects the current item's picture has, and whether it is finished."""
 
     def __init__(self, state: State) -> None:
         super().__init__(state)
@@ -130,7 +130,7 @@ class PicturePanel(LivePanel):
         count = int((files.is_object & (files.image == files.image[at])).sum())
         objects = counted(count, "object")
         if not files.is_object[at]:
-            self.text.setText(f"This label is the whole picture's. It also has {objects}, labelled apart.")
+            self.text.setText(f"This label is the whole picture's. It also has {objects} to label.")
         elif state.row(int(files.image[at])) is not None:
             self.text.setText(f"The picture has {objects}, and a label of its own.")
         else:

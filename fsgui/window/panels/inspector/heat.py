@@ -37,7 +37,7 @@ class HeatPanel(LivePanel):
         self._overlaid: Floats | None = None
         self._ask_heat = Question(self, self._take_heat)
         self._ask_anomalies = Question(self, self._take_anomalies)
-        self.switch = tick("", "Light up the parts that the label rests on")
+        self.switch = tick("", "Show which parts of the picture decided the label")
         self.switch.toggled.connect(self._toggle)
         self.kind = named(QComboBox(), "Which heat map")
         for name, (title, _) in _MAPS.items():

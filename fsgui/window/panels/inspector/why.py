@@ -26,7 +26,9 @@ class WhyPanel(LivePanel):
 
         self.bars = Bars("Likeliest classes")
         self.nearest = Tiles(state, 4, self.compare)
-        self._own_label = label("These probabilities have learnt from this very label.", "muted", wrap=True)
+        self._own_label = label(
+            "This image is one of the examples, so these figures favour its label.", "muted", wrap=True
+        )
         self.held_back = label(wrap=True)
         self._nearest_title = label("NEAREST EXAMPLES", "section")
         parts = column(
@@ -90,7 +92,7 @@ class WhyPanel(LivePanel):
         self._nearest_title.setVisible(bool(nearest))
 
     def _why_held_back(self, explanation: Explanation) -> str:
-        """Why an image does not have the class that leads, if it has not."""
+        """If an image did not get its likeliest class, a sentence that says why."""
         snapshot, at = self.state.snapshot, self.state.row(explanation.image)
         leader = self.state.classes.get(int(explanation.classes[0]))
         if at is None or leader is None or explanation.no_class > explanation.chances[0]:

@@ -181,7 +181,7 @@ class ClassRows(QStyledItemDelegate):
             painter.setPen(QColor(colours.muted))
             counts = f"{self.confirmed[info.id]:,} + {self.others[info.id]:,}"
             line.setRight(painter.drawText(line, RIGHT, counts).left() - PADDING)
-        # Names of one family differ at either end.
+        # Related names often differ only at the start or the end, so the middle is left out.
         name = painter.fontMetrics().elidedText(info.name, Qt.TextElideMode.ElideMiddle, line.width())
         painter.setPen(QColor(colours.text))
         painter.drawText(line, LEFT, name)

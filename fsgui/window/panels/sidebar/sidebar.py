@@ -25,7 +25,7 @@ from fsgui.window.widgets.theme import icon, theme
 from fsosr.session.snapshot import ClassInfo
 
 FEW_CLASSES = 10
-"""With more, the list needs the room of the hint on dropping."""
+"""With more classes, the drop zone is hidden to make room for them."""
 MANY_CLASSES = 20
 """With more, the list may need two columns, and those must be wide enough to tell names apart."""
 SYMBOLS = {

@@ -93,7 +93,7 @@ class ClipPlayer(QWidget):
             in_background(self, clip.open, lambda _: self._start(clip), lambda error: self._fail(clip, error))
 
     def toggle(self) -> None:
-        """From the clearest frame, it plays the whole clip."""
+        """Play or pause. If it rests on the clearest frame, it plays from the start."""
         if self.playing:
             self._pause()
         elif self._clip:

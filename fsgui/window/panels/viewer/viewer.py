@@ -38,7 +38,7 @@ class Viewer(LivePanel):
         self.tones.changed.connect(self.view.set_tones)
         self._name, self._keys = ElidedLabel("muted", Qt.TextElideMode.ElideMiddle), ElidedLabel("muted")
         close = button("", self.dismissed.emit, "cross", look="quiet", tip="Close (Space)")
-        self.heat = tick("", "Light up the parts that the label rests on")
+        self.heat = tick("", "Show which parts of the picture decided the label")
         self._remove = button("Remove box", actions.remove, tip="Remove the selected box (Ctrl+Delete)")
         heading = row(MarkLabel(state), STRETCH, self._name, self._remove, self.heat, close)
         tools = row(self._keys, STRETCH, self.boxes.switch, self.tones)

@@ -19,7 +19,7 @@ from fsosr.session.snapshot import Snapshot
 
 _FLOOR = 1e-12
 _DECADES = 4
-"""The most that the colours span, or one far-off class would leave all the others red."""
+"""The colours span at most this many powers of ten. One distant class would else turn the rest red."""
 LINE = 18
 STRIPE = 6
 _MARGIN = 12

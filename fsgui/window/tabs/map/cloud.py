@@ -23,7 +23,7 @@ _SLICE_SECONDS = 0.008
 _BATCH = 500
 _SMALLEST, _LARGEST = 4, 10
 _MOST_VECTORS = 1500
-"""A saved map with more marks than this holds the screen's picture of them: each takes time to draw."""
+"""A map with more marks than this is saved with them as a bitmap, because each takes time to draw."""
 
 Stamp = tuple[int, str]
 
@@ -85,7 +85,7 @@ class Cloud(pg.GraphicsObject):
         self._timer.start()
 
     def _draw_a_little(self) -> None:
-        # A picture is always finished, even if outdated, so that a stream of changes cannot starve the view.
+        # Even an outdated picture is finished. During a stream of changes, none would otherwise be shown.
         if self._drawing is None:
             self._drawing, self._outdated = self._draw(), False
         deadline = time.monotonic() + _SLICE_SECONDS

@@ -55,7 +55,7 @@ class Grid(GridCanvas):
         self.state.selection.set(ids, None if self.current is None else int(ids[self.current]))
 
     def go_to(self, position: int, extend: bool = False) -> None:
-        """Select that tile, or with `extend` all from the last plainly chosen one to it."""
+        """Select that tile. With `extend`, select the range from the tile last chosen without Shift."""
         ids = self.listing.ids
         if not len(ids):
             return
@@ -67,7 +67,7 @@ class Grid(GridCanvas):
         self.reveal(position)
 
     def select_run(self, ids: Ints) -> None:
-        """Select neighbours as if from the first to the last, so that Shift+Left lets go of the last."""
+        """Select adjacent tiles as Shift+Right would, so that Shift+Left then deselects the last."""
         self._anchor = int(np.argmax(self.listing.ids == ids[0])) if len(ids) else None
         self.state.selection.set(ids, int(ids[-1]) if len(ids) else None)
 

@@ -55,8 +55,8 @@ class GroupWalk:
     def advance(self) -> None:
         """Move on from the images that were just labelled, and never select more than one.
 
-        After a page of a tall group, its rest is scrolled into sight. After any other part of a group the
-        next group is, so that what the user left out is passed over.
+        If the group did not fit on the page, the rest of it is scrolled into sight. If the user selected only
+        a part of it, the images that they left out are skipped, and the next group comes into sight.
         """
         just = self._state.selection.ids
         if len(just) == 1 and not self._is_offered():
@@ -72,7 +72,7 @@ class GroupWalk:
                 self._grid.bring_into_sight(self._next)
 
     def _first_left(self, first: int) -> Ints:
-        """What is left of the first group, from that one on, that has anything left."""
+        """The unanswered images of the first group that has any, searching from the index `first`."""
         remains = (self._left(section) for section in self._grid.listing.sections[first:])
         return next(filter(len, remains), self._offered[:0])
 

@@ -26,8 +26,8 @@ GUIDANCE = {
     "Then answer a page of To review.",
     ViewName.DOUBTFUL: "Images that you confirmed, but that look more like another class. Relabel the wrong "
     "ones. Press Enter on a right one, and it is not listed again.",
-    ViewName.DUPLICATES: "Copies and bursts. An export that sets images aside for validation "
-    "never splits them.",
+    ViewName.DUPLICATES: "These are copies and bursts. An export keeps each set together, "
+    "so that none is split between training and validation.",
     ViewName.PROBLEMS: "Missing images keep their labels. If the folder has moved, relink it; "
     "if its drive is back, check again.",
 }

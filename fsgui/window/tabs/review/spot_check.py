@@ -72,4 +72,9 @@ class SpotCheckPanel(LivePanel):
         if self._report:
             shares, few = self._report.by_class, "too few in the sample; draw one from this class"
             lines = [f"{info.name}: {shares.get(info.name, few)}" for info in self.state.snapshot.classes]
-            show_details(self, "Spot check by class", "By the label that each image had at the draw.", lines)
+            show_details(
+                self,
+                "Spot check by class",
+                "Each image counts for the class that it had when the sample was drawn.",
+                lines,
+            )

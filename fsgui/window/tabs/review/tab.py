@@ -192,7 +192,7 @@ class ReviewTab(QWidget):
             self._settle.start()
 
     def _refresh_if_unwatched(self) -> None:
-        """Take the new order unasked only if the user cannot be in the middle of anything."""
+        """Sort the tiles again without being asked, but only while the user is not working on them."""
         lister = self._lister
         # Once for each revision, so that a call that fails is not made over and over.
         is_due = lister.stale and not lister.busy and self._tried_at != self._state.snapshot.revision

@@ -67,7 +67,7 @@ class ThresholdPanel(LivePanel):
         self.closed.setChecked(snapshot.closed_set)
 
     def _describe(self, threshold: float) -> Captions:
-        """It counts in the sidebar's unit, so that the two sides add up to what that has to review."""
+        """It counts images or events as the sidebar does, so that the two sides add up to To review."""
         snapshot = self.state.snapshot
         unknown = snapshot.has(Status.UNKNOWN)
         if threshold != snapshot.threshold:
@@ -89,6 +89,6 @@ class ThresholdPanel(LivePanel):
 
 
 def _scored(snapshot: Snapshot) -> Mask:
-    """The rows that the threshold decides on. What passes as background is decided by the share to miss."""
+    """The rows that the threshold decides. The pass line decides those nearest to the background class."""
     is_ours = (snapshot.best != snapshot.background) | (snapshot.best == NO_CLASS)
     return snapshot.has(Status.SUGGESTED, Status.UNKNOWN) & is_ours & ~np.isnan(snapshot.unknown)

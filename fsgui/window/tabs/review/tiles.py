@@ -30,7 +30,7 @@ RADIUS = 7
 INSET = 3
 MARK = 14
 COMPACT_BELOW = 110
-"""A tile that is set narrower has its mark on the picture, and leaves two whole lines to its name."""
+"""A narrower tile has its mark on the picture, which leaves two whole lines for its name."""
 
 
 class TileStyle(NamedTuple):

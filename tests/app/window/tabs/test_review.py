@@ -194,7 +194,7 @@ def test_accepting_in_bulk_says_how_many_and_takes_them_off_the_list(user):
     user.click(suggested[0])
     user.press("Ctrl+Shift+A")
     user.dialog.slider.setValue(0)
-    assert "own guess" in user.dialog.risk.text()
+    assert "The recogniser expects" in user.dialog.risk.text()
     user.push("Accept unchecked")
     user.until(lambda: not set(suggested) & set(user.listed))
     assert user.having("accepted") == suggested
@@ -233,7 +233,7 @@ def test_a_small_tile_keeps_a_name_whole_on_two_lines(qapp, name):
 
 
 def test_a_large_group_shows_more_than_its_core_but_not_its_outliers():
-    shown = listing.unknown_groups([np.arange(100, 200)]).ids
+    shown = listing.unknown_groups([np.arange(100, 200)], lambda image: "").ids
     assert (len(shown), shown[0], shown[-1]) == (12, 100, 179)
 
 

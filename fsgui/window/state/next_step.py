@@ -153,8 +153,8 @@ def _finishing(state: State) -> Step:
 
 def _is_unchanged(then: Snapshot, now: Snapshot) -> bool:
     """The name of the last step is not enough to tell, because two steps can have the same name."""
-    answers = [np.where(each.has(Status.SUGGESTED), NO_CLASS, each.label) for each in (then, now)]
-    return (then.undo, then.fields) == (now.undo, now.fields) and np.array_equal(*answers)
+    old, new = (np.where(each.has(Status.SUGGESTED), NO_CLASS, each.label) for each in (then, now))
+    return (then.undo, then.fields) == (now.undo, now.fields) and np.array_equal(old, new)
 
 
 def _waiting(snapshot: Snapshot) -> Mask:

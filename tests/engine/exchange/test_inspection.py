@@ -44,6 +44,12 @@ def test_a_part_with_several_boxes_counts_once_and_fails_if_any_is_a_defect(batc
     assert batch.export(tmp_path / "batch.html", "inspection").notes == ["The yield is 62.5%."]
 
 
+def test_the_page_says_which_parts_the_yield_leaves_out(batch, tmp_path):
+    batch.add("damaged.png", "", Status.UNREADABLE)
+    batch.export(tmp_path / "batch.html", "inspection", skip_classes=["<b>crack"])
+    assert "1 unreadable, 2 not of the chosen classes" in (tmp_path / "batch.html").read_text("utf-8")
+
+
 def test_without_a_class_of_good_parts_there_is_no_yield(batch, tmp_path):
     with pytest.raises(UserError, match="class of good parts"):
         batch.export(tmp_path / "batch.html", "inspection", background="")

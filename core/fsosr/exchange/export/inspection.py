@@ -23,6 +23,7 @@ from fsosr.images.region import Region
 from fsosr.labels import Rank
 from fsosr.results import Result, Status
 from fsosr.subjects.close_look import crop_around
+from fsosr.wording import tallied
 
 MOST_PICTURES = 60
 """Of each kind of defect, so that the page can still be sent by mail."""
@@ -87,19 +88,9 @@ class InspectionPage(OneFile):
         # A part whose file has gone still counts, so reading must not take it out of the export's tally.
         reading = Manifest(manifest.request, manifest.on_progress)
         private = set(manifest.request.private)
-        pictures = {
-            index: _pictures(picture, result)
-            for index, result, picture in read_each(
-                reading,
-                "Drawing the defects",
-                lambda source: source.picture(),
-                {
-                    index: result
-                    for index, result in shown.items()
-                    if not (result.missing or index in private)
-                },
-            )
-        }
+        drawn = {index: result for index, result in shown.items() if not (result.missing or index in private)}
+        decoded = read_each(reading, "Drawing the defects", lambda source: source.picture(), drawn)
+        pictures = {index: _pictures(picture, result) for index, result, picture in decoded}
         environment = Environment(
             autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
         )
@@ -115,6 +106,7 @@ class InspectionPage(OneFile):
                 name: sum(results[index].rank is Rank.ANSWERED for index in each)
                 for name, each in kinds.items()
             },
+            left_out=tallied(manifest.report().left_out),
             results=results,
             pictures=pictures,
             private=private,

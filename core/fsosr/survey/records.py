@@ -100,18 +100,14 @@ def records_of(results: Iterable[Result], independence: float = 0) -> list[Recor
     ):
         events[result.event_key, result.label].append(result)
     records: list[Record] = []
+    latest: dict[tuple[str, str], tuple[datetime, Record]] = {}
     for event in sorted(map(Record, events.values()), key=lambda each: (each.station, each.species)):
-        if independence and records and _follows(event, records[-1], timedelta(minutes=independence)):
-            records[-1].frames.extend(event.frames)
-        else:
-            records.append(event)
+        # An event with a doubtful time joins no other: a clock gives the same times after each reset.
+        if event.taken and event.is_dated:
+            start, record = latest.get(key := (event.station, event.species), (datetime.min, event))
+            if event.taken - start < timedelta(minutes=independence):
+                record.frames.extend(event.frames)
+                continue
+            latest[key] = event.taken, event
+        records.append(event)
     return records
-
-
-def _follows(event: Record, record: Record, interval: timedelta) -> bool:
-    if (event.station, event.species) != (record.station, record.species):
-        return False
-    # Two resets of a clock give times that are close, whenever they happened.
-    if not (event.taken and record.taken and event.is_dated and record.is_dated):
-        return False
-    return event.taken - record.taken < interval

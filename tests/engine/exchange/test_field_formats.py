@@ -37,6 +37,13 @@ def test_events_has_a_record_for_each_visit_and_species(album, tmp_path):
     assert report.left_out == {"of the background class": 1, "examples": 1}
 
 
+def test_an_event_with_a_doubtful_time_does_not_part_two_that_are_not_independent(album, tmp_path):
+    for minutes in range(3):
+        when = {"taken": DAWN + timedelta(minutes=minutes), "has_doubtful_time": minutes == 1}
+        album.add(f"{minutes}.png", "fox", station="north", event=f"north #{minutes}", **when)
+    assert "They make 2 records." in album.export(tmp_path / "out.csv", "events", independence=30).notes
+
+
 def test_megadetector_has_a_detection_for_all_but_the_background(album, tmp_path):
     album.add("1.png", "fox", Status.SUGGESTED, confidence=0.6, subject_score=0.9, box=(0.1, 0.2, 0.5, 0.3))
     album.add("2.png", "empty", Status.SUGGESTED, subject_score=0.1, is_background=True)

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from datetime import datetime, time
+from datetime import datetime, time, timedelta
 from math import isfinite
 from pathlib import Path
 from typing import BinaryIO
@@ -32,6 +32,8 @@ _YEAR_LAST = re.compile(r"(\d\d?)([./-])(\d\d?)\2(\d{4})(.*)")
 _ZONE = re.compile(r"(?:UTC|GMT)? ?(?:([+-]?)(\d\d?)(?::?([0-5]\d))?(?::00)?)?|Z", re.IGNORECASE)
 _ZONE_OF_TIME = re.compile(r":\d\d ?(Z|[+-]\d\d:?\d\d)$")
 _YEARS = range(1971, 2100)
+_PROBLEM = re.compile(r"(problem\d+)(?:from|to)")
+_END_OF_DAY, _SECOND = time(23, 59, 59), timedelta(seconds=1)
 
 
 def write_stations(efforts: Iterable[Effort], stream: BinaryIO) -> None:
@@ -49,17 +51,16 @@ def order_of(deployment: Deployment) -> tuple[str, datetime, str]:
 def read_stations(file: Path) -> list[Deployment]:
     """From a table, a workbook or a Camtrap DP package."""
     rows = deployment_rows(file) if is_package(file) else _rows(file)
-    cells = [(line, _by_name(row)) for line, row in rows]
-    cells = [(line, row) for line, row in cells if any(row.values())]
-    if not any(row["station"] for _, row in cells):
+    cells = [(line, named, _problems(row)) for line, row in rows if any((named := _by_name(row)).values())]
+    if not any(row["station"] for _, row, _ in cells):
         raise UserError(
             f"{file} names no station; give it a column “station”, and a row for each deployment."
         )
-    day_first = _is_day_first([row[end] for _, row in cells for end in ("start", "end")])
+    day_first = _is_day_first([row[end] for _, row, _ in cells for end in ("start", "end")])
     deployments = []
-    for line, row in cells:
+    for line, row, problems in cells:
         try:
-            deployments.append(parse_deployment(row, day_first))
+            deployments += _between_problems(parse_deployment(row, day_first), problems, day_first)
         except UserError as error:
             raise UserError(f"Line {line} of {file}: {error}") from None
     return deployments
@@ -72,9 +73,7 @@ def parse_deployment(cells: Mapping[str, str], day_first: bool | None = None) ->
         raise UserError("A deployment needs the name of its station.")
     if ".." in folder.split("/") or re.match(r"/|\w:", folder):
         raise UserError(f"The folder “{folder}” must be given from the scanned folder down.")
-    start, end = (
-        _time(cells[name], day_first, hour) for name, hour in (("start", time.min), ("end", time(23, 59, 59)))
-    )
+    start, end = _time(cells["start"], day_first, time.min), _time(cells["end"], day_first, _END_OF_DAY)
     if start and end and end < start:
         raise UserError(f"The deployment ends on {end}, before it starts.")
     in_start = _ZONE_OF_TIME.search(cells["start"])
@@ -86,6 +85,32 @@ def parse_deployment(cells: Mapping[str, str], day_first: bool | None = None) ->
 def _rows(file: Path) -> list[tuple[int, dict[str, str]]]:
     table = read_table(file, ColumnChoice(path="station"))
     return [(line, dict(zip(table.headings, cells, strict=False))) for line, cells in table.rows]
+
+
+def _problems(row: Mapping[str, str]) -> list[tuple[str, str]]:
+    """The cells of camtrapR's columns `Problem1_from`, `Problem1_to` and so on: when the camera failed."""
+    cells = {
+        plain(heading): trimmed(cell) for heading, cell in row.items() if trimmed(cell) not in ("", "NA")
+    }
+    names = dict.fromkeys(found[1] for found in map(_PROBLEM.fullmatch, cells) if found)
+    return [(cells.get(f"{name}from", ""), cells.get(f"{name}to", "")) for name in names]
+
+
+def _between_problems(
+    deployment: Deployment, problems: Iterable[tuple[str, str]], day_first: bool | None
+) -> list[Deployment]:
+    """A deployment for each stretch of time in which the camera ran."""
+    stretches = [deployment]
+    for first, last in problems:
+        start, end = _time(first, day_first, time.min), _time(last, day_first, _END_OF_DAY)
+        if not (start and end and start <= end):
+            raise UserError("A problem needs both of its dates, with the earlier one first.")
+        before = [each._replace(end=min(each.end or start, start - _SECOND)) for each in stretches]
+        after = [each._replace(start=max(each.start or end, end + _SECOND)) for each in stretches]
+        stretches = [
+            each for each in before + after if (each.start or datetime.min) <= (each.end or datetime.max)
+        ]
+    return stretches
 
 
 def _by_name(row: Mapping[str, str]) -> dict[str, str]:

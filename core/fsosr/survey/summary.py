@@ -172,17 +172,23 @@ def _days_from(first: date, last: date) -> list[date]:
 
 
 def _unanswered(records: Sequence[Record], others: Iterable[Result]) -> list[str]:
-    """The tables may lack an animal in an event that is neither recorded nor empty, or a second species."""
+    """Warnings about the animals that may be missing from the tables.
+
+    Those are in events that have no record and are not empty, and in frames that suggest a second species.
+    """
     species = {(frame.event_key, record.species) for record in records for frame in record.frames}
     recorded = {event for event, _ in species}
     open_: dict[Status, set[object]] = defaultdict(set)
     for result in others:
         is_second = result.status is Status.SUGGESTED and (result.event_key, result.label) not in species
-        if result.station and not result.is_background and (is_second or result.event_key not in recorded):
+        # A file that cannot be read has no station.
+        is_in_survey = result.station or result.scanned
+        if is_in_survey and not result.is_background and (is_second or result.event_key not in recorded):
             open_[result.status].add(result.event_key)
     lacking = [
         (open_[Status.SUGGESTED] | open_[Status.UNKNOWN], "event", "still to review"),
         (open_[Status.REJECTED], "event", "of no class"),
+        (open_[Status.CONFIRMED] | open_[Status.ACCEPTED], "event", "that you left out of the export"),
         (open_[Status.UNREADABLE], "file", "that could not be read"),
     ]
     return [f"The tables lack {counted(len(each), noun)} {cause}." for each, noun, cause in lacking if each]

@@ -96,6 +96,13 @@ def test_a_table_of_stations_is_read_as_people_save_it(survey, tmp_path, text, e
     assert survey.stations.deployments() == [Deployment("north", "north", 51.5, None, start, end)]
 
 
+def test_the_days_on_which_camtrapr_says_that_a_camera_failed_are_no_camera_days(survey, tmp_path):
+    headings = "Station,Setup_date,Retrieval_date,Problem1_from,Problem1_to,Problem2_from,Problem2_to"
+    failed = "north,1/5/2024,31/5/2024,6/5/2024,7/5/2024,21/5/2024,31/5/2024"
+    set_table(survey, tmp_path, f"{headings}\n{failed}\nsouth,1/5/2024,2/5/2024,NA,NA,,")
+    assert [row[:2] for row in survey.survey().species.rows] == [["north", 18], ["south", 2]]
+
+
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
@@ -103,6 +110,7 @@ def test_a_table_of_stations_is_read_as_people_save_it(survey, tmp_path, text, e
         ("station,latitude\nnorth,151", "Line 2 .* decimal degrees"),
         ("station,start\nnorth,5/1/2024", "starts with the day"),
         ("station,start,end\nnorth,2024-05-02,2024-05-01", "before it starts"),
+        ("station,Problem1_from\nnorth,2024-05-02", "Line 2 .* both"),
         ("station,utc_offset\nnorth,CET", r"like \+01:00"),
         ("station,folder\nnorth,../north", "from the scanned folder down"),
         ("station,folder\nnorth,nroth", "no folder “nroth”"),
@@ -230,6 +238,16 @@ def test_the_survey_counts_effort_and_says_what_it_lacks(survey, frames, tmp_pat
     assert survey.survey().activity.rows[0][1 + START.hour] == 1
 
 
+def test_the_survey_says_that_it_lacks_damaged_files_and_events_that_were_not_chosen(
+    survey, card, frames, tmp_path
+):
+    (card.photos / "north" / "IMG_0100.JPG").write_bytes(b"no picture")
+    survey.scan(card.photos)
+    notes = survey.export(tmp_path / "out", "survey", images=frames[:2]).notes
+    assert "The tables lack 1 file that could not be read." in notes
+    assert "The tables lack 2 events that you left out of the export." in notes
+
+
 # Camtrap DP
 
 
@@ -260,6 +278,44 @@ def test_a_package_has_every_event_and_no_picture_of_people(survey, frames, abou
     assert len(copies) == len(list((tmp_path / "first").rglob("*.JPG"))) - withheld
     assert frames[3].read_bytes() not in copies
     assert str(tmp_path).encode() not in b"".join(bytes_below(package).values())
+
+
+def observed(package, level="event"):
+    observations = (row for row in rows(package / "observations.csv") if row["observationLevel"] == level)
+    return [(row["observationType"], row["count"]) for row in observations]
+
+
+def test_an_event_whose_animal_is_left_out_of_a_package_is_not_called_blank(survey, frames, about, tmp_path):
+    survey.confirm(event_of(survey, frames[0])[-1].path, "empty")
+    survey.export(package := tmp_path / "package", "camtrap-dp", about=about, skip_classes=["deer"])
+    assert [kind for kind, _ in observed(package)] == ["unclassified", "animal", "blank", "human", "blank"]
+
+
+def test_a_false_detection_is_no_observation_and_comes_back_as_it_was(survey, frames, about, tmp_path):
+    boxes = [survey.objects.draw(frames[visit], (0, 0, 0.2, 0.2)) for visit in (2, 4)]
+    survey.reject(boxes[:1])
+    survey.confirm(boxes[1:], "empty")
+    before = [each.answer for each in survey.results()]
+    survey.export(package := tmp_path / "package", "camtrap-dp", about=about, people=True)
+    assert observed(package)[2::2] == [("blank", "")] * 2
+    assert ("unknown", "") not in observed(package, "media")
+    survey.unlabel(boxes)
+    survey.import_labels(package)
+    assert [each.answer for each in survey.results()] == before
+
+
+def test_a_persons_observation_of_an_event_beats_a_programs_guess_at_its_frames(
+    survey, frames, about, tmp_path
+):
+    survey.export(package := tmp_path / "package", "camtrap-dp", about=about, people=True)
+    observations = rows(package / "observations.csv")
+    guess = {"classificationMethod": "machine", "observationType": "vehicle", "observationTags": ""}
+    with (package / "observations.csv").open("w", encoding="utf-8", newline="") as file:
+        (writer := csv.DictWriter(file, observations[0])).writeheader()
+        writer.writerows(row | guess if row["mediaID"] else row for row in observations)
+    survey.unlabel([each.path for each in event_of(survey, frames[0])])
+    survey.import_labels(package)
+    assert {each.answer for each in event_of(survey, frames[0])} == {(Rank.ACCEPTED, "deer")}
 
 
 def test_no_page_has_a_picture_of_people(survey, frames, tmp_path):
@@ -313,6 +369,16 @@ def test_an_observation_of_a_box_comes_back_to_that_box_alone(survey, frames, ab
     assert [(each.object_id, each.answer) for each in survey.objects.results()] == [(second, None)]
 
 
+def test_a_field_that_is_typed_into_the_row_of_an_image_with_boxes_is_taken(survey, frames, tmp_path):
+    survey.objects.draw(frames[0], (0, 0, 0.4, 0.4))
+    survey.labelling.set_fields(frames[0], {"note": "limps"})
+    survey.export(table := tmp_path / "all.csv", "csv")
+    assert not survey.import_labels(table, overwrite=True).changes_anything
+    table.write_text(table.read_text("utf-8").replace("limps", "lame"), "utf-8")
+    survey.import_labels(table, overwrite=True)
+    assert [each.fields for each in survey.results() if each.fields] == [{"note": "lame"}]
+
+
 def test_another_word_for_empty_is_no_species(survey, frames, tmp_path):
     (table := tmp_path / "theirs.csv").write_text(f"path,label\n{frames[0].name},Blank\n")
     survey.import_labels(table, overwrite=True)
@@ -339,6 +405,8 @@ def test_people_stay_people_when_renamed_and_out_of_a_hand_over_unless_asked_for
     survey.confirm(dog := event_of(survey, frames[3])[1].path, "dog")
     survey.share([dog, frames[0]], tmp_path / "dog")
     assert not list((tmp_path / "dog").rglob(dog.name))
+    survey.export(batch := tmp_path / "batch.json", "megadetector")
+    assert json.loads(batch.read_text())["images"][3 * FRAMES]["detections"][0]["category"] == "2"
     survey.classes.mark_people("walker", False)
     assert not survey.snapshot().may_show_people.any()
 

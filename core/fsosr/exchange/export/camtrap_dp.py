@@ -11,22 +11,21 @@ from pathlib import Path
 from typing import Annotated, Any, Literal
 from urllib.parse import quote
 
-from msgspec import Meta, Struct
+from msgspec import Meta, Struct, to_builtins
 
 from fsosr.errors import UserError
 from fsosr.exchange.csv_table import FIELD_PREFIX, field_cell, guard, table_writer
 from fsosr.exchange.documents import checked, read_json
-from fsosr.exchange.export.manifest import ExportRequest, Manifest
+from fsosr.exchange.export.manifest import ExportRequest, Manifest, holds_nothing
 from fsosr.exchange.export.pictures import read_each
 from fsosr.exchange.export.pipeline import Format
 from fsosr.exchange.importing.camtrap_dp import CLASS_TAG, DESCRIPTOR, FIELD_COLUMNS, RANK_TAG
 from fsosr.exchange.mapping import write_mapping
 from fsosr.exchange.names import distinct, file_name
-from fsosr.exchange.summaries import by_image
 from fsosr.labels import Fields, FieldValue, Rank
 from fsosr.results import Result, Status
 from fsosr.scenes.stations import Deployment
-from fsosr.survey.records import CHOICES, COUNT, records_of
+from fsosr.survey.records import CHOICES, COUNT, merged, records_of
 from fsosr.wording import counted, listed
 
 _STANDARD = "https://raw.githubusercontent.com/tdwg/camtrap-dp/1.0.2"
@@ -53,6 +52,7 @@ _KINDS = "human", "vehicle", "blank", "unknown"
 _HUMAN = "Homo sapiens"
 
 _Row = dict[str, object]
+_SOME = Meta(min_length=1)
 
 
 class _Project(Struct, rename="camel"):
@@ -60,11 +60,11 @@ class _Project(Struct, rename="camel"):
     sampling_design: Literal[
         "simpleRandom", "systematicRandom", "clusteredRandom", "experimental", "targeted", "opportunistic"
     ]
-    capture_method: Annotated[list[Literal["activityDetection", "timeLapse"]], Meta(min_length=1)] | None = (
-        None
+    capture_method: Annotated[tuple[Literal["activityDetection", "timeLapse"], ...], _SOME] = (
+        "activityDetection",
     )
     individual_animals: bool = False
-    observation_level: Annotated[list[Literal["media", "event"]], Meta(min_length=1)] | None = None
+    observation_level: Annotated[tuple[Literal["media", "event"], ...], _SOME] = ("event", "media")
 
 
 class _Contributor(Struct):
@@ -76,7 +76,7 @@ class _Contributor(Struct):
 
 class _About(Struct):
     project: _Project
-    contributors: Annotated[list[_Contributor], Meta(min_length=1)]
+    contributors: Annotated[list[_Contributor], _SOME]
     species: dict[str, str] = {}
 
 
@@ -95,10 +95,10 @@ class CamtrapDp(Format):
 
     def select(self, manifest: Manifest) -> None:
         for index, result in list(manifest.results.items()):
-            if not result.station:
-                manifest.leave_out(index, "examples")
-            elif result.status is Status.UNREADABLE:
+            if result.status is Status.UNREADABLE:
                 manifest.leave_out(index, "unreadable")
+            elif not result.station:
+                manifest.leave_out(index, "examples")
             elif result.taken is None or result.has_doubtful_time:
                 manifest.leave_out(index, "without a trustworthy time")
 
@@ -134,11 +134,11 @@ class CamtrapDp(Format):
 def _copy_files(manifest: Manifest, draft: Path) -> dict[str, Result]:
     """The files that were copied, by their paths in the package. A record stays even if its files do not."""
     manifest.leave_out_people()
-    originals = {result.digest: index for index, result in reversed(manifest.results.items())}
     for index in [index for index, result in manifest.results.items() if result.missing]:
         manifest.leave_out(index, "missing")
-    firsts = {keys[0]: manifest.results[keys[0]] for keys in by_image(manifest.results)}
-    firsts = {index: result for index, result in firsts.items() if originals[result.digest] == index}
+    # Copies of a file, and the objects in it, share its digest.
+    by_digest = {result.digest: index for index, result in reversed(manifest.results.items())}
+    firsts = {index: manifest.results[index] for index in sorted(by_digest.values())}
     paths = dict(zip(firsts, _package_paths(firsts.values()), strict=True))
     copied = {}
     reading = read_each(manifest, "Copying files", lambda source: (source.digest(), source.content()), firsts)
@@ -167,8 +167,12 @@ class _Package:
                 "choose “Describe the survey” in the window, or give a JSON file with --about."
             )
         self._request, self._about = request, request.about
-        defaults = {"captureMethod": ["activityDetection"], "individualAnimals": False}
-        self._project = defaults | {"observationLevel": ["event", "media"]} | self._about["project"]
+        given = self._about["project"]
+        self._project = given | to_builtins(checked(given, _Project, "The description"))
+        self._not_blank = {
+            each.event for each in request.results if not (self._is_labelled(each) and _is_blank(each))
+        }
+        """The events that may show something, even if only in a frame that the export leaves out."""
         self._names: Mapping[str, str] = (
             {"vehicle": "vehicle", request.background: "blank"}
             | dict.fromkeys(request.people, "human")
@@ -260,23 +264,24 @@ class _Package:
             ],
         }
 
+    def _is_labelled(self, result: Result) -> bool:
+        """A rejected item counts too."""
+        return self._request.counts_as_labelled(result) or result.answer is not None
+
     def _of_event(self, frames: Sequence[Result], media: Mapping[str, _Row]) -> Iterator[_Row]:
-        """An event is blank only if none of its frames is in doubt."""
-        labelled = [each for each in frames if self._request.counts_as_labelled(each) or each.answer]
-        records = records_of(labelled)
-        shown = [record for record in records if not record.first.is_background]
-        levels = self._project["observationLevel"]
+        labelled, levels = list(filter(self._is_labelled, frames)), self._project["observationLevel"]
         if "event" in levels:
             whole = self._when(frames) | {"observationLevel": "event"}
-            is_settled = bool(shown) or len(labelled) == len(frames)
-            for record in (shown or records) if is_settled else ():
-                yield whole | self._what(record.surest, record.fields)
-            if not is_settled:
+            if records := records_of(each for each in labelled if not _is_blank(each)):
+                yield from (whole | self._what(record.surest, record.fields) for record in records)
+            elif frames[0].event in self._not_blank:
                 yield whole | {"observationType": "unclassified"}
+            else:
+                surest = min(frames, key=lambda each: (not each.label, each.rank, -(each.confidence or 0)))
+                yield whole | self._what(surest, merged(each.fields for each in frames))
         if "media" in levels:
-            for frame in {
-                (each.digest, each.box): each for each in labelled if each.digest in media
-            }.values():
+            without_copies = {(each.digest, each.box): each for each in labelled if each.digest in media}
+            for frame in without_copies.values():
                 row = self._when([frame]) | self._what(frame, frame.fields) | _box(frame)
                 yield row | {"observationLevel": "media", "mediaID": frame.digest}
 
@@ -294,7 +299,7 @@ class _Package:
         }
 
     def _what(self, result: Result, fields: Fields) -> _Row:
-        name = self._names[result.label] if result.label else "unknown"
+        name = self._names[result.label] if result.label else "blank" if _is_blank(result) else "unknown"
         kind = name if name in _KINDS else "human" if name == _HUMAN else "animal"
         own = {field: value for field, value in fields.items() if _has_column(field, value)}
         tags = {CLASS_TAG: result.label, RANK_TAG: result.rank.name.lower()}
@@ -302,17 +307,19 @@ class _Package:
             FIELD_PREFIX + field: field_cell(value) for field, value in fields.items() if field not in own
         }
         is_seen = result.rank is Rank.ANSWERED
+        probability = round(result.confidence, 4) if result.confidence and not is_seen else None
         return {
             "observationType": kind,
             "scientificName": {"animal": guard(name), "human": _HUMAN}.get(kind),
             "classificationMethod": "human" if is_seen else "machine",
-            "classificationProbability": None
-            if is_seen or not result.confidence
-            else round(result.confidence, 4),
-            "observationTags": " | ".join(
-                f"{_quoted(tag)}:{_quoted(value)}" for tag, value in tags.items() if value
-            ),
+            "classificationProbability": probability,
+            "observationTags": " | ".join(f"{_quoted(tag)}:{_quoted(value)}" for tag, value in tags.items()),
         } | {FIELD_COLUMNS[field]: field_cell(value) for field, value in own.items()}
+
+
+def _is_blank(result: Result) -> bool:
+    """A rejected box is a false detection, whereas a rejected picture shows something that has no class."""
+    return holds_nothing(result) if result.is_object else result.is_background
 
 
 def _has_column(field: str, value: FieldValue) -> bool:

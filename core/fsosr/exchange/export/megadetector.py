@@ -1,6 +1,7 @@
 """MegaDetector's batch output, which other camera-trap tools read."""
 
 import os
+from collections.abc import Collection
 from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
@@ -47,7 +48,7 @@ class MegaDetector(OneFile):
         images = [
             {
                 "file": starts[items[0].root] + items[0].relative,
-                **_findings(items, numbers, items[0].root in searched),
+                **_findings(items, numbers, manifest.request.people, items[0].root in searched),
             }
             for items in manifest.track("Listing images", files, every=1000)
         ]
@@ -77,7 +78,9 @@ def _starts(roots: set[Path]) -> dict[Path, str]:
     return {root: f"{place.as_posix()}/" if place.parts else "" for root, place in places.items()}
 
 
-def _findings(results: list[Result], numbers: dict[str, int], has_detector: bool) -> dict[str, Any]:
+def _findings(
+    results: list[Result], numbers: dict[str, int], people: Collection[str], has_detector: bool
+) -> dict[str, Any]:
     """What one file shows. `has_detector` says that a detector's boxes were imported for its folder."""
     first = results[0]
     if first.status is Status.UNREADABLE:
@@ -95,11 +98,11 @@ def _findings(results: list[Result], numbers: dict[str, int], has_detector: bool
         )
         for each in results
     ]
-    detections = [_detection(each, numbers) for each in results if not holds_nothing(each)]
+    detections = [_detection(each, numbers, people) for each in results if not holds_nothing(each)]
     return {"detections": detections, RECORD: Record(items, first.finished)}
 
 
-def _detection(result: Result, numbers: dict[str, int]) -> dict[str, Any]:
+def _detection(result: Result, numbers: dict[str, int], people: Collection[str]) -> dict[str, Any]:
     """Only what a person has seen is certain. An object keeps its detector's confidence."""
     is_seen = result.rank is Rank.ANSWERED
     if result.subject_score is not None and (result.is_object or not is_seen):
@@ -108,7 +111,7 @@ def _detection(result: Result, numbers: dict[str, int]) -> dict[str, Any]:
         chance = 1.0 if is_seen or result.is_object else _UNDECIDED
     left, top, right, bottom = result.box or WHOLE
     detection: dict[str, Any] = {
-        "category": category_of(result.label),
+        "category": category_of("person" if result.label in people else result.label),
         "conf": max(round(float(chance), 3), _LEAST_CONFIDENCE),
         "bbox": [round(float(value), 4) for value in (left, top, right - left, bottom - top)],
     }

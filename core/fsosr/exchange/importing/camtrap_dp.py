@@ -3,7 +3,6 @@
 import csv
 import io
 from collections import defaultdict
-from collections.abc import Iterator
 from datetime import datetime
 from pathlib import Path
 from posixpath import commonpath, dirname
@@ -47,21 +46,25 @@ def is_package(source: Path) -> bool:
 
 
 def observation_table(source: Path) -> Table:
-    """An observation of a whole event labels those of its files that have none of their own, unseen."""
+    """A row for each observation of a file.
+
+    An observation of a whole event gives a row for each of the event's files, unless one of those has an
+    observation of its own that is at least as trusted.
+    """
     media = {row["mediaID"]: row for _, row in _read(source, "media")}
     observations = [
         row for _, row in _read(source, "observations") if row["observationType"] != "unclassified"
     ]
     own = [row for row in observations if row["observationLevel"] == "media" and row.get("mediaID") in media]
     records = [_record(media[row["mediaID"]], row, True) for row in own]
-    labelled = {row["mediaID"] for row in own}
+    best_rank = {row["mediaID"]: _rank(row) for row in sorted(own, key=_rank, reverse=True)}
     by_deployment = defaultdict(list)
     for file in media.values():
         by_deployment[file["deploymentID"]].append((_moment(file["timestamp"], source), file))
     for row in (row for row in observations if row["observationLevel"] == "event"):
         start, end = (_moment(row[name], source) for name in ("eventStart", "eventEnd"))
         files = [file for moment, file in by_deployment[row["deploymentID"]] if start <= moment <= end]
-        if labelled.isdisjoint(file["mediaID"] for file in files):
+        if all(_rank(row) < best_rank[file["mediaID"]] for file in files if file["mediaID"] in best_rank):
             records += (_record(file, row, file is files[0]) for file in files)
     if not records:
         raise UserError(f"{source} has no observation that names a file; there are no labels to take.")
@@ -83,16 +86,10 @@ def deployment_rows(source: Path) -> list[tuple[int, _Row]]:
 
 
 def _record(file: _Row, observation: _Row, has_fields: bool) -> _Row:
-    tags = dict(_tags(observation.get("observationTags", "")))
-    kind = observation["observationType"]
-    label = tags.get(CLASS_TAG) or (observation.get("scientificName") if kind == "animal" else None) or kind
-    if kind == "unknown" and CLASS_TAG not in tags:
-        label = ""
-    rank = Rank.GUESSED
-    if observation.get("classificationMethod") == "human":
-        rank = Rank.ANSWERED if observation["observationLevel"] == "media" else Rank.ACCEPTED
-    elif tags.get(RANK_TAG) in ("accepted", "suggested"):
-        rank = Rank[tags[RANK_TAG].upper()]
+    tags = _tags(observation)
+    kind, rank = observation["observationType"], _rank(observation)
+    name = {"animal": observation.get("scientificName") or kind, "unknown": ""}.get(kind, kind)
+    label = tags.get(CLASS_TAG, name)
     fields = {FIELD_PREFIX + name: observation.get(column, "") for name, column in FIELD_COLUMNS.items()}
     fields |= {name: value for name, value in tags.items() if name.startswith(FIELD_PREFIX)}
     return {
@@ -106,6 +103,14 @@ def _record(file: _Row, observation: _Row, has_fields: bool) -> _Row:
     } | (fields if has_fields else {})
 
 
+def _rank(observation: _Row) -> Rank:
+    """Whoever named a whole event may not have seen each of its files, so that label is only accepted."""
+    if observation.get("classificationMethod") == "human":
+        return Rank.ANSWERED if observation["observationLevel"] == "media" else Rank.ACCEPTED
+    ranks = {"accepted": Rank.ACCEPTED, "suggested": Rank.SUGGESTED}
+    return ranks.get(_tags(observation).get(RANK_TAG, ""), Rank.GUESSED)
+
+
 def _edges(observation: _Row) -> str:
     """As the `objects` table spells a box, or "" for the whole picture. What is no number is passed on."""
     cells = [observation.get(f"bbox{name}", "") for name in ("X", "Y", "Width", "Height")]
@@ -116,10 +121,9 @@ def _edges(observation: _Row) -> str:
     return f"{left} {top} {min(left + width, 1)} {min(top + height, 1)}"
 
 
-def _tags(cell: str) -> Iterator[tuple[str, str]]:
-    for tag in cell.split("|"):
-        name, _, value = tag.strip().partition(":")
-        yield unquote(name), unquote(value)
+def _tags(observation: _Row) -> dict[str, str]:
+    tags = (tag.strip().partition(":") for tag in observation.get("observationTags", "").split("|"))
+    return {unquote(name): unquote(value) for name, _, value in tags}
 
 
 def _is_remote(path: str) -> bool:

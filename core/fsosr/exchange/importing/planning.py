@@ -119,6 +119,7 @@ class _Target(NamedTuple):
     item: int
     answer: Answer | None
     new_box: Edges | None = None
+    has_objects: bool = False
 
 
 class _Offer(NamedTuple):
@@ -138,14 +139,14 @@ class _Planner:
     def match(self, entry: Entry, meant: dict[str, list[str]]) -> None:
         """`meant` has the classes that each label may mean."""
         answer, found = entry.answer, self._find(entry)
-        if isinstance(found, Skip):
-            self._remarks.skipped[found] += 1
-        elif isinstance(found, Fault):
+        if isinstance(found, Fault):
             self._remarks.refuse(entry, found)
         elif isinstance(answer, Answer) and len(names := meant[answer.label]) > 1:
             self._remarks.refuse(entry, f"may be {' or '.join(map(repr, names))}; spell it as one.")
         else:
-            if isinstance(answer, Answer):
+            if entry.sums_up and found.has_objects:
+                self._remarks.skipped["summing up objects"] += 1
+            elif isinstance(answer, Answer):
                 offer = _Offer(self._answer(answer.rank, meant[answer.label][0]), entry)
                 self._offers.setdefault(found, []).append(offer)
             if entry.fields:
@@ -187,7 +188,7 @@ class _Planner:
             problems=self._remarks.problems(),
         )
 
-    def _find(self, entry: Entry) -> _Target | Skip | Fault:
+    def _find(self, entry: Entry) -> _Target | Fault:
         known, found = self._known, self._matcher.find(entry.path)
         if not found and self._matcher.has_namesake(entry.path):
             return Fault(
@@ -201,10 +202,9 @@ class _Planner:
         if not picture:
             return Fault("is unreadable, so it cannot take a label.")
         first, boxes = self._firsts.setdefault(picture, found[0]), known.boxes.get(picture, {})
-        if entry.sums_up and any(box.is_object for box in boxes.values()):
-            return Skip("summing up objects")
         if not entry.box:
-            return _Target(known.ids[first], known.answer(first))
+            has_objects = any(box.is_object for box in boxes.values())
+            return _Target(known.ids[first], known.answer(first), has_objects=has_objects)
         if not (edges := same_edges(entry.box, boxes)):
             return _Target(known.ids[first], None, entry.box)
         if not boxes[edges].is_object:

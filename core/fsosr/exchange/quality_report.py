@@ -1,19 +1,15 @@
 """A quality report as one HTML page that needs no other file, or as JSON."""
 
 import json
-from base64 import b64encode
 from dataclasses import asdict
-from importlib.metadata import version
-from importlib.resources import files
 from pathlib import Path
 from typing import Any
-
-from jinja2 import Environment, StrictUndefined
 
 from fsosr.errors import UserError
 from fsosr.evaluation.quality.intervals import FEWEST_SCENES, WIDEST_INTERVAL, Rate, percent
 from fsosr.evaluation.quality.report import MEASURES, PRECISION, RECALL, QualityReport
 from fsosr.exchange.export.staging import draft_of, publish_file
+from fsosr.exchange.pages import render_page
 
 GENERATOR = "fsgui quality report"
 """Stands near the start of both forms."""
@@ -22,12 +18,8 @@ _START_BYTES = 200
 
 def as_html(report: QualityReport) -> str:
     """It has no script and loads nothing, and it names images only by their paths below their folders."""
-    environment = Environment(
-        autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
-    )
-    environment.filters["base64"] = lambda data: b64encode(data).decode()
-    template = environment.from_string(files(__package__).joinpath("quality_report.html").read_text("utf-8"))
-    return template.render(
+    return render_page(
+        "quality_report.html",
         report=report,
         generator=GENERATOR,
         matrix=report.matrix(),
@@ -35,7 +27,6 @@ def as_html(report: QualityReport) -> str:
         columns=[PRECISION, RECALL],
         fewest_scenes=FEWEST_SCENES,
         widest=percent(WIDEST_INTERVAL),
-        version=version("fsgui"),
     )
 
 

@@ -25,12 +25,14 @@ _MOST_OFFERED = 3
 """Most such groups are only a look of the class that has no example yet, so few are offered at a time."""
 
 
-class _Look(NamedTuple):
+class _Clustering(NamedTuple):
+    """How many images are clustered at most, and how many make a cluster."""
+
     most_clustered: int
     smallest: int
 
 
-_ACROSS, _WITHIN = _Look(3000, 3), _Look(400, 8)
+_ACROSS, _WITHIN = _Clustering(3000, 3), _Clustering(400, 8)
 
 
 def group_unknowns(directions: Floats, centre: Floats | float = 0.0) -> list[Ints]:
@@ -53,11 +55,11 @@ def group_unknowns(directions: Floats, centre: Floats | float = 0.0) -> list[Int
     return sorted(groups, key=len, reverse=True)
 
 
-def _nearest_cluster(directions: Floats, centre: Floats | float, look: _Look) -> tuple[Ints, Floats]:
+def _nearest_cluster(directions: Floats, centre: Floats | float, limits: _Clustering) -> tuple[Ints, Floats]:
     """Each row's cluster, and its mean cosine to the members. Both are 0 if there is no cluster."""
     nearest, likeness = np.zeros(len(directions), np.int64), np.zeros(len(directions))
-    sample = unit(directions[:: len(directions) // look.most_clustered + 1] - centre)
-    if found := clusters(sample, _LEAST_MEAN_COSINE, look.smallest):
+    sample = unit(directions[:: len(directions) // limits.most_clustered + 1] - centre)
+    if found := clusters(sample, _LEAST_MEAN_COSINE, limits.smallest):
         means = np.stack([sample[member].mean(axis=0) for member in found])
         for block in blocks(len(directions)):
             vectors = unit(directions[block] - centre)

@@ -48,11 +48,8 @@ def efforts_of(grouping: Grouping, is_file: Mask) -> list[Effort]:
         is_file & (grouping.deployment >= 0) & (grouping.original == np.arange(len(is_file)))
     )
     for part in filter(len, members(grouping.deployment[rows])):
-        index, times, doubtful = (
-            grouping.deployment[rows[part[0]]],
-            grouping.time[rows[part]],
-            grouping.doubtful[rows[part]],
-        )
+        own = rows[part]
+        index, times, doubtful = grouping.deployment[own[0]], grouping.time[own], grouping.doubtful[own]
         trusted = as_times(times[(times != NO_TIME) & ~doubtful]).astype("datetime64[s]")
         first, last = (trusted.min().item(), trusted.max().item()) if len(trusted) else (None, None)
         counts = len(part), int(np.count_nonzero(times == NO_TIME)), int(doubtful.sum())

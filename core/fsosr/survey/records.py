@@ -56,21 +56,14 @@ class Record:
     @cached_property
     def fields(self) -> Fields:
         """The counts on one frame's boxes add up. If nobody gave any, each box is one animal."""
-        fields, boxes, sums = (
-            merged(frame.fields for frame in self.frames),
-            Counter[object](),
-            Counter[object](),
-        )
+        fields = merged(frame.fields for frame in self.frames)
+        boxes, sums = Counter[object](), Counter[object]()
         for each in (frame for frame in self.frames if frame.is_object):
             boxes[each.root, each.relative] += 1
             sums[each.root, each.relative] += count if isinstance(count := each.fields.get(COUNT), int) else 0
         if not boxes:
             return fields
-        return (
-            merged([fields, {COUNT: max(sums.values())}])
-            if COUNT in fields
-            else {**fields, COUNT: max(boxes.values())}
-        )
+        return merged([fields, {COUNT: max((sums if COUNT in fields else boxes).values())}])
 
 
 def merged(of_frames: Iterable[Fields]) -> Fields:

@@ -102,7 +102,7 @@ class CamtrapDp(Format):
             elif result.taken is None or result.has_doubtful_time:
                 manifest.leave_out(index, "without a trustworthy time")
 
-    def foresee(self, manifest: Manifest) -> None:
+    def preview(self, manifest: Manifest) -> None:
         _Package(manifest.request).check(manifest.results.values())
         manifest.leave_out_people()
 

@@ -1,21 +1,18 @@
 """The page that ends a batch of parts: its yield, its defects by kind, and their pictures."""
 
-import base64
 import io
 from collections import Counter, defaultdict
 from collections.abc import Collection
-from importlib.metadata import version
-from importlib.resources import files
 from pathlib import Path
 from typing import NamedTuple
 
-from jinja2 import Environment, StrictUndefined
 from PIL import Image, ImageDraw
 
 from fsosr.errors import UserError
 from fsosr.exchange.export.manifest import Manifest
 from fsosr.exchange.export.pictures import read_each
 from fsosr.exchange.export.pipeline import OneFile
+from fsosr.exchange.pages import render_page
 from fsosr.exchange.summaries import by_image
 from fsosr.images.boxes import cut_out
 from fsosr.images.overlay import SUBJECT_COLOUR
@@ -29,6 +26,7 @@ MOST_PICTURES = 60
 """Of each kind of defect, so that the page can still be sent by mail."""
 _SIDE = 220
 _CONTEXT = 2
+_PASSED, _UNDECIDED, _DEFECTIVE = range(3)
 
 
 class Yield(NamedTuple):
@@ -52,9 +50,6 @@ class Yield(NamedTuple):
         """A range while some parts are undecided. It is rounded down, so that 100% means every part."""
         ends = (1000 * passed // self.parts / 10 for passed in (self.passed, self.passed + self.undecided))
         return " to ".join(f"{end:g}%" for end in dict.fromkeys(ends))
-
-
-_PASSED, _UNDECIDED, _DEFECTIVE = range(3)
 
 
 def _outcome(result: Result) -> int:
@@ -91,11 +86,8 @@ class InspectionPage(OneFile):
         drawn = {index: result for index, result in shown.items() if not (result.missing or index in private)}
         decoded = read_each(reading, "Drawing the defects", lambda source: source.picture(), drawn)
         pictures = {index: _pictures(picture, result) for index, result, picture in decoded}
-        environment = Environment(
-            autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
-        )
-        template = environment.from_string(files(__package__).joinpath("inspection.html").read_text("utf-8"))
-        page = template.render(
+        page = render_page(
+            "export/inspection.html",
             whole=(whole := Yield.of(parts)),
             batches={root: Yield.of(each) for root, each in batches.items()},
             passed_unseen=sum(
@@ -111,7 +103,6 @@ class InspectionPage(OneFile):
             pictures=pictures,
             private=private,
             most=MOST_PICTURES,
-            version=version("fsgui"),
         )
         draft.write_text(page, "utf-8", "backslashreplace")
         manifest.notes.append(f"The yield is {whole}.")
@@ -123,19 +114,19 @@ def _kind(result: Result) -> str:
     )
 
 
-def _pictures(picture: Image.Image, result: Result) -> list[str]:
-    """The whole part with the defect's box, and that place enlarged, as addresses that hold them."""
+def _pictures(picture: Image.Image, result: Result) -> list[bytes]:
+    """The whole part with the defect's box, and that place enlarged, as small JPEGs."""
     whole = picture.copy()
     whole.thumbnail((_SIDE, _SIDE))
     if not result.box:
-        return [_as_address(whole)]
+        return [_as_jpeg(whole)]
     box = Region(*result.box)
     ImageDraw.Draw(whole).rectangle(box.box(*whole.size), outline=SUBJECT_COLOUR)
     place = cut_out(picture, crop_around(box, *picture.size, _CONTEXT))
     place.thumbnail((_SIDE, _SIDE))
-    return [_as_address(whole), _as_address(place)]
+    return [_as_jpeg(whole), _as_jpeg(place)]
 
 
-def _as_address(picture: Image.Image) -> str:
+def _as_jpeg(picture: Image.Image) -> bytes:
     picture.save(buffer := io.BytesIO(), "JPEG", quality=85)
-    return f"data:image/jpeg;base64,{base64.b64encode(buffer.getvalue()).decode()}"
+    return buffer.getvalue()

@@ -5,11 +5,7 @@ from pathlib import Path
 from urllib.parse import quote
 from xml.etree import ElementTree
 
-from fsosr.exchange.csv_table import (
-    field_cells,
-    field_headings,
-    field_names,
-)
+from fsosr.exchange.csv_table import field_cells, field_headings, field_names
 from fsosr.exchange.export.labelled_set import LabelledSet
 from fsosr.exchange.export.manifest import Manifest
 from fsosr.exchange.export.pictures import ExportedImage

@@ -35,7 +35,7 @@ class OnnxFile(OneFile):
         tally = f"a scan's verdict on {agreement.same} of {counted(agreement.tried)}"
         if not agreement.is_close:
             raise UserError(
-                f"Nothing was exported, because the file failed its check: it gave {tally}, and its chances "
-                f"were off by {agreement.gap:.1%}. Please report this."
+                f"Nothing was exported, because the file failed its check: it gave {tally}, and its "
+                f"probabilities were off by {agreement.gap:.1%}. Please report this."
             )
         manifest.notes.append(f"It gave {tally}.")

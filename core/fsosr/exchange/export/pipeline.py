@@ -24,7 +24,7 @@ class Format(ABC):
             elif result.missing:
                 manifest.leave_out(index, "missing")
 
-    def foresee(self, manifest: Manifest) -> None:  # noqa: B027
+    def preview(self, manifest: Manifest) -> None:  # noqa: B027
         """For a preview, refuse or leave out what `write` would, touching no file."""
 
     def check(self, destination: Path) -> None:
@@ -58,7 +58,7 @@ def preview(request: ExportRequest) -> ExportReport:
     """The counts that an export would give if the files are as the session last saw them."""
     writer = _format(request.format)
     manifest = _manifest(request, writer, silent)
-    writer.foresee(manifest)
+    writer.preview(manifest)
     return manifest.report()
 
 

@@ -3,11 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
 from functools import cache
-from importlib.metadata import version
-from importlib.resources import files
 from pathlib import Path
-
-from jinja2 import Environment, StrictUndefined
 
 from fsosr.exchange.csv_table import (
     RANK_COLUMNS,
@@ -22,6 +18,7 @@ from fsosr.exchange.csv_table import (
 from fsosr.exchange.export.manifest import ExportRequest, Manifest
 from fsosr.exchange.export.pipeline import Format, OneFile
 from fsosr.exchange.names import distinct
+from fsosr.exchange.pages import render_page
 from fsosr.exchange.stations_table import write_stations
 from fsosr.progress import silent
 from fsosr.results import Result
@@ -49,7 +46,7 @@ class EventTable(OneFile):
     def write(self, manifest: Manifest, draft: Path) -> None:
         manifest.require_some()
         records = records_of(manifest.results.values(), manifest.request.independence)
-        _write_records(manifest.track("Writing the table", records, every=1000), records, draft)
+        _write_records(manifest, records, draft)
         manifest.notes.append(f"They make {counted(len(records), 'record')}.")
         manifest.notes += time_warnings(manifest.request.efforts)
         if untimed := sum(record.taken is None for record in records):
@@ -66,18 +63,12 @@ class SurveyPage(Format):
         manifest.require_some()
         draft.mkdir()
         records, survey = _summarised(manifest)
-        _write_records(
-            manifest.track("Writing the tables", records, every=1000), records, draft / "records.csv"
-        )
+        _write_records(manifest, records, draft / "records.csv")
         with new_table(draft / "stations.csv") as file:
             write_stations(manifest.request.efforts, file)
         for table in (*survey.shown, survey.history):
             _write_table(table, draft / f"{table.name}.csv")
-        environment = Environment(
-            autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
-        )
-        template = environment.from_string(files(__package__).joinpath("survey.html").read_text("utf-8"))
-        page = template.render(survey=survey, version=version("fsgui"))
+        page = render_page("export/survey.html", survey=survey)
         (draft / "index.html").write_text(page, "utf-8", "backslashreplace")
         manifest.notes += [survey.basis[0], *survey.warnings]
 
@@ -115,12 +106,13 @@ def _write_table(table: Table, path: Path) -> None:
         )
 
 
-def _write_records(tracked: Iterable[Record], records: Sequence[Record], path: Path) -> None:
+def _write_records(manifest: Manifest, records: Sequence[Record], path: Path) -> None:
     own = sorted({name for record in records for name in record.fields}.difference(USUAL_FIELDS))
+    fields = [*USUAL_FIELDS, *own]
     with new_table(path) as file:
         writer = table_writer(file)
-        writer.writerow([*_COLUMNS, *map(guard, distinct([*USUAL_FIELDS, *own], str, _COLUMNS))])
-        writer.writerows(_rows(tracked, [*USUAL_FIELDS, *own]))
+        writer.writerow([*_COLUMNS, *map(guard, distinct(fields, str, _COLUMNS))])
+        writer.writerows(_rows(manifest.track("Writing the records", records, every=1000), fields))
 
 
 def _rows(records: Iterable[Record], fields: Sequence[str]) -> Iterator[tuple[object, ...]]:

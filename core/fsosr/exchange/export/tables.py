@@ -200,10 +200,8 @@ class Counts(_ObjectTable):
         for indices in manifest.track(_STAGE, by_image(results), every=1000):
             image, boxes = results[indices[0]], [results[at] for at in indices if results[at].is_object]
             objects = [each for each in boxes if not holds_nothing(each)]
-            labels, statuses = (
-                Counter(each.label for each in objects),
-                Counter(each.status for each in objects),
-            )
+            labels = Counter(each.label for each in objects)
+            statuses = Counter(each.status for each in objects)
             is_finished = image.finished or (not boxes and image.status is Status.CONFIRMED)
             is_finished &= (image.root, image.relative) not in unboxed
             unfinished += not is_finished

@@ -49,10 +49,8 @@ def plan_import(
     if columns.path is None or not columns.labels:
         wanted = "names the images" if columns.path is None else "holds the labels"
         return replace(plan, question=f"Choose the column that {wanted}: {', '.join(table.headings)}.")
-    reader, remarks = (
-        EntryReader(table, columns, names, table.originals or Originals.near(source.parent)),
-        _Remarks(),
-    )
+    reader = EntryReader(table, columns, names, table.originals or Originals.near(source.parent))
+    remarks = _Remarks()
     rows = tracked("Reading the table", table.rows, on_progress, table.length, _ROWS_PER_REPORT)
     entries = list(remarks.usable(reader.read(rows)))
     labels = Counter(entry.answer.label for entry in entries if isinstance(entry.answer, Answer))

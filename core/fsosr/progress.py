@@ -87,7 +87,7 @@ def finish(steps: Steps[T], on_progress: OnProgress = silent) -> T:
 
 
 def until_changed(value: Callable[[], object], steps: Steps[None]) -> Steps[None]:
-    """The steps, which are abandoned as soon as the value is another than at their start."""
+    """Run the steps, but abandon them as soon as `value()` differs from what it was at the start."""
     first = value()
     with closing(steps):
         for step in steps:

@@ -56,9 +56,9 @@ def compare_methods(
 
 
 def beyond_chance(gains: Floats, scenes: Ints, rivals: int = 1) -> bool:
-    """Whether the images' gains add up to more than luck gives the best of so many rivals once in twenty.
+    """Whether the images' gains add up to a lead that is significant at 5%, for the best of several rivals.
 
-    This is McNemar's test, on the sum of each scene's gains and with Bonferroni's correction.
+    This is McNemar's test on the sum of each scene's gains, with Bonferroni's correction.
     """
     by_scene = np.bincount(np.unique(scenes, return_inverse=True)[1], gains)
     needed = NormalDist().inv_cdf(1 - _FALSE_ALARMS / max(rivals, 1))

@@ -18,9 +18,11 @@ _FEWEST_EXAMPLES = 4
 
 
 class Split(NamedTuple):
-    """labels: those left in view. known: the rows of hidden examples of classes in view, of classes `truth`.
+    """One way of hiding some of the labels.
 
-    novel: hidden rows that fit no class in view, in a group per kind: rejected, or of a left-out class.
+    labels: the labels, with the hidden ones removed.
+    known: the rows of hidden examples whose class still has other examples. truth: their classes.
+    novel: hidden rows that fit no remaining class, in up to two groups: rejected, and of a left-out class.
     """
 
     labels: Ints

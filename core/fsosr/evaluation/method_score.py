@@ -1,4 +1,4 @@
-"""A row of the comparison of methods, apart from it so that the window can load one cheaply."""
+"""A row of the comparison of methods. It has its own module so that the window can import it cheaply."""
 
 from typing import NamedTuple
 

@@ -17,9 +17,9 @@ if TYPE_CHECKING:
     from _csv import Writer
 
 COLUMNS = ("path", "status", "label", "best_class", "confidence", "unknown_score", "note", "root", "taken")
-"""What marks a table as one of results."""
+"""A table that has all of these columns is taken for a table of results."""
 RANK_COLUMNS = ("rank", "exported_label")
-"""The second repeats the label, so that an import sees which labels were edited."""
+"""`exported_label` repeats the label, so that an import can see which labels were edited."""
 _RANK_CELLS = {rank: rank.name.lower() for rank in Rank} | {Rank.SUGGESTED: ""}
 FIELD_PREFIX = "field."
 MISSING_NOTE = "The file is gone or now holds another picture."
@@ -27,7 +27,9 @@ MISSING_NOTE = "The file is gone or now holds another picture."
 NO_VALUE = re.compile(
     r"n/?a|<na>|nan|null|\\n|#(n/a|(value|ref|div/0|num|null|spill)!|name\?)", re.IGNORECASE
 )
-"""As R, pandas, databases and spreadsheets write it. "None" is not here: it is a class in inspection."""
+"""The ways in which R, pandas, databases and spreadsheets write a missing value. "None" is not among them,
+because it is a usual class in inspection.
+"""
 THOUSANDS = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
 _NUMBER = re.compile(r"-?(0|[1-9]\d*)(?P<fraction>([.,]\d+)?([eE][+-]\d+)?)", re.ASCII)
 # Text that already has the apostrophe gets one more, so that taking one off always restores it.
@@ -72,19 +74,22 @@ def write_csv(
 
 
 def verdict_cells(result: Result) -> tuple[object, ...]:
-    """From `status` to `unknown_score`. That is not rounded, because scores crowd near 0 and 1."""
+    """The cells from `status` to `unknown_score`. The score is not rounded, as many lie close to 0 or 1."""
     confidence = None if result.confidence is None else f"{result.confidence:.4f}"
     return result.status, guard(result.label), guard(result.best_class), confidence, result.unknown_score
 
 
 def source_cells(result: Result) -> tuple[object, ...]:
-    """`note`, `root` and `taken`. Excel shows a time with a fraction of a second as minutes alone."""
+    """The cells `note`, `root` and `taken`.
+
+    The time is in whole seconds, because Excel would otherwise hide its date and hour.
+    """
     note = MISSING_NOTE if result.missing else guard(result.note)
     return note, guard_path(str(result.root)), result.taken and result.taken.replace(microsecond=0)
 
 
 def box_cell(result: Result) -> str:
-    """An object's edges in full, by which an import finds it."""
+    """An object's edges with all their decimals, since an import finds the object by them."""
     return " ".join(f"{edge:.6f}" for edge in result.box) if result.is_object and result.box else ""
 
 
@@ -139,5 +144,8 @@ def unguard(cell: str) -> str:
 
 
 def guard_path(path: str) -> str:
-    """Unlike an apostrophe, this leaves a path that opens. It also saves a first space from being trimmed."""
+    """Put `./` before a path that would run as a formula, or lose its leading space.
+
+    Unlike an apostrophe, that leaves a path that still opens.
+    """
     return f"./{path}" if _FORMULA.match(path) or path[:1].isspace() else path

@@ -36,7 +36,8 @@ def read_text(file: Path, remedy: str) -> tuple[str, str]:
     """The text and its encoding. `remedy` tells the user what to do if it is not text."""
     with reading(file):
         content = file.read_bytes()
-    # A table's paths and numbers say nothing of its code page, and would drown the few names that do.
+    # The encoding is guessed from the cells that are not plain ASCII, each counted once. The many paths and
+    # numbers say nothing about it, and would drown the few names that do.
     lines = (line for line in content.splitlines() if _TELLING.search(line))
     cells = dict.fromkeys(cell for line in lines for cell in _CELL.findall(line) if _TELLING.search(cell))
     encoding = chardet.detect(b"\n".join(cells), encoding_era=_ENCODINGS)["encoding"] or "utf-8"
@@ -71,7 +72,7 @@ def read_xml(file: Path) -> ElementTree.Element:
     with reading(file):
         try:
             return ElementTree.parse(file).getroot()
-        # The last two come from an encoding that the parser lacks.
+        # An encoding that the parser lacks raises LookupError or ValueError.
         except (ElementTree.ParseError, LookupError, ValueError) as error:
             raise UserError(f"{file} is not complete XML ({error}); save it again as UTF-8.") from error
 

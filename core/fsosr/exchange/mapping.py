@@ -20,7 +20,7 @@ from fsosr.labels import Answer, FieldValue, Rank
 from fsosr.results import Edges, Result
 
 RECORD = "fsgui"
-"""The key under which a format's own file holds a record, so that it stays whole away from the mapping."""
+"""The key under which a record is kept in a format's own file, which may travel without the mapping."""
 
 _RankName = Literal["answered", "accepted", "guessed", "suggested"]
 RANK_NAMES: dict[Rank, _RankName] = dict(zip(Rank, get_args(_RankName), strict=True))
@@ -29,7 +29,7 @@ RANKS: dict[str, Rank] = {name: rank for rank, name in RANK_NAMES.items()}
 _ROUNDING = 2e-4
 """The most by which a format of ours shifts an edge, as a fraction of the image."""
 _LEVELS_UP = 2
-"""As from labels/train to the export's folder."""
+"""How far above a source its mapping file is looked for. `labels/train` lies two levels down."""
 
 
 def same_edges(edges: Edges, among: Collection[Edges]) -> Edges | None:
@@ -57,7 +57,7 @@ class Item(Struct, omit_defaults=True):
     shown_at: Edges | None = None
     """The box that stands for a whole image, in a format that has only boxes."""
     hidden: bool = False
-    """The format shows nothing of it, as of a box that holds no object."""
+    """The exported file has no trace of the item, as when its box is a false detection."""
 
     @classmethod
     def of(cls, result: Result) -> Self:
@@ -85,7 +85,7 @@ class Record(Struct, omit_defaults=True):
 
     @property
     def is_needed(self) -> bool:
-        """A confirmed image without fields is what an import assumes in any case."""
+        """Whether it says more than an import assumes anyway, which is a confirmed image without fields."""
         return self.items != [Item(item.label) for item in self.items]
 
     def as_text(self) -> str:

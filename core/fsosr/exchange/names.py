@@ -10,7 +10,8 @@ from pathvalidate import sanitize_filename
 # Leaves room for a class, a file and the user's own folders within the 260 characters of a Windows path.
 _LONGEST = 80
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
-# A camera's names, which need no slow check. Those that Windows reserves are shorter, or have other signs.
+# Names like those from a camera are valid everywhere, and skip the slow check. The names that Windows
+# reserves, such as CON and COM1, are too short to match.
 _PLAIN = re.compile(rf"\w[\w-]{{4,{_LONGEST - 1}}}", re.ASCII)
 
 

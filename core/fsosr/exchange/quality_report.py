@@ -12,7 +12,7 @@ from fsosr.exchange.export.staging import draft_of, publish_file
 from fsosr.exchange.pages import render_page
 
 GENERATOR = "fsgui quality report"
-"""Stands near the start of both forms."""
+"""It stands near the start of the HTML and the JSON, and marks a file as a report that may be replaced."""
 _START_BYTES = 200
 
 

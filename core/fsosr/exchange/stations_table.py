@@ -26,7 +26,7 @@ _HEADINGS = {
     "utc_offset": ("utcoffset",),
     "clock_offset": ("clockoffset",),
 }
-"""Ours first, then Camtrap DP's, camtrapR's and the usual short ones."""
+"""The headings that each column may have: ours first, then Camtrap DP's, camtrapR's and the short ones."""
 _LIMITS = {"latitude": 90, "longitude": 180, "clock_offset": 100 * 366 * 86_400}
 _YEAR_LAST = re.compile(r"(\d\d?)([./-])(\d\d?)\2(\d{4})(.*)")
 _ZONE = re.compile(r"(?:UTC|GMT)? ?(?:([+-]?)(\d\d?)(?::?([0-5]\d))?(?::00)?)?|Z", re.IGNORECASE)
@@ -146,7 +146,11 @@ def _zone(cell: str) -> str:
 
 
 def _is_day_first(cells: Sequence[str]) -> bool | None:
-    """A spreadsheet saves dates in the order of its country. One number above 12 tells it for all."""
+    """Whether the table's dates start with the day, or None if there is no telling.
+
+    A spreadsheet saves dates in the order of its country, so one number above 12 settles it for the whole
+    table.
+    """
     dates = list(filter(None, map(_YEAR_LAST.match, cells)))
     first, second = (any(int(date[place]) > 12 for date in dates) for place in (1, 3))
     return None if first == second else first

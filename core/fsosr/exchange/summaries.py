@@ -50,14 +50,21 @@ def _summary(results: Sequence[Result]) -> Result:
 
 
 def _spoken_for(speaker: Result, objects: Sequence[Result]) -> Result:
-    """The label that the image was given, unless an object's outranks it or shows that it is not empty."""
+    """The result that gives an image its label.
+
+    That is its own, unless an object has a label of a higher rank, or one of the same rank that shows that
+    the image is not empty.
+    """
     return min(
         [speaker, *objects], key=lambda result: (result.rank, result.is_background or not result.label)
     )
 
 
 def _pooled(objects: Sequence[Result]) -> Result:
-    """It is only as settled as its least settled object, so that one unknown object flags its image."""
+    """One result for an image that has only its objects' labels.
+
+    It takes the status of the least settled object, so that one unknown object flags the image.
+    """
     status = min((result.status for result in objects), key=_LEAST_SETTLED_FIRST.index)
     by_rank = sorted(objects, key=lambda result: result.rank)
     counts = tally(result for result in by_rank if not result.is_background) or tally(by_rank)

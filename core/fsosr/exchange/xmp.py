@@ -26,7 +26,7 @@ _FLAT, _LIGHTROOM, _DIGIKAM = "dc:subject", "lr:hierarchicalSubject", "digiKam:T
 _SUGGESTED, _RECORD = "fsgui:Suggested", "fsgui:Record"
 _SEPARATORS = {_LIGHTROOM: "|", _DIGIKAM: "/"}
 _DEEPEST = 100
-"""Searching and writing a document take a call for each level, and would overflow the stack."""
+"""A deeper document is refused. Searching and writing recurse, and would overflow the stack."""
 _EMPTY = f'<x:xmpmeta xmlns:x="adobe:ns:meta/"><rdf:RDF xmlns:rdf="{_RDF}"/></x:xmpmeta>'.encode()
 
 
@@ -51,7 +51,7 @@ class Xmp:
         try:
             self._document = minidom.parseString(text)
             self._rdf = self._document.getElementsByTagNameNS(_RDF, "RDF")[0]
-        # The second and third also come from an encoding that the parser lacks.
+        # An encoding that the parser lacks raises LookupError or ValueError.
         except (ExpatError, LookupError, ValueError, RecursionError) as error:
             raise DamagedXmp from error
         if _depth(self._document) > _DEEPEST:

@@ -111,7 +111,8 @@ class ClipDecoder(Decoder):
         step = max(_SAMPLE_SECONDS, self.seconds / _SAMPLES)
         has_enough_keys = len(self._packets[1]) * max(step, _KEY_FRAME_SECONDS) >= self.seconds > 0
         with self._open() as container:
-            # No other frame needs these, and the next sample is at most a few frames away.
+            # Skip the frames that no other frame is decoded from. That moves a sample by a few frames at
+            # most.
             container.streams.video[0].codec_context.skip_frame = "NONREF"
             if has_enough_keys:
                 wanted = set(_spaced(self._packets[1], step / self._tick))

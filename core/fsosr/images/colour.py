@@ -39,7 +39,7 @@ def visible(image: Image.Image, on_white: Image.Image) -> Image.Image:
 
 
 def _is_blank(image: Image.Image) -> bool:
-    """A glance settles it for nearly every picture."""
+    """Whether the picture is nearly white all over. A few pixels are tried first, which is mostly enough."""
     glance = image.resize(_GLANCE, Image.Resampling.NEAREST)
     return all(np.asarray(each).min() >= _NEARLY_WHITE for each in (glance, image))
 

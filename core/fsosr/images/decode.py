@@ -34,7 +34,7 @@ _USUAL_PNG_TEXT = PngImagePlugin.MAX_TEXT_CHUNK
 # Pillow's own limits refuse photos from today's phones, and PNGs that hold an editor's history.
 Image.MAX_IMAGE_PIXELS = MAX_PIXELS
 PngImagePlugin.MAX_TEXT_CHUNK = PngImagePlugin.MAX_TEXT_MEMORY = MAX_TEXT_BYTES
-# What the decoders print about a file does not name it. What matters is raised as well.
+# The decoders' warnings do not name the file, so they are silenced. A real fault also raises an error.
 warnings.filterwarnings("ignore", module=r"PIL\.")
 for _decoder in ("PIL", "tifffile", "imagecodecs"):
     logging.getLogger(_decoder).addHandler(logging.NullHandler())
@@ -150,7 +150,7 @@ class Source:
         whole = file.whole_picture()
         image = colour.visible(whole, colour.flattened(whole)) if whole else colour.visible(stored, on_white)
         shown = "" if image is on_white else identity.pixel_digest(image)
-        # Inks cannot be had back from RGB, and their profile needs them.
+        # A CMYK picture stays in CMYK for now, because its colour profile cannot be applied to RGB.
         image = turn_upright(stored if stored.mode == "CMYK" else image, orientation)
         size = image.size
         if min_side and (factor := min(image.size) // (2 * min_side)) > 1:

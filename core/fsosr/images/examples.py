@@ -41,7 +41,11 @@ def find_classes(folder: Path) -> dict[str, list[Path]]:
 
 
 def _class_folders(folder: Path) -> list[Path]:
-    """`train` beside `bus` is a class. It takes a second split, or nothing but splits, to say otherwise."""
+    """The folders that each hold a class.
+
+    `train` beside `bus` is a class. Folders count as splits only if all of them are named like splits, or if
+    `train` has another split beside it.
+    """
     top = [each for each in subfolders(folder) if not is_export(each)]
     splits = [each for each in top if each.name.lower() in _SPLITS]
     is_split = splits == top or (len(splits) > 1 and any(each.name.lower() in _TRAINING for each in splits))

@@ -208,7 +208,10 @@ def _spelling(folder: Path, name: str) -> str:
 
 @lru_cache(16)
 def _names(folder: Path, modified: int) -> dict[str, list[str]]:
-    """Kept while the folder is unchanged, since thousands of its files may be named at once."""
+    """The folder's names that are not ASCII, by their composed form.
+
+    The result is cached until the folder is `modified`, since thousands of its files may be named at once.
+    """
     names: dict[str, list[str]] = {}
     for name in os.listdir(folder):  # noqa: PTH208
         if not name.isascii():

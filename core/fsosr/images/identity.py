@@ -30,7 +30,10 @@ def digest_at(path: str | os.PathLike[str]) -> str:
 
 
 def jpeg_digest(image: JpegImageFile, compressed: memoryview) -> str:
-    """Of the compressed picture, since the pixels depend on the scale at which it is decoded."""
+    """A hash of the compressed data.
+
+    That of the pixels would depend on the scale at which they are decoded.
+    """
     digest = xxh3_128(repr((image.size, sorted(image.quantization.items()))).encode())
     digest.update(compressed)
     return digest.hexdigest()

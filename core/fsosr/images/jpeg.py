@@ -13,7 +13,7 @@ _START_OF_SCAN = re.compile(b"\xff\xda\x00[\x08\x0a\x0c\x0e]")
 _MOST_ROWS_LOST = 0.1
 _BLOCK_ROWS = 16
 _LAST_PASS = 63, 0
-"""A progressive file's pass is a colour's last if it reaches this coefficient and this bit."""
+"""In a progressive file, a colour's last pass is the one that reaches this coefficient and this bit."""
 
 
 class Compressed(NamedTuple):
@@ -23,7 +23,10 @@ class Compressed(NamedTuple):
 
 
 class Jpeg(JpegImageFile):
-    """`Image.open` would make a camera's JPEG with a preview an MPO, and lose where its header ends."""
+    """A JPEG that remembers where its header ends.
+
+    It is not made by `Image.open`, which takes a camera's JPEG with a preview for an MPO.
+    """
 
     def __init__(self, stream: BinaryIO) -> None:
         stream.seek(0)
@@ -40,7 +43,10 @@ class Jpeg(JpegImageFile):
         return Compressed(memoryview(data)[:end], is_cut=end is None)
 
     def load_read(self, read_bytes: int) -> bytes:
-        """Pillow's own switch for this is global, and would let every cut file of any format through."""
+        """Give Pillow an end marker if the file lacks one, so that a cut file is decoded as far as it goes.
+
+        Pillow's own switch for this is global, and would let through cut files of every format.
+        """
         data = self._stream.read(read_bytes)
         if data or self._ran_out:
             return data
@@ -61,7 +67,7 @@ class Jpeg(JpegImageFile):
         return bool(lost <= max(_MOST_ROWS_LOST, min(_BLOCK_ROWS / self._rows, 0.25)))
 
     def _finished_colours(self) -> set[int]:
-        """Those whose last pass has at least begun."""
+        """The colour components whose last pass has at least begun."""
         data = self.compressed().data
         colours: set[int] = set()
         for scan in _START_OF_SCAN.finditer(data):
@@ -72,7 +78,7 @@ class Jpeg(JpegImageFile):
 
 
 def _find_end(data: bytes) -> int | None:
-    """Several times as fast as `bytes.find`, and it lets other threads run."""
+    """The position of the end marker. NumPy is several times as fast as `bytes.find`, and frees the GIL."""
     values = np.frombuffer(data, np.uint8)
     markers = np.flatnonzero(values[:-1] == _END[0])
     ends = markers[values[markers + 1] == _END[1]]

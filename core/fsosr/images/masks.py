@@ -21,10 +21,11 @@ _PARTNERS_TRIED = 3
 
 
 def find_masks(root: Path, paths: Sequence[Path], on_progress: OnProgress = silent) -> set[Path]:
-    """Of the images in a folder, those that are named as masks are, and also look like masks.
+    """The images that both are named like masks and look like masks.
 
-    Photos of face masks are examples like any other, and so are drawings in black and white. So a mask has
-    only a few colours, and is named after a picture that has many, unless it is in `ground_truth`.
+    A name is not enough, since photos of face masks are examples like any other. Nor are looks, since so are
+    drawings in black and white. A mask has only a few colours, and it either lies in `ground_truth` or is
+    named after a picture that has many.
     """
     is_flat, by_stem = cache(_is_flat), defaultdict(list)
     for path in paths:
@@ -49,7 +50,7 @@ def find_masks(root: Path, paths: Sequence[Path], on_progress: OnProgress = sile
 
 
 def _is_flat(path: Path) -> bool:
-    """Soft edges and JPEG's ringing add colours, but to few of the pixels."""
+    """Whether a few colours cover nearly all of the picture. Soft edges and JPEG's ringing add others."""
     try:
         with open_source(path) as source:
             picture = source.decode(_SIDE)[0].resize((_SIDE, _SIDE), Image.Resampling.NEAREST)

@@ -18,7 +18,7 @@ _COLOURS = ((1, 0, 0), (0, 1, 0), (0, 0, 1), (1, 1, 1), (0, 1, 1), (1, 0, 1), (1
 """Red, green, blue, grey, cyan, magenta and yellow: the order in which ImageJ merges channels."""
 _MOST_PLANES = 64
 _MOST_GAIN = 16
-"""How much more than the brightest a channel may be amplified, lest an empty one's noise fill the picture."""
+"""A channel is amplified at most this much more than the brightest, so that an empty one stays dark."""
 
 
 def composite(file: TiffFile) -> Image.Image | None:

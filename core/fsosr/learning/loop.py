@@ -33,7 +33,11 @@ def seeded(*seeds: int) -> Iterator[np.random.Generator]:
 
 @contextmanager
 def one_torch_thread() -> Iterator[None]:
-    """For a session's small tensors. Threads meet after each operation, which takes long beside a scan."""
+    """Run torch on one thread, which suits a session's small tensors.
+
+    Several threads wait for each other after every operation, which is slow while a scan keeps the cores
+    busy.
+    """
     threads = torch.get_num_threads()
     torch.set_num_threads(1)
     try:

@@ -101,7 +101,7 @@ def _fit_boundary(scores: OutOfFold, labels: Ints, scenes: Ints) -> Floats:
 def _fit_temperature(scores: OutOfFold, labels: Ints) -> float:
     """The posterior mean, on a logarithmic scale, of the temperature, given the tested examples."""
     seen, tested = scores.seen.logits[labels >= 0], slice(None, None, len(scores.rows) // _MOST_TESTED + 1)
-    # The fewer examples a class has, the more they outscore its other images.
+    # Examples score higher than the other images of their class, and the more so the fewer they are.
     flattery = 1 + seen.shape[1] / len(seen)
     prior = (seen.max(axis=1) - seen.mean(axis=1)).mean() / flattery / _PRIOR_LEAD + 1e-6
     own = np.searchsorted(scores.classes_for(labels), labels[scores.rows[tested]])

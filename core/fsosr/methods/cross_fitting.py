@@ -1,4 +1,4 @@
-"""Honest held-out scores for methods whose weights are fitted to the very examples that are held out."""
+"""Out-of-fold scores for methods whose weights are fitted to the examples, and so must be fitted again."""
 
 import numpy as np
 

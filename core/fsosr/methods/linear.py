@@ -11,7 +11,8 @@ _BLOCK = 512
 _POWER_STEPS = 2
 _NEGLIGIBLE = 1e-11
 
-# A factorisation's threads wait for each other at every step, which takes seconds beside a running scan.
+# A factorisation's threads wait for each other at every step. While a scan keeps the cores busy, that takes
+# seconds, so one thread is faster.
 one_thread = ThreadpoolController().wrap(limits=1, user_api="blas")
 
 

@@ -24,7 +24,7 @@ def classes_in(labels: Ints) -> Ints:
 
 
 def small_classes(labels: Ints) -> Ints:
-    """The classes that can play the unknown: cheap to forget, and not the only one."""
+    """The classes that may be left out to stand in for novel ones: the small ones, if there are others."""
     ids, sizes = np.unique(labels[labels >= 0], return_counts=True)
     return ids[(sizes <= _SMALL_CLASS) & (len(ids) > 1)]
 
@@ -78,9 +78,10 @@ class Names(NamedTuple):
 
 
 class OutOfFold(NamedTuple):
-    """What a method makes of the rows that it was given, some of them hidden from it, for calibration.
+    """A method's scores on the rows that it learnt from, with and without hiding them, for calibration.
 
-    seen: every row, with nothing hidden. examples: the out-of-fold evidence of the examples at `rows`.
+    seen: the evidence for every row, with nothing hidden.
+    examples: the out-of-fold evidence for the examples at `rows`.
     left_out: the novelty of examples while their whole class is left out.
     rejected: the novelty of rejected rows, each left out if the method would otherwise remember it.
     classes: those that the logits are for, if some are known by name and have no example.

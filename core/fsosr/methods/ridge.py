@@ -20,10 +20,11 @@ class SoftRows(NamedTuple):
 
 
 class Ridge:
-    """Scores a class 1 for its members, else 0. inputs: (rows, width); member: (rows, classes).
+    """Fits a score for each class, which should be 1 for its members and 0 for other rows.
 
-    A large class is weighed down towards the smallest, which it would otherwise swamp. The rows of no class
-    weigh no more than that for each class.
+    inputs: (rows, width). member: (rows, classes).
+    A large class is weighted down, or it would swamp the smallest. The rows of no class together weigh at
+    most as much as one such class for each class that there is.
     """
 
     def __init__(self, inputs: Floats, member: Mask, soft: SoftRows | None = None) -> None:

@@ -14,7 +14,7 @@ _LEAST_RATIO = 3.0
 """Size counts only if the classes' means vary this many times more than the objects within a class."""
 _LEAST_FREEDOM = 3
 _TAILS = 4
-"""The degrees of freedom. Long tails let its looks outvote the size of an object that an edge has cut."""
+"""The degrees of freedom. With long tails, appearance can outweigh the size of an object that is cut off."""
 
 
 def learn_sizes(sizes: Floats, labels: Ints, classes: Ints) -> Arrays:
@@ -34,7 +34,10 @@ def learn_sizes(sizes: Floats, labels: Ints, classes: Ints) -> Arrays:
 
 
 def weighed_by_size(probabilities: Array, learnt: Arrays, sizes: Array) -> Array:
-    """(items, classes), shifted between the classes. One without objects counts as fitting any size."""
+    """The probabilities, (items, classes), moved towards the classes whose objects have that size.
+
+    A class without objects fits any size.
+    """
     xp = namespace(probabilities)
     offsets = (sizes[:, None] - learnt["size_means"]) / learnt["size_spread"]
     fits_any = xp.isnan(offsets)

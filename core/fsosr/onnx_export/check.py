@@ -29,7 +29,10 @@ _MOST_USUAL_GAP = 0.01
 
 
 class Agreement(NamedTuple):
-    """Of the images that were `tried`, how many got the `same` label. gap: the median one in confidence."""
+    """How many images were `tried`, and how many got the `same` label from the file as from a scan.
+
+    `gap` is the median difference between the two confidences.
+    """
 
     tried: int
     same: int

@@ -78,7 +78,7 @@ def _transposed(image: Array) -> Array:
 
 
 def resized_heat(heat: Array, size: int, box: Array) -> Array:
-    """`heat.resized`, to a square."""
+    """`anomaly_maps.resized`, to a square."""
     values = heat[..., None]
     for axis in (1, 0):
         places, weights = _taps(length(heat, axis), box[1 - axis], box[3 - axis], size, BILINEAR)
@@ -87,7 +87,7 @@ def resized_heat(heat: Array, size: int, box: Array) -> Array:
 
 
 def evened(square: Array, size: int, clipped_percent: float) -> Array:
-    """`looking.evened`."""
+    """`close_look.evened`."""
     values = square.astype(ndx.float64)
     luma = ndx.reshape(values, (-1, 3)) @ ndx.asarray(np.array([19595, 38470, 7471]) / 2**16)
     grey, kept = ndx.floor(luma + 0.5), int(size * size * clipped_percent // 100) + 1

@@ -48,7 +48,7 @@ def placed_in(box: Array, region: Region) -> Array:
 
 
 def focused(tokens: Array, patch_map: Array, cells: int, subject: Subject) -> Array:
-    """`heat.focused`."""
+    """`close_look._focused`."""
     weights = ndx.reshape(resized_heat(subject.focus, cells, subject.crop), (-1,)) + 1e-6
     weights = (weights / ndx.max(weights)) ** close_look.FOCUS
     marked = weights / ndx.sum(weights) @ ndx.reshape(patch_map, (cells**2, -1))

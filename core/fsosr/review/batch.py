@@ -28,7 +28,7 @@ class UnlikeBatch(NamedTuple):
 
 
 def arrivals(ids: Ints, last_seen: int) -> Ints:
-    """Of ascending ids, the new ones; but only so many that a long stream does not drown a change."""
+    """The ids after `last_seen`, but only the latest, so that a long stream does not hide a recent change."""
     return ids[np.searchsorted(ids, last_seen, "right") :][-_RECENT:]
 
 

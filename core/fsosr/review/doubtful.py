@@ -9,7 +9,7 @@ from fsosr.review.groups import clusters
 
 _LEAST_LEAD = 0.2
 _CLUMP_HANDICAP = 0.3
-"""A right label too scores lower without its look-alikes, so that test needs a larger lead."""
+"""Even a right label scores lower without its look-alikes, so that test needs this much more lead."""
 _CLUMP_COSINE = 0.6
 _LARGEST_CLUMP_SHARE = 0.4
 _CLUSTERED_AT_ONCE = 1000

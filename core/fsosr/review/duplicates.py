@@ -29,7 +29,8 @@ def duplicate_groups(class_tokens: Floats, events: Ints | None = None) -> list[I
     spread = 1 - np.square(sample.mean(axis=0)).sum()
     least_cosine = 1 - np.clip(_SHARE_OF_SPREAD * spread, _NEAREST, _FARTHEST)
     events = np.full(count, ANY_EVENT) if events is None else events
-    # With the frames first, a stray copy links to one of them, and not all of them to it.
+    # Each row links to the first like one. With frames sorted first, a copy that has no event links to one
+    # frame. Otherwise all the frames would link to the copy, which would join different events.
     cells = (rows[np.argsort(events[rows] == ANY_EVENT, kind="stable")] for rows in _cells(class_tokens))
     links = np.hstack([rows[_links(unit(class_tokens[rows]), events[rows], least_cosine)] for rows in cells])
     groups = members(join(count, *links))

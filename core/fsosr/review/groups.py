@@ -10,19 +10,23 @@ from fsosr.methods.method import classes_in
 
 _LEAST_MEAN_COSINE = 0.5
 _LEAST_SHARE_IN_PARTS = 0.7
-"""A single class has a few clumps too. Split there, it would be named from one, and learnt too narrow."""
+"""A group is split only if this share of it falls into parts.
+
+A single class has a few clumps too. If it were split, the user would name it from one of them, and it would
+be learnt too narrowly.
+"""
 _SMALLEST_INSIDE = 4
 _MOST_CLUSTERED_INSIDE = 1500
 _MOST_EXAMPLES = 2000
 _BEYOND_GROUP = 2
 """How far the nearest example must be from a group's centre, in the group's own mean squared radii."""
 _BEYOND_EXAMPLES = 1.25
-"""How far the examples' centre must be from it, in theirs."""
+"""How far the examples' centre must be from a group's centre, in the examples' mean squared radii."""
 _LEAST_AWAY = 0.3
-"""And at least, as a squared distance: within a very tight class, no clump is a class of its own."""
+"""The least squared distance between those centres, so that a very tight class yields no groups."""
 _DISTANCE_POWER = 1.5
 _MOST_OFFERED = 3
-"""Most such groups are only a look of the class that has no example yet, so few are offered at a time."""
+"""Few groups are offered at a time, since most only show the class in a way that no example does yet."""
 
 
 class _Clustering(NamedTuple):

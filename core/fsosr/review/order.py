@@ -16,7 +16,10 @@ _UNKNOWN_POWER = 0.5
 """Evening out the scores lets a clump of mildly odd images outweigh one very odd loner."""
 _LIKELY_KNOWN = 0.5
 _LEAST_CONFIDENCE = 0.25
-"""A list of names often has classes that the folder lacks, and those must not be asked about for ever."""
+"""No image below this is offered as a first example.
+
+A list of names often has classes that the folder lacks, and the user would be asked about those for ever.
+"""
 _CLOSE_CALL_EVERY = 4
 
 
@@ -33,8 +36,9 @@ def review_order(
     answers = unit(directions[answered[:: len(answered) // _MOST_ANSWERED + 1]] - centre)
 
     def queue(rows: Ints, doubt: Floats, power: float = 1) -> Ints:
-        """First the images that cover most doubt, like the middle of a new class, then the most doubtful."""
-        # A sample in proportion to doubt shows where it lies; the most doubtful alone may all be one class.
+        """First the uncertain images that resemble most other uncertain ones, then the most uncertain."""
+        # The candidates are drawn with a probability in proportion to their doubt. The most doubtful images
+        # alone might all be of one class.
         pool = rows[_highest(doubt[rows] / np.random.default_rng(0).exponential(size=len(rows)), _POOL)]
         candidates = unit(directions[pool] - centre)
         chosen = pool[_cover(candidates, doubt[pool] ** power, answers, min(count, _MOST_CHOSEN))]
@@ -58,7 +62,10 @@ def _highest(values: Floats, count: int) -> Ints:
 
 
 def _cover(candidates: Floats, doubt: Floats, answers: Floats, count: int) -> Ints:
-    """Greedy facility location: each pick is doubtful itself, and near other doubt with no answer nearby."""
+    """Choose candidates by greedy facility location.
+
+    Each is doubtful itself, and resembles other doubtful images that are unlike every answered or chosen one.
+    """
     reach = np.maximum(candidates @ candidates.T, 0) ** _REACH_POWER
     covered = (candidates @ answers.T).max(axis=1, initial=0) ** _REACH_POWER
     weight = doubt.astype(np.float32)

@@ -11,7 +11,10 @@ from fsosr.arrays import Floats, Ints, Mask
 LEAST_LIKENESS = 0.3
 """From 0 for unrelated images to 1 for equal ones. `benchmarks/second_species.py` tries other values."""
 _AS_PLAIN = 0.9
-"""A frame's subject must be nearly as plain as the one that was seen. Most odd frames show just leaves."""
+"""A frame counts only if it shows a subject nearly as clearly as the frame that was seen.
+
+Most frames that differ from the rest show just leaves.
+"""
 
 
 def mean_between_events(directions: Floats, events: Ints) -> float:

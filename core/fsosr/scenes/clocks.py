@@ -12,7 +12,7 @@ _SECOND, _HOUR, _DAY = 1000, 3_600_000, 86_400_000
 _SET_BACK = 5 * _SECOND
 """A camera may write the files of one burst slightly out of order."""
 _MOST_STEPS_BACK = 0.25
-"""If more of a series' numbers go against the clock, they do not count the frames."""
+"""If the clock goes back at a larger share of a series' files, their numbers are no frame counter."""
 _MOST_RESETS = 3
 _FAR = 180 * _DAY
 _ZONE_STEP, _WIDEST_ZONE, _AFTER_STILL = _HOUR // 2, 14 * _HOUR, 60 * _SECOND
@@ -36,9 +36,10 @@ def doubtful_times(frames: Frames) -> Mask:
     rows, series = _by_number(frames)
     if not len(rows):
         return doubtful
-    # Each series is lifted above the one before, so that one running maximum serves them all.
+    # Each series' times are shifted above those of the one before, so that one running maximum serves all.
     lifted = times[rows] + (series << _TIME_BITS)
-    # Files that were picked from several cards go back too, but often, and seldom between successive numbers.
+    # The clock also goes back in a folder of files from several cards. But there it does so often, and seldom
+    # between successive numbers.
     steps_back = np.bincount(series[1:], _goes_back(times[rows], series), len(rows))[series]
     falls = np.append((np.diff(lifted) < -_FAR) & (np.diff(frames["counter"][rows]) == 1), False)
     falls &= steps_back <= _MOST_RESETS

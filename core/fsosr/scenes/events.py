@@ -25,11 +25,14 @@ _BURST_FRAMES, _BURST_SECONDS = 12, 2
 _LONGEST_VISIT = 100
 """More frames than this without a pause are a stream, in which the clock does not tell visits apart."""
 _LATER = 30
-"""How many frames on a camera is taken to show something else."""
+"""After this many frames, a camera is assumed to show something other than the same visit."""
 _LEAST_SHARE = 0.35
-"""Of a camera's successive frames, the share that must look like one visit. Pairs of frames give a half."""
+"""A camera has events if this share of its successive frames look like one visit.
+
+A camera that takes two frames per visit reaches a half.
+"""
 _FEW_FRAMES = 100
-"""A folder with fewer, such as a class's examples, mostly takes after the other folders of its device."""
+"""A folder with fewer frames, such as a class's examples, is judged mostly by its device's other folders."""
 _FIRE_TOGETHER = 0.1
 """Two cameras watch one place if this share of the quieter one's events coincide with the other's."""
 NO_STATION = -1
@@ -94,7 +97,10 @@ def fixed_views(frames: Frames, events: Ints) -> Mask:
 
 
 def _series(frames: Frames) -> Ints:
-    """What orders names before their counters do: nothing, unless a source's counter starts again."""
+    """A key by which frames are sorted before their counters.
+
+    It is their series of names if the source's counter repeats a number, and else 0.
+    """
     order = np.lexsort((frames["counter"], frames["source"]))
     source, counter = frames["source"][order], frames["counter"][order]
     repeats = source[1:][(np.diff(source) == 0) & (np.diff(counter) == 0)]

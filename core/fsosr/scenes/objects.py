@@ -1,4 +1,4 @@
-"""What objects take over from the images that they lie in: their cameras and events."""
+"""The cameras and events of objects, which follow from those of their images."""
 
 import numpy as np
 

@@ -89,7 +89,10 @@ def _distance(milliseconds: Ints, deployment: Deployment) -> Ints:
 
 
 def _given_for(path: _Parts, by_folder: dict[_Parts, list[int]]) -> list[int]:
-    """Those with the deepest folder around the path, which starts with the scanned folder's name."""
+    """The deployments whose folder is the deepest that holds the path.
+
+    The path starts with the scanned folder's name.
+    """
     # A row for a few loose files in the scanned folder must not claim every station that comes later.
     shallowest = 1 if _top_folder(path) == 0 or len(by_folder) == 1 else 2
     for depth in range(len(path), shallowest - 1, -1):

@@ -15,7 +15,10 @@ from fsosr.wording import counted
 
 
 class Effort(NamedTuple):
-    """A deployment as it was set, and its frames. `first` and `last` go by the times that can be trusted."""
+    """A deployment as it was `given`, and what its frames add.
+
+    `first` and `last` are the earliest and latest of the times that can be trusted.
+    """
 
     given: Deployment
     first: datetime | None = None

@@ -29,7 +29,7 @@ class Record:
 
     @cached_property
     def station(self) -> str:
-        """An example's event may have been taken at a station, though its file lies elsewhere."""
+        """The station of the first frame that has one. An example's file may lie outside the survey."""
         return next((each.station for each in self.frames if each.station), "") or self.first.path.parent.name
 
     @property
@@ -55,7 +55,11 @@ class Record:
 
     @cached_property
     def fields(self) -> Fields:
-        """The counts on one frame's boxes add up. If nobody gave any, each box is one animal."""
+        """The frames' fields, merged.
+
+        The count is that of the frame with the most animals. The counts on one frame's boxes add up. If
+        nobody gave a count, each box is one animal.
+        """
         fields = merged(frame.fields for frame in self.frames)
         boxes, sums = Counter[object](), Counter[object]()
         for each in (frame for frame in self.frames if frame.is_object):
@@ -67,7 +71,11 @@ class Record:
 
 
 def merged(of_frames: Iterable[Fields]) -> Fields:
-    """The highest count, since frames show the same animals again, and every other field's values."""
+    """Several frames' fields as one set.
+
+    The count is the highest, since the frames show the same animals again. Any other field lists all its
+    different values.
+    """
     values: dict[str, dict[FieldValue, None]] = defaultdict(dict)
     for fields in of_frames:
         for name, value in fields.items():

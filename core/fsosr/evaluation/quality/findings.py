@@ -7,7 +7,7 @@ from fsosr.evaluation.quality.report import ClassQuality
 
 _MOST_MISSED = 0.1
 _MOST_MISJUDGED = 0.25
-"""Of the novel images, and of the known images."""
+"""There is a warning if a larger share of the novel images, or of the known ones, is misjudged."""
 _LOOKS_GOOD = 0.8
 _MOST_NAMED = 5
 
@@ -15,7 +15,10 @@ _MOST_NAMED = 5
 def warnings_about(
     figures: Mapping[str, Rate], classes: Sequence[ClassQuality], background: str | None
 ) -> list[str]:
-    """The costliest first. A bad result is told even on few images, with its interval."""
+    """The warnings, with the costliest mistake first.
+
+    A bad result is reported even if it rests on few images.
+    """
     overall = figures["right"]
     found = [*_missed(figures, background), *_novel_images(figures), *_weak_classes(overall, classes)]
     if overall.too_few:
@@ -53,7 +56,7 @@ def _novel_images(figures: Mapping[str, Rate]) -> Iterator[str]:
 
 
 def _weak_classes(overall: Rate, classes: Sequence[ClassQuality]) -> Iterator[str]:
-    """Those that are worse than the overall figure beyond doubt."""
+    """Warnings about the classes whose whole interval lies below the overall figure."""
     for measure in ("recall", "precision"):
         rates: dict[str, Rate] = {each.name: getattr(each, measure) for each in classes}
         weak = [name for name, rate in rates.items() if rate.high < (overall.share or 0)]

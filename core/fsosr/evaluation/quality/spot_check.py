@@ -11,7 +11,7 @@ from fsosr.evaluation.quality.intervals import Count, exact_interval, percent
 from fsosr.wording import counted
 
 BULK_CHECK_SIZE = 40
-"""Without an error among so many, under a tenth of the rest can be wrong."""
+"""If a sample of this size has no error, less than a tenth of the other labels can be wrong."""
 FEWEST_PER_CLASS = 5
 STALE_SHARE = 0.02
 
@@ -55,12 +55,14 @@ class CheckScope(NamedTuple):
 
 
 class Sample(NamedTuple):
-    """A sample as it stands. The first four arrays are of its answered images.
+    """A sample and its answers so far. The first four arrays have a row for each answered image.
 
-    drawn, answered: class ids, negative for no class. is_novel: the answer is no class that the session
-    had at the draw. population: all the labels that it was drawn from, of which `left` are outside the
-    sample and still as they were; `to_accept` of those are suggestions.
-    changed: the share of the scope's labels that differ by now.
+    drawn, answered: the class id when the sample was drawn and after the answer, or negative for no class.
+    is_novel: the answer is none of the classes that the session had when the sample was drawn.
+    population: the class id of every label that the sample was drawn from.
+    left: how many of those are outside the sample and unchanged. to_accept: how many of these are
+    suggestions.
+    changed: the share of the scope's labels that have changed since the sample was drawn.
     """
 
     drawn: Ints

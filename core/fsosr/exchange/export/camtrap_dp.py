@@ -123,7 +123,7 @@ class CamtrapDp(Format):
                 writer.writerows([columns, *([row.get(column) for column in columns] for row in rows)])
         text = json.dumps(package.descriptor(tables["observations"]), indent=2, ensure_ascii=False)
         (draft / DESCRIPTOR).write_text(text, "utf-8", "backslashreplace")
-        # It names no file, and keeps a scan of the folder above from taking the copies.
+        # This empty mapping marks the folder as an export, so that a scan of its parent skips the copies.
         write_mapping(draft, {}, {})
         events = sum(row["observationLevel"] == "event" for row in tables["observations"])
         manifest.notes.append(
@@ -153,7 +153,11 @@ def _copy_files(manifest: Manifest, draft: Path) -> dict[str, Result]:
 
 
 def _package_paths(results: Iterable[Result]) -> list[str]:
-    """The folders stay, so that an import finds the originals. The standard allows no two dots in a row."""
+    """Each file's path in the package.
+
+    It keeps the file's folders, so that an import can find the original. The standard allows no two dots in a
+    row.
+    """
     parts = [re.sub(r"\.{2,}", ".", result.relative).rpartition(".") for result in results]
     stems = distinct([stem for stem, _, _ in parts], lambda stem: "/".join(map(file_name, stem.split("/"))))
     return [f"media/{stem}.{suffix}" for stem, (_, _, suffix) in zip(stems, parts, strict=True)]
@@ -218,7 +222,7 @@ class _Package:
             }
 
     def media(self, copied: Mapping[str, Result]) -> dict[str, _Row]:
-        """By id, which is the hash of the file."""
+        """The rows of the media table by their ids, which are the digests of the files."""
         methods = self._project["captureMethod"]
         return {
             result.digest: {

@@ -47,7 +47,7 @@ class Ultralytics(Format):
             for picture in labelled.pictures
         ]
         labelled.write(draft, paths, folders)
-        # Each split numbers the classes by its own folders, so one that is absent would shift the rest.
+        # Ultralytics numbers the classes by the folders of each split, so every split needs all of them.
         for folder in folders.values():
             (draft / "val" / folder).mkdir(parents=True, exist_ok=True)
         if unvalidated := sorted(set(labelled.classes) - {labels[index] for index in held_out}):
@@ -104,7 +104,7 @@ class _Redrawn(Format):
 
     def write(self, manifest: Manifest, draft: Path) -> None:
         labelled = LabelledSet(manifest, draft, redraw=partial(self.redraw, manifest.request))
-        # The mapping says that this folder stands for no class, or an import would make one of it.
+        # The mapping gives this folder an empty class, so that an import does not create a class "unknown".
         unknown = {"": _UNKNOWN} if any(not each.label for each in labelled.pictures) else {}
         folders = labelled.class_folders(*unknown.values()) | unknown
         paths = [f"{folders[each.label]}/{each.name}" for each in labelled.pictures]

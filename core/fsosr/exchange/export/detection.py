@@ -36,7 +36,10 @@ _FINISH = "Mark an image as finished once all of its objects have boxes."
 
 
 class _DetectionSet(Format):
-    """An object without its box would teach a detector that it is background, so images go in complete."""
+    """An image goes in with all its objects or not at all.
+
+    An object without a box would teach a detector that such objects are background.
+    """
 
     def select(self, manifest: Manifest) -> None:
         """An image without objects goes in too, because a detector learns from it."""
@@ -173,7 +176,10 @@ def _is_proposal(result: Result) -> bool:
 
 
 def _is_no_object(request: ExportRequest, result: Result) -> bool:
-    """Of a box, or of the image beside its boxes. A rejected image may still show an unboxed object."""
+    """Whether a box, or an image that has boxes, is known to add no object.
+
+    A rejected image does not count, since it may show an object that has no box.
+    """
     is_rejected_box = result.is_object and result.status is Status.REJECTED
     return is_rejected_box or (result.is_background and request.counts_as_labelled(result))
 
@@ -193,7 +199,11 @@ def _keep_complete_images(manifest: Manifest) -> None:
 
 
 def _record(results: list[Result]) -> Record:
-    """A confirmed box without fields needs no item, and a box that holds no object is not exported."""
+    """What an import needs to know of one image besides its boxes.
+
+    It lists no confirmed box without fields, which an import assumes anyway, and no false detection, which is
+    not exported.
+    """
     items = [
         replace(Item.of(each), hidden=not each.is_object)
         for each in results

@@ -19,7 +19,10 @@ from fsosr.labels import Rank
 from fsosr.results import Origin, Result, Status
 
 _LEAST_CONFIDENCE = 0.03
-"""Timelapse drops weaker detections. Empty frames have none, so a reader should hide none that is there."""
+"""No detection gets a lower confidence, because Timelapse would drop it.
+
+The file also gives this as its threshold: empty frames have no detection here, so none needs hiding.
+"""
 _UNDECIDED = 0.5
 """The confidence of a detection that nothing has scored."""
 
@@ -70,7 +73,10 @@ class MegaDetector(OneFile):
 
 
 def _starts(roots: set[Path]) -> dict[Path, str]:
-    """What each root's paths start with: its place below the folder that holds them all, if one does."""
+    """For each scanned folder, its path from the folder that holds them all.
+
+    If no folder does, as with several drives, it is the whole path.
+    """
     places = {root: root for root in roots}
     with suppress(ValueError):
         common = os.path.commonpath(list(roots))

@@ -17,7 +17,7 @@ from fsosr.wording import counted
 
 
 class OnnxFile(OneFile):
-    """Without its arguments, it can only check a destination."""
+    """One that is made without a recogniser can only check a destination."""
 
     def __init__(self, whole: WholeRecogniser | None = None, samples: Sequence[Frame] = ()) -> None:
         self._whole, self._samples = whole, samples

@@ -62,7 +62,7 @@ class _Copy(NamedTuple):
     content: bytes
     suffixes: tuple[str, ...]
     digest: str
-    """Of the original's bytes, as they were when they were copied."""
+    """The hash of the original file at the time when it was copied."""
 
 
 def copy_pictures(
@@ -103,7 +103,11 @@ def subject_of(index: int, result: Result, picture: Image.Image) -> Image.Image:
 def read_each(
     manifest: Manifest, stage: str, read: Callable[[Source], T], among: Mapping[int, Result] | None = None
 ) -> Iterator[tuple[int, Result, T]]:
-    """Open each file, once for all its objects, and leave out what is no image: a session may name any."""
+    """Open each file once, and yield what `read` makes of it for each of the file's results.
+
+    A file that is missing, unreadable or outside its folder is left out of the manifest. That is checked here
+    because a session from someone else may name any file.
+    """
     results = dict(manifest.results if among is None else among)
     for indices in manifest.track(stage, by_image(results)):
         image = results[indices[0]]

@@ -1,4 +1,7 @@
-"""Sidecars called `NAME.jpg.xmp`: beside the images in a folder that has some, else in a tree like theirs."""
+"""XMP sidecars, called `NAME.jpg.xmp`.
+
+They go beside the images if those lie in the destination, and else into a copy of their folder tree.
+"""
 
 from collections.abc import Mapping
 from contextlib import suppress
@@ -24,7 +27,7 @@ class Sidecars(Format):
         self._written: dict[Path, Path] = {}
         """Each new sidecar's place below the destination, and its image."""
         self._emptied: dict[Path, Path] = {}
-        """Likewise for those that are to go, because only a label that was taken back made them."""
+        """The same for the sidecars to delete, which hold nothing but a label that was taken back."""
         self._make_folder = cache(partial(Path.mkdir, parents=True, exist_ok=True))
 
     def check(self, destination: Path) -> None:
@@ -119,7 +122,10 @@ def _beside_images(manifest: Manifest) -> dict[int, Path]:
 
 
 def _in_new_tree(manifest: Manifest) -> dict[int, Path]:
-    """Below its root's name if there are several. They all count, so that the tree never changes shape."""
+    """Each sidecar's path in a new tree, which has a subfolder for each scanned folder if there are several.
+
+    Folders without a labelled image count too, so that every export gives the same tree.
+    """
     results = manifest.request.results
     roots = list(dict.fromkeys(result.root for result in results))
     names = distinct([root.name for root in roots]) if len(roots) > 1 else [""] * len(roots)
@@ -148,19 +154,22 @@ def _keywords(results: Mapping[int, Result]) -> dict[int, Labels]:
 
 @lru_cache(256)
 def _labelled(start: bytes, labels: Labels) -> bytes:
-    """Most images have no keywords of their own, and so the same start."""
+    """The XMP with the labels added. It is cached, since most images start from the same empty XMP."""
     return bytes(Xmp(start).with_labels(*labels))
 
 
 def _start(image: Path) -> Xmp:
-    """A new sidecar starts from what a photo manager reads now, as it will be read in the place of that."""
+    """The XMP that a new sidecar starts from.
+
+    A photo manager will read the sidecar in place of the image's present keywords, so it must keep those.
+    """
     xmp = xmp_of(image)
     is_ours = xmp.labels and _holds_only_labels(xmp, image)
     return xmp_of(image, ignoring=sidecar_of(image)) if is_ours else xmp
 
 
 def _holds_only_labels(xmp: Xmp, image: Path) -> bool:
-    """Whether an export would make just this, so that nobody's work is in it and nowhere else."""
+    """Whether the XMP holds only what an export would write, so that replacing it loses nobody's work."""
     if xmp == Xmp().with_labels(*xmp.exported):
         return True
     with suppress(DamagedXmp, UnreadableImage):
@@ -169,7 +178,10 @@ def _holds_only_labels(xmp: Xmp, image: Path) -> bool:
 
 
 def _is_taken(sidecar: Path, image: Path) -> bool:
-    """By a file with someone's work in it, or by a link, which could lead out of the destination."""
+    """Whether the sidecar must be left alone.
+
+    That is so if it holds someone's work, or is a link, which could lead out of the destination.
+    """
     if sidecar.resolve() != sidecar:
         return True
     if not sidecar.exists() or is_sealed(sidecar):

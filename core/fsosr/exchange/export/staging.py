@@ -1,4 +1,4 @@
-"""Puts an export in place without costing the user a file: it is drafted out of sight, and then renamed."""
+"""Puts an export in place safely: it is written in a hidden folder, and then renamed."""
 
 import os
 import shutil
@@ -48,13 +48,16 @@ def draft_of(destination: Path) -> Iterator[Path]:
 
 
 def check_writable(destination: Path) -> None:
-    """Raise the error that drafting would. Only trying tells, because of access lists and network drives."""
+    """Raise now the error that writing the draft would.
+
+    It tries to make a file, because permissions alone do not tell on network drives and under access lists.
+    """
     home = next(folder for folder in (_home(destination), *destination.parents) if folder.exists())
     TemporaryFile(dir=home, prefix=".fsgui-").close()
 
 
 def move(draft: Path, target: Path) -> None:
-    """A program that will not let a draft be renamed still lets it be read, so it is copied if it must be."""
+    """Rename the draft, or copy it if another program holds it open and so prevents the renaming."""
     try:
         rename_patiently(draft, target)
     except PermissionError:
@@ -78,7 +81,7 @@ def publish_file(draft: Path, destination: Path) -> None:
 
 
 def publish_folder(draft: Path, destination: Path) -> None:
-    """One rename, unless the destination is a folder that has to stay."""
+    """Rename the draft to the destination, or move its contents there if that folder must stay."""
     if draft.is_relative_to(destination):
         move_into(destination, draft, sorted(draft.iterdir()))
         return
@@ -106,7 +109,7 @@ def _home(destination: Path) -> Path:
 
 
 def _must_stay(folder: Path) -> bool:
-    """Whether this is a folder that another cannot take the place of."""
+    """Whether this is a folder that cannot be replaced by renaming another to its name."""
     return folder.is_dir() and (
         any(folder.iterdir())
         or os.path.ismount(folder)

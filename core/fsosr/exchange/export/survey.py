@@ -33,7 +33,7 @@ _COLUMNS = (
     *("Directory", "FileName", "n_images", "event", "status", "confidence", "Camera"),
     *("file_status", "object", "box", *RANK_COLUMNS),
 )
-"""The last row of them is about the file that the record names, which is what an import labels."""
+"""The columns from `file_status` on describe the file that the record names, which an import labels."""
 _SECONDS_IN = (60, 3600, 86400)
 
 
@@ -81,7 +81,10 @@ def survey_of(request: ExportRequest) -> Survey:
 
 
 def _select_animals(manifest: Manifest) -> None:
-    """A missing file stays in: the animal was there, though the card is back in the camera."""
+    """Keep the labelled frames that are not background.
+
+    A missing file stays in, since the animal was there even if its card is back in the camera.
+    """
     for index, result in list(manifest.results.items()):
         if not manifest.request.counts_as_labelled(result):
             manifest.leave_out_unlabelled(index)

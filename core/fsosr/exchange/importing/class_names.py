@@ -31,7 +31,8 @@ class ClassNames:
     def resolve(self, labels: Counter[str], as_typed: bool) -> dict[str, list[str]]:
         """The classes that each label may mean.
 
-        New ones that are alike take their commonest spelling, but labels `as_typed` all stay apart.
+        Labels of a new class that differ only in spelling all get the commonest spelling. With `as_typed`
+        they stay apart, as different classes.
         """
         spellings: dict[str, str] = {}
         meant = {}
@@ -53,6 +54,10 @@ def _folded(name: str) -> str:
 
 
 def _rewrites(name: str, label: str) -> bool:
-    """A spreadsheet saves 007 as 7, and pandas as 7.0. Neither adds other zeros, so 1.10 is not 1.1."""
+    """Whether the label may be the class's name after a program took it for a number.
+
+    A spreadsheet saves 007 as 7, and pandas saves it as 7.0. Neither adds other zeros, so the label 1.10 is
+    not the class 1.1.
+    """
     label = label.removesuffix(".0")
     return bool(_NUMBER.fullmatch(label)) and len(label) <= len(name) and float(label) == float(name)

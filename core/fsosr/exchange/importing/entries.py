@@ -17,7 +17,7 @@ from fsosr.labels import Answer, Fields, Rank, Status
 from fsosr.results import Edges
 
 KEYWORD_RECORD = f"{RECORD} record"
-"""Over the records in sidecars, where `RECORD` itself is over the keywords that they are about."""
+"""The heading of the records in sidecars. Plain `RECORD` is taken there, as the keywords' parent."""
 
 _CONTROL, _HALF_CHARACTER = re.compile(r"[\x00-\x1f]"), re.compile("[\ud800-\udfff]")
 _NO_FIELDS: Fields = {}
@@ -27,15 +27,15 @@ _STATUS_WORDS = {
     **dict.fromkeys(("validated", "true", "1"), Status.CONFIRMED),
     **dict.fromkeys(("predicted", "dubious", "false", "0"), Status.SUGGESTED),
 }
-"""Ours, EcoTaxa's, and those of AddaxAI's column for whether a person verified the label."""
+"""The words for a status in our tables, in EcoTaxa's, and in AddaxAI's column of verified labels."""
 
 
 class Skip(str):
-    """Why a row asks for no label. It reads on from a number."""
+    """Why a row asks for no label. It is worded to follow a number, as in "3 missing"."""
 
 
 class Fault(str):
-    """Why a row cannot be used. It reads on from the row's path."""
+    """Why a row cannot be used. It is worded to follow the row's path, as in "a.jpg is unreadable"."""
 
 
 class Entry(NamedTuple):
@@ -67,7 +67,10 @@ class EntryReader:
         else:
             record_column = at.get(RECORD)
         self.is_ours = self._is_results or record_column is not None or bool(originals.images)
-        """Whether fsgui wrote it, so that a confirmed `NA`, or `Cat` beside `cat`, is a class."""
+        """Whether fsgui wrote the table.
+
+        Its labels are then exact: `NA` is a class, and `Cat` is not `cat`.
+        """
         self._is_guarded = table.is_guarded and record_column is None
         self._tracks_edits = "exportedlabel" in at
 
@@ -153,12 +156,12 @@ class EntryReader:
         return {name: value for name, value in values if value is not None and value != ""}
 
     def _ticked(self, cells: Sequence[str]) -> str:
-        """Roboflow has a column for the images without a class."""
+        """The classes that have a 1 in their columns. Roboflow's column "Unlabeled" is no class."""
         names = [self._headings[each] for each in self._columns.labels if trimmed(cells[each]) in TICKS]
         return SEVERAL.join(name for name in names if name != "Unlabeled")
 
     def _read_answer(self, *cells: str) -> tuple[Answer | Skip | Fault, bool]:
-        """Also whether a person has edited the label or confirmed it since the export."""
+        """The row's answer, and whether a person has edited or confirmed the label since the export."""
         label, word, kind, best, rank_name, exported = (
             unguard(trimmed(cell)) if self._is_guarded else trimmed(cell) for cell in cells
         )
@@ -169,12 +172,12 @@ class EntryReader:
         is_unchanged = self._tracks_edits and label == exported
         as_typed = self.is_ours and (is_unchanged or not self._tracks_edits)
         label = self._cleaned(label, kind, as_typed and status not in (Status.REJECTED, Status.UNKNOWN))
-        # A table that does not repeat its labels may have had a line break typed into one.
+        # Without `exported_label` there is no telling whether a line break in a label was typed later.
         as_typed = is_unchanged or (as_typed and not self._is_results)
         rank = RANKS.get(rank_name, Rank.SUGGESTED)
         is_edited = self._tracks_edits and label != exported
         if status is Status.REJECTED and (not label or is_unchanged or (label == best and not is_edited)):
-            # A row that had a class was rejected by hand.
+            # If the row was exported with a class, a person has rejected it since.
             is_handed_on = not exported and rank in (Rank.ACCEPTED, Rank.GUESSED)
             return Answer(rank if is_handed_on else Rank.ANSWERED, ""), bool(exported)
         if status is Status.CONFIRMED or (is_edited and label):

@@ -154,7 +154,7 @@ class Matcher:
         return [self._group(tuple(folders)) for folders in self.folders.candidates(split(folder))]
 
     def _find_as_spelt(self, group: "_Group", folder: str, name: str) -> list[int]:
-        """Of namesakes that differ only in case, the one that is spelt as in the row."""
+        """Among files whose names differ only in case, the one that is spelt as in the row."""
         found, tail = group.by_name[folded(name)], "/" + PurePosixPath(folder, name).as_posix().lstrip("/")
         return [index for index in found if self._images.known.path(index).endswith(tail)] or found
 
@@ -168,7 +168,7 @@ class _Group:
 
     @cached_property
     def by_loose_name(self) -> Index:
-        """With and without the ending."""
+        """The images by their `_loose` names, both with and without the file ending."""
         return _grouped(
             (key, index)
             for name, indices in self.by_name.items()

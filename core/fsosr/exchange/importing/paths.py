@@ -52,7 +52,7 @@ class Folder(NamedTuple):
 
 
 def folded(text: str) -> str:
-    """The same however Windows, macOS or our own CSV spells a name."""
+    """The text in a form that is the same however Windows, macOS or our own CSV spells it."""
     if not text.isascii():
         text = unicodedata.normalize("NFC", text.encode(errors="backslashreplace").decode())
     return text.casefold().replace("\\", "/")
@@ -63,11 +63,14 @@ def split(folder: str) -> Parts:
 
 
 class FolderMap:
-    """A table's folder is one of the session's if it is the end of that folder's path, or if the two differ
-    only in their *top*: the part that stands for the scanned folder, which may have been moved or renamed.
+    """Finds which of the session's folders each folder of a table stands for.
 
-    Cameras give their files the same names, so a top is judged on the whole table, never on one row.
-    Names alone tie a top only to the `likeliest` scanned folders, or else to the largest.
+    Two folders match if the table's is the end of the session's path. They also match if they differ only in
+    their *top*: the part that stands for the scanned folder, which may have been moved or renamed.
+
+    Cameras give their files the same names, so a top is judged on the whole table and never on one row. If
+    nothing but the files' names agree, a top is matched only to the `likeliest` scanned folders, which by
+    default is the largest one.
     """
 
     def __init__(
@@ -103,7 +106,7 @@ class FolderMap:
                 if parts[cut:] in self._inside[root]:
                     tops[parts[:cut]].append(parts[cut:])
                     break
-        # A top is the likelier the more of the root's path it has, and if subfolders agree as well.
+        # The best top shares the longest end with the root's path. Matching subfolders break a tie.
         fits = {
             top: (shared_end(top, root) or not top, any(below))
             for top, below in tops.items()
@@ -130,7 +133,7 @@ class FolderMap:
             return False
         if subfolders_agree:
             return True
-        # Only the files' names agree. That says little, unless the session is in the main one flat folder.
+        # Only the files' names agree. That is enough only for the likeliest root, if it has no subfolders.
         return root in self._likeliest and self._inside[root] == {()} and top not in self._by_tail
 
 

@@ -26,7 +26,7 @@ class Disagreement(NamedTuple):
 
 
 class NewObject(NamedTuple):
-    """One that an export lists, in an image of a session that lacks its box."""
+    """An object that an export lists, and whose box the session does not have yet."""
 
     image: int
     edges: Edges
@@ -65,7 +65,7 @@ class ImportPlan:
     disagreements: dict[int, Disagreement] = field(default_factory=dict)
     """By image id. They are not among the changes until they are taken."""
     overruled: frozenset[int] = frozenset()
-    """The images whose disagreement was taken."""
+    """The images for which the user chose the source's label over their own."""
     classes: frozenset[str] = frozenset()
     """The session's, before the import."""
     unchanged: int = 0
@@ -86,7 +86,7 @@ class ImportPlan:
 
     @property
     def new_classes(self) -> dict[str, int]:
-        """With how many images each gets."""
+        """The classes that the import would create, each with the number of items that it gets."""
         counts: Counter[str] = Counter()
         for answer, count in self._answers.items():
             counts[answer.label] += count

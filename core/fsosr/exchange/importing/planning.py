@@ -72,7 +72,7 @@ def _layout(table: Table, columns: Columns) -> Layout:
 
 
 def _notes(table: Table, columns: Columns, matcher: Matcher, meant: dict[str, list[str]]) -> Iterator[str]:
-    """Each guess that the user could not tell from the counts."""
+    """A sentence for each guess that was made in reading the table, and that the counts do not show."""
     if columns.rivals:
         yield f"Labels could also come from {' or '.join(repr(table.headings[at]) for at in columns.rivals)}."
     if columns.status is not None and table.headings[columns.status] not in ("status", "file_status"):

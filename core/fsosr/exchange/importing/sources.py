@@ -92,7 +92,7 @@ def _workbook_table(file: Path, choice: ColumnChoice) -> Table:
             f"{file} cannot be read as a workbook ({error}); save it again, or as CSV."
         ) from error
     found = {sheet: heading_row(_texts(sheet, _TITLE_ROWS), choice) for sheet in sheets}
-    # The width is left out, so that the first of several sheets that fit is the one taken.
+    # The last part of a score is the number of columns. Without it, the first sheet that fits wins.
     sheet = max(sheets, key=lambda each: found[each][0][:-1])
     above = found[sheet][1]
     rows = _texts(sheet)
@@ -150,7 +150,7 @@ def _records(file: Path, lines: list[str], above: int, delimiter: str) -> Iterat
 
 
 def _texts(sheet: CalamineSheet, count: int | None = None) -> list[list[str]]:
-    """A workbook keeps 7 as 7.0."""
+    """The sheet's cells as text. A workbook stores 7 as 7.0, which is turned back."""
     return [
         [str(cell).removesuffix(".0") if isinstance(cell, float) else str(cell) for cell in row]
         for row in sheet.to_python(skip_empty_area=False, nrows=count)
@@ -309,7 +309,7 @@ def keyword_table(folder: Path, known: KnownImages, on_progress: OnProgress) -> 
 def _by_parent(xmp: Xmp, names: ClassNames) -> dict[str, str]:
     """`Species|Canids|fox` is `fox` in the column `Species`. digiKam lists each parent by itself too."""
     exported = xmp.exported
-    # A record tells the suggestions itself.
+    # Suggestions are skipped here only without a record, since a record gives the rank of each label.
     suggested = () if exported.record else exported.suggested
     keywords = [each for each in xmp.keywords if not (each[0] == PARENT and each[-1] in suggested)]
     parents = {keyword[:end] for keyword in keywords for end in range(1, len(keyword))}

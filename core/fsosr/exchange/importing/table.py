@@ -83,7 +83,7 @@ LABEL = (
     *("species", "commonname", "scientificname", "taxon", "breed", "defect", "diagnosis"),
     *("classname", "class", "category", "target", "tag"),
 )
-"""`species` is above `class`, which in a table of taxa is Mammalia."""
+"""`species` comes before `class`, because in a table of taxa the class is something like Mammalia."""
 STATUS = ("filestatus", "status", "objectannotationstatus", "humanverified", "isverified")
 TICKS = ("1", "1.0", "1,0")
 _BLANKS = ("0", "0.0", "0,0", "")
@@ -161,7 +161,11 @@ class _Chooser:
         raise UserError(f"There is no column {heading!r}; choose one of: {', '.join(self._table.headings)}.")
 
     def path(self) -> int | None:
-        """A heading such as `path` may also stand over folders, and one such as `image` over bare ids."""
+        """The column that names the images.
+
+        Its cells count as well as its heading, because a column called `path` may hold only folders, and one
+        called `image` only ids.
+        """
         usual, ids = self._headed(PATH), self._headed(ID)
         of_files = [column for column in (*usual, *ids, *range(len(self._plain))) if self._of_files[column]]
         not_folders = [column for column in usual if self._plain[column] not in FOLDER]
@@ -180,7 +184,8 @@ class _Chooser:
             for column in headed or among
         }
         ranked = sorted(headed, key=lambda column: (not familiar[column], not self._filled[column]))
-        # With no heading to go by, a number may be a count, and two columns may be a person's and a model's.
+        # Without a known heading, a column is taken only if it alone holds class names. Numbers may be
+        # counts, and of two such columns one may be a model's guesses.
         wordy = [each for each in familiar if familiar[each] and not self._filled[each][0].isdecimal()]
         return ranked or (wordy if len(wordy) == 1 else [])
 

@@ -45,11 +45,11 @@ class Task(NamedTuple):
 
 
 class Scores(NamedTuple):
-    """Shares from 0 to 1, over a task's unlabelled images; NaN where the images that it is of are lacking.
+    """Shares from 0 to 1 of a task's unlabelled images. One is NaN if the task has no images of its kind.
 
     sure_known: the share of known images that are suggested with a confidence of `SURE` or more.
-    sure_errors: the share of all images that are so suggested wrongly, novel ones included.
-    claimed_errors: what those suggestions' confidences make that share.
+    sure_errors: the share of all images, novel ones included, that get such a suggestion and a wrong one.
+    claimed_errors: what `sure_errors` would be if the confidences were right.
     """
 
     accuracy: float

@@ -383,6 +383,9 @@ def test_another_word_for_empty_is_no_species(survey, frames, tmp_path):
     (table := tmp_path / "theirs.csv").write_text(f"path,label\n{frames[0].name},Blank\n")
     survey.import_labels(table, overwrite=True)
     assert survey.results()[0].is_background
+    table.write_text(f"path,label,xmin,ymin,xmax,ymax\n{frames[1].name},Blank,0,0,20,20\n")
+    survey.import_boxes(table, unlabelled=[""])
+    assert [each.label for each in survey.objects.results()] == ["empty"]
 
 
 def test_an_observation_of_an_event_labels_its_frames_unseen(survey, card, frames, about, tmp_path):

@@ -133,7 +133,7 @@ def place_boxes(
     finished = [id_ for id_ in images if id_ not in lacking]
     categories = {name: at for at, name in enumerate(dict.fromkeys(box.category for box in boxes))}
     is_ours = any(image.record for image in found.images)
-    names = {name: name for name in categories} if is_ours else _as_classes(categories, known.classes)
+    names = {name: name for name in categories} if is_ours else _as_classes(categories, known)
     return BoxPlan(
         source=found.name,
         image=np.array(ids, np.int64),
@@ -153,23 +153,25 @@ def place_boxes(
         notes=notes,
         confidence=found.confidence,
         unlabelled=frozenset(names.get(name, name) for name in found.unlabelled),
-        sole_category=_sole_category(found, known.classes),
+        sole_category=_sole_category(found, known),
     )
 
 
-def _as_classes(categories: Iterable[str], classes: Sequence[str]) -> dict[str, str]:
-    """A category joins the class that differs from it only in spelling, as a table's label does."""
+def _as_classes(categories: Iterable[str], known: KnownImages) -> dict[str, str]:
+    """A category joins a class as a table's label does: by its spelling, or as a word for the background."""
     names = {name: printable(name) for name in categories}
-    meant = ClassNames(classes).resolve(Counter(names.values()), as_typed=True)
+    meant = ClassNames(known.classes, known.synonyms).resolve(Counter(names.values()), as_typed=True)
     return {name: meant[clean][0] if len(meant[clean]) == 1 else clean for name, clean in names.items()}
 
 
-def _sole_category(found: Annotations, classes: Sequence[str]) -> str:
+def _sole_category(found: Annotations, known: KnownImages) -> str:
     if found.is_chosen or found.from_megadetector:
         return ""
     used = {box.category for image in found.images for box in image.boxes if box.rank is not Rank.SUGGESTED}
     is_sole = len(used) == 1 and found.declared <= used and REJECTED not in used
-    return printable(min(used)) if is_sole and not ClassNames(classes).existing(min(used)) else ""
+    if not is_sole or ClassNames([*known.classes, *known.synonyms]).existing(min(used)):
+        return ""
+    return printable(min(used))
 
 
 def _matches(

@@ -105,8 +105,10 @@ class Menus(QObject):
         if state:
             self.actions[SHOW_PEOPLE].setChecked(state.shows_people)
             for command, step in ((UNDO, state.snapshot.undo), (REDO, state.snapshot.redo)):
-                self.actions[command].setText(f"{command.text} {menu_text(step[:MAX_STEP_LETTERS])}".strip())
-                self.actions[command].setEnabled(bool(step) or not state.saved)
+                action, verb = self.actions[command], command.text.replace("&", "").lower()
+                action.setText(f"{command.text} {menu_text(step[:MAX_STEP_LETTERS])}".strip())
+                action.setEnabled(bool(step) or not state.saved)
+                action.setToolTip("" if action.isEnabled() else f"There is nothing to {verb}.")
 
 
 def _sequences(keys: str) -> list[QKeySequence]:

@@ -14,6 +14,7 @@ from PySide6.QtWidgets import (
 )
 
 from fsgui.window.panels.sidebar.sidebar import COUNT
+from fsgui.window.shell.commands import REDO
 from fsgui.window.state.query import ViewName
 from fsosr.jobs import JOBS
 
@@ -130,6 +131,7 @@ def test_a_command_that_does_not_apply_says_why(user):
     assert user.notice.startswith("There are no events to stack")
     confirm = next(each for each in user.window.menus.actions.values() if "&Confirm\t" in each.text())
     assert (confirm.isEnabled(), confirm.toolTip()[:24]) == (False, "Select some images first")
+    assert user.window.menus.actions[REDO].toolTip() == "There is nothing to redo."
     toast = user.window.notices
     assert toast.x() >= user.space.inspector.mapTo(user.window, user.space.inspector.rect().topLeft()).x()
     user.state.problem.emit("A problem that comes later must not hide the notice.")

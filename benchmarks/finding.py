@@ -81,7 +81,7 @@ def quality(examples: list[Example]) -> dict[str, float]:
         detector = _trained(pool[FINISHED * draw :][:FINISHED])
         trained = time.process_time()
         from_images = _score(detector, tested)
-        pixels = sum(np.prod(each.frame.size) for each in tested) * detector.weights.scale.item() ** 2
+        pixels = sum(np.prod(each.frame.size) for each in tested) * detector.weights.scales[0] ** 2
         rows.append(
             {
                 "five boxes: F1 in that image": Score.of([own], [rest]).f1,

@@ -6,6 +6,8 @@ from fsosr.arrays import Floats, Ints
 
 SAME_PLACE = 0.3
 """From this overlap on, the weaker of two detections is taken for a double."""
+_PART = 0.7
+"""From this share of its area inside another box on, a box is taken for a part of that."""
 
 
 def centres(boxes: Floats) -> Floats:
@@ -22,15 +24,30 @@ def around(centres: Floats, sides: Floats) -> Floats:
 
 def overlaps(first: Floats, second: Floats) -> Floats:
     """(first, second): the area of each pair's intersection over that of its union."""
-    shared = np.minimum(first[:, None, 2:], second[:, 2:]) - np.maximum(first[:, None, :2], second[:, :2])
-    area: Floats = shared.clip(0).prod(axis=2)
-    return area / (sides(first).prod(axis=1)[:, None] + sides(second).prod(axis=1) - area)
+    shared = _intersections(first, second)
+    return shared / (sides(first).prod(axis=1)[:, None] + sides(second).prod(axis=1) - shared)
 
 
-def without_doubles(boxes: Floats, scores: Floats, most: int) -> Ints:
-    """The rows that non-maximum suppression keeps, best first."""
+def without_doubles(boxes: Floats, scores: Floats, most: int, scales: Floats | None = None) -> Ints:
+    """The rows that non-maximum suppression keeps, best first.
+
+    Of two boxes that were found at different `scales`, one also goes if either is a part of the other.
+    """
+    areas = sides(boxes).prod(axis=1)
     rest, kept = np.argsort(-scores, kind="stable"), list[int]()
     while len(rest) and len(kept) < most:
-        kept.append(rest[0])
-        rest = rest[1:][overlaps(boxes[rest[:1]], boxes[rest[1:]])[0] < SAME_PLACE]
+        best, rest = rest[0], rest[1:]
+        kept.append(best)
+        [shared] = _intersections(boxes[[best]], boxes[rest])
+        is_double = shared >= SAME_PLACE * (areas[best] + areas[rest] - shared)
+        if scales is not None:
+            is_part = shared >= _PART * np.minimum(areas[best], areas[rest])
+            is_double |= is_part & (scales[rest] != scales[best])
+        rest = rest[~is_double]
     return np.array(kept, int)
+
+
+def _intersections(first: Floats, second: Floats) -> Floats:
+    shared = np.minimum(first[:, None, 2:], second[:, 2:]) - np.maximum(first[:, None, :2], second[:, :2])
+    areas: Floats = shared.clip(0).prod(axis=2)
+    return areas

@@ -1,19 +1,22 @@
-"""Running a backbone on a GPU, with torch in half precision."""
+"""Running a backbone on a GPU, with torch."""
 
 import threading
 from collections.abc import Callable
-from functools import partial
+from functools import cache, partial
+from pathlib import Path
 
 import torch
 from torch import Tensor
 
+from fsosr.arrays import Floats
+from fsosr.features.backbones import MAP_BACKBONE
 from fsosr.features.devices import with_fallback
 from fsosr.features.features import Features, Pixels
-from fsosr.features.network import Network
+from fsosr.features.network import MapNetwork, Network
 
 
 class GpuRuntime:
-    """One batch at a time. The batch is halved whenever it does not fit the device's free memory.
+    """One batch at a time, in half precision. The batch is halved whenever it does not fit the free memory.
 
     If the GPU fails, the CPU goes on with the same network. Its features differ only by rounding, so they
     belong to the same space, which those of the CPU's usual int8 network do not.
@@ -59,3 +62,19 @@ class GpuRuntime:
         if on_gpu and not all(output.isfinite().all() for output in outputs):
             raise RuntimeError("the backbone overflows in half precision")
         return [output.cpu() for output in outputs]
+
+
+class GpuMaps:
+    """The object detector's backbone. It keeps full precision, so a detector serves on any device."""
+
+    def __init__(self, weights: Path, device: str) -> None:
+        self._device = device
+        self._network_on = cache(lambda device: MapNetwork(MAP_BACKBONE, weights).eval().to(device))
+
+    def __call__(self, pixels: Pixels) -> Floats:
+        def run(device: str) -> Floats:
+            with torch.no_grad():
+                maps: Floats = self._network_on(device)(torch.from_numpy(pixels).to(device)).cpu().numpy()
+            return maps
+
+        return with_fallback(self._device, run)

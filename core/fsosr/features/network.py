@@ -45,11 +45,15 @@ class MapNetwork(nn.Module):
     Both sides must be multiples of 16. The result is (images, rows, columns, channels).
     """
 
+    mean: Tensor
+    std: Tensor
+
     def __init__(self, backbone: Backbone, weights: Path) -> None:
         super().__init__()
         self.model = _create_model(backbone, load_file(weights))
         config = self.model.pretrained_cfg
-        self.mean, self.std = (255.0 * torch.tensor(config[name])[:, None, None] for name in ("mean", "std"))
+        for name in ("mean", "std"):
+            self.register_buffer(name, 255.0 * torch.tensor(config[name])[:, None, None], persistent=False)
 
     def forward(self, pixels: Tensor) -> Tensor:
         model, pictures = self.model, (pixels.permute(0, 3, 1, 2).float() - self.mean) / self.std

@@ -12,7 +12,7 @@ from numpy.random import Generator
 from fsosr.arrays import Floats, Mask
 from fsosr.detectors.boxes import centres, sides
 from fsosr.detectors.detector import Frame
-from fsosr.detectors.objects.network import USUAL_SIZE, cell_centres, encoded
+from fsosr.detectors.objects.network import LARGEST_SIZE, USUAL_SIZE, cell_centres, encoded
 from fsosr.detectors.objects.pictures import ScaledPicture
 from fsosr.features.feature_maps import STRIDE
 from fsosr.features.features import Pixels
@@ -20,8 +20,12 @@ from fsosr.features.features import Pixels
 CROP = 160
 _MOST_ENLARGED = 3
 _SCALES_PER_OCTAVE = 3
+_FEWEST_SCALES, _MOST_SCALES = 2, 3
 _ZOOM, _TINT = 0.35, 0.25
 """How far the logarithms of a crop's scale and of its colours vary."""
+_ZOOMED_FAR, _RECOLOURED = 0.5, 0.3
+"""The shares of crops that are taken at any scale that an object may have, and whose channels are mixed."""
+_MOST_ZOOMED_IN = 3
 _ANYWHERE, _AT_MISTAKES = 0.4, 0.2
 """The shares of crops that are taken anywhere, and around a box that holds no object."""
 _SPREAD, _LEAST_SPREAD = 0.3, 8.25
@@ -69,11 +73,17 @@ class Crop(NamedTuple):
     is_known: Mask
 
 
-def working_scale(examples: list[Example]) -> float:
-    """It gives the median object the usual size. It moves in steps, so that most boxes leave it as it is."""
-    areas = [(sides(each.objects) * each.frame.size).prod(axis=1) for each in examples]
-    octaves = np.log2(USUAL_SIZE / np.sqrt(np.median(np.concatenate(areas))))
-    return float(min(2 ** (round(octaves * _SCALES_PER_OCTAVE) / _SCALES_PER_OCTAVE), _MOST_ENLARGED))
+def scales_for(examples: list[Example]) -> Floats:
+    """The working scale, which gives the median object the usual size, and then enough smaller ones.
+
+    The working scale moves in steps, so that most boxes leave it as it is.
+    """
+    sizes = np.sqrt(np.concatenate([sides(each.objects) * each.frame.size for each in examples]).prod(axis=1))
+    octaves = np.log2(USUAL_SIZE / np.median(sizes))
+    scale = min(2 ** (round(octaves * _SCALES_PER_OCTAVE) / _SCALES_PER_OCTAVE), _MOST_ENLARGED)
+    count = np.clip(1 + np.ceil(np.log2(scale * sizes.max() / LARGEST_SIZE)), _FEWEST_SCALES, _MOST_SCALES)
+    scales: Floats = scale / 2 ** np.arange(count)
+    return scales
 
 
 def square_turn(index: int) -> Floats:
@@ -82,16 +92,18 @@ def square_turn(index: int) -> Floats:
     return quarters * [1 if index < 4 else -1, 1]
 
 
-def random_crop(boxed: Boxed, random: Generator) -> Crop:
-    middle = _place(boxed, random)
-    turn = square_turn(int(random.integers(8))) * np.exp(random.uniform(-_ZOOM, _ZOOM))
+def random_crop(boxed: Boxed, smallest_scale: float, random: Generator) -> Crop:
+    # Enlarged crops show that a part of a large object is none, and reduced ones what the other scales see.
+    far = -np.log(_MOST_ZOOMED_IN), np.log(boxed.picture.scale / smallest_scale) + _ZOOM
+    step = np.exp(random.uniform(*(far if random.random() < _ZOOMED_FAR else (-_ZOOM, _ZOOM))))
+    middle, turn = _place(boxed, step * CROP / 4, random), step * square_turn(int(random.integers(8)))
     corner = middle - turn @ [CROP / 2, CROP / 2]
     pixels = _tinted(boxed.picture.cut(corner, CROP, CROP, turn), random)
 
     cells = cell_centres(CROP // STRIDE, CROP // STRIDE).reshape(-1, 2)
     in_picture, back = corner + cells @ turn.T, np.linalg.inv(turn)
     objects = boxed.objects[
-        (np.abs(centres(boxed.objects) - middle) < CROP + sides(boxed.objects)).all(axis=1)
+        (np.abs(centres(boxed.objects) - middle) < step * CROP + sides(boxed.objects)).all(axis=1)
     ]
     heat, boxes = _targets(cells, (centres(objects) - corner) @ back.T, sides(objects) @ np.abs(back).T)
 
@@ -104,17 +116,19 @@ def random_crop(boxed: Boxed, random: Generator) -> Crop:
     return Crop(pixels, heat, boxes, is_known)
 
 
-def _place(boxed: Boxed, random: Generator) -> Floats:
+def _place(boxed: Boxed, reach: float, random: Generator) -> Floats:
     kind, objects = random.random(), boxed.objects[: boxed.given if random.random() < 0.5 else None]
     boxes = boxed.mistakes if len(boxed.mistakes) and (kind < _AT_MISTAKES or not len(objects)) else objects
     if len(boxed.known) and (kind > 1 - _ANYWHERE or not len(boxes)):
         anywhere: Floats = random.uniform(boxed.known[0, :2], boxed.known[0, 2:])
         return anywhere
-    near: Floats = centres(boxes)[random.integers(len(boxes))] + random.uniform(-CROP / 4, CROP / 4, 2)
+    near: Floats = centres(boxes)[random.integers(len(boxes))] + random.uniform(-reach, reach, 2)
     return near
 
 
 def _tinted(pixels: Pixels, random: Generator) -> Pixels:
+    if random.random() < _RECOLOURED:
+        pixels = pixels[..., random.integers(3, size=3)]
     contrast = np.exp(1.5 * _TINT * random.normal())
     gains = np.exp(_TINT * (0.7 * random.normal() + 0.3 * random.normal(size=3)))
     mean = pixels[::4, ::4].mean(axis=(0, 1))
@@ -131,7 +145,10 @@ def _targets(cells: Floats, middles: Floats, sides: Floats) -> tuple[Floats, Flo
     offsets = middles - cells[:, None]
     distances = ((offsets / np.maximum(_SPREAD * sides, _LEAST_SPREAD)) ** 2).sum(axis=2)
     rows, nearest = np.arange(len(cells)), distances.argmin(axis=1)
-    return np.exp(-distances[rows, nearest] / 2), encoded(offsets[rows, nearest], sides[nearest])
+    # Over half an octave, a large object fades into the background.
+    heights = (1 - np.log2(sides.prod(axis=1) / LARGEST_SIZE**2)).clip(0, 1)
+    heat = heights[nearest] * np.exp(-distances[rows, nearest] / 2)
+    return heat, encoded(offsets[rows, nearest], sides[nearest])
 
 
 def _within(points: Floats, boxes: Floats, share: float) -> Mask:

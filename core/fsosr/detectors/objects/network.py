@@ -15,6 +15,8 @@ VERSION = 1
 """Of the meaning of `Weights`, which session files keep. Another meaning needs a migration."""
 USUAL_SIZE = 32
 """Of an object at the working scale, in pixels."""
+LARGEST_SIZE = 64
+"""A larger object is left to a smaller scale, so that its parts are not taken for objects."""
 REACH = 2
 """The network sees nine cells, which are this far apart."""
 OUTPUTS = 5
@@ -51,9 +53,12 @@ class Whitening(NamedTuple):
 
 
 class Weights(NamedTuple):
-    """All that a detector has learnt: the working scale, the `Whitening`, and three dense layers."""
+    """All that a detector has learnt: its scales, the `Whitening`, and three dense layers.
 
-    scale: Floats
+    The first scale is the working scale, and each of the others is half of the one before.
+    """
+
+    scales: Floats
     mean: Floats
     projection: Floats
     first: Floats
@@ -67,9 +72,13 @@ class Weights(NamedTuple):
     def fingerprint(self) -> int:
         return xxh3_64_intdigest(self.last.tobytes())
 
-    def outputs(self, maps: Floats) -> Floats:
+    @property
+    def whitening(self) -> Whitening:
+        return Whitening(self.mean, self.projection)
+
+    def outputs(self, whitened: Floats) -> Floats:
         """From (rows, columns, channels) to (rows, columns, OUTPUTS)."""
-        return activations(self[3:], neighbourhoods(Whitening(self.mean, self.projection)(maps)))[-1]
+        return activations(self[3:], neighbourhoods(whitened))[-1]
 
 
 def neighbourhoods(maps: Floats, reach: int = REACH) -> Floats:

@@ -1,4 +1,4 @@
-"""Pictures as the detector sees them: their searched part alone, at the working scale."""
+"""Pictures as the detector sees them: their searched part alone, at one of its scales."""
 
 from math import ceil
 from typing import NamedTuple
@@ -20,7 +20,7 @@ def side_at(frame: Frame, scale: float) -> int:
 
 
 class ScaledPicture(NamedTuple):
-    """Its coordinates are pixels at the working scale, from the corner of the frame's region.
+    """Its coordinates are pixels at that scale, from the corner of the frame's region.
 
     `picture` is that region. It is never enlarged as a whole, so that small objects cost no memory.
     """
@@ -28,6 +28,7 @@ class ScaledPicture(NamedTuple):
     frame: Frame
     picture: Image.Image
     size: Floats
+    scale: float
 
     @classmethod
     def of(cls, frame: Frame, whole: Image.Image, scale: float) -> "ScaledPicture":
@@ -35,7 +36,7 @@ class ScaledPicture(NamedTuple):
         sides = np.array([right - left, bottom - top])
         width, height = (sides * min(scale, 1)).round().clip(1).astype(int).tolist()
         picture = whole.resize((width, height), Image.Resampling.BILINEAR, frame.region.box(*whole.size))
-        return cls(frame, picture, sides * scale)
+        return cls(frame, picture, sides * scale, scale)
 
     def from_fractions(self, boxes: Floats) -> Floats:
         """Of the boxes that have their centres in the region."""

@@ -1,16 +1,14 @@
-"""Training the detector, and testing its counts on images that it has not seen."""
+"""Training the detector."""
 
 from concurrent.futures import ThreadPoolExecutor
-from functools import partial
 
 import numpy as np
 from numpy.random import Generator, default_rng
 from scipy.special import expit
 
-from fsosr.arrays import Floats, Ints
+from fsosr.arrays import Floats
 from fsosr.detectors.detector import read_picture
-from fsosr.detectors.objects.detector import ObjectDetector, search
-from fsosr.detectors.objects.examples import Boxed, Crop, Example, random_crop, working_scale
+from fsosr.detectors.objects.examples import Boxed, Crop, Example, random_crop, scales_for
 from fsosr.detectors.objects.network import OUTPUTS, Weights, Whitening, activations, neighbourhoods
 from fsosr.detectors.objects.pictures import ScaledPicture, side_at
 from fsosr.detectors.objects.template import with_guesses
@@ -18,7 +16,7 @@ from fsosr.features.feature_maps import FeatureMaps
 from fsosr.features.workers import core_count
 from fsosr.images.decode import UnreadableImage
 from fsosr.methods.linear import one_thread
-from fsosr.progress import OnProgress, Progress, repeating, tracked
+from fsosr.progress import OnProgress, Progress, tracked
 
 STAGE = "Teaching the detector"
 _CROPS, _FEW_CROPS, _MOST_CROPS = 32, 48, 192
@@ -29,7 +27,8 @@ _STEPS_PER_CROP = 3.5
 _BATCH, _WIDE, _NARROW = 256, 128, 64
 _RATE, _DECAY, _DROPOUT = 4e-3, 0.05, 0.3
 _STEPS_PER_DRAW = 60
-_FOLDS = 4
+_BOX_WEIGHTS = np.array([0.5, 0.5, 1.5, 1.5])
+"""Of the losses of a box's offsets and sides, where that of the heat has 1."""
 
 
 @one_thread
@@ -38,7 +37,7 @@ def train(examples: list[Example], maps: FeatureMaps, on_progress: OnProgress) -
     if not any(len(each.objects) for each in examples):
         return None
     maps.prepare(on_progress)
-    scale = working_scale(examples)
+    scales = scales_for(examples)
     guessed = []
     if not any(each.is_complete and len(each.objects) for each in examples):
         guessed = sorted(range(len(examples)), key=lambda row: -len(examples[row].objects))[:_MOST_GUESSED]
@@ -47,45 +46,23 @@ def train(examples: list[Example], maps: FeatureMaps, on_progress: OnProgress) -
 
     def cut(row: int) -> list[Crop]:
         on_progress(Progress(STAGE))
-        return _crops(examples[row], scale, int(counts[row]), maps if row in guessed else None)
+        return _crops(examples[row], scales, int(counts[row]), maps if row in guessed else None)
 
-    def see(crop: Crop) -> Floats:
+    def see(first: int) -> Floats:
         on_progress(Progress(STAGE))
-        return maps(crop.pixels)
+        return maps.of_many([crop.pixels for crop in crops[first : first + maps.batch]])
 
     with ThreadPoolExecutor(core_count()) as pool:
         crops = [crop for some in pool.map(cut, range(len(examples))) for crop in some]
         if not any(crop.heat.any() for crop in crops):
             return None
-        features = np.stack(list(pool.map(see, crops)))
+        features = np.concatenate(list(pool.map(see, range(0, len(crops), maps.batch))))
     whitening = Whitening.fit(features)
     heat, boxes, is_known = (np.concatenate(column) for column in list(zip(*crops, strict=True))[1:])
     inputs = neighbourhoods(whitening(features)).reshape(len(heat), -1)[is_known]
     steps = round(_STEPS_PER_CROP * len(crops))
     layers = _fitted(inputs, heat[is_known], boxes[is_known], steps, on_progress)
-    return Weights(np.array([scale]), *whitening, *layers)
-
-
-def count_held_out(
-    examples: list[Example], scenes: Ints, maps: FeatureMaps, least_score: float, on_progress: OnProgress
-) -> dict[int, int]:
-    """By row, how many objects are found in each complete example when its scene is left out of training."""
-    is_complete = np.array([each.is_complete for each in examples], bool)
-    tested = np.unique(scenes[is_complete])
-    counts, stage = {}, "Measuring the error of the counts"
-    folds = min(_FOLDS, len(tested)) if len(tested) > 1 else 0
-    for fold in tracked(stage, range(folds), on_progress, folds):
-        is_held_out = np.isin(scenes, tested[fold::folds])
-        rest = [examples[row] for row in np.flatnonzero(~is_held_out)]
-        if weights := train(rest, maps, repeating(Progress(stage, fold, folds), on_progress)):
-            rows = np.flatnonzero(is_held_out & is_complete).tolist()
-            with ThreadPoolExecutor(core_count()) as pool:
-                frames = ([examples[row].frame] for row in rows)
-                found = list(pool.map(partial(search, ObjectDetector(weights, maps)), frames))
-            for row, [findings] in zip(rows, found, strict=True):
-                if findings:
-                    counts[row] = sum(each.appearance >= least_score for each in findings.detections)
-    return counts
+    return Weights(scales, *whitening, *layers)
 
 
 def _share(example: Example, is_guessed: bool) -> float:
@@ -95,8 +72,8 @@ def _share(example: Example, is_guessed: bool) -> float:
     return min((len(example.objects) + len(example.mistakes)) / 10, 1)
 
 
-def _crops(example: Example, scale: float, count: int, maps_to_guess: FeatureMaps | None) -> list[Crop]:
-    frame = example.frame
+def _crops(example: Example, scales: Floats, count: int, maps_to_guess: FeatureMaps | None) -> list[Crop]:
+    frame, scale = example.frame, float(scales[0])
     try:
         picture = ScaledPicture.of(frame, read_picture(frame, side_at(frame, scale)), scale)
     except UnreadableImage:
@@ -105,7 +82,7 @@ def _crops(example: Example, scale: float, count: int, maps_to_guess: FeatureMap
     if maps_to_guess and len(boxed.objects):
         boxed = with_guesses(boxed, maps_to_guess)
     has_lessons = len(boxed.objects) or len(boxed.mistakes) or len(boxed.known)
-    return [random_crop(boxed, random) for _ in range(count if has_lessons else 0)]
+    return [random_crop(boxed, scales[-1], random) for _ in range(count if has_lessons else 0)]
 
 
 def _fitted(inputs: Floats, heat: Floats, boxes: Floats, steps: int, on_progress: OnProgress) -> list[Floats]:
@@ -155,7 +132,7 @@ def _gradients(
     layers: list[Floats], inputs: Floats, heat: Floats, boxes: Floats, weights: Floats
 ) -> list[Floats]:
     wide, narrow, outputs = activations(tuple(layers), inputs)
-    of_boxes = (outputs[:, 1:] - boxes).clip(-0.5, 0.5) * heat[:, None] / 2
+    of_boxes = (outputs[:, 1:] - boxes).clip(-0.5, 0.5) * heat[:, None] * _BOX_WEIGHTS
     of_outputs = (np.column_stack([expit(outputs[:, 0]) - heat, of_boxes]) * weights[:, None]).astype(
         np.float32
     )

@@ -44,6 +44,8 @@ class ExportRequest:
     """The name of the background class, if there is one."""
     held_out: Mapping[str, int] = field(default_factory=dict)
     """By the digest of a finished image, how many objects a detector found that had not learnt from it."""
+    count_error: float | None = None
+    """How far the counts of the unfinished images are off, as estimated from those."""
     efforts: Sequence[Effort] = ()
     """The deployments that the results' `deployment` refers to."""
     independence: float = 0

@@ -186,7 +186,7 @@ class Counts(_ObjectTable):
         used = {result.label for result in results.values() if result.is_object}
         classes = [name for name in manifest.object_numbers if name in used]
         after = ["unknown", "rejected", "total", "suggested", "root", "camera", "event", "finished"]
-        held_out, error = manifest.request.held_out, _count_error(manifest.request)
+        held_out, error = manifest.request.held_out, manifest.request.count_error
         is_detected = bool(held_out) or any(result.searched for result in results.values())
         after += ["held_out_total", "count_error"] if is_detected else []
         yield "path", *map(guard, distinct(classes, str, ["path", *after])), *after
@@ -230,20 +230,9 @@ class Counts(_ObjectTable):
             manifest.notes.append("Finish at least two images to have the error of the counts measured.")
         elif is_detected:
             manifest.notes.append(
-                f"On {counted(len(held_out), 'finished image')}, each held out from its training, "
-                f"the detector's counts were off by {error:.0%}."
+                f"The detector's counts are off by about {error:.0%}. That is estimated from "
+                f"{counted(len(held_out), 'finished image')}, each held out from its training."
             )
-
-
-def _count_error(request: ExportRequest) -> float | None:
-    """The sum over the held-out images of how far each count was off, over the number of their objects."""
-    true = Counter[str]()
-    for indices in by_image(dict(enumerate(request.results))):
-        results = [request.results[index] for index in indices]
-        true[results[0].digest] = sum(each.is_object and not holds_nothing(each) for each in results)
-    total = sum(true[digest] for digest in request.held_out)
-    off = sum(abs(count - true[digest]) for digest, count in request.held_out.items())
-    return off / total if total else None
 
 
 def _truth(value: bool) -> str:

@@ -1,5 +1,6 @@
 """The pass that teaches the object detector, and has it search the images that are not finished."""
 
+from collections.abc import Sequence
 from contextlib import closing, suppress
 from functools import partial
 
@@ -9,12 +10,12 @@ from xxhash import xxh3_64_hexdigest
 from fsosr.arrays import Floats, Ints, Mask
 from fsosr.detectors.boxes import overlaps
 from fsosr.detectors.detector import Detection, Frame
-from fsosr.detectors.objects.detector import ObjectDetector, doubt_of, search
+from fsosr.detectors.objects.counts import STAGE, Tallies, count_error, doubt_of, search_held_out
+from fsosr.detectors.objects.detector import ObjectDetector, search
 from fsosr.detectors.objects.examples import Example
 from fsosr.detectors.objects.network import VERSION, Weights
-from fsosr.detectors.objects.training import count_held_out, train
+from fsosr.detectors.objects.training import train
 from fsosr.errors import UserError
-from fsosr.features.feature_maps import FeatureMaps
 from fsosr.features.workers import Placement, core_count, in_order
 from fsosr.images.boxes import upright_box
 from fsosr.images.region import WHOLE
@@ -47,11 +48,11 @@ class FindingPass:
         self._bundles, self._contents, self._catalogue = bundles, contents, contents.catalogue
         self._features, self._recognition, self._proposals = features, recognition, contents.proposals
         self._store = DetectionStore(features.cache, contents.catalogue, "objects")
-        self._maps = FeatureMaps()
+        self._maps = features.maps
         self._saved: dict[str, tuple[str, Weights | None]] = {}
         self._lessons, self._wanted = Memo[str](), Memo[Mask]()
         self._tried = ""
-        self._held_out: tuple[object, dict[int, int]] = None, {}
+        self._held_out: tuple[str, dict[int, Sequence[Detection]]] = "", {}
         self.open_image: int | None = None
         """The one that the user is looking at, which is searched first."""
 
@@ -77,7 +78,7 @@ class FindingPass:
     def state(self) -> FindingState:
         proposals, next_image = self._proposals, None
         if proposals.is_on and len(images := np.flatnonzero(self._to_search() & proposals.searched)):
-            next_image = int(images[proposals.doubts[images].argmax()])
+            next_image = int(images[self._tallies(images).most_useful()])
         return FindingState(proposals.is_on, proposals.least_score, self.behind(), next_image)
 
     def restore(self) -> None:
@@ -110,18 +111,25 @@ class FindingPass:
             yield from until_changed(lambda: self.request, self._search(images))
         return True
 
-    def count_held_out(self) -> Steps[dict[int, int]]:
-        """For finished images, how many objects a detector finds that has not learnt from their scene."""
+    def test_counts(self) -> Steps[tuple[dict[int, int], float | None]]:
+        """The count of each finished image by a detector that has not learnt from its scene.
+
+        With them comes the error of the other images' counts, if it can be estimated.
+        """
         if not self._proposals.is_on:
-            return {}
-        grounds = self._fingerprint(), self._proposals.least_score
-        if self._held_out[0] != grounds:
-            examples = self._examples()
+            return {}, None
+        examples, taught_on = self._examples(), self._fingerprint()
+        if self._held_out[0] != taught_on:
             scenes = self._contents.scenes[list(examples)]
-            job = partial(count_held_out, list(examples.values()), scenes, self._maps, grounds[1])
-            counts = yield from in_steps("Measuring the error of the counts", job)
-            self._held_out = grounds, {list(examples)[row]: count for row, count in counts.items()}
-        return self._held_out[1]
+            found = yield from in_steps(STAGE, partial(search_held_out, [*examples.values()], scenes, self._maps))
+            self._held_out = taught_on, {list(examples)[row]: each for row, each in found.items()}
+        images = [image for image in self._held_out[1] if image in examples]
+        held_out = Tallies.of([self._held_out[1][image] for image in images], self._proposals.least_score)
+        true = np.array([len(examples[image].objects) for image in images])
+        unfinished = np.flatnonzero(self._to_search() & self._proposals.searched)
+        judged = self._tallies(unfinished) if len(unfinished) else held_out
+        counts = dict(zip(images, held_out.counts.tolist(), strict=True))
+        return counts, count_error(held_out, true, judged) if true.any() else None
 
     # Learning
 
@@ -201,6 +209,11 @@ class FindingPass:
         wanted = self._wanted.get(contents.revision, lambda: self._proposals.to_search(contents.copies))
         wanted = wanted & ~np.isin(self._catalogue.folder_ids, list(contents.folders_out_of_focus))
         return wanted & self._features.at_hand
+
+    def _tallies(self, images: Ints) -> Tallies:
+        proposals, image_ids = self._proposals, self._catalogue.image_ids
+        counts = np.bincount(image_ids, proposals.scores >= proposals.least_score, len(image_ids))
+        return Tallies(counts[images], proposals.doubts[images])
 
     def _outdated(self) -> Mask:
         if (weights := self.weights) is None:

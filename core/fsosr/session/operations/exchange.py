@@ -77,9 +77,9 @@ class Exchange(Operations):
             yield from project.recognition.refresh()
         request = yield from self._request(path, format, options, compares)
         if format == "counts":
-            counts = (yield from project.passes.finding.count_held_out()).items()
-            held_out = {project.catalogue.file_of(image).digest: count for image, count in counts}
-            request = replace(request, held_out=held_out)
+            counts, error = yield from project.passes.finding.test_counts()
+            held_out = {project.catalogue.file_of(image).digest: count for image, count in counts.items()}
+            request = replace(request, held_out=held_out, count_error=error)
         return (yield from hand_over(partial(export, request)))
 
     @operation(writes=False, uses_suggestions=True)

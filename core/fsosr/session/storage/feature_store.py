@@ -11,6 +11,7 @@ from fsosr.arrays import Ints, Mask
 from fsosr.errors import UserError
 from fsosr.features.cache import Cache, CachedFeatures, feature_key
 from fsosr.features.extractor import Extractor
+from fsosr.features.feature_maps import FeatureMaps
 from fsosr.features.reading import Extraction, FileParts, Reading, read_images
 from fsosr.features.space import FeatureSpace
 from fsosr.progress import OnProgress
@@ -52,6 +53,8 @@ class FeatureStore:
     ) -> None:
         self.cache, self._catalogue, self._home = cache, catalogue, home
         self.tunings, self._device, self._cluster = tunings, device, cluster
+        self.maps = FeatureMaps("cpu" if cluster else device)
+        """For the object detector, which runs on this computer even if there is a cluster."""
         self._extractors: dict[tuple[str, str], Extractor] = {}
         self._contents: dict[tuple[FeatureSpace, bool], set[int]] = {}
         self._masks: dict[tuple[FeatureSpace, bool], Memo[Mask]] = defaultdict(Memo)

@@ -26,7 +26,7 @@ from fsgui.window.shell.launch import Application, open_window
 from fsgui.window.widgets.box_editor import SMALLEST
 from fsosr import Session
 from fsosr.arrays import Floats
-from fsosr.detectors.boxes import overlaps
+from fsosr.detectors.boxes import centres, overlaps
 from fsosr.session.operations.exchange import Exchange, ExportOptions
 from fsosr.session.operations.library import Library
 from fsosr.session.operations.settings import Settings
@@ -87,6 +87,17 @@ class Counting:
         self.canvas.zoom_by(0)
         self.actions.update(drawing=1, other=2 * is_tiny)
 
+    def remove(self, index: int) -> None:
+        middle = self.point(*centres(self.shown)[index])
+        if self.canvas.box_at(middle) == index:
+            QTest.mouseClick(self.canvas.editor, Qt.MouseButton.RightButton, PLAIN, middle)
+            self.actions["removing"] += 1
+        else:
+            # A box under another is selected first, which would take some aiming.
+            self.canvas.editor.chosen.emit(index)
+            QTest.keyClick(self.canvas, Qt.Key.Key_Delete)
+            self.actions["removing"] += 2
+
     def name_the_class(self) -> None:
         picker = QApplication.activePopupWidget()
         assert picker is not None
@@ -101,10 +112,7 @@ class Counting:
             rows, columns = linear_sum_assignment(overlap * (overlap >= ENOUGH_OVERLAP), maximize=True)
             is_pair = overlap[rows, columns] >= ENOUGH_OVERLAP
             if len(wrong := np.setdiff1d(range(len(overlap)), rows[is_pair])):
-                # As a click would, which on a box under another would take some aiming.
-                self.canvas.editor.chosen.emit(int(wrong[0]))
-                QTest.keyClick(self.canvas, Qt.Key.Key_Delete)
-                self.actions["removing"] += 2
+                self.remove(int(wrong[0]))
             elif len(missed := np.setdiff1d(range(len(self.true_boxes)), columns[is_pair])):
                 self.draw(self.true_boxes[missed[0]])
             else:

@@ -1,6 +1,8 @@
 """How well and how fast objects are found from a few boxes, or from a few finished images.
 
     python -m benchmarks.finding quality SET...    F1 and count error, at the product's own least score
+    python -m benchmarks.finding loop SET...       the error that `counts` gives, beside the true one
+    python -m benchmarks.finding memory SET...     the peak, with many finished images and one very large one
     python -m benchmarks.finding sam SET...        beside SAM 2.1 tiny; needs `pip install transformers`
 
 A SET is a folder that `benchmarks.object_sets` wrote. Its last ten images are only ever tested on. The
@@ -9,27 +11,32 @@ detector's constants were chosen on blood, colonies, aircraft and tanks, and on 
 
 import argparse
 import json
+import resource
 import time
 from collections.abc import Sequence
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 import numpy as np
+from PIL import Image
 
 from fsosr.arrays import Floats
 from fsosr.detectors.boxes import overlaps
 from fsosr.detectors.detector import Detection, Frame
+from fsosr.detectors.objects.counts import Tallies, count_error, search_held_out
 from fsosr.detectors.objects.detector import ObjectDetector, search
 from fsosr.detectors.objects.examples import Example
 from fsosr.detectors.objects.training import train
 from fsosr.features.feature_maps import FeatureMaps
+from fsosr.features.workers import core_count
 from fsosr.images.boxes import DEFAULT_LEAST_SCORE
 from fsosr.images.decode import open_source
 from fsosr.images.region import WHOLE
 from fsosr.progress import silent
 
 TESTED, DRAWS = 10, 3
-BOXES, FINISHED = 5, 4
+BOXES, FINISHED, COUNTED = 5, 4, 14
 ENOUGH_OVERLAP = 0.3
 NO_BOXES = np.empty((0, 4))
 MAPS = FeatureMaps()
@@ -96,6 +103,43 @@ def quality(examples: list[Example]) -> dict[str, float]:
     return {name: float(np.mean([row[name] for row in rows])) for name in rows[0]}
 
 
+def loop(examples: list[Example]) -> dict[str, float]:
+    """Of some images, the first is finished, and then those that the product offers."""
+    finished, rest = examples[:1], examples[1:COUNTED]
+    while True:
+        tallies = Tallies.of(_detections(_trained(finished), rest), DEFAULT_LEAST_SCORE)
+        if len(finished) == FINISHED:
+            break
+        finished.append(rest.pop(tallies.most_useful()))
+    found = search_held_out(finished, np.arange(FINISHED), MAPS, silent)
+    held_out = Tallies.of(list(found.values()), DEFAULT_LEAST_SCORE)
+    boxed = np.array([len(finished[row].objects) for row in found])
+    true = np.array([len(each.objects) for each in rest])
+    return {
+        "true error": 100 * np.abs(tallies.counts - true).sum() / true.sum(),
+        "error that `counts` gives": 100 * count_error(held_out, boxed, tallies),
+        "error on the finished images": 100 * np.abs(held_out.counts - boxed).sum() / boxed.sum(),
+    }
+
+
+def memory(examples: list[Example]) -> dict[str, float]:
+    """It learns from all the images, and searches a mosaic of 16 with a thread for each core."""
+    detector = ObjectDetector(_trained(examples).weights, MAPS, core_count())
+    width, height = examples[0].frame.size
+    mosaic = Image.new("RGB", (4 * width, 4 * height))
+    for at, each in enumerate(examples[:16]):
+        mosaic.paste(Image.open(each.frame.path), (at % 4 * width, at // 4 * height))
+    with TemporaryDirectory() as work:
+        mosaic.save(path := Path(work, "mosaic.jpg"))
+        with open_source(path) as source:
+            frame = Frame(0, path, source.digest(), WHOLE, size=mosaic.size)
+        search(detector, [frame])
+    return {
+        "megapixels at the working scale": np.prod(mosaic.size) * detector.weights.scales[0] ** 2 / 1e6,
+        "peak memory (GB)": resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6,
+    }
+
+
 def sam(examples: list[Example]) -> dict[str, float]:
     """On two images, after one finished image has taught both our detector and the recogniser."""
     from benchmarks.peer_sam import named_masks
@@ -145,7 +189,7 @@ def _hits(proposed: Floats, true: Floats) -> int:
 
 
 if __name__ == "__main__":
-    measures = {each.__name__: each for each in (quality, sam)}
+    measures = {each.__name__: each for each in (quality, loop, memory, sam)}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("measure", choices=measures)
     parser.add_argument("sets", type=Path, nargs="+")

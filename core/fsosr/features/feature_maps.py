@@ -20,7 +20,7 @@ _GPU_BATCH = 32
 
 
 class FeatureMaps:
-    """On the CPU it runs on its caller's thread. The device is chosen, and the model loaded, on first need."""
+    """On the CPU it runs on its caller's thread. The model is loaded on first need."""
 
     def __init__(self, device: str = "cpu") -> None:
         self._device = device

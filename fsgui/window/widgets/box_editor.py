@@ -99,6 +99,8 @@ class BoxEditor(QWidget):
         self.boxes: list[ShownBox] = []
         self.current: int | None = None
         """The index of the box that has handles. An only box always has them."""
+        self.left_to_parent = Qt.KeyboardModifier.NoModifier
+        """The key with which a press goes to the parent."""
         self._editable = True
         self._edges: Floats = np.empty((0, 4))
         self._frame = frame
@@ -179,7 +181,8 @@ class BoxEditor(QWidget):
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         self.let_go()
-        grip = self._grip_at(event) if event.button() == Qt.MouseButton.LeftButton else None
+        is_own = event.button() == Qt.MouseButton.LeftButton and not event.modifiers() & self.left_to_parent
+        grip = self._grip_at(event) if is_own else None
         self._grip, self._pressed = grip if self._editable else None, event.position()
         event.setAccepted(self._grip is not None)
         if grip and grip.box is not None:

@@ -15,6 +15,7 @@ from fsosr.features.backbones import PRESETS
 from fsosr.features.branches import BranchedNetwork
 from fsosr.features.devices import gpu_trouble
 from fsosr.features.extractor import Extractor, extract_files
+from fsosr.features.feature_maps import FeatureMaps
 from fsosr.features.gpu import GpuRuntime
 from fsosr.features.network import Network, load_network
 from fsosr.features.tuning import update_shape
@@ -57,6 +58,17 @@ def test_a_gpu_that_was_asked_for_stops_the_work_if_it_fails_later(gpu, job):
     extractor, gpu.lasts = Extractor(device="cuda"), 1
     with pytest.raises(UserError, match=r"GPU failed.*--device auto or cpu"):
         extract_files(job.of("fish") * 5, extractor)
+
+
+def test_the_detectors_maps_are_those_of_the_cpu_and_outlast_a_failing_gpu(gpu):
+    crops = list(np.random.default_rng(0).integers(0, 256, (3, 32, 48, 3), np.uint8))
+    maps, on_cpu = FeatureMaps("auto"), np.stack(list(map(FeatureMaps("cpu"), crops)))
+    assert maps.batch > len(crops)
+    assert np.allclose(maps.of_many(crops), on_cpu, atol=1e-3)
+    assert gpu.images == len(crops)
+    gpu.lasts = 0
+    assert np.allclose(maps.of_many(crops), on_cpu, atol=1e-3)
+    assert "The GPU failed" in gpu_trouble()
 
 
 def test_two_networks_never_use_the_gpu_at_once(gpu):

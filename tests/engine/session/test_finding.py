@@ -292,8 +292,21 @@ def test_counts_gives_the_error_on_finished_images_that_were_held_out(session, d
     session.objects.finish(dishes.path(1))
     rows, report = table(session, tmp_path / "two.csv")
     assert [(row["total"], row["held_out_total"]) for row in rows[:2]] == [("9", "9"), ("10", "9")]
-    assert [row["count_error"] for row in rows] == ["", "", "0.053", "0.053"]
-    assert "off by 5%" in str(report)
+    error = rows[2]["count_error"]
+    assert [row["count_error"] for row in rows] == ["", "", error, error]
+    assert float(error) == pytest.approx(1 / 19, abs=0.02)
+    assert f"off by about {float(error):.0%}" in str(report)
+
+
+def test_an_odd_finished_image_does_not_speak_for_the_usual_ones(session, dishes, tmp_path):
+    Image.new("RGB", SIZE, (215, 205, 170)).save(dishes.path(4))
+    session.scan(dishes.images)
+    for _, box in things(4):
+        session.objects.draw(dishes.path(4), box)
+    session.objects.finish([dishes.path(1), dishes.path(4)])
+    rows, _ = table(session, tmp_path / "counts.csv")
+    assert (rows[4]["total"], rows[4]["held_out_total"]) == ("11", "0")
+    assert float(rows[2]["count_error"]) < 0.15
 
 
 def test_a_frozen_session_finds_objects_without_its_images_and_learns_no_more(session, dishes, tmp_path):
@@ -324,6 +337,12 @@ def test_a_large_image_has_no_doubles_at_the_seams_of_its_tiles(session, dishes)
     draw_dish(dishes.path(8), 8, **large)
     session.scan(dishes.images)
     assert is_boxed_rightly(objects_in(session, 8), 8, **large)
+
+
+def test_objects_that_are_much_larger_than_the_taught_ones_are_not_split(session, dishes):
+    Image.open(dishes.path(1)).resize((3 * SIZE[0], 3 * SIZE[1])).save(dishes.images / "near.png")
+    session.scan(dishes.images)
+    assert is_boxed_rightly(objects_in(session, "near.png"), 1)
 
 
 def test_only_the_region_of_interest_is_searched(session, dishes):

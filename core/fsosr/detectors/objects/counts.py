@@ -28,7 +28,7 @@ _ALIKE = 0.35, 1.0
 class Tallies(NamedTuple):
     """For some pictures, how many objects the detector found in each, and its `doubt_of` them."""
 
-    counts: Floats
+    counts: Ints
     doubts: Floats
 
     @classmethod
@@ -51,7 +51,8 @@ def search_held_out(
 ) -> dict[int, Sequence[Detection]]:
     """By row, what is found in each complete example when its scene is left out of training."""
     is_complete = np.array([each.is_complete for each in examples], bool)
-    tested, detections = np.unique(scenes[is_complete]), {}
+    tested = np.unique(scenes[is_complete])
+    detections: dict[int, Sequence[Detection]] = {}
     folds = min(_FOLDS, len(tested)) if len(tested) > 1 else 0
     for fold in tracked(STAGE, range(folds), on_progress, folds):
         is_held_out = np.isin(scenes, tested[fold::folds])
@@ -65,7 +66,7 @@ def search_held_out(
     return detections
 
 
-def count_error(held_out: Tallies, true: Floats, unfinished: Tallies) -> float:
+def count_error(held_out: Tallies, true: Ints, unfinished: Tallies) -> float:
     """An estimate of the unfinished pictures' sum of |found − true|, over their true total.
 
     The finished pictures are no fair sample, because the doubtful ones are offered first. So each

@@ -68,7 +68,7 @@ class ObjectDetector:
         return [self._find(*each) for each in zip(frames, pictures, strict=True)]
 
     def _find(self, frame: Frame, whole: Image.Image) -> Findings:
-        tiles = []
+        tiles: list[tuple[ScaledPicture, _Span, _Span]] = []
         for scale in self.weights.scales.tolist():
             picture = ScaledPicture.of(frame, whole, scale)
             tiles += product([picture], *map(_spans, picture.size))
@@ -134,6 +134,8 @@ def _spans(side: float) -> list[_Span]:
     steps = np.linspace(0, ceil(side / SIDE_STEP), ceil(side / TILE) + 1).round()
     seams = (SIDE_STEP * steps).astype(int).tolist()
     return [
-        _Span(start - (_OVERLAP if start else _BORDER), start, end, end + (_OVERLAP if end < side else _BORDER))
+        _Span(
+            start - (_OVERLAP if start else _BORDER), start, end, end + (_OVERLAP if end < side else _BORDER)
+        )
         for start, end in pairwise(seams)
     ]

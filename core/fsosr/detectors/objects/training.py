@@ -21,6 +21,8 @@ from fsosr.progress import OnProgress, Progress, tracked
 STAGE = "Teaching the detector"
 _CROPS, _FEW_CROPS, _MOST_CROPS = 32, 48, 192
 """How many crops a complete image brings, and how many there are at least and at most."""
+_CORRECTIONS_PER_IMAGE = 5
+"""This many drawn or removed boxes bring as many crops as a complete image."""
 _MOST_GUESSED = 2
 """In how many images the template guesses, while none is complete."""
 _STEPS_PER_CROP = 3.5
@@ -69,7 +71,7 @@ def _share(example: Example, is_guessed: bool) -> float:
     """Its part of the crops, where a complete image has 1."""
     if example.is_complete or is_guessed:
         return 1 if len(example.objects) else 0.5
-    return min((len(example.objects) + len(example.mistakes)) / 10, 1)
+    return min((len(example.objects) + len(example.mistakes)) / _CORRECTIONS_PER_IMAGE, 1)
 
 
 def _crops(example: Example, scales: Floats, count: int, maps_to_guess: FeatureMaps | None) -> list[Crop]:

@@ -27,7 +27,6 @@ from fsosr.exchange.csv_table import (
     write_csv,
 )
 from fsosr.exchange.export.manifest import (
-    ExportRequest,
     Manifest,
     has_no_objects,
     holds_nothing,

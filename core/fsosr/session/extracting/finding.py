@@ -121,7 +121,9 @@ class FindingPass:
         examples, taught_on = self._examples(), self._fingerprint()
         if self._held_out[0] != taught_on:
             scenes = self._contents.scenes[list(examples)]
-            found = yield from in_steps(STAGE, partial(search_held_out, [*examples.values()], scenes, self._maps))
+            found = yield from in_steps(
+                STAGE, partial(search_held_out, [*examples.values()], scenes, self._maps)
+            )
             self._held_out = taught_on, {list(examples)[row]: each for row, each in found.items()}
         images = [image for image in self._held_out[1] if image in examples]
         held_out = Tallies.of([self._held_out[1][image] for image in images], self._proposals.least_score)
@@ -212,7 +214,7 @@ class FindingPass:
 
     def _tallies(self, images: Ints) -> Tallies:
         proposals, image_ids = self._proposals, self._catalogue.image_ids
-        counts = np.bincount(image_ids, proposals.scores >= proposals.least_score, len(image_ids))
+        counts = np.bincount(image_ids[proposals.scores >= proposals.least_score], minlength=len(image_ids))
         return Tallies(counts[images], proposals.doubts[images])
 
     def _outdated(self) -> Mask:

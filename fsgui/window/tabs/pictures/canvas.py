@@ -3,15 +3,20 @@
 from collections.abc import Callable
 
 import numpy as np
-from PySide6.QtCore import QPointF, Signal
+from PySide6.QtCore import QPoint, QPointF, QRect, Qt, Signal
 from PySide6.QtGui import QMouseEvent
+from PySide6.QtWidgets import QRubberBand
 
 from fsgui.window.state.state import State
 from fsgui.window.tabs.pictures.overview import counting
-from fsgui.window.widgets.box_editor import BoxEditor, object_boxes
+from fsgui.window.widgets.box_editor import SMALLEST, BoxEditor, object_boxes
+from fsgui.window.widgets.painting import place_box
 from fsgui.window.widgets.zoom_view import ZoomView
 from fsosr.images.region import Region
 from fsosr.session.operations.objects import Objects
+
+_SWEEP = Qt.KeyboardModifier.ControlModifier
+"""A drag with this key removes the proposals that it encloses."""
 
 
 class Canvas(ZoomView):
@@ -29,6 +34,9 @@ class Canvas(ZoomView):
         self._chosen_class, self._saving = chosen_class, 0
         self.setAccessibleName("The picture with its boxes")
         self.editor = editor = BoxEditor(self, self.frame)
+        editor.left_to_parent = _SWEEP
+        self._band = QRubberBand(QRubberBand.Shape.Rectangle, self)
+        self._pressed: QPoint | None = None
         editor.chosen.connect(lambda index: state.selection.set([self.ids[index]]))
         editor.edited.connect(self._move)
         editor.drawn.connect(self.drawn)
@@ -60,6 +68,47 @@ class Canvas(ZoomView):
         self.editor.show_boxes([])
         self.ids, self.suggestions = [], {}
         self.refresh()
+
+    def box_at(self, point: QPoint) -> int | None:
+        """The index of the smallest box there, so that one inside another can be reached."""
+        areas = dict(enumerate(place_box(box.region, self.frame()) for box in self.editor.boxes))
+        sizes = {at: area.width() * area.height() for at, area in areas.items() if area.contains(point)}
+        return min(sizes, key=sizes.__getitem__, default=None)
+
+    def remove(self, ids: list[int]) -> None:
+        if ids:
+            self.state.selection.clear()
+            self.state.send(Objects.remove(ids))
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        self._pressed = event.position().toPoint()
+        if event.button() == Qt.MouseButton.LeftButton and event.modifiers() & _SWEEP:
+            self._band.setGeometry(QRect(self._pressed, self._pressed))
+            self._band.show()
+        else:
+            super().mousePressEvent(event)
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        if self._pressed is not None:
+            dragged = QRect.span(self._pressed, event.position().toPoint())
+            if self._band.isVisible():
+                self._band.setGeometry(dragged)
+            elif max(dragged.width(), dragged.height()) > SMALLEST:
+                # The picture is being moved, so this is no click, even if the mouse comes back.
+                self._pressed = None
+        super().mouseMoveEvent(event)
+
+    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
+        if self._band.isVisible():
+            self._band.hide()
+            swept, boxes = self._band.geometry().toRectF(), zip(self.ids, self.editor.boxes, strict=True)
+            middles = {id_: place_box(box.region, self.frame()).center() for id_, box in boxes if box.dashed}
+            self.remove([id_ for id_, middle in middles.items() if swept.contains(middle)])
+        elif event.button() == Qt.MouseButton.RightButton and self._pressed is not None:
+            index = self.box_at(self._pressed)
+            self.remove([] if index is None else [self.ids[index]])
+        self._pressed = None
+        super().mouseReleaseEvent(event)
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
         """Its first click has made or chosen a box, so it does not zoom here."""

@@ -1,5 +1,7 @@
 """The loop of counting: box a few objects, correct what is proposed, finish the picture, take the next."""
 
+import sys
+
 import numpy as np
 from PySide6.QtCore import QEvent, QObject, Qt, QTimer
 from PySide6.QtGui import QKeyEvent
@@ -27,7 +29,7 @@ _OWN_KEYS = Key.Key_Delete, Key.Key_Backspace, Key.Key_Space
 _STEPS = 20
 """Of the slider, over the scores from 1 to 0."""
 _NEW_CLASS = "New class…"
-_KEYS = "Drag or click to add  ·  Delete removes  ·  ← → pictures  ·  Wheel zooms, right drag pans"
+_KEYS = "Drag or click adds  ·  Right click removes, {}drag many  ·  Wheel zooms, right drag pans"
 
 
 class PicturesTab(LivePanel):
@@ -75,7 +77,7 @@ class PicturesTab(LivePanel):
             for sign, by, tip in (("‹", -1, "Previous picture"), ("›", 1, "Next picture"))
         ]
         keys = ElidedLabel("muted")
-        keys.setText(_KEYS)
+        keys.setText(_KEYS.format("⌘ " if sys.platform == "darwin" else "Ctrl+"))
         heading = row(back, *steps, self.name, STRETCH, label("Draw as", "muted"), self.classes, self.finish)
         single = column(heading, self.canvas, row(self.counts, STRETCH, keys))
         single.setStretchFactor(self.canvas, 1)
@@ -184,9 +186,7 @@ class PicturesTab(LivePanel):
             case key if key in _OWN_KEYS and event.isAutoRepeat():
                 pass
             case Key.Key_Delete | Key.Key_Backspace:
-                if len(ids := self.highlighted()):
-                    self.state.selection.clear()
-                    self.state.send(Objects.remove(ids))
+                self.canvas.remove(self.highlighted().tolist())
             case Key.Key_Space:
                 self.toggle_finished()
             case Key.Key_Left | Key.Key_Right:

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from PySide6.QtCore import QPointF
+from PySide6.QtCore import QPoint, QPointF, Qt
 from PySide6.QtTest import QTest
 
 from fsosr import Session
@@ -107,6 +107,30 @@ def test_keys_remove_relabel_and_step_and_the_slider_thins_the_proposals(newcome
     user.until(lambda: user.state.snapshot.finding.least_score == 0.95)
     user.settle()
     assert len(on_screen(user)) < OBJECTS - 1
+
+
+def test_a_right_click_removes_a_box_and_a_sweep_removes_only_proposals(newcomer, dishes):
+    user = launch(newcomer, dishes, boxes=dishes.coco(0), find=True)
+    editor, boxes = user.space.pictures.canvas.editor, [box for _, box in things(1)[:OBJECTS]]
+    open_picture(user, 1)
+    right, control = Qt.MouseButton.RightButton, Qt.KeyboardModifier.ControlModifier
+    first, second = (point(user, *np.reshape(box, (2, 2)).mean(axis=0)) for box in boxes[:2])
+    # A right drag only moves the picture, even if it ends where it began.
+    QTest.mousePress(editor, right, PLAIN, second)
+    QTest.mouseMove(editor, second + QPoint(30, 0))
+    QTest.mouseRelease(editor, right, PLAIN, second)
+    QTest.mouseClick(editor, right, PLAIN, first)
+    user.settle()
+    assert matches([box.region for box in on_screen(user)], boxes[:2]) == [0, 1]
+
+    click(user, boxes[1])
+    user.press("1")
+    user.settle()
+    QTest.mousePress(editor, LEFT, control, point(user, 0.99, 0.99))
+    QTest.mouseMove(editor, point(user, 0.01, 0.01))
+    QTest.mouseRelease(editor, LEFT, control, point(user, 0.01, 0.01))
+    user.settle()
+    assert matches([box.region for box in on_screen(user)], boxes) == [0, 1] + [0] * (OBJECTS - 2)
 
 
 def test_other_jobs_have_no_pictures_tab(user):

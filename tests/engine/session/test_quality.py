@@ -167,3 +167,13 @@ def test_a_bulk_check_counts_errors_only_once_answered_and_accepts_what_it_check
     assert check.errors.low == 0 < check.errors.high <= check.left
     assert session.spot_check.accept() == check.left
     assert {result.path for result in session.results() if result.status == "accepted"} == unchanged
+
+
+def test_a_spot_check_does_not_count_a_merged_class_as_wrong(session):
+    session.accept_above(0)
+    session.confirm(session.paths(session.spot_check.draw(100)))
+    session.classes.merge("fir", "flower")
+    assert session.spot_check.report() is None
+    session.undo()
+    overall = session.spot_check.report().overall
+    assert overall.right == overall.asked

@@ -42,7 +42,7 @@ class SpotCheck(Operations):
 
     @operation(writes=False, uses_suggestions=True)
     def report(self) -> SpotCheckReport | None:
-        """The latest check as it stands, or None if none was drawn."""
+        """The latest check as it stands, or None if there is none or a class in its sample is gone."""
         return next(self._reports(_LATEST), None)
 
     @operation(writes=False, uses_suggestions=True)
@@ -92,9 +92,9 @@ class SpotCheck(Operations):
         snapshot, background = self._project.presenter.snapshot(), self._project.contents.background
         names = self._project.decisions.class_names
         for about, drawn in self._project.bundles.load(*bundles).values():
-            scope = _scope_of(about)
-            if scope.class_id is None or scope.class_id in names:
-                yield spot_check_report(_sample(snapshot, about, drawn), scope, names, background)
+            # Once a class of the sample is merged or deleted, its right labels would count as wrong ones.
+            if np.isin(drawn["labels"][np.isin(drawn["ids"], drawn["sample"])], list(names)).all():
+                yield spot_check_report(_sample(snapshot, about, drawn), _scope_of(about), names, background)
 
 
 def _scope_of(about: dict[str, Any]) -> CheckScope:

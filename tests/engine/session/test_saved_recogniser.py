@@ -152,3 +152,16 @@ def test_a_new_version_of_a_method_is_fitted_again(session, monkeypatch):
     monkeypatch.setattr(Auto, "version", Auto.version + 1)
     session.settle(lambda progress: stages.append(progress.stage))
     assert "Fitting auto" in stages
+
+
+def test_a_frozen_recogniser_answers_for_one_folder_after_another(job, strange_batch):
+    with job.start() as session:
+        session.scan(strange_batch)
+        session.settings.freeze()
+        folders = {folder: session.results(folder) for folder in (job.photos, strange_batch)}
+    with Session.open(job.file) as session:
+        for folder, before in folders.items():
+            session.hold(only=folder)
+            assert [each.best_class for each in session.results(folder)] == [
+                each.best_class for each in before
+            ]

@@ -59,7 +59,7 @@ class Upkeep(Operations):
         Returns a sentence if there is something that it has not learnt, and else "".
         """
         project, remark = self._project, (yield from self._hold())
-        project.contents.focus = None if only is None else project.catalogue.resolve(only)
+        project.contents.focus_on(None if only is None else project.catalogue.resolve(only))
         project.checks.note_checked(project.contents.folders_out_of_focus)
         return remark
 

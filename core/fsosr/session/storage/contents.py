@@ -37,14 +37,13 @@ class Contents:
         self._grouping = Memo[tuple[Grouping, Grouping]]()
         self.proposals = Proposals(catalogue, decisions)
         self.withheld, self._withholdings = np.empty(0, np.int64), 0
-        self.focus: Path | None = None
-        """If it is set, only the items of the scanned folders in and around this one need features."""
+        self._focus: Path | None = None
+        self._focus_changes = 0
 
     @property
     def revision(self) -> int:
-        return (
-            self.catalogue.revision + self.decisions.revision + self._withholdings + self.proposals.revision
-        )
+        parts = self.catalogue, self.decisions, self.proposals
+        return sum(part.revision for part in parts) + self._withholdings + self._focus_changes
 
     @property
     def answers(self) -> Answers:
@@ -217,17 +216,22 @@ class Contents:
         self.withheld = np.flatnonzero(items)
         self._withholdings += 1
 
+    def focus_on(self, folder: Path | None) -> None:
+        """From now on, only the folders in and around this one need features. With None, all of them do."""
+        self._focus = folder
+        self._focus_changes += 1
+
     def shown_and(self, negatives: list[int]) -> Mask:
         """The items that need features: a model's negatives may lie outside the scanned folders."""
         wanted = self.shown.copy()
         wanted[negatives] |= ~self.catalogue.has_box[negatives] & ~self.images[negatives]
-        if self.focus:
+        if self._focus:
             wanted &= ~np.isin(self.catalogue.folder_ids, list(self.folders_out_of_focus))
         return wanted
 
     @property
     def folders_out_of_focus(self) -> set[int]:
-        focus = self.focus
+        focus = self._focus
         return {
             folder.id
             for folder in self.catalogue.folders

@@ -138,3 +138,26 @@ def test_a_hand_over_inside_the_scanned_folder_is_not_scanned(session, job):
     session.share(job.of("fir")[:2], job.photos / "for Ana")
     report = session.scan(job.photos)
     assert (report.found, sum(report.left_out.values())) == (32, 2 + 9)
+
+
+def test_what_a_colleague_rejected_for_lack_of_a_class_comes_back_for_review(session, job, tmp_path):
+    snails = job.of("snail")
+    session.share(snails[:3], tmp_path / "out")
+    session.confirm(snails[3:6], "snail")
+    with Session.open(tmp_path / "out" / "out.fsgui") as ana:
+        ana.reject([tmp_path / "out" / "photos" / path.name for path in snails[:3]])
+    session.import_labels(tmp_path / "out" / "out.fsgui")
+    snapshot = session.snapshot()
+    assert set(session.paths(snapshot.ids[snapshot.reopened])) == set(snails[:3])
+
+
+def test_a_colleagues_new_class_still_shows_people_when_it_comes_back(session, job, tmp_path):
+    ranger = job.of("snail")[0]
+    session.share([ranger], tmp_path / "out")
+    with Session.open(tmp_path / "out" / "out.fsgui") as ana:
+        ana.confirm(tmp_path / "out" / "photos" / ranger.name, "ranger")
+        ana.classes.mark_people("ranger")
+        ana.classes.mark_people("fir")
+    session.import_labels(tmp_path / "out" / "out.fsgui")
+    snapshot = session.snapshot()
+    assert [info.name for info in snapshot.classes if info.id in snapshot.people] == ["ranger"]

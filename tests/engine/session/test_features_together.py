@@ -9,6 +9,7 @@ from PIL import Image
 
 from fsosr import Session, UserError
 from fsosr.results import item_path
+from tests.engine.session.said import said
 from tests.engine.slides import fractions
 
 
@@ -170,3 +171,24 @@ def test_a_search_finds_an_accent_as_a_mac_stores_it(slides, slide_session):
     slides.path(0).rename(slides.images / "me\u0301sange.jpg")
     slide_session.scan(slides.images)
     assert len(slide_session.search("M\u00e9sange")) == 1
+
+
+def test_a_folder_that_is_removed_with_its_labels_comes_back_blank(slides, slide_session):
+    slide_session.import_boxes(slides.coco())
+    slide_session.labelling.set_fields(slides.path(0), {"note": "cracked"})
+    slide_session.library.remove(slides.images, keep_labels=False)
+    slide_session.scan(slides.images)
+    # An image that stayed finished without its boxes would be exported as one that holds no objects.
+    assert not any(result.finished for result in slide_session.results())
+    slide_session.import_boxes(slides.coco())
+    assert not any(result.fields for result in slide_session.objects.results())
+
+
+def test_copies_keep_all_that_they_showed_when_the_first_folder_is_removed(slides, slide_session, tmp_path):
+    slide_session.import_boxes(slides.coco(labelled=2), unlabelled=["thing"])
+    slide_session.labelling.set_fields(slides.path(0), {"note": "cracked"})
+    slide_session.scan(shutil.copytree(slides.images, tmp_path / "copies"))
+    before = said(slide_session)
+    slide_session.library.remove(slides.images, keep_labels=False)
+    assert said(slide_session) == before
+    assert [result.finished for result in slide_session.results()] == [True] * 4

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 
+from fsosr.arrays import Mask
 from fsosr.errors import UserError
 from fsosr.labels import Answer, Fields, FieldValue, Outcome, Rank, compare
 from fsosr.results import Origin
@@ -41,9 +42,10 @@ class Edit:
         self._finished: dict[int, bool] = {}
         self._named: list[int] = []
         """The items that were named, which get rows of their own even if they are in no scanned folder."""
-        self._own_labels: dict[int, Label | None] = {}
-        """Rows that change as they are, and are not passed on to copies."""
-        self._own_boxes: dict[int, Box | None] = {}
+        self._own_rows: dict[str, dict[int, Any]] = defaultdict(dict)
+        """By table and item, the changes that are saved for that item alone, and not for its copies."""
+        self.next_class: int | None = None
+        """The id of the first class that the author of these labels lacked, if they lacked any."""
 
     # Reading
 
@@ -131,14 +133,23 @@ class Edit:
 
     def remove_class(self, class_id: int, heir: int | None) -> None:
         """Its labels go to the heir with their ranks or, without one, are taken back."""
+        labels = self._own_rows["labels"]
         for item, label in self._contents.decisions.members(class_id).items():
-            self._own_labels[item] = None if heir is None else label._replace(class_id=heir, vouched=None)
+            labels[item] = None if heir is None else label._replace(class_id=heir, vouched=None)
         self.classes.changed[class_id] = None
 
-    def forget(self, items: Iterable[int]) -> None:
-        """Drop the labels and boxes that are stored for just these items. Their copies keep their own."""
-        self._own_labels |= dict.fromkeys(items)
-        self._own_boxes |= dict.fromkeys(self._own_labels.keys() & self._catalogue.boxes.keys())
+    def forget(self, items: Mask) -> None:
+        """Drop all that is stored for these items. Their copies elsewhere keep what they show."""
+        contents, own = self._contents, self._own_rows
+        original, finished = contents.copies.original, contents.finished & ~self._catalogue.has_box
+        dropped = np.flatnonzero(items & contents.stored.has_rows)
+        for table in ("labels", "boxes", "fields", "finished"):
+            own[table] |= dict.fromkeys(dropped.tolist())
+        # A copy that was scanned later has no rows of its own, and has been showing the dropped ones.
+        is_heir = np.isin(original, original[dropped]) & ~items & contents.images[self._catalogue.image_ids]
+        for item in np.flatnonzero(is_heir).tolist():
+            own["labels"][item], own["boxes"][item] = self.label(item), self.box(item)
+            own["fields"][item], own["finished"][item] = self.fields(item), finished[item]
 
     # Boxes
 
@@ -213,10 +224,10 @@ class Edit:
             classes=self.classes.changed,
             settings=self.settings,
             examples=self.examples,
-            labels=self._with_copies(self._labels) | self._own_labels,
-            boxes=self._with_copies(self._boxes) | self._own_boxes,
-            fields=self._with_copies(self._fields),
-            finished=self._with_copies(self._finished),
+            labels=self._with_copies(self._labels) | self._own_rows["labels"],
+            boxes=self._with_copies(self._boxes) | self._own_rows["boxes"],
+            fields=self._with_copies(self._fields) | self._own_rows["fields"],
+            finished=self._with_copies(self._finished) | self._own_rows["finished"],
             may_stay_unsaved=may_stay_unsaved,
         )
 
@@ -306,7 +317,8 @@ class Edit:
     def _stored(self, answer: Answer) -> Label:
         if answer.label:
             return Label(answer.rank, self.classes.provide(answer.label), source=self._source)
-        return Label(answer.rank, source=self._source, next_class=self.classes.next_id)
+        next_class = self.classes.next_id if self.next_class is None else self.next_class
+        return Label(answer.rank, source=self._source, next_class=next_class)
 
     def _original(self, item: int) -> int:
         return int(self._contents.copies.original[item])

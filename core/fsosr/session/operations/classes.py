@@ -9,6 +9,7 @@ from fsosr.session.editing.edit import Edit
 from fsosr.session.operations.operation import Operations, operation
 from fsosr.session.recognising.state import Mode
 from fsosr.session.snapshot import ClassInfo
+from fsosr.session.storage.survey import people_setting
 
 
 class Classes(Operations):
@@ -85,7 +86,7 @@ class Classes(Operations):
         self._without(self.named(name), None).commit(f"delete class {name}")
 
     def _as_people(self, info: ClassInfo, are_people: bool) -> dict[str, Any]:
-        return {"people": self._project.decisions.setting("people", {}) | {str(info.id): are_people}}
+        return people_setting(self._project.decisions, [info.id], are_people)
 
     def _without(self, info: ClassInfo, heir: int | None) -> Edit:
         if self._project.recognition.mode is not Mode.LIVE:

@@ -57,13 +57,15 @@ class Importing(Operations):
             raise UserError(plan.question)
         yield Progress("Saving the labels")
         contents, edit = self._project.contents, Edit(self._project.contents, plan.source)
+        theirs = None
+        if isinstance(plan, ReturnPlan):
+            theirs, edit.next_class = plan.their_pictures, plan.next_class
         with without_collecting():
             answers = self._without_disputed_events(plan)
             add_listed_objects(contents, edit, plan.new_objects)
             # What the user has answered since the plan was made stays too.
             for item in edit.offer(answers, plan.overruled):
                 del answers[item]
-            theirs = plan.their_pictures if isinstance(plan, ReturnPlan) else None
             edit.offer(self._handed_on(answers, theirs))
             for item, fields in plan.fields.items():
                 own = edit.fields(speaker := int(contents.answers.speaker[item]))

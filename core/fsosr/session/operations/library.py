@@ -68,14 +68,14 @@ class Library(Operations):
     def remove(self, folder: PathName, keep_labels: bool = True) -> None:
         """Take a scanned folder out of the session. Its files are not touched, and a scan brings it back.
 
-        Its labelled images stay as examples, unless their labels are to go too, which can be undone.
+        Its labelled images stay as examples. Without `keep_labels`, its labels, boxes, fields and finished
+        marks go too, which can be undone. Copies of its images in other folders keep theirs.
         """
         catalogue = self._project.catalogue
         folders = self._project.scanner.scanned_within(catalogue.resolve(folder))
         if not keep_labels:
-            items = np.flatnonzero(np.isin(catalogue.folder_ids, [each.id for each in folders]))
             edit = Edit(self._project.contents)
-            edit.forget(items.tolist())
+            edit.forget(np.isin(catalogue.folder_ids, [each.id for each in folders]))
             edit.commit(f"remove the labels in {Path(folder).name}")
         for each in folders:
             catalogue.put_folder(each._replace(scanned=False, unfinished=False))

@@ -72,6 +72,9 @@ class OtherSession(NamedTuple):
     """The name and the id of the session that it was taken from, if it was handed over."""
     pictures: Ints
     entries: list[Entry]
+    classes: list[str]
+    people: list[str]
+    """The names of its classes that show people."""
 
 
 @without_collecting()
@@ -105,4 +108,5 @@ def read_session(path: Path, on_progress: OnProgress) -> OtherSession:
         for item in tracked("Reading the session", items, on_progress, len(items), 2000)
     ]
     origin = frozenset(handed[key] for key in ("origin", "origin_id") if key in handed)
-    return OtherSession(origin, catalogue.picture_ids.copy(), entries)
+    classes = list(contents.decisions.class_names.values())
+    return OtherSession(origin, catalogue.picture_ids.copy(), entries, classes, contents.people_names)

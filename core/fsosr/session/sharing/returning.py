@@ -16,6 +16,7 @@ from fsosr.session.editing.matching import SAME_OBJECT, overlap
 from fsosr.session.sharing.hand_over import Entry, OtherSession
 from fsosr.session.storage.contents import Contents
 from fsosr.session.storage.rows import Box, Role
+from fsosr.session.storage.survey import people_setting
 from fsosr.wording import counted, tallied
 
 _REMOVAL = Answer(Rank.ANSWERED, "")
@@ -43,6 +44,9 @@ class ReturnPlan(ImportPlan):
     field_changes: dict[int, dict[str, FieldValue | None]] = field(default_factory=dict)
     finished: list[int] = field(default_factory=list)
     their_pictures: Ints = field(default_factory=lambda: np.empty(0, np.uint64))
+    their_people: list[str] = field(default_factory=list)
+    next_class: int | None = None
+    """The id from which on the user's classes were unknown to the colleague, if any were."""
 
     @property
     def removals(self) -> list[int]:
@@ -93,6 +97,8 @@ class Return:
             is_ours=True,
             overwrites=self._overwrite,
             their_pictures=self._theirs.pictures,
+            their_people=self._theirs.people,
+            next_class=self._first_class_they_lack(),
         )
         present = np.flatnonzero((contents.images | contents.decided) & ~self._catalogue.missing)
         mine = dict(zip(self._catalogue.picture_ids[present].tolist(), present.tolist(), strict=True))
@@ -123,6 +129,12 @@ class Return:
         for noun, count in (+self._changed_since).items():
             plan.notes.append(f"You changed {counted(count, noun)} after the hand-over; your changes stay.")
         return replace(plan, unchanged=unchanged)
+
+    def _first_class_they_lack(self) -> int | None:
+        """Their rejections say nothing about the classes that the user has added since the hand-over."""
+        shared = filter(None, map(self._mine.classes.find, self._theirs.classes))
+        first = max((info.id for info in shared), default=-1) + 1
+        return first if first < self._mine.classes.next_id else None
 
     def _match_picture(self, picture: int, entries: list[Entry]) -> None:
         whole = next((entry for entry in entries if entry.region is None), None)
@@ -269,7 +281,7 @@ class Return:
 
 
 def take_back(plan: ReturnPlan, contents: Contents, edit: Edit) -> None:
-    """Add the plan's boxes and fields to an edit that has its labels."""
+    """Add the plan's boxes, fields and marks to an edit that has its labels."""
     for item, changes in plan.field_changes.items():
         edit.change_fields(item, changes)
     edit.finish(plan.finished)
@@ -288,6 +300,12 @@ def take_back(plan: ReturnPlan, contents: Contents, edit: Edit) -> None:
         elif contents.answers.is_object[new.moved_from]:
             edit.move_box(new.moved_from, item)
     edit.remove_boxes({item for item, box in removals.items() if box.is_object})
+    # Whether one of the user's own classes shows people is for the user to say.
+    new_people = [
+        id_ for id_, info in edit.classes.changed.items() if info and info.name in plan.their_people
+    ]
+    if new_people:
+        edit.settings |= people_setting(contents.decisions, new_people, True)
 
 
 def _under(renamed: dict[str, str], answer: Answer | None) -> Answer | None:

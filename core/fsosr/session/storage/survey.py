@@ -2,14 +2,16 @@
 
 from collections.abc import Iterable
 from datetime import datetime
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from fsosr.jobs import JobKind
 from fsosr.scenes.stations import Deployment
-from fsosr.session.storage.decisions import Decisions
+
+if TYPE_CHECKING:
+    from fsosr.session.storage.decisions import Decisions
 
 
-def stored_deployments(decisions: Decisions) -> tuple[Deployment, ...]:
+def stored_deployments(decisions: "Decisions") -> tuple[Deployment, ...]:
     """Those that the user has set. Every other top folder is a station as it stands."""
     return tuple(
         Deployment(**row | {end: row[end] and datetime.fromisoformat(row[end]) for end in ("start", "end")})
@@ -25,7 +27,11 @@ def deployments_setting(deployments: Iterable[Deployment]) -> dict[str, Any]:
     return {"deployments": rows or None}
 
 
-def people_of(decisions: Decisions, job: JobKind) -> tuple[int, ...]:
+def people_setting(decisions: "Decisions", class_ids: Iterable[int], are_people: bool) -> dict[str, Any]:
+    return {"people": decisions.setting("people", {}) | dict.fromkeys(map(str, class_ids), are_people)}
+
+
+def people_of(decisions: "Decisions", job: JobKind) -> tuple[int, ...]:
     """The ids of the classes that the user has marked as people, or that the job takes for people."""
     marked = decisions.setting("people", {})
     names = decisions.class_names.items()

@@ -21,14 +21,7 @@ from fsosr.session.recognising.pass_lines import describe_line
 from fsosr.session.recognising.recognition import Recognition
 from fsosr.session.recognising.state import Filtering, Mode, blank, fill, rows_of
 from fsosr.session.result_rows import list_results
-from fsosr.session.snapshot import (
-    CODE,
-    NO_CLASS,
-    UNDECIDED,
-    WAITING,
-    Files,
-    Snapshot,
-)
+from fsosr.session.snapshot import CODE, NO_CLASS, UNDECIDED, WAITING, Files, Snapshot
 from fsosr.session.storage.contents import Contents
 from fsosr.session.storage.feature_store import FeatureStore
 from fsosr.session.storage.left_out import count_left_out
@@ -56,7 +49,9 @@ class Presenter:
     def files(self) -> Files:
         ids = np.flatnonzero(self._contents.shown)
         rows = list(map(self._catalogue.file_of, ids.tolist()))
-        texts = [list(map(attrgetter(name), rows)) for name in ("relative", "digest", "note")]
+        relative, digest, note = (
+            list(map(attrgetter(name), rows)) for name in ("relative", "digest", "note")
+        )
         size, width, height = (
             np.fromiter(map(attrgetter(name), rows), np.int64) for name in ("size", "width", "height")
         )
@@ -64,14 +59,14 @@ class Presenter:
         folder, boxes = self._catalogue.folder_ids[ids], np.full((len(ids), 4), np.nan, np.float32)
         for row in np.flatnonzero(self._catalogue.has_box[ids]).tolist():
             item = int(ids[row])
-            boxes[row], texts[1][row] = self._catalogue.boxes[item], self._catalogue.thumbnail_key(item)
+            boxes[row], digest[row] = self._catalogue.boxes[item], self._catalogue.thumbnail_key(item)
         return Files(
             self._files_revision(),
             ids,
             folder,
-            texts[0],
-            texts[1],
-            texts[2],
+            relative,
+            digest,
+            note,
             as_times(grouping.time).astype("datetime64[s]"),
             self._catalogue.frames["length"][ids] > 0,
             size,

@@ -41,10 +41,8 @@ class Project:
             resources.callback(database.close)
             # One transaction, so that a writer elsewhere cannot label an item between the two reads.
             with database.reading() as connection:
-                self.catalogue, self.decisions = (
-                    Catalogue(database, connection),
-                    Decisions(database, connection),
-                )
+                self.catalogue = Catalogue(database, connection)
+                self.decisions = Decisions(database, connection)
             self.catalogue.follow_session_file()
             self.contents, self.bundles = Contents(self.catalogue, self.decisions), Bundles(database)
             cache = _open_cache(cache_folder(database.path), resources)
@@ -59,7 +57,7 @@ class Project:
             self.recognition = Recognition(self.bundles, self.contents, self.features)
             resources.callback(self.recognition.close)
             self.passes = Passes(self.bundles, self.contents, self.features, self.recognition, self.checks)
-            self.search_index = SearchIndex(self.recognition.recipe.second, cache)
+            self.search_index = SearchIndex(self.recognition.second, cache)
             self.presenter = Presenter(
                 self.contents, self.features, self.recognition, self.checks, self.passes
             )

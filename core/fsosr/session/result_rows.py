@@ -10,7 +10,7 @@ from fsosr.images.region import Region
 from fsosr.labels import Rank
 from fsosr.results import FITS_A_NEWER_CLASS, FROM_NAME, NO_OBJECTS_FOUND, Origin, Result, Status
 from fsosr.scenes.frames import as_times
-from fsosr.session.snapshot import NO_CLASS, STATUSES, Snapshot
+from fsosr.session.snapshot import STATUSES, Snapshot
 from fsosr.session.storage.contents import Contents
 from fsosr.session.storage.places import prefix
 from fsosr.session.storage.rows import Role
@@ -38,7 +38,7 @@ def list_results(snapshot: Snapshot, contents: Contents, folder: Path | None) ->
     confidence, unknown, subject = map(
         _scores, (snapshot.confidence, snapshot.unknown, snapshot.subject_score)
     )
-    is_background = ((snapshot.label == snapshot.background) & (snapshot.label != NO_CLASS)).tolist()
+    is_background = snapshot.is_background.tolist()
     remarks, boxes = _remarks(snapshot, contents.unboxed[snapshot.ids]), _boxes(snapshot)
     grouping = contents.grouping[snapshot.ids]
     (cameras, events), stations = grouping.names(), grouping.station_names()
@@ -113,10 +113,8 @@ def _scores(values: Floats) -> list[float | None]:
 
 def _boxes(snapshot: Snapshot) -> list[Region | None]:
     boxes: list[Region | None] = [None] * len(snapshot.ids)
-    is_background = (snapshot.label == snapshot.background) & (snapshot.label != NO_CLASS)
-    rows = np.flatnonzero(np.isfinite(snapshot.subject_box[:, 0]) & (snapshot.box_corrected | ~is_background))
-    for row, box in zip(
-        rows.tolist(), snapshot.subject_box[rows].astype(float).round(4).tolist(), strict=True
-    ):
+    has_box = np.isfinite(snapshot.subject_box[:, 0]) & (snapshot.box_corrected | ~snapshot.is_background)
+    edges = snapshot.subject_box[has_box].astype(float).round(4).tolist()
+    for row, box in zip(np.flatnonzero(has_box).tolist(), edges, strict=True):
         boxes[row] = Region(*box)
     return boxes

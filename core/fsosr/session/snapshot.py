@@ -227,10 +227,15 @@ class Snapshot:
         """The rows with one of these statuses."""
         return np.logical_or.reduce([self.status == CODE[status] for status in statuses])
 
+    @property
+    def is_background(self) -> Mask:
+        """The rows that are labelled as the background class, by anyone."""
+        return np.equal(self.label, self.background) & (self.label != NO_CLASS)
+
     @cached_property
     def is_weak(self) -> Mask:
         """The suggestions that are only a guess. The pass line alone decides about the background."""
-        return self.has(Status.SUGGESTED) & (self.confidence < WEAK_BELOW) & (self.label != self.background)
+        return self.has(Status.SUGGESTED) & (self.confidence < WEAK_BELOW) & ~self.is_background
 
     @property
     def oddness(self) -> Floats:

@@ -28,12 +28,8 @@ class BoxImport:
     """Only what a file says for the first time is taken, so importing it again undoes nothing."""
 
     def __init__(self, contents: Contents, plan: BoxPlan) -> None:
-        self._contents, self._catalogue, self._plan, self._taken = (
-            contents,
-            contents.catalogue,
-            plan,
-            plan.taken,
-        )
+        self._contents, self._catalogue = contents, contents.catalogue
+        self._plan, self._taken = plan, plan.taken
         self._edit = Edit(contents, plan.source)
         self._classes: dict[str, int] = contents.decisions.setting(BOX_CLASSES, {})
         self._categories: set[str] = set()

@@ -66,9 +66,8 @@ class ClassNames:
         return self._ids[_key(name)]
 
     def put(self, info: ClassInfo) -> None:
-        self._ids = {key: id_ for key, id_ in self._ids.items() if id_ != info.id} | {
-            _key(info.name): info.id
-        }
+        self._ids = {key: id_ for key, id_ in self._ids.items() if id_ != info.id}
+        self._ids[_key(info.name)] = info.id
         self._infos[info.id] = self.changed[info.id] = info
 
 

@@ -122,7 +122,7 @@ class JobGuesser:
         if saved is None or saved.grounds != grounds:
             job, reason = guess_job(self.evidence() if is_read else self._gather(), has_objects, main_class)
             saved = SavedGuess(job.name, reason, grounds, int(pictures.sum()), stays=False)
-        answers = int(np.count_nonzero(self._in_scanned_folders & (labels != UNLABELLED)))
+        answers = int(np.count_nonzero(self._contents.catalogue.scanned & (labels != UNLABELLED)))
         return saved._replace(stays=is_read and not self._is_scanning and answers >= _ANSWERS_TO_STAY)
 
     def _gather(self) -> Evidence:
@@ -160,15 +160,10 @@ class JobGuesser:
         return bool(has_begun) or contents.is_mostly_objects
 
     @property
-    def _in_scanned_folders(self) -> Mask:
-        catalogue = self._contents.catalogue
-        return np.array([folder.scanned for folder in catalogue.folders], bool)[catalogue.folder_ids]
-
-    @property
     def _pictures(self) -> Mask:
         """Missing files count too, or an unplugged drive would change the job."""
         catalogue = self._contents.catalogue
-        pictures = self._contents.images | (self._in_scanned_folders & ~catalogue.has_box)
+        pictures = self._contents.images | (catalogue.scanned & ~catalogue.has_box)
         return pictures & (catalogue.content_ids != 0)
 
     def _sample(self) -> Ints:

@@ -2,20 +2,24 @@
 
 import os
 from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
 
 import numpy as np
 
 from fsosr.arrays import Ints, Mask
+from fsosr.images.decode import UnreadableImage, open_source
 from fsosr.images.find import size_and_mtime
-from fsosr.progress import Progress, Steps
-from fsosr.session.intake.captures import fill_captures
+from fsosr.images.thumbnail import THUMBNAIL_SIDE
+from fsosr.progress import OnProgress, Progress, Steps, in_steps
 from fsosr.session.intake.matching import FileMatcher
 from fsosr.session.intake.reader import Reader
 from fsosr.session.storage.catalogue import Catalogue
 from fsosr.session.storage.feature_store import FeatureRequest, FeatureStore
 from fsosr.session.storage.tables import File
 
-_CHECKS_PER_STEP = 2000
+_CHECKS_PER_STEP, _CAPTURES_PER_SAVE = 2000, 1000
+_READING_CAPTURES = "Reading capture times"
 
 
 class FileChecks:
@@ -50,8 +54,13 @@ class FileChecks:
         yield from self.fill_captures(wanted)
 
     def fill_captures(self, wanted: Mask) -> Steps[None]:
-        """Read the capture times of those that an earlier release scanned."""
-        return fill_captures(self._catalogue, self._catalogue.files_of(self._unsketched(wanted)))
+        """Read the capture times, devices and sketches that an earlier release did not keep."""
+        catalogue, files = self._catalogue, self._catalogue.files_of(self._unsketched(wanted))
+        for start in range(0, len(files), _CAPTURES_PER_SAVE):
+            paths = {file: Path(catalogue.place(file)) for file in files[start : start + _CAPTURES_PER_SAVE]}
+            filled = yield from in_steps(_READING_CAPTURES, partial(_read_captures, paths, start, len(files)))
+            # A scan may have changed a row meanwhile.
+            catalogue.put_files([new for old, new in filled.items() if catalogue.files[old.id] == old])
 
     def note_checked(self, folders: set[int]) -> None:
         self.revision += bool(self.unchecked & folders)
@@ -96,3 +105,21 @@ class FileChecks:
             root = catalogue.folders[folder]
             paths = list(dict.fromkeys(root.path / file.relative for file in files if file.folder == folder))
             yield from self._reader.read(paths, requests, root, matcher, "Reading images")
+
+
+def _read_captures(
+    paths: dict[File, Path], before: int, total: int, on_progress: OnProgress
+) -> dict[File, File]:
+    """Each row, and the same with the facts about its capture filled in."""
+    filled = {}
+    for done, (file, path) in enumerate(paths.items(), before):
+        on_progress(Progress(_READING_CAPTURES, done, total))
+        try:
+            with open_source(path) as source:
+                _, facts = source.decode(THUMBNAIL_SIDE)
+            filled[file] = file._replace(
+                taken=facts.taken, device=facts.device, sketch=facts.sketch, orientation=facts.orientation
+            )
+        except UnreadableImage:
+            filled[file] = file._replace(sketch=b"")
+    return filled

@@ -46,13 +46,12 @@ class Events(Operations):
     @operation(writes=True, uses_suggestions=True)
     def reject(self, items: Items) -> None:
         """Reject these frames. The others are shown as rejected too, but are not learnt from."""
-        labelling = Labelling(self._project)
-        self._answer("reject", dict.fromkeys(labelling.readable(labelling.ids(items)).tolist(), REJECTION))
+        self._answer("reject", dict.fromkeys(Labelling(self._project).readable(items).tolist(), REJECTION))
 
     @operation(writes=True)
     def unlabel(self, items: Items) -> None:
-        labelling, edit = Labelling(self._project), Edit(self._project.contents)
-        ids = labelling.readable(labelling.ids(items))
+        """Take back the labels of these frames, and of the other frames that had the same label unseen."""
+        ids, edit = Labelling(self._project).readable(items), Edit(self._project.contents)
         edit.give(dict.fromkeys(np.append(followers(self._project.contents, ids)[0], ids).tolist()))
         edit.commit(f"unlabel {counted(len(ids), 'event')}")
 

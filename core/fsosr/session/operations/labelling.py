@@ -42,19 +42,19 @@ class Labelling(Operations):
     @operation(writes=True)
     def reject(self, items: Items) -> None:
         """Say that items fit none of the classes. The recogniser learns from that too."""
-        ids = self.readable(self.ids(items)).tolist()
+        ids = self.readable(items).tolist()
         self._give(f"reject {counted(len(ids))}", dict.fromkeys(ids, REJECTION))
 
     @operation(writes=True)
     def unlabel(self, items: Items) -> None:
         """Take back the labels of items. An example from outside the scanned folders is removed."""
-        ids = self.readable(self.ids(items)).tolist()
+        ids = self.readable(items).tolist()
         self._give(f"unlabel {counted(len(ids))}", dict.fromkeys(ids))
 
     @operation(writes=True)
     def vouch(self, items: Items) -> None:
         """Say that confirmed labels are right. They are not doubted again until they change."""
-        contents, ids = self._project.contents, self.readable(self.ids(items)).tolist()
+        contents, ids = self._project.contents, self.readable(items).tolist()
         labels = {
             item: label._replace(vouched=True)
             for item in ids
@@ -70,7 +70,7 @@ class Labelling(Operations):
     def set_fields(self, items: Items, fields: Mapping[str, FieldValue | None]) -> None:
         """Give items a count, a note or any other text or number, by name. None or "" removes a field."""
         fields = {name: _field_value(name, value) for name, value in fields.items()}
-        contents, ids = self._project.contents, self.readable(self.ids(items))
+        contents, ids = self._project.contents, self.readable(items)
         edit = Edit(contents)
         for item in contents.answers.speaker[ids].tolist():
             edit.change_fields(item, fields)
@@ -80,7 +80,7 @@ class Labelling(Operations):
         """Those of the items that have a label or else a best class, and the names of those."""
         snapshot, classes = self._project.presenter.snapshot(), self._project.decisions.classes
         class_ids = np.where(snapshot.label == NO_CLASS, snapshot.best, snapshot.label)
-        rows = np.isin(snapshot.ids, self.readable(self.ids(items))) & (class_ids != NO_CLASS)
+        rows = np.isin(snapshot.ids, self.readable(items)) & (class_ids != NO_CLASS)
         return snapshot.ids[rows], [classes[id_].name for id_ in class_ids[rows].tolist()]
 
     def answers(self, items: Items, names: Names, rank: Rank) -> dict[int, Answer]:
@@ -118,8 +118,9 @@ class Labelling(Operations):
             raise UserError("That object was moved or removed; choose one that is there now.")
         return items
 
-    def readable(self, ids: Ints) -> Ints:
-        """Those that can have a label, which an unreadable file cannot."""
+    def readable(self, items: Items) -> Ints:
+        """The ids of the items, ascending. An unreadable file cannot have a label, and is left out."""
+        ids = self.ids(items)
         readable = np.unique(ids[self._project.catalogue.content_ids[ids] != 0])
         if len(ids) and not len(readable):
             raise UserError("An unreadable file cannot be labelled; repair it and scan again.")

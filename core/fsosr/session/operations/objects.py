@@ -86,13 +86,11 @@ class Objects(Operations):
 
         The proposals in them are kept as boxes, and the detector learns from the whole of each image.
         """
-        labelling, edit = Labelling(self._project), Edit(self._project.contents)
-        images = np.unique(self._project.catalogue.image_ids[labelling.readable(labelling.ids(items))])
+        contents, image_of = self._project.contents, self._project.catalogue.image_ids
+        images, edit = np.unique(image_of[Labelling(self._project).readable(items)]), Edit(contents)
         if finished:
-            in_images = np.isin(self._project.catalogue.image_ids, images)
-            edit.keep_proposals(
-                np.flatnonzero(self._project.contents.answers.is_proposal & in_images).tolist()
-            )
+            proposals = contents.answers.is_proposal & np.isin(image_of, images)
+            edit.keep_proposals(np.flatnonzero(proposals).tolist())
         edit.finish(images.tolist(), finished)
         edit.commit(f"mark {counted(len(images))} as {'finished' if finished else 'not finished'}")
 

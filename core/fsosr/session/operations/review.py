@@ -49,10 +49,9 @@ class Review(Operations):
             if len(rows) < count and is_open.any():
                 more = review_order(directions, verdicts, labels, is_open, count - len(rows))
                 rows = np.concatenate([rows, more])
-        label, scores = snapshot.label[shown], snapshot.subject_score[shown]
-        passed = np.flatnonzero(asked & ~answered & (label == snapshot.background) & (label != NO_CLASS))
-        answers = len(np.unique(events[decided]))
-        return np.append(reopened, ids[with_close_calls(rows, passed, scores[passed], answers, count)])
+        passed = np.flatnonzero(asked & ~answered & snapshot.is_background[shown])
+        scores, answers = snapshot.subject_score[shown[passed]], len(np.unique(events[decided]))
+        return np.append(reopened, ids[with_close_calls(rows, passed, scores, answers, count)])
 
     @operation(writes=False, uses_suggestions=True)
     def similarity(self, item: int) -> tuple[Ints, Floats]:

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
-from itertools import chain
+from itertools import chain, filterfalse
 from os import PathLike
 from pathlib import Path
 
@@ -32,13 +32,10 @@ class Support(Operations):
         objects = Labelling(project).ids(list(filter(is_object, listed))).tolist()
         given = [Path(path) for path in listed if not is_object(path)]
         requests = project.recognition.needs.requests()
-        files = yield from project.scanner.bring(
-            [path for path in given if not path.is_dir()], requests, report
-        )
+        folders, single = list(filter(Path.is_dir, given)), list(filterfalse(Path.is_dir, given))
+        files = yield from project.scanner.bring(single, requests, report)
+        in_folders = yield from project.scanner.bring(folders, requests, report)
         named = [*objects, *files]
-        in_folders = yield from project.scanner.bring(
-            [path for path in given if path.is_dir()], requests, report
-        )
         if report.unreadable and not (named or in_folders):
             path, cause = next(iter(report.unreadable.items()))
             raise UserError(f"No example was added, because {path} cannot be read: {cause}")

@@ -302,10 +302,9 @@ class Recognition:
     def _chosen(self, training: TrainingSet) -> Mask:
         """The rows from the scanned folders, but for the background's first examples."""
         catalogue, model = self._contents.catalogue, self.background_model
-        scanned = [folder.id for folder in catalogue.folders if folder.scanned]
         first = model.background_examples[:FIRST_EXAMPLES] if model else training.content_ids[:0]
         is_first = np.isin(training.content_ids, first) & (training.labels == self._contents.background)
-        return np.isin(catalogue.folder_ids[training.ids], scanned) & ~is_first
+        return catalogue.scanned[training.ids] & ~is_first
 
     def _to_go_on_with(self, mode: Mode) -> tuple[Learnt, tuple[int, ...]]:
         """What has been learnt so far, with the best model at hand; and the classes that are stranded."""

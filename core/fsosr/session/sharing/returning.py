@@ -152,12 +152,13 @@ class Return:
         for entry in entries:
             item = item_at.get(entry.region)
             own = None if item is None else mine[item]
+            is_gone_here = own.role is Role.REMOVED if own else (entry.was_given and self._is_origin)
             if entry.box is None or entry.box.role is Role.REMOVED:
                 if entry.was_given and item is not None and mine[item].role is not Role.REMOVED:
                     gone[item] = entry
             elif item is not None and mine[item].is_object:
                 self._matches.append(_Match(entry, item, entry))
-            elif own.role is Role.REMOVED if own else entry.was_given and self._is_origin:
+            elif is_gone_here:
                 if entry.answer and not entry.has_label_of(entry):
                     self._refuse(entry, "has a label on a box that you have moved or removed since.")
             elif own is None or entry.box.is_object:

@@ -115,9 +115,7 @@ def _label_holders(rank: Ints, copies: Copies) -> Ints:
 def _is_listed(catalogue: Catalogue, copies: Copies, is_worked_on: Mask, class_id: Ints) -> Mask:
     """All that is in a scanned folder, and the other items that the user has worked on."""
     images, is_there = catalogue.image_ids, ~catalogue.missing
-    in_scan = (
-        np.array([folder.scanned for folder in catalogue.folders], bool)[catalogue.folder_ids] & is_there
-    )
+    in_scan = catalogue.scanned & is_there
     # An example keeps all its boxes, or a detection set would get its image without some of them.
     is_example = np.zeros(len(images), bool)
     is_example[images[is_worked_on & is_there]] = True

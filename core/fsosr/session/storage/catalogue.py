@@ -90,6 +90,11 @@ class Catalogue:
         return self._columns["folder"]
 
     @property
+    def scanned(self) -> Mask:
+        """The items that are in a scanned folder, and not in one that only examples came from."""
+        return np.array([folder.scanned for folder in self.folders], bool)[self.folder_ids]
+
+    @property
     def image_ids(self) -> Ints:
         """The whole image of each item: the item itself, unless that is an object."""
         return self._columns["image"]

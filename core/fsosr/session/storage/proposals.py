@@ -127,8 +127,7 @@ class Proposals:
         if not self.is_on:
             return np.zeros(len(catalogue), bool)
         lessons = self.lessons(copies)
-        is_scanned = np.array([folder.scanned for folder in catalogue.folders], bool)[catalogue.folder_ids]
-        wanted = is_scanned & ~catalogue.has_box & ~lessons.complete & ~self._finished(copies)
+        wanted = catalogue.scanned & ~catalogue.has_box & ~lessons.complete & ~self._finished(copies)
         wanted &= catalogue.frames["length"] == 0
         if self._is_held or decisions.setting("frozen"):
             return wanted

@@ -222,9 +222,17 @@ class LabelActions(QObject):
         self._answer(ids, name, self._calls.confirm(ids, name))
 
     def _answer(self, ids: Ints, name: str, call: Call[None]) -> None:
-        self.announce(ids, name)
-        if task := self._send(ids, call):
-            self._await(task, dict.fromkeys(ids.tolist(), name))
+        def give() -> None:
+            self.announce(ids, name)
+            if task := self._send(ids, call):
+                self._await(task, dict.fromkeys(ids.tolist(), name))
+
+        if len(ids) > MAX_SEEN:
+            question = f"Label all {self._counted(ids)} as {_quoted(name)}?"
+            detail = "The recogniser learns from every one of them, as if you had looked at each."
+            choose(self._widget, question, detail, {"Label them": give})
+        else:
+            give()
 
     def _await(self, task: EngineTask, answers: dict[int, str | None]) -> None:
         self._pending[task] = answers

@@ -45,6 +45,8 @@ class Command(NamedTuple):
     on_images: bool = False
     applies: Callable[[State], object] | None = None
     """If it is given, the command is listed only in the sessions for which it is true."""
+    otherwise: str = ""
+    """What its key says in the other sessions."""
 
 
 def _always(text: str, keys: str, run: Callable[[Window], object]) -> Command:
@@ -60,7 +62,8 @@ def _in_grid(text: str, keys: str, run: Callable[[Window], object]) -> Command:
 
 
 def _in_survey(text: str, keys: str, run: Callable[[Window], object]) -> Command:
-    return Command(text, keys, run, applies=lambda state: state.is_survey)
+    otherwise = "That is for camera traps. The button at the top left changes the job."
+    return Command(text, keys, run, applies=lambda state: state.is_survey, otherwise=otherwise)
 
 
 SEPARATOR = None
@@ -139,7 +142,7 @@ MENUS: dict[str, list[Command | None]] = {
         _on_selection("F&ill in the fields", "F2", lambda w: w.workspace.inspector.edit_fields()),
         SEPARATOR,
         _on_selection("Show lar&ge", "Space", lambda w: w.workspace.toggle_viewer()),
-        _PLAY._replace(applies=lambda state: state.files.is_clip.any()),
+        _PLAY._replace(applies=lambda state: state.files.is_clip.any(), otherwise="There are no clips."),
         _on_selection("C&ompare with examples", "Shift+Space", lambda w: w.workspace.inspector.why.compare()),
         _on_selection("Find &similar images", "Ctrl+G", lambda w: w.workspace.lister.show_similar()),
         SEPARATOR,
@@ -165,6 +168,7 @@ MENUS: dict[str, list[Command | None]] = {
             "Ctrl+7",
             lambda w: w.workspace.show_tab(w.workspace.pictures_tab),
             applies=lambda state: job_window(state.snapshot).finishes,
+            otherwise="That is for counting objects. The button at the top left changes the job.",
         ),
         SEPARATOR,
         Command("Refresh the &order", "F5", lambda w: w.workspace.lister.refresh()),

@@ -50,6 +50,11 @@ class Menus(QObject):
                 group.addAction(self.actions[command]).setCheckable(True)
                 self.actions[command].setChecked(name == chosen)
         self.actions[SHOW_PEOPLE].setCheckable(True)
+        self._excuses = {
+            command: QShortcut(_sequences(command.keys)[0], bar.window(), partial(self._excuse, command))
+            for command in self.actions
+            if command.keys and command.otherwise
+        }
         self._enable()
 
     def serve(self, workspace: Workspace | None) -> None:
@@ -85,6 +90,10 @@ class Menus(QObject):
                 shortcut.setEnabled(action.isEnabled())
                 action.enabledChanged.connect(shortcut.setEnabled)
 
+    def _excuse(self, command: Command) -> None:
+        if self._workspace:
+            self._workspace.state.notice.emit(command.otherwise)
+
     def _offer_labels(self, point: QPoint) -> None:
         self._menus["&Label"].popup(point)
 
@@ -102,6 +111,8 @@ class Menus(QObject):
             action.setVisible(not command.applies or bool(state and command.applies(state)))
             action.setEnabled(met[command.needs])
             action.setToolTip("" if met[command.needs] else (command.needs if state else Needs.SESSION).value)
+        for command, excuse in self._excuses.items():
+            excuse.setEnabled(not self.actions[command].isVisible())
         if state:
             self.actions[SHOW_PEOPLE].setChecked(state.shows_people)
             for command, step in ((UNDO, state.snapshot.undo), (REDO, state.snapshot.redo)):

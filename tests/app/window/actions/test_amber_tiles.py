@@ -48,6 +48,16 @@ def test_an_enter_that_stays_down_answers_no_question_that_it_raised(user, monke
     assert not user.state.saved
 
 
+def test_one_key_labels_very_many_images_only_after_a_question(user, monkeypatch):
+    monkeypatch.setattr("fsgui.window.actions.labelling.MAX_SEEN", 5)
+    listed = set(user.listed)
+    user.press("Ctrl+A", "Del")
+    assert user.state.saved
+    user.push("Label them")
+    user.settle()
+    assert set(user.having("rejected")) == listed
+
+
 def test_confirm_page_stays_until_its_amber_tiles_are_answered(user):
     user.space.review.size_slider.setValue(160)
     bar = user.grid.verticalScrollBar()

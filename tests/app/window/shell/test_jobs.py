@@ -158,3 +158,10 @@ def test_the_order_follows_a_scan_although_the_drop_left_the_pointer_on_the_grid
     user.settle()
     user.until(lambda: not lister.stale)
     assert user.listed[: len(before)] != before
+
+
+def test_the_key_of_another_job_s_tab_says_why_it_does_nothing(user):
+    notices = []
+    user.state.notice.connect(notices.append)
+    user.press("Ctrl+6")
+    assert notices[-1].startswith("That is for camera traps.")

@@ -82,9 +82,9 @@ class Presenter:
         return list_results(self.snapshot(), self._contents, folder)
 
     def private(self, items: Iterable[int], known: Iterable[int] = ()) -> list[int]:
-        """The places of those that may show people, or share a scene with one: a person is easily missed.
+        """The positions in `items` of those that may show people.
 
-        known: further items that show people.
+        A person is easily missed, so the whole of such a scene counts. `known` are more items with people.
         """
         snapshot, scenes = self.snapshot(), self._contents.scenes
         with_people = scenes[np.append(snapshot.ids[snapshot.may_show_people], np.fromiter(known, np.int64))]
@@ -204,7 +204,10 @@ class Presenter:
         return verdicts._replace(best=best, confidence=confidence), is_flagged | ~np.isin(best, classes)
 
     def _background(self) -> int | None:
-        """A recogniser that no longer learns has the say on the classes that it knows, and on no others."""
+        """The background class. A recogniser that no longer learns keeps the one that it was taught with.
+
+        If it had none, the user's choice counts only if that is a class which the recogniser does not know.
+        """
         chosen, learnt = self._contents.background, self._recognition.state.learnt
         if self._recognition.learns:
             return chosen

@@ -38,7 +38,7 @@ def preview_recogniser(project: "Project") -> ExportReport:
 
 
 def export_recogniser(project: "Project", path: Path) -> Job[ExportReport]:
-    """As it answers now. The file is checked on some of the session's images."""
+    """Write the recogniser as it answers now. The file is checked on some of the session's images."""
     from fsosr.detectors.detector import Frame
 
     whole, catalogue = _whole(project), project.catalogue

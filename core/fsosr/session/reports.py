@@ -14,7 +14,7 @@ from fsosr.wording import counted, itemised, tallied
 
 @dataclass(frozen=True)
 class BoxReport:
-    """`added` objects, in that many `images`. `labelled` counts objects by status."""
+    """An import `added` this many objects to this many `images`. `labelled` counts objects by status."""
 
     added: int
     images: int
@@ -39,7 +39,7 @@ class BoxReport:
 
 @dataclass
 class ScanReport:
-    """`found` image files, of which `read` were new or changed. `left_out` counts other files by reason."""
+    """A scan `found` image files, and `read` the new and changed ones. `left_out` counts others by reason."""
 
     found: int = 0
     read: int = 0
@@ -75,11 +75,13 @@ class CardReport:
 
 @dataclass
 class ExamplesReport:
-    """`kept` examples already had another label from the user, which stays. `removed` ones were taken out.
+    """What became of the images that were given as examples.
 
-    `moved` ones are in another class's folder than before, and now in that class.
-    `conflicts` are the files whose picture was given to several classes, each with those classes.
-    `unused` are the images that were not read, each with the reason.
+    moved: how many are in another class's folder than last time, and have changed class.
+    kept: how many already had another label from the user, which stays.
+    removed: how many the user had taken out before. They stay out.
+    conflicts: the files whose picture was given to several classes, each with those classes.
+    unused: the images that were not read, each with the reason.
     """
 
     added: int = 0
@@ -125,10 +127,11 @@ class RelinkReport:
 
 @dataclass(frozen=True)
 class Retrained:
-    """A retrained `icor` model, and its open accuracy `after` beside that of the method `current` `before`.
+    """A retrained `icor` model, compared with the `current` method.
 
-    `mined` are the ids of the images that it took as negatives, and `classes` those of the classes that it
-    knew. `space` and `taught` stand for the features and the labels that it was trained on.
+    before, after: the open accuracy of the current method, and of the retrained model.
+    mined: the ids of the images that it took as negatives. classes: the ids of the classes that it knew.
+    space: the features that it was trained on. taught: a fingerprint of the labels that it was trained on.
     """
 
     current: str
@@ -157,7 +160,7 @@ class Retrained:
 class TunedBackbone:
     """A backbone tuned on so many `labels`. `mined` are the ids of the images that it took as negatives.
 
-    `space` is that of the backbone as it came.
+    `space` is the feature space of the backbone before any tuning.
     """
 
     comparison: Comparison

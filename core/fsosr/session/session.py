@@ -150,7 +150,7 @@ class Session:
     ) -> BoxReport:
         """Make objects of the boxes in a file or folder: COCO, YOLO, Pascal VOC, MegaDetector and others.
 
-        Categories become confirmed labels, but for the `unlabelled` ones and a detector's guesses.
+        Categories become confirmed labels, except for the `unlabelled` ones and a detector's guesses.
         A detector's boxes below the `confidence` are left out.
         """
         return self.run(
@@ -202,7 +202,7 @@ class Session:
         self.labelling.reject(images)
 
     def unlabel(self, images: Items) -> None:
-        """Take back whatever was said of images. An example from outside the scanned folders is removed."""
+        """Take back the labels of images. An example from outside the scanned folders is removed."""
         self.labelling.unlabel(images)
 
     def import_labels(
@@ -251,7 +251,7 @@ class Session:
     def results(self, folder: PathName | None = None, on_progress: OnProgress = silent) -> list[Result]:
         """Every image's result, in order of path; or those of one folder's files, relative to it.
 
-        That of an image with objects sums them up; `objects.results` has their own.
+        An image with objects gets one result that sums them up. `objects.results` has one for each object.
         """
         self.settle(on_progress)
         path = None if folder is None else self._project.catalogue.resolve(folder)

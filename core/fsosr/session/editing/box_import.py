@@ -65,7 +65,7 @@ class BoxImport:
         return BoxReport(len(added), len(boxed), dict(statuses), empty, dict(+self._unused), plan.remarks)
 
     def _new_rows(self, rows: Ints, present: dict[int, int]) -> list[int]:
-        """Of one image's rows, those that need an object. Those that have one are noted in `present`."""
+        """Return those of one image's rows that are new boxes. `present` gets the item of each known one."""
         image, edges, unused = int(self._plan.image[rows[0]]), self._plan.edges, self._unused
         file, earlier = self._catalogue.file_of(image), list(self._edit.boxes_in(image).items())
         boxes = np.array([self._catalogue.boxes[item] for item, _ in earlier])
@@ -125,7 +125,7 @@ class BoxImport:
         return set(answers)
 
     def _add_fields(self, rows: dict[int, int]) -> None:
-        """Those that an item has already stay as they are."""
+        """Add the file's fields. A field that an item has already keeps its value."""
         plan, edit, speaker = self._plan, self._edit, self._contents.answers.speaker
         of_images = {int(speaker[image]): fields for image, fields in plan.image_fields.items()}
         of_boxes = {item: plan.fields[row] for item, row in rows.items() if row in plan.fields}
@@ -142,7 +142,10 @@ class BoxImport:
         return offers.keys() - self._edit.offer(offers).keys()
 
     def _label_empty_images(self, emptied: Ints) -> int:
-        """Those without an object that a detector searched for the first time, or that lost weak boxes."""
+        """Label as background the images in which the detector found nothing, and return how many.
+
+        That is done when an image is first listed, and again only if its weak boxes were just `emptied` out.
+        """
         contents, searched, subjects = self._contents, self._plan.searched, self._contents.subject_boxes
         is_news = ~contents.finished[searched] | np.isin(searched, emptied)
         images = [

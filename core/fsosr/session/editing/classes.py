@@ -27,7 +27,7 @@ _GOLDEN_TURN = 0.381966
 
 
 class ClassNames:
-    """A session's classes, and the `changed` ones that the caller's step is to save."""
+    """A session's classes by name. It saves nothing, but collects new and altered classes in `changed`."""
 
     def __init__(self, decisions: "Decisions") -> None:
         self._decisions, self._infos = decisions, decisions.classes
@@ -50,7 +50,7 @@ class ClassNames:
         return self._infos[class_id].name
 
     def spelt(self, answer: Answer) -> Answer:
-        """With the name as the session has it."""
+        """The answer, with its class's name spelt as the session spells it."""
         return (
             answer._replace(label=info.name) if answer.label and (info := self.find(answer.label)) else answer
         )
@@ -72,7 +72,7 @@ class ClassNames:
 
 
 def _key(name: str) -> str:
-    """What makes two names the same. macOS spells an accent in a folder's name otherwise than a keyboard."""
+    """The form in which names are compared. macOS encodes an accent in a folder's name unlike a typed one."""
     if not name.strip():
         raise UserError("A class needs a name; type one.")
     return normalize("NFC", name.strip())

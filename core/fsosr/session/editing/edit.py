@@ -26,7 +26,7 @@ class Edit:
     it. When a picture has both a label and objects, the label passes to one of them if it is clear which;
     otherwise the picture stays an item beside its objects. So no label is ever hidden.
 
-    A proposal is no box here until something is said of it. Its box is then stored in the same step.
+    A proposal has no stored box. As soon as it gets a label or a field, its box is stored in the same step.
     """
 
     def __init__(self, contents: "Contents", source: str | None = None) -> None:
@@ -35,13 +35,13 @@ class Edit:
         self.classes = ClassNames(contents.decisions)
         self.settings: dict[str, Any] = {}
         self.examples: dict[int, str] = {}
-        # These four go by the first of each item's copies.
+        # These four are keyed by the first item of each group of copies, so that the copies change together.
         self._labels: dict[int, Label | None] = {}
         self._boxes: dict[int, Box | None] = {}
         self._fields: dict[int, Fields] = {}
         self._finished: dict[int, bool] = {}
         self._named: list[int] = []
-        """The items that were named, which get rows of their own even if they are in no scanned folder."""
+        """The items that the caller passed in. They get rows of their own, even outside scanned folders."""
         self._own_rows: dict[str, dict[int, Any]] = defaultdict(dict)
         """By table and item, the changes that are saved for that item alone, and not for its copies."""
         self.next_class: int | None = None
@@ -50,7 +50,7 @@ class Edit:
     # Reading
 
     def label(self, item: int) -> Label | None:
-        """A picture's is None once it has passed to a box."""
+        """The item's own label. A picture has none once its label has passed to a box."""
         if (original := self._original(item)) in self._labels:
             return self._labels[original]
         return self._contents.label(item) if self._contents.answers.speaker[item] == item else None
@@ -74,7 +74,7 @@ class Edit:
     # Labels and fields
 
     def give(self, answers: Mapping[int, Answer | None]) -> None:
-        """An action on these very items, which replaces whatever they have. New classes are created."""
+        """Set these items' labels, whatever they had before. None removes one. New classes are created."""
         label_of = {answer: answer and self._stored(answer) for answer in dict.fromkeys(answers.values())}
         labels = {item: label_of[answer] for item, answer in answers.items()}
         # A label that is only given again stays vouched for.
@@ -84,7 +84,7 @@ class Edit:
         self.give_labels(labels)
 
     def give_labels(self, labels: Mapping[int, Label | None]) -> None:
-        """The same with labels as they are stored."""
+        """Like `give`, for labels that name their classes by id."""
         named = np.fromiter(labels, np.int64, len(labels))
         items = self._contents.answers.speaker[named]
         originals = self._contents.copies.original[items].tolist()
@@ -102,9 +102,9 @@ class Edit:
         self._named += labels
 
     def offer(self, answers: Mapping[int, Answer], overwrite: Collection[int] = ()) -> dict[int, Outcome]:
-        """Labels from an import or an event, which replace only those that the rule lets them.
+        """Take labels from an import or an event where the label rule allows, and return why others were not.
 
-        The user has asked to `overwrite` some items' answers. Returns why each label was not taken.
+        `overwrite` lists the items for which the user has asked that the offered answer replaces their own.
         """
         speaker, refused = self._contents.answers.speaker, dict[int, Outcome]()
         items = np.fromiter(answers, np.int64, len(answers))
@@ -132,7 +132,7 @@ class Edit:
         self._named.append(item)
 
     def remove_class(self, class_id: int, heir: int | None) -> None:
-        """Its labels go to the heir with their ranks or, without one, are taken back."""
+        """Remove a class. Its items go to the class `heir` with their ranks, or else lose their labels."""
         labels = self._own_rows["labels"]
         for item, label in self._contents.decisions.members(class_id).items():
             labels[item] = None if heir is None else label._replace(class_id=heir, vouched=None)
@@ -232,7 +232,10 @@ class Edit:
         )
 
     def _settle_pictures(self) -> None:
-        """See to the pictures that have both objects and a label of their own, where either is new."""
+        """Find the pictures that this edit leaves with both objects and a label, and pass that label on.
+
+        A background label is dropped instead, if a box has just shown that something is there.
+        """
         contents, images = self._contents, self._catalogue.image_ids
         if not contents.answers.is_object.any():
             return
@@ -255,7 +258,10 @@ class Edit:
                 self._pass_to_a_box(picture, [])
 
     def _pass_to_a_box(self, picture: int, candidates: list[int]) -> None:
-        """The label goes to a box of its class, or else to the only or surest unlabelled candidate."""
+        """Move a picture's label and fields to a box of the same class.
+
+        If there is none, they go to the only unlabelled candidate, or to the one with the highest score.
+        """
         label = self.label(picture)
         if not (label or self.fields(picture)):
             return
@@ -283,6 +289,7 @@ class Edit:
             self._fields[self._original(heir)] = {**fields, **self.fields(heir)}
 
     def _succeed(self, main: int, remaining: list[int]) -> None:
+        """The box that speaks for a picture is about to go, so the picture or another box takes its place."""
         if not remaining:
             self._hand(main, int(self._catalogue.image_ids[main]))
         elif label := self.label(main):
@@ -324,7 +331,10 @@ class Edit:
         return int(self._contents.copies.original[item])
 
     def _with_copies(self, rows: Mapping[int, T]) -> dict[int, T]:
-        """A row for each copy whose file is shown, was named or has rows. Any other copy derives its own."""
+        """Repeat each row for the copies that are shown, were passed in, or have rows already.
+
+        Any other copy needs no row, because it derives what it shows from these.
+        """
         contents, images, copies = self._contents, self._catalogue.image_ids, self._contents.copies
         if not rows or not len(copies.items):
             return dict(rows)

@@ -20,10 +20,10 @@ _SAMPLE = 64
 
 
 def followers(contents: "Contents", items: Ints) -> tuple[Ints, Ints]:
-    """The other frames that follow an answer about these, and the one of these that each follows.
+    """The other frames that take over an answer about these items, and the item that each takes it from.
 
-    They are the frames without a label and, when an answer is corrected, those that had its old label
-    unseen. Those stay as they are if a person gave another frame that label too: the event shows both.
+    Every frame without a label follows. When an answer is corrected, so do the frames that had the old label
+    unseen, unless a person has also confirmed that label on another frame. The event then shows both classes.
     """
     grouping, answers, decided = contents.grouping, contents.answers, contents.decided
     leader_of = np.full(grouping.event.max(initial=0) + 1, -1)
@@ -72,7 +72,10 @@ def handed_on(project: "Project", answers: Mapping[int, Answer]) -> dict[int, An
 def _may_show_another(
     project: "Project", frames: Ints, leaders: Ints, presence: Floats, leaders_presence: Floats
 ) -> Mask:
-    """For each of the frames. It goes by the backbone's own features, which need no large session."""
+    """Which frames may show another species than the frame that was answered.
+
+    It compares the backbone's own features, because those are good even in a session with few images.
+    """
     is_apart, features = np.zeros(len(frames), bool), project.features
     if not len(frames) or not project.recognition.state.model.space.of_crops:
         return is_apart

@@ -68,7 +68,7 @@ class TraceGraph:
 
 
 def choose_support(queries: Floats, chances: Floats, examples: Floats, targets: Ints) -> Ints:
-    """The rows of the examples for a graph, class by class: the nearest ones of the queries' nearest classes.
+    """Pick the classes that the queries likeliest belong to, and return the rows of their nearest examples.
 
     queries, examples: directions. chances: (queries, classes). targets: each example's column of `chances`.
     """

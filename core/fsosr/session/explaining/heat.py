@@ -16,7 +16,7 @@ from fsosr.session.recognising.model import Model
 
 @lru_cache(maxsize=1)
 def _extractor(backbone: str) -> Extractor:
-    """Kept for the next picture. On the CPU: one picture does not repay a second copy on a graphics card."""
+    """It is kept for the next picture. It runs on the CPU, as one picture is not worth a copy on the GPU."""
     return Extractor(backbone, "cpu")
 
 

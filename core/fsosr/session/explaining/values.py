@@ -50,7 +50,7 @@ class Ends(Enum):
 
 
 class EdgeGroup(NamedTuple):
-    """An image's edges to the images `ids`, the strongest first. `class_id` is NO_CLASS but for examples.
+    """An image's edges to the images `ids`, strongest first. Only examples have a `class_id`.
 
     Each mask runs from 0, where the network cut the edge off, to 1, where it let all of it through.
     """

@@ -92,7 +92,7 @@ class JobGuesser:
             return
         if self._is_open(saved):
             sample = self._sample()
-            # A cache that was deleted would leave a new guess without grounds, so it waits for the files.
+            # If the cache was deleted, there is nothing to guess from until the files have been read again.
             is_read = not (contents.catalogue.unsketched[sample].any() or None in self._thumbnails(sample))
             if saved and not is_read:
                 return

@@ -20,7 +20,7 @@ STAGE = "Reading with the second network"
 _RUN = 500
 """How many items are read before it is asked again which are the most doubtful."""
 _FAIR_SAMPLE = 200
-"""About so many are read whatever the doubt, since the others' features are guessed from them."""
+"""About this many random items are read early on, as the features of unread ones are estimated from them."""
 
 
 class VisionLanguagePass:
@@ -59,7 +59,7 @@ class VisionLanguagePass:
             yield from self._meanings.catch_up()
             first = self._recognition.needs.space_to_answer()
             contents, lacking = self._second.content_ids(first), self.lacking()
-            # What a run left unread has changed or gone, which the next check of the files will tell.
+            # A file that a whole run left unread has changed or gone, so it waits for the next file check.
             tried = np.intersect1d(tried, contents[lacking])
             items = self._most_urgent(np.flatnonzero(lacking & ~np.isin(contents, tried)), contents)
             if not len(items):
@@ -88,7 +88,7 @@ class VisionLanguagePass:
             for batch in batches:
                 done += len(batch)
                 yield Progress(STAGE, done, total)
-                # Not before a batch is in, or a user who labels quickly would hold up the work.
+                # It stops only after a batch is done, or a user who labels quickly would halt all progress.
                 if batch and self._contents.revision != revision:
                     return False
         return True

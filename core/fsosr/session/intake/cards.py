@@ -39,7 +39,10 @@ class CardCopy:
             ) from error
 
     def _new(self, files: list[Path], on_progress: OnProgress) -> dict[Path, str]:
-        """With their hashes. The station may hold files that are no images, or that were never scanned."""
+        """The card's files that the survey lacks, each with its hash.
+
+        The station's folder is searched too, as it may hold files that are no images or were never scanned.
+        """
         at_home: dict[tuple[str, int], list[Path]] = {}
         for file in _files(self.home) if self.home.is_dir() else ():
             at_home.setdefault((file.name, file.stat().st_size), []).append(file)
@@ -75,7 +78,7 @@ class CardCopy:
 
 
 def _files(folder: Path) -> Iterator[Path]:
-    """Without what operating systems leave on a drive. Links are not followed."""
+    """All the files below a folder, but for links and for what operating systems leave on a drive."""
     for path in sorted(folder.iterdir()):
         if not (is_litter(path.name) or path.is_symlink()):
             yield from _files(path) if path.is_dir() else [path] * path.is_file()

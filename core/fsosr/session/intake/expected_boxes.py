@@ -25,7 +25,7 @@ def expected_boxes(
 ) -> dict[str, list[Region]]:
     """The boxes that these files will have, by place, from their names and headers alone.
 
-    It only spares a second decoding. A box that it misses is read once the import has made its object.
+    This only saves decoding the files twice. A box that it misses is read after the import has added it.
     """
     count, blank = len(files), [""] * len(files)
     relatives, sizes = [file.relative for file in files], [file.size for file in files]

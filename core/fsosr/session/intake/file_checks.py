@@ -30,7 +30,7 @@ class FileChecks:
         self.revision = 0
 
     def behind(self, wanted: Mask, requests: Sequence[FeatureRequest]) -> int:
-        """How many items have yet to be checked, or else how many of those wanted have yet to be read."""
+        """How many items are still to be checked or, once all are, how many wanted ones are still unread."""
         unchecked = np.isin(self._catalogue.folder_ids, list(self.unchecked))
         return int(unchecked.sum()) or len(self._lacking(wanted, requests)) or len(self._unsketched(wanted))
 

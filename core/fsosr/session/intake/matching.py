@@ -71,7 +71,7 @@ class FileMatcher:
         return list(rows.values())
 
     def former_row(self, reading: Reading, relative: str) -> File | None:
-        """The row of the same picture whose own file is gone; of several, the one with the likest path."""
+        """A row that has the same picture but has lost its file. Of several, the most similar path wins."""
         catalogue = self._catalogue
         hashes = reading.digest, reading.shown_hash, reading.pixel_hash
         same = [self._by_content.get(content, {}) for content in hashes]
@@ -96,7 +96,7 @@ def described(id_: int, folder: FolderInfo, relative: str, reading: Reading) -> 
 
 
 def as_read(file: File, path: Path, size: int, mtime_ns: int) -> Reading:
-    """What reading would tell of another file that has this one's bytes."""
+    """The reading of the file at `path`, made without opening it, as its bytes are the same as `file`'s."""
     return Reading._make((path, size, mtime_ns, *file[5:-1]))
 
 

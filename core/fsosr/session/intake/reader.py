@@ -19,7 +19,7 @@ MAX_IMAGES = 2_000_000
 
 
 class Reader:
-    """It is told which feature spaces to fill, and knows nothing of what they are for."""
+    """Reads files into the feature spaces that it is given. It knows nothing of what those are for."""
 
     def __init__(self, contents: Contents, features: FeatureStore) -> None:
         self._contents, self._catalogue, self._features = contents, contents.catalogue, features
@@ -27,7 +27,7 @@ class Reader:
 
     @contextmanager
     def expecting(self, boxes: Mapping[str, Sequence[Region]]) -> Iterator[None]:
-        """Meanwhile the files at these places are read for the objects that they are about to get."""
+        """Within this block, a file at one of these places is read for the boxes that it is about to get."""
         self._expected = boxes
         try:
             yield

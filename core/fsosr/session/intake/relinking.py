@@ -24,7 +24,7 @@ _FILES_PER_SAVE = 2000
 
 
 class Relinker:
-    """One search of a folder for the images that are missing when it is made."""
+    """Searches one folder for the images that were missing when the search began."""
 
     def __init__(self, contents: Contents, features: FeatureStore, root: Path) -> None:
         self._contents, self._catalogue, self._features = contents, contents.catalogue, features
@@ -34,7 +34,7 @@ class Relinker:
         self._done = self._total = self._relinked = 0
 
     def search(self, request: FeatureRequest) -> Steps[RelinkReport]:
-        """It goes by content. The folder's other images are not added."""
+        """Images are matched by content. The folder's other images are not added to the session."""
         found = yield from list_folder(self._root)
         sizes, names = {file.size for file in self._lost}, {_name(file.relative) for file in self._lost}
         # A moved file has kept its size or, if its metadata was edited too, its name.
@@ -74,7 +74,7 @@ class Relinker:
 
     def _by_picture(self, paths: Sequence[Path], request: FeatureRequest) -> Steps[None]:
         yield from in_steps("Loading the backbone", partial(self._features.prepare, [request]))
-        # With the region that most of them had, their features need not be made a second time.
+        # They are read with the region that most lost files had, so that their features are made only once.
         regions = Counter(self._catalogue.folders[file.folder].region for file in self._lost)
         parts = [FileParts(path, (regions.most_common(1)[0][0],)) for path in paths]
         with closing(self._features.read(parts, [request])) as batches:
@@ -89,12 +89,12 @@ class Relinker:
         return Progress(_STAGE, self._done, self._total)
 
     def _is_free(self, place: str) -> bool:
-        """Whether no label is at the place, even if a scan of a copy of the folder left a row there."""
+        """Whether a lost file may move to this place. An unlabelled row from a scan does not block it."""
         id_ = self._catalogue.at.get(place)
         return id_ is None or not any(map(self._contents.decisions.label, self._catalogue.items_of(id_)))
 
     def _rows(self, reading: Reading, new_home: Callable[[int, str], FolderInfo]) -> list[File]:
-        """The missing image that the file holds, at its new place."""
+        """The rows to save if this file is a missing one: the row that it displaces, if any, and its own."""
         catalogue, place = self._catalogue, reading.path.as_posix()
         file = self._matcher.former_row(reading, place.removeprefix(self._start))
         if file is None or not self._is_free(place):
@@ -108,7 +108,7 @@ class Relinker:
         return [*displaced, described(file.id, folder, place.removeprefix(start), reading)]
 
     def _new_home(self, former: int, start: str) -> FolderInfo:
-        """The folder with that prefix, to which a former folder's settings go."""
+        """The folder whose path is `start`. It takes over the settings of the `former` folder."""
         old, new = self._catalogue.folders[former], self._catalogue.folder_at(Path(start))
         return self._catalogue.put_folder(
             new._replace(scanned=new.scanned or old.scanned, region=new.region or old.region)

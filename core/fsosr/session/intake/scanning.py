@@ -35,7 +35,7 @@ class Scanner:
         self._reader, self._checks = reader, checks
 
     def scan(self, path: Path, requests: Requests, region: Region | None) -> Steps[ScanReport]:
-        """`region` is for a folder that is new to the session."""
+        """Read a folder's new and changed files. If the folder is new to the session, it gets `region`."""
         return (yield from self._take_in(path, (yield from list_folder(path)), requests, region))
 
     def watch(self, path: Path, requests: Callable[[], Requests], region: Region | None) -> Steps[NoReturn]:
@@ -80,12 +80,12 @@ class Scanner:
         return {path: "there is no such file" for path in new if not path.exists()} | unreadable
 
     def readable(self, paths: Iterable[Path]) -> list[int]:
-        """The whole-image items of those of the files that were read."""
+        """The item of each file's whole image, leaving out the files that could not be read."""
         items = dict.fromkeys(self._catalogue.item_at(path.as_posix()) for path in paths)
         return [item for item in items if item is not None and self._catalogue.content_ids[item]]
 
     def make_home(self, path: Path, region: Region | None = None) -> FolderInfo:
-        """Make a scanned folder of the path, and give it the files that no deeper one has."""
+        """Mark a folder as scanned, and move to it the known files that no deeper scanned folder holds."""
         catalogue, start = self._catalogue, prefix(path)
         folder = catalogue.folder_at(path)
         if folder.scanned:
@@ -103,7 +103,7 @@ class Scanner:
         return folder
 
     def scanned_within(self, path: Path) -> list[FolderInfo]:
-        """A scanned folder and those inside it, unless the files would stay in a folder around it."""
+        """The scanned folders at and below a path. It is refused if a scanned folder lies around it."""
         catalogue = self._catalogue
         around = catalogue.home(prefix(path)[:-1])
         if around:

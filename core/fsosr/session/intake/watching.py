@@ -21,7 +21,7 @@ _PATIENCE = 30.0
 """How many seconds a file that does not decode may stand still before it counts as unreadable."""
 _BUSY_FOLDERS = 200
 _LONGEST_REST = 5.0
-"""A listing seems to have taken long if the watch was paused meanwhile."""
+"""The rest after a listing is capped, as a listing seems very slow if the watch was paused during it."""
 
 
 TakeIn = Callable[[Found, Callable[[Reading], bool]], Steps[object]]
@@ -31,8 +31,9 @@ TakeIn = Callable[[Found, Callable[[Reading], bool]], Steps[object]]
 def watch(path: Path, take_in: TakeIn) -> Steps[NoReturn]:
     """Take in each file once its size and time have stood still for a second.
 
-    It polls, because network drives, where cameras and rigs write, send no notice of a change. A large folder
-    is listed seldom, to take a tenth of a core when idle, but soon after a busy subfolder changes.
+    It polls, because cameras and rigs often write to network drives, which send no notice of a change.
+    While nothing happens, listing takes at most a tenth of the time. The subfolders that were last written
+    to are checked every second, and a change in one starts the next listing at once.
     """
     first_seen: dict[ImageFile, float] = {}
     taken: list[ImageFile] | None = None
@@ -76,7 +77,7 @@ def watch(path: Path, take_in: TakeIn) -> Steps[NoReturn]:
 
 
 def _growing(root: Path, files: list[ImageFile]) -> Steps[set[ImageFile]]:
-    """Those whose size or time is another a second later."""
+    """The files whose size or time has changed a second later."""
     if not files:
         return set()
     yield from _rest(_PAUSE)
@@ -92,7 +93,7 @@ def _busy_folders(files: list[ImageFile]) -> list[str]:
 
 
 def _sizes_and_mtimes(root: Path, names: list[str]) -> Steps[dict[str, tuple[int, int]]]:
-    """On a thread, because a drive may take long to answer."""
+    """They are looked up on a thread, because a drive may take long to answer."""
     return _quietly(in_steps("", lambda _: {name: size_and_mtime(f"{root}/{name}") for name in names}))
 
 

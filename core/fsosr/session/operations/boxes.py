@@ -17,7 +17,7 @@ from fsosr.session.storage.places import PathName, prefix
 
 
 class Boxes(Operations):
-    """`unlabelled` categories give no class, and a detector's boxes below the `confidence` are left out."""
+    """Boxes of the `unlabelled` categories get no class, and those below the `confidence` are left out."""
 
     @operation(writes=False)
     def plan(

@@ -76,7 +76,7 @@ class Importing(Operations):
         return replace(plan, changes=_by_answer(answers))
 
     def _without_summaries(self, plan: ImportPlan) -> ImportPlan:
-        """An image's row changes nothing if it only repeats what its objects' labels say together."""
+        """Drop the rows that only sum up the labels of an image's objects, as a row of our own CSV does."""
         contents, edit = self._project.contents, Edit(self._project.contents)
         is_summed_up = contents.images & ~contents.shown & ~contents.decided
         changes, repeated = dict[Answer, Ints](), 0
@@ -91,7 +91,7 @@ class Importing(Operations):
         return replace(plan, changes=changes, unchanged=plan.unchanged + repeated)
 
     def _without_disputed_events(self, plan: ImportPlan) -> dict[int, Answer]:
-        """An answer that is not taken must not come in through the frames to which it was handed on."""
+        """The plan's labels by item, without those that an event handed on from a disputed answer."""
         answers = {item: answer for answer, ids in plan.changes.items() for item in ids.tolist()}
         if not plan.disagreements:
             return answers
@@ -104,7 +104,10 @@ class Importing(Operations):
         }
 
     def _handed_on(self, answers: dict[int, Answer], their_pictures: Ints | None) -> dict[int, Answer]:
-        """A correction goes on through its event, and a colleague's answer to the frames they lacked."""
+        """The labels for the other frames of each imported answer's event.
+
+        They go to the frames that had the old label unseen, and to those that a colleague was not given.
+        """
         contents = self._project.contents
         if not contents.grouping.has_events:
             return {}

@@ -77,14 +77,14 @@ class Labelling(Operations):
         edit.commit(f"set {', '.join(fields)} of {counted(len(ids))}")
 
     def as_shown(self, items: Items) -> tuple[Ints, list[str]]:
-        """Those of the items that have a label or else a best class, and the names of those."""
+        """The items that have a label or a best class, and the name of that class for each."""
         snapshot, classes = self._project.presenter.snapshot(), self._project.decisions.classes
         class_ids = np.where(snapshot.label == NO_CLASS, snapshot.best, snapshot.label)
         rows = np.isin(snapshot.ids, self.readable(items)) & (class_ids != NO_CLASS)
         return snapshot.ids[rows], [classes[id_].name for id_ in class_ids[rows].tolist()]
 
     def answers(self, items: Items, names: Names, rank: Rank) -> dict[int, Answer]:
-        """Each readable item with its name."""
+        """An answer of this rank for each readable item, with the class that is named for it."""
         ids = self.ids(items)
         each = [names] * len(ids) if isinstance(names, str) else names
         if len(each) != len(ids):
@@ -98,7 +98,7 @@ class Labelling(Operations):
         return {item: answer_of[name_of[item]] for item in self.readable(ids).tolist()}
 
     def acceptable(self, items: Items, names: Names) -> dict[int, Answer]:
-        """The same for the items that have no label yet. Every way of accepting comes through here."""
+        """Accepted answers for the items that have no label. Every way of accepting comes through here."""
         if self._project.presenter.snapshot().look.coming:
             raise UserError(
                 "These suggestions come from whole images, in which a small subject is easily missed; "

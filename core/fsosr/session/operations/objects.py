@@ -98,7 +98,7 @@ class Objects(Operations):
     def finish_as_shown(self, image: int, shown: Mapping[int, str]) -> None:
         """Finish an image with just the objects that the user saw, though the proposals may be newer.
 
-        Each is given with its suggested class, which is accepted, or else with "".
+        `shown` maps each object's id to the class that was suggested, which is accepted, or to "" for none.
         """
         contents, edit = self._project.contents, Edit(self._project.contents)
         items = set(contents.catalogue.items_of(contents.catalogue.file_of(image).id)[1:]) & shown.keys()

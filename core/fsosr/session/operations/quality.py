@@ -142,7 +142,10 @@ class _Tester:
         return self._reported_session(folder), assessment
 
     def _hide_in_turn(self, stage: str, answers: Tested, rounds: list[Mask]) -> tuple[Tested, Mask]:
-        """The answers as judged while their scenes were hidden, and those whose class was unknown then."""
+        """Hide the scenes of each round's answers in turn, and note what the recogniser suggests for them.
+
+        The mask marks the answers whose class the recogniser did not know at all while they were hidden.
+        """
         given, is_new = answers.given.copy(), np.zeros(len(answers.ids), bool)
         for number, rows in enumerate(rounds):
             self._on_progress(progress := Progress(stage, number, len(rounds)))
@@ -160,7 +163,7 @@ class _Tester:
         )
 
     def _note_people(self, known: Iterable[int] = ()) -> None:
-        """While their labels are not hidden, as the recogniser alone may take a person for something else."""
+        """Note which items may show people. Call it before hiding labels, as the recogniser may miss some."""
         self._private.update(self._project.presenter.private(range(len(self._project.catalogue)), known))
 
     def _suggestions(self) -> Ints:

@@ -65,9 +65,9 @@ class Review(Operations):
     def groups(self) -> Job[list[Ints]]:
         """Likely new classes, with their typical images first.
 
-        The groups of unknown images come first, by size. Rejected ones help to find them, but are no members,
-        so that naming a group overwrites no answer. Then come a few groups of suggested
-        images that keep apart from their class's examples.
+        The groups of unknown images come first, by size. Rejected images help to find them, but are left out
+        of them, so that naming a group overwrites no answer. Then come a few groups of suggested images that
+        are unlike their class's examples.
         """
         recognition, snapshot = self._project.recognition, self._project.presenter.snapshot()
         ids = self._by_content(recognition.judged_ids())

@@ -90,7 +90,7 @@ class Settings(Operations):
 
     @operation(writes=True)
     def freeze(self, frozen: bool = True) -> Steps[None]:
-        """Stop the recogniser from learning, so that new images and labels shift no suggestion; or go on."""
+        """Stop the recogniser learning, so that new images and labels change no suggestion. False resumes."""
         recognition, decisions = self._project.recognition, self._project.decisions
         if not frozen:
             decisions.change("unfreeze", settings={"frozen": None})

@@ -36,7 +36,7 @@ _SHARED_SETTINGS = (
     "people",
     "find",
 )
-"""Those that say what the images are. The backbone stays behind, as it may need a file or a download."""
+"""These settings describe the images. The backbone is not shared, as it may need a file or a download."""
 
 
 class Sharing(Operations):
@@ -88,12 +88,12 @@ class Sharing(Operations):
         return (yield from hand_over(partial(export_with, shared, request)))
 
     def _label(self, item: int) -> Label | None:
-        """With where it came from, which for the user's own is now this session."""
+        """The item's label as the colleague gets it. The user's own labels name this session as source."""
         label = self._project.contents.label(item)
         return label and label._replace(source=label.source or self._project.database.path.name, vouched=None)
 
     def _examples(self, besides: Ints) -> list[int]:
-        """Spread over each class's confirmed images."""
+        """A few examples of each class, spread evenly over its confirmed images."""
         labels = self._project.contents.labels()
         usable = ~self._project.catalogue.missing
         usable[besides] = False
@@ -106,7 +106,7 @@ class Sharing(Operations):
 
 
 def _without_proposals(results: dict[int, Result], contents: "Contents") -> dict[int, Result]:
-    """An image that has nothing but proposals goes whole. The colleague's session makes its own."""
+    """The colleague's session makes its own proposals, so an image that has no other boxes is sent whole."""
     images, is_proposal = contents.catalogue.image_ids, contents.answers.is_proposal
     kept = {id_: result for id_, result in results.items() if not is_proposal[id_]}
     covered = set(images[list(kept)].tolist())

@@ -27,7 +27,7 @@ _LATEST = "spot check"
 
 
 class SpotCheck(Operations):
-    """The sample is answered with `confirm` and `reject`, and is held against the labels as drawn."""
+    """The sample is answered with `confirm` and `reject`, and is compared with its labels at the draw."""
 
     @operation(writes=True, repeatable=False, uses_suggestions=True)
     def draw(self, count: int = 100, seed: int | None = None, class_name: str | None = None) -> Ints:
@@ -47,7 +47,7 @@ class SpotCheck(Operations):
 
     @operation(writes=False, uses_suggestions=True)
     def finished(self) -> list[SpotCheckReport]:
-        """The last check of all labels, of each class and before a bulk accept, where it was answered."""
+        """The latest check of each kind, if it is fully answered: of all, of a class, before accepting."""
         names = [name for name in self._project.bundles.names() if name.startswith(_LATEST)]
         return [report for report in self._reports(*names) if report.errors]
 
@@ -116,7 +116,7 @@ def _in_scope(snapshot: Snapshot, scope: CheckScope) -> Mask:
 
 
 def _labels_of(snapshot: Snapshot, ids: Ints, among: Mask) -> Ints:
-    """These items' labels where they are `among` the snapshot's rows, and else NO_CLASS."""
+    """These items' labels. An item gets NO_CLASS unless it is in a row of the snapshot that `among` marks."""
     by_id = np.full(max(ids.max(initial=0), snapshot.ids.max(initial=0)) + 1, NO_CLASS)
     by_id[snapshot.ids[among]] = snapshot.label[among]
     return by_id[ids]

@@ -28,15 +28,15 @@ class Stations(Operations):
         return self._project.contents.efforts
 
     def deployments(self) -> list[Deployment]:
-        """Each with the start and the end that its frames give, where none was set."""
+        """The deployments. One without a start or an end gets the time of its first or last frame."""
         return [effort.deployment for effort in self.efforts()]
 
     @operation(writes=True)
     def set(self, deployments: Sequence[Deployment], forget: Collection[str] = ()) -> list[str]:
         """Replace the deployments of these folders, and return a sentence for each that has no files.
 
-        One without a folder gets that of its station. Deployments with one station's name are one station.
-        The folders to `forget` lose their deployments, and count as their top folder's again.
+        A deployment without a folder gets its station's. Those with the same station name form one station.
+        The folders to `forget` lose their deployments, and belong to their top folder's station again.
         """
         efforts = self._project.contents.efforts
         placed = [
@@ -54,7 +54,7 @@ class Stations(Operations):
 
     @operation(writes=True)
     def read(self, table: PathName) -> Steps[list[str]]:
-        """The same from a table with a row for each deployment, or from a Camtrap DP package."""
+        """Set the deployments from a table with a row for each, or from a Camtrap DP package."""
         from fsosr.exchange.importing.camtrap_dp import is_package
         from fsosr.exchange.stations_table import read_stations
 
@@ -156,7 +156,7 @@ class Stations(Operations):
         return roots[0], roots[0] / file_name(station)
 
     def _deploy(self, station: str, efforts: Sequence[Effort], root: Path, folder: Path) -> None:
-        """A card gets a deployment of its own, unless its folder puts it in an open one at its station."""
+        """Give a card's folder a deployment, unless it lies in one of its station's that has no end yet."""
         given, relative = [each.given for each in self._project.contents.efforts], folder.relative_to(root)
         around = [each for each in given if self._holds(each, folder)]
         is_usual = not (around or efforts) and usual_station([root.name, *relative.parts]) == station
@@ -181,13 +181,13 @@ def _latest_first(efforts: Sequence[Effort]) -> list[Effort]:
 
 
 def _is_told(deployment: Deployment) -> bool:
-    """Whether it says anything but that a top folder is the station of its own name."""
+    """Whether it needs saving. By default, a top folder is already a station with the folder's name."""
     name = deployment.station
     return deployment != Deployment(name, folder=name) or usual_station(["", name]) != name
 
 
 def _without_frames_dates(deployment: Deployment, efforts: Sequence[Effort]) -> Deployment:
-    """A start or an end that only repeats what the frames gave goes on following them."""
+    """Drop a start or an end that only repeats the frames' own, so that it still moves when frames arrive."""
     own = [each for each in efforts if each.given.folder == deployment.folder]
     if len(own) != 1:
         return deployment

@@ -142,7 +142,7 @@ class Support(Operations):
     def _unsettled(
         self, items: list[int], name: str, class_id: int | None, report: ExamplesReport
     ) -> list[int]:
-        """Those that the user has not confirmed or rejected, in any copy. The others are reported."""
+        """The items that are neither confirmed nor rejected. Those with another answer go in the report."""
         project = self._project
         answers, classes = project.contents.answers, project.decisions.classes
         is_answered, present = answers.rank == Rank.ANSWERED, answers.class_id
@@ -178,7 +178,7 @@ class Support(Operations):
         return self._project.decisions.label(int(self._project.contents.answers.speaker[item])) is not None
 
     def _refuse_bad_names(self, names: Iterable[str]) -> None:
-        """Before any file is read."""
+        """Raise the error for an empty name or for too many classes now, before any file is read."""
         classes = ClassNames(self._project.decisions)
         for name in names:
             classes.provide(name)

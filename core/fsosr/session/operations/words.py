@@ -18,7 +18,7 @@ from fsosr.wording import spellings
 _MOST_OFFERED = 3
 _GROUP_SAMPLE, _FOLDER_SAMPLE = 200, 1000
 _CENTRING = 0.5
-"""Some names fit every image a little better than others do; so much of that is taken off."""
+"""Some names fit every image rather well, so this share of a name's mean fit in the folder is subtracted."""
 
 
 class Words(Operations):
@@ -67,7 +67,7 @@ class Words(Operations):
 
     @operation(writes=False)
     def search(self, text: str, count: int) -> Steps[Ints]:
-        """One item of each image whose path contains the text, by name; then of those that it describes."""
+        """One item for each image found: first by its path, in alphabetical order, then by what it shows."""
         project, text = self._project, text.strip()
         if not text:
             raise UserError("There is nothing to search for; give a phrase, or a part of a file name.")
@@ -87,7 +87,7 @@ class Words(Operations):
 
     @operation(writes=False)
     def names_for(self, items: Ints) -> Steps[list[ClassInfo]]:
-        """The classes without examples whose names fit these images better than a mere code, best first."""
+        """The classes without examples that fit these images better than a meaningless name, best first."""
         project = self._project
         names = project.recognition.meanings.names() if project.passes.vision_language.request else None
         folder = self._read_items()
@@ -104,7 +104,7 @@ class Words(Operations):
         return [infos[id_] for id_ in best[:_MOST_OFFERED] if id_ in infos]
 
     def prepare(self) -> Steps[None]:
-        """Download and convert both halves now, so that a failure leaves the session as it was."""
+        """Download and convert the image and text encoders first, so that a failure changes nothing."""
         project = self._project
         project.recognition.refuse_if_frozen()
         for half in (project.features.extractor(SECOND), project.recognition.meanings.encoder):

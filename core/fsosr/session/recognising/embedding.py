@@ -45,7 +45,7 @@ class Embedding:
             self.unsaved += len(rows)
 
     def save(self, cache: Path, fingerprint: str) -> None:
-        """Spare the session from embedding them again."""
+        """Write the rows to the cache, so that the next opening need not embed the images again."""
         self.unsaved = 0
         save_arrays(
             array_file(cache, _NAME, fingerprint), {"vectors": self.vectors, "content_ids": self._content_ids}

@@ -8,7 +8,7 @@ from fsosr.session.recognising.state import RecogniserState
 from fsosr.session.storage.contents import Contents
 
 _IN_A_ROW = 12
-"""If a quarter of the flagged images were novel, so many known ones in a row would be a 3% chance."""
+"""If a quarter of the flagged images were novel, the chance of this many known ones in a row would be 3%."""
 
 
 class FlaggedAnswers:
@@ -29,7 +29,7 @@ class FlaggedAnswers:
             self._classes_then |= dict.fromkeys(flagged, state.recogniser.classes.tolist())
 
     def are_all_known(self) -> bool:
-        """Whether the latest of them, from many scenes, each named a class that the recogniser had."""
+        """Whether the latest answers, from `_IN_A_ROW` scenes, all named classes that were already known."""
         if not self._classes_then:
             return False
         labels, scenes, known = self._contents.labels(), self._contents.scenes, set()

@@ -18,7 +18,7 @@ _BLANKS = [caption(code) for code in CODES]
 
 
 class Meanings:
-    """Those of the names are kept in the cache, so that opening a session loads no text model."""
+    """The text embeddings of the class names. They are cached, so opening a session loads no text model."""
 
     def __init__(self, decisions: Decisions, cache: Cache) -> None:
         self._decisions, self._cache = decisions, cache
@@ -36,7 +36,7 @@ class Meanings:
         return self._captions.get(self._decisions.revision, self._caption_classes)
 
     def marks(self, class_ids: Iterable[int]) -> list[str]:
-        """What a fingerprint takes in of these classes' captions."""
+        """These classes' captions, in the form in which they go into a fingerprint."""
         return [f"{id_} {self.captions[id_]}" for id_ in class_ids]
 
     def lacking(self) -> list[str]:
@@ -59,7 +59,7 @@ class Meanings:
         return in_steps("Reading the words", lambda on_progress: self.encoder.encode(phrases, on_progress))
 
     def names(self) -> Names | None:
-        """Those that have been read, if any."""
+        """The embeddings of the class names that have been read so far, or None if there are none."""
         lacking = set(self.lacking())
         read = {id_: text for id_, text in self.captions.items() if text not in lacking}
         if not read or not lacking.isdisjoint(_BLANKS):

@@ -20,7 +20,7 @@ FOLDER_SAMPLE = 4000
 class Model:
     """A method's weights, or the plan for them while they are None.
 
-    `fingerprint` stands for all that they are fitted on. `negatives` are the items that retraining found
+    `fingerprint` is a hash of all that they are fitted on. `negatives` are the items that retraining found
     to fit no class; this model learns from them as if the user had rejected them. `second` is the
     second network's space, if it joins that. A model that is `recorded` has graphs in place of weights,
     so it can be applied but cannot learn.

@@ -18,10 +18,11 @@ from fsosr.session.storage.second_features import SecondFeatures
 
 @dataclass(frozen=True)
 class Needs:
-    """It holds for one moment, so ask `Recognition.needs` anew after any step.
+    """What a session needs at one moment. It goes out of date, so ask `Recognition.needs` after every step.
 
     wants_crops: the session's look is the close one. live_background: its latest background model.
-    in_use: the recogniser that answers. is_live: it is neither frozen nor held. learns: nor is it stranded.
+    in_use: the recogniser that answers. is_live: that is neither frozen nor held.
+    learns: it is live, and none of its classes is stranded.
     """
 
     contents: Contents
@@ -75,13 +76,14 @@ class Needs:
         return [wanted, present] if self.is_retuning() and not present.space.of_crops else [wanted]
 
     def close_request(self) -> FeatureRequest:
-        """The same for the close look to fill."""
+        """The features of the crops, which the close look makes."""
         return self.whole_request(self._needs_patches(close=True)).close()
 
     def wanted_space(self) -> FeatureSpace:
-        """The space in which to fit. Whole images answer until the crops are there.
+        """The space in which to fit the next model.
 
-        The features from before a retraining, or from before its rolling back, do so too.
+        It stays that of whole images until the crops are made. Likewise, after a retraining or a roll-back,
+        it stays that of the old features until the new ones are made.
         """
         whole, answering = self.whole_request(), self.in_use.model.space.of_crops
         if self.is_retuning() and not self._can_replace_features():
@@ -109,7 +111,7 @@ class Needs:
         return self.request().space.whole() != self.whole_request().space
 
     def _crops_are_ready(self, request: FeatureRequest, answering: bool) -> bool:
-        """Crops begin to answer once every item has one, and go on `answering` while most have."""
+        """Whether to use the crops. To begin, every item needs one. If they are `answering`, half will do."""
         seen, to_see = self.features.cached(request), self.features.at_hand & self.contents.shown
         labels, wholes = self.contents.labels(), self.features.cached(request.whole())
         if not seen.any() or not np.isin(classes_in(labels[wholes]), labels[seen | to_see]).all():

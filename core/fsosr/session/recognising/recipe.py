@@ -63,7 +63,7 @@ class Recipe:
 
     @property
     def retrained(self) -> dict[str, Any] | None:
-        """What the last retraining left, while its method is in use."""
+        """The setting that the last retraining of the heads saved, or None if another method is in use."""
         retrained: dict[str, Any] | None = self._setting("retrained")
         return retrained if retrained and create_method(self.name).retrainable else None
 
@@ -109,7 +109,7 @@ class Recipe:
         return list(mined.tolist())
 
     def features_of(self, items: Ints, request: FeatureRequest) -> CachedFeatures:
-        """With the vision-language model's, if the session has that."""
+        """The items' features, joined by the vision-language model's if the session has that."""
         second = self.second.space if self.has_second else None
         return self.second.joined(self._features.of(items, request), items, second)
 

@@ -49,7 +49,7 @@ class Learnt:
     by_name: tuple[int, ...] = ()
 
     def recorded(self) -> "Learnt":
-        """The same with graphs in place of formulas, so that any later release can apply it."""
+        """A copy whose formulas are recorded as graphs, so that any later release can apply it."""
         assert self.recogniser is not None
         model, recogniser = self.model, self.recogniser.recorded(self.model.second is not None)
         if isinstance(recogniser.method, RecordedMethod):
@@ -87,12 +87,12 @@ def fill(columns: Columns, rows: Ints | Mask, values: Columns) -> None:
 class RecogniserState:
     """Its arrays have a row per item, but may lack the newest items.
 
-    content_ids: the content that each verdict is about, or 0 where there is none.
+    content_ids: the content id that each item had when it was judged, or 0 if it has no verdict.
     stranded: the recogniser's classes whose examples have all lost their features, as on another computer.
-    Learning afresh would drop those classes, so it stays as it is until they are back.
-    revision: that of the session, as far as this state follows it.
-    versions: of the features that the vectors were made from. seen: what the close look saw.
-    sizes: of the objects, as `Scorer.score` takes them.
+    Learning afresh would drop those classes, so the recogniser stays as it is until they are back.
+    revision: the session's revision when this state was begun.
+    versions: the versions of the features that the vectors were made from. seen: what the close look saw.
+    sizes: the objects' sizes, as `Scorer.score` takes them.
     closed_set: whether the probabilities take it for granted that every item is of some class.
     """
 
@@ -149,7 +149,7 @@ class RecogniserState:
         return directions
 
     def judged(self, previous: "RecogniserState") -> "RecogniserState":
-        """With a verdict on each item that has a content id. Those that cannot have changed are kept."""
+        """A copy with a verdict on each item that has a content id. Verdicts that still hold are reused."""
         fresh, recogniser = self.content_ids != 0, self.recogniser
         state = replace(self, verdicts=blank(Verdicts, len(fresh)), filtering=blank(Filtering, len(fresh)))
         if recogniser is None:
@@ -167,7 +167,10 @@ class RecogniserState:
 
     @one_thread
     def _judge(self, recogniser: Scorer, items: Ints) -> None:
-        """A block on each core, as most of the work is not in products of matrices. Torch spreads its own."""
+        """Each core judges a block of items, because little of the work is in matrix products.
+
+        A method that uses torch gets one thread here, as torch spreads its work over the cores by itself.
+        """
 
         def judge_block(rows: Ints) -> None:
             probabilities, unknown, best, named, *filtering = self._score(rows)

@@ -62,7 +62,7 @@ class FoundSubjects:
         return Observations(self.features.detections(self.space).best_scores.copy(), drawn, events)
 
     def anomaly_maps(self, items: Ints, state: RecogniserState) -> Callable[[int], Floats | None]:
-        """A picklable reader of the maps, by id. One of motion is dimmed if a subject is unlikely."""
+        """A picklable function from an item's id to its map. A motion map is dim if a subject is unlikely."""
         catalogue = self.contents.catalogue
         items = items[state.covers(catalogue.content_ids)[items] & self.space.of_crops]
         subject = np.nan_to_num(state.filtering.subject[items], nan=1)

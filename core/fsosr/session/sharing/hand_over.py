@@ -23,7 +23,7 @@ HANDED_OVER = "handed_over"
 
 
 def record(origin: str, origin_id: str, contents: Contents) -> dict[str, Any]:
-    """The value of that setting, for a session that has just been made."""
+    """The value of the setting `HANDED_OVER`, for a colleague's session that has just been made."""
     items = range(len(contents.catalogue))
     return {
         "origin": origin,
@@ -51,7 +51,7 @@ class Entry(NamedTuple):
     was_given: bool
     """Whether the box came with the hand-over."""
     given_classes: tuple[int | None, ...]
-    """The class of the label that came with the hand-over, if one did."""
+    """It holds the item's class id at the hand-over, None for a rejection, or nothing if it had no label."""
     given_fields: Fields
 
     def has_label_of(self, given: "Entry") -> bool:

@@ -11,7 +11,7 @@ from fsosr.session.storage.rows import Role
 
 
 def known_images(contents: Contents) -> KnownImages:
-    """The whole images, with the examples that give way to their copies in a scanned folder."""
+    """The whole images and their boxes. An example is included even if a scanned copy hides it."""
     catalogue, answers = contents.catalogue, contents.answers
     ids = np.flatnonzero(~catalogue.has_box & (contents.images | contents.decided) & ~catalogue.missing)
     files = list(map(catalogue.file_of, ids.tolist()))

@@ -69,7 +69,10 @@ class ReturnPlan(ImportPlan):
 
 
 class _Match(NamedTuple):
-    """An entry, the user's item that it is about, and the entry that had its label at the hand-over."""
+    """An entry of the colleague's, and the user's item that it is about.
+
+    `given` is the entry that had this label at the hand-over. It is another one if they moved or drew a box.
+    """
 
     entry: Entry
     item: int
@@ -77,13 +80,16 @@ class _Match(NamedTuple):
 
 
 class Return:
-    """`name` is that of the user's session. With `overwrite`, the colleague's fields win too."""
+    """Compares a colleague's session with the user's, whose file has this `name`.
+
+    With `overwrite`, a field that both of them changed gets the colleague's value.
+    """
 
     def __init__(self, contents: Contents, theirs: OtherSession, name: str, overwrite: bool) -> None:
         self._contents, self._catalogue, self._mine = contents, contents.catalogue, Edit(contents)
         self._theirs, self._overwrite = theirs, overwrite
-        # A third session never had what it lacks, so it has not removed it.
-        # The id outlasts a renaming, but a session of an older format had none when it was shared.
+        # Only in the session that made the hand-over does a missing label or box mean that it was removed.
+        # That session is known by its id, or by its name if it had no id yet when it was shared.
         self._is_origin = bool(theirs.origin & {name, contents.decisions.setting("id")})
         self._matches: list[_Match] = []
         self._changed_since = Counter[str]()
@@ -204,7 +210,10 @@ class Return:
                 plan.disagreements[item] = Disagreement(answer, _REMOVAL, 0, f"a removed box in {entry.path}")
 
     def _moved_from(self, entry: Entry, gone: dict[int, Entry]) -> int | None:
-        """Of the objects that they removed, the one that this overlaps most, or whose label it has kept."""
+        """The object that the colleague moved to this box, if they did.
+
+        It is the removed object that the box overlaps most, or else one whose label the box still has.
+        """
         fits = {
             item: (overlap(entry.region, old.region), entry.has_label_of(old))
             for item, old in gone.items()
@@ -218,7 +227,10 @@ class Return:
         )
 
     def _renamed(self) -> dict[str, str]:
-        """For each class that the user lacks, the one that most of the labels handed over are in by now."""
+        """The new name of each class that the user has renamed or merged since the hand-over.
+
+        That is the class in which most of its handed-over images are now.
+        """
         now_called: dict[str, Counter[str]] = defaultdict(Counter)
         for entry, item, given in self._matches:
             if entry.answer and entry.has_label_of(given) and (own := self._answer(item)) and own.label:
@@ -254,7 +266,7 @@ class Return:
         return unchanged
 
     def _withdrawn(self) -> int:
-        """How many of the labels that they were given they removed. One that passed to a box is not gone."""
+        """How many handed-over labels the colleague removed. One that passed to a box does not count."""
         passed_on = {each.picture for each in self._plan.new_boxes}
         return sum(
             bool(given.given_classes and not entry.answer and item not in passed_on and self._answer(item))

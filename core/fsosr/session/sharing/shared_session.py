@@ -29,7 +29,7 @@ from fsosr.session.storage.tables import File
 
 
 class Item(NamedTuple):
-    """A picture, or an object if it has a `box` with that role. `region` is where the box lies."""
+    """An object, or a picture, which may have a subject's `box`. `region` is where the box lies."""
 
     file: File
     label: Label | None
@@ -82,7 +82,7 @@ class SharedSession(Format):
         manifest.notes.append(f"Send the whole folder; your colleague opens {session_name} in it.")
 
     def _new_folders(self, manifest: Manifest, draft: Path, session_name: str) -> dict[int, FolderInfo]:
-        """By their old ids. They keep their names and subfolders, which tell the cameras apart."""
+        """The new folders, by the old ones' ids. Names and subfolders stay, as they tell cameras apart."""
         used = [
             self.folders[id_] for id_ in sorted({self.items[index].file.folder for index in manifest.results})
         ]
@@ -102,7 +102,7 @@ class SharedSession(Format):
             contents = Contents(catalogue, decisions)
             self._edit(contents, items).commit("take the labels that were handed over")
             decisions.remember(HANDED_OVER, record(self.origin, self.origin_id, contents))
-            # One undo too many would otherwise take away every class.
+            # The history is cleared, or one undo too many would take away every class.
             with database.writing() as connection:
                 connection.execute(tables.history.delete())
         Path(f"{path}.lock").unlink(missing_ok=True)

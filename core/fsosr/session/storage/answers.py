@@ -23,7 +23,8 @@ _STATUS_CODES = np.array(
 class Copies:
     """The items that show the same picture, or the same box in it. They share all that is said of them.
 
-    `items` are those that have a copy, ascending. `original` has, for every item, the first of its copies.
+    items: the ids of the items that have a copy, ascending.
+    original: for every item, the lowest id among it and its copies.
     """
 
     def __init__(self, picture_ids: Ints) -> None:
@@ -35,13 +36,13 @@ class Copies:
         self.original[self.items] = self.first(np.ones(len(picture_ids), bool))
 
     def first(self, among: Mask) -> Ints:
-        """For each of `items`, the first of it and its copies that is `among` these, or −1."""
+        """For each of `items`, the lowest id in its group of copies that `among` marks, or −1 if none is."""
         first, rows = np.full(self._count, -1), np.flatnonzero(among[self.items])[::-1]
         first[self._groups[rows]] = self.items[rows]
         return first[self._groups]
 
     def holders(self, has_row: Mask) -> Ints:
-        """For every item, the one whose row holds for it: itself, or else a copy that has one."""
+        """For every item, where to read its row of a table: its own id, or a copy's if it has no row."""
         holders, first = np.arange(len(has_row)), self.first(has_row)
         takes = (first >= 0) & ~has_row[self.items]
         holders[self.items[takes]] = first[takes]
@@ -49,10 +50,13 @@ class Copies:
 
 
 class Answers(NamedTuple):
-    """A row for each item. A picture has the label of the box that speaks for it, if there is one.
+    """The label that each item shows. Every array has a row for each item.
+
+    A box *speaks for* its picture if it took over the picture's label, or is the picture's only object. The
+    picture then shows that box's label, and a label that is given to the picture goes to the box.
 
     rank: `Rank.SUGGESTED` where nothing is stored. status: a code as in a snapshot, or UNDECIDED.
-    holder: the item whose row in the table of labels this is.
+    holder: the item under whose id this label is stored, which may be a copy or a box.
     speaker: for a picture, the box that speaks for it; otherwise the item itself.
     shown: whether the item is one of the session's, as `Contents.shown` describes them.
     is_proposal: it is an object only because the detector proposes it.
@@ -71,7 +75,7 @@ class Answers(NamedTuple):
 def derive_answers(
     catalogue: Catalogue, decisions: Decisions, copies: Copies, withheld: Ints, proposed: Mask
 ) -> Answers:
-    """The `withheld` items seem to have no label, but stay shown."""
+    """The labels of the `withheld` items are hidden for a test. The items themselves stay in the session."""
     count, images = len(catalogue), catalogue.image_ids
     stored = decisions.codes(count)
     holder = _label_holders(stored.rank, copies)
@@ -103,7 +107,7 @@ def derive_answers(
 
 
 def _label_holders(rank: Ints, copies: Copies) -> Ints:
-    """Like `Copies.holders`, but a copy's label also holds in place of one of a lower rank."""
+    """Like `Copies.holders`, but an item also takes a copy's label if that outranks its own."""
     holders = np.arange(len(rank))
     for each in (Rank.GUESSED, Rank.ACCEPTED, Rank.ANSWERED) if len(copies.items) else ():
         first = copies.first(rank == each)
@@ -121,7 +125,8 @@ def _is_listed(catalogue: Catalogue, copies: Copies, is_worked_on: Mask, class_i
     is_example[images[is_worked_on & is_there]] = True
     is_at_hand = in_scan | is_example[images]
     listed = is_at_hand | is_worked_on
-    # So that each picture counts once, an example gives way to a scanned copy, and a missing file to any.
+    # Each picture is to count once. So an example is hidden if it has a scanned copy of the same class,
+    # and a missing file if it has any such copy that is there.
     for preferred in (in_scan, is_at_hand):
         first = copies.first(preferred)
         stands_in = (first >= 0) & (class_id[first] == class_id[copies.items])

@@ -14,7 +14,7 @@ from fsosr.session.storage.database import Database
 from fsosr.session.storage.tables import bundles, put_rows
 
 Bundle = tuple[dict[str, Any], Arrays]
-"""What is to be said about some arrays, as JSON, and the arrays."""
+"""A description that is saved as JSON, and the arrays that it describes."""
 
 
 class Bundles:
@@ -26,7 +26,7 @@ class Bundles:
             return list(connection.execute(select(bundles.c.name)).scalars())
 
     def load(self, *names: str) -> dict[str, Bundle]:
-        """Those that there are, as they were at one moment."""
+        """Read these bundles in one transaction. A name that has no bundle is left out."""
         with self._database.reading() as connection:
             rows = connection.execute(bundles.select().where(bundles.c.name.in_(names))).all()
         try:
@@ -36,7 +36,7 @@ class Bundles:
             raise UserError(f"{name} is damaged ({error}); restore it from a copy.") from error
 
     def save(self, named: Mapping[str, Bundle | None]) -> None:
-        """All of them or none. None removes a bundle."""
+        """Save these bundles in one transaction. A name that is given with None loses its bundle."""
         rows = [
             {"name": name, "about": bundle[0], "safetensors": _packed(bundle[1])}
             for name, bundle in named.items()

@@ -71,8 +71,8 @@ class Contents:
     def shown(self) -> Mask:
         """The session's items: all that are in a scanned folder, and all others that have a label.
 
-        An example gives way to its copy in a scanned folder, and a missing file to any, so each counts once.
-        An image that has objects gives way to those, unless it has a label that none of them could take.
+        Each picture counts once, so an example is hidden if it has a scanned copy, and a missing file if it
+        has any copy. An image is replaced by its objects, unless it has a label that none of them could take.
         """
         return self.answers.shown
 
@@ -85,7 +85,7 @@ class Contents:
 
     @property
     def is_mostly_objects(self) -> bool:
-        """Whether objects outnumber the whole images, less those labelled unseen, such as empty frames."""
+        """Whether objects outnumber whole images. Images labelled unseen, like empty frames, do not count."""
         shown, is_object = self.shown, self.answers.is_object
         return bool(
             np.count_nonzero(shown & is_object) > np.count_nonzero(shown & ~is_object & ~self._unseen)
@@ -107,7 +107,7 @@ class Contents:
 
     @property
     def unboxed(self) -> Mask:
-        """The unlabelled whole images, if the classes are those of objects. They get no suggestion."""
+        """The unlabelled whole images in a session whose classes describe objects. They get no suggestion."""
         is_of_objects = self.proposals.is_on
         if self.job is OBJECTS and not is_of_objects:
             answers = self.answers
@@ -124,7 +124,7 @@ class Contents:
 
     @property
     def scenes(self) -> Ints:
-        """Equal for the items that are not independent, which no test may have on both sides."""
+        """Each item's scene. Items of one scene are not independent, so a test keeps them on one side."""
         return self._groupings()[0].scene[self.catalogue.image_ids]
 
     @property
@@ -164,7 +164,7 @@ class Contents:
 
     @property
     def next_classes(self) -> Ints:
-        """For each rejected item, the id from which on the classes are newer than its rejection."""
+        """For each rejected item, the lowest id that a class added after the rejection can have."""
         return self.stored.next_class[self.answers.holder]
 
     @property
@@ -186,11 +186,11 @@ class Contents:
         return efforts_of(self._groupings()[0], self.images)
 
     def label(self, item: int) -> Label | None:
-        """The one that it shows: its own, a copy's, or that of the box that speaks for it."""
+        """The label that an item shows: its own, a copy's, or that of the box that speaks for it."""
         return self.decisions.label(int(self.answers.holder[item]))
 
     def box(self, item: int) -> Box | None:
-        """The one that is stored, which a proposal lacks."""
+        """The box that is stored for an item or for a copy of it. A proposal has none."""
         return self.decisions.box(int(self._box_holders[item]))
 
     def proposal(self, item: int) -> Box | None:
@@ -206,7 +206,7 @@ class Contents:
         return self.decisions.fields(int(self._field_holders[item]))
 
     def all_fields(self) -> dict[int, Fields]:
-        """By id, of the items that have any."""
+        """The fields of all the items that have any, by item id."""
         if not (has_fields := self.stored.has_fields).any():
             return {}
         return {item: self.fields(item) for item in np.flatnonzero(has_fields[self._field_holders]).tolist()}
@@ -222,7 +222,7 @@ class Contents:
         self._focus_changes += 1
 
     def shown_and(self, negatives: list[int]) -> Mask:
-        """The items that need features: a model's negatives may lie outside the scanned folders."""
+        """The items that need features: those that are shown, and a model's `negatives` from elsewhere."""
         wanted = self.shown.copy()
         wanted[negatives] |= ~self.catalogue.has_box[negatives] & ~self.images[negatives]
         if self._focus:
@@ -267,7 +267,7 @@ class Contents:
         return TrainingSet(ids, contents[ids], labels[ids], self.scenes[ids])
 
     def _groupings(self) -> tuple[Grouping, Grouping]:
-        """Of the whole images, and of the items that are shown."""
+        """The grouping of the whole images, and the grouping of the items that are shown."""
         version = self.catalogue.revision, self.grouped_by, self.shown.tobytes()
         return self._grouping.get(version, self._group)
 
@@ -291,7 +291,7 @@ class Contents:
         return self.decided & (self.answers.rank != Rank.ANSWERED)
 
     def _without_detections(self) -> Mask:
-        """Among objects, the whole images that nobody has answered. They would all look novel."""
+        """In a session of objects, the whole images that nobody has answered. They would all look novel."""
         return (self._unseen & ~self.answers.is_object & self.is_mostly_objects) | self.unboxed
 
     @property

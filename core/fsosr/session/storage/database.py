@@ -71,7 +71,7 @@ class Database:
         return not self.path.exists() or (self.path.is_file() and self.path.stat().st_size == 0)
 
     def _check_header(self) -> None:
-        # Not asked of SQLite, which may write to another program's database just by opening it.
+        # The header is read directly, because SQLite may write to another program's database on opening it.
         if not self.path.is_file():
             raise UserError(f"There is no session file at {self.path}; check the name.")
         with self.path.open("rb") as file:

@@ -71,7 +71,7 @@ _WITHOUT_ROWS: tuple[Any, ...] = (
     np.False_,
 )
 _CODED = {"labels": slice(0, 4), "boxes": slice(4, 6), "fields": slice(6, 7), "finished": slice(7, 8)}
-"""Which of the `Codes` stand for each table."""
+"""For each table, the slice of the columns of `Codes` that mirrors it."""
 
 
 class Step(NamedTuple):
@@ -143,7 +143,7 @@ class Decisions:
         return dict(self._rows["fields"].get(item, {}).get("fields", {}))
 
     def codes(self, count: int) -> Codes:
-        """Of the items with ids below `count`. The arrays change with the next step."""
+        """The rows of the first `count` items. The arrays are views, so the next change alters them."""
         if (lacking := count - len(self._codes[0])) > 0:
             self._codes = [
                 np.append(column, np.full(lacking + count // 4, blank))
@@ -217,7 +217,7 @@ class Decisions:
         self._mirror(edits)
 
     def remember(self, name: str, value: Any) -> None:
-        """Save a setting that is no decision of the user's, and so no step to undo."""
+        """Save a setting without an undo step. It is for what the program notes by itself."""
         edits: list[RowChange] = [("settings", name, None, {"value": value})]
         if not self._database.read_only:
             with self._database.writing() as connection:

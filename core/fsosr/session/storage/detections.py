@@ -41,8 +41,8 @@ class AnomalyMapStore:
 class DetectionStore:
     """The findings of the detector that `name` stands for: any number of detections for each item.
 
-    An item's findings have a version, which stands for all that they depend on besides the item's own
-    content. It is 0 for an item that has not been searched. Outdated findings serve until they are replaced.
+    An item's findings have a version: a hash of everything that they depend on, apart from the item's own
+    content. It is 0 for an item that has not been searched. Outdated findings are used until replaced.
     """
 
     def __init__(self, cache: Cache, catalogue: Catalogue, name: str) -> None:
@@ -72,7 +72,7 @@ class DetectionStore:
         return [[Detection(Region(*row[:4]), *row[4:]) for row in each] for each in rows]
 
     def add(self, found: Mapping[str, tuple[int, Findings]]) -> None:
-        """By feature key, each with its version."""
+        """Save findings, which are given by feature key, each with its version."""
         entries = {key: _entry(version, findings) for key, (version, findings) in found.items()}
         self.anomaly_maps.put(
             {key: each.anomaly_map for key, (_, each) in found.items() if each.anomaly_map is not None}
@@ -84,7 +84,7 @@ class DetectionStore:
         self._best[items] = made[order[np.searchsorted(ids[order], contents[items])]]
 
     def recheck(self) -> bool:
-        """Forget those that the cache has lost, and say whether there were any."""
+        """Forget the findings that the cache has lost, and say whether there were any."""
         kept = np.fromiter(map(content_id, self._store.keys()), np.uint64)
         lost = (self.versions != 0) & ~np.isin(self._catalogue.content_ids, kept)
         self._best[lost] = _records([_entry(0, Findings())])

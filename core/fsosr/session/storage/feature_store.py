@@ -32,7 +32,7 @@ class FeatureRequest(NamedTuple):
     patches: bool = False
 
     def close(self) -> "FeatureRequest":
-        """The same of each item's subject."""
+        """The same request, for the crop around each item's subject."""
         return self._replace(space=self.space.cropped())
 
     def whole(self) -> "FeatureRequest":
@@ -105,7 +105,7 @@ class FeatureStore:
         return self._detections[space]
 
     def add_close_ups(self, request: FeatureRequest, made: Mapping[str, tuple[int, CloseUp]]) -> None:
-        """By feature key, each with the version of its findings."""
+        """Save crops' features and findings. They are given by feature key, with the findings' version."""
         if made:
             self.cache.add_features(request.space, {key: each.features for key, (_, each) in made.items()})
             found = {key: (version, each.findings) for key, (version, each) in made.items()}

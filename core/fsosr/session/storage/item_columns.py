@@ -57,7 +57,7 @@ class ItemColumns:
         self._columns, self._frames = grown(self._columns, count), grown(self._frames, count)
 
     def put_images(self, items: Ints, files: Sequence[File], regions: Sequence[Region | None]) -> None:
-        """Of whole images. `regions` go by folder."""
+        """Fill in the rows of these whole images. `regions` has each folder's region, by folder id."""
         columns = self._columns
         frames = self._frames[items] = self.sources.columns(map(_FRAME_FIELDS, files))
         contents = np.fromiter(
@@ -75,7 +75,7 @@ class ItemColumns:
         columns["sketched"][items] = [file.sketch is not None or not file.digest for file in files]
 
     def put_objects(self, objects: Sequence[ObjectRow]) -> None:
-        """They start from the rows of their whole images, which must have been put."""
+        """Fill in the rows of these objects. Put their images first, as those rows are copied."""
         rows, images = [each.item for each in objects], [each.image for each in objects]
         self._columns[rows], self._frames[rows] = self._columns[images], self._frames[images]
         items, contents, pictures, areas = [], [], [], []

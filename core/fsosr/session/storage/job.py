@@ -10,7 +10,11 @@ if TYPE_CHECKING:
 
 
 class SavedGuess(NamedTuple):
-    """`grounds` stands for all that the guess was made from, which was so many `pictures`."""
+    """A guess at the job, as the session file keeps it.
+
+    grounds: a fingerprint of what it was made from. pictures: how many there were then.
+    stays: the user has given enough answers, so new pictures no longer change it.
+    """
 
     job: str
     reason: str

@@ -11,7 +11,7 @@ class Memo(Generic[T]):
         self._kept: tuple[object, T] | None = None
 
     def get(self, version: object, make: Callable[[], T]) -> T:
-        """The kept value, or a new one if `version`, which stands for all that it depends on, is another."""
+        """Make the value again only if `version` has changed. It must cover all that the value depends on."""
         if self._kept is None or self._kept[0] != version:
             self._kept = version, make()
         return self._kept[1]

@@ -24,7 +24,10 @@ def seen_from(home: Path, folder: Path) -> str | None:
 
 
 def namesakes(home: Path, path: str) -> Iterator[Path]:
-    """What there is under `home` by ever shorter endings of a path, which may be another system's."""
+    """For the path `/a/b/c`, those of `home/a/b/c`, `home/b/c` and `home/c` that exist.
+
+    The path may have been saved on another operating system, so both kinds of slash divide it.
+    """
     parts = [part for part in re.split(r"[/\\]", path)[1:] if part not in ("", "..")]
     places = (home.joinpath(*parts[start:]) for start in range(len(parts)))
     return filter(os.path.exists, places)

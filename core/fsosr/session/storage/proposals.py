@@ -33,9 +33,9 @@ class Lessons(NamedTuple):
 
 
 class Proposals:
-    """Holds what was found in each image, and derives from the user's decisions what of it is proposed.
+    """Holds the boxes that were found in each image, and works out which of them to propose.
 
-    So answering a proposal, and undoing that, shows at once and needs no detector.
+    That follows from the user's decisions alone, so an answer or an undo shows at once, without the detector.
     """
 
     def __init__(self, catalogue: Catalogue, decisions: Decisions) -> None:
@@ -47,7 +47,7 @@ class Proposals:
 
     @property
     def is_on(self) -> bool:
-        """Unless the user has said otherwise, drawing a box asks for proposals in the job that counts."""
+        """Unless the user has said otherwise, the first drawn box turns proposals on in the job `objects`."""
         decisions = self._decisions
         if (chosen := decisions.setting("find")) is not None:
             return bool(chosen)
@@ -76,7 +76,7 @@ class Proposals:
         return self._column("doubt")
 
     def are_listed(self, versions: Ints) -> Mask:
-        """The images that have these versions of their findings listed, down to the least score."""
+        """The images whose listed findings have these versions, and go down to the least score."""
         is_enough = self._column("down_to") <= self.least_score
         return self.searched & (self._column("version") == versions) & is_enough
 

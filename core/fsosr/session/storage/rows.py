@@ -21,7 +21,7 @@ class Label(NamedTuple):
 
     @property
     def claim(self) -> tuple[Rank, int | None]:
-        """What `fsosr.labels.compare` goes by."""
+        """The rank and the class, which are all that `fsosr.labels.compare` looks at."""
         return self.rank, self.class_id
 
 

@@ -18,11 +18,11 @@ from fsosr.session.storage.memo import Memo
 from fsosr.subjects.close_look import crop_of
 
 _READ = np.uint64(0x9E3779B97F4A7C15)
-"""Sets the version of an item's features apart once the second network's are among them."""
+"""This is mixed into an item's version, so that the version changes once the second network has read it."""
 
 
 class SecondFeatures:
-    """Each `first` is the space that they join, and each `second` their own, if there is one."""
+    """In every method, `first` is the backbone's feature space and `second` is the second network's."""
 
     def __init__(self, catalogue: Catalogue, features: FeatureStore) -> None:
         self._catalogue, self._features = catalogue, features
@@ -32,7 +32,7 @@ class SecondFeatures:
 
     @property
     def space(self) -> FeatureSpace | None:
-        """The one that this computer fills, or None if the network's files are not where they should be."""
+        """The second network's space on this computer, or None if its files are not there."""
         return self._features.space_of(SECOND)
 
     def here(self, second: FeatureSpace | None) -> FeatureSpace | None:
@@ -44,7 +44,7 @@ class SecondFeatures:
         return second is not None and second.is_like(self.space)
 
     def content_ids(self, first: FeatureSpace) -> Ints:
-        """For each item, a number that stands for what is to be read of it; 0 while there is nothing."""
+        """For each item, a hash of the picture or crop that is to be read. It is 0 until there is a crop."""
         if not first.of_crops:
             return self._catalogue.content_ids
         versions, count = self._features.versions(first), len(self._catalogue)
@@ -54,7 +54,7 @@ class SecondFeatures:
         return self._crop_ids[:count] * (versions != self._catalogue.content_ids)
 
     def read(self, first: FeatureSpace, second: FeatureSpace | None) -> Mask:
-        """Which items the cache has them for."""
+        """The items whose features from the second network are in the cache."""
         if not second:
             return np.zeros(len(self._catalogue), bool)
         request = FeatureRequest(SECOND, second)
@@ -68,7 +68,7 @@ class SecondFeatures:
         return self._features.versions(first) ^ (self.read(first, second) * _READ)
 
     def joined(self, features: CachedFeatures, items: Ints, second: FeatureSpace | None) -> CachedFeatures:
-        """Those of the items, with as many of the second network's as there are."""
+        """The items' `features`, joined by the second network's for the items that it has read."""
         if not second:
             return features
         read = self.read(features.space, second)[items].tolist()

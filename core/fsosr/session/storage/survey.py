@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 
 
 def stored_deployments(decisions: "Decisions") -> tuple[Deployment, ...]:
-    """Those that the user has set. Every other top folder is a station as it stands."""
+    """The deployments that the user has set. Every other top folder is a station with the folder's name."""
     return tuple(
         Deployment(**row | {end: row[end] and datetime.fromisoformat(row[end]) for end in ("start", "end")})
         for row in decisions.setting("deployments", [])

@@ -206,12 +206,12 @@ bundles = Table(
 
 
 def give_id(connection: Connection) -> None:
-    """By it a session knows its own hand-overs, whatever its file is called by then."""
+    """The id lets a session recognise its own hand-overs when they come back, even after it was renamed."""
     put_rows(connection, settings, [{"name": "id", "value": uuid4().hex}])
 
 
 def all_rows(connection: Connection, table: Table, columns: Sequence[str]) -> Iterator[Row[*tuple[Any, ...]]]:
-    """A few hundred at a time, which takes less time and memory than all at once."""
+    """The rows are fetched a few hundred at a time, which takes less time and memory than all at once."""
     query = select(*(table.c[name] for name in columns)).order_by(*table.primary_key)
     return chain.from_iterable(connection.execute(query).partitions(500))
 

@@ -21,13 +21,13 @@ class TrainingSet(NamedTuple):
     scenes: Ints
 
     def fingerprint(self, *context: str) -> str:
-        """Stands for the items and their labels, but not for their scenes."""
+        """A hash of the context, the items and their labels. It leaves out their scenes."""
         return xxh3_128(
             repr(context).encode() + self.content_ids.tobytes() + self.labels.tobytes()
         ).hexdigest()
 
     def for_patches(self) -> "TrainingSet":
-        """With only the first items of each common label: a patch map is 20 times the tokens' size."""
+        """Keep only the first items of each large class, as a patch map is 20 times the tokens' size."""
         given = np.unique(self.labels[self.labels != UNLABELLED])
         kept = self.labels == UNLABELLED
         for label in given:

@@ -262,7 +262,7 @@ class _Session:
         return {name: value for name, value in row.items() if value is not None}
 
     def _uncover(self, labels: dict[int, Row], boxes: dict[int, Row], objects: list[int]) -> None:
-        """See to the label of a picture that has objects. It goes if a box has taken its place."""
+        """Convert the label of a picture that has objects. It is removed if a box has taken it over."""
         images = [item for item in labels if self.items.whole(item) == item]
         if not images:
             return
@@ -291,7 +291,10 @@ class _Session:
     def _main(
         self, label: Row, labels: dict[int, Row], boxes: dict[int, Row], objects: list[int]
     ) -> int | None:
-        """A box of the label's class, or else the only, surest or first drawn one that is no guess."""
+        """The box that takes over the label, which is one of the same class if there is any.
+
+        Otherwise, of the boxes without a guessed label, it is the only one, the surest or the first drawn.
+        """
         alike = [
             item
             for item in objects

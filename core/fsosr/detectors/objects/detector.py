@@ -71,7 +71,7 @@ class ObjectDetector:
         tiles: list[tuple[ScaledPicture, _Span, _Span]] = []
         for scale in self.weights.scales.tolist():
             picture = ScaledPicture.of(frame, whole, scale)
-            tiles += product([picture], *map(_spans, picture.size))
+            tiles += product([picture], _spans(picture.size[0]), _spans(picture.size[1]))
         with ThreadPoolExecutor(self.threads) as pool:
             found = pool.map(lambda tile: self._in_tile(*tile), tiles)
             boxes, scores, patches, scales = map(np.concatenate, zip(*found, strict=True))

@@ -81,7 +81,9 @@ def scales_for(examples: list[Example]) -> Floats:
     sizes = np.sqrt(np.concatenate([sides(each.objects) * each.frame.size for each in examples]).prod(axis=1))
     octaves = np.log2(USUAL_SIZE / np.median(sizes))
     scale = min(2 ** (round(octaves * _SCALES_PER_OCTAVE) / _SCALES_PER_OCTAVE), _MOST_ENLARGED)
-    count = np.clip(1 + np.ceil(np.log2(scale * sizes.max() / LARGEST_SIZE)), _FEWEST_SCALES, _MOST_SCALES)
+    # A further scale brings false detections of its own, so an odd clump is no reason for one.
+    large = scale * np.quantile(sizes, 0.95)
+    count = np.clip(1 + np.ceil(np.log2(large / LARGEST_SIZE)), _FEWEST_SCALES, _MOST_SCALES)
     scales: Floats = scale / 2 ** np.arange(count)
     return scales
 

@@ -128,8 +128,9 @@ def test_a_colleagues_merge_comes_back_and_a_third_session_takes_every_label(ses
         ana.classes.merge("fir", "flower")
     assert len(session.import_labels(tmp_path / "out" / "out.fsgui").disagreements) == 3
 
-    shutil.copytree(job.cache, tmp_path / "third.fsgui-cache")
-    with Session.open(tmp_path / "third.fsgui", create=True) as third:
+    # It has the same name as the session that made the hand-over.
+    shutil.copytree(job.cache, tmp_path / "third" / job.cache.name)
+    with Session.open(tmp_path / "third" / job.file.name, create=True) as third:
         third.scan(job.support)
         assert third.import_labels(tmp_path / "out" / "out.fsgui").new_classes == {"flower": 6, "fish": 3}
 

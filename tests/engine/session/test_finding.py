@@ -356,3 +356,17 @@ def test_proposals_go_with_a_changed_or_missing_file(session, dishes):
     dishes.path(2).unlink()
     session.scan(dishes.images)
     assert {each.relative for each in session.objects.results()} == {"dish0.png", "dish3.png"}
+
+
+def test_another_detector_s_weak_box_does_not_remove_one_that_the_user_kept(session, dishes, tmp_path):
+    session.objects.finish([dishes.images / "dish1.png"])
+    kept = objects_in(session, 1)
+    left, top, right, bottom = kept[0].box
+    weak = {"category": "1", "conf": 0.05, "bbox": [left, top, right - left, bottom - top]}
+    detections = {
+        "images": [{"file": "dish1.png", "detections": [weak]}],
+        "detection_categories": {"1": "animal"},
+    }
+    (tmp_path / "weak.json").write_text(json.dumps(detections))
+    session.import_boxes(tmp_path / "weak.json")
+    assert [each.box for each in objects_in(session, 1)] == [each.box for each in kept]

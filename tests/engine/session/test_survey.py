@@ -418,3 +418,9 @@ def test_a_deployment_that_is_split_in_two_keeps_the_dates_that_tell_them_apart(
     [whole] = survey.stations.deployments()
     survey.stations.set([whole, whole._replace(start=LAST + timedelta(days=1), end=None)])
     assert [effort.given.end for effort in survey.stations.efforts()] == [LAST, None]
+
+
+def test_a_card_does_not_change_the_job_of_a_frozen_recogniser(session, next_card):
+    session.settings.freeze()
+    session.add_card(next_card, "north")
+    assert session.snapshot().job == "images"

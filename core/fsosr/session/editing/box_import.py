@@ -92,7 +92,7 @@ class BoxImport:
     def _is_only_detected(self, item: int) -> bool:
         box, label = self._edit.box(item), self._edit.label(item)
         is_untouched = not self._edit.fields(item) and (label is None or label.rank is Rank.GUESSED)
-        return bool(box and box.origin is not Origin.DRAWN and box.score is not None and is_untouched)
+        return bool(box and box.origin is Origin.IMPORTED and box.score is not None and is_untouched)
 
     def _label_known_boxes(self, rows: dict[int, int]) -> set[int]:
         edit, offers = self._edit, {}

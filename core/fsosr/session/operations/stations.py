@@ -102,7 +102,8 @@ class Stations(Operations):
         in_survey = project.catalogue.below(root)
         report = yield from hand_over(CardCopy(card, home, {file.digest for file in in_survey}))
         if report.folder:
-            if project.contents.job is not CAMERAS and project.decisions.setting("job", AUTO) == AUTO:
+            may_guess = project.decisions.setting("job", AUTO) == AUTO and project.recognition.learns
+            if may_guess and project.contents.job is not CAMERAS:
                 project.decisions.change("set the job to cameras", settings={"job": CAMERAS.name})
             self._deploy(station, efforts, root, report.folder)
         # Also when nothing is new: an earlier try may have been cut short between the copy and its scan.

@@ -68,8 +68,8 @@ class Entry(NamedTuple):
 
 
 class OtherSession(NamedTuple):
-    origin: frozenset[str]
-    """The name and the id of the session that it was taken from, if it was handed over."""
+    origin: str
+    """The id of the session that it was handed over from, or its name if that had no id yet; else ""."""
     pictures: Ints
     entries: list[Entry]
     classes: list[str]
@@ -107,6 +107,6 @@ def read_session(path: Path, on_progress: OnProgress) -> OtherSession:
         )
         for item in tracked("Reading the session", items, on_progress, len(items), 2000)
     ]
-    origin = frozenset(handed[key] for key in ("origin", "origin_id") if key in handed)
+    origin = handed.get("origin_id") or handed.get("origin", "")
     classes = list(contents.decisions.class_names.values())
     return OtherSession(origin, catalogue.picture_ids.copy(), entries, classes, contents.people_names)

@@ -89,8 +89,7 @@ class Return:
         self._contents, self._catalogue, self._mine = contents, contents.catalogue, Edit(contents)
         self._theirs, self._overwrite = theirs, overwrite
         # Only in the session that made the hand-over does a missing label or box mean that it was removed.
-        # That session is known by its id, or by its name if it had no id yet when it was shared.
-        self._is_origin = bool(theirs.origin & {name, contents.decisions.setting("id")})
+        self._is_origin = theirs.origin in (name, contents.decisions.setting("id"))
         self._matches: list[_Match] = []
         self._changed_since = Counter[str]()
 

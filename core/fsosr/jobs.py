@@ -20,6 +20,8 @@ class JobKind(NamedTuple):
     """Each top folder is a station, where time decides the event. Otherwise frames must also look alike."""
     detects_motion: bool = False
     """The close look finds what moves in an event, even without examples of the background."""
+    is_steady: bool = False
+    """The view and the light do not change, so any difference from the background's examples counts."""
     people_names: frozenset[str] = frozenset()
     """In this job, a class with one of these names shows people, unless the user says otherwise."""
     flagged_share: float = 0.1
@@ -46,6 +48,7 @@ PARTS = JobKind(
     "Inspect parts",
     _NOTHING_THERE | NO_DEFECT,
     ("inspection", "csv", "heat-maps", "folders", "onnx"),
+    is_steady=True,
     background_word="good part",
     subject_word="defect",
 )

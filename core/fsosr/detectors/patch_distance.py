@@ -3,7 +3,7 @@
 This is the idea of PatchCore (Roth et al., CVPR 2022) and AnomalyDINO (Damm et al., WACV 2025).
 """
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass
 from functools import partial
@@ -13,7 +13,7 @@ import numpy as np
 from PIL import Image
 
 from fsosr.arrays import Floats, Ints
-from fsosr.detectors.anomaly_maps import blurred, peak_of, strength, without_bars
+from fsosr.detectors.anomaly_maps import blurred, peak_of, severity, strength, without_bars
 from fsosr.detectors.detector import Detection, Findings, Frame, read_batches
 from fsosr.features.extractor import Extractor
 from fsosr.features.workers import in_order
@@ -32,18 +32,22 @@ _CALM_SHARE = 1 / 3
 _LEAST_MAPS = 3
 _LEAST_SHADES = 0.25
 _PEAKED = 1.65
+_TWIN_QUANTILE = 0.25
+NO_TWINS: Ints = np.empty((0, 2), np.uint64)
 
 
 class PatchBank(NamedTuple):
     """patches: (patches, axes), in the coordinates that `centre` and `axes` give.
 
     owners: for each patch, a number that names the picture that it is from.
+    twins: (pairs, 2), the numbers of a picture and of another that seems to show the same part.
     """
 
     centre: Floats
     axes: Floats
     patches: Floats
     owners: Ints
+    twins: Ints = NO_TWINS
 
     @classmethod
     def of(cls, background: Floats, owners: Ints, others: Floats) -> "PatchBank":
@@ -63,19 +67,39 @@ class PatchBank(NamedTuple):
         owners = owners.repeat(len(patches) // len(owners))
         return cls(centre, axes, (patches[kept] - centre) @ axes, owners[kept])
 
+    def with_twins(self, own: Mapping[int, Floats], batch: Sequence[Floats]) -> "PatchBank":
+        """From the patch maps of its own pictures, by number, and of some from the batch.
+
+        Examples that show one part several times explain each other better than they explain any new part,
+        and a line drawn from them flags too much. So two are twins if they are closer to each other than
+        most of the batch is to any example. Only the nearer half can be, lest a faulty batch pass.
+        """
+        numbers = np.unique(self.owners)
+        banks = [self.patches[self.owners == number] for number in numbers]
+
+        def gaps(patch_map: Floats) -> Floats:
+            patches = self._projected(patch_map)
+            return np.array([_to_nearest(patches, bank).mean() for bank in banks])
+
+        usual, twins = np.quantile([gaps(each).min() for each in batch], _TWIN_QUANTILE), []
+        for number, patch_map in own.items():
+            gap = gaps(patch_map)
+            twins += [(number, twin) for twin in numbers[gap < min(usual, np.median(gap))].tolist()]
+        return self._replace(twins=np.array(twins, np.uint64).reshape(-1, 2))
+
     def distances(self, patch_map: Floats, own: int, scene: Collection[int]) -> Floats:
         """The anomaly map of the picture with the number `own`.
 
-        It is not compared with the pictures of its own `scene`, unless the bank has no others.
+        It is not compared with its twins or the pictures of its own `scene`, unless the bank has no others.
         """
-        patches, bank = (patch_map.reshape(-1, len(self.centre)) - self.centre) @ self.axes, self.patches
-        for left_out in ([own], list(scene)) if scene else ():
+        bank, twins = self.patches, self.twins[self.twins[:, 0] == own, 1].tolist()
+        for left_out in ([own], [*scene], [*scene, *twins]) if scene else ():
             kept = ~np.isin(self.owners, np.array(left_out, self.owners.dtype))
             bank = self.patches[kept] if kept.any() else bank
-        closeness = patches @ bank.T
-        closeness -= np.einsum("pd,pd->p", bank, bank) / 2
-        halved_squares = np.einsum("pd,pd->p", patches, patches) / 2 - closeness.max(axis=1)
-        return blurred(np.maximum(halved_squares, 0).reshape(patch_map.shape[:2]), BLUR)
+        return blurred(_to_nearest(self._projected(patch_map), bank).reshape(patch_map.shape[:2]), BLUR)
+
+    def _projected(self, patch_map: Floats) -> Floats:
+        return (patch_map.reshape(-1, len(self.centre)) - self.centre) @ self.axes
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,12 +107,14 @@ class PatchDetector:
     """`extractor` makes the patches. `usual` is the unit of distance: the background's own typical peak.
 
     shades: the distances that an anomaly map shows as black and as mid-grey.
+    is_steady: as in `JobKind`.
     """
 
     extractor: Extractor
     bank: PatchBank
     usual: float
     shades: tuple[float, float]
+    is_steady: bool = False
 
     @classmethod
     def fit(
@@ -96,13 +122,15 @@ class PatchDetector:
         extractor: Extractor,
         background: Sequence[Frame],
         others: Sequence[Frame],
+        batch: Sequence[Frame],
         on_progress: OnProgress,
     ) -> "PatchDetector | None":
         """From examples of the background; None if no file can be read.
 
         Without such examples, those of the `others` that are most like the rest stand in for them.
+        If some frames of the `batch` are given, they tell which examples are twins.
         """
-        maps = _read_patch_maps(extractor, [*background, *others], on_progress)
+        maps = _read_patch_maps(extractor, list(dict.fromkeys([*background, *others, *batch])), on_progress)
         if not maps:
             return None
         every = np.stack(list(maps.values()))
@@ -110,6 +138,8 @@ class PatchDetector:
         def bank_of(frames: Sequence[Frame]) -> tuple[PatchBank, list[Floats]]:
             owners = np.array([frame.id for frame in frames], np.uint64)
             bank = PatchBank.of(np.stack([maps[frame] for frame in frames]), owners, every)
+            if of_batch := [maps[frame] for frame in batch if frame in maps]:
+                bank = bank.with_twins({frame.id: maps[frame] for frame in frames}, of_batch)
             return bank, [bank.distances(maps[frame], frame.id, frame.scene) for frame in frames]
 
         chosen = [frame for frame in background if frame in maps]
@@ -148,7 +178,15 @@ class PatchDetector:
         distances = without_bars(self.bank.distances(patch_map, frame.id, frame.scene) / self.usual, frame)
         fills_region = np.median(distances) > max(FILLING_DISTANCE, distances.max() / FILLING_PEAK)
         found = Detection(frame.region) if fills_region else peak_of(distances, frame.region)
-        return Findings([found._replace(appearance=strength(distances))], distances)
+        appearance = severity(distances) if self.is_steady else strength(distances)
+        return Findings([found._replace(appearance=appearance)], distances)
+
+
+def _to_nearest(patches: Floats, bank: Floats) -> Floats:
+    """Half of each patch's squared distance from the nearest in the bank."""
+    closeness = patches @ bank.T
+    closeness -= np.einsum("pd,pd->p", bank, bank) / 2
+    return np.maximum(np.einsum("pd,pd->p", patches, patches) / 2 - closeness.max(axis=1), 0)
 
 
 def _patch_maps(extractor: Extractor, frames: Sequence[Frame], pictures: Sequence[Image.Image]) -> Floats:

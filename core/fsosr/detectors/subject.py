@@ -37,6 +37,7 @@ class BackgroundModel:
     finds_still: whether the frames of a long burst are compared with the bank too. Without that, an animal
     that keeps still is missed, so it is off only in recognisers that were frozen without it.
     skips_bars: whether the pictures may have a trail camera's info bars, which are then not searched.
+    is_steady: as in `JobKind`. saw_batch: whether unlabelled pictures helped to make a steady job's bank.
     """
 
     moves: bool
@@ -50,6 +51,8 @@ class BackgroundModel:
     shades: tuple[float, float] = (1.0, 1.5)
     finds_still: bool = True
     skips_bars: bool = False
+    is_steady: bool = False
+    saw_batch: bool = False
 
     def needs_patches(self, ids: Ints, event_sizes: Ints) -> Mask:
         """Which frames are compared with the bank."""
@@ -63,7 +66,9 @@ class SubjectDetector:
     def __init__(self, background: BackgroundModel, extractor: Extractor, cache: Cache) -> None:
         assert background.bank is not None
         self._background, self._motion = background, MotionDetector(cache)
-        self._patches = PatchDetector(extractor.fine, background.bank, background.usual, background.shades)
+        self._patches = PatchDetector(
+            extractor.fine, background.bank, background.usual, background.shades, background.is_steady
+        )
 
     def prepare(self, frames: Sequence[Frame], on_progress: OnProgress) -> None:
         if self._needs_patches(frames).any():

@@ -36,9 +36,11 @@ def find_subject(
     box = ndx.where(fills, ndx.asarray(np.array(WHOLE, float)), _box_around_peak(heat, cells))
     sides = ndx.stack([length(image, 1), length(image, 0)]).astype(ndx.float64)
     crop = _crop_around(box, sides * ndx.asarray(np.subtract(region[2:], region[:2], dtype=float)))
-    return Subject(
-        crop, ndx.where(fills, 1.0, heat), ndx.mean(ranked[: anomaly_maps.PEAK_CELLS]) - median / 2
-    )
+    if model.is_steady:
+        distance = ndx.mean(ranked[: anomaly_maps.worst_cells(cells**2)])
+    else:
+        distance = ndx.mean(ranked[: anomaly_maps.PEAK_CELLS]) - median / 2
+    return Subject(crop, ndx.where(fills, 1.0, heat), distance)
 
 
 def placed_in(box: Array, region: Region) -> Array:

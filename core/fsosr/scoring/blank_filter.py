@@ -1,8 +1,9 @@
 """The blank filter tells subjects from the background class, and says what passing each image would cost.
 
-An image has up to three signals: its motion, its patch distance, and its likeness, which says how much more
-it resembles the examples of subjects than those of the background. Each is measured in standard deviations
-of the background's examples, and every example is scored without its own scene.
+An image has up to four signals: its motion, its patch distance, its likeness and its novelty. The likeness
+says how much more its crop resembles those of subjects than those of the background. The novelty, which only
+a steady job has, says how far its crop is from the background's nearest. Each signal is measured in standard
+deviations of the background's examples, and every example is scored without its own scene.
 """
 
 from dataclasses import dataclass
@@ -18,7 +19,7 @@ from fsosr.scoring.pass_line import Sample, false_alarms, look_up, subjects_and_
 
 LEAST_EXAMPLES = 3
 
-_MOTION, _DISTANCE, _LIKENESS = range(3)
+_MOTION, _DISTANCE, _LIKENESS, _NOVELTY = range(4)
 _NOISE = np.array([0.01, 0.2], np.float32)
 """Smaller motions and distances mean nothing, so these are added before taking logarithms."""
 _NO_MOTION = np.log(0.03), 0.7
@@ -27,6 +28,10 @@ _LEAST_SPREAD = 0.05
 _MOST_LIKENESS, _CLEAR_SEPARATION = 0.5, 2
 """Beside a peak, the likeness counts as far as it separates the examples. It never counts as much as the
 peak, because a few examples that look alike overrate it."""
+_NOVELTY_WEIGHT = 0.5
+_SUSPECT = 0.75
+"""A good part that is confirmed in review clears others only if it scored above this share of the examples.
+Otherwise a page of plainly good parts would lower every score, and let faint defects pass."""
 _STILL_HANDICAP = 2
 """Outdoors, patch distance errs far more than motion, so a frame of a burst must stand out by this much."""
 _MOST_EXAMPLES = 300
@@ -51,51 +56,85 @@ class BlankFilter:
     """head: the weights that give the likeness from an image's direction.
 
     centre, scale: what standardises and weighs each signal. The scale is 0 for one that is not used.
+    line_scale: the same for the share of false alarms. In a steady job it leaves out the likeness until the
+    missed share can be told, as a few defects would flag many a harmless mark that had passed.
     tables: the results of `judge` for each of `pass_line.SCORES`, first without motion and then with it.
     There are none if there were too few examples.
+    harmless: the directions of the background's crops, which give the novelty. Only a steady job has any.
     """
 
     head: Floats
     centre: Floats
     scale: Floats
+    line_scale: Floats
     tables: Floats
+    harmless: Floats
 
     @classmethod
-    def learn(cls, directions: Floats, peaks: Floats, sample: Sample) -> "tuple[BlankFilter, Support]":
-        """`peaks` are as in `Observations`."""
-        head, likeness = _fit_likeness(directions, sample)
-        signals = _signals(peaks, likeness, numbered(sample.scenes))
+    def learn(
+        cls, directions: Floats, peaks: Floats, sample: Sample, is_steady: bool = False
+    ) -> "tuple[BlankFilter, Support]":
+        """`peaks` are as in `Observations`, and `is_steady` is as in `JobKind`.
+
+        In a steady job, the background that was confirmed in review only lowers the novelty of what
+        resembles it. So confirming a good part raises no score, and leaves those of the examples alone.
+        """
         if np.count_nonzero(sample.is_background & ~sample.is_chosen) < LEAST_EXAMPLES:
             sample = sample._replace(is_chosen=sample.is_chosen & ~sample.is_background)
         examples = sample.is_background & ~sample.is_chosen
+        taught = sample._replace(is_background=examples) if is_steady else sample
+        (head, likeness), scenes = _fit_likeness(directions, taught), numbered(sample.scenes)
+        harmless = _first(examples) & is_steady
+        looks = [likeness, _novelty(directions, harmless, sample)] if harmless.any() else [likeness]
+        signals = _signals(peaks, looks, scenes)
         centre, scale = _standardising(signals[examples], np.isfinite(signals).any(axis=0))
         if examples.sum() < LEAST_EXAMPLES or not scale.any():
-            return cls(head, centre, scale, np.empty(0)), NO_SUPPORT
+            return cls(head, centre, scale, scale, np.empty(0), np.empty(0)), NO_SUPPORT
         if scale[_LIKENESS] and scale[:_LIKENESS].any():
             separation = (likeness[sample.is_subject].mean() - centre[_LIKENESS]) * scale[_LIKENESS]
             scale[_LIKENESS] *= _MOST_LIKENESS * np.clip(separation / _CLEAR_SEPARATION, 0, 1)
-        tables = np.stack([_table(scores, sample) for scores in _scores(signals, centre, scale)])
         subjects, given = sample.count(sample.is_subject), sample.count(sample.is_subject & ~sample.is_chosen)
         tells_missed = given >= _ENOUGH_EXAMPLES or subjects >= _ENOUGH_ANSWERS
-        return cls(head, centre, scale, tables), Support(sample.count(examples), subjects, tells_missed)
+        scale[_NOVELTY:] *= _NOVELTY_WEIGHT
+        without_likeness = scale * (np.arange(len(scale)) != _LIKENESS)
+        line_scale = without_likeness if is_steady and not tells_missed else scale
+        if harmless.any():
+            scores = _scores(signals, centre, without_likeness)[0]
+            harmless |= _first(sample.is_background & (scores > np.quantile(scores[examples], _SUSPECT)))
+            novelty = np.where(examples, looks[-1], _novelty(directions, harmless, sample))
+            signals = _signals(peaks, [likeness, novelty], scenes)
+        both = zip(_scores(signals, centre, scale), _scores(signals, centre, line_scale), strict=True)
+        tables = np.stack([_table(scores, on_line, sample) for scores, on_line in both])
+        support = Support(sample.count(examples), subjects, tells_missed)
+        return cls(head, centre, scale, line_scale, tables, directions[harmless]), support
 
     def judge(self, directions: Array, peaks: Array, events: Array) -> tuple[Array, Array, Array]:
         """The `subject`, `missed` and `false_alarms` of `Scores`."""
         xp, head = namespace(directions), as_float32(self.head)
         if not len(self.tables):
             return (xp.full_like(peaks[:, 0], np.nan),) * 3
-        signals = _signals(peaks, directions @ head[:-1] + _INTERCEPT_INPUT * head[-1], events)
-        still, either = _scores(signals, self.centre, self.scale)
+        looks = [directions @ head[:-1] + _INTERCEPT_INPUT * head[-1]]
+        if len(self.harmless):
+            looks.append(-xp.max(directions @ as_float32(self.harmless.T), axis=1))
+        signals = _signals(peaks, looks, events)
+        found, on_line = (self._costs(signals, scale) for scale in (self.scale, self.line_scale))
+        return found[:, 0], found[:, 1], on_line[:, 2]
+
+    def _costs(self, signals: Array, scale: Floats) -> Array:
+        xp, (still, either) = namespace(signals), _scores(signals, self.centre, scale)
         found = look_up(self.tables[0], still)
-        if self.scale[_MOTION]:
-            found = xp.where(xp.isnan(peaks[:, :1]), found, look_up(self.tables[1], either))
-        return found[:, 0], found[:, 1], found[:, 2]
+        if not scale[_MOTION]:
+            return found
+        return xp.where(xp.isnan(signals[:, :1]), found, look_up(self.tables[1], either))
 
 
-def _signals(peaks: Array, likeness: Array, events: Array) -> Array:
-    """(images, 3). Several exposures of one part have no motion to tell them apart, so they are pooled."""
+def _signals(peaks: Array, looks: list[Array], events: Array) -> Array:
+    """(images, signals). `looks` has the likeness, and the novelty if there is one.
+
+    Several exposures of one part have no motion to tell them apart, so they are pooled.
+    """
     xp = namespace(peaks)
-    signals = xp.concat([xp.log(peaks + _NOISE), likeness[:, None]], axis=1)
+    signals = xp.concat([xp.log(peaks + _NOISE), xp.stack(looks, axis=1)], axis=1)
     is_pooled = xp.isnan(peaks[:, _MOTION]) & ~xp.isnan(peaks[:, _DISTANCE])
     shared = pooled(xp.where(xp.isnan(signals), 0.0, signals), events, as_float32(is_pooled))
     return xp.where(is_pooled[:, None] & ~xp.isnan(signals), shared, signals)
@@ -105,16 +144,17 @@ def _scores(signals: Array, centre: Floats, scale: Floats) -> tuple[Array, Array
     """How unlike the background each image is; and the same where moving counts too."""
     xp = namespace(signals)
     standard = xp.where(xp.isnan(signals), 0.0, (signals - as_float32(centre)) * as_float32(scale))
-    moving, still = (standard[:, peak] + standard[:, _LIKENESS] for peak in (_MOTION, _DISTANCE))
+    looks = xp.sum(standard[:, _LIKENESS:], axis=1)
+    moving, still = (standard[:, peak] + looks for peak in (_MOTION, _DISTANCE))
     return still, xp.where(xp.isnan(signals[:, _MOTION]), still, xp.maximum(moving, still - _STILL_HANDICAP))
 
 
-def _table(scores: Floats, sample: Sample) -> Floats:
-    return np.column_stack([*subjects_and_misses(scores, sample), false_alarms(scores, sample)])
+def _table(scores: Floats, on_line: Floats, sample: Sample) -> Floats:
+    return np.column_stack([*subjects_and_misses(scores, sample), false_alarms(on_line, sample)])
 
 
 def _standardising(background: Floats, is_measured: Mask) -> tuple[Floats, Floats]:
-    centre, scale = np.zeros((2, 3))
+    centre, scale = np.zeros((2, len(is_measured)))
     for signal in np.flatnonzero(is_measured):
         values = background[np.isfinite(background[:, signal]), signal]
         if len(values) >= LEAST_EXAMPLES:
@@ -124,9 +164,23 @@ def _standardising(background: Floats, is_measured: Mask) -> tuple[Floats, Float
     return centre, scale
 
 
+def _first(rows: Mask) -> Mask:
+    return rows & (rows.cumsum() <= _MOST_EXAMPLES)
+
+
+def _novelty(directions: Floats, harmless: Mask, sample: Sample) -> Floats:
+    """Minus each row's cosine with the nearest harmless one outside its scene and twins, or NaN."""
+    columns, cosines = harmless.cumsum() - 1, directions @ directions[harmless].T
+    cosines[sample.scenes[:, None] == sample.scenes[harmless]] = np.nan
+    for row, twin in sample.twins:
+        if harmless[twin]:
+            cosines[row, columns[twin]] = np.nan
+    return -np.fmax.reduce(cosines, axis=1)
+
+
 def _fit_likeness(directions: Floats, sample: Sample) -> tuple[Floats, Floats]:
     """The head, and each row's likeness. Both are NaN while a side has too few examples."""
-    sides = [side & (side.cumsum() <= _MOST_EXAMPLES) for side in (sample.is_background, sample.is_subject)]
+    sides = [_first(sample.is_background), _first(sample.is_subject)]
     inputs = np.column_stack([directions, np.full(len(directions), _INTERCEPT_INPUT, np.float32)])
     taught = np.flatnonzero(sides[0] | sides[1])
     if min(side.sum() for side in sides) < LEAST_EXAMPLES:
@@ -137,6 +191,6 @@ def _fit_likeness(directions: Floats, sample: Sample) -> tuple[Floats, Floats]:
     # A side that has only one scene cannot do without it, so its frames are left out one at a time.
     for side in sides:
         if not np.ptp(groups[side]):
-            groups[side] = -1 - np.arange(side.sum())
+            groups[side] = -1 - np.flatnonzero(side)
     likeness[taught] = ridge.without(np.arange(len(taught)), groups[taught]) @ [-1, 1]
     return head, likeness

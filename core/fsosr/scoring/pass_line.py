@@ -4,6 +4,7 @@ Scores are in standard deviations of the background's own. Each cost is a table 
 `SCORES`, so that a graph can look it up.
 """
 
+from collections.abc import Collection
 from typing import NamedTuple
 
 import numpy as np
@@ -29,6 +30,7 @@ class Sample(NamedTuple):
 
     is_chosen: the image was labelled in review, where its score may have been the reason to look at it.
     stands_for: how many of the session's images each row stands for.
+    twins: pairs of rows that seem to show the same part, though nothing says that they are one scene.
     """
 
     is_background: Mask
@@ -36,6 +38,7 @@ class Sample(NamedTuple):
     is_chosen: Mask
     scenes: Ints
     stands_for: Floats
+    twins: Collection[tuple[int, int]] = ()
 
     def shares(self, rows: Mask) -> Floats:
         """A weight for each of these rows, such that every scene counts once."""

@@ -29,12 +29,13 @@ class Batch:
             )
         self.looks, self.scenes = random.normal(size=(count, 16)), np.arange(count)
         self.motion = np.full(count, np.nan)
+        self.is_steady = False
 
     def learn(self):
         peaks, directions = np.column_stack([self.motion, np.exp(0.3 * self.scores)]), unit(self.looks)
         sides = self.is_labelled & ~self.is_subject, self.is_labelled & self.is_subject
         sample = Sample(*sides, self.in_folder, self.scenes, np.ones(len(peaks)))
-        blank_filter, support = BlankFilter.learn(directions, peaks, sample)
+        blank_filter, support = BlankFilter.learn(directions, peaks, sample, self.is_steady)
         return blank_filter.judge(directions, peaks, self.scenes), support
 
     def passes(self, rule):
@@ -50,9 +51,18 @@ def mean_passed(rule, batches):
     return np.mean([batch.passed(rule) for batch in batches], axis=0)
 
 
-@pytest.mark.parametrize(("examples", "flagged"), [(20, 0.1), (100, 0.1), (4, 0.2)])
-def test_good_parts_alone_flag_the_promised_share_of_other_good_parts(examples, flagged):
-    _, passed = mean_passed(FLAGGING_10, (Batch(seed, 3, (examples, 0)) for seed in range(100)))
+def steady(batch):
+    batch.is_steady = True
+    return batch
+
+
+@pytest.mark.parametrize(
+    ("examples", "flagged", "is_steady"),
+    [(20, 0.1, False), (100, 0.1, False), (4, 0.2, False), (20, 0.1, True), (6, 1 / 7, True)],
+)
+def test_good_parts_alone_flag_the_promised_share_of_other_good_parts(examples, flagged, is_steady):
+    batches = (Batch(seed, 3, (examples, 0)) for seed in range(100))
+    _, passed = mean_passed(FLAGGING_10, map(steady, batches) if is_steady else batches)
     assert 1 - passed == pytest.approx(flagged, abs=0.025)
 
 
@@ -62,6 +72,43 @@ def test_confirming_good_parts_does_not_move_the_line(worst_first):
     before, good = batch.passes(FLAGGING_10), np.flatnonzero(batch.in_folder & ~batch.is_subject)
     batch.is_labelled[good[np.argsort(batch.scores[good])[:: -1 if worst_first else 1][:50]]] = True
     assert (batch.passes(FLAGGING_10) == before).all()
+
+
+def test_no_answer_flags_a_part_that_passed_until_the_missed_share_can_be_told():
+    batch = steady(Batch(0, 2, (20, 0), subjects=15))
+    batch.looks[batch.is_subject, 0] += 3
+    before = batch.passes(FLAGGING_10)
+    for row in np.flatnonzero(batch.in_folder)[np.argsort(-batch.scores[batch.in_folder])][:60]:
+        batch.is_labelled[row] = True
+        after = batch.passes(FLAGGING_10)
+        assert after[before].all()
+        before = after
+    assert batch.learn()[1].subject_scenes > 5
+
+
+def test_a_confirmed_defect_moves_the_passed_parts_that_resemble_it_up_the_list():
+    batch = steady(Batch(0, 2, (20, 0), subjects=100))
+    batch.looks[batch.is_subject, 0] += 6
+
+    def places():
+        subject, passed = batch.learn()[0][0], batch.passes(FLAGGING_10) & batch.in_folder
+        return np.argsort(np.argsort(-subject[passed]))[batch.is_subject[passed]].mean()
+
+    before = places()
+    batch.is_labelled[np.argsort(-batch.scores * batch.is_subject)[:8]] = True
+    assert places() < 0.7 * before
+
+
+def test_a_flagged_part_that_is_confirmed_good_clears_those_like_it_but_a_plainly_good_one_clears_none():
+    batch = steady(Batch(0, 3, (20, 0)))
+    marked, plain = np.arange(20, 40), 40 + np.argsort(batch.scores[40:620])[:50]
+    batch.looks[marked], batch.scores[marked] = 5 * batch.looks[20] + batch.looks[marked], 3
+    before = batch.passes(FLAGGING_10)
+    batch.is_labelled[plain] = True
+    assert (batch.passes(FLAGGING_10) == before).all()
+    batch.is_labelled[marked[0]] = True
+    assert not before[marked].any()
+    assert batch.passes(FLAGGING_10)[marked].all()
 
 
 def test_a_glaring_defect_is_probably_a_defect_without_any_example_of_one():

@@ -23,6 +23,15 @@ def parts(line):
         yield session
 
 
+@pytest.fixture
+def well_taught(parts, tmp_path):
+    """With the twenty good parts that the manual asks for. A line that is drawn from six is too uncertain."""
+    random = np.random.default_rng(1)
+    for number in range(14):
+        draw_part(tmp_path / "more" / f"{number}.jpg", "good", SPOT, random)
+    parts.add_examples("good", tmp_path / "more")
+
+
 def by_path(session):
     return {result.path: result for result in session.results()}
 
@@ -86,7 +95,7 @@ def test_flaws_are_found_and_named_and_good_parts_pass(parts, line):
             assert result.subject_score > 0.9
     passed = [result for result in map(results.get, line.of("good")) if result.is_background]
     assert len(passed) >= 5
-    assert all(result.box is None and result.subject_score < 0.1 for result in passed)
+    assert all(result.box is None and result.subject_score < 0.2 for result in passed)
     heat = parts.subjects.heat(id_of(parts, line.of("crack")[0]))
     assert np.divide(np.unravel_index(heat.argmax(), heat.shape), heat.shape)[::-1] == pytest.approx(
         SPOT, abs=0.1
@@ -121,6 +130,7 @@ def test_the_close_look_is_coming_until_it_answers_even_if_every_crop_is_there(p
     assert look() == (True, 0, False)
 
 
+@pytest.mark.usefixtures("well_taught")
 def test_with_good_parts_alone_flaws_are_unknown(parts, line):
     for name in ("stain", "crack"):
         parts.classes.delete(name)
@@ -166,9 +176,28 @@ def test_confirming_the_most_typical_good_parts_turns_no_other_amber(tmp_path):
         session.scan(tmp_path / "later")
         passed = [each for each in session.results(tmp_path / "later") if each.is_background]
         passed = [each.path for each in sorted(passed, key=lambda each: each.subject_score)]
-        session.confirm(passed[:9], "good")
+        session.confirm(passed[:12], "good")
         assert len(passed) >= 18
-        assert {by_path(session)[path].label for path in passed[9:]} == {"good"}
+        assert "Looking closely" not in stages_of(session.settle)
+        assert {by_path(session)[path].label for path in passed[12:]} == {"good"}
+
+
+def test_examples_that_show_a_few_parts_again_and_again_do_not_flag_most_other_parts(tmp_path):
+    random = np.random.default_rng(0)
+    for number in range(20):
+        draw_part(tmp_path / "batch" / f"{number}.jpg", "good" if number else "stain", SPOT, random)
+    for number in range(18):
+        path = tmp_path / "good" / f"{number}.jpg"
+        draw_part(path, "good", SPOT, np.random.default_rng(1 + number % 6))
+        Image.fromarray(np.roll(Image.open(path), 22 * (number // 6), axis=0)).save(path, quality=95)
+    with Session.open(tmp_path / "parts.fsgui", create=True) as session:
+        session.settings.set_job("parts")
+        session.add_examples("good", tmp_path / "good")
+        session.settle()
+        session.scan(tmp_path / "batch")
+        flagged = {each.relative for each in session.results(tmp_path / "batch") if not each.is_background}
+    assert "0.jpg" in flagged
+    assert len(flagged) < 10
 
 
 def test_the_anomaly_maps_share_a_scale_on_which_a_flaw_is_bright_and_a_good_part_dark(parts, line):

@@ -5,7 +5,7 @@ from functools import partial
 
 import numpy as np
 
-from fsosr.arrays import Ints, Mask, grown
+from fsosr.arrays import Floats, Ints, Mask, grown
 from fsosr.detectors.patch_distance import STAGE
 from fsosr.detectors.subject import BackgroundModel, SubjectDetector
 from fsosr.features.workers import in_order
@@ -82,7 +82,11 @@ class CloseLookPass:
             return None
         needs_bank = look.close or not (old is None or old.small)
         fine = features.extractor(backbone).fine
-        fitting = BackgroundFitting(self._contents, features.at_hand, fine, old, needs_bank)
+
+        def distances() -> Floats:
+            return features.detections(recognition.needs.close_request().space).best_scores[:, 1]
+
+        fitting = BackgroundFitting(self._contents, features.at_hand, fine, old, needs_bank, distances)
         return fitting if fitting.is_due() else None
 
     def _outdated(self, wanted: Mask, request: FeatureRequest) -> Ints:

@@ -62,9 +62,8 @@ class SessionFrames:
         """
         bank = background.bank
         assert bank is not None
-        bank_id = np.uint64(
-            xxh3_64_intdigest(bank.centre.tobytes() + bank.owners.tobytes(), background.skips_bars)
-        )
+        made_of = bank.centre.tobytes() + bank.owners.tobytes() + bank.twins.tobytes()
+        bank_id = np.uint64(xxh3_64_intdigest(made_of, background.skips_bars + 2 * background.is_steady))
         versions = self._event_ids * ((self.sizes > 1) & background.moves)
         versions += bank_id * background.needs_patches(self.ids, self.sizes)
         for item in np.flatnonzero(np.isin(self.ids, np.array(list(drawn), np.uint64))):

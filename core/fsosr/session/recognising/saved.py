@@ -139,17 +139,17 @@ def _background_bundle(model: BackgroundModel | None) -> Bundle | None:
         return None
     about = {"moves": model.moves, "space": model.space.key, "usual": model.usual, "images": model.images}
     about |= {"small": model.small, "shades": model.shades, "finds_still": model.finds_still}
-    about["skips_bars"] = model.skips_bars
+    about |= {"skips_bars": model.skips_bars, "is_steady": model.is_steady, "saw_batch": model.saw_batch}
     arrays: Arrays = {"background": model.background_examples, "subjects": model.subject_examples}
     if bank := model.bank:
-        arrays |= {"centre": bank.centre, "axes": bank.axes, "patches": bank.patches, "owners": bank.owners}
+        arrays |= bank._asdict()
     return about, arrays
 
 
 def _read_background(about: dict, arrays: Arrays) -> BackgroundModel:
     bank = None
     if "patches" in arrays:
-        bank = PatchBank(arrays["centre"], arrays["axes"], arrays["patches"], arrays["owners"])
+        bank = PatchBank(**{name: arrays[name] for name in PatchBank._fields if name in arrays})
     return BackgroundModel(
         moves=about["moves"],
         bank=bank,
@@ -162,6 +162,8 @@ def _read_background(about: dict, arrays: Arrays) -> BackgroundModel:
         shades=tuple(about["shades"]),
         finds_still=about["finds_still"],
         skips_bars=about["skips_bars"],
+        is_steady=about.get("is_steady", False),
+        saw_batch=about.get("saw_batch", False),
     )
 
 

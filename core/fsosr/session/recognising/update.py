@@ -126,7 +126,10 @@ def _learn(state: RecogniserState, teaching: Teaching, labels: Ints) -> Scorer:
     blank_filter, support = None, NO_SUPPORT
     if background is not None:
         directions, peaks = method.directions(rows), state.seen.peaks[ids]
-        blank_filter, support = BlankFilter.learn(directions, peaks, _sample(teaching, labels))
+        is_steady = model.space.of_crops and teaching.background_model and teaching.background_model.is_steady
+        blank_filter, support = BlankFilter.learn(
+            directions, peaks, _sample(teaching, labels), bool(is_steady)
+        )
         # Where most frames are empty, every subject would otherwise be among the folder's most novel images.
         kept = (labels != UNLABELLED) | ~(blank_filter.judge(directions, peaks, numbered(scenes))[0] < 0.5)
     method = method.with_names(teaching.names) if teaching.names else method
@@ -139,4 +142,8 @@ def _sample(teaching: Teaching, labels: Ints) -> Sample:
     is_background, is_unlabelled = labels == teaching.background, labels == UNLABELLED
     stands_for = np.where(is_unlabelled, max(teaching.unlabelled / max(is_unlabelled.sum(), 1), 1), 1)
     is_subject = ~is_background & ~is_unlabelled
-    return Sample(is_background, is_subject, teaching.is_chosen, teaching.training.scenes, stands_for)
+    training, bank = teaching.training, teaching.background_model and teaching.background_model.bank
+    row_of = dict(zip(training.content_ids.tolist(), range(len(labels)), strict=True))
+    pairs = bank.twins.tolist() if bank else []
+    twins = {(row_of[one], row_of[other]) for one, other in pairs if one in row_of and other in row_of}
+    return Sample(is_background, is_subject, teaching.is_chosen, training.scenes, stands_for, twins)

@@ -125,6 +125,8 @@ class Result:
     """How long a clip lasts; 0 for a still."""
     searched: bool = False
     """The image is not finished, and the detector has proposed the objects that it found there."""
+    ranges: tuple[tuple[float, float], ...] = ()
+    """The values that are black and white in an image above eight bits, or in each of its channels."""
 
     def __post_init__(self) -> None:
         if self.rank is Rank.SUGGESTED and self.status in _USUAL_RANKS:

@@ -9,6 +9,7 @@ from PIL import Image
 
 from fsosr.arrays import Floats
 from fsosr.images.decode import UnreadableImage, open_source
+from fsosr.images.identity import split_key
 from fsosr.images.region import WHOLE, Region
 from fsosr.progress import OnProgress
 
@@ -20,7 +21,7 @@ class Frame(NamedTuple):
     """A picture to search.
 
     id: a number that stands for its content. region: the part of it to search.
-    neighbours: the digests of the frames to compare it with, from its event of `event_size` frames.
+    digest: its `picture_key`. neighbours: those of the frames to compare it with, from its event of `event_size` frames.
     scene: the ids of the background examples that are from its own scene.
     size: the width and height of the whole upright picture, which may be decoded smaller.
     scenery: the part of the whole picture that lies between a trail camera's info bars.
@@ -71,8 +72,9 @@ class Detector(Protocol):
 
 
 def read_picture(frame: Frame, min_side: int) -> Image.Image:
-    with open_source(frame.path) as source:
-        if source.digest() != frame.digest:
+    digest, ranges = split_key(frame.digest)
+    with open_source(frame.path, ranges) as source:
+        if source.digest() != digest:
             raise UnreadableImage(frame.path, "it has changed")
         return source.decode(min_side)[0]
 

@@ -40,7 +40,10 @@ class LookUp(NamedTuple):
 
 
 def feature_key(digest: str, region: Region | None) -> str:
-    """What names the features of this part of this file, within one feature space."""
+    """What names the features of this part of this file, within one feature space.
+
+    Throughout the cache, a deep picture has its `picture_key` in place of its digest.
+    """
     return digest if region is None else f"{digest}-{xxh3_64_hexdigest(struct.pack('<4f', *region))}"
 
 

@@ -1,7 +1,7 @@
 """Reading image files into the cache: hash, decode, thumbnail and features, in one pass over each."""
 
 from collections import defaultdict
-from collections.abc import Generator, Sequence
+from collections.abc import Generator, Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -17,6 +17,8 @@ from fsosr.images.boxes import cut_out, with_margin
 from fsosr.images.capture import time_in_name
 from fsosr.images.decode import Facts, UnreadableImage, open_source
 from fsosr.images.find import size_and_mtime
+from fsosr.images.identity import picture_key, split_key
+from fsosr.images.ranges import Ranges
 from fsosr.images.region import WHOLE, Region
 from fsosr.images.thumbnail import THUMBNAIL_SIDE, make_thumbnail
 
@@ -64,6 +66,7 @@ class Reading(NamedTuple):
     note: str = ""
     orientation: int = 1
     seconds: float = 0
+    depth: str = ""
 
     @property
     def error(self) -> str:
@@ -90,7 +93,7 @@ class _Harvest:
     def embed(self, pixels: dict[Extraction, dict[str, Pixels]]) -> None:
         """Turn the waiting squares into features."""
         for (extractor, patches), squares in pixels.items():
-            digests = [key.partition("-")[0] for key in squares]
+            digests = [split_key(key)[0] for key in squares]
             features = extractor.embed(list(squares.values()), patches, digests)
             self.features[extractor.space] |= {
                 key: features[row : row + 1] for row, key in enumerate(squares)
@@ -104,6 +107,7 @@ class _ReadFiles:
 
     extractions: Sequence[Extraction]
     cache: Cache
+    ranges: Mapping[str, Ranges]
 
     def __call__(self, files: Sequence[FileParts]) -> _Harvest:
         harvest = _Harvest()
@@ -125,23 +129,24 @@ class _ReadFiles:
         self, file: FileParts, look_up: LookUp, harvest: _Harvest, pixels: dict[Extraction, dict[str, Pixels]]
     ) -> tuple[str, Facts]:
         with open_source(file.path) as source:
-            digest = source.digest()
+            digest, source.ranges = source.digest(), self.ranges.get(source.depth, ())
+            name = picture_key(digest, source.ranges)
             lacking = [
                 (each, region)
                 for each in self.extractions
                 for region in file.regions
-                if not look_up.has_features(each.extractor.space, feature_key(digest, region), each.patches)
+                if not look_up.has_features(each.extractor.space, feature_key(name, region), each.patches)
             ]
-            if not lacking and (facts := look_up.facts(digest)):
+            if not lacking and (facts := look_up.facts(name)):
                 return digest, facts
             sides = (each.extractor.side_needed(region or WHOLE) for each, region in lacking)
             picture, facts = source.decode(max(sides, default=THUMBNAIL_SIDE))
             if background := source.background():
                 harvest.thumbnails[background_key(digest)] = make_thumbnail(background)
-        harvest.facts[digest] = facts
-        harvest.thumbnails[digest] = make_thumbnail(picture)
+        harvest.facts[name] = facts
+        harvest.thumbnails[name] = make_thumbnail(picture)
         for each, region in lacking:
-            key = feature_key(digest, region)
+            key = feature_key(name, region)
             pixels[each][key] = each.extractor.pixels(picture, region or WHOLE)
             if region and file.are_objects and key not in harvest.thumbnails:
                 harvest.thumbnails[key] = make_thumbnail(cut_out(picture, with_margin(region)))
@@ -151,16 +156,19 @@ class _ReadFiles:
 
 
 def read_images(
-    files: Sequence[FileParts], extractions: Sequence[Extraction], cache: Cache
+    files: Sequence[FileParts],
+    extractions: Sequence[Extraction],
+    cache: Cache,
+    ranges: Mapping[str, Ranges] | None = None,
 ) -> Generator[list[Reading], None, None]:
     """The files' readings in order, in a batch every tenth of a second, which may be empty.
 
     A file is decoded once for all its parts and spaces, and not at all if the cache has them. A yielded
     file's features and thumbnail are in the cache. The work stays a short way ahead of the consumer, so not
-    asking for the next batch pauses it.
+    asking for the next batch pauses it. `ranges` are those that deep pictures share, by depth.
     """
     placement = extractions[0].extractor.placement
-    with closing(in_order(_ReadFiles(extractions, cache), files, placement)) as batches:
+    with closing(in_order(_ReadFiles(extractions, cache, ranges or {}), files, placement)) as batches:
         for batch in batches:
             harvest = _Harvest()
             for part in batch:

@@ -19,6 +19,7 @@ from fsosr.images.decoder import Decoder, DeepPngDecoder, PillowDecoder, Refused
 from fsosr.images.formats import NO_CLIPS, NO_HEIC, READS_CLIPS, READS_HEIC, is_clip
 from fsosr.images.jpeg import Jpeg
 from fsosr.images.orientation import orientation_of, turn_upright, upright_size
+from fsosr.images.ranges import Ranges
 from fsosr.images.sketch import sketch_of
 
 MAX_PIXELS = 250_000_000
@@ -68,17 +69,20 @@ class Facts(NamedTuple):
     orientation: int = 1
     seconds: float = 0
     """How long a clip lasts; 0 for a still."""
+    depth: str = ""
+    """As in `Decoder`."""
 
 
 class Source:
-    """An open image file, of which only the header has been read."""
+    """An open image file, of which only the header has been read. A deep picture is shown in the `ranges`."""
 
-    def __init__(self, stream: BinaryIO) -> None:
-        self._stream = stream
+    def __init__(self, stream: BinaryIO, ranges: Ranges = ()) -> None:
+        self._stream, self.ranges = stream, ranges
         self._file = file = _open(stream)
         self.header: Image.Image = file if isinstance(file, Jpeg) else file.header
         """Holds the metadata as Pillow gives it. A camera's MPO counts as a JPEG."""
         self._pixels = file.width * file.height if isinstance(file, Jpeg) else file.pixels
+        self.depth = "" if isinstance(file, Jpeg) else file.depth
         if self._pixels > MAX_PIXELS:
             raise Refused(_TOO_LARGE)
 
@@ -110,6 +114,12 @@ class Source:
             return self._decode_jpeg(self._file, min_side)
         with _room_for(self._pixels):
             return self._decode_whole(self._file, min_side)
+
+    def extents(self) -> Ranges:
+        """The darkest and brightest values of a deep picture. Any other has none."""
+        with _room_for(self._pixels):
+            deep = None if isinstance(self._file, Jpeg) else self._file.deep_picture()
+            return deep.extents if deep else ()
 
     def background(self) -> Image.Image | None:
         """For a clip, a small picture of its view without what moves through it."""
@@ -150,32 +160,37 @@ class Source:
         whole = file.whole_picture()
         image = colour.visible(whole, colour.flattened(whole)) if whole else colour.visible(stored, on_white)
         shown = "" if image is on_white else identity.pixel_digest(image)
+        if self.ranges and (deep := file.deep_picture()):
+            # Scaled on their own, pictures that differ only in brightness would pass for copies.
+            shown, whole = identity.with_extents(shown or picture, deep.extents), deep.drawn(self.ranges)
+            image = colour.visible(whole, colour.flattened(whole))
         # A CMYK picture stays in CMYK for now, because its colour profile cannot be applied to RGB.
         image = turn_upright(stored if stored.mode == "CMYK" else image, orientation)
         size = image.size
         if min_side and (factor := min(image.size) // (2 * min_side)) > 1:
             image = image.reduce(factor)
         image = colour.in_srgb(image, (whole or stored).mode, self.header)
-        return image, Facts(picture, *size, *capture, sketch_of(image), shown, "", orientation, file.seconds)
+        facts = Facts(picture, *size, *capture, sketch_of(image), shown, "", orientation)
+        return image, facts._replace(seconds=file.seconds, depth=file.depth)
 
 
 @contextmanager
-def open_source(path: Path) -> Iterator[Source]:
+def open_source(path: Path, ranges: Ranges = ()) -> Iterator[Source]:
     """Open an image file. An unforeseen error inside the block is raised as `UnreadableImage`."""
     try:
         if not stat.S_ISREG(path.stat().st_mode):
             raise Refused("not an ordinary file")
         with path.open("rb") as stream:
-            yield Source(stream)
+            yield Source(stream, ranges)
     except UserError:
         raise
     except Exception as error:  # Decoders raise nearly every type on a damaged file.
         raise UnreadableImage(path, _cause(error)) from error
 
 
-def open_image(path: Path, min_side: int | None = None) -> Image.Image:
+def open_image(path: Path, min_side: int | None = None, ranges: Ranges = ()) -> Image.Image:
     """The picture, upright and in sRGB. It may be reduced, but to no side shorter than `min_side`."""
-    with open_source(path) as source:
+    with open_source(path, ranges) as source:
         return source.picture(min_side)
 
 

@@ -1,12 +1,15 @@
 """Two hashes: one of a file's bytes, and one of its picture, which outlasts edits to the metadata."""
 
 import os
+import struct
 from contextlib import suppress
 from typing import BinaryIO
 
 from PIL import Image
 from PIL.JpegImagePlugin import JpegImageFile
 from xxhash import xxh3_128
+
+from fsosr.images.ranges import Ranges
 
 _BLOCK_BYTES = 1 << 20
 _STRIP_ROWS = 256
@@ -27,6 +30,21 @@ def digest_at(path: str | os.PathLike[str]) -> str:
             with open(path, "rb", buffering=0) as stream:  # noqa: PTH123
                 return file_digest(stream)
     return ""
+
+
+def picture_key(digest: str, ranges: Ranges) -> str:
+    """What names a file's picture in the cache: its digest, with the ranges in which it is shown, if any."""
+    return "+".join([digest, *(struct.pack("<2d", *each).hex() for each in ranges)])
+
+
+def split_key(key: str) -> tuple[str, Ranges]:
+    """The digest and the ranges in a `picture_key`, or in a feature key, which has more after a dash."""
+    digest, *ranges = key.partition("-")[0].split("+")
+    return digest, tuple(struct.unpack("<2d", bytes.fromhex(each)) for each in ranges)
+
+
+def with_extents(picture_hash: str, extents: Ranges) -> str:
+    return xxh3_128(picture_key(picture_hash, extents).encode()).hexdigest()
 
 
 def jpeg_digest(image: JpegImageFile, compressed: memoryview) -> str:

@@ -5,8 +5,8 @@ from typing import BinaryIO
 import numpy as np
 from PIL import Image
 
-from fsosr.images import deep
 from fsosr.images.decoder import Decoder
+from fsosr.images.deep import DeepPicture
 
 _CODESTREAM, _CONTAINER = SIGNATURES = b"\xff\x0a", b"\0\0\0\x0cJXL "
 _ASPECT_RATIOS = (None, 1, 12 / 10, 4 / 3, 3 / 2, 16 / 9, 5 / 4, 2)
@@ -29,7 +29,7 @@ class JpegXlDecoder(Decoder):
         self._stream.seek(0)
         samples = jpegxl_decode(self._stream.read(), index=0, numthreads=1)
         samples = np.atleast_3d(samples)
-        return deep.to_eight_bits(samples, has_alpha=samples.shape[2] in (2, 4))
+        return DeepPicture.of(samples, has_alpha=samples.shape[2] in (2, 4)).drawn()
 
 
 def _start_of_codestream(stream: BinaryIO) -> int:

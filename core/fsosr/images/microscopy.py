@@ -2,26 +2,26 @@
 
 from collections.abc import Iterator
 from functools import cache
-from itertools import cycle
 from math import prod
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL import Image
 from tifffile import TiffFile, TiffPageSeries
 
-from fsosr.images import deep
+from fsosr.images.deep import DeepPicture
 
 _NAMING_THEIR_AXES = {"imagej", "ome", "lsm", "shaped", "stk", "fluoview", "qpi"}
-_COLOURS = ((1, 0, 0), (0, 1, 0), (0, 0, 1), (1, 1, 1), (0, 1, 1), (1, 0, 1), (1, 1, 0))
-"""Red, green, blue, grey, cyan, magenta and yellow: the order in which ImageJ merges channels."""
 _MOST_PLANES = 64
-_MOST_GAIN = 16
-"""A channel is amplified at most this much more than the brightest, so that an empty one stays dark."""
 
 
-def composite(file: TiffFile) -> Image.Image | None:
+def channel_count(file: TiffFile) -> int:
+    if not file.flags & _NAMING_THEIR_AXES or file.series[0].keyframe.shape != file.pages.first.shape:
+        return 1
+    return file.series[0].sizes.get("channel", 1)
+
+
+def composite(file: TiffFile) -> DeepPicture | None:
     """The first time point, with each channel in its colour and each stack projected. None if neither."""
     if not file.flags & _NAMING_THEIR_AXES:
         return None
@@ -31,7 +31,7 @@ def composite(file: TiffFile) -> Image.Image | None:
         return None
     stacks = _Stacks(file, series)
     pictures = [_projection(stacks.planes(channel, depth)) for channel in range(channels)]
-    return deep.to_eight_bits(pictures[0]) if channels == 1 else _merged(pictures)
+    return DeepPicture.of(pictures[0]) if channels == 1 else DeepPicture(pictures)
 
 
 class _Stacks:
@@ -77,17 +77,3 @@ def _projection(planes: Iterator[NDArray[Any]]) -> NDArray[Any]:
     for plane in planes:
         darkest, brightest = np.fmin(darkest, plane), np.fmax(brightest, plane)
     return np.where(brightest - background >= background - darkest, brightest, darkest)
-
-
-def _merged(channels: list[NDArray[Any]]) -> Image.Image:
-    ranges = [deep.display_range(channel) for channel in channels]
-    least_span = max(white - black for black, white in ranges) / _MOST_GAIN
-    mixed = np.zeros((*channels[0].shape[:2], 3), np.uint8)
-    for channel, (black, white), colour in zip(channels, ranges, cycle(_COLOURS), strict=False):
-        levels = np.asarray(deep.band(channel.max(axis=-1), black, max(white, black + least_span)))
-        # Screen blending: the channels add up like lights, but the sum never clips.
-        for primary in np.flatnonzero(colour):
-            mixed[..., primary] += (
-                ((255 - mixed[..., primary]) * (levels / np.float32(255))).round().astype(np.uint8)
-            )
-    return Image.fromarray(mixed)

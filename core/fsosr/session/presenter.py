@@ -52,6 +52,8 @@ class Presenter:
         relative, digest, note = (
             list(map(attrgetter(name), rows)) for name in ("relative", "digest", "note")
         )
+        if ranges := self._catalogue.ranges:
+            digest = [file.key(ranges) for file in rows]
         size, width, height = (
             np.fromiter(map(attrgetter(name), rows), np.int64) for name in ("size", "width", "height")
         )

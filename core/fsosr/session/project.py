@@ -50,7 +50,7 @@ class Project:
                 cache, self.catalogue, Tunings(self.bundles), database.path.parent, device, cluster
             )
 
-            self.reader = reader = Reader(self.contents, self.features)
+            self.reader = reader = Reader(self.contents, self.features, lambda: self.recognition.learns)
             self.checks = FileChecks(self.catalogue, self.features, reader)
             self.scanner = Scanner(self.contents, reader, self.checks)
 

@@ -31,6 +31,9 @@ def preview_recogniser(project: "Project") -> ExportReport:
             notes.append("It does not weigh an object's size, as this session does.")
     elif whole.background_model and (project.contents.grouping.sizes > 1).any():
         notes.append("It judges each image alone, without the motion and the other frames of its event.")
+    for depth, ranges in project.catalogue.ranges.items():
+        limits = ", ".join(f"{black:g} to {white:g}" for black, white in ranges)
+        notes.append(f"First scale images of the type {depth} to eight bits, from the range {limits}.")
     count = len(whole.classes)
     what = f"the recogniser, with {count:,} class{'' if count == 1 else 'es'}"
     what += " and the tuned backbone" if whole.tuning else ""
@@ -45,7 +48,7 @@ def export_recogniser(project: "Project", path: Path) -> Job[ExportReport]:
     at_hand = np.flatnonzero(project.contents.shown & project.features.at_hand)
     items = catalogue.distinct(at_hand)[: _CHECKED_CLOSELY if whole.background_model else _CHECKED]
     samples = [
-        Frame(0, path, catalogue.file_of(item).digest, whole.region, (), ())
+        Frame(0, path, catalogue.picture_key(item), whole.region, (), ())
         for item, path in zip(items.tolist(), catalogue.paths(items), strict=True)
     ]
     request = ExportRequest([], [], path, "onnx")

@@ -76,6 +76,7 @@ def list_results(snapshot: Snapshot, contents: Contents, folder: Path | None) ->
             deployment=deployments[row],
             has_doubtful_time=doubtful[row],
             seconds=file.seconds,
+            ranges=catalogue.ranges.get(file.depth, ()),
             scanned=bool(folder) or home.scanned,
             image_size=(file.width, file.height),
             rank=ranks[row],

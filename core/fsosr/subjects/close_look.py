@@ -11,6 +11,7 @@ from fsosr.arrays import Floats
 from fsosr.detectors.anomaly_maps import resized
 from fsosr.detectors.detector import Detection, Detector, Findings, Frame, read_batches
 from fsosr.features import Features
+from fsosr.images.identity import split_key
 from fsosr.images.region import Region
 
 if TYPE_CHECKING:
@@ -65,7 +66,8 @@ class CloseLook:
             masks.append(_mask_of(box.within(frame.region)) if mask is None else mask)
             crops.append(crop.within(frame.region))
             squares.append(np.asarray(evened(Image.fromarray(self.extractor.pixels(picture, crop)))))
-        features = self.extractor.embed(squares, patches=True, digests=[frame.digest for frame in frames])
+        digests = [split_key(frame.digest)[0] for frame in frames]
+        features = self.extractor.embed(squares, patches=True, digests=digests)
         rows = [_focused(features[row : row + 1], masks[row], crops[row]) for row in range(len(frames))]
         return list(map(CloseUp, found, rows if self.patches else [Features(row.tokens) for row in rows]))
 

@@ -29,11 +29,15 @@ Key = tuple[str, Region, Filter]
 """The key in the cache, the part that is shown, and its filter. Only an object's key has a dash in it."""
 
 
-def read_picture(path: Path, side: int, part: Region = WHOLE) -> QImage:
-    """That part of the upright picture, no longer than `side`. This waits for the disk."""
-    from fsosr.images.decode import open_image
+def read_picture(path: Path, key: str, side: int, part: Region = WHOLE) -> QImage:
+    """That part of the upright picture, no longer than `side`. This waits for the disk.
 
-    picture = open_image(path, round(side / 2 / part.shorter_side))
+    `key` is that of its thumbnail, which tells how a picture of more than eight bits is scaled.
+    """
+    from fsosr.images.decode import open_image
+    from fsosr.images.identity import split_key
+
+    picture = open_image(path, round(side / 2 / part.shorter_side), split_key(key)[1])
     if part != WHOLE:
         picture = cut_out(picture, part)
     picture.thumbnail((side, side))
@@ -66,7 +70,7 @@ class PictureLoader(QObject):
         self._wanted: Path | None = None
         self._reading: Future[QImage] | None = None
 
-    def load(self, path: Path | None, side: int = 1024) -> None:
+    def load(self, path: Path | None, key: str, side: int = 1024) -> None:
         def deliver(image: QImage) -> None:
             if path == self._wanted:
                 self.loaded.emit(image)
@@ -76,7 +80,7 @@ class PictureLoader(QObject):
         self._wanted = path
         if path:
             self._reading = in_background(
-                self, lambda: read_picture(path, side), deliver, lambda _: deliver(QImage())
+                self, lambda: read_picture(path, key, side), deliver, lambda _: deliver(QImage())
             )
 
 
@@ -173,7 +177,11 @@ class Thumbnails(QObject):
                 if is_stored and (jpeg := cache.thumbnail(digest)):
                     image = _decoded(jpeg)
                 else:
-                    image = read_picture(path, SIDE if is_stored else PART_SIDE, part) if path else QImage()
+                    image = (
+                        read_picture(path, digest, SIDE if is_stored else PART_SIDE, part)
+                        if path
+                        else QImage()
+                    )
             except Exception as error:
                 logging.warning("No thumbnail of %s: %s", path, error)
                 image = QImage()

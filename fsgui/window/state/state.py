@@ -89,9 +89,7 @@ class State(QObject):
         """Where the last export went, and the session as it was then."""
         self.link = Link(path, create, self)
         self.selection = ImageSelection(self)
-        self.thumbnails = Thumbnails(
-            path, self._digest_of, self.present_path, self.box, self.is_blurred, self
-        )
+        self.thumbnails = Thumbnails(path, self.digest_of, self.present_path, self.box, self.is_blurred, self)
         self.link.changed.connect(self._take)
         self.link.problem.connect(self.problem)
 
@@ -228,7 +226,7 @@ class State(QObject):
         self.link.close()
         self.thumbnails.close()
 
-    def _digest_of(self, image: int) -> str:
+    def digest_of(self, image: int | None) -> str:
         row = self.row(image)
         return "" if row is None else self.files.digest[row]
 

@@ -48,7 +48,7 @@ class PictureView(QWidget):
         return self._file is not None and self._file == self.state.whole_image(image)
 
     def read(self, side: int) -> None:
-        self.loader.load(self.state.present_path(self.image), side)
+        self.loader.load(self.state.present_path(self.image), self.state.digest_of(self.image), side)
 
     def set_overlay(self, overlay: QImage) -> None:
         self.overlay = overlay

@@ -117,7 +117,7 @@ def read_each(
             reason = "missing"
         else:
             try:
-                with open_source(image.path) as source:
+                with open_source(image.path, image.ranges) as source:
                     found = read(source)
             except UnreadableImage:
                 reason = "unreadable"

@@ -7,6 +7,7 @@ from pathlib import Path
 from fsosr.features.cache import CachedFeatures
 from fsosr.features.extractor import Extractor
 from fsosr.images.decode import open_image
+from fsosr.images.ranges import Ranges
 from fsosr.images.region import Region
 from fsosr.progress import OnProgress
 from fsosr.review.explain import class_contrast, stretched
@@ -27,6 +28,7 @@ class DrawHeat:
     image: int
     class_id: int
     path: Path
+    ranges: Ranges
     region: Region
     backbone: str
     model: Model
@@ -38,7 +40,7 @@ class DrawHeat:
     def __call__(self, on_progress: OnProgress) -> Heat:
         extractor = _extractor(self.backbone)
         extractor.prepare(on_progress)
-        picture = open_image(self.path, extractor.side_needed(self.region))
+        picture = open_image(self.path, extractor.side_needed(self.region), self.ranges)
         features = extractor.embed([extractor.pixels(picture, self.region)], patches=True)
         assert features.patches is not None
         own, others = (each.load().class_token for each in (self.examples, self.others))

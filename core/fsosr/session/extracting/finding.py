@@ -279,4 +279,10 @@ class FindingPass:
     def _frame(self, image: int) -> Frame:
         catalogue, file = self._catalogue, self._catalogue.file_of(image)
         id_, [path] = int(catalogue.content_ids[image]), catalogue.paths([image])
-        return Frame(id_, path, file.digest, catalogue.region(image) or WHOLE, size=(file.width, file.height))
+        return Frame(
+            id_,
+            path,
+            catalogue.picture_key(image),
+            catalogue.region(image) or WHOLE,
+            size=(file.width, file.height),
+        )

@@ -46,7 +46,7 @@ class SessionFrames:
             Frame(
                 int(self.ids[item]),
                 path,
-                catalogue.file_of(item).digest,
+                catalogue.picture_key(item),
                 catalogue.region(item) or WHOLE,
                 self._neighbours(item) if with_neighbours and self.sizes[item] > 1 else (),
                 tuple(self.ids[owning[self._event[owning] == self._event[item]]].tolist()),
@@ -77,4 +77,4 @@ class SessionFrames:
         others = self._members[start : start + self.sizes[item]]
         others = others[others != self._grouping.original[item]]
         nearest = others[np.argsort(np.abs(place[others] - place[item]), kind="stable")[:_NEIGHBOURS]]
-        return tuple(self._catalogue.file_of(other).digest for other in nearest.tolist())
+        return tuple(map(self._catalogue.picture_key, nearest.tolist()))

@@ -173,7 +173,8 @@ class JobGuesser:
         return catalogue.distinct(items[hashes <= np.partition(hashes, last)[last]])
 
     def _thumbnails(self, items: Ints) -> list[bytes | None]:
-        return [self._cache.thumbnail(file.digest) for file in self._contents.catalogue.files_of(items)]
+        catalogue = self._contents.catalogue
+        return [self._cache.thumbnail(file.key(catalogue.ranges)) for file in catalogue.files_of(items)]
 
     def _main_class(self, labels: Ints) -> str:
         """The name of the class that has more than twice the examples of any other, or ""."""

@@ -133,7 +133,8 @@ class Explanations(Operations):
         path, region = catalogue.paths([image])[0], catalogue.region(image) or WHOLE
         backbone = self._project.features.locate(model.backbone)
         sides = self._features(own), self._features(others)
-        return DrawHeat(image, class_id, path, region, backbone, model, *sides, rival)
+        ranges = catalogue.ranges.get(catalogue.file_of(image).depth, ())
+        return DrawHeat(image, class_id, path, ranges, region, backbone, model, *sides, rival)
 
     @operation(writes=False, uses_suggestions=True)
     def portraits(self) -> Job[dict[int, Portrait]]:

@@ -82,6 +82,7 @@ class Sharing(Operations):
             decisions.classes,
             settings,
             rows,
+            catalogue.scales,
         )
         request = ExportRequest(list(results.values()), [], Path(destination).absolute(), "session")
         request = replace(request, private=() if people else project.presenter.private(results))

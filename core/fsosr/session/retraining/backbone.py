@@ -103,7 +103,7 @@ def _pictures(project: "Project", ids: Ints) -> list["Picture"]:
     for item, path, box in zip(
         ids.tolist(), catalogue.paths(ids), project.recognition.subjects.boxes(ids)[0], strict=True
     ):
-        region, digest = catalogue.region(item) or WHOLE, catalogue.file_of(item).digest
+        region, digest = catalogue.region(item) or WHOLE, catalogue.picture_key(item)
         frame = Frame(int(catalogue.content_ids[item]), path, digest, region, (), ())
         pictures.append(Picture(frame, None if np.isnan(box[0]) else Region(*box.tolist())))
     return pictures

@@ -13,6 +13,7 @@ from fsosr.exchange.mapping import write_mapping
 from fsosr.exchange.names import distinct
 from fsosr.images.decode import Source
 from fsosr.images.find import MAPPING_FILE
+from fsosr.images.ranges import Scale
 from fsosr.images.region import Region
 from fsosr.labels import Fields
 from fsosr.results import Status
@@ -50,6 +51,7 @@ class SharedSession(Format):
     classes: Mapping[int, ClassInfo]
     settings: Mapping[str, object]
     items: Sequence[Item]
+    scales: dict[str, Scale] | None
 
     def select(self, manifest: Manifest) -> None:
         for index, result in list(manifest.results.items()):
@@ -98,6 +100,7 @@ class SharedSession(Format):
                 catalogue, decisions = Catalogue(database, connection), Decisions(database, connection)
             for folder in folders:
                 catalogue.put_folder(folder)
+            catalogue.put_scales(self.scales)
             catalogue.put_files(files)
             contents = Contents(catalogue, decisions)
             self._edit(contents, items).commit("take the labels that were handed over")

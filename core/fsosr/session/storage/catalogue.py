@@ -8,7 +8,7 @@ from functools import cached_property
 from pathlib import Path
 
 import numpy as np
-from sqlalchemy import Connection
+from sqlalchemy import Connection, select
 
 from fsosr.arrays import Floats, Ints, Mask, one_for_each
 from fsosr.bulk import without_collecting
@@ -16,6 +16,7 @@ from fsosr.errors import UserError
 from fsosr.features.cache import feature_key
 from fsosr.images.boxes import stored_box, upright_box
 from fsosr.images.find import as_listed
+from fsosr.images.ranges import Ranges, Scale
 from fsosr.images.region import Region
 from fsosr.scenes.frames import Frames, Root
 from fsosr.session.snapshot import FolderInfo
@@ -27,6 +28,7 @@ from fsosr.session.storage.tables import File, all_rows, put_rows
 
 _FOLDER_SAMPLE = 8
 _INDEX_BLOCK = 20_000
+_SCALES = "scales"
 
 _NewItem = tuple[int, Sequence[float] | None]
 """A file's id, and a box in its stored pixels or None for its whole image."""
@@ -65,6 +67,12 @@ class Catalogue:
         self._boxed_files: dict[str, int] = {}
         """By picture hash, a file that has the items for that picture's boxes."""
         self._add_items((file, box) for _, file, box in items)
+        setting = select(tables.settings.c.value).where(tables.settings.c.name == _SCALES)
+        [stored] = connection.execute(setting).first() or [{}]
+        self.scales: dict[str, Scale] | None = stored and {
+            depth: Scale.parse(each) for depth, each in stored.items()
+        }
+        """By depth. None in a session from an earlier release, which scales each picture on its own."""
         self._columns = ItemColumns()
         self.sources = self._columns.sources
         self.revision = 0
@@ -146,11 +154,14 @@ class Catalogue:
         """The part of its picture that an item's features are made of."""
         return self.boxes.get(item) or self.folders[self.file_of(item).folder].region
 
+    def picture_key(self, item: int) -> str:
+        return self.file_of(item).key(self.ranges)
+
     def keys(self, items: Ints) -> list[str]:
-        return [feature_key(self.file_of(item).digest, self.region(item)) for item in items.tolist()]
+        return [feature_key(self.picture_key(item), self.region(item)) for item in items.tolist()]
 
     def thumbnail_key(self, item: int) -> str:
-        return feature_key(self.file_of(item).digest, self.boxes.get(item))
+        return feature_key(self.picture_key(item), self.boxes.get(item))
 
     def stored_box(self, item: int) -> Region | None:
         """Where a box lies in the stored pixels, which is the same in every copy however it is turned."""
@@ -224,6 +235,23 @@ class Catalogue:
             self.files[file.id : file.id + 1] = [file]
         self._add_items(new)
         self._index([item for file in files for item in self.items_of(file.id)])
+
+    @cached_property
+    def ranges(self) -> dict[str, Ranges]:
+        """Those in which the deep pictures are shown, by depth."""
+        return {depth: scale.ranges for depth, scale in (self.scales or {}).items()}
+
+    def put_scales(self, scales: dict[str, Scale] | None) -> None:
+        """The pictures whose ranges change get new keys, so their features are made again."""
+        if not self._database.read_only:
+            with self._database.writing() as connection:
+                put_rows(connection, tables.settings, [{"name": _SCALES, "value": scales}])
+        before, self.scales = self.ranges, scales
+        del self.ranges
+        if changed := {depth for depth, ranges in self.ranges.items() if ranges != before.get(depth)}:
+            self._index(
+                [item for file in self.files if file.depth in changed for item in self.items_of(file.id)]
+            )
 
     # Folders
 
@@ -329,12 +357,12 @@ class Catalogue:
         with without_collecting():
             for start in range(0, len(images), _INDEX_BLOCK):
                 block = images[start : start + _INDEX_BLOCK]
-                self._columns.put_images(block, list(map(self.file_of, block.tolist())), regions)
+                self._columns.put_images(block, list(map(self.file_of, block.tolist())), regions, self.ranges)
             objects = []
             for item in filter(boxed.__contains__, items):
                 file, stored = self.file_of(item), boxed[item]
                 box = stored if file.orientation == 1 else upright_box(stored, file.orientation)
                 self.boxes[item] = box
                 objects.append(ObjectRow(item, self._whole_items[file.id], file, stored, box))
-            self._columns.put_objects(objects)
+            self._columns.put_objects(objects, self.ranges)
         self.revision += 1

@@ -14,6 +14,7 @@ from fsosr.features.extractor import Extractor
 from fsosr.features.feature_maps import FeatureMaps
 from fsosr.features.reading import Extraction, FileParts, Reading, read_images
 from fsosr.features.space import FeatureSpace
+from fsosr.images.identity import picture_key
 from fsosr.progress import OnProgress
 from fsosr.session.storage.catalogue import Catalogue
 from fsosr.session.storage.detections import DetectionStore
@@ -147,10 +148,10 @@ class FeatureStore:
         self, files: Sequence[FileParts], requests: Sequence[FeatureRequest]
     ) -> Generator[list[Reading], None, None]:
         """Read files into the cache, a batch at a time."""
-        parts = iter(files)
-        for batch in read_images(files, list(map(self.extraction, requests)), self.cache):
+        parts, ranges = iter(files), self._catalogue.ranges
+        for batch in read_images(files, list(map(self.extraction, requests)), self.cache, ranges):
             made = {
-                content_id(feature_key(reading.digest, region))
+                content_id(feature_key(picture_key(reading.digest, ranges.get(reading.depth, ())), region))
                 for reading, file in zip(batch, parts, strict=False)
                 if reading.digest
                 for region in file.regions

@@ -1,6 +1,6 @@
 """What is known of each item, as arrays, so that a million items can be compared and sorted at once."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from operator import attrgetter
 from typing import Any, NamedTuple
 
@@ -10,6 +10,7 @@ from xxhash import xxh3_64_intdigest
 
 from fsosr.arrays import Ints, grown
 from fsosr.features.cache import feature_key
+from fsosr.images.ranges import Ranges
 from fsosr.images.region import Region
 from fsosr.scenes.frames import FRAME, Frames, FrameSources
 from fsosr.session.storage.tables import File
@@ -56,13 +57,19 @@ class ItemColumns:
         self._count = count
         self._columns, self._frames = grown(self._columns, count), grown(self._frames, count)
 
-    def put_images(self, items: Ints, files: Sequence[File], regions: Sequence[Region | None]) -> None:
+    def put_images(
+        self,
+        items: Ints,
+        files: Sequence[File],
+        regions: Sequence[Region | None],
+        ranges: Mapping[str, Ranges],
+    ) -> None:
         """Fill in the rows of these whole images. `regions` has each folder's region, by folder id."""
         columns = self._columns
         frames = self._frames[items] = self.sources.columns(map(_FRAME_FIELDS, files))
         contents = np.fromiter(
             (
-                content_id(feature_key(file.digest, regions[file.folder])) if file.digest else 0
+                content_id(feature_key(file.key(ranges), regions[file.folder])) if file.digest else 0
                 for file in files
             ),
             np.uint64,
@@ -74,7 +81,7 @@ class ItemColumns:
         columns["missing"][items] = [file.missing for file in files]
         columns["sketched"][items] = [file.sketch is not None or not file.digest for file in files]
 
-    def put_objects(self, objects: Sequence[ObjectRow]) -> None:
+    def put_objects(self, objects: Sequence[ObjectRow], ranges: Mapping[str, Ranges]) -> None:
         """Fill in the rows of these objects. Put their images first, as those rows are copied."""
         rows, images = [each.item for each in objects], [each.image for each in objects]
         self._columns[rows], self._frames[rows] = self._columns[images], self._frames[images]
@@ -82,7 +89,7 @@ class ItemColumns:
         for item, _, file, stored, box in objects:
             if file.digest:
                 items.append(item)
-                contents.append(content_id(feature_key(file.digest, box)))
+                contents.append(content_id(feature_key(file.key(ranges), box)))
                 pictures.append(content_id(feature_key(file.picture_hash, stored)))
                 areas.append((box.right - box.left) * file.width * (box.bottom - box.top) * file.height)
         self._columns["content"][items] = np.array(contents, np.uint64)

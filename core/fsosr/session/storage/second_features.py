@@ -77,7 +77,7 @@ class SecondFeatures:
 
     def keys(self, items: Ints, first: FeatureSpace) -> list[str]:
         parts = zip(items.tolist(), self._regions(items, first), strict=True)
-        return [feature_key(self._catalogue.file_of(item).digest, region) for item, region in parts]
+        return [feature_key(self._catalogue.picture_key(item), region) for item, region in parts]
 
     def files(self, items: Ints, first: FeatureSpace) -> list[FileParts]:
         """What to read for the items, in their order, with each file once."""

@@ -31,6 +31,9 @@ from sqlalchemy import (
 )
 from sqlalchemy.dialects.sqlite import insert
 
+from fsosr.images.identity import picture_key
+from fsosr.images.ranges import Ranges
+
 
 class FileText(TypeDecorator[str]):
     """Text that may come from a file's name, kept as bytes because a name need not be valid UTF-8."""
@@ -80,6 +83,8 @@ files = Table(
     Column("orientation", Integer, nullable=False, server_default="1"),
     # How long a clip lasts; 0 for a still.
     Column("seconds", Float, nullable=False, server_default="0"),
+    # For a picture that has to be scaled to eight bits, its type of sample and its channels.
+    Column("depth", String, nullable=False, server_default=""),
     Column("missing", Boolean, nullable=False),
 )
 
@@ -103,12 +108,17 @@ class File(NamedTuple):
     note: str
     orientation: int
     seconds: float
+    depth: str
     missing: bool
 
     @property
     def picture_hash(self) -> str:
         """Equal for files that show the same, whatever their metadata."""
         return self.shown_hash or self.pixel_hash
+
+    def key(self, ranges: Mapping[str, Ranges]) -> str:
+        """Its `picture_key`, given the session's ranges by depth."""
+        return picture_key(self.digest, ranges[self.depth]) if self.depth in ranges else self.digest
 
 
 items = Table(

@@ -46,6 +46,9 @@ def migrate(connection: Connection) -> None:
     # A session from format 1 has just had its table of files made anew.
     if "seconds" not in {column["name"] for column in inspect(connection).get_columns("files")}:
         connection.exec_driver_sql("ALTER TABLE files ADD COLUMN seconds FLOAT DEFAULT '0' NOT NULL")
+        connection.exec_driver_sql("ALTER TABLE files ADD COLUMN depth VARCHAR DEFAULT '' NOT NULL")
+    # Its deep pictures were each scaled on their own, and new ones must look like those.
+    put_rows(connection, tables.settings, [{"name": "scales", "value": None}])
     tables.give_id(connection)
     if _setting(connection, "frozen"):
         # Any other job would change its verdicts, by other events or by leaving unboxed images unlabelled.

@@ -103,8 +103,8 @@ class BlankFilter:
             harmless |= _first(sample.is_background & (scores > np.quantile(scores[examples], _SUSPECT)))
             novelty = np.where(examples, looks[-1], _novelty(directions, harmless, sample))
             signals = _signals(peaks, [likeness, novelty], scenes)
-        both = zip(_scores(signals, centre, scale), _scores(signals, centre, line_scale), strict=True)
-        tables = np.stack([_table(scores, on_line, sample) for scores, on_line in both])
+        both = (_scores(signals, centre, each) for each in (scale, line_scale))
+        tables = np.stack(list(map(_table, *both, (sample, _of_bursts(sample, signals)))))
         support = Support(sample.count(examples), subjects, tells_missed)
         return cls(head, centre, scale, line_scale, tables, directions[harmless]), support
 
@@ -147,6 +147,21 @@ def _scores(signals: Array, centre: Floats, scale: Floats) -> tuple[Array, Array
     looks = xp.sum(standard[:, _LIKENESS:], axis=1)
     moving, still = (standard[:, peak] + looks for peak in (_MOTION, _DISTANCE))
     return still, xp.where(xp.isnan(signals[:, _MOTION]), still, xp.maximum(moving, still - _STILL_HANDICAP))
+
+
+def _of_bursts(sample: Sample, signals: Floats) -> Sample:
+    """What sets the line for frames with motion: those alone, if both sides have enough of them.
+
+    Subjects are far fainter in single frames, which would draw the line so low that few empty bursts pass.
+    """
+    moves = np.isfinite(signals[:, _MOTION])
+    bursts = sample._replace(
+        is_background=sample.is_background & moves,
+        is_subject=sample.is_subject & moves,
+        stands_for=sample.stands_for * moves,
+    )
+    sides = bursts.is_background & ~bursts.is_chosen, bursts.is_subject
+    return bursts if min(map(bursts.count, sides)) >= LEAST_EXAMPLES else sample
 
 
 def _table(scores: Floats, on_line: Floats, sample: Sample) -> Floats:

@@ -186,3 +186,13 @@ def test_every_fourth_question_is_the_closest_call_also_one_at_a_time():
     questions, passed, scores = np.arange(10), np.array([20, 21, 22]), np.array([0.1, 0.3, 0.2])
     assert with_close_calls(questions, passed, scores, 0, 8).tolist() == [0, 1, 2, 21, 3, 4, 5, 22]
     assert [with_close_calls(questions, passed, scores, given, 1)[0] for given in range(4)] == [0, 0, 0, 21]
+
+
+def test_faint_subjects_in_single_frames_do_not_keep_empty_bursts_from_passing():
+    batch, random = Batch(0, 0, (20, 40)), np.random.default_rng(1)
+    in_burst = ~batch.is_subject | (np.arange(len(batch.scores)) % 2 == 0)
+    motion = np.exp(random.normal(np.where(batch.is_subject, -1, -3.5), 0.4))
+    batch.motion = np.where(in_burst, motion, np.nan)
+    passes = batch.passes(MISSING_5)
+    assert passes[batch.in_folder & ~batch.is_subject].mean() > 0.9
+    assert passes[batch.in_folder & batch.is_subject].mean() < 0.1

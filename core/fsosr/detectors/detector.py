@@ -24,6 +24,7 @@ class Frame(NamedTuple):
     digest: its `picture_key`. neighbours: those of the frames to compare it with, from its event of `event_size` frames.
     scene: the ids of the background examples that are from its own scene.
     size: the width and height of the whole upright picture, which may be decoded smaller.
+    of_camera: a few frames of its camera, from which its info bars are told.
     scenery: the part of the whole picture that lies between a trail camera's info bars.
     """
 
@@ -35,6 +36,7 @@ class Frame(NamedTuple):
     scene: tuple[int, ...] = ()
     event_size: int = 1
     size: tuple[int, int] = (0, 0)
+    of_camera: tuple["Frame", ...] = ()
     scenery: Region = WHOLE
 
 

@@ -2,23 +2,26 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 from PIL import Image
 
 from fsosr.arrays import Ints, Mask
 from fsosr.detectors.anomaly_maps import normalised, peak_of, resized
-from fsosr.detectors.detector import Findings, Frame
+from fsosr.detectors.detector import Findings, Frame, read_batches
 from fsosr.detectors.motion import MotionDetector
 from fsosr.detectors.patch_distance import PatchBank, PatchDetector
 from fsosr.features.cache import Cache
 from fsosr.features.extractor import Extractor
 from fsosr.features.space import FeatureSpace
-from fsosr.images.info_bars import between_info_bars
+from fsosr.images.info_bars import between_info_bars, between_usual_bars
+from fsosr.images.region import Region
 from fsosr.progress import OnProgress
 
 FIRST_EXAMPLES = 20
 """So many of the earliest background examples stand for the background, as no score led to them."""
+_BARS_SIDE = 360
 _MOTION_FLOOR, _DISTANCE_FLOOR = 0.005, 0.2
 """Added before the two maps are multiplied, so that either can find a subject that the other misses."""
 
@@ -79,8 +82,7 @@ class SubjectDetector:
 
     def detect(self, frames: Sequence[Frame], pictures: Sequence[Image.Image]) -> list[Findings]:
         if self._background.skips_bars:
-            sceneries = map(between_info_bars, pictures)
-            frames = [frame._replace(scenery=each) for frame, each in zip(frames, sceneries, strict=True)]
+            frames = list(map(_with_scenery, frames, pictures))
         found = self._motion.detect(frames, pictures)
         rows = np.flatnonzero(self._needs_patches(frames) | [not each.detections for each in found]).tolist()
         if rows:
@@ -102,6 +104,17 @@ class SubjectDetector:
     def _needs_patches(self, frames: Sequence[Frame]) -> Mask:
         ids = np.array([frame.id for frame in frames], np.uint64)
         return self._background.needs_patches(ids, np.array([frame.event_size for frame in frames]))
+
+
+def _with_scenery(frame: Frame, picture: Image.Image) -> Frame:
+    own, usual = between_info_bars(picture), _scenery_of_camera(frame.of_camera)
+    return frame._replace(scenery=Region(0, max(own.top, usual.top), 1, min(own.bottom, usual.bottom)))
+
+
+@lru_cache(maxsize=64)
+def _scenery_of_camera(frames: tuple[Frame, ...]) -> Region:
+    batches = read_batches(frames, [_BARS_SIDE] * len(frames), on_gpu=False)
+    return between_usual_bars(picture for batch in batches for picture in batch.values())
 
 
 def _joined(frame: Frame, moving: Findings, unlike: Findings) -> Findings:

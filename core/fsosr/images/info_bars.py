@@ -1,9 +1,11 @@
 """The bars at the top and the bottom of a trail camera's frame, on which it prints the time."""
 
+from collections.abc import Iterable
+
 import numpy as np
 from PIL import Image
 
-from fsosr.images.region import Region
+from fsosr.images.region import WHOLE, Region
 
 _SIZE = 320, 240
 _TALLEST = 0.12
@@ -19,6 +21,12 @@ def between_info_bars(picture: Image.Image) -> Region:
     """The part of the upright picture that shows the scene. A bar with no clear edge counts as scene."""
     levels = np.asarray(picture.resize(_SIZE, Image.Resampling.NEAREST).convert("L"), np.int16)
     return Region(0, _bar_rows(levels) / len(levels), 1, 1 - _bar_rows(levels[::-1]) / len(levels))
+
+
+def between_usual_bars(pictures: Iterable[Image.Image]) -> Region:
+    """For the frames of one camera. A black bar has no edge at night, so two frames that show it suffice."""
+    _, tops, _, bottoms = zip(WHOLE, WHOLE, *map(between_info_bars, pictures), strict=True)
+    return Region(0, sorted(tops)[-2], 1, sorted(bottoms)[1])
 
 
 def _bar_rows(levels: np.ndarray) -> int:

@@ -1,5 +1,7 @@
 """What the detector compares each item with, and so when it has to search one again."""
 
+from functools import cache
+
 import numpy as np
 from xxhash import xxh3_64_intdigest
 
@@ -8,10 +10,11 @@ from fsosr.detectors.detector import Frame
 from fsosr.detectors.subject import BackgroundModel
 from fsosr.features.cache import background_key
 from fsosr.images.region import WHOLE, Region
-from fsosr.scenes.grouping import Grouping
+from fsosr.scenes.grouping import NO_CAMERA, Grouping
 from fsosr.session.storage.catalogue import Catalogue
 
 _NEIGHBOURS = 6
+_OF_CAMERA = 7
 _VERSION = 2
 """Raised whenever the same inputs would give another detection."""
 
@@ -42,6 +45,7 @@ class SessionFrames:
     def of(self, items: Ints, with_neighbours: bool, owners: Ints) -> list[Frame]:
         """`owners` are the content ids of the pictures in the bank."""
         catalogue, owning = self._catalogue, np.flatnonzero(np.isin(self.ids, owners))
+        of_camera = cache(self._stills_of)
         return [
             Frame(
                 int(self.ids[item]),
@@ -51,6 +55,7 @@ class SessionFrames:
                 self._neighbours(item) if with_neighbours and self.sizes[item] > 1 else (),
                 tuple(self.ids[owning[self._event[owning] == self._event[item]]].tolist()),
                 int(self.sizes[item]),
+                of_camera=() if self._is_clip[item] else of_camera(self._grouping.camera[item]),
             )
             for item, path in zip(items.tolist(), catalogue.paths(items), strict=True)
         ]
@@ -69,6 +74,16 @@ class SessionFrames:
         for item in np.flatnonzero(np.isin(self.ids, np.array(list(drawn), np.uint64))):
             versions[item] ^= np.uint64(xxh3_64_intdigest(repr(drawn[int(self.ids[item])]).encode()))
         return (versions + np.uint64(2 * _VERSION)) | np.uint64(1)
+
+    def _stills_of(self, camera: int) -> tuple[Frame, ...]:
+        """A few of them, chosen by content."""
+        catalogue = self._catalogue
+        items = self._members[(self._grouping.camera[self._members] == camera) & (camera != NO_CAMERA)]
+        items = items[np.argsort(self.ids[items])[:_OF_CAMERA]]
+        return tuple(
+            Frame(int(self.ids[item]), path, catalogue.file_of(item).digest, WHOLE)
+            for item, path in zip(items.tolist(), catalogue.paths(items), strict=True)
+        )
 
     def _neighbours(self, item: int) -> tuple[str, ...]:
         if self._is_clip[item]:

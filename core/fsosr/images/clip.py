@@ -28,6 +28,8 @@ _LEAST_CHANGE = 12
 _EDITORS = ("HandBrake",)
 """These write the time of the conversion where the camera's was."""
 _REMEMBERED = 4096
+_MOST_KEPT_PIXELS = _SAMPLES * 1920 * 1088
+"""The samples are kept until one is chosen, which saves decoding up to it again, as far as they fit this."""
 
 _Sample = tuple[int, Image.Image]
 """A frame's timestamp, and a small grey copy of it."""
@@ -50,6 +52,7 @@ class ClipDecoder(Decoder):
     def __init__(self, stream: BinaryIO) -> None:
         self._stream, self.header = stream, Image.Image()
         self.header.format = "CLIP"
+        self._kept: dict[int, av.VideoFrame] = {}
         with self._open() as container:
             if not container.streams.video or container.streams.video[0].codec_context is None:
                 raise Refused("it holds no video that can be decoded")
@@ -78,7 +81,10 @@ class ClipDecoder(Decoder):
 
     def first_frame(self) -> Image.Image:
         timestamp = self.timestamp
+        if timestamp in self._kept:
+            return upright(self._kept[timestamp])
         with self._open() as container:
+            _skip_unneeded(container)
             container.seek(timestamp, stream=container.streams.video[0])
             return upright(next(each for each in _decoded(container) if _timestamp(each) >= timestamp))
 
@@ -111,9 +117,7 @@ class ClipDecoder(Decoder):
         step = max(_SAMPLE_SECONDS, self.seconds / _SAMPLES)
         has_enough_keys = len(self._packets[1]) * max(step, _KEY_FRAME_SECONDS) >= self.seconds > 0
         with self._open() as container:
-            # Skip the frames that no other frame is decoded from. That moves a sample by a few frames at
-            # most.
-            container.streams.video[0].codec_context.skip_frame = "NONREF"
+            _skip_unneeded(container)
             if has_enough_keys:
                 wanted = set(_spaced(self._packets[1], step / self._tick))
                 frames = _decoded(container, wanted)
@@ -123,6 +127,8 @@ class ClipDecoder(Decoder):
             for frame in frames:
                 if has_enough_keys or _timestamp(frame) >= due:
                     due = _timestamp(frame) + step / self._tick
+                    if not has_enough_keys and len(self._kept) * self.pixels < _MOST_KEPT_PIXELS:
+                        self._kept[_timestamp(frame)] = frame
                     yield _timestamp(frame), _small(frame)
 
 
@@ -177,6 +183,11 @@ def open_clip(stream: BinaryIO) -> InputContainer:
 
 def upright(frame: av.VideoFrame, format: str = "rgb24") -> Image.Image:
     return Image.fromarray(frame.to_ndarray(format=format)).rotate(frame.rotation, expand=True)
+
+
+def _skip_unneeded(container: InputContainer) -> None:
+    """Skip the frames that no other frame is decoded from. That moves a sample by a few frames at most."""
+    container.streams.video[0].codec_context.skip_frame = "NONREF"
 
 
 def _decoded(container: InputContainer, only: set[int] | None = None) -> Iterator[av.VideoFrame]:

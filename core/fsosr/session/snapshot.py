@@ -237,6 +237,11 @@ class Snapshot:
         """The suggestions that are only a guess. The pass line alone decides about the background."""
         return self.has(Status.SUGGESTED) & (self.confidence < WEAK_BELOW) & ~self.is_background
 
+    @cached_property
+    def is_amber(self) -> Mask:
+        """The rows that wait for an answer, with no plain suggestion to agree to."""
+        return self.has(Status.UNKNOWN) | self.reopened | self.is_weak
+
     @property
     def oddness(self) -> Floats:
         """How odd each row is within its class, from 0 to 1."""

@@ -104,8 +104,7 @@ class LabelActions(QObject):
     def undecided(self, ids: Ints) -> Ints:
         """Those of the images that are amber, and that the user has not just answered."""
         snapshot, rows = self._state.snapshot, self._state.rows(ids)
-        is_amber = snapshot.has(Status.UNKNOWN) | snapshot.reopened | snapshot.is_weak
-        return self.unanswered(snapshot.ids[rows[is_amber[rows]]])
+        return self.unanswered(snapshot.ids[rows[snapshot.is_amber[rows]]])
 
     def unanswered(self, ids: Ints) -> Ints:
         """Leave out the images whose answer is being saved. Their tiles still show the old suggestion."""

@@ -24,7 +24,7 @@ from fsgui.window.shell.status_bar import StatusBar
 from fsgui.window.shell.tabs import LazyTab, RetrainingSuggestion
 from fsgui.window.state.jobs import job_window
 from fsgui.window.state.lister import Lister
-from fsgui.window.state.next_step import Action, unfinished_pictures
+from fsgui.window.state.next_step import Action, sample_of_frames, unfinished_pictures
 from fsgui.window.state.preferences import last_query, preferences, remember_query
 from fsgui.window.state.query import ViewName
 from fsgui.window.state.state import SelectionView, State
@@ -202,6 +202,14 @@ class Workspace(QWidget):
             self.review.field_bar.subjects.setChecked(False)
             self.lister.go_to(ViewName.ALL)
 
+        def show_sample() -> None:
+            self.review.field_bar.subjects.setChecked(False)
+            self.state.show_images.emit("A sample of the frames", sample_of_frames(self.state))
+
+        def review() -> None:
+            self.review.field_bar.subjects.setChecked(True)
+            self.lister.go_to(ViewName.TO_REVIEW)
+
         def show_unfinished() -> None:
             self.show_tab(self.pictures_tab)
             self.pictures.open_next()
@@ -210,7 +218,8 @@ class Workspace(QWidget):
             Action.ADD_EXAMPLES: self.library.choose_class_folder,
             Action.SCAN: self.library.choose_scan,
             Action.SHOW_WHOLE: show_whole,
-            Action.REVIEW: lambda: self.lister.go_to(ViewName.TO_REVIEW),
+            Action.SHOW_SAMPLE: show_sample,
+            Action.REVIEW: review,
             Action.NAME_GROUPS: lambda: self.lister.go_to(ViewName.GROUPS),
             Action.ACCEPT: self.labelling.accept_above,
             Action.SHOW_UNFINISHED: show_unfinished,

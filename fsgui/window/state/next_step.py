@@ -10,7 +10,7 @@ from fsgui.window.state.lister import Lister
 from fsgui.window.state.query import ViewName, in_view
 from fsgui.window.state.state import State
 from fsgui.window.wording import counted
-from fsosr.arrays import Mask
+from fsosr.arrays import Ints, Mask
 from fsosr.results import ANSWERS, Status
 from fsosr.session.operations.library import Library
 from fsosr.session.snapshot import NO_CLASS, Snapshot
@@ -22,6 +22,7 @@ _WORTH_ACCEPTING = 50
 """With fewer confident suggestions, the check before a bulk accept is as much work as answering them."""
 CONFIDENT = 0.9
 _FIRST_FINISHED = 4
+_SAMPLE = 200
 
 
 class Action(StrEnum):
@@ -30,6 +31,7 @@ class Action(StrEnum):
     ADD_EXAMPLES = "Add examples…"
     SCAN = "Scan a folder…"
     SHOW_WHOLE = "Show the pictures"
+    SHOW_SAMPLE = "Show a sample"
     REVIEW = "Review"
     NAME_GROUPS = "Show the groups"
     ACCEPT = "Accept in bulk…"
@@ -70,6 +72,13 @@ def unfinished_pictures(state: State) -> Mask:
     return first
 
 
+def sample_of_frames(state: State) -> Ints:
+    """One frame each of some events, drawn at random, since the pass line takes its examples as typical."""
+    rows = np.random.default_rng(0).permutation(np.flatnonzero(_scanned(state) & _waiting(state.snapshot)))
+    _, first = np.unique(state.files.grouping.event[rows], return_index=True)
+    return state.snapshot.ids[np.random.default_rng(0).permutation(rows[first])[:_SAMPLE]]
+
+
 def _setting_up(state: State) -> Step | None:
     snapshot = state.snapshot
     if state.calls_of(Library.scan):
@@ -84,7 +93,7 @@ def _setting_up(state: State) -> Step | None:
     # Stop asking for a background class once the user has given many answers without one.
     if _answers(state) < FIRST_ANSWERS:
         if snapshot.job == "cameras" and snapshot.background == NO_CLASS:
-            return Step("Ctrl-click up to twenty empty frames, and type “empty”.", Action.SHOW_WHOLE)
+            return Step("Ctrl-click the empty frames of a page or two, and type “empty”.", Action.SHOW_SAMPLE)
         if snapshot.job == "parts" and snapshot.background == NO_CLASS:
             return Step("Ctrl-click twenty good parts, and type “good”.", Action.SHOW_WHOLE)
     return None

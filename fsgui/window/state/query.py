@@ -96,6 +96,12 @@ def shows_nearest(snapshot: Snapshot) -> Mask:
     return (snapshot.has(Status.UNKNOWN) & has_class) | snapshot.reopened
 
 
+def _in_runs(rows: Ints, snapshot: Snapshot) -> Ints:
+    """With the rows of each nearest class together, so that a run of tiles can be answered at once."""
+    _, first, run = np.unique(snapshot.best[rows], return_index=True, return_inverse=True)
+    return rows[np.argsort(first[run], kind="stable")]
+
+
 class QueryRunner:
     """Answers queries for one set of files. It caches the slow parts, which search and sort their names."""
 
@@ -152,7 +158,10 @@ class QueryRunner:
             case Sort.USEFUL | Sort.LEAST_SURE:
                 key = sureness
             case Sort.MOST_SURE:
-                key = -(sureness + snapshot.has(Status.CONFIRMED))
+                rows = rows[np.argsort(-(sureness + snapshot.has(Status.CONFIRMED))[rows], kind="stable")]
+                return np.append(
+                    rows[~snapshot.is_amber[rows]], _in_runs(rows[snapshot.is_amber[rows]], snapshot)
+                )
             case Sort.CLASS:
                 key = np.where(snapshot.label < 0, np.nan, 2.0 * snapshot.label - np.nan_to_num(sureness))
             case Sort.UNKNOWN:

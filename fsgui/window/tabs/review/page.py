@@ -4,6 +4,7 @@ import numpy as np
 
 from fsgui.window.actions.labelling import LabelActions
 from fsgui.window.state.lister import Lister
+from fsgui.window.state.query import ViewName, in_view
 from fsgui.window.state.state import State
 from fsgui.window.tabs.review.grid import Grid
 from fsgui.window.wording import counted
@@ -23,7 +24,7 @@ class Page:
         self._state, self._lister, self._grid, self._labelling = state, lister, grid, labelling
         self._seen: dict[int, int] = {}
         """By the id of each tile in sight, the class that it came with."""
-        self._left: Ints = np.empty(0, np.int64)
+        self.left: Ints = np.empty(0, np.int64)
         """The tiles that keep the page from turning."""
         self.is_last_done = False
         """Whether the last page has been confirmed, and nothing selected since."""
@@ -47,27 +48,32 @@ class Page:
             waiting = np.append(waiting, changed)
             self.look_again()
         self._state.notice.emit(sentence)
-        self._left = page[np.isin(page, waiting)]
+        self.left = page[np.isin(page, waiting)]
         self._go_on()
 
     def advance(self) -> None:
         """Move on from the images that were just labelled. The last that the page waited for turns it."""
-        if (answered := np.isin(self._left, self._state.selection.ids)).any():
-            self._left = self._left[~answered]
+        if (answered := np.isin(self.left, self._state.selection.ids)).any():
+            self.left = self.left[~answered]
+            if self._lister.is_queue:
+                # A tile that has gained a suggestion meanwhile comes up again, where it costs no key.
+                self.left = self._labelling.undecided(self.left)
             self._go_on()
         else:
             self._grid.advance()
 
     def _go_on(self) -> None:
-        if len(self._left):
-            self._state.selection.set(self._left[:1])
+        if len(self.left):
+            self._state.selection.set(self.left[:1])
         elif len(page := self._grid.page()):
             self._turn(int(page[-1]) + 1)
 
     def _turn(self, position: int) -> None:
         grid, lister = self._grid, self._lister
         if lister.is_queue:
-            position = lister.requeue(position, self._changed(self._ids()))
+            snapshot, rows = self._state.snapshot, self._state.rows(self._ids())
+            is_open = in_view(ViewName.TO_REVIEW, snapshot)[rows]
+            position = lister.requeue(position, self._labelling.unanswered(snapshot.ids[rows[is_open]]))
         if position < len(grid.listing.ids):
             grid.scroll_to_top(position)
             grid.go_to(position)
@@ -100,5 +106,5 @@ class Page:
 
     def _follow_selection(self) -> None:
         self.is_last_done = False
-        if not np.isin(self._left, self._ids()).all():
-            self._left = self._left[:0]
+        if not np.isin(self.left, self._ids()).all():
+            self.left = self.left[:0]

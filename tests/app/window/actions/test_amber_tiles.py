@@ -1,10 +1,12 @@
 """The tiles that have no suggestion to agree to: unknown images, and rejections that a new class reopens."""
 
 from dataclasses import replace
+from itertools import groupby
 
+import numpy as np
 from PySide6.QtCore import Qt
 
-from fsgui.window.state.query import ViewName
+from fsgui.window.state.query import Sort, ViewName
 from fsgui.window.widgets.marks import mark_of
 from fsosr.session.operations.settings import Settings
 
@@ -23,6 +25,17 @@ def test_one_key_gives_each_unknown_the_class_that_its_tile_names(user):
     user.settle()
     assert len(named) == 3
     assert {image: user.label(image) for image in named} == named
+
+
+def test_most_sure_first_ends_with_the_amber_tiles_in_runs_of_one_class(user):
+    user.state.send(Settings.set_threshold(float(np.nanmedian(user.state.snapshot.unknown))))
+    user.settle()
+    user.choose(user.space.review.filters.sort, Sort.MOST_SURE)
+    rows, snapshot = user.state.rows(user.listed), user.state.snapshot
+    is_amber = snapshot.is_amber[rows]
+    runs = [best for best, _ in groupby(snapshot.best[rows[is_amber]])]
+    assert is_amber.tolist() == sorted(is_amber)
+    assert 1 < len(runs) == len(set(runs))
 
 
 def test_that_key_never_passes_an_image_as_background(user):

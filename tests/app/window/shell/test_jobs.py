@@ -75,6 +75,10 @@ def test_a_dropped_folder_gets_a_guess_with_its_reason_which_can_be_changed(newc
     assert notice.isVisible()
     assert notice.text.text().startswith("The job seems to be “cameras”, because")
     assert "empty frames" in user.step
+    user.push("Show a sample")
+    user.until(lambda: user.space.lister.query.view is ViewName.CHOSEN and user.listed)
+    events = user.state.files.grouping.event
+    assert sorted(events[user.state.rows(user.listed)]) == sorted(set(events))
     user.push("Change…")
     user.dialog.cards["images"].click()
     user.settle()

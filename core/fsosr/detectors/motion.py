@@ -17,7 +17,10 @@ from fsosr.progress import OnProgress
 
 _SIDE = 64
 _BANNER = 3
-"""The rows at the top and the bottom where a trail camera prints the time, which changes with each frame."""
+"""The rows at the top and the bottom where a trail camera prints the time, which changes with each frame.
+
+They are always left out, because the bars themselves are only found in a survey's full-size pictures.
+"""
 _DARK = 16
 """Added to each grey level, so that the noise of a black frame does not count as contrast."""
 _LIGHT_BLUR, _SUBJECT_BLUR = 4, 1.25

@@ -27,6 +27,7 @@ _HEADINGS = {
     "clock_offset": ("clockoffset",),
 }
 """The headings that each column may have: ours first, then Camtrap DP's, camtrapR's and the short ones."""
+_CAMERA_HEADINGS = "camera", "cameraid"
 _LIMITS = {"latitude": 90, "longitude": 180, "clock_offset": 100 * 366 * 86_400}
 _YEAR_LAST = re.compile(r"(\d\d?)([./-])(\d\d?)\2(\d{4})(.*)")
 _ZONE = re.compile(r"(?:UTC|GMT)? ?(?:([+-]?)(\d\d?)(?::?([0-5]\d))?(?::00)?)?|Z", re.IGNORECASE)
@@ -63,7 +64,28 @@ def read_stations(file: Path) -> list[Deployment]:
             deployments += _between_problems(parse_deployment(row, day_first), problems, day_first)
         except UserError as error:
             raise UserError(f"Line {line} of {file}: {error}") from None
-    return deployments
+    has_cameras = not is_package(file) and any(plain(heading) in _CAMERA_HEADINGS for heading in rows[0][1])
+    return _joined(deployments) if has_cameras else deployments
+
+
+def _joined(deployments: Iterable[Deployment]) -> list[Deployment]:
+    """Cameras that stand at a station together are one deployment, unless their folders or clocks differ."""
+    joined: list[Deployment] = []
+    for each in sorted(deployments, key=lambda each: (each.station, each.folder, each.start or datetime.min)):
+        last = joined[-1] if joined else None
+        if last and _camera_site(last) == _camera_site(each) and _overlap(last, each):
+            joined[-1] = last._replace(end=last.end and each.end and max(last.end, each.end))
+        else:
+            joined.append(each)
+    return joined
+
+
+def _camera_site(deployment: Deployment) -> tuple[str, str, float]:
+    return deployment.station, deployment.folder, deployment.clock_offset
+
+
+def _overlap(first: Deployment, second: Deployment) -> bool:
+    return (second.start or datetime.min) <= (first.end or datetime.max)
 
 
 def parse_deployment(cells: Mapping[str, str], day_first: bool | None = None) -> Deployment:

@@ -15,7 +15,10 @@ from fsosr.scenes.partitions import join, members, places_in
 from fsosr.scenes.stations import NO_DEPLOYMENT, Deployment, corrected, find_deployments, outside
 
 NO_CAMERA = -1
-_COLUMNS = "camera", "fixed", "event", "burst", "scene", "number", "place", "deployment", "time", "doubtful"
+_COLUMNS = (
+    *("camera", "fixed", "event", "burst", "scene"),
+    *("event_camera", "number", "place", "deployment", "time", "doubtful"),
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,7 +30,8 @@ class Grouping:
     event: shared by the frames of one event; every file has one.
     burst: shared by those frames of an event that show one view, and so can be compared with each other.
     scene: shared by events that hold the same picture too. It stands for their content, not their rows.
-    number: the event's number among its camera's, from 1, in the order taken.
+    event_camera: the camera that the event is named after, since two at one station may share it.
+    number: the event's number among that camera's, from 1, in the order taken.
     place: the frame's position in its event, from 0.
     deployment: an index into `deployments`, or NO_DEPLOYMENT for a file outside the scanned folders.
     time: in milliseconds, corrected by the deployment's clock offset; NO_TIME if it is not known.
@@ -42,6 +46,7 @@ class Grouping:
     event: Ints
     burst: Ints
     scene: Ints
+    event_camera: Ints
     number: Ints
     place: Ints
     deployment: Ints
@@ -75,7 +80,7 @@ class Grouping:
         return "" if self.camera[row] == NO_CAMERA else self.cameras[self.camera[row]]
 
     def event_name(self, row: int) -> str:
-        return _event_name(self.camera_name(row), int(self.number[row]))
+        return _event_name((*self.cameras, "")[self.event_camera[row]], int(self.number[row]))
 
     def station_names(self) -> list[str]:
         """Every file's station, or "" for one outside the scanned folders."""
@@ -84,8 +89,9 @@ class Grouping:
 
     def names(self) -> tuple[list[str], list[str]]:
         """Every file's camera and event by name, or "" for one without a camera."""
-        cameras = list(map((*self.cameras, "").__getitem__, self.camera.tolist()))
-        return cameras, list(map(_event_name, cameras, self.number.tolist()))
+        name_of = (*self.cameras, "").__getitem__
+        events = map(_event_name, map(name_of, self.event_camera.tolist()), self.number.tolist())
+        return list(map(name_of, self.camera.tolist())), list(events)
 
 
 def group_frames(
@@ -129,6 +135,9 @@ def group_frames(
     source = frames["source"][starts]
     is_camera = np.zeros(len(sources), bool)
     is_camera[source[(sizes > 1) | (frames["milliseconds"][starts] != NO_TIME)]] = True
+    _, burst_starts, bursts = np.unique(burst, return_index=True, return_inverse=True)
+    own_source = frames["source"][burst_starts][bursts]
+    is_camera[own_source[sizes[event] > 1]] = True
     is_camera &= np.array([roots[each.root].scanned for each in sources], bool)
     names = _names([each for each, kept in zip(sources, is_camera, strict=True) if kept], roots)
     cameras, camera_of = sorted(names), np.full(len(sources), NO_CAMERA)
@@ -142,11 +151,12 @@ def group_frames(
     return Grouping(
         tuple(cameras),
         tuple(deployments),
-        camera=spread(camera_of[source][event], NO_CAMERA),
+        camera=spread(camera_of[own_source], NO_CAMERA),
         fixed=spread(fixed_views(frames, burst), 0) > 0,
         event=spread(event, len(sizes) + np.arange(len(original))),
         burst=spread(burst, len(rows) + np.arange(len(original))),
         scene=spread(_scenes(event, pictures[rows]), pictures, np.int64),
+        event_camera=spread(camera_of[source][event], NO_CAMERA),
         number=spread(1 + places_in(source, starts)[event], 0),
         place=spread(places_in(event, frames["milliseconds"]), 0),
         deployment=spread(deployment, NO_DEPLOYMENT),

@@ -34,6 +34,7 @@ def with_objects(images: Grouping, image_of: Ints, shown: Mask, pictures: Ints) 
         event=event[original],
         burst=np.where(is_object, len(items) + images.burst.max() + items, images.burst),
         scene=images.scene[image_of],
+        event_camera=images.event_camera[image_of],
         number=images.number[image_of],
         place=places_in(event, images.place[image_of]).astype(np.int32)[original],
         deployment=images.deployment[image_of],

@@ -158,6 +158,12 @@ def test_two_cameras_at_one_station_see_one_visit_and_two_stations_do_not():
     ]
 
 
+def test_the_frames_of_a_shared_event_keep_their_own_cameras():
+    left, right = card(visits=1, folder="river/left"), card(visits=1, folder="river/right", view=1)
+    cameras, events = group(left + right, at_stations=True).names()
+    assert (cameras, set(events)) == (["river/left"] * 3 + ["river/right"] * 3, {"river/left #1"})
+
+
 def test_cameras_under_one_folder_that_fire_together_only_by_chance_stay_apart():
     far = card(lambda n: 3700 * (n // 3) + n % 3, folder="region/far", view=1)
     assert len(set(visits(card(folder="region/near") + far))) == 60

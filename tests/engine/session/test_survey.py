@@ -124,6 +124,13 @@ def test_a_wrong_table_of_stations_names_its_fault_and_changes_nothing(survey, t
     assert survey.stations.deployments() == before
 
 
+def test_a_table_with_a_row_for_each_camera_joins_those_that_stood_together(survey, tmp_path):
+    dates = "A,2024-05-01,2024-05-20", "B,2024-05-02,2024-05-31", "A,2024-07-01,2024-07-09"
+    set_table(survey, tmp_path, "\nnorth,".join(["Station,Camera,Setup_date,Retrieval_date", *dates]))
+    periods = [f"{each.start:%m-%d} {each.end:%m-%d}" for each in survey.stations.deployments()]
+    assert periods == ["05-01 05-31", "07-01 07-09"]
+
+
 def test_the_printed_table_can_be_taken_back_and_its_dates_go_on_following_the_frames(survey, tmp_path):
     survey.close()
     printed = CliRunner().invoke(cli, ["stations", str(survey.path)]).stdout

@@ -2,8 +2,10 @@
 
 import csv
 import io
+from bisect import bisect, bisect_left
 from collections import defaultdict
 from datetime import datetime
+from operator import itemgetter
 from pathlib import Path
 from posixpath import commonpath, dirname
 from urllib.parse import unquote
@@ -28,6 +30,7 @@ _NEEDED = {
     "observations": ("deploymentID", "observationLevel", "observationType", "eventStart", "eventEnd"),
 }
 _NO_VALUE = "", "NA", "NaN", "nan"
+_TIME = itemgetter(0)
 
 _Row = dict[str, str]
 
@@ -59,11 +62,16 @@ def observation_table(source: Path) -> Table:
     records = [_record(media[row["mediaID"]], row, True) for row in own]
     best_rank = {row["mediaID"]: _rank(row) for row in sorted(own, key=_rank, reverse=True)}
     by_deployment = defaultdict(list)
-    for file in media.values():
-        by_deployment[file["deploymentID"]].append((_moment(file["timestamp"], source), file))
+    for moment, file in sorted(
+        ((_moment(each["timestamp"], source), each) for each in media.values()), key=_TIME
+    ):
+        by_deployment[file["deploymentID"]].append((moment, file))
     for row in (row for row in observations if row["observationLevel"] == "event"):
         start, end = (_moment(row[name], source) for name in ("eventStart", "eventEnd"))
-        files = [file for moment, file in by_deployment[row["deploymentID"]] if start <= moment <= end]
+        timed = by_deployment[row["deploymentID"]]
+        files = [
+            file for _, file in timed[bisect_left(timed, start, key=_TIME) : bisect(timed, end, key=_TIME)]
+        ]
         if all(_rank(row) < best_rank[file["mediaID"]] for file in files if file["mediaID"] in best_rank):
             records += (_record(file, row, file is files[0]) for file in files)
     if not records:

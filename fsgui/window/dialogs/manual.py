@@ -11,7 +11,7 @@ from fsgui.window.dialogs.dialog import Dialog
 from fsgui.window.widgets.basic import STRETCH, button, column, holding, named, row
 from fsgui.window.widgets.theme import ASSETS
 
-_FIRST_PAGES = "dataset", "camera-traps", "inspection", "objects", "window", "jobs"
+_FIRST_PAGES = "dataset", "camera-traps", "inspection", "counting", "window", "jobs"
 _PICTURE_WIDTH = 680
 
 

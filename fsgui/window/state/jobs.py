@@ -88,7 +88,7 @@ JOB_WINDOWS = {
         scan=_DROP_PICTURES,
         views=(ViewName.TO_REVIEW, ViewName.ALL, ViewName.UNKNOWN, ViewName.GROUPS),
         sorts=(Sort.USEFUL, Sort.CLASS, Sort.NAME, Sort.LEAST_SURE),
-        guide="objects",
+        guide="counting",
         starts_with_examples=False,
         finishes=True,
     ),

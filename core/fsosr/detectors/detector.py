@@ -21,7 +21,8 @@ class Frame(NamedTuple):
     """A picture to search.
 
     id: a number that stands for its content. region: the part of it to search.
-    digest: its `picture_key`. neighbours: those of the frames to compare it with, from its event of `event_size` frames.
+    digest: its `picture_key`.
+    neighbours: the digests of the frames to compare it with, from its event of `event_size` frames.
     scene: the ids of the background examples that are from its own scene.
     size: the width and height of the whole upright picture, which may be decoded smaller.
     of_camera: a few frames of its camera, from which its info bars are told.

@@ -1,9 +1,9 @@
-"""What a close-look scan costs beside the usual recipe, each as a command from start to exit.
+"""What a close-look scan costs beside the usual recipe or anomalib, each as a command from start to exit.
 
-    python -m benchmarks.close_look SET [--images N] [--anomalib PYTHON]
+    python -m benchmarks.close_look SET [SET ...] [--images N] [--anomalib PYTHON]
 
-SET is a field set. With --anomalib, only the background class has examples, and that interpreter runs
-anomalib's AnomalyDINO on them too. Times are of the processor, over all cores.
+A SET is a field set. With --anomalib, only the good parts have examples, and that interpreter runs
+PatchCore and AnomalyDINO on them. Times are of the processor, over all cores.
 """
 
 import argparse
@@ -22,22 +22,20 @@ from benchmarks.measuring import cost, fsgui
 from benchmarks.scan import read_table
 from fsosr.evaluation.metrics import auroc
 from fsosr.features.extractor import Extractor
-from fsosr.research.evaluation.folder import Task
 
 
 def rows(images: FieldSet, count: int, anomalib: str | None, job: Path) -> Iterator[list[str]]:
     task = background_only(images, images.draw(0)) if anomalib else images.draw(0)
-    task = Task(*(column[~task.in_folder | (task.in_folder.cumsum() <= count)] for column in task))
+    task = images.limited(task, count)
     images.lay_out(task, job)
     folder, examples, session, here = job / "folder", job / "examples", job / "s.fsgui", Path(__file__).parent
-    commands: dict[str, Sequence[object]] = {
-        "recipe": [sys.executable, here / "recipe.py", folder, examples],
-        "fsgui": fsgui(
-            "scan", folder, "--support", examples, "--session", session, "--device", "cpu", "--out"
-        ),
-    }
+    scan = fsgui("scan", folder, "--support", examples, "--session", session, "--device", "cpu")
+    commands: dict[str, Sequence[object]] = {"fsgui": [*scan, "--job", "parts" if anomalib else "auto", "--out"]}
     if anomalib:
-        commands["AnomalyDINO"] = [anomalib, here / "peer_anomalib.py", folder, *examples.iterdir()]
+        for model in ("Patchcore", "AnomalyDINO"):
+            commands[model] = [anomalib, here / "peer_anomalib.py", model, folder, *examples.iterdir()]
+    else:
+        commands["recipe"] = [sys.executable, here / "recipe.py", folder, examples]
     is_subject = {
         path.name: truth != images.background for path, truth in zip(images.paths, images.truth, strict=True)
     }
@@ -65,14 +63,13 @@ def _children_seconds() -> float:
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("set", type=Path)
-    parser.add_argument("--images", type=int, default=sys.maxsize, help="the most in the folder")
+    parser.add_argument("sets", type=Path, nargs="+")
+    parser.add_argument("--images", type=int, default=sys.maxsize, help="about the most in the folder")
     parser.add_argument("--anomalib", metavar="PYTHON")
     options = parser.parse_args()
     for extractor in (Extractor(device="cpu"), Extractor(device="cpu").fine):
         extractor.prepare()
-    with TemporaryDirectory(dir=options.set.parent) as place:
-        measured = rows(FieldSet(options.set, Path(place)), options.images, options.anomalib, Path(place))
-        print_table(
-            options.set.name, ["", "ms an image", "GB", "cache, kB an image", "subject AUROC"], measured
-        )
+    for source in options.sets:
+        with TemporaryDirectory(dir=source.parent) as place:
+            measured = rows(FieldSet(source, Path(place)), options.images, options.anomalib, Path(place))
+            print_table(source.name, ["", "ms an image", "GB", "cache, kB an image", "subject AUROC"], measured)

@@ -1,6 +1,6 @@
-"""anomalib's AnomalyDINO with its default settings. `close_look.py --anomalib PYTHON` runs it.
+"""One of anomalib's models with its default settings. `close_look.py --anomalib PYTHON` runs it.
 
-python benchmarks/peer_anomalib.py FOLDER GOOD OUT.csv
+python benchmarks/peer_anomalib.py Patchcore|AnomalyDINO FOLDER GOOD OUT.csv
 """
 
 import csv
@@ -13,10 +13,11 @@ from torchvision.transforms.v2.functional import to_dtype, to_image
 
 
 @torch.no_grad()
-def score_folder(folder: Path, good: Path, out: Path) -> None:
-    from anomalib.models import AnomalyDINO
+def score_folder(name: str, folder: Path, good: Path, out: Path) -> None:
+    from anomalib import models
 
-    transform, model = AnomalyDINO.configure_pre_processor().transform, AnomalyDINO().model
+    module = getattr(models, name)()
+    transform, model = module.configure_pre_processor().transform, module.model
 
     def pixels(path: Path) -> torch.Tensor:
         return transform(to_dtype(to_image(Image.open(path).convert("RGB")), scale=True))[None]
@@ -24,7 +25,7 @@ def score_folder(folder: Path, good: Path, out: Path) -> None:
     model.train()
     for path in sorted(good.iterdir()):
         model(pixels(path))
-    model.fit()
+    module.fit()
     model.eval()
     with out.open("w", newline="", encoding="utf-8") as stream:
         table = csv.writer(stream)
@@ -35,4 +36,4 @@ def score_folder(folder: Path, good: Path, out: Path) -> None:
 
 
 if __name__ == "__main__":
-    score_folder(*map(Path, sys.argv[1:]))
+    score_folder(sys.argv[1], *map(Path, sys.argv[2:]))

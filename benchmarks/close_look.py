@@ -30,7 +30,9 @@ def rows(images: FieldSet, count: int, anomalib: str | None, job: Path) -> Itera
     images.lay_out(task, job)
     folder, examples, session, here = job / "folder", job / "examples", job / "s.fsgui", Path(__file__).parent
     scan = fsgui("scan", folder, "--support", examples, "--session", session, "--device", "cpu")
-    commands: dict[str, Sequence[object]] = {"fsgui": [*scan, "--job", "parts" if anomalib else "auto", "--out"]}
+    commands: dict[str, Sequence[object]] = {
+        "fsgui": [*scan, "--job", "parts" if anomalib else "auto", "--out"]
+    }
     if anomalib:
         for model in ("Patchcore", "AnomalyDINO"):
             commands[model] = [anomalib, here / "peer_anomalib.py", model, folder, *examples.iterdir()]
@@ -72,4 +74,6 @@ if __name__ == "__main__":
     for source in options.sets:
         with TemporaryDirectory(dir=source.parent) as place:
             measured = rows(FieldSet(source, Path(place)), options.images, options.anomalib, Path(place))
-            print_table(source.name, ["", "ms an image", "GB", "cache, kB an image", "subject AUROC"], measured)
+            print_table(
+                source.name, ["", "ms an image", "GB", "cache, kB an image", "subject AUROC"], measured
+            )

@@ -132,7 +132,7 @@ class ExportDialog(Dialog):
         self.independence.setVisible(entry.of_records)
         self._package.setVisible(entry.is_public)
         self.scope.setEnabled(not entry.of_recogniser)
-        self.suggestions.setEnabled(not (entry.lists_all or entry.of_recogniser))
+        self.suggestions.setVisible(not (entry.lists_all or entry.of_recogniser))
         self._propose()
         self._preview()
 

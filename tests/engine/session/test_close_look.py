@@ -209,6 +209,19 @@ def test_the_anomaly_maps_share_a_scale_on_which_a_flaw_is_bright_and_a_good_par
     assert np.median(brightest["good"]) < 0.2
 
 
+def test_one_region_serves_the_examples_and_every_batch_and_hides_what_it_leaves_out(parts, line, tmp_path):
+    region, random = (0.5, 0, 1, 1), np.random.default_rng(3)
+    parts.library.set_region(line.photos, region)
+    draw_part(tmp_path / "more" / "0.jpg", "good", SPOT, random)
+    draw_part(tmp_path / "next" / "0.jpg", "stain", (0.75, 0.5), random)
+    parts.add_examples("good", tmp_path / "more")
+    parts.scan(tmp_path / "next")
+    results = by_path(parts)
+    assert {folder.region for folder in parts.snapshot().folders} == {region}
+    assert centre(results[tmp_path / "next" / "0.jpg"].box) == pytest.approx((0.75, 0.5), abs=0.06)
+    assert all(result.box[0] >= 0.5 for result in results.values() if result.box)
+
+
 def test_a_deleted_background_class_labels_nothing_even_before_the_next_refresh(parts):
     good = parts.snapshot().background
     parts.classes.delete("good")

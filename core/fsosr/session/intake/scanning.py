@@ -73,7 +73,7 @@ class Scanner:
 
         if not (new := [path for path in dict.fromkeys(paths) if not is_known(path.as_posix())]):
             return {}
-        folder = catalogue.home(prefix(root)) or catalogue.put_folder(catalogue.folder_at(root))
+        folder = catalogue.home(prefix(root)) or catalogue.put_folder(self._folder_at(root))
         matcher = FileMatcher(catalogue, catalogue.files_of(np.flatnonzero(self._contents.decided)))
         unreadable = yield from self._reader.read(new, requests, folder, matcher, "Reading examples")
         # These were asked for by name, so one that is not there is a mistake.
@@ -87,7 +87,7 @@ class Scanner:
     def make_home(self, path: Path, region: Region | None = None) -> FolderInfo:
         """Mark a folder as scanned, and move to it the known files that no deeper scanned folder holds."""
         catalogue, start = self._catalogue, prefix(path)
-        folder = catalogue.folder_at(path)
+        folder = self._folder_at(path)
         if folder.scanned:
             return folder
         around = catalogue.home(start)
@@ -112,6 +112,13 @@ class Scanner:
         if not inside:
             raise UserError(f"{path} is not one of this session's scanned folders; check the name.")
         return inside
+
+    def _folder_at(self, path: Path) -> FolderInfo:
+        """In a steady job, a new folder gets the region that the others share."""
+        folder, known = self._catalogue.folder_at(path), self._catalogue.folders
+        regions = {each.region for each in known}
+        is_shared = self._contents.job.is_steady and folder.id == len(known) and len(regions) == 1
+        return folder._replace(region=regions.pop()) if is_shared else folder
 
     def _take_in(
         self,

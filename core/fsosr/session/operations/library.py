@@ -54,7 +54,10 @@ class Library(Operations):
 
     @operation(writes=True)
     def set_region(self, folder: PathName, region: Sequence[float] | None) -> None:
-        """Look only at this part of the folder's images: left, top, right and bottom, each from 0 to 1."""
+        """Look only at this part of the folder's images: left, top, right and bottom, each from 0 to 1.
+
+        In the job `parts` it holds for every folder, since the examples must be seen as the batch is.
+        """
         box = None if region is None else Region(*map(float, region))
         if box and not (0 <= box.left < box.right <= 1 and 0 <= box.top < box.bottom <= 1):
             raise UserError("A region's left, top, right and bottom must be in order, each from 0 to 1.")
@@ -62,7 +65,8 @@ class Library(Operations):
         known = catalogue.folder_at(catalogue.resolve(folder))
         if known.id == len(catalogue.folders):
             known = self._project.scanner.make_home(known.path)
-        catalogue.put_folder(known._replace(region=box))
+        for each in list(catalogue.folders) if self._project.contents.job.is_steady else [known]:
+            catalogue.put_folder(each._replace(region=box))
 
     @operation(writes=True, repeatable=False)
     def remove(self, folder: PathName, keep_labels: bool = True) -> None:

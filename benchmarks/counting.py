@@ -36,6 +36,8 @@ LEFT, PLAIN, SHIFT = (
     Qt.KeyboardModifier.NoModifier,
     Qt.KeyboardModifier.ShiftModifier,
 )
+PAUSE_AFTER = 10
+"""How many corrections the user makes before waiting for new proposals."""
 
 
 class Counting:
@@ -105,15 +107,19 @@ class Counting:
         self.actions["other"] += 1
 
     def correct(self) -> None:
-        """Until what is on screen is right. The proposals may change meanwhile."""
-        for _ in range(2 * (len(self.true_boxes) + len(self.shown)) + 20):
+        """Until what is on screen is right. It removes and draws in turn, and lets the detector catch up."""
+        for step in range(1, 4 * (len(self.true_boxes) + len(self.shown)) + 20):
+            if step % PAUSE_AFTER == 0:
+                self.await_proposals()
             self.until(lambda: self.state.saved)
             overlap = overlaps(self.shown, self.true_boxes)
             rows, columns = linear_sum_assignment(overlap * (overlap >= ENOUGH_OVERLAP), maximize=True)
             is_pair = overlap[rows, columns] >= ENOUGH_OVERLAP
-            if len(wrong := np.setdiff1d(range(len(overlap)), rows[is_pair])):
+            wrong = np.setdiff1d(range(len(overlap)), rows[is_pair])
+            missed = np.setdiff1d(range(len(self.true_boxes)), columns[is_pair])
+            if len(wrong) and (step % 2 or not len(missed)):
                 self.remove(int(wrong[0]))
-            elif len(missed := np.setdiff1d(range(len(self.true_boxes)), columns[is_pair])):
+            elif len(missed):
                 self.draw(self.true_boxes[missed[0]])
             else:
                 return

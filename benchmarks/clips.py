@@ -26,6 +26,7 @@ KINDS = {
     "Motion JPEG": (".avi", "mjpeg", 1, 40_000_000),
 }
 """The suffix, the codec, the frames from one key frame to the next, and the bits a second."""
+_PIXELS = "yuvj420p"
 
 
 def encode(source: Path, folder: Path, kind: str) -> None:
@@ -33,15 +34,15 @@ def encode(source: Path, folder: Path, kind: str) -> None:
     grain = np.random.default_rng(0).integers(0, 6, (7, SIZE[1], SIZE[0]), np.uint8)
     with closing(Playback(source)) as original, av.open(folder / f"{source.stem}{suffix}", "w") as clip:
         options = {"preset": "superfast"} if codec == "libx264" else {}
-        video = clip.add_stream(codec, RATE, options, gop_size=key_frames, bit_rate=bits)
-        (video.width, video.height), video.pix_fmt = SIZE, "yuvj420p"
+        video = clip.add_stream(codec, RATE, options, gop_size=key_frames, bit_rate=bits, pix_fmt=_PIXELS)
+        video.codec_context.width, video.codec_context.height = SIZE
         shown = np.searchsorted(original.seconds, np.arange(SECONDS * RATE) / RATE, "right") - 1
         for number, wanted in enumerate(shown):
             if number == 0 or wanted != shown[number - 1]:
-                enlarged = av.VideoFrame.from_image(original.frame(wanted)).reformat(*SIZE, video.pix_fmt)
+                enlarged = av.VideoFrame.from_image(original.frame(wanted)).reformat(*SIZE, _PIXELS)
             planes = enlarged.to_ndarray().copy()
             planes[: SIZE[1]] = np.minimum(planes[: SIZE[1]], 250) + grain[number % len(grain)]
-            clip.mux(video.encode(av.VideoFrame.from_ndarray(planes, video.pix_fmt)))
+            clip.mux(video.encode(av.VideoFrame.from_ndarray(planes, _PIXELS)))
         clip.mux(video.encode())
 
 

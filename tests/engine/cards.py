@@ -41,7 +41,7 @@ def write_clip(path, subject=None, taken=None, codec="mpeg4", key_frames=5, seed
                 f"{taken.isoformat()}Z"
             )
         video = clip.add_stream(codec, 10, width=320, height=240, gop_size=key_frames, bit_rate=2_000_000)
-        video.pix_fmt = "yuvj420p" if codec == "mjpeg" else "yuv420p"
+        video.codec_context.pix_fmt = "yuvj420p" if codec == "mjpeg" else "yuv420p"
         video.set_display_rotation(rotation)
         for number in range(40):
             frame = ground.resize((320, 240))

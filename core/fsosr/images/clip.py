@@ -176,7 +176,7 @@ def open_clip(stream: BinaryIO) -> InputContainer:
     format = "avi" if stream.read(4) == b"RIFF" else "mov"
     stream.seek(0)
     try:
-        return av.open(stream, "r", format, metadata_errors="replace")
+        return av.open(stream, "r", format)
     except av.FFmpegError as error:
         raise Refused("damaged: the clip's index is missing, as when a camera loses power") from error
 

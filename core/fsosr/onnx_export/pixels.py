@@ -45,9 +45,12 @@ def reduced(image: Array, min_side: int) -> Array:
             cells = gather(sums, ndx.minimum(rows, length(sums, 0) - 1)).astype(ndx.float32)
             sums = _transposed(_weighed(inside[:, None, :], cells))
             counts.append(ndx.sum(inside, axis=1))
-        count = (counts[0][:, None] * counts[1])[..., None]
-        rounded = (sums + ndx.floor(count / 2)).astype(ndx.float64)
-        return (rounded * ndx.floor(2.0**24 / count).astype(ndx.float64) / 2.0**24).astype(ndx.uint8)
+        count = (counts[0][:, None] * counts[1])[..., None].astype(ndx.float64)
+        rounded = sums.astype(ndx.float64) + ndx.floor(count / 2)
+        # Pillow divides exactly, except that for whole cells of 3 × 3 and 5 × 5 it works in fixed point.
+        is_fixed = ((factor == 3) & (count == 9)) | ((factor == 5) & (count == 25))
+        fixed = rounded * ndx.floor(2.0**24 / count) / 2.0**24
+        return ndx.where(is_fixed, fixed, rounded / count).astype(ndx.uint8)
 
     return only_if(factor > 1, reduce, image)
 

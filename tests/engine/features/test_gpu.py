@@ -1,6 +1,7 @@
 """What a CPU can show of the GPU's code."""
 
 import pickle
+import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 
@@ -28,7 +29,12 @@ PIXELS = np.random.default_rng(0).integers(0, 256, (7, 8, 8, 3), np.uint8)
 
 @pytest.fixture
 def gpu(monkeypatch):
-    return Gpu(monkeypatch)
+    earlier = set(threading.enumerate())
+    yield Gpu(monkeypatch)
+    # Work that fails does not wait for its other readers, and they would go on to use the next test's GPU.
+    for thread in set(threading.enumerate()) - earlier:
+        if thread.name.startswith("fsosr-reader"):
+            thread.join()
 
 
 def test_auto_takes_a_gpu_that_works(gpu):

@@ -29,7 +29,8 @@ def graph():
 
 @pytest.mark.parametrize("region", [WHOLE, Region(0.13, 0.27, 0.55, 0.71)])
 @pytest.mark.parametrize(
-    "size", [(1, 1), (28, 28), (9, 40), (40, 51), (40, 53), (90, 60), (173, 401), (403, 283)]
+    "size",
+    [(1, 1), (28, 28), (9, 40), (40, 51), (40, 53), (90, 60), (173, 401), (403, 283), (401, 339), (395, 402)],
 )
 def test_an_image_of_any_size_gives_a_scan_s_pixels(size, region, tmp_path):
     image = np.random.default_rng(0).integers(30, 200, (*size[::-1], 3), np.uint8)

@@ -43,6 +43,14 @@ def test_a_phones_upright_clip_is_turned(tmp_path, spot):
     assert redness(picture.crop((0, 0, 145, 320))) > 0.9
 
 
+def test_a_clip_whose_tags_are_not_utf_8_is_read(tmp_path, spot):
+    clip = write_clip(tmp_path / "a.avi", spot, START, "mjpeg")
+    assert b"Lavf" in clip.read_bytes()
+    clip.write_bytes(clip.read_bytes().replace(b"Lavf", b"\xe9t\xe9\xff"))
+    with open_source(clip) as source:
+        assert source.decode(None)[1].taken == START
+
+
 def test_a_damaged_clip_gives_its_cause_and_a_cut_avi_what_it_has(tmp_path, spot):
     for path in (write_clip(tmp_path / "a.mp4", spot), write_clip(tmp_path / "a.avi", spot, codec="mjpeg")):
         path.write_bytes(path.read_bytes()[: path.stat().st_size * 4 // 5])

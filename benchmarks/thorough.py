@@ -2,20 +2,24 @@
 
     python -m benchmarks.thorough CACHE SET [SET ...] [--seeds 20] [--recipe] [--best]
 
-A SET has one folder per class, whose name is taken as the class's. CACHE keeps the features.
+A SET is a folder that `benchmarks.network.sets` wrote, and its classes have their authors' names.
+CACHE keeps the features.
 --recipe and --best add those rivals, which take as long to embed as the second network.
 """
 
 import argparse
 from collections import defaultdict
 from collections.abc import Iterable
+from copy import copy
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
 from benchmarks.effort import effort, reviewing
-from benchmarks.feature_sets import FeatureSet, percent, print_table
+from benchmarks.feature_sets import percent, print_table
+from benchmarks.field_sets import FieldSet
+from benchmarks.network.tasks import SHOTS, draw
 from benchmarks.recognition_rivals import kernel_ridge, ranking_scores, recipe
 from fsosr.arrays import Floats, Ints
 from fsosr.features import Features
@@ -25,14 +29,16 @@ from fsosr.features.text import TextEncoder
 from fsosr.methods.auto import Auto
 from fsosr.methods.method import UNLABELLED, Method, Names, classes_in
 from fsosr.methods.recogniser import Recogniser, Verdicts
-from fsosr.research.evaluation.folder import Scores, Task, draw_task, embed_task, honesty, score_verdicts
+from fsosr.research.evaluation.folder import Scores, Task, embed_task, honesty, score_verdicts
 
-SHOTS, SHARES = 5, (0.1, 0.5)
+SHARES = 0.1, 0.5
+_MOST_CLASSES, _MOST_IMAGES = 30, 600
 FIGURES = [
     "accuracy",
     "AUROC, 50%",
     "AUROC, 10%",
-    "strangers flagged",
+    "novel flagged, 50%",
+    "novel flagged, 10%",
     "known flagged",
     "errors / claimed",
     "effort",
@@ -48,6 +54,16 @@ def read_names(names: Iterable[str], encoder: TextEncoder, first_id: int = 0) ->
     return Names(first_id + np.flatnonzero(captions), encoder.encode(list(filter(None, captions))), blank)
 
 
+def read_by_both(images: FieldSet) -> FieldSet:
+    """A sample of the set, since the second network is slow, with the features of both networks."""
+    rows, some = np.flatnonzero(images.truth < _MOST_CLASSES), copy(images)
+    rows = rows[:: -(-len(rows) // _MOST_IMAGES)]
+    some.paths, some.classes = [images.paths[row] for row in rows], images.classes[:_MOST_CLASSES]
+    some.truth, some.scenes = images.truth[rows], np.unique(images.scenes[rows], return_inverse=True)[1]
+    some.features = replace(images.features[rows], second=some.of(SECOND).class_token)
+    return some
+
+
 def first_examples(labels: Ints, shots: int) -> Ints:
     kept = labels.copy()
     for class_id in classes_in(labels):
@@ -60,12 +76,12 @@ def judged(method: Method, weights: dict, embedded: Floats, labels: Ints) -> tup
     return recogniser.judge(embedded), recogniser.threshold
 
 
-def measure(images: FeatureSet, names: Names, absent: Names, options: argparse.Namespace) -> Runs:
+def measure(images: FieldSet, names: Names, absent: Names, options: argparse.Namespace) -> Runs:
     runs: Runs = defaultdict(list)
-    both = replace(images.features, second=images.of(SECOND).class_token)
-    spaces = {"default": images.features} | ({"best": images.of("best")} if options.best else {})
+    both = images.features
+    spaces = {"default": Features(both.tokens)} | ({"best": images.of("best")} if options.best else {})
     for share, seed in ((share, seed) for share in SHARES for seed in range(options.seeds)):
-        task = draw_task(images.truth, SHOTS, share, seed)
+        task = draw(images, share, seed)
         given = np.isin(names.classes, task.labels)
         named = Auto().with_names(Names(names.classes[given], names.meanings[given], names.blank))
         longer = Auto().with_names(
@@ -116,10 +132,17 @@ def add_recipe(runs: Runs, tokens: Floats, task: Task, share: float) -> None:
 
 
 def figures(runs: Runs, name: str) -> list[float]:
-    """Those of `FIGURES`. What is flagged and claimed is at 10% unknown."""
+    """Those of `FIGURES`. The known images flagged and the claimed errors are at 10% novel."""
     nothing = [[np.nan] * len(Scores._fields)]
     rare, common = (Scores(*np.transpose(runs.get((name, share), nothing))) for share in SHARES)
-    shares = common.accuracy, common.auroc, rare.auroc, rare.unknown_recall, rare.known_flagged
+    shares = (
+        common.accuracy,
+        common.auroc,
+        rare.auroc,
+        common.unknown_recall,
+        rare.unknown_recall,
+        rare.known_flagged,
+    )
     claimed = honesty(rare.sure_errors, rare.claimed_errors).mean
     return [*map(np.mean, shares), claimed, np.mean(runs.get((name, "effort"), np.nan))]
 
@@ -141,8 +164,8 @@ if __name__ == "__main__":
     parser.add_argument("--recipe", action="store_true")
     parser.add_argument("--best", action="store_true")
     arguments, text, results = parser.parse_args(), TextEncoder(), []
-    for each in (FeatureSet(folder, arguments.cache) for folder in arguments.sets):
-        own = read_names((path.parent.name for path in each.paths), text)
+    for each in (read_by_both(FieldSet(folder, arguments.cache)) for folder in arguments.sets):
+        own = read_names(each.classes, text)
         results.append(measure(each, own, read_names(ABSENT, text, len(each.paths)), arguments))
         report(each.name, results[-1:])
     report("Mean", results)

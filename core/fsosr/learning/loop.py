@@ -46,6 +46,13 @@ def one_torch_thread() -> Iterator[None]:
         torch.set_num_threads(threads)
 
 
+def has_bfloat16(device: str) -> bool:
+    """Whether the hardware has it. Emulated, it is slower than float32."""
+    if device == "cuda":
+        return torch.cuda.is_bf16_supported(including_emulation=False)
+    return device == "cpu" and bool(torch.cpu.get_capabilities().get("avx512_bf16"))
+
+
 def train(
     stages: Iterable[Stage],
     seed: int = 0,

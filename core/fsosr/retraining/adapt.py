@@ -61,7 +61,7 @@ def adapt(
     """
     answers = np.where(negative, REJECTED, labels)
     splits = draw_splits(answers, scenes)
-    retraining = HeadTrainer(features, negative, on_progress, closed_set)
+    retraining = HeadTrainer(features, negative, on_progress, closed_set, scenes)
     adapted = retraining.run(labels, negative, on_progress)
     method = create_method(current, **(settings or {}))
     kept = np.zeros_like(negative) if kept is None else kept
@@ -92,9 +92,15 @@ class HeadTrainer:
     """
 
     def __init__(
-        self, features: Features, negative: Mask, on_progress: OnProgress, closed_set: bool = False
+        self,
+        features: Features,
+        negative: Mask,
+        on_progress: OnProgress,
+        closed_set: bool = False,
+        scenes: Ints | None = None,
     ) -> None:
         self._features, self._in_folder = features, ~negative
+        self._scenes = (np.arange(len(features)) if scenes is None else scenes)[~negative]
         self._graph = None if closed_set else FolderGraph(features[~negative], on_progress)
 
     def run(self, labels: Ints, declared: Mask, on_progress: OnProgress) -> Adapted:
@@ -102,7 +108,7 @@ class HeadTrainer:
         pool = declared.copy()
         if self._graph:
             # The surest can be all of one kind, and heads that refuse only that let the other kinds in.
-            pool[self._in_folder] = self._graph.outsiders(labels[self._in_folder], above=LIKELY)
+            pool[self._in_folder] = self._graph.outsiders(labels[self._in_folder], self._scenes, LIKELY)
         return adaptive_rounds(self._features, labels, pool, on_progress)
 
     def refit(self, method: Method, labels: Ints, mined: Mask, on_progress: OnProgress) -> Adapted:

@@ -18,6 +18,11 @@ SURE, LIKELY = 0.8, 0.6
 """Unknown scores above a half: a known image among the negatives costs more than a missed novel image."""
 
 
+def beside_examples(labels: Ints, scenes: Ints) -> Mask:
+    """The images that share a scene with an example. They most likely show its class."""
+    return np.isin(scenes, scenes[labels >= 0])
+
+
 class FolderGraph:
     """The shape of a folder. It is learnt without labels, so one serves for every choice of labels."""
 
@@ -26,7 +31,8 @@ class FolderGraph:
         self._weights = self._method.fit(features, np.full(len(features), UNLABELLED), on_progress)
         self._embedded = self._method.embed(self._weights, features)
 
-    def outsiders(self, labels: Ints, scenes: Ints | None = None, above: float = SURE) -> Mask:
+    def outsiders(self, labels: Ints, scenes: Ints, above: float = SURE) -> Mask:
         """The unlabelled images that very likely lie outside every class."""
         recogniser = Recogniser.learn(self._method, self._weights, self._embedded, labels, scenes)
-        return (recogniser.judge(self._embedded).unknown > above) & (labels == UNLABELLED)
+        is_unrelated = (labels == UNLABELLED) & ~beside_examples(labels, scenes)
+        return (recogniser.judge(self._embedded).unknown > above) & is_unrelated

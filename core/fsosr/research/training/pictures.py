@@ -16,6 +16,7 @@ from fsosr.features.encoders.encoder import Encoder
 from fsosr.features.encoders.tensors import FeatureTensors
 from fsosr.images.decode import open_image
 from fsosr.learning.examples import Examples
+from fsosr.learning.loop import has_bfloat16
 from fsosr.progress import OnProgress, Progress
 
 Pixels = NDArray[np.uint8]
@@ -61,16 +62,9 @@ def encode(encoder: torch.nn.Module, pixels: Pixels, device: torch.device) -> Fe
     pictures = torch.from_numpy(pixels).to(device).movedim(-1, 1) / 255
     with (
         torch.set_grad_enabled(encoder.training and torch.is_grad_enabled()),
-        torch.autocast(device.type, torch.bfloat16, enabled=_has_bfloat16(device)),
+        torch.autocast(device.type, torch.bfloat16, enabled=has_bfloat16(device.type)),
     ):
         return encoder(pictures)
-
-
-def _has_bfloat16(device: torch.device) -> bool:
-    """Whether the hardware has it; emulated, it is slower than float32."""
-    if device.type == "cuda":
-        return torch.cuda.is_bf16_supported(including_emulation=False)
-    return device.type == "cpu" and bool(torch.cpu.get_capabilities().get("avx512_bf16"))
 
 
 class PictureExamples(Examples):

@@ -13,6 +13,7 @@ from fsosr.features.branches import BranchedNetwork
 from fsosr.features.features import Pixels
 from fsosr.features.tuning import BLOCKS
 from fsosr.features.workers import Placement, in_order
+from fsosr.learning.loop import has_bfloat16
 from fsosr.progress import OnProgress, Progress
 from fsosr.retraining.backbone.pictures import Picture
 
@@ -31,10 +32,8 @@ class Activations:
         self.dim, self._tokens = model.embed_dim, model.pos_embed.shape[1]
         self.room: int = _MOST_BYTES // (2 * BLOCKS * self._tokens * self.dim)
         self._network, self._device = network.to(device), device
-        self._autocast = partial(
-            torch.autocast, device, torch.bfloat16, enabled=_is_quick_in_bfloat16(device)
-        )
-        self._dtype = torch.bfloat16 if _is_quick_in_bfloat16(device) else torch.float32
+        self._autocast = partial(torch.autocast, device, torch.bfloat16, enabled=has_bfloat16(device))
+        self._dtype = torch.bfloat16 if has_bfloat16(device) else torch.float32
         for module in network.modules():
             # Autocast would convert frozen weights again in each call.
             if isinstance(module, nn.Linear):
@@ -81,10 +80,3 @@ class Activations:
 
     def _draw(self, orders: Sequence[tuple[Picture, int]]) -> Pixels:
         return np.concatenate([picture.views(self._network.size, count) for picture, count in orders])
-
-
-def _is_quick_in_bfloat16(device: str) -> bool:
-    """Elsewhere it is emulated, and slower than float32."""
-    if device == "cuda":
-        return torch.cuda.is_bf16_supported(including_emulation=False)
-    return device == "cpu" and bool(torch.cpu.get_capabilities().get("avx512_bf16"))

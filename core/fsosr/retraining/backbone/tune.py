@@ -21,7 +21,7 @@ from fsosr.retraining.backbone.activations import Activations
 from fsosr.retraining.backbone.comparison import HeldOutAnswers
 from fsosr.retraining.backbone.loop import ROUNDS, Kept, Loop, steps_per_round
 from fsosr.retraining.backbone.pictures import MOST_VIEWS, Picture
-from fsosr.retraining.negatives import FolderGraph
+from fsosr.retraining.negatives import FolderGraph, beside_examples
 from fsosr.scenes.partitions import places_in
 
 # As shares of the views that there is room for.
@@ -119,12 +119,11 @@ def _turns(groups: Ints) -> Ints:
 
 def _pool(material: Material, on_progress: OnProgress) -> Ints:
     """The rows that may serve as negatives, the declared ones and the folder's outsiders in turn."""
-    in_folder, outside = ~material.declared, material.declared.copy()
+    in_folder = ~material.declared
+    outside = ~in_folder & ~beside_examples(material.labels, material.scenes)
     if not material.closed_set:
         graph = FolderGraph(material.features[in_folder], on_progress)
         outside[in_folder] = graph.outsiders(material.labels[in_folder], material.scenes[in_folder])
-    # An unlabelled frame from an example's scene most likely shows the same class.
-    outside &= ~np.isin(material.scenes, material.scenes[material.labels >= 0])
     rows = np.flatnonzero(outside)
     return rows[np.argsort(_turns(material.labels[rows] == REJECTED), kind="stable")]
 

@@ -52,7 +52,7 @@ def facts_in(path: Path) -> dict[str, str]:
     names = {info.id: info.name for info in snapshot.classes}
     facts: dict[str, object] = {f"latitude-{each.station}": each.latitude for each in deployments}
     facts |= {f"count-{item}": fields["count"] for item, fields in snapshot.fields.items()}
-    facts |= Counter(Path(name).name.partition("_")[0] for name in files.relative if "/card-" in name)
+    facts |= Counter(Path(name).name.partition("_")[0] for name in set(files.relative) if "/card-" in name)
     for row, item in enumerate(snapshot.ids):
         facts[f"finished-{files.image[row]}"] = snapshot.finished[row]
         if snapshot.status[row] in (CODE[Status.CONFIRMED], CODE[Status.REJECTED]):

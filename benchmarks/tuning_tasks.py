@@ -16,6 +16,7 @@ from fsosr.methods.method import UNLABELLED
 from fsosr.progress import silent
 from fsosr.research.evaluation.folder import Task
 from fsosr.retraining.backbone.comparison import HeldOutAnswers
+from fsosr.retraining.backbone.pictures import Picture
 
 _KNOWN_SHARE, _MOST_KNOWN, _MOST_NOVEL = 0.6, 6, 4
 _KNOWN_IMAGES, _NOVEL_IMAGES = 240, 100
@@ -74,16 +75,19 @@ def tuned_run(images: FieldSet, plan: Plan, cache: Path) -> Run:
         return Run(kept["truth"], answers, Features(tokens[:, :, :2]), Features(tokens))
 
 
-def _tune(images: FieldSet, task: Task, file: Path) -> None:
-    # Importing torch takes longer than scoring the kept runs.
-    from fsosr.retraining.backbone.pictures import Picture
-    from fsosr.retraining.backbone.tune import Material, tune
-
+def pictures_of(images: FieldSet, task: Task) -> list[Picture]:
     pictures = []
     for row in task.rows.tolist():
         with images.paths[row].open("rb") as stream:
             pictures.append(Picture(Frame(row, images.paths[row], file_digest(stream), WHOLE, (), ())))
-    declared = np.zeros(len(pictures), bool)
+    return pictures
+
+
+def _tune(images: FieldSet, task: Task, file: Path) -> None:
+    # Importing torch takes longer than scoring the kept runs.
+    from fsosr.retraining.backbone.tune import Material, tune
+
+    pictures, declared = pictures_of(images, task), np.zeros(len(task.rows), bool)
     material = Material(pictures, images.features[task.rows], task.labels, images.scenes[task.rows], declared)
     tuned = tune(PRESETS[DEFAULT_BACKBONE], "cpu", material, silent)
     np.savez(file, truth=task.truth[tuned.rows], tokens=tuned.features.tokens, **tuned.answers._asdict())

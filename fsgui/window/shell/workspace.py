@@ -71,6 +71,7 @@ class Workspace(QWidget):
         self.tabs.addTab(LazyTab(state, REPORT_TAB), "Report")
         self.survey_tab = self.tabs.addTab(LazyTab(state, SURVEY_TAB), "Survey")
         self.pictures = PicturesTab(state)
+        self.pictures.canvas.removing.connect(lambda ids: self.labelling.announce(ids, None))
         self.pictures_tab = self.tabs.addTab(self.pictures, "Pictures")
         self._has_shown_pictures = False
         scan = button("Scan a folder…", self.library.choose_scan, "folder", look="quiet")

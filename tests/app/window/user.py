@@ -89,6 +89,14 @@ class User:
         for key in keys:
             QTest.keySequence(self._keyboard(), QKeySequence(key))
 
+    def look_at_page(self):
+        """Wait until the tiles in sight have their pictures."""
+        self.until(lambda: all(self.state.tile(self.listed[at])[0] for at in self.grid.page()))
+
+    def confirm_page(self):
+        self.look_at_page()
+        self.press("Ctrl+Return")
+
     def hold(self, key):
         """Send one of the repeats of a key that stays down."""
         QApplication.sendEvent(self._keyboard(), QKeyEvent(QEvent.Type.KeyPress, key, PLAIN, "", True))

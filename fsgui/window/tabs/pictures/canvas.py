@@ -24,6 +24,8 @@ class Canvas(ZoomView):
 
     drawn = Signal(object)
     """With the Region of a new box."""
+    removing = Signal(object)
+    """With the ids of the boxes that are about to be removed."""
 
     def __init__(self, state: State, chosen_class: Callable[[], int | None]) -> None:
         super().__init__(state)
@@ -77,6 +79,7 @@ class Canvas(ZoomView):
 
     def remove(self, ids: list[int]) -> None:
         if ids:
+            self.removing.emit(np.array(ids))
             self.state.selection.clear()
             self.state.send(Objects.remove(ids))
 

@@ -17,7 +17,7 @@ class Page:
     """Every answer teaches the recogniser, so correcting one tile can change another's suggestion.
 
     The user may have looked at that one already. So a page's suggestion is confirmed only if its tile has
-    shown it ever since the user brought the tile into sight.
+    shown it ever since the user brought the tile into sight, and only once the tile has its picture.
     """
 
     def __init__(self, state: State, lister: Lister, grid: Grid, labelling: LabelActions) -> None:
@@ -38,14 +38,17 @@ class Page:
     def confirm(self) -> None:
         """Turn the page only if nothing on it is left for the user to answer."""
         page, labelling = self._ids(), self._labelling
-        changed = self._changed(page)
-        sentence = labelling.confirm_as_shown(page[~np.isin(page, changed)])
+        changed, blank = self._unseen(page)
+        unseen = np.array(changed + blank, np.int64)
+        sentence = labelling.confirm_as_shown(page[~np.isin(page, unseen)])
         waiting = labelling.undecided(page)
-        if len(changed):
-            sentence += f" {counted(len(changed), 'suggestion')} changed while in sight, so "
-            sentence += "you will be asked again." if self._lister.is_queue else "look again."
-        if len(changed) and not self._lister.is_queue:
-            waiting = np.append(waiting, changed)
+        ending = "you will be asked again." if self._lister.is_queue else "look again."
+        if changed:
+            sentence += f" {counted(len(changed), 'suggestion')} changed while in sight, so {ending}"
+        if blank:
+            sentence += f" {counted(len(blank), 'tile')} had no picture yet, so {ending}"
+        if len(unseen) and not self._lister.is_queue:
+            waiting = np.append(waiting, unseen)
             self.look_again()
         self._state.notice.emit(sentence)
         self.left = page[np.isin(page, waiting)]
@@ -84,12 +87,13 @@ class Page:
     def _ids(self) -> Ints:
         return self._grid.listing.ids[self._grid.page()]
 
-    def _changed(self, ids: Ints) -> Ints:
-        """The plain suggestions among these that are not as they came into sight."""
-        snapshot, rows = self._state.snapshot, self._state.rows(ids)
+    def _unseen(self, ids: Ints) -> tuple[list[int], list[int]]:
+        """The plain suggestions that are not as they came into sight, and those that lack their picture."""
+        snapshot, rows = self._state.snapshot, self._state.rows(self._labelling.unanswered(ids))
         shown = self._suggestions(snapshot.ids[rows[snapshot.has(Status.SUGGESTED, Status.ACCEPTED)[rows]]])
-        changed = [image for image, label in shown.items() if label not in (NO_CLASS, self._seen.get(image))]
-        return self._labelling.unanswered(np.array(changed, np.int64))
+        plain = [image for image, label in shown.items() if label != NO_CLASS]
+        changed = [image for image in plain if shown[image] != self._seen.get(image)]
+        return changed, [image for image in plain if image not in changed and not self._state.tile(image)[0]]
 
     def _in_sight(self) -> dict[int, int]:
         grid = self._grid

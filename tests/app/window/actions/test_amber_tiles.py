@@ -75,7 +75,7 @@ def test_confirm_page_stays_until_its_amber_tiles_are_answered(user):
     user.space.review.size_slider.setValue(160)
     bar = user.grid.verticalScrollBar()
     amber = [user.listed[at] for at in user.grid.page() if mark(user, user.listed[at]).is_amber]
-    user.press("Ctrl+Return")
+    user.confirm_page()
     assert (bar.value(), user.selected) == (0, amber[:1])
     with user.busy_engine():
         for image in amber:
@@ -89,6 +89,7 @@ def test_a_weak_suggestion_is_amber_and_is_confirmed_only_by_itself(user):
     weak, plain = [user.listed[at] for at in user.grid.page() if not mark(user, user.listed[at]).is_amber][:2]
     name, confidence = user.label(weak)[1], snapshot.confidence.copy()
     confidence[user.state.row(weak)] = 0.09
+    user.look_at_page()
     with user.busy_engine():
         user.state.snapshot = replace(snapshot, confidence=confidence)
         assert (mark(user, weak).caption, mark(user, weak).is_amber) == (f"{name}?", True)

@@ -44,7 +44,7 @@ def test_confirming_a_page_leaves_the_suggestions_that_changed_in_sight(user, vi
     user.settle()
     changed = [image for image in page if before[image] != user.label(image) == ("suggested", "tree")]
     assert changed
-    user.press("Ctrl+Return")
+    user.confirm_page()
     assert "changed while in sight" in user.notice
     user.settle()
     assert {user.label(image)[0] for image in changed} == {"suggested"}
@@ -52,15 +52,33 @@ def test_confirming_a_page_leaves_the_suggestions_that_changed_in_sight(user, vi
 
     for _ in user.listed:
         if user.label(changed[-1])[0] == "suggested":
+            user.look_at_page()
             user.press("Del" if user.label(user.selected[0])[0] == "unknown" else "Ctrl+Return")
             user.settle()
     assert {user.label(image) for image in changed} == {("confirmed", "tree")}
+
+
+def test_confirming_a_page_leaves_a_tile_that_has_no_picture_yet(user, monkeypatch):
+    page = [user.listed[position] for position in user.grid.page()]
+    blank, shown = [image for image in page if user.label(image)[0] == "suggested"][:2]
+    user.look_at_page()
+    get = user.state.thumbnails.get
+    monkeypatch.setattr(
+        user.state.thumbnails,
+        "get",
+        lambda image, *more, **named: None if image == blank else get(image, *more, **named),
+    )
+    user.press("Ctrl+Return")
+    assert "1 tile had no picture yet" in user.notice
+    user.settle()
+    assert (user.label(blank)[0], user.label(shown)[0]) == ("suggested", "confirmed")
 
 
 def test_confirming_a_page_spares_a_correction_that_is_not_yet_shown(user):
     page = [user.listed[position] for position in user.grid.page()]
     corrected, rejected, undone = [image for image in page if user.label(image)[0] == "suggested"][:3]
     suggestion = user.label(undone)[1]
+    user.look_at_page()
     with user.busy_engine():
         user.click(corrected)
         user.type("new")

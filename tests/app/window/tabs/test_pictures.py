@@ -101,6 +101,12 @@ def test_keys_remove_relabel_and_step_and_the_slider_thins_the_proposals(newcome
     user.settle()
     assert matches([box.region for box in on_screen(user)], boxes[:3]) == [1, 0, 1]
     assert not user.having("rejected")
+    click(user, boxes[0])
+    user.press("Del")
+    assert user.notice.startswith("Removed 1 answer of yours (“square”)")
+    user.settle()
+    user.press("Ctrl+Z")
+    user.settle()
 
     tab.slider.setFocus()
     user.press("Home")

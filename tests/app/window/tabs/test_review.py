@@ -105,7 +105,7 @@ def test_a_page_and_all_above_a_confidence_are_one_step_each(user, monkeypatch):
     examples, suggested = set(user.having("confirmed")), set(user.having("suggested"))
     page = {user.listed[position] for position in user.grid.page()}
     assert 0 < len(page) < len(user.listed)
-    user.press("Ctrl+Return")
+    user.confirm_page()
     user.settle()
     assert set(user.having("confirmed")) == examples | (page & suggested)
     user.press("Ctrl+Z")

@@ -21,7 +21,7 @@ class JobKind(NamedTuple):
     detects_motion: bool = False
     """The close look finds what moves in an event, even without examples of the background."""
     is_steady: bool = False
-    """The view and the light do not change, so any difference from the background's examples counts."""
+    """The view and the light do not change, so a harmless mark looks the same each time it appears."""
     people_names: frozenset[str] = frozenset()
     """In this job, a class with one of these names shows people, unless the user says otherwise."""
     flagged_share: float = 0.1

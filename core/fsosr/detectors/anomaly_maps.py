@@ -7,7 +7,7 @@ from fsosr.arrays import Floats
 from fsosr.detectors.detector import Detection, Frame
 from fsosr.images.region import WHOLE, Region
 
-PEAK_CELLS, _WORST_SHARE = 3, 0.025
+PEAK_CELLS = 3
 BLOB_LEVEL = 0.4
 FRINGE = 0.1
 """Added on each side of a blob, as a share of its size: legs and tails are fainter than the body."""
@@ -38,15 +38,6 @@ def without_bars(values: Floats, frame: Frame) -> Floats:
 def strength(values: Floats) -> float:
     """The height of the peak. A map that is high all over counts for less, but not for nothing."""
     return float(np.sort(values, axis=None)[-PEAK_CELLS:].mean() - np.median(values) / 2)
-
-
-def worst_cells(cells: int) -> int:
-    return max(PEAK_CELLS, round(_WORST_SHARE * cells))
-
-
-def severity(values: Floats) -> float:
-    """The mean of the worst cells. Unlike `strength`, it takes a map that is high all over for a fault."""
-    return float(np.sort(values, axis=None)[-worst_cells(values.size) :].mean())
 
 
 def normalised(values: Floats) -> Floats:

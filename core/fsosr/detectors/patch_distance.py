@@ -13,7 +13,7 @@ import numpy as np
 from PIL import Image
 
 from fsosr.arrays import Floats, Ints
-from fsosr.detectors.anomaly_maps import blurred, peak_of, severity, strength, without_bars
+from fsosr.detectors.anomaly_maps import blurred, peak_of, strength, without_bars
 from fsosr.detectors.detector import Detection, Findings, Frame, read_batches
 from fsosr.features.extractor import Extractor
 from fsosr.features.workers import in_order
@@ -107,14 +107,12 @@ class PatchDetector:
     """`extractor` makes the patches. `usual` is the unit of distance: the background's own typical peak.
 
     shades: the distances that an anomaly map shows as black and as mid-grey.
-    is_steady: as in `JobKind`.
     """
 
     extractor: Extractor
     bank: PatchBank
     usual: float
     shades: tuple[float, float]
-    is_steady: bool = False
 
     @classmethod
     def fit(
@@ -178,8 +176,7 @@ class PatchDetector:
         distances = without_bars(self.bank.distances(patch_map, frame.id, frame.scene) / self.usual, frame)
         fills_region = np.median(distances) > max(FILLING_DISTANCE, distances.max() / FILLING_PEAK)
         found = Detection(frame.region) if fills_region else peak_of(distances, frame.region)
-        appearance = severity(distances) if self.is_steady else strength(distances)
-        return Findings([found._replace(appearance=appearance)], distances)
+        return Findings([found._replace(appearance=strength(distances))], distances)
 
 
 def _to_nearest(patches: Floats, bank: Floats) -> Floats:

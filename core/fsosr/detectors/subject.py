@@ -69,9 +69,7 @@ class SubjectDetector:
     def __init__(self, background: BackgroundModel, extractor: Extractor, cache: Cache) -> None:
         assert background.bank is not None
         self._background, self._motion = background, MotionDetector(cache)
-        self._patches = PatchDetector(
-            extractor.fine, background.bank, background.usual, background.shades, background.is_steady
-        )
+        self._patches = PatchDetector(extractor.fine, background.bank, background.usual, background.shades)
 
     def prepare(self, frames: Sequence[Frame], on_progress: OnProgress) -> None:
         if self._needs_patches(frames).any():

@@ -36,10 +36,7 @@ def find_subject(
     box = ndx.where(fills, ndx.asarray(np.array(WHOLE, float)), _box_around_peak(heat, cells))
     sides = ndx.stack([length(image, 1), length(image, 0)]).astype(ndx.float64)
     crop = _crop_around(box, sides * ndx.asarray(np.subtract(region[2:], region[:2], dtype=float)))
-    if model.is_steady:
-        distance = ndx.mean(ranked[: anomaly_maps.worst_cells(cells**2)])
-    else:
-        distance = ndx.mean(ranked[: anomaly_maps.PEAK_CELLS]) - median / 2
+    distance = ndx.mean(ranked[: anomaly_maps.PEAK_CELLS]) - median / 2
     return Subject(crop, ndx.where(fills, 1.0, heat), distance)
 
 

@@ -1,9 +1,11 @@
 """The blank filter tells subjects from the background class, and says what passing each image would cost.
 
-An image has up to four signals: its motion, its patch distance, its likeness and its novelty. The likeness
-says how much more its crop resembles those of subjects than those of the background. The novelty, which only
-a steady job has, says how far its crop is from the background's nearest. Each signal is measured in standard
-deviations of the background's examples, and every example is scored without its own scene.
+An image has up to three signals: its motion, its patch distance, and its likeness, which says how much more
+its crop resembles those of subjects than those of the background. Each is measured in standard deviations
+of the background's examples, and every example is scored without its own scene.
+
+A steady job adds a fourth, the relief. It lowers the score of an image that resembles a false alarm, that is,
+a suspect image which the user has confirmed as background.
 """
 
 from dataclasses import dataclass
@@ -19,7 +21,7 @@ from fsosr.scoring.pass_line import Sample, false_alarms, look_up, subjects_and_
 
 LEAST_EXAMPLES = 3
 
-_MOTION, _DISTANCE, _LIKENESS, _NOVELTY = range(4)
+_MOTION, _DISTANCE, _LIKENESS = range(3)
 _NOISE = np.array([0.01, 0.2], np.float32)
 """Smaller motions and distances mean nothing, so these are added before taking logarithms."""
 _NO_MOTION = np.log(0.03), 0.7
@@ -28,7 +30,7 @@ _LEAST_SPREAD = 0.05
 _MOST_LIKENESS, _CLEAR_SEPARATION = 0.5, 2
 """Beside a peak, the likeness counts as far as it separates the examples. It never counts as much as the
 peak, because a few examples that look alike overrate it."""
-_NOVELTY_WEIGHT = 0.5
+_RELIEF_WEIGHT = 0.5
 _SUSPECT = 0.75
 """A good part that is confirmed in review clears others only if it scored above this share of the examples.
 Otherwise a page of plainly good parts would lower every score, and let faint defects pass."""
@@ -60,7 +62,8 @@ class BlankFilter:
     missed share can be told, as a few defects would flag many a harmless mark that had passed.
     tables: the results of `judge` for each of `pass_line.SCORES`, first without motion and then with it.
     There are none if there were too few examples.
-    harmless: the directions of the background's crops, which give the novelty. Only a steady job has any.
+    examples, cleared: the directions of the background's examples and of the false alarms, from which the
+    relief is measured. There are none until a steady job has a false alarm.
     """
 
     head: Floats
@@ -68,7 +71,8 @@ class BlankFilter:
     scale: Floats
     line_scale: Floats
     tables: Floats
-    harmless: Floats
+    examples: Floats
+    cleared: Floats
 
     @classmethod
     def learn(
@@ -76,37 +80,41 @@ class BlankFilter:
     ) -> "tuple[BlankFilter, Support]":
         """`peaks` are as in `Observations`, and `is_steady` is as in `JobKind`.
 
-        In a steady job, the background that was confirmed in review only lowers the novelty of what
-        resembles it. So confirming a good part raises no score, and leaves those of the examples alone.
+        In a steady job, the background that was confirmed in review only gives relief to what resembles
+        it. So confirming a good part raises no score, and leaves those of the examples alone.
         """
         if np.count_nonzero(sample.is_background & ~sample.is_chosen) < LEAST_EXAMPLES:
             sample = sample._replace(is_chosen=sample.is_chosen & ~sample.is_background)
         examples = sample.is_background & ~sample.is_chosen
         taught = sample._replace(is_background=examples) if is_steady else sample
         (head, likeness), scenes = _fit_likeness(directions, taught), numbered(sample.scenes)
-        harmless = _first(examples) & is_steady
-        looks = [likeness, _novelty(directions, harmless, sample)] if harmless.any() else [likeness]
-        signals = _signals(peaks, looks, scenes)
+        signals, nothing = _signals(peaks, [likeness], scenes), np.empty(0)
         centre, scale = _standardising(signals[examples], np.isfinite(signals).any(axis=0))
         if examples.sum() < LEAST_EXAMPLES or not scale.any():
-            return cls(head, centre, scale, scale, np.empty(0), np.empty(0)), NO_SUPPORT
+            return cls(head, centre, scale, scale, nothing, nothing, nothing), NO_SUPPORT
         if scale[_LIKENESS] and scale[:_LIKENESS].any():
             separation = (likeness[sample.is_subject].mean() - centre[_LIKENESS]) * scale[_LIKENESS]
             scale[_LIKENESS] *= _MOST_LIKENESS * np.clip(separation / _CLEAR_SEPARATION, 0, 1)
         subjects, given = sample.count(sample.is_subject), sample.count(sample.is_subject & ~sample.is_chosen)
         tells_missed = given >= _ENOUGH_EXAMPLES or subjects >= _ENOUGH_ANSWERS
-        scale[_NOVELTY:] *= _NOVELTY_WEIGHT
         without_likeness = scale * (np.arange(len(scale)) != _LIKENESS)
         line_scale = without_likeness if is_steady and not tells_missed else scale
-        if harmless.any():
-            scores = _scores(signals, centre, without_likeness)[0]
-            harmless |= _first(sample.is_background & (scores > np.quantile(scores[examples], _SUSPECT)))
-            novelty = np.where(examples, looks[-1], _novelty(directions, harmless, sample))
-            signals = _signals(peaks, [likeness, novelty], scenes)
+        scores = _scores(signals, centre, without_likeness)[0]
+        is_suspect = is_steady & (scores > np.quantile(scores[examples], _SUSPECT))
+        cleared = _first(sample.is_background & ~examples & is_suspect)
+        references = _first(examples) & cleared.any()
+        if cleared.any():
+            to_examples, to_cleared = (_nearest(directions, rows, sample) for rows in (references, cleared))
+            relief = np.where(examples, 0, np.fmin(to_examples - to_cleared, 0))
+            signals = _signals(peaks, [likeness, relief], scenes)
+            weight = _RELIEF_WEIGHT / np.fmax(to_examples[examples].std(ddof=1), _LEAST_SPREAD)
+            centre, scale, line_scale = map(np.append, (centre, scale, line_scale), (0, weight, weight))
         both = (_scores(signals, centre, each) for each in (scale, line_scale))
         tables = np.stack(list(map(_table, *both, (sample, _of_bursts(sample, signals)))))
         support = Support(sample.count(examples), subjects, tells_missed)
-        return cls(head, centre, scale, line_scale, tables, directions[harmless]), support
+        return cls(
+            head, centre, scale, line_scale, tables, directions[references], directions[cleared]
+        ), support
 
     def judge(self, directions: Array, peaks: Array, events: Array) -> tuple[Array, Array, Array]:
         """The `subject`, `missed` and `false_alarms` of `Scores`."""
@@ -114,8 +122,11 @@ class BlankFilter:
         if not len(self.tables):
             return (xp.full_like(peaks[:, 0], np.nan),) * 3
         looks = [directions @ head[:-1] + _INTERCEPT_INPUT * head[-1]]
-        if len(self.harmless):
-            looks.append(-xp.max(directions @ as_float32(self.harmless.T), axis=1))
+        if len(self.cleared):
+            to_examples, to_cleared = (
+                xp.max(directions @ as_float32(rows.T), axis=1) for rows in (self.examples, self.cleared)
+            )
+            looks.append(xp.clip(to_examples - to_cleared, None, 0.0))
         signals = _signals(peaks, looks, events)
         found, on_line = (self._costs(signals, scale) for scale in (self.scale, self.line_scale))
         return found[:, 0], found[:, 1], on_line[:, 2]
@@ -129,7 +140,7 @@ class BlankFilter:
 
 
 def _signals(peaks: Array, looks: list[Array], events: Array) -> Array:
-    """(images, signals). `looks` has the likeness, and the novelty if there is one.
+    """(images, signals). `looks` has the likeness, and the relief if there is any.
 
     Several exposures of one part have no motion to tell them apart, so they are pooled.
     """
@@ -183,14 +194,14 @@ def _first(rows: Mask) -> Mask:
     return rows & (rows.cumsum() <= _MOST_EXAMPLES)
 
 
-def _novelty(directions: Floats, harmless: Mask, sample: Sample) -> Floats:
-    """Minus each row's cosine with the nearest harmless one outside its scene and twins, or NaN."""
-    columns, cosines = harmless.cumsum() - 1, directions @ directions[harmless].T
-    cosines[sample.scenes[:, None] == sample.scenes[harmless]] = np.nan
+def _nearest(directions: Floats, among: Mask, sample: Sample) -> Floats:
+    """Each row's cosine with the nearest of these rows outside its own scene and twins, or NaN."""
+    columns, cosines = among.cumsum() - 1, directions @ directions[among].T
+    cosines[sample.scenes[:, None] == sample.scenes[among]] = np.nan
     for row, twin in sample.twins:
-        if harmless[twin]:
+        if among[twin]:
             cosines[row, columns[twin]] = np.nan
-    return -np.fmax.reduce(cosines, axis=1)
+    return np.fmax.reduce(cosines, axis=1)
 
 
 def _fit_likeness(directions: Floats, sample: Sample) -> tuple[Floats, Floats]:

@@ -17,7 +17,7 @@ from fsosr.array_api import Array, as_float32, namespace
 from fsosr.arrays import Floats, Mask
 from fsosr.methods.ridge import Ridge
 from fsosr.scoring.events import numbered, pooled
-from fsosr.scoring.pass_line import Sample, false_alarms, look_up, subjects_and_misses
+from fsosr.scoring.pass_line import NOTHING_PASSES, Sample, false_alarms, look_up, subjects_and_misses
 
 LEAST_EXAMPLES = 3
 
@@ -61,7 +61,7 @@ class BlankFilter:
     line_scale: the same for the share of false alarms. In a steady job it leaves out the likeness until the
     missed share can be told, as a few defects would flag many a harmless mark that had passed.
     tables: the results of `judge` for each of `pass_line.SCORES`, first without motion and then with it.
-    There are none if there were too few examples.
+    There are none if no signal is measured.
     examples, cleared: the directions of the background's examples and of the false alarms, from which the
     relief is measured. There are none until a steady job has a false alarm.
     """
@@ -91,7 +91,9 @@ class BlankFilter:
         signals, nothing = _signals(peaks, [likeness], scenes), np.empty(0)
         centre, scale = _standardising(signals[examples], np.isfinite(signals).any(axis=0))
         if examples.sum() < LEAST_EXAMPLES or not scale.any():
-            return cls(head, centre, scale, scale, nothing, nothing, nothing), NO_SUPPORT
+            # One or two empty frames resemble most frames with an animal more than any other class does.
+            tables = np.stack([NOTHING_PASSES] * 2) if examples.sum() < LEAST_EXAMPLES else nothing
+            return cls(head, centre, scale, scale, tables, nothing, nothing), NO_SUPPORT
         if scale[_LIKENESS] and scale[:_LIKENESS].any():
             separation = (likeness[sample.is_subject].mean() - centre[_LIKENESS]) * scale[_LIKENESS]
             scale[_LIKENESS] *= _MOST_LIKENESS * np.clip(separation / _CLEAR_SEPARATION, 0, 1)

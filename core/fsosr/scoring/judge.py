@@ -110,7 +110,7 @@ class Judge:
         )
         share = xp.where(is_filtered, subject, 1.0)
         probabilities = xp.where(is_replaced, 1 - share[:, None], share[:, None] * probabilities)
-        # With too few examples for the filter, the background is a class like any other.
+        # Where the filter gives no probability, the background's is that of a class like any other.
         subject = xp.where(is_filtered | ~xp.isnan(sizes), subject, 1 - probabilities[:, column])
         return probabilities, share * unknown, best, named, subject
 

@@ -15,6 +15,8 @@ from fsosr.arrays import Floats, Ints, Mask, cautious_logistic
 _FIRST, _LAST, _ROWS = -3.0, 5.0, 400
 SCORES = np.sinh(np.linspace(_FIRST, _LAST, _ROWS))
 """They lie closest where most of the background does."""
+NOTHING_PASSES = np.tile([np.nan, 1, 0], (_ROWS, 1))
+"""The table of a filter that cannot tell the probability of a subject, and so takes no risk."""
 
 _USUAL_SLOPE, _SLOPE_DOUBT = 2, 0.5
 """The prior of the slope is log-normal. A slope is about how many deviations lie between the two sides."""

@@ -7,6 +7,7 @@ from fsgui.window.state.pass_lines import costs, present_line
 from fsgui.window.state.state import State
 from fsgui.window.widgets.basic import STRETCH, column, holding, label, named, row
 from fsosr.scenes.events import LONGEST_GAP
+from fsosr.scoring.blank_filter import LEAST_EXAMPLES
 from fsosr.session.operations.events import Events
 from fsosr.session.operations.subjects import Subjects
 from fsosr.session.snapshot import NO_CLASS, PassLine
@@ -47,6 +48,8 @@ class SubjectsDialog(Dialog):
         )
         learnt.setEnabled(not snapshot.frozen)
         about = f"A stricter line misses less, but leaves you more to check. {snapshot.pass_line}"
+        if not snapshot.pass_line:
+            about = f"There is no line until the background class has {LEAST_EXAMPLES} examples."
         self._passing = holding(
             column(6, label("PASS LINE", "section"), self.line, label(about, "muted", wrap=True))
         )
@@ -71,7 +74,9 @@ class SubjectsDialog(Dialog):
     def _show_line(self) -> None:
         """The costs are those of the present background class."""
         is_present = self.background.currentData() == self._before.background
-        self._passing.setVisible(is_present and bool(self._lines))
+        is_lacking = self._before.background != NO_CLASS and not self._before.pass_line
+        self._passing.setVisible(is_present and (bool(self._lines) or is_lacking))
+        self.line.setVisible(bool(self._lines))
         self.adjustSize()
 
     def _apply(self) -> None:

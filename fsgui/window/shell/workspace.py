@@ -73,7 +73,7 @@ class Workspace(QWidget):
         self.pictures = PicturesTab(state)
         self.pictures.canvas.removing.connect(lambda ids: self.labelling.announce(ids, None))
         self.pictures_tab = self.tabs.addTab(self.pictures, "Pictures")
-        self._has_shown_pictures = False
+        self._has_shown_pictures = self._hid_subjects = False
         scan = button("Scan a folder…", self.library.choose_scan, "folder", look="quiet")
         export = button("Export…", self.export, "export", look="quiet")
         self._corner = holding(row(scan, export, margin=(0, 0, 10, 4), spacing=4))
@@ -118,6 +118,7 @@ class Workspace(QWidget):
         for signal in (state.changed, self.lister.updated, self.turned):
             signal.connect(self._hide_what_is_idle)
         self.lister.query_changed.connect(self._show_review)
+        self.lister.query_changed.connect(self._restore_subjects)
         if query := last_query(state.path):
             self.lister.show(query)
         else:
@@ -200,16 +201,12 @@ class Workspace(QWidget):
 
     def _steps(self) -> dict[Action, Callable[[], object]]:
         def show_whole() -> None:
-            self.review.field_bar.subjects.setChecked(False)
             self.lister.go_to(ViewName.ALL)
+            self._hide_subjects()
 
         def show_sample() -> None:
-            self.review.field_bar.subjects.setChecked(False)
             self.state.show_images.emit("A sample of the frames", sample_of_frames(self.state))
-
-        def review() -> None:
-            self.review.field_bar.subjects.setChecked(True)
-            self.lister.go_to(ViewName.TO_REVIEW)
+            self._hide_subjects()
 
         def show_unfinished() -> None:
             self.show_tab(self.pictures_tab)
@@ -218,14 +215,25 @@ class Workspace(QWidget):
         return {
             Action.ADD_EXAMPLES: self.library.choose_class_folder,
             Action.SCAN: self.library.choose_scan,
+            Action.ADD_CARD: self.add_card,
             Action.SHOW_WHOLE: show_whole,
             Action.SHOW_SAMPLE: show_sample,
-            Action.REVIEW: review,
+            Action.REVIEW: lambda: self.lister.go_to(ViewName.TO_REVIEW),
             Action.NAME_GROUPS: lambda: self.lister.go_to(ViewName.GROUPS),
             Action.ACCEPT: self.labelling.accept_above,
             Action.SHOW_UNFINISHED: show_unfinished,
             Action.EXPORT: self.export,
         }
+
+    def _hide_subjects(self) -> None:
+        """Show whole pictures until the user goes back to the review."""
+        self.review.field_bar.subjects.setChecked(False)
+        self._hid_subjects = True
+
+    def _restore_subjects(self) -> None:
+        if self._hid_subjects and self.lister.query.view is ViewName.TO_REVIEW:
+            self.review.field_bar.subjects.setChecked(True)
+            self._hid_subjects = False
 
     def _hide_what_is_idle(self) -> None:
         """Before the first scan there is nothing to list, filter, inspect or export, unless the user asks."""

@@ -12,6 +12,7 @@ from fsgui.window.state.state import State
 from fsgui.window.wording import counted
 from fsosr.arrays import Ints, Mask
 from fsosr.results import ANSWERS, Status
+from fsosr.scoring.blank_filter import LEAST_EXAMPLES
 from fsosr.session.operations.library import Library
 from fsosr.session.snapshot import NO_CLASS, Snapshot
 
@@ -30,6 +31,7 @@ class Action(StrEnum):
 
     ADD_EXAMPLES = "Add examples…"
     SCAN = "Scan a folder…"
+    ADD_CARD = "Add a card…"
     SHOW_WHOLE = "Show the pictures"
     SHOW_SAMPLE = "Show a sample"
     REVIEW = "Review"
@@ -84,6 +86,10 @@ def _setting_up(state: State) -> Step | None:
     if state.calls_of(Library.scan):
         return Step("The images are being read. You can start with those that are there.")
     if not _scanned(state).any():
+        if snapshot.job == "cameras":
+            return Step(
+                "Add a card, or drop a folder that has a subfolder for each station.", Action.ADD_CARD
+            )
         if snapshot.classes or not job_window(snapshot).starts_with_examples:
             return Step("Scan the folder that you want labelled.", Action.SCAN)
         examples = "twenty or more good parts" if snapshot.job == "parts" else "a few examples of each class"
@@ -92,9 +98,12 @@ def _setting_up(state: State) -> Step | None:
         return Step("The close look is searching each picture. The suggestions are rough until it ends.")
     # Stop asking for a background class once the user has given many answers without one.
     if _answers(state) < FIRST_ANSWERS:
-        if snapshot.job == "cameras" and snapshot.background == NO_CLASS:
-            return Step("Ctrl-click the empty frames of a page or two, and type “empty”.", Action.SHOW_SAMPLE)
-        if snapshot.job == "parts" and snapshot.background == NO_CLASS:
+        is_shown = snapshot.has(Status.CONFIRMED) & (snapshot.label == snapshot.background)
+        lacks_background = np.count_nonzero(is_shown) < LEAST_EXAMPLES
+        if snapshot.job == "cameras" and lacks_background:
+            text = f"Ctrl-click {LEAST_EXAMPLES} to 20 empty frames, if there are any, and type “empty”."
+            return Step(text, Action.SHOW_SAMPLE)
+        if snapshot.job == "parts" and lacks_background:
             return Step("Ctrl-click twenty good parts, and type “good”.", Action.SHOW_WHOLE)
     return None
 

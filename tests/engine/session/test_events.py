@@ -102,6 +102,20 @@ def frames(card):
     return paths
 
 
+@pytest.mark.parametrize("look", ["whole", "close"])
+def test_nothing_passes_as_empty_before_the_third_empty_frame(card, look):
+    frames = sorted(card.photos.rglob("*.JPG"))
+    with Session.open(card.file, create=True) as session:
+        session.settings.set_job("cameras")
+        session.subjects.set_look(look)
+        session.scan(card.photos)
+        session.confirm([frames[6], frames[12]], "empty")
+        others = [result for result in session.results() if result.status != "confirmed"]
+        assert {result.status for result in others} == {"unknown"}
+        session.confirm(frames[7], "empty")
+        assert any(result.is_background and result.status == "suggested" for result in session.results())
+
+
 def test_calling_one_frame_empty_does_not_hide_the_animal_in_the_others(card, frames):
     with card.start() as session:
         assert frames[2] not in session.next_to_review(100)

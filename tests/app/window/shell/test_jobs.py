@@ -79,6 +79,9 @@ def test_a_dropped_folder_gets_a_guess_with_its_reason_which_can_be_changed(newc
     user.until(lambda: user.space.lister.query.view is ViewName.CHOSEN and user.listed)
     events = user.state.files.grouping.event
     assert sorted(events[user.state.rows(user.listed)]) == sorted(set(events))
+    assert not user.state.shows_subjects
+    user.view(ViewName.TO_REVIEW)
+    assert user.state.shows_subjects
     user.push("Change…")
     user.dialog.cards["images"].click()
     user.settle()

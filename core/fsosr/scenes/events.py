@@ -79,7 +79,7 @@ def find_events(frames: Frames, gap: float, stations: Ints, doubtful: Mask) -> E
 
     linked = np.where(by_clock[1:], same_view | _hides_view(sketches, follows), persists)
     bursts = _numbered(follows & linked & has_events[1:])
-    bursts = _join_folders(frames, bursts, np.flatnonzero(timed & has_events), gap)
+    bursts = _join_folders(frames, bursts, stations, np.flatnonzero(timed & has_events), gap)
     if not at_station.any():
         return Events(bursts, bursts)
     pairs = np.flatnonzero(follows & at_station[1:] & at_station[:-1])
@@ -143,11 +143,16 @@ def _share_by_source(frames: Frames, pairs: Mask, chosen: Mask) -> Floats:
     return (count(source, pairs & chosen) + _FEW_FRAMES * usual) / (count(source, pairs) + _FEW_FRAMES)
 
 
-def _join_folders(frames: Frames, events: Ints, rows: Ints, gap: float) -> Ints:
-    """Join the parts of events whose frames, among `rows`, were sorted into several folders."""
+def _join_folders(frames: Frames, events: Ints, stations: Ints, rows: Ints, gap: float) -> Ints:
+    """Join the parts of events whose frames, among `rows`, were sorted into several folders.
+
+    Two stations never share an event, because a record belongs to one station.
+    """
     rows = rows[np.lexsort((frames["milliseconds"][rows], frames["device"][rows]))]
     close = (np.diff(frames["device"][rows]) == 0) & (_pauses(frames[rows]) <= gap)
     apart = close & (np.diff(frames["source"][rows]) != 0)
+    one, other = stations[rows[:-1]], stations[rows[1:]]
+    apart &= (one == other) | (one == NO_STATION) | (other == NO_STATION)
     first, second = rows[:-1][apart], rows[1:][apart]
     alike = difference(sketches_of(frames[first]), sketches_of(frames[second])) <= _SAME_VIEW_ELSEWHERE
     joined = join(int(events[-1]) + 1, events[first[alike]], events[second[alike]])[events]

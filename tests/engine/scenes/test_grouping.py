@@ -158,6 +158,11 @@ def test_two_cameras_at_one_station_see_one_visit_and_two_stations_do_not():
     ]
 
 
+def test_two_stations_share_no_event_even_if_one_camera_seems_to_have_taken_both():
+    frames = [each for folder in ("north", "south") for each in card(visits=2, folder=folder, device="X")]
+    assert visits(frames) == np.arange(4).repeat(3).tolist()
+
+
 def test_the_frames_of_a_shared_event_keep_their_own_cameras():
     left, right = card(visits=1, folder="river/left"), card(visits=1, folder="river/right", view=1)
     cameras, events = group(left + right, at_stations=True).names()

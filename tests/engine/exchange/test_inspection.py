@@ -22,7 +22,7 @@ def batch(album):
 def test_the_page_has_the_yield_and_each_kind_of_defect_with_its_worst_first(batch, tmp_path):
     report = batch.export(tmp_path / "batch.html", "inspection")
     page = (tmp_path / "batch.html").read_text("utf-8")
-    assert report.notes == ["The yield is 75%."]
+    assert report.notes == ["The yield is 75% to 87.5%."]
     assert "Parts inspected: 8. Passed: 6, of which 1 without" in page
     assert "&lt;b&gt;crack</th><td>2</td><td>1</td>" in page
     assert page.index("glaring.png") < page.index("slight.png")
@@ -33,7 +33,7 @@ def test_a_flagged_part_makes_the_yield_a_range_and_a_lost_file_still_counts(bat
     batch.add("flagged.png", "", Status.UNKNOWN)
     batch.add("lost.png", "dent").path.unlink()
     report = batch.export(tmp_path / "batch.html", "inspection")
-    assert report.notes == ["The yield is 60% to 70%."]
+    assert report.notes == ["The yield is 60% to 80%."]
     assert "lost.png, confirmed, file missing" in (tmp_path / "batch.html").read_text("utf-8")
 
 
@@ -41,7 +41,7 @@ def test_a_part_with_several_boxes_counts_once_and_fails_if_any_is_a_defect(batc
     boxed = replace(batch.results[0], box=(0, 0, 0.5, 0.5))
     dent = replace(boxed, object_id=2, label="dent", is_background=False)
     batch.results[:1] = replace(boxed, object_id=1), dent, replace(dent, object_id=3)
-    assert batch.export(tmp_path / "batch.html", "inspection").notes == ["The yield is 62.5%."]
+    assert batch.export(tmp_path / "batch.html", "inspection").notes == ["The yield is 62.5% to 75%."]
 
 
 def test_the_page_says_which_parts_the_yield_leaves_out(batch, tmp_path):

@@ -30,7 +30,7 @@ _PASSED, _UNDECIDED, _DEFECTIVE = range(3)
 
 
 class Yield(NamedTuple):
-    """Numbers of parts. An `undecided` one was flagged, and nobody has answered it."""
+    """Numbers of parts. An `undecided` one did not pass, and has at most a suggested defect."""
 
     passed: int
     defective: int
@@ -53,7 +53,9 @@ class Yield(NamedTuple):
 
 
 def _outcome(result: Result) -> int:
-    return _PASSED if result.is_background else _UNDECIDED if result.status is Status.UNKNOWN else _DEFECTIVE
+    if result.is_background:
+        return _PASSED
+    return _UNDECIDED if result.status in (Status.UNKNOWN, Status.SUGGESTED) else _DEFECTIVE
 
 
 class InspectionPage(OneFile):

@@ -29,7 +29,6 @@ from fsosr.arrays import Floats
 from fsosr.detectors.boxes import centres, overlaps
 from fsosr.session.operations.exchange import Exchange, ExportOptions
 from fsosr.session.operations.library import Library
-from fsosr.session.operations.settings import Settings
 
 LEFT, PLAIN, SHIFT = (
     Qt.MouseButton.LeftButton,
@@ -129,6 +128,9 @@ class Counting:
         place = self.tab.place
         QTest.keyClick(self.canvas, Qt.Key.Key_Space)
         self.actions["other"] += 1
+        if question := QApplication.activeModalWidget():
+            QTest.keyClick(question, Qt.Key.Key_Return)
+            self.actions["other"] += 1
         self.until(lambda: self.tab.place != place)
 
 
@@ -155,9 +157,6 @@ def count(source: Path, work: Path, images: int) -> None:
         user.draw(box)
         if not number:
             user.name_the_class()
-    # There is one class, so that nothing is flagged and every finished picture can be exported.
-    user.state.send(Settings.set_closed_set())
-    user.actions["other"] += 1
     boxed = 0
     for number in range(FINISHED):
         user.await_proposals()

@@ -5,7 +5,8 @@ from unicodedata import normalize
 
 
 def counted(count: int, noun: str = "image") -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+    plural = "es" if noun.endswith("x") else "s"
+    return f"{count:,} {noun}{'' if count == 1 else plural}"
 
 
 def tallied(counts: Mapping[str, int]) -> str:

@@ -139,7 +139,7 @@ def test_an_example_keeps_its_unlabelled_objects_so_that_no_set_lacks_a_box(slid
     detected.confirm([detected.objects.results()[0].object_id], "fir")
     detected.library.remove(slides.images)
     assert [each.status == "confirmed" for each in detected.objects.results()] == [True, False]
-    with pytest.raises(UserError, match="object that is left out"):
+    with pytest.raises(UserError, match="box with no label yet"):
         detected.export(tmp_path / "set", "coco")
 
 

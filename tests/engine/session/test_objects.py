@@ -131,7 +131,7 @@ def test_a_detection_set_has_only_complete_images_and_imports_back(slides, boxed
     boxed.confirm([boxed.objects.results()[12].object_id], "fir")
     report = boxed.export(tmp_path / "out", format)
     assert report.counts.startswith("12 objects (12 confirmed)")
-    assert report.left_out["in an image with an object that is left out"] == 1
+    assert report.left_out["in an image that has a box with no label yet"] == 1
     assert len(list((tmp_path / "out").rglob("*.jpg"))) == 3
     with Session.open(tmp_path / "back.fsgui", create=True) as back:
         back.scan(slides.images, boxes=tmp_path / "out")

@@ -29,7 +29,7 @@ from fsosr.wording import counted
 _Objects = dict[int, list[Result]]
 """Each image's objects, by the index of its picture."""
 _NO_OBJECT = "holding no object"
-_INCOMPLETE = "in an image with an object that is left out"
+_INCOMPLETE = "in an image that has a box with no label yet"
 _UNFINISHED = "in an image that is not finished"
 _UNBOXED = "in an image whose own label has no box"
 _FINISH = "Mark an image as finished once all of its objects have boxes."

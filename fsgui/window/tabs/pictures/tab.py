@@ -8,6 +8,7 @@ from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QComboBox, QSlider, QStackedWidget
 
 from fsgui.window.dialogs.class_picker import ClassPicker
+from fsgui.window.dialogs.dialog import choose
 from fsgui.window.state.state import State
 from fsgui.window.tabs.pictures.canvas import Canvas
 from fsgui.window.tabs.pictures.overview import Overview, PictureList, counting
@@ -158,9 +159,27 @@ class PicturesTab(LivePanel):
             state.send(Objects.finish([picture], False))
             return
         self._say_job()
-        sentence = f"Finished {state.files.relative[self.pictures.rows[place]]}."
-        call = Objects.finish_as_shown(picture, self.canvas.suggestions)
-        state.send(call, lambda _: self._go_on(picture, sentence))
+        name, shown = state.files.relative[self.pictures.rows[place]], self.canvas.suggestions
+        amber = [id_ for id_, class_name in shown.items() if not class_name]
+        classes = [info.name for info in state.snapshot.classes if info.id != state.snapshot.background]
+
+        def finish(named: dict[int, str]) -> None:
+            sentence = f"Finished {name}."
+            if amber and not named:
+                sentence += f" Label its {counted(len(amber), 'amber box')} before you export boxes."
+            call = Objects.finish_as_shown(picture, shown | named)
+            state.send(call, lambda _: self._go_on(picture, sentence))
+
+        if amber and len(classes) == 1:
+            question = f"{counted(len(amber), 'amber box')} without a class"
+            detail = "A box without a class is counted as unknown, and keeps its picture out of box files."
+            answers = {
+                f"Accept as “{classes[0]}”": lambda: finish(dict.fromkeys(amber, classes[0])),
+                "Leave without a class": lambda: finish({}),
+            }
+            choose(self, question, detail, answers)
+        else:
+            finish({})
 
     def highlighted(self) -> Ints:
         ids = self.state.selection.ids

@@ -6,6 +6,8 @@ from PySide6.QtCore import QPoint, QPointF, Qt
 from PySide6.QtTest import QTest
 
 from fsosr import Session
+from fsosr.session.operations.objects import Objects
+from fsosr.session.operations.settings import Settings
 from tests.app.window.user import LEFT, PLAIN
 from tests.engine.dishes import OBJECTS, Dishes, matches, things
 
@@ -82,6 +84,29 @@ def test_a_drag_and_two_clicks_bring_proposals_and_space_goes_on_to_the_next_pic
     assert tab.overview.words(0) == ("dish0.png", str(seen), "finished")
     assert tab.overview.words(2)[2] == "proposed"
     assert "(1 of about 4)" in user.step
+
+
+@pytest.mark.parametrize(
+    ("answer", "label"), [("Accept as", ("accepted", "disc")), ("Leave", ("unknown", None))]
+)
+def test_finishing_asks_whether_amber_boxes_are_of_the_only_class(newcomer, dishes, answer, label):
+    user = launch(newcomer, dishes)
+    tab, boxes = user.space.pictures, dict(things(0))
+    user.state.send(Objects.draw(int(tab.pictures.ids[0]), boxes["disc"], "disc"))
+    user.state.send(Objects.draw(int(tab.pictures.ids[0]), boxes["square"]))
+    user.state.send(Objects.find(False))
+    user.settle()
+    user.state.send(Settings.set_threshold(0))
+    open_picture(user, 0)
+    user.settle()
+    [amber] = user.state.rows(tab.canvas.ids[1:])
+    user.press("Space")
+    assert user.dialog.windowTitle() == "1 amber box without a class"
+    user.push(answer)
+    user.until(lambda: tab.place != 0)
+    user.settle()
+    assert user.label(int(user.state.snapshot.ids[amber])) == label
+    assert user.state.snapshot.finished[amber]
 
 
 def test_keys_remove_relabel_and_step_and_the_slider_thins_the_proposals(newcomer, dishes):

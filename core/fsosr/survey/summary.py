@@ -97,7 +97,8 @@ class _Summary:
         if undated := len(self._records) - len(self._dated):
             warnings.append(
                 f"The rates, the activity and the history lack {counted(undated, 'record')} without a "
-                "trustworthy time. Set the station's dates or its clock offset."
+                "trustworthy time. If the time is wrong, set the station's dates or its clock offset; "
+                "a file with no time at all needs one in its name."
             )
         if unset := sorted(
             {each.given.station for each in self._efforts if not (each.given.start and each.given.end)}

@@ -27,8 +27,10 @@ class LazyTab(QWidget):
             # This import must stay on the window's thread, although it takes a moment. PySide sets up each
             # Qt class on its first use, and crashes if two threads do that at once.
             self.content = content = resolve_name(self._location)(self._state)
-            self.setLayout(column(content))
+            self.setLayout(layout := column(content))
             content.show()
+            # The tab has its size already, so no resize will come to lay the content out.
+            layout.setGeometry(self.rect())
             self.setFocusProxy(content)
 
 

@@ -315,6 +315,10 @@ class Lister(QObject):
         if query.view is ViewName.CLASS and query.class_id not in state.classes:
             self.go_to(ViewName.TO_REVIEW)
             return
+        if before.look.close != state.snapshot.look.close and query.sort is Sort.WORST:
+            # Another look moves parts across the line, and they must not stay under the wrong heading.
+            self.refresh(unless=lambda: False)
+            return
         # Vouching for a label, or undoing that, changes the doubts but no result.
         doubts_changed = query.view is ViewName.DOUBTFUL and before.revision != state.snapshot.revision
         unchanged = _same_results(before, state.snapshot) and not doubts_changed

@@ -106,7 +106,7 @@ class Curves(PlotCanvas):
 
     def _draw_key(self, painter: QPainter, box: pg.ViewBox) -> None:
         left = box.sceneBoundingRect().left()
-        for name in (name for name in _TITLES if self._boxes[name] is box):
+        for name in (name for name in _TITLES if self._boxes[name] is box and self.series[name]):
             latest = [f"{y:.3f}" if name == "loss" else f"{y:.0%}" for _, y in self.series[name][-1:]]
             text = " ".join([_TITLES[name], *latest])
             width = painter.fontMetrics().horizontalAdvance(text) + 2

@@ -4,6 +4,7 @@ import pytest
 from PySide6.QtCore import QPoint
 
 from fsgui.window.state.query import Sort
+from fsosr.session.operations.subjects import Subjects
 from tests.app.window.user import LEFT
 
 
@@ -40,6 +41,19 @@ def test_the_worst_parts_come_first_and_the_batch_ends_in_its_page(inspector, li
     assert (line.file.parent / "job-inspection.html").exists()
 
 
+def test_the_end_of_the_close_look_sorts_the_parts_again_although_one_is_selected(inspector):
+    user = inspector
+    flagged = user.grid.listing.sections[0].ids.tolist()
+    user.state.send(Subjects.set_look("whole"))
+    user.settle()
+    user.press("F5")
+    user.click(user.listed[0])
+    user.state.send(Subjects.set_look("close"))
+    user.settle()
+    assert not user.space.lister.stale
+    assert user.grid.listing.sections[0].ids.tolist() == flagged
+
+
 def test_the_pass_line_shows_both_costs_while_it_is_dragged_and_moves_on_release(inspector, qtbot):
     user, chart = inspector, inspector.space.review.pass_line.chart
 
@@ -50,7 +64,7 @@ def test_the_pass_line_shows_both_costs_while_it_is_dragged_and_moves_on_release
     promise, first = user.state.snapshot.pass_line, chart.captions
     assert not user.space.review.threshold.isVisible()
     assert first.left.startswith(f"{passed()} pass, with")
-    assert first.right.startswith(f"{10 - passed()} flagged, with about")
+    assert first.right.startswith(f"{10 - passed()} flagged; expect about")
 
     qtbot.mousePress(chart, LEFT, pos=QPoint(1, 40))
     strictest = chart.captions

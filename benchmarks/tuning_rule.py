@@ -1,6 +1,6 @@
 """Fits the rule by which a tuned backbone takes over, and measures it on sets that it was not fitted to.
 
-    python -m benchmarks.tuning_rule CACHE SET [SET ...] [--plans 15,15,100 15,2,101 5,5,102]
+    python -m benchmarks.tuning_rule CACHE SET [SET ...] [--plans 15,15,100 15,2,101 5,5,102 15,15,103]
 
 A SET is a field set, as `benchmarks.network.sets` writes them. A plan is EXAMPLES,SCENES,SEED. It gives each
 set one task with a tuning of its own, on so many examples a class from at most so many scenes. A plan with
@@ -152,8 +152,8 @@ def summaries(results: Sequence[Result], takes_over: Mask) -> Iterator[list[str]
     yield summary("**the rule**", results, takes_over)
     untold = decisions([each._replace(comparison=each.untold) for each in results])
     yield summary("… not told the scenes", results, untold)
-    for plan in dict.fromkeys(each.plan for each in results):
-        yield part(f"… {plan.examples} examples, up to {plan.scenes} scenes", lambda each: each.plan == plan)  # noqa: B023
+    for size in dict.fromkeys(each.plan[:2] for each in results):
+        yield part("… {} examples, up to {} scenes".format(*size), lambda each: each.plan[:2] == size)  # noqa: B023
     yield part("… where it was advised", lambda each: each.advised)
     yield part("… where it was not", lambda each: not each.advised)
 
@@ -162,7 +162,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("cache", type=Path)
     parser.add_argument("sets", type=Path, nargs="+")
-    parser.add_argument("--plans", nargs="+", default=["15,15,100", "15,2,101", "5,5,102"])
+    parser.add_argument("--plans", nargs="+", default=["15,15,100", "15,2,101", "5,5,102", "15,15,103"])
     arguments = parser.parse_args()
     sets = [FieldSet(folder, arguments.cache) for folder in arguments.sets]
     results = [

@@ -12,7 +12,7 @@ import numpy as np
 from fsosr.arrays import Floats, Ints, Mask
 from fsosr.wording import counted
 
-LEAST_SCENES, USUAL_SHARE_MENDED = 3, 0.24
+LEAST_SCENES, USUAL_SHARE_MENDED = 3, 0.23
 """From so many scenes a class, tuning mends this share of the errors. `benchmarks.tuning_rule` fits both."""
 _SCENES_TO_ADVISE = 10
 """With fewer, tuning still mends class errors, but fewer novel images are flagged."""

@@ -64,6 +64,8 @@ class BlankFilter:
     There are none if no signal is measured.
     examples, cleared: the directions of the background's examples and of the false alarms, from which the
     relief is measured. There are none until a steady job has a false alarm.
+
+    The session file holds these fields by name, so changing them needs a migration.
     """
 
     head: Floats

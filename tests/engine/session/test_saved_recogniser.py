@@ -1,9 +1,12 @@
 """The saved recogniser keeps up with the labels, and a frozen one never changes by itself."""
 
 import shutil
+import sqlite3
 import threading
+from contextlib import closing
 
 import pytest
+import safetensors.numpy
 
 from fsosr import Cancelled, Session, UserError
 from fsosr.features.cache import CacheLost
@@ -12,6 +15,15 @@ from fsosr.methods.recogniser import Recogniser
 from fsosr.research.training.published import Plan, Sources, train_as_published
 from fsosr.scoring.judge import Judge
 from fsosr.session.operations.upkeep import Upkeep
+
+
+def test_the_blank_filter_is_saved_as_format_3_has_it(line):
+    """A session is read by these names, so a change to them needs a new format and a migration."""
+    with closing(sqlite3.connect(line.file)) as database:
+        [(saved,)] = database.execute("select safetensors from bundles where name = 'recogniser'")
+    names = {name for name in safetensors.numpy.load(saved) if name.startswith("blank_filter.")}
+    expected = "head", "centre", "scale", "line_scale", "tables", "examples", "cleared"
+    assert names == {f"blank_filter.{name}" for name in expected}
 
 
 def as_after_a_kill(job, tmp_path):

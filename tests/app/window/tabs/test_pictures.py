@@ -76,6 +76,8 @@ def test_a_drag_and_two_clicks_bring_proposals_and_space_goes_on_to_the_next_pic
     assert matches([box.region for box in on_screen(user) if box.dashed], discs[3:]) == [1] * 4
     seen = len(on_screen(user))
     assert tab.counts.text().startswith(f"{seen} objects: ")
+    user.state.send(Settings.set_closed_set())
+    user.settle()
     user.press("Space")
     user.until(lambda: tab.place != 0)
     user.settle()

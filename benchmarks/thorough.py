@@ -3,13 +3,14 @@
     python -m benchmarks.thorough CACHE SET [SET ...] [--seeds 20] [--recipe] [--best]
 
 A SET is a folder that `benchmarks.network.sets` wrote, and its classes have their authors' names.
+At least one of those must be a word and not a mere code.
 CACHE keeps the features.
 --recipe and --best add those rivals, which take as long to embed as the second network.
 """
 
 import argparse
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Sequence
 from copy import copy
 from dataclasses import replace
 from pathlib import Path
@@ -48,8 +49,10 @@ Runs = dict[tuple[str, object], list]
 """By contender, and by unknown share or "effort": a value for each seed."""
 
 
-def read_names(names: Iterable[str], encoder: TextEncoder, first_id: int = 0) -> Names:
+def read_names(names: Sequence[str], encoder: TextEncoder, first_id: int = 0) -> Names:
     captions = [class_caption(name, "") for name in dict.fromkeys(names)]
+    if not any(captions):
+        raise SystemExit(f"None of these class names is a word: {', '.join(names)}.")
     blank = encoder.encode([caption(code) for code in CODES]).mean(axis=0)
     return Names(first_id + np.flatnonzero(captions), encoder.encode(list(filter(None, captions))), blank)
 

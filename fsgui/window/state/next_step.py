@@ -61,7 +61,13 @@ def next_step(state: State, lister: Lister) -> Step:
 
 
 def share_done(state: State) -> float | None:
-    """The share of the scanned items that no longer need the user, or None before the first scan."""
+    """The share of the scanned items that no longer need the user, or None before the first scan.
+
+    While the detector proposes boxes, their number comes and goes, so the finished pictures count instead.
+    """
+    if state.snapshot.finding.is_on and (left := int(unfinished_pictures(state).sum())):
+        finished = _finished_count(state)
+        return min(finished / min(_FIRST_FINISHED, finished + left), 1)
     scanned = _scanned(state) & ~state.snapshot.has(Status.UNREADABLE)
     return 1 - float(_waiting(state.snapshot)[scanned].mean()) if scanned.any() else None
 
@@ -118,7 +124,7 @@ def _counting(state: State) -> Step | None:
         )
     if not snapshot.finding.is_on:
         return None
-    if (finished := len(np.unique(state.files.image[snapshot.finished]))) < _FIRST_FINISHED:
+    if (finished := _finished_count(state)) < _FIRST_FINISHED:
         text = f"Correct a picture's boxes, then press Space ({finished} of about {_FIRST_FINISHED})."
         return Step(text, Action.SHOW_UNFINISHED)
     return Step(
@@ -183,6 +189,10 @@ def _waiting(snapshot: Snapshot) -> Mask:
 
 def _scanned(state: State) -> Mask:
     return np.isin(state.files.folder, [folder.id for folder in state.snapshot.folders if folder.scanned])
+
+
+def _finished_count(state: State) -> int:
+    return len(np.unique(state.files.image[state.snapshot.finished]))
 
 
 def _answers(state: State) -> int:

@@ -5,7 +5,7 @@ import sys
 import numpy as np
 from PySide6.QtCore import QEvent, QObject, Qt, QTimer
 from PySide6.QtGui import QKeyEvent
-from PySide6.QtWidgets import QComboBox, QSlider, QStackedWidget
+from PySide6.QtWidgets import QComboBox, QSizePolicy, QSlider, QStackedWidget
 
 from fsgui.window.dialogs.class_picker import ClassPicker
 from fsgui.window.dialogs.dialog import choose
@@ -79,8 +79,11 @@ class PicturesTab(LivePanel):
         ]
         keys = ElidedLabel("muted")
         keys.setText(_KEYS.format("⌘ " if sys.platform == "darwin" else "Ctrl+"))
+        keys.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
+        # The hint takes only the room that the counts leave.
+        keys.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         heading = row(back, *steps, self.name, STRETCH, label("Draw as", "muted"), self.classes, self.finish)
-        single = column(heading, self.canvas, row(self.counts, STRETCH, keys))
+        single = column(heading, self.canvas, row(self.counts, keys))
         single.setStretchFactor(self.canvas, 1)
         self._pages = QStackedWidget()
         self._pages.addWidget(holding(column(self.totals, self.overview)))

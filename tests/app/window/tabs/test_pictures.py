@@ -86,6 +86,19 @@ def test_a_drag_and_two_clicks_bring_proposals_and_space_goes_on_to_the_next_pic
     assert tab.overview.words(0) == ("dish0.png", str(seen), "finished")
     assert tab.overview.words(2)[2] == "proposed"
     assert "(1 of about 4)" in user.step
+    assert user.space.job_bar.done.text() == "33% done"
+
+
+def test_the_hint_gives_way_to_the_counts_in_a_narrow_window(newcomer, dishes):
+    user = launch(newcomer, dishes)
+    tab, boxes = user.space.pictures, dict(things(0))
+    user.state.send(Objects.draw(int(tab.pictures.ids[0]), boxes["disc"], "red blood cell"))
+    user.state.send(Objects.find(False))
+    open_picture(user, 0)
+    user.window.resize(1000, 700)
+    user.settle()
+    assert tab.counts.text() == "1 object: 1 red blood cell"
+    assert tab.counts.width() >= tab.counts.fontMetrics().horizontalAdvance(tab.counts.text())
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,7 @@
 A SET is a folder that `benchmarks.network.sets` wrote, and its classes have their authors' names.
 At least one of those must be a word and not a mere code.
 CACHE keeps the features.
---recipe and --best add those rivals, which take as long to embed as the second network.
+--recipe adds the usual recipe and OSLO, and --best adds that backbone. Each is as slow as the second network.
 """
 
 import argparse
@@ -21,7 +21,7 @@ from benchmarks.effort import effort, reviewing
 from benchmarks.feature_sets import percent, print_table
 from benchmarks.field_sets import FieldSet
 from benchmarks.network.tasks import SHOTS, draw
-from benchmarks.recognition_rivals import kernel_ridge, ranking_scores, recipe
+from benchmarks.rivals import kernel_ridge, oslo, ranking_scores, recipe
 from fsosr.arrays import Floats, Ints
 from fsosr.features import Features
 from fsosr.features.phrases import CODES, caption, class_caption
@@ -127,8 +127,9 @@ def half_read(both: Features, task: Task, weights: dict, embedded: Floats) -> Sc
 
 
 def add_recipe(runs: Runs, tokens: Floats, task: Task, share: float) -> None:
-    ranking = ranking_scores(task, *recipe(tokens, task.labels))
-    runs["recipe", share].append(Scores(*ranking, *[np.nan] * (len(Scores._fields) - 2)))
+    for name, rival in {"recipe": recipe, "OSLO": oslo}.items():
+        ranking = ranking_scores(task, *rival(tokens, task.labels))
+        runs[name, share].append(Scores(*ranking, *[np.nan] * (len(Scores._fields) - 2)))
     if share == 0.5:
         runs["recipe", "effort"].append(effort(task, kernel_ridge(tokens, by_margin=True)))
         runs["recipe, random order", "effort"].append(effort(task, kernel_ridge(tokens, by_margin=False)))

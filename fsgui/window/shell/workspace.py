@@ -26,7 +26,7 @@ from fsgui.window.state.jobs import job_window
 from fsgui.window.state.lister import Lister
 from fsgui.window.state.next_step import Action, sample_of_frames, unfinished_pictures
 from fsgui.window.state.preferences import last_query, preferences, remember_query
-from fsgui.window.state.query import ViewName
+from fsgui.window.state.query import Sort, ViewName
 from fsgui.window.state.state import SelectionView, State
 from fsgui.window.tabs.pictures.tab import PicturesTab
 from fsgui.window.tabs.review.tab import ReviewTab
@@ -212,6 +212,11 @@ class Workspace(QWidget):
             self.show_tab(self.pictures_tab)
             self.pictures.open_next()
 
+        def show_reopened() -> None:
+            # They come first in this order only.
+            self.lister.go_to(ViewName.TO_REVIEW)
+            self.lister.change(sort=Sort.USEFUL)
+
         return {
             Action.ADD_EXAMPLES: self.library.choose_class_folder,
             Action.SCAN: self.library.choose_scan,
@@ -219,6 +224,7 @@ class Workspace(QWidget):
             Action.SHOW_WHOLE: show_whole,
             Action.SHOW_SAMPLE: show_sample,
             Action.REVIEW: lambda: self.lister.go_to(ViewName.TO_REVIEW),
+            Action.SHOW_REOPENED: show_reopened,
             Action.NAME_GROUPS: lambda: self.lister.go_to(ViewName.GROUPS),
             Action.ACCEPT: self.labelling.accept_above,
             Action.SHOW_UNFINISHED: show_unfinished,

@@ -35,6 +35,7 @@ class Action(StrEnum):
     SHOW_WHOLE = "Show the pictures"
     SHOW_SAMPLE = "Show a sample"
     REVIEW = "Review"
+    SHOW_REOPENED = "Show them"
     NAME_GROUPS = "Show the groups"
     ACCEPT = "Accept in bulk…"
     SHOW_UNFINISHED = "Open the next picture"
@@ -144,7 +145,8 @@ def _reviewing(state: State, lister: Lister) -> Step | None:
         return None
     if reopened := int(snapshot.reopened.sum()):
         return Step(
-            f"Look again at {counted(reopened)} that you rejected: a newer class may fit.", Action.REVIEW
+            f"Look again at {counted(reopened)} that you rejected: a newer class may fit.",
+            Action.SHOW_REOPENED,
         )
     unknown = lister.count(ViewName.UNKNOWN)
     has_groups = unknown.number >= _WORTH_GROUPING and ViewName.GROUPS in job_window(snapshot).views
@@ -172,7 +174,7 @@ def _finishing(state: State) -> Step:
         return Step(f"Done. The labels were exported to {state.exported[0].name}.")
     if has_pass_line(state.snapshot):
         return Step("Look over the first of the passed parts, then export the batch's report.", Action.EXPORT)
-    return Step("Everything has a label. Export the result.", Action.EXPORT)
+    return Step("Everything has a label. Look at Doubtful labels, under More, and export.", Action.EXPORT)
 
 
 def _is_unchanged(then: Snapshot, now: Snapshot) -> bool:

@@ -27,7 +27,7 @@ class PassLinePanel(LivePanel):
         self._question = Question(self, self._take)
         self.chart = ScoreChart("Pass line", ("most like the good parts", "worst"), self._describe)
         self.chart.snaps = True
-        self.chart.hint = "The pass line appears here while there are parts without a label."
+        self.chart.hint = "The pass line appears here once there are searched parts to review."
         self.chart.chosen.connect(lambda place: self._move(Subjects.set_pass_line(self._line_at(place))))
         tip = "Go back to the automatic line"
         self.automatic = button(

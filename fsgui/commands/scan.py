@@ -243,7 +243,7 @@ def _conclude(session: "Session", folder: Path, report: "ScanReport", out: Path 
         if not state.frozen:
             _tell_job(session)
         if state.finding.is_on:
-            tell(_proposals(session))
+            tell(_proposals(session, {result.path for result in results}))
         if report.boxes or state.proposed.any():
             tell("Each row sums up an image; `fsgui export --format objects` has a row for each object.")
         elif state.look.close or state.background >= 0:
@@ -254,12 +254,15 @@ def _conclude(session: "Session", folder: Path, report: "ScanReport", out: Path 
             tell("Examples are missing, so the saved recogniser answered; `fsgui relink` finds them.")
 
 
-def _proposals(session: "Session") -> str:
-    state, images = session.snapshot(), session.files().image
-    if state.searched.any():
-        searched = counted(len(set(images[state.searched].tolist())))
-        return f"Proposed {counted(int(state.proposed.sum()), 'object')} in {searched}."
-    if state.finished.all():
+def _proposals(session: "Session", paths: set[Path]) -> str:
+    """What was proposed in these files. The session may hold other folders too."""
+    state, files = session.snapshot(), session.files()
+    roots = {folder.id: folder.path for folder in state.folders}
+    places = zip(files.folder.tolist(), files.relative, strict=True)
+    rows = [row for row, (folder, relative) in enumerate(places) if roots[folder] / relative in paths]
+    if images := set(files.image[rows][state.searched[rows]].tolist()):
+        return f"Proposed {counted(int(state.proposed[rows].sum()), 'object')} in {counted(len(images))}."
+    if state.finished[rows].all():
         return "Every image is finished, so there is none to search. A box file finishes each that it lists."
     return "The detector has nothing to learn from; give boxes with --boxes, or draw some in the window."
 

@@ -1,9 +1,11 @@
 """Copying a camera's card into the survey."""
 
+from functools import partial
 from pathlib import Path
 
 from PySide6.QtWidgets import QComboBox, QLineEdit, QWidget
 
+from fsgui.window.background import in_background
 from fsgui.window.dialogs.dialog import Dialog, show_details
 from fsgui.window.dialogs.places import choose_folder
 from fsgui.window.state.preferences import preferences
@@ -71,8 +73,12 @@ class CardDialog(Dialog):
             )
             task.steady = task.awaited = True
 
-        if self._is_first:
+        def scan(_: None) -> None:
             state.send(Library.scan(survey), copy, f"Scanning {survey.name}")
+
+        if self._is_first:
+            # Only the last folder is made, so that a drive that is unplugged is noticed.
+            in_background(window, partial(survey.mkdir, exist_ok=True), scan, state.problem.emit)
         else:
             copy()
 

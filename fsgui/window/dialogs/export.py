@@ -47,7 +47,7 @@ class ExportDialog(Dialog):
         super().__init__(parent, "Export", "Export", width=640)
         self._state, self._parent_folder = state, beside
         self._counting: EngineTask | None = None
-        self._is_refused = False
+        self._is_refused, self._is_behind = False, bool(state.snapshot.behind)
         job = state.snapshot.job
         summaries = {
             name: FORMATS[name].summary for name in formats_for(job) if not _lacks(FORMATS[name], state)
@@ -97,6 +97,7 @@ class ExportDialog(Dialog):
         self.suggestions.toggled.connect(self._preview)
         self.people.toggled.connect(self._preview)
         self.destination.textChanged.connect(self._enable)
+        state.changed.connect(self._follow_background_work)
         self.accepted.connect(self._export)
         self.go.setEnabled(False)
         self._format_chosen()
@@ -164,6 +165,12 @@ class ExportDialog(Dialog):
             self._counting.cancel()
         call = Exchange.preview(self.formats.chosen, self._options)
         self._counting = self._state.send(call, self._show_counts, failed=self._refuse)
+
+    def _follow_background_work(self) -> None:
+        """Count again when a search or a close look ends, because it changes what there is to export."""
+        was_behind, self._is_behind = self._is_behind, bool(self._state.snapshot.behind)
+        if was_behind and not self._is_behind:
+            self._preview()
 
     def _say(self, text: str, is_refused: bool = False) -> None:
         self.counts.setText(text)

@@ -28,3 +28,4 @@ def test_find_proposes_boxes_and_a_frozen_scan_finds_objects_in_new_images(tmp_p
     draw_dish(tmp_path / "new" / "dish5.png", 5)
     result = run("scan", tmp_path / "new", "--session", dishes.file, "--frozen")
     assert "9 objects: " in result.stdout
+    assert "Proposed 9 objects in 1 image." in result.stderr

@@ -117,7 +117,6 @@ def test_a_card_starts_a_survey_and_the_filter_offers_its_stations(newcomer, car
         session.settings.set_job("cameras")
         session.subjects.set_look("whole")
     user = newcomer.launch(card.file)
-    (tmp_path / "survey").mkdir()
     for station, files in (("north ridge", frames[:6]), ("north", frames[6:9])):
         (tmp_path / station).mkdir()
         for file in files:

@@ -181,3 +181,13 @@ def test_a_right_click_removes_a_box_and_a_sweep_removes_only_proposals(newcomer
 
 def test_other_jobs_have_no_pictures_tab(user):
     assert not user.space.tabs.isTabVisible(user.space.pictures_tab)
+
+
+def test_an_open_export_dialog_counts_again_when_the_search_ends(newcomer, dishes):
+    user = launch(newcomer, dishes, boxes=dishes.coco(0))
+    user.push("Export…")
+    user.until(lambda: "This will write 9 objects" in user.dialog.counts.text())
+    user.state.send(Objects.find(True))
+    user.settle()
+    assert f"This will write {user.state.files.is_object.sum()} objects" in user.dialog.counts.text()
+    assert user.state.snapshot.proposed.any()

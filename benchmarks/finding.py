@@ -1,6 +1,7 @@
 """How well and how fast objects are found from a few boxes, or from a few finished images.
 
     python -m benchmarks.finding quality SET...    F1 and count error, at the product's own least score
+    python -m benchmarks.finding removing SET...   what removing a few wrong proposals does to the others
     python -m benchmarks.finding loop SET...       the error that `counts` gives, beside the true one
     python -m benchmarks.finding memory SET...     the peak, with many finished images and one very large one
     python -m benchmarks.finding sam SET...        beside SAM 2.1 tiny; needs `pip install transformers`
@@ -22,7 +23,7 @@ import numpy as np
 from PIL import Image
 
 from fsosr.arrays import Floats
-from fsosr.detectors.boxes import overlaps
+from fsosr.detectors.boxes import SAME_PLACE, overlaps
 from fsosr.detectors.detector import Detection, Frame
 from fsosr.detectors.objects.counts import Tallies, count_error, search_held_out
 from fsosr.detectors.objects.detector import ObjectDetector, search
@@ -101,6 +102,30 @@ def quality(examples: list[Example]) -> dict[str, float]:
             }
         )
     return {name: float(np.mean([row[name] for row in rows])) for name in rows[0]}
+
+
+def removing(examples: list[Example]) -> dict[str, float]:
+    """After two finished images, the three wrong proposals that overlap objects most are removed in a third.
+
+    Those are the likeliest to mislead the detector. The F1 is of that third image's other proposals.
+    """
+    before, after, true = [], [], []
+    for draw in range(DRAWS):
+        finished = examples[2 * draw :][:2]
+        detector = _trained(finished)
+        for example in examples[-TESTED:][draw::DRAWS]:
+            [proposed] = _proposed(detector, [example])
+            overlap = overlaps(proposed, example.objects).max(axis=1, initial=0)
+            wrong = np.flatnonzero(overlap < ENOUGH_OVERLAP)
+            if not len(wrong):
+                continue
+            removed = proposed[wrong[np.argsort(-overlap[wrong])[:3]]]
+            corrected = example._replace(objects=NO_BOXES, mistakes=removed, is_complete=False)
+            [again] = _proposed(_trained([*finished, corrected]), [example])
+            for kept, boxes in ((before, proposed), (after, again)):
+                kept.append(boxes[overlaps(boxes, removed).max(axis=1) < SAME_PLACE])
+            true.append(example.objects)
+    return {"F1 before learning from them": Score.of(before, true).f1, "F1 after": Score.of(after, true).f1}
 
 
 def loop(examples: list[Example]) -> dict[str, float]:
@@ -189,7 +214,7 @@ def _hits(proposed: Floats, true: Floats) -> int:
 
 
 if __name__ == "__main__":
-    measures = {each.__name__: each for each in (quality, loop, memory, sam)}
+    measures = {each.__name__: each for each in (quality, removing, loop, memory, sam)}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("measure", choices=measures)
     parser.add_argument("sets", type=Path, nargs="+")

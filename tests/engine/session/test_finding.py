@@ -174,6 +174,20 @@ def test_removed_proposals_teach_the_detector_what_is_no_object(session):
     assert len(proposed("disc", 3)) == 7
 
 
+def test_removing_boxes_that_lay_askew_over_objects_keeps_those_objects_proposed(session, dishes):
+    coco = json.loads(dishes.coco(1).read_text())
+    for each in coco["annotations"]:
+        each |= {"bbox": [each["bbox"][0] + 10, each["bbox"][1] + 10, 52, 52], "score": 0.9}
+    (askew := dishes.folder / "askew.json").write_text(json.dumps(coco))
+    session.scan(dishes.images, boxes=askew)
+    imported = [each.path for each in objects_in(session, 1) if each.origin is Origin.IMPORTED]
+    assert len(imported) == OBJECTS
+    session.objects.finish(dishes.path(1), False)
+    session.objects.remove(imported)
+    assert is_boxed_rightly(objects_in(session, 1), 1)
+    assert is_boxed_rightly(objects_in(session, 2), 2)
+
+
 def test_finishing_keeps_the_proposals_in_one_step(session, dishes):
     before = [each.object_id for each in objects_in(session, 1)]
     session.objects.finish(dishes.path(1))

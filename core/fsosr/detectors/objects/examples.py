@@ -27,7 +27,12 @@ _ZOOMED_FAR, _RECOLOURED = 0.5, 0.3
 """The shares of crops that are taken at any scale that an object may have, and whose channels are mixed."""
 _MOST_ZOOMED_IN = 3
 _ANYWHERE, _AT_MISTAKES = 0.4, 0.2
-"""The shares of crops that are taken anywhere, and around a box that holds no object."""
+"""The shares of crops that are taken anywhere, and around a wrong box."""
+_MISTAKE_CORE = 0.4
+"""The share of a wrong box's sides that is learnt as background, around its centre.
+
+Such a box often lies askew over real objects, which have no box yet. `benchmarks.finding removing` tests it.
+"""
 _SPREAD, _LEAST_SPREAD = 0.3, 8.25
 """Of the bell around an object's centre, as a share of its sides and in pixels."""
 
@@ -35,7 +40,7 @@ _SPREAD, _LEAST_SPREAD = 0.3, 8.25
 class Example(NamedTuple):
     """An image to learn from. Its boxes are rows of fractions of the whole picture.
 
-    mistakes: boxes that hold no object. is_complete: there are no objects besides these.
+    mistakes: boxes that are not around an object. is_complete: there are no objects besides these.
     """
 
     frame: Frame
@@ -112,7 +117,8 @@ def random_crop(boxed: Boxed, smallest_scale: float, random: Generator) -> Crop:
     is_known = _within(in_picture, boxed.known, 1 + 2 * STRIDE / boxed.picture.size.min())
     is_known &= ~_within(in_picture, boxed.doubtful, 0.9)
     # Another object may touch a box, but it will hardly have its centre well inside it.
-    is_known |= _within(in_picture, np.concatenate([objects, boxed.mistakes]), 0.9) | (heat > 0.5)
+    is_known |= _within(in_picture, objects, 0.9) | (heat > 0.5)
+    is_known |= _within(in_picture, boxed.mistakes, _MISTAKE_CORE)
     # The outermost cells see little but the crop's edge.
     is_known &= (np.abs(cells - (CROP - STRIDE) / 2) < CROP / 2 - STRIDE).all(axis=1)
     return Crop(pixels, heat, boxes, is_known)

@@ -70,12 +70,17 @@ class Boxed(NamedTuple):
 
 
 class Crop(NamedTuple):
-    """Its pixels, and for each of its cells what the network should give and whether that is known."""
+    """Its pixels, and for each of its cells what the network should give and whether that is known.
+
+    Of the other cells, some are in the middle of a wrong box, and some lie around one.
+    """
 
     pixels: Pixels
     heat: Floats
     boxes: Floats
     is_known: Mask
+    is_mistake: Mask
+    is_around_mistake: Mask
 
 
 def scales_for(examples: list[Example]) -> Floats:
@@ -118,10 +123,11 @@ def random_crop(boxed: Boxed, smallest_scale: float, random: Generator) -> Crop:
     is_known &= ~_within(in_picture, boxed.doubtful, 0.9)
     # Another object may touch a box, but it will hardly have its centre well inside it.
     is_known |= _within(in_picture, objects, 0.9) | (heat > 0.5)
-    is_known |= _within(in_picture, boxed.mistakes, _MISTAKE_CORE)
     # The outermost cells see little but the crop's edge.
-    is_known &= (np.abs(cells - (CROP - STRIDE) / 2) < CROP / 2 - STRIDE).all(axis=1)
-    return Crop(pixels, heat, boxes, is_known)
+    is_inner = (np.abs(cells - (CROP - STRIDE) / 2) < CROP / 2 - STRIDE).all(axis=1)
+    is_open = is_inner & ~is_known & bool(len(boxed.mistakes))
+    is_mistake = _within(in_picture, boxed.mistakes, _MISTAKE_CORE)
+    return Crop(pixels, heat, boxes, is_inner & is_known, is_open & is_mistake, is_open & ~is_mistake)
 
 
 def _place(boxed: Boxed, reach: float, random: Generator) -> Floats:

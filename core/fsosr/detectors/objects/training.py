@@ -1,6 +1,7 @@
 """Training the detector."""
 
 from concurrent.futures import ThreadPoolExecutor
+from typing import NamedTuple
 
 import numpy as np
 from numpy.random import Generator, default_rng
@@ -31,6 +32,16 @@ _RATE, _DECAY, _DROPOUT = 4e-3, 0.05, 0.3
 _STEPS_PER_DRAW = 60
 _BOX_WEIGHTS = np.array([0.5, 0.5, 1.5, 1.5])
 """Of the losses of a box's offsets and sides, where that of the heat has 1."""
+_MISTAKES_FROM, _LEAST_KEPT_HEAT = 0.4, 0.15
+"""The share of the steps after which the wrong boxes join, and the least heat that is then held in place."""
+
+
+class _Cells(NamedTuple):
+    """A row for each cell: what the network is given, and the heat and the box that it should give."""
+
+    inputs: Floats
+    heat: Floats
+    boxes: Floats
 
 
 @one_thread
@@ -60,10 +71,12 @@ def train(examples: list[Example], maps: FeatureMaps, on_progress: OnProgress) -
             return None
         features = np.concatenate(list(pool.map(see, range(0, len(crops), maps.batch))))
     whitening = Whitening.fit(features)
-    heat, boxes, is_known = (np.concatenate(column) for column in list(zip(*crops, strict=True))[1:])
-    inputs = neighbourhoods(whitening(features)).reshape(len(heat), -1)[is_known]
-    steps = round(_STEPS_PER_CROP * len(crops))
-    layers = _fitted(inputs, heat[is_known], boxes[is_known], steps, on_progress)
+    heat, boxes, is_known, is_mistake, is_around = map(np.concatenate, list(zip(*crops, strict=True))[1:])
+    inputs = neighbourhoods(whitening(features)).reshape(len(heat), -1)
+    known = _Cells(inputs[is_known], heat[is_known], boxes[is_known])
+    mistakes, around = inputs[is_mistake], inputs[is_around]
+    del inputs
+    layers = _fitted(known, mistakes, around, round(_STEPS_PER_CROP * len(crops)), on_progress)
     return Weights(scales, *whitening, *layers)
 
 
@@ -87,14 +100,22 @@ def _crops(example: Example, scales: Floats, count: int, maps_to_guess: FeatureM
     return [random_crop(boxed, scales[-1], random) for _ in range(count if has_lessons else 0)]
 
 
-def _fitted(inputs: Floats, heat: Floats, boxes: Floats, steps: int, on_progress: OnProgress) -> list[Floats]:
-    """AdamW on the log loss of the heat, and a Huber loss of the boxes near the centres."""
-    random = default_rng(0)
+def _fitted(
+    known: _Cells, mistakes: Floats, around: Floats, steps: int, on_progress: OnProgress
+) -> list[Floats]:
+    """AdamW on the log loss of the heat, and a Huber loss of the boxes near the centres.
+
+    `mistakes` and `around` are the inputs of the cells in the middle of wrong boxes, and of those around them.
+    """
+    (inputs, heat, boxes), random, has_mistakes_to_come = known, default_rng(0), bool(len(mistakes))
     layers = _initial_layers(inputs.shape[1], random)
     momenta, energies = ([np.zeros_like(each) for each in layers] for _ in range(2))
     chances = np.where(heat > 0.05, 1, 0.15)
     for step in tracked(STAGE, range(steps), on_progress, steps, every=20):
         if step % _STEPS_PER_DRAW == 0:
+            if has_mistakes_to_come and step >= _MISTAKES_FROM * steps:
+                inputs, heat, boxes = _with_mistakes(known, mistakes, around, layers)
+                has_mistakes_to_come = False
             # Nearly all cells are easy background, so the hard ones are drawn more often and weighed less.
             if step:
                 chances = (
@@ -111,6 +132,20 @@ def _fitted(inputs: Floats, heat: Floats, boxes: Floats, steps: int, on_progress
             energy += max(0.02, 1 / (step + 1)) * (gradient**2 - energy)
             layer -= rate * (momentum / (np.sqrt(energy) + 1e-8) + _DECAY * layer)
     return layers
+
+
+def _with_mistakes(known: _Cells, mistakes: Floats, around: Floats, layers: list[Floats]) -> _Cells:
+    """Add the wrong boxes as background, and as objects whatever the network so far finds around them.
+
+    A picture that is not finished would otherwise teach only what is no object. The network would then give
+    up that picture's real objects too.
+    """
+    outputs = activations(tuple(layers), around)[2]
+    heat = expit(outputs[:, 0])
+    is_kept = heat > _LEAST_KEPT_HEAT
+    background = _Cells(mistakes, np.zeros(len(mistakes)), np.zeros((len(mistakes), 4)))
+    kept = _Cells(around[is_kept], heat[is_kept], outputs[is_kept, 1:])
+    return _Cells(*map(np.concatenate, zip(known, background, kept, strict=True)))
 
 
 def _initial_layers(inputs: int, random: Generator) -> list[Floats]:

@@ -105,7 +105,7 @@ def _fitted(
 ) -> list[Floats]:
     """AdamW on the log loss of the heat, and a Huber loss of the boxes near the centres.
 
-    `mistakes` and `around` are the inputs of the cells in the middle of wrong boxes, and of those around them.
+    `mistakes` are the inputs of the cells in the middle of wrong boxes, and `around` of the cells near those.
     """
     (inputs, heat, boxes), random, has_mistakes_to_come = known, default_rng(0), bool(len(mistakes))
     layers = _initial_layers(inputs.shape[1], random)

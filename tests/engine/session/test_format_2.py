@@ -82,14 +82,21 @@ def test_every_step_of_the_history_gives_the_labels_and_objects_that_it_gave(
 
 
 def assert_same_verdicts(results, recorded):
-    """Another processor rounds the backbone's sums a little differently."""
-    for names, tolerance in (
-        (("status", "label", "best_class"), 0),
-        (("confidence", "unknown_score", "subject_score"), 0.02),
-    ):
-        assert [getattr(each, name) for each in results for name in names] == pytest.approx(
-            [row[name] for row in recorded for name in names], abs=tolerance
-        )
+    """Another processor rounds the backbone's sums differently.
+
+    Version 0.3.0 itself is up to 0.042 off its own record on one without VNNI, but only in a few close calls.
+    """
+
+    def both(*names):
+        now = [getattr(each, name) for each in results for name in names]
+        return now, [row[name] for row in recorded for name in names]
+
+    labels, old_labels = both("status", "label", "best_class")
+    scores, old_scores = both("confidence", "unknown_score", "subject_score")
+    assert labels == old_labels
+    assert scores == pytest.approx(old_scores, abs=0.06)
+    gaps = [abs(new - old) for new, old in zip(scores, old_scores, strict=True) if old is not None]
+    assert sum(gaps) <= 0.01 * len(gaps)
 
 
 @pytest.mark.parametrize(

@@ -129,7 +129,7 @@ def test_the_dialog_sets_the_look_the_background_class_and_the_gap(ecologist):
     user.menu("Subjects and events")
     user.until(user.dialog.line.isVisible)
     promise = user.state.snapshot.pass_line
-    assert "of the empty frames" in user.dialog.line.currentText()
+    assert "of empty frames" in user.dialog.line.currentText()
     user.dialog.line.setCurrentIndex(0)
     user.push("Apply")
     user.settle()

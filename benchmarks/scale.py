@@ -117,8 +117,8 @@ def _opened(path: Path, figures: Figures) -> Iterator[Session]:
 
 
 def _suits_images(entry: FormatEntry) -> bool:
-    """The made-up sessions have had no close look."""
-    return not (entry.of_objects or entry.of_subjects)
+    """The made-up sessions have had no close look, and have neither good parts nor stations."""
+    return not (entry.of_objects or entry.of_subjects or entry.of_good_parts or entry.is_public)
 
 
 def _exports(session: Session, formats: list[str]) -> Calls:

@@ -34,7 +34,16 @@ def _make_session(path: Path, count: int) -> None:
         catalogue = project.catalogue
         folder = catalogue.put_folder(catalogue.folder_at(path.parent / "photos")._replace(scanned=True))
         blank = File._make("" for _ in File._fields)._replace(
-            folder=folder.id, size=1, mtime_ns=0, width=1, height=1, taken=None, sketch=None, missing=False
+            folder=folder.id,
+            size=1,
+            mtime_ns=0,
+            width=1,
+            height=1,
+            taken=None,
+            sketch=None,
+            orientation=1,
+            seconds=0,
+            missing=False,
         )
         catalogue.put_files(
             [

@@ -24,5 +24,5 @@ def costs(line: PassLine, snapshot: Snapshot) -> tuple[str, str]:
     missed = "an unknown share" if line.missed is None else f"about {100 * line.missed:g}%"
     return (
         f"{line.passed:,} pass, with {missed} of the {job.subject_word}s",
-        f"{flagged:,} to check; the line flags about {line.flagged:.0%} of {job.background_word}s",
+        f"{flagged:,} to check; flags about {line.flagged:.0%} of {job.background_word}s",
     )

@@ -97,7 +97,10 @@ class ScoreChart(QWidget):
                 return
             caption = QRectF(area.left(), 0, area.width(), _CAPTION)
             draw_text(painter, caption, self.captions.left, colours.text)
-            draw_text(painter, caption, self.captions.right, colours.unknown, RIGHT)
+            beside = caption.adjusted(
+                painter.fontMetrics().horizontalAdvance(self.captions.left) + 8, 0, 0, 0
+            )
+            draw_text(painter, beside, self.captions.right, colours.unknown, RIGHT)
             widest = max(map(painter.fontMetrics().horizontalAdvance, self.captions[::2])) + 8
             draw_text(
                 painter, caption.adjusted(widest, 0, -widest, 0), self.captions.middle, colours.muted, CENTRE

@@ -83,7 +83,9 @@ class PicturesTab(LivePanel):
         # The hint takes only the room that the counts leave.
         keys.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         heading = row(back, *steps, self.name, STRETCH, label("Draw as", "muted"), self.classes, self.finish)
-        single = column(heading, self.canvas, row(self.counts, keys))
+        footer = row(self.counts, keys)
+        footer.setStretchFactor(keys, 1)
+        single = column(heading, self.canvas, footer)
         single.setStretchFactor(self.canvas, 1)
         self._pages = QStackedWidget()
         self._pages.addWidget(holding(column(self.totals, self.overview)))

@@ -64,7 +64,7 @@ def test_the_pass_line_shows_both_costs_while_it_is_dragged_and_moves_on_release
     promise, first = user.state.snapshot.pass_line, chart.captions
     assert not user.space.review.threshold.isVisible()
     assert first.left.startswith(f"{passed()} pass, with")
-    assert first.right.startswith(f"{10 - passed()} to check; the line flags about")
+    assert first.right.startswith(f"{10 - passed()} to check; flags about")
 
     qtbot.mousePress(chart, LEFT, pos=QPoint(1, 40))
     strictest = chart.captions

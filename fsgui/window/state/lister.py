@@ -315,8 +315,12 @@ class Lister(QObject):
         if query.view is ViewName.CLASS and query.class_id not in state.classes:
             self.go_to(ViewName.TO_REVIEW)
             return
-        if before.look.close != state.snapshot.look.close and query.sort is Sort.WORST:
-            # Another look moves parts across the line, and they must not stay under the wrong heading.
+        was_scored_by = before.look.close, before.answering
+        if (
+            was_scored_by != (state.snapshot.look.close, state.snapshot.answering)
+            and query.sort is Sort.WORST
+        ):
+            # Another look or method moves parts across the line. They must not stay under the wrong heading.
             self.refresh(unless=lambda: False)
             return
         # Vouching for a label, or undoing that, changes the doubts but no result.

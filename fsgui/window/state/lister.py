@@ -315,11 +315,9 @@ class Lister(QObject):
         if query.view is ViewName.CLASS and query.class_id not in state.classes:
             self.go_to(ViewName.TO_REVIEW)
             return
-        was_scored_by = before.look.close, before.answering
-        if (
-            was_scored_by != (state.snapshot.look.close, state.snapshot.answering)
-            and query.sort is Sort.WORST
-        ):
+        is_rescored = before.look.close != state.snapshot.look.close
+        is_rescored |= before.answering != state.snapshot.answering
+        if is_rescored and query.sort is Sort.WORST:
             # Another look or method moves parts across the line. They must not stay under the wrong heading.
             self.refresh(unless=lambda: False)
             return

@@ -97,11 +97,9 @@ class ScoreChart(QWidget):
                 return
             caption = QRectF(area.left(), 0, area.width(), _CAPTION)
             draw_text(painter, caption, self.captions.left, colours.text)
-            beside = caption.adjusted(
-                painter.fontMetrics().horizontalAdvance(self.captions.left) + 8, 0, 0, 0
-            )
-            draw_text(painter, beside, self.captions.right, colours.unknown, RIGHT)
-            widest = max(map(painter.fontMetrics().horizontalAdvance, self.captions[::2])) + 8
+            left, right = (painter.fontMetrics().horizontalAdvance(text) + 8 for text in self.captions[::2])
+            draw_text(painter, caption.adjusted(left, 0, 0, 0), self.captions.right, colours.unknown, RIGHT)
+            widest = max(left, right)
             draw_text(
                 painter, caption.adjusted(widest, 0, -widest, 0), self.captions.middle, colours.muted, CENTRE
             )

@@ -1,6 +1,7 @@
 """Training the detector."""
 
 from concurrent.futures import ThreadPoolExecutor
+from math import ceil
 from typing import NamedTuple
 
 import numpy as np
@@ -107,15 +108,15 @@ def _fitted(
 
     `mistakes` are the inputs of the cells in the middle of wrong boxes, and `around` of the cells near those.
     """
-    (inputs, heat, boxes), random, has_mistakes_to_come = known, default_rng(0), bool(len(mistakes))
+    (inputs, heat, boxes), random = known, default_rng(0)
+    joining = _STEPS_PER_DRAW * ceil(_MISTAKES_FROM * steps / _STEPS_PER_DRAW)
     layers = _initial_layers(inputs.shape[1], random)
     momenta, energies = ([np.zeros_like(each) for each in layers] for _ in range(2))
     chances = np.where(heat > 0.05, 1, 0.15)
     for step in tracked(STAGE, range(steps), on_progress, steps, every=20):
+        if step == joining and len(mistakes):
+            inputs, heat, boxes = _with_mistakes(known, mistakes, around, layers)
         if step % _STEPS_PER_DRAW == 0:
-            if has_mistakes_to_come and step >= _MISTAKES_FROM * steps:
-                inputs, heat, boxes = _with_mistakes(known, mistakes, around, layers)
-                has_mistakes_to_come = False
             # Nearly all cells are easy background, so the hard ones are drawn more often and weighed less.
             if step:
                 chances = (

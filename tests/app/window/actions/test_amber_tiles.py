@@ -112,12 +112,13 @@ def test_a_rejected_image_comes_up_again_once_its_class_exists(newcomer, job):
         session.confirm(snails[2:], "snail")
         session.settings.set_threshold(0.9)
     user = newcomer.launch(job.file)
+    first, second = user.listed[:2]
+    assert {user.name(first), user.name(second)} == {path.name for path in snails[:2]}
     user.space.lister.change(sort=Sort.NAME)
     user.settle()
     user.push("Show them")
     user.settle()
-    first, second = user.listed[:2]
-    assert {user.name(first), user.name(second)} == {path.name for path in snails[:2]}
+    assert set(user.listed[:2]) == {first, second}
     assert (mark(user, first).caption, user.step[:22]) == ("near snail", "Look again at 2 images")
     user.click(first)
     user.press(".")
